@@ -1,0 +1,1 @@
+"""What reads only a linked ELF and its manifest: emulation and measurement."""

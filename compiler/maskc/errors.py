@@ -1,0 +1,57 @@
+"""The errors that reach a user, and the exit status of each."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    FINE = 0
+    CHECK_FAILED = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position in one of the user's files."""
+
+    file: str
+    line: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
+
+
+class MaskcError(Exception):
+    """Bad usage or input: shown as one message, without a traceback."""
+
+    status = ExitStatus.BAD_INPUT
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.place or 'maskc'}: error: {self.message}"
+
+
+class CheckFailedError(MaskcError):
+    """The input was understood, and what it describes is wrong."""
+
+    status = ExitStatus.CHECK_FAILED
+
+
+def unknown(what: str, name: str, known: Iterable[str], place: Place | None = None) -> MaskcError:
+    """The error for a misspelt name, with the nearest one or the whole choice."""
+    choices = sorted(known)
+    if nearest := difflib.get_close_matches(name, choices, n=1):
+        advice = f"did you mean '{nearest[0]}'?"
+    else:
+        advice = f"choose from {', '.join(choices)}" if choices else "there are none"
+    return MaskcError(f"unknown {what} '{name}'; {advice}", place)

@@ -1,0 +1,1 @@
+"""Linking a gadget for a board, and booting it."""

@@ -1,0 +1,1 @@
+"""The gadget language: Python that runs at compile time and builds `mask` IR."""

@@ -1,0 +1,78 @@
+"""manifest.json: what a build folder holds, and how to call its gadget."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from maskc.errors import MaskcError, Place
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+FIRMWARE = "firmware.elf"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Argument:
+    """One pointer argument: `shares` rows of `stride_bytes`, each with `count` little-endian elements."""
+
+    name: str
+    direction: Literal["in", "out", "inout"]
+    encoding: Literal["boolean", "arithmetic", "public"]
+    bits: int | None = None  # Boolean and public arguments
+    modulus: int | None = None  # arithmetic arguments
+    shares: int
+    count: int
+    element_bytes: int
+    stride_bytes: int
+
+    @property
+    def limit(self) -> int:
+        """Every element of every row is below this."""
+        return self.modulus or 1 << (self.bits or 8 * self.element_bytes)
+
+    @property
+    def size_bytes(self) -> int:
+        return self.shares * self.stride_bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    entry: str
+    order: int
+    arguments: tuple[Argument, ...]  # in call order
+    backend: Literal["m4", "c"] = "m4"
+    harden: str = "none"
+    board: str = "stm32f4-discovery"
+    source: str = ""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    reference: str | None = None  # `file.py:function`, where the source itself declares none
+    claim: str | None = None
+    stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
+    maskc: str = ""
+
+    @property
+    def library(self) -> str:
+        return f"lib{self.entry}.a"
+
+    def to_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        fields["arguments"] = [{k: v for k, v in a.items() if v is not None} for a in fields["arguments"]]
+        return {"format": FORMAT, **fields}
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(json.dumps(self.to_json(), indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> Manifest:
+        path = folder / MANIFEST
+        try:
+            fields = json.loads(path.read_text(encoding="utf-8-sig"))
+            if (version := fields.pop("format")) != FORMAT:
+                raise ValueError(f"it has format {version}, and this maskc reads format {FORMAT}")
+            fields["arguments"] = tuple(Argument(**argument) for argument in fields["arguments"])
+            return cls(**fields)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise MaskcError(f"cannot read the manifest: {error}", Place(str(path))) from error
