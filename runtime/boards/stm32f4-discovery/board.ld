@@ -1,0 +1,7 @@
+/* STM32F407VG. The 64 KiB of core-coupled RAM are not used. */
+MEMORY {
+  FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 1024K
+  RAM (rw) : ORIGIN = 0x20000000, LENGTH = 128K
+}
+
+INCLUDE sections.ld
