@@ -1,0 +1,131 @@
+"""From a gadget's source to its library, and from the library to a board's firmware.
+
+The tools work in a scratch folder on files with fixed names, so no path of the user's reaches the output.
+"""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from maskc.errors import MaskcError, Place
+from maskc.firmware.boards import Board, find_board
+from maskc.firmware.toolchain import AR, GCC, ToolFailedError
+from maskc.manifest import FIRMWARE, MANIFEST, Manifest
+from maskc.resources import RUNTIME
+
+DEFAULT_STACK_BYTES = 32 * 1024  # for a gadget whose need is unknown
+RUNTIME_STACK_BYTES = 256  # the harness, the random source and one exception frame
+
+_TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
+# The firmware traps unaligned accesses and has no C library.
+_C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffunction-sections", "-fdata-sections")
+_LIBRARY = "gadget.a"  # sections.ld knows it by this name
+_GLUE = "glue.c"
+
+
+def build_library(folder: Path, manifest: Manifest) -> None:
+    """Turns the folder's ENTRY.S or ENTRY.c into its libENTRY.a."""
+    entry = _checked_entry(folder, manifest)
+    source, flags = (f"{entry}.c", _C_FLAGS) if manifest.backend == "c" else (f"{entry}.S", ())
+    with _scratch_folder() as scratch:
+        _copy(folder / source, scratch / source)
+        includes = ("-I", folder.absolute(), "-I", RUNTIME / "include")
+        GCC.run([*_TARGET_FLAGS, *flags, *includes, f"-fdebug-prefix-map={scratch}=.", "-c", source], scratch)
+        AR.run(["rcsD", _LIBRARY, f"{entry}.o"], scratch)
+        _copy(scratch / _LIBRARY, folder / manifest.library)
+
+
+def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) -> None:
+    """Links the folder's library with the harness and the board's runtime. A failure leaves `output` alone."""
+    target = find_board(board)
+    entry = _checked_entry(folder, manifest)
+    with _scratch_folder() as scratch:
+        _copy(folder / manifest.library, scratch / _LIBRARY)
+        (scratch / _GLUE).write_text(_glue(entry, len(manifest.arguments)), encoding="ascii")
+        command: list[str | Path] = [
+            *_TARGET_FLAGS,
+            *_C_FLAGS,
+            *(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness")),
+            *_runtime_sources(manifest, target),
+            _GLUE,
+            # Whole, so that a gadget with the name of a runtime function is an error and not skipped.
+            f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
+            "-Wl,--gc-sections,--require-defined=maskc_rng_fill",
+            f"-Wl,--defsym=maskc_stack_bytes={_reserved_stack_bytes(manifest)}",
+            f"-L{RUNTIME / 'cortex-m'}",
+            f"-T{target.linker_script}",
+            "-nostdlib",
+            "-lgcc",
+            f"-o{FIRMWARE}",
+        ]
+        try:
+            GCC.run(command, scratch)
+        except ToolFailedError as failure:
+            if explanation := _explain_overflow(failure.output, manifest, target):
+                raise MaskcError(explanation) from failure
+            raise
+        _copy(scratch / FIRMWARE, output)
+
+
+def _runtime_sources(manifest: Manifest, board: Board) -> list[Path]:
+    sources = [RUNTIME / "cortex-m" / "startup.c", RUNTIME / "harness" / "main.c", *board.sources]
+    if manifest.backend == "c":
+        sources.append(RUNTIME / "cortex-m" / "memory.c")
+    return sources
+
+
+def _glue(entry: str, argument_count: int) -> str:
+    """Implements harness/gadget.h. The assembler name keeps the entry apart from every name of C."""
+    parameters = ", ".join(["void *"] * argument_count) or "void"
+    arguments = ", ".join(f"maskc_arguments[{index}].bytes" for index in range(argument_count))
+    return (
+        '#include "gadget.h"\n'
+        f'int maskc_gadget({parameters}) __asm__("{entry}");\n'
+        f"const uint32_t maskc_argument_count = {argument_count};\n"
+        f"struct maskc_argument maskc_arguments[{max(argument_count, 1)}];\n"
+        f"int maskc_call_gadget(void) {{ return maskc_gadget({arguments}); }}\n"
+    )
+
+
+def _reserved_stack_bytes(manifest: Manifest) -> int:
+    gadget = DEFAULT_STACK_BYTES if manifest.stack_bytes is None else manifest.stack_bytes
+    needed = gadget + 4 * len(manifest.arguments) + RUNTIME_STACK_BYTES
+    return needed + -needed % 8
+
+
+def _explain_overflow(linker_output: str, manifest: Manifest, board: Board) -> str | None:
+    overflow = re.search(r"region `(FLASH|RAM)' overflowed by (\d+) byte", linker_output)
+    if overflow is None:
+        return None
+    region, missing = overflow[1], int(overflow[2])
+    if region == "FLASH":
+        memory, need = "flash", "its code and constants"
+    else:
+        memory, need = "RAM", f"its data and a stack of {_reserved_stack_bytes(manifest):,} bytes"
+    return f"'{manifest.entry}' does not fit the {memory} of {board.name}: {need} need {missing:,} bytes more"
+
+
+def _checked_entry(folder: Path, manifest: Manifest) -> str:
+    """The entry goes into C text and file names, and a manifest can be edited."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", manifest.entry):
+        raise MaskcError(f"the entry {manifest.entry!r} is not a C identifier", Place(str(folder / MANIFEST)))
+    return manifest.entry
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        yield Path(name).resolve()
+
+
+def _copy(source: Path, target: Path) -> None:
+    try:
+        shutil.copyfile(source, target)
+    except OSError as error:
+        action, path = ("read", source) if error.filename == str(source) else ("write", target)
+        raise MaskcError(f"cannot {action} the file: {error.strerror}", Place(str(path))) from error

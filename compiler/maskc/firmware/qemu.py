@@ -1,0 +1,69 @@
+"""Booting a gadget's firmware in QEMU and calling it over the serial port."""
+
+from __future__ import annotations
+
+import io
+import select
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from maskc.errors import CheckFailedError
+from maskc.firmware.boards import QEMU_BOARD
+from maskc.firmware.link import link_firmware
+from maskc.firmware.protocol import READY, RESET, Reply, Request, encode_request, read_reply
+from maskc.firmware.toolchain import QEMU, ToolFailedError
+from maskc.manifest import FIRMWARE, Manifest
+
+__all__ = ["Reply", "Request", "boot"]
+
+_BASE_SECONDS = 60
+_SLOWEST_BYTES_A_SECOND = 2000  # far below the usual rate, for a busy machine
+
+_OPTIONS = (
+    *("-machine", "mps2-an386", "-nodefaults", "-display", "none", "-nic", "none"),
+    *("-chardev", "stdio,id=port,signal=off", "-serial", "chardev:port"),
+    *("-kernel", FIRMWARE),
+    "-no-reboot",  # The firmware resets itself when it is done or has faulted: that ends QEMU.
+)
+
+
+def boot(folder: Path, manifest: Manifest, requests: Sequence[Request], *, timeout: float | None = None) -> list[Reply]:
+    """Links the folder's library for the QEMU board, boots it once and serves every request.
+
+    `timeout` is in seconds for all of them; by default it grows with the amount of data.
+    """
+    program = QEMU.locate()
+    sent = b"".join(encode_request(manifest, request) for request in requests) + RESET
+    if timeout is None:
+        traffic = len(requests) * sum(argument.size_bytes for argument in manifest.arguments)
+        timeout = _BASE_SECONDS + traffic / _SLOWEST_BYTES_A_SECOND
+    with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
+        link_firmware(folder, manifest, QEMU_BOARD, Path(scratch, FIRMWARE))
+        try:
+            received = io.BytesIO(_converse(program, Path(scratch), sent, timeout))
+        except subprocess.TimeoutExpired:
+            raise CheckFailedError(f"'{manifest.entry}' did not finish in QEMU within {timeout:.0f} s") from None
+    return [read_reply(manifest, received) for _ in requests]
+
+
+def _converse(program: Path, folder: Path, sent: bytes, timeout: float) -> bytes:
+    pipe = subprocess.PIPE
+    try:
+        qemu = subprocess.Popen([program, *_OPTIONS], cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+    except OSError as error:
+        raise QEMU.cannot_start(error) from error
+    with qemu:
+        try:
+            assert qemu.stdout is not None
+            # A byte that arrives before the firmware has set up its port is lost.
+            if not select.select([qemu.stdout], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired(qemu.args, timeout)
+            greeting = qemu.stdout.read(len(READY))
+            received, complaints = qemu.communicate(sent if greeting == READY else b"", timeout)
+        finally:
+            qemu.kill()
+    if qemu.returncode != 0:
+        raise ToolFailedError(QEMU, qemu.returncode, complaints)
+    return received
