@@ -1,0 +1,115 @@
+"""Calling the gadget of a build folder in emulation, and seeing all that it did."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from maskc.binary.image import Image
+from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
+from maskc.binary.profile import Profiler
+from maskc.binary.timing import CYCLES_PER_RANDOM_WORD
+from maskc.errors import MaskcError
+from maskc.manifest import FIRMWARE, Manifest
+from maskc.sharing import Rows, pack, unpack
+
+Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
+
+CALLEE_SAVED = (*(f"r{number}" for number in range(4, 12)), "sp")
+OUTPUT_JUNK = b"\xc5"  # what an out argument holds before a call
+
+_ARGUMENT_SPACE = range(0x6000_0000, 0xA000_0000)
+_GUARD_BYTES = 0x10_0000
+_SPARE_STACK_BYTES = 0x4_0000  # so that a wrong bound is measured instead of faulting
+_UNKNOWN_STACK_BYTES = 0x10_0000
+
+
+@dataclass(frozen=True)
+class Call:
+    status: int
+    outputs: dict[str, Rows]  # the out and inout arguments
+    cycles: int  # simulated, with a fixed price for each random word
+    random_words: int
+    path_digest: str  # equal for two calls that ran the same blocks in the same order
+    registers_before: dict[str, int]  # r0 to r12, and sp
+    registers_after: dict[str, int]
+    stack: bytes  # what is left below the stack pointer, from the lowest word that changed
+    memory: dict[str, bytes]  # every argument afterwards, with its padding
+
+    @property
+    def stack_bytes(self) -> int:
+        return len(self.stack)
+
+    @property
+    def clobbered(self) -> list[str]:
+        """The registers that the gadget had to preserve and did not."""
+        return [name for name in CALLEE_SAVED if self.registers_after[name] != self.registers_before[name]]
+
+
+class Emulator:
+    """Raises EmulationError for a fault, for an access outside the arguments, the stack and the
+    firmware's segments, and for a call that takes over `timeout` seconds.
+    """
+
+    def __init__(self, folder: Path, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.manifest = Manifest.read(folder)
+        self.image = Image.read(folder / FIRMWARE)
+        bound = self.manifest.stack_bytes
+        self._machine = Machine(self.image, _UNKNOWN_STACK_BYTES if bound is None else bound + _SPARE_STACK_BYTES)
+        self._machine.replace_function("maskc_rng_fill", self._serve_fill)
+        self._profiler = Profiler(self._machine)
+        self._addresses = self._map_arguments()
+        self._timeout = timeout
+        self._fill: Fill = lambda _words: None
+        self._random_words = 0
+
+    def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
+        """`inputs` has every in and inout argument. It may also give an out argument's old content."""
+        machine, arguments = self._machine, self.manifest.arguments
+        for argument in arguments:
+            junk = argument.direction == "out" and argument.name not in inputs
+            data = OUTPUT_JUNK * argument.size_bytes if junk else pack(argument, inputs[argument.name])
+            machine.write(self._addresses[argument.name], data)
+        self._fill, self._random_words = fill, 0
+        self._profiler.reset()
+        machine.prepare_call(list(self._addresses.values()))
+        registers_before = machine.registers()
+        status = machine.run(self.manifest.entry, self._timeout)
+        memory = {a.name: machine.read(self._addresses[a.name], a.size_bytes) for a in arguments}
+        return Call(
+            status=status,
+            outputs={a.name: unpack(a, memory[a.name]) for a in arguments if a.direction != "in"},
+            cycles=self._profiler.cycles() + CYCLES_PER_RANDOM_WORD * self._random_words,
+            random_words=self._random_words,
+            path_digest=self._profiler.path_digest(),
+            registers_before=registers_before,
+            registers_after=machine.registers(),
+            stack=machine.used_stack(),
+            memory=memory,
+        )
+
+    def _map_arguments(self) -> dict[str, int]:
+        """Each argument ends where a page does, so that even an access which straddles its end faults."""
+        addresses = {}
+        end = _ARGUMENT_SPACE.start
+        for argument in self.manifest.arguments:
+            end += (argument.size_bytes // _GUARD_BYTES + 2) * _GUARD_BYTES
+            if end not in _ARGUMENT_SPACE:
+                raise MaskcError(f"the arguments of '{self.manifest.entry}' are too large to emulate")
+            addresses[argument.name] = end - argument.size_bytes
+            self._machine.map_memory(addresses[argument.name], argument.size_bytes)
+        return addresses
+
+    def _serve_fill(self) -> int:
+        address, words = self._machine.register("r0"), self._machine.register("r1")
+        if address % 4 or not self._machine.allows(address, 4 * words):
+            raise EmulationError(f"maskc_rng_fill was given no aligned buffer of {words} words at {address:#010x}")
+        data = self._fill(words)
+        if data is None:
+            return 1
+        if len(data) != 4 * words:
+            raise ValueError(f"asked for {words} random words, but got {len(data)} bytes")
+        self._machine.write(address, data)
+        self._random_words += words
+        return 0
