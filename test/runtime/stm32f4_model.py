@@ -1,0 +1,126 @@
+"""The STM32F4's clock control and random number generator, as its reference manual describes them."""
+
+import random
+
+RCC_BASE, RNG_BASE = 0x4002_3800, 0x5006_0800
+RCC_CR, RCC_PLLCFGR, RCC_AHB1ENR, RCC_AHB2ENR, RCC_APB1ENR = 0x00, 0x04, 0x30, 0x34, 0x40
+PLLON, PLLRDY, PLLI2SON = 1 << 24, 1 << 25, 1 << 26
+RNG_CR, RNG_SR, RNG_DR = 0, 4, 8
+RNGEN = 1 << 2
+DRDY, CECS, SECS, CEIS, SEIS = 1, 1 << 1, 1 << 2, 1 << 5, 1 << 6
+
+
+class Registers:
+    """Registers that only remember, and read as zero at first."""
+
+    def __init__(self, values=()):
+        self.values = dict(values)
+
+    def read(self, offset):
+        return self.values.get(offset, 0)
+
+    def write(self, offset, value):
+        self.values[offset] = value
+
+
+class Rcc(Registers):
+    def __init__(self):
+        super().__init__({RCC_CR: 0x83, RCC_PLLCFGR: 0x2400_3010})
+        self.reports_lock = True
+
+    def read(self, offset):
+        locked = offset == RCC_CR and self.values[RCC_CR] & PLLON and self.reports_lock
+        return super().read(offset) | (PLLRDY if locked else 0)
+
+    def write(self, offset, value):
+        assert offset != RCC_PLLCFGR or not self.values[RCC_CR] & (PLLON | PLLI2SON), "changed a running PLL"
+        super().write(offset, value & ~PLLRDY if offset == RCC_CR else value)
+
+    @property
+    def rng_hertz(self):
+        if not self.values[RCC_CR] & PLLON:
+            return 0
+        setting = self.values[RCC_PLLCFGR]
+        source = 8_000_000 if setting >> 22 & 1 else 16_000_000
+        return source // (setting & 63) * (setting >> 6 & 511) // (setting >> 24 & 15)
+
+
+class Rng:
+    """A healthy generator, until `fault` strikes it.
+
+    The faults are "never ready", "seed error", "clock error", "stuck" and "error between reads". One strikes
+    at every chance once `after` words have been read, `times` times; None is for ever.
+    """
+
+    def __init__(self, rcc, fault=None, after=0, times=None):
+        self.rcc = rcc
+        self.fault, self.after, self.times = fault, after, times
+        self.enabled = False
+        self.errors = 0
+        self.wait = 0
+        self.fresh = False
+        self.chance = random.Random(1)
+        self.words = []  # everything that DR gave
+        self.unfit = set()  # those among them that must never become a mask
+        self.accesses = 0
+
+    def read(self, offset):
+        self.accesses += 1
+        if not self._has_bus_clock():
+            return 0
+        if offset == RNG_CR:
+            return RNGEN if self.enabled else 0
+        return self._status() if offset == RNG_SR else self._data()
+
+    def write(self, offset, value):
+        self.accesses += 1
+        if not self._has_bus_clock():
+            return
+        if offset == RNG_SR:
+            self.errors &= value | CECS | SECS
+        elif offset == RNG_CR:
+            if value & RNGEN and not self.enabled:
+                self.errors &= ~SECS
+                self.wait, self.fresh = 2, True
+            self.enabled = bool(value & RNGEN)
+
+    def _has_bus_clock(self):
+        return self.rcc.read(RCC_AHB2ENR) >> 6 & 1
+
+    def _strikes(self, fault):
+        if fault != self.fault or len(self.words) < self.after or self.times == 0:
+            return False
+        if self.times is not None:
+            self.times -= 1
+        return True
+
+    def _status(self):
+        if not self.enabled or not self.rcc.rng_hertz or self._strikes("never ready"):
+            return self.errors
+        if self._strikes("seed error"):
+            self.errors |= SEIS | SECS
+        self.errors = self.errors | CEIS | CECS if self._strikes("clock error") else self.errors & ~CECS
+        self.wait = max(self.wait - 1, 0)
+        return self.errors | (0 if self.wait else DRDY)
+
+    def _data(self):
+        word = self.chance.getrandbits(32)
+        unfit = self.wait or self.errors or self.fresh or not self.enabled
+        if self._strikes("stuck"):
+            word, unfit = 0x5EED_5EED, True
+        if self._strikes("error between reads"):
+            word, unfit = 0, True
+            self.errors |= SEIS | SECS
+        self.words.append(word)
+        if unfit:
+            self.unfit.add(word)
+        self.wait, self.fresh = 3, False
+        return word
+
+
+def attach(machine, **fault):
+    rcc = Rcc()
+    rng = Rng(rcc, **fault)
+    machine.map_device(RCC_BASE, rcc)
+    machine.map_device(RNG_BASE, rng)
+    return rcc, rng
