@@ -1,0 +1,46 @@
+"""maskc, a masking compiler. The names here are its gadget language: see docs/language.md."""
+
+from maskc.errors import ParameterError
+from maskc.language.arrays import Array, array, table
+from maskc.language.control import Variable, domain, loop
+from maskc.language.gadget import NI, PINI, PROBING, SNI, Claim, Gadget, gadget
+from maskc.language.operations import embed, refresh, rotate_by_share, secand, sharewise, sharewise_parity
+from maskc.language.parameters import Between
+from maskc.language.public import Int
+from maskc.language.shares import Shares
+from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public
+from maskc.language.words import Rng, Word, xor
+
+__all__ = [
+    "NI",
+    "PINI",
+    "PROBING",
+    "SNI",
+    "Array",
+    "ArrayOf",
+    "Between",
+    "Bool",
+    "Claim",
+    "Gadget",
+    "Int",
+    "Mod2k",
+    "ModQ",
+    "ParameterError",
+    "Public",
+    "Rng",
+    "Shares",
+    "Variable",
+    "Word",
+    "array",
+    "domain",
+    "embed",
+    "gadget",
+    "loop",
+    "refresh",
+    "rotate_by_share",
+    "secand",
+    "sharewise",
+    "sharewise_parity",
+    "table",
+    "xor",
+]

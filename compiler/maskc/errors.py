@@ -41,6 +41,10 @@ class MaskcError(Exception):
         return f"{self.place or 'maskc'}: error: {self.message}"
 
 
+class ParameterError(MaskcError):
+    """Raised by a gadget for parameters that it cannot honour. The message gives the limit and an alternative."""
+
+
 class CheckFailedError(MaskcError):
     """The input was understood, and what it describes is wrong."""
 

@@ -12,6 +12,7 @@ from maskc.errors import MaskcError, Place
 FORMAT = 1
 MANIFEST = "manifest.json"
 FIRMWARE = "firmware.elf"
+MODEL = "model.toml"  # the leakage model that the code was hardened for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,16 @@ class Manifest:
     @property
     def library(self) -> str:
         return f"lib{self.entry}.a"
+
+    @property
+    def code(self) -> str:
+        return f"{self.entry}.c" if self.backend == "c" else f"{self.entry}.S"
+
+    @property
+    def files(self) -> list[str]:
+        """The names of what the build wrote."""
+        model = [] if self.harden == "none" else [MODEL]
+        return [f"{self.entry}.h", self.code, self.library, FIRMWARE, *model, MANIFEST]
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)

@@ -31,7 +31,7 @@ _GLUE = "glue.c"
 def build_library(folder: Path, manifest: Manifest) -> None:
     """Turns the folder's ENTRY.S or ENTRY.c into its libENTRY.a."""
     entry = _checked_entry(folder, manifest)
-    source, flags = (f"{entry}.c", _C_FLAGS) if manifest.backend == "c" else (f"{entry}.S", ())
+    source, flags = manifest.code, _C_FLAGS if manifest.backend == "c" else ()
     with _scratch_folder() as scratch:
         _copy(folder / source, scratch / source)
         includes = ("-I", folder.absolute(), "-I", RUNTIME / "include")

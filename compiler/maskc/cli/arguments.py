@@ -1,0 +1,63 @@
+"""The command line's grammar."""
+
+from __future__ import annotations
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from maskc.errors import MaskcError
+
+_OPTIONS = ("order", "backend", "harden", "board", "entry", "reference")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise MaskcError(f"{message} (see '{self.prog} --help')")
+
+
+def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
+    kinds = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
+    parser.add_argument("source", metavar="SOURCE", help=kinds + ", or a build folder" * folder)
+    parser.add_argument("--order", type=int, metavar="D", help="mask with D + 1 shares (default 1)")
+    parser.add_argument(
+        "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
+    )
+    parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
+    parser.add_argument("--harden", metavar="none|m4", help="the leakage model to clear for (default m4; none for C)")
+    parser.add_argument("--board", metavar="NAME", help="what firmware.elf is linked for (default stm32f4-discovery)")
+    parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
+    parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(prog="maskc", description="A masking compiler for the Cortex-M4.", allow_abbrev=False)
+    root.add_argument("--version", action="version", version=f"maskc {version('maskc')}")
+    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
+        return sub
+
+    command("list", "show the gadget library").add_argument(
+        "name", metavar="NAME", nargs="?", help="a gadget or family"
+    )
+    build = command("build", "write the code, its header, a library, firmware and a manifest")
+    _add_build_options(build, folder=False)
+    build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
+    _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
+    _add_build_options(command("bench", "count simulated cycles, random words, stack and code size"), folder=True)
+    return root
+
+
+def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Only what the user typed, so that a project file can supply the rest."""
+    options = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
+    for setting in arguments.parameter:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise MaskcError(f"a parameter is written -p NAME=VALUE, not '{setting}'")
+        options.setdefault("parameters", {})[name.strip()] = value
+    return options

@@ -1,0 +1,57 @@
+"""`maskc list`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from maskc.cli.report import Report, columns
+from maskc.driver.sources import Source, library_gadget
+from maskc.gadgets import FAMILIES, LIBRARY
+from maskc.language.gadget import Gadget, orders_text
+
+
+def _data(gadget: Gadget[Any]) -> dict[str, Any]:
+    return {
+        "name": gadget.name,
+        "claim": gadget.claim.value,
+        "orders": [gadget.orders[0], gadget.orders[-1]],
+        "parameters": {
+            name: {"default": parameter.default, "values": parameter.range_text}
+            for name, parameter in Source(gadget.name, gadget).parameters.items()
+        },
+        "description": gadget.description,
+    }
+
+
+def _default_text(default: object) -> str:
+    return "auto" if default is None else str(default).lower()
+
+
+def _row(gadget: Gadget[Any]) -> list[str]:
+    settings = (f"{name}={_default_text(p['default'])}" for name, p in _data(gadget)["parameters"].items())
+    orders = orders_text(gadget.orders).split(" ", 1)[1]
+    return [gadget.name, gadget.claim.upper(), orders, " ".join(settings)]
+
+
+def _details(gadget: Gadget[Any]) -> str:
+    signature = gadget.signature
+    arguments = [[name, str(type_)] for name, type_ in (signature.results | signature.inputs).items()]
+    parameters = [
+        [name, p["values"], f"default {_default_text(p['default'])}"] for name, p in _data(gadget)["parameters"].items()
+    ]
+    return (
+        f"{gadget.name}: claims {gadget.claim.upper()} at {orders_text(gadget.orders)}\n\n{gadget.description}\n\n"
+        f"Arguments:\n{columns(arguments, '  ')}\nParameters:\n{columns(parameters, '  ')}"
+    )
+
+
+def list_gadgets(arguments: Namespace) -> Report:
+    name = arguments.name
+    if name is None or name in FAMILIES:
+        gadgets = [gadget for key, gadget in sorted(LIBRARY.items()) if name in (None, key.partition(".")[0])]
+        text = columns([["gadget", "claims", "orders", "parameters"], *map(_row, gadgets)])
+    else:
+        gadgets = [library_gadget(name)]
+        text = _details(gadgets[0])
+    return Report(text, {"gadgets": [_data(gadget) for gadget in gadgets]})

@@ -1,0 +1,32 @@
+"""The entry point: runs a command, prints its report or its one error, and gives the exit status."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+
+from maskc.cli.arguments import parser
+from maskc.cli.commands import bench_command, build_command, run_command
+from maskc.cli.listing import list_gadgets
+from maskc.errors import MaskcError
+
+_COMMANDS = {"list": list_gadgets, "build": build_command, "run": run_command, "bench": bench_command}
+_INTERRUPTED = 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    try:
+        arguments = parser().parse_args(words)
+        report = _COMMANDS[arguments.command](arguments)
+    except (MaskcError, OSError) as failure:
+        error = failure if isinstance(failure, MaskcError) else MaskcError(str(failure))
+        print(error, file=sys.stderr)
+        if "--json" in words:
+            print(json.dumps({"ok": False, "error": str(error)}))
+        return error.status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    print(json.dumps(report.data, indent=2) if arguments.json else report.text)
+    return report.status

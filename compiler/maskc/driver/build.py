@@ -1,0 +1,119 @@
+"""From options to a build folder."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from maskc.driver.files import FileReference
+from maskc.driver.header import header_text
+from maskc.driver.names import check_entry, identifier
+from maskc.driver.optimizer import run_passes
+from maskc.driver.options import Options
+from maskc.driver.sources import Source, find_reference, find_source
+from maskc.errors import MaskcError, Place
+from maskc.firmware.link import build_library, link_firmware
+from maskc.firmware.toolchain import require_cross_compiler
+from maskc.language.parameters import complete
+from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
+
+_CODE, _INTERFACE = "code.txt", "interface.json"
+
+
+@contextmanager
+def built(options: Options) -> Iterator[tuple[Path, Manifest]]:
+    """A build in a temporary folder."""
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        yield Path(name), _build_in(Path(name), options)
+
+
+def build(options: Options, folder: Path) -> Manifest:
+    """Nothing reaches `folder` until all of it has been built."""
+    with built(options) as (scratch, manifest):
+        try:
+            _publish(scratch, manifest.files, folder)
+        except OSError as error:
+            raise MaskcError(f"cannot write the build: {error.strerror}", Place(str(folder))) from error
+    return manifest
+
+
+def _publish(scratch: Path, names: list[str], folder: Path) -> None:
+    """Copies beside the targets and then renames, so that a full disk leaves the old build whole."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        outdated = Manifest.read(folder).files
+    except MaskcError:
+        outdated = []
+    with tempfile.TemporaryDirectory(prefix=".maskc-", dir=folder) as staging:
+        for name in names:
+            if (folder / name).is_dir():
+                raise MaskcError("cannot write the build: a folder is in the way", Place(str(folder / name)))
+            shutil.copyfile(scratch / name, Path(staging, name))
+        for name in names:
+            Path(staging, name).replace(folder / name)
+    for path in folder.iterdir():
+        if path.name in outdated and path.name not in names:
+            path.unlink()
+
+
+def _build_in(folder: Path, options: Options) -> Manifest:
+    source = find_source(options.source)
+    parameters = complete(source.parameters, options.parameters)
+    reference = options.reference and FileReference.parse(options.reference)
+    if options.reference is not None:
+        find_reference(options.reference)
+    require_cross_compiler()
+    if options.model_file:
+        shutil.copyfile(options.model_file, folder / MODEL)
+    count = parameters["count"] if source.adds_count else 1
+    origin = str(source.file.path) if source.file and not source.gadget else None
+    run_passes(source.to_mlir(options.order, parameters), _passes(source, options, count), folder, origin)
+
+    interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
+    manifest = Manifest(
+        entry=check_entry(interface["entry"]),
+        order=options.order,
+        arguments=tuple(Argument(**argument) for argument in interface["arguments"]),
+        backend=options.backend,
+        harden=options.hardening,
+        board=options.board,
+        source=source.name,
+        parameters=parameters,
+        reference=str(reference.absolute()) if reference else None,
+        claim=interface["claim"],
+        stack_bytes=interface.get("stack_bytes"),
+        maskc=version("maskc"),
+    )
+    (folder / _CODE).rename(folder / manifest.code)
+    (folder / f"{manifest.entry}.h").write_text(header_text(manifest), encoding="utf-8")
+    build_library(folder, manifest)
+    link_firmware(folder, manifest, options.board, folder / FIRMWARE)
+    manifest.write(folder)
+    return manifest
+
+
+def _passes(source: Source, options: Options, count: int) -> list[str]:
+    wrap = [f"count={count}"]
+    if options.entry is not None:
+        wrap.append(f"name={check_entry(options.entry)}")
+    elif source.gadget:
+        wrap.append(f"name={check_entry(identifier(source.gadget.name))}")
+    if source.file and source.file.function and not source.gadget:
+        wrap.append(f"function={source.file.function}")
+    if options.backend == "c":
+        back_end = ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
+    else:
+        model = f"=model={MODEL}" if options.model_file else ""
+        back_end = [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}"]
+    return [
+        f"--mask-set-order=order={options.order}",
+        "--mask-check-source",
+        f"--mask-wrap-entry={' '.join(wrap)}",
+        *back_end,
+        f"--mask-print-interface=output={_INTERFACE}",
+    ]

@@ -1,0 +1,49 @@
+"""What to build and how: from a project file, with the command line on top."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from maskc.errors import MaskcError, unknown
+from maskc.firmware.boards import DEFAULT_BOARD, find_board
+from maskc.language.gadget import MAX_ORDER
+from maskc.resources import MODELS
+
+BACKENDS = ("m4", "c")
+UNHARDENED = "none"
+DEFAULT_MODEL = "m4"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    source: str
+    order: int = 1
+    parameters: dict[str, Any] = field(default_factory=dict)
+    backend: Literal["m4", "c"] = "m4"
+    harden: str | None = None  # by default DEFAULT_MODEL, or UNHARDENED for C
+    board: str = DEFAULT_BOARD
+    entry: str | None = None
+    reference: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.order <= MAX_ORDER:
+            raise MaskcError(f"the order must be from 0 to {MAX_ORDER}, but is {self.order}")
+        if self.backend not in BACKENDS:
+            raise unknown("backend", self.backend, BACKENDS)
+        if self.hardening not in (models := [UNHARDENED, *(path.stem for path in MODELS.glob("*.toml"))]):
+            raise unknown("hardening", self.hardening, models)
+        if self.backend == "c" and self.hardening != UNHARDENED:
+            raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
+        find_board(self.board)
+
+    @property
+    def hardening(self) -> str:
+        if self.harden is not None:
+            return self.harden
+        return UNHARDENED if self.backend == "c" else DEFAULT_MODEL
+
+    @property
+    def model_file(self) -> Path | None:
+        return None if self.hardening == UNHARDENED else MODELS / f"{self.hardening}.toml"

@@ -1,0 +1,60 @@
+"""What a built gadget should compute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from maskc.driver.sources import find_reference, find_source
+from maskc.driver.user_code import running_user_code
+from maskc.errors import MaskcError
+from maskc.language.types import ArrayOf, call_with
+from maskc.manifest import Manifest
+
+Values = dict[str, list[int]]  # the plain elements of each argument
+
+
+@dataclass(frozen=True)
+class Reference:
+    manifest: Manifest
+    function: Callable[..., Any]
+    arrays: frozenset[str]  # the arguments that the function takes or gives as lists
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Reference | None:
+        gadget = find_source(manifest.source).gadget
+        function = find_reference(manifest.reference) if manifest.reference else gadget and gadget.reference
+        if not function:
+            return None
+        if gadget:
+            arrays = [name for name, type_ in gadget.signature.inputs.items() if isinstance(type_, ArrayOf)]
+        else:
+            arrays = [a.name for a in manifest.arguments if a.count != manifest.parameters.get("count")]
+        return cls(manifest, function, frozenset(arrays))
+
+    def __call__(self, inputs: Values) -> Values:
+        outputs = [argument for argument in self.manifest.arguments if argument.direction != "in"]
+        expected: Values = {argument.name: [] for argument in outputs}
+        for element in range(1 if self.arrays else self.manifest.arguments[0].count):
+            given = {name: list(row) if name in self.arrays else row[element] for name, row in inputs.items()}
+            for argument, result in zip(outputs, self._results(given, len(outputs)), strict=True):
+                values = result if isinstance(result, Sequence) else [result]
+                if not all(isinstance(value, int) for value in values):
+                    raise MaskcError(f"the reference function must give integers for '{argument.name}', not {result!r}")
+                expected[argument.name] += [value % argument.limit for value in values]
+        for argument in outputs:
+            if (length := len(expected[argument.name])) != argument.count:
+                raise MaskcError(
+                    f"the reference function gives {length} values for '{argument.name}', not {argument.count}"
+                )
+        return expected
+
+    def _results(self, inputs: Mapping[str, Any], count: int) -> Sequence[Any]:
+        with running_user_code():
+            result = call_with(self.function, {**self.manifest.parameters, **inputs})
+        if count == 1:
+            return [result]
+        if not isinstance(result, Sequence) or len(result) != count:
+            raise MaskcError(f"the reference function must return a tuple of {count} results, not {result!r}")
+        return result

@@ -1,0 +1,87 @@
+"""What a SOURCE names: a library gadget, a Python file or an MLIR file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from maskc.driver.files import FileReference, read_text
+from maskc.driver.user_code import load_module, running_user_code
+from maskc.errors import MaskcError, Place, unknown
+from maskc.gadgets import FAMILIES, LIBRARY
+from maskc.language.gadget import Gadget
+from maskc.language.parameters import Between, Parameter
+from maskc.language.types import MAX_ELEMENTS
+
+COUNT = Parameter("count", int, 1, Between(1, MAX_ELEMENTS))
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # finds this source again, from any folder
+    gadget: Gadget[Any] | None = None
+    file: FileReference | None = None
+
+    @property
+    def adds_count(self) -> bool:
+        """Whether `count` is the entry's loop round the gadget, not something that the gadget handles itself."""
+        return not self.gadget or not (
+            self.gadget.signature.takes_arrays or "count" in self.gadget.signature.parameters
+        )
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        with running_user_code(self.gadget.place if self.gadget else None):
+            own = self.gadget.signature.parameters if self.gadget else {}
+        return own | ({COUNT.name: COUNT} if self.adds_count else {})
+
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> str:
+        if not self.gadget:
+            assert self.file
+            return read_text(self.file.path)
+        own = {name: parameters[name] for name in self.gadget.signature.parameters}
+        with running_user_code(self.gadget.place):
+            return self.gadget.to_mlir(order, own)
+
+
+def library_gadget(name: str) -> Gadget[Any]:
+    if (full_name := FAMILIES.get(name, name)) not in LIBRARY:
+        raise unknown("gadget", name, [*LIBRARY, *FAMILIES])
+    return LIBRARY[full_name]
+
+
+def find_source(text: str) -> Source:
+    file = FileReference.parse(text)
+    if file is None:
+        if "/" in text:
+            raise MaskcError("a source file is a .py, an .mlir or a .toml project", Place(text))
+        gadget = library_gadget(text)
+        return Source(gadget.name, gadget)
+    return Source(str(file.absolute()), _gadget_in(file) if file.path.suffix.lower() == ".py" else None, file)
+
+
+def _gadget_in(file: FileReference) -> Gadget[Any]:
+    module, place = load_module(file.path), Place(str(file.path))
+    gadgets = {name: value for name, value in vars(module).items() if isinstance(value, Gadget)}
+    if file.function:
+        if file.function not in gadgets:
+            raise unknown("gadget", file.function, gadgets, place)
+        return gadgets[file.function]
+    own = [name for name, value in gadgets.items() if value.function.__module__ == module.__name__ and name[0] != "_"]
+    if not own:
+        raise MaskcError("this file declares no gadget; put @gadget(...) on a function", place)
+    if len(own) > 1:
+        raise MaskcError(f"say which gadget to build, as FILE:FUNCTION; choose from {', '.join(own)}", place)
+    return gadgets[own[0]]
+
+
+def find_reference(text: str) -> Callable[..., Any]:
+    file = FileReference.parse(text)
+    if file is None or file.function is None or file.path.suffix.lower() != ".py":
+        raise MaskcError(f"a reference is written FILE.py:FUNCTION, not '{text}'")
+    functions = {name: value for name, value in vars(load_module(file.path)).items() if callable(value)}
+    if file.function not in functions:
+        raise unknown("function", file.function, functions, Place(str(file.path)))
+    function: Callable[..., Any] = functions[file.function]
+    return function

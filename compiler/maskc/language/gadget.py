@@ -1,0 +1,188 @@
+"""Gadgets: Python functions that become functions of the `mask` dialect."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from maskc.errors import MaskcError, ParameterError, Place
+from maskc.language.arrays import type_of, unwrap, wrap
+from maskc.language.parameters import complete
+from maskc.language.places import Span, current_span, refusal, shown_name
+from maskc.language.signature import Signature, implied_parameters
+from maskc.language.trace import Trace, active, quoted
+from maskc.language.types import ArrayOf
+from maskc.language.words import Rng
+
+MAX_ORDER = 31
+
+R = TypeVar("R")
+
+
+class Claim(StrEnum):
+    """The security property that a gadget says it has."""
+
+    NONE = "none"
+    PROBING = "probing"
+    NI = "ni"
+    SNI = "sni"
+    PINI = "pini"
+
+
+PROBING, NI, SNI, PINI = Claim.PROBING, Claim.NI, Claim.SNI, Claim.PINI
+
+
+class Gadget(Generic[R]):
+    """Made by `@gadget`. Another gadget calls it like a function."""
+
+    def __init__(
+        self,
+        function: Callable[..., R],
+        name: str,
+        claim: Claim,
+        reference: Callable[..., Any] | None,
+        outputs: Sequence[str] | None,
+        orders: range,
+    ) -> None:
+        self.function = function
+        self.name = name
+        self.claim = claim
+        self.reference = reference
+        self.orders = orders
+        self.description = inspect.getdoc(function) or ""
+        self._outputs = outputs
+        code = function.__code__
+        self._span = Span(shown_name(code.co_filename), code.co_firstlineno, 1, code.co_firstlineno, 1)
+
+    @property
+    def place(self) -> Place:
+        return Place(self._span.file, self._span.line)
+
+    @cached_property
+    def signature(self) -> Signature:
+        with _placed(self.place):
+            return Signature.of(self.function, self._outputs)
+
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> str:
+        """A module whose one public function is this gadget."""
+        trace = Trace(order + 1)
+        with trace.activated():
+            self._define(trace, complete(self.signature.parameters, parameters), "public")
+            return trace.text()
+
+    def __call__(self, *arguments: Any, **parameters: Any) -> R:
+        trace, signature = active(), self.signature
+        given = dict(zip(signature.inputs, arguments, strict=False))
+        given |= {name: parameters.pop(name) for name in signature.inputs if name in parameters and name not in given}
+        if len(given) != len(signature.inputs) or len(arguments) > len(given):
+            raise refusal(f"{self.name} takes the arguments {', '.join(signature.inputs)}")
+        for name, declared in signature.inputs.items():
+            parameters = implied_parameters(declared, type_of(given[name])) | parameters
+        with _placed(current_span().place):
+            values = complete(signature.parameters, parameters)
+            symbol = self._define(trace, values, "private")
+        operands = [
+            unwrap(given[name], declared.resolve(values), f"argument '{name}' of {self.name}")
+            for name, declared in signature.inputs.items()
+        ]
+        types = [declared.resolve(values) for declared in signature.results.values()]
+        nodes = trace.emit(
+            "func.call", operands, [t.mlir(trace.shares) for t in types], {"callee": f"@{quoted(symbol)}"}
+        )
+        results = tuple(map(wrap, nodes, types))
+        returned: Any = results[0] if len(results) == 1 else results or None
+        return returned  # type: ignore[no-any-return]
+
+    def _define(self, trace: Trace, parameters: dict[str, Any], visibility: str) -> str:
+        """Traces the gadget, once for each set of parameters, and returns its function's name."""
+        key = (self, *parameters.items())
+        if key in trace.running:
+            raise refusal(f"{self.name} calls itself with the same parameters, which would never end")
+        if key in trace.symbols:
+            return trace.symbols[key]
+        if (order := trace.shares - 1) not in self.orders:
+            raise ParameterError(f"{self.name} works at {orders_text(self.orders)}, not at order {order}")
+        symbol = trace.new_symbol(key, self.name)
+        outer = trace.scopes, trace.log, trace.rehearsing
+        trace.scopes, trace.log, trace.rehearsing = [], [], False
+        trace.running.add(key)
+        self._trace_function(trace, parameters, {"sym_name": quoted(symbol), "sym_visibility": quoted(visibility)})
+        trace.running.remove(key)
+        trace.scopes, trace.log, trace.rehearsing = outer
+        return symbol
+
+    def _trace_function(self, trace: Trace, parameters: dict[str, Any], attributes: dict[str, str]) -> None:
+        signature = self.signature
+        with _placed(self.place):
+            inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
+            results = {name: declared.resolve(parameters) for name, declared in signature.results.items()}
+        scope, nodes = trace.open("gadget", [type_.mlir(trace.shares) for type_ in inputs.values()], self._span)
+        arguments = {name: wrap(node, inputs[name]) for name, node in zip(inputs, nodes, strict=True)}
+        returned = self.function(**arguments, **parameters, **({signature.rng: Rng()} if signature.rng else {}))
+
+        trace.require_innermost(scope)
+        values = returned if isinstance(returned, tuple) else () if returned is None else (returned,)
+        with _placed(self.place, always=True):
+            if len(values) != len(results):
+                raise MaskcError(f"{self.name} declares {len(results)} results, but returns {len(values)}")
+            yielded = [
+                unwrap(value, results[name], f"result '{name}'") for name, value in zip(results, values, strict=True)
+            ]
+            trace.close(scope, "func.return", yielded)
+        attributes |= {
+            "function_type": f"({', '.join(n.type for n in nodes)}) -> ({', '.join(n.type for n in yielded)})",
+            "arg_attrs": _describe(inputs),
+            "res_attrs": _describe(results),
+            "mask.claim": quoted(self.claim),
+        }
+        trace.emit_global("func.func", attributes, self._span, scope)
+
+
+def _describe(types: Mapping[str, object]) -> str:
+    def one(name: str, type_: object) -> str:
+        direction = f", mask.direction = {quoted(type_.direction)}" if isinstance(type_, ArrayOf) else ""
+        return f"{{mask.name = {quoted(name)}{direction}}}"
+
+    return f"[{', '.join(one(*pair) for pair in types.items())}]"
+
+
+@contextmanager
+def _placed(place: Place, *, always: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except MaskcError as error:
+        error.place = place if always else error.place or place
+        raise
+
+
+def orders_text(orders: range) -> str:
+    return f"order {orders[0]}" if len(orders) == 1 else f"orders {orders[0]} to {orders[-1]}"
+
+
+def gadget(
+    *,
+    name: str | None = None,
+    claims: Claim = Claim.NONE,
+    reference: Callable[..., Any] | None = None,
+    outputs: str | Sequence[str] | None = None,
+    orders: range = range(MAX_ORDER + 1),
+) -> Callable[[Callable[..., R]], Gadget[R]]:
+    """Declares a gadget.
+
+    `reference` computes the plain results from the plain inputs; it takes inputs and parameters by name.
+    `outputs` names the results in the generated header.
+    """
+    if claims not in list(Claim):
+        raise refusal("a gadget claims PROBING, NI, SNI or PINI")
+    if not isinstance(orders, range) or not orders or orders.step != 1:
+        raise refusal("a gadget's orders are a range, such as range(1, 4)")
+
+    def declare(function: Callable[..., R]) -> Gadget[R]:
+        names = [outputs] if isinstance(outputs, str) else outputs
+        return Gadget(function, name or function.__name__, Claim(claims), reference, names, orders)
+
+    return declare

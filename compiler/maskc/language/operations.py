@@ -1,0 +1,82 @@
+"""The operations of the `mask` dialect that have no Python operator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from maskc.errors import unknown
+from maskc.language.places import refusal
+from maskc.language.public import Int, public_node
+from maskc.language.shares import Shares, sharing_of
+from maskc.language.trace import active
+from maskc.language.types import Bool, Mod2k, ModQ, Sharing
+from maskc.language.words import Word, word_type
+
+
+def _require(function: str, value: Shares, *kinds: type[Sharing]) -> None:
+    if not isinstance(value, Shares) or not isinstance(value.type, kinds):
+        actual = value.type if isinstance(value, Shares) else type(value).__name__
+        raise refusal(f"{function} needs a {' or '.join(kind.__name__ for kind in kinds)} sharing, but got {actual}")
+
+
+def _variant(name: str, cases: Sequence[str]) -> str:
+    """`cases` are in the order of the dialect's enumeration."""
+    if name not in cases:
+        raise unknown("variant", name, cases)
+    return f"{cases.index(name)} : i32"
+
+
+def secand(x: Shares, y: Shares, variant: Literal["isw", "pini"] = "pini") -> Shares:
+    """Shares of x & y. `isw` is cheaper, but needs x and y to be shared independently."""
+    _require("secand", x, Bool)
+    _require("secand", y, Bool)
+    if x.type != y.type:
+        raise refusal(f"secand needs two sharings of one width, but got {x.type} and {y.type}")
+    return Shares.emit("secand", [x.node, y.node], x.type, variant=_variant(variant, ("isw", "pini")))
+
+
+def refresh(x: Shares, variant: Literal["sni", "linear"] = "sni") -> Shares:
+    """New shares of the same secret."""
+    _require("refresh", x, Bool, Mod2k)
+    return Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
+
+
+def rotate_by_share(x: Shares, amount: Shares) -> Shares:
+    """x rotated left by the sum of the shares of `amount`. The width of x must divide its modulus."""
+    _require("rotate_by_share", x, Bool)
+    _require("rotate_by_share", amount, Mod2k)
+    return Shares.emit("rotate_by_share", [x.node, amount.node], x.type)
+
+
+def sharewise_parity(x: Shares, masks: Sequence[int]) -> Shares:
+    """A sharing whose bit j is the parity of x & masks[j]."""
+    _require("sharewise_parity", x, Bool)
+    if not all(isinstance(mask, int) and 0 <= mask < x.type.modulus for mask in masks):
+        raise refusal(f"each mask must be a constant of at most {x.bits} bits")
+    result = Bool(len(masks)).resolve({})
+    return Shares.emit("sharewise_parity", [x.node], result, masks=f"array<i64: {', '.join(map(str, masks))}>")
+
+
+def embed(value: Int | int, type_: Sharing) -> Shares:
+    """A public value as a sharing: share 0 holds it, and the others are zero."""
+    type_ = type_.resolve({})
+    return Shares.emit("embed", [public_node(value, type_.modulus)], type_)
+
+
+def sharewise(
+    function: Callable[..., Word], first: Shares, *others: Shares, kind: type[Sharing] | None = None
+) -> Shares:
+    """Applies `function` to share i of the sharings, for each i. The result is of the first one's kind."""
+    trace, inputs = active(), (first, *others)
+    for shares in inputs:
+        _require("sharewise", shares, Bool, Mod2k, ModQ)
+    scope, nodes = trace.open("sharewise function", ["index", *(word_type(shares.bits) for shares in inputs)])
+    word = function(*(Word(node, shares.type.modulus) for node, shares in zip(nodes[1:], inputs, strict=True)))
+    if not isinstance(word, Word):
+        raise refusal(f"the function of sharewise must return a word, but returned {type(word).__name__}")
+    trace.close(scope, "mask.yield", [word.node])
+    inherited = Mod2k if isinstance(first.type, ModQ) and not word.is_residue else type(first.type)
+    type_ = sharing_of(word, kind or inherited)
+    [node] = trace.emit("mask.sharewise", [shares.node for shares in inputs], [type_.mlir(trace.shares)], body=scope)
+    return Shares.of(node, type_)

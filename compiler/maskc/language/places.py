@@ -1,0 +1,55 @@
+"""Which line of the user's source is being traced."""
+
+from __future__ import annotations
+
+import sys
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+from maskc.errors import MaskcError, Place
+
+_LANGUAGE = str(Path(__file__).parent)
+_PACKAGE = Path(__file__).parent.parent
+
+
+class Span(NamedTuple):
+    """Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.column)
+
+
+def shown_name(file: str) -> str:
+    """Library files are named the same wherever maskc is installed."""
+    path = Path(file)
+    return path.relative_to(_PACKAGE.parent).as_posix() if path.is_relative_to(_PACKAGE) else file
+
+
+@lru_cache(maxsize=4096)
+def span_at(code: CodeType, offset: int) -> Span:
+    line, end_line, column, end_column = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+    line = line or code.co_firstlineno
+    return Span(shown_name(code.co_filename), line, (column or 0) + 1, end_line or line, (end_column or 0) + 1)
+
+
+def current_span() -> Span:
+    frame: FrameType = sys._getframe(1)
+    while frame.f_back and (
+        frame.f_code.co_filename.startswith(_LANGUAGE) or frame.f_globals.get("__name__") == "contextlib"
+    ):
+        frame = frame.f_back
+    return span_at(frame.f_code, frame.f_lasti)
+
+
+def refusal(message: str) -> MaskcError:
+    return MaskcError(message, current_span().place)

@@ -1,0 +1,81 @@
+"""Public values: counters, indices and public inputs."""
+
+from __future__ import annotations
+
+from typing import NoReturn
+
+from maskc.language.places import refusal
+from maskc.language.trace import Node, Traced, active
+
+_WORD = 2**32
+
+
+class Int(Traced):
+    """A public, unsigned 32-bit value. Its arithmetic wraps."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+    def __add__(self, other: Int | int) -> Int:
+        return _binary("addi", self, other)
+
+    def __sub__(self, other: Int | int) -> Int:
+        return _binary("subi", self, other)
+
+    def __rsub__(self, other: int) -> Int:
+        return _binary("subi", other, self)
+
+    def __mul__(self, other: Int | int) -> Int:
+        return _binary("muli", self, other)
+
+    def __and__(self, other: Int | int) -> Int:
+        return _binary("andi", self, other)
+
+    def __or__(self, other: Int | int) -> Int:
+        return _binary("ori", self, other)
+
+    def __xor__(self, other: Int | int) -> Int:
+        return _binary("xori", self, other)
+
+    def __lshift__(self, amount: Int | int) -> Int:
+        return _binary("shli", self, checked_shift(amount))
+
+    def __rshift__(self, amount: Int | int) -> Int:
+        return _binary("shrui", self, checked_shift(amount))
+
+    __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
+
+    def __bool__(self) -> NoReturn:
+        raise refusal("this public value is known only when the gadget runs, so Python cannot branch on it")
+
+    def __index__(self) -> NoReturn:
+        raise refusal(
+            "this public value is known only when the gadget runs; use loop() for range(), table() for a list"
+        )
+
+    def __eq__(self, other: object) -> NoReturn:
+        self.__bool__()
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def _binary(name: str, lhs: Int | int, rhs: Int | int) -> Int:
+    if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
+        return NotImplemented
+    return Int(active().emit_one(f"arith.{name}", [public_node(lhs), public_node(rhs)], "i32"))
+
+
+def checked_shift(amount: Int | int) -> Int | int:
+    """A constant shift is from 0 to 31, and any other is taken mod 32."""
+    if isinstance(amount, int) and not 0 <= amount < 32:
+        raise refusal(f"a shift is by 0 to 31 bits, not {amount}")
+    return amount & 31 if isinstance(amount, Int) else amount
+
+
+def public_node(value: Int | int, modulus: int = _WORD) -> Node:
+    """A constant is taken mod `modulus`."""
+    if isinstance(value, Int):
+        return value.node
+    if not isinstance(value, int):
+        raise refusal(f"expected a public value, but got {type(value).__name__}")
+    return active().emit_one("arith.constant", [], "i32", value=f"{value % modulus} : i32")

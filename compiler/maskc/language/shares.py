@@ -1,0 +1,133 @@
+"""Sharings, and the operators that are linear on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NoReturn
+
+from maskc.language.places import refusal
+from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.secret import Secret
+from maskc.language.trace import Node, active
+from maskc.language.types import Bool, Mod2k, ModQ, Sharing
+from maskc.language.words import Word, word_of, word_type
+
+Kind = type[Sharing]
+
+
+class Shares(Secret):
+    """All the shares of one secret. `x[i]` is share i, and `len(x)` their number."""
+
+    type: Sharing
+
+    def __init__(self, words: Iterable[Word | int], kind: Kind | None = None) -> None:
+        """A sharing of `words`: Boolean, or mod q if they are, unless `kind` says otherwise."""
+        trace, shares = active(), list(words)
+        if len(shares) != trace.shares:
+            raise refusal(f"at order {trace.shares - 1} a sharing has {trace.shares} shares, but got {len(shares)}")
+        given = [share for share in shares if isinstance(share, Word)]
+        if not given or not all(isinstance(share, Word | int) for share in shares):
+            raise refusal("a sharing is made of words; for a public value, write embed(value, type)")
+        self.type = sharing_of(max(given, key=lambda word: word.modulus), kind)
+        if isinstance(self.type, ModQ) and any(word.modulus != self.type.modulus for word in given):
+            raise refusal(f"every share mod {self.type.modulus} must be a word with that modulus")
+        reduced = [share % self.type.modulus if isinstance(share, int) else share for share in shares]
+        nodes = [word_of(share, self.type.bits).node for share in reduced]
+        self.node = trace.emit_one("mask.pack", nodes, self.type.mlir(trace.shares))
+
+    @classmethod
+    def of(cls, node: Node, type_: Sharing) -> Shares:
+        shares = cls.__new__(cls)
+        shares.node, shares.type = node, type_
+        return shares
+
+    @classmethod
+    def emit(cls, name: str, operands: list[Node], type_: Sharing, **attributes: str) -> Shares:
+        trace = active()
+        return cls.of(trace.emit_one(f"mask.{name}", operands, type_.mlir(trace.shares), **attributes), type_)
+
+    @property
+    def bits(self) -> int:
+        return self.type.bits
+
+    def __len__(self) -> int:
+        return active().shares
+
+    def __iter__(self) -> Iterator[Word]:
+        nodes = active().emit("mask.unpack", [self.node], [word_type(self.bits)] * len(self))
+        return iter([Word(node, self.type.modulus) for node in nodes])
+
+    def __getitem__(self, index: int) -> Word:
+        if not isinstance(index, int) or not -len(self) <= index < len(self):
+            raise refusal(f"at order {len(self) - 1} the shares are numbered by constants from 0 to {len(self) - 1}")
+        return list(self)[index]
+
+    def resize(self, bits: int) -> Shares:
+        """The low `bits` bits of the secret, or a Boolean one extended with zeros."""
+        if isinstance(self.type, ModQ):
+            raise refusal(f"cannot resize {self.type}: that needs a conversion")
+        return Shares.emit("resize", [self.node], type(self.type)(bits).resolve({}))
+
+    def rotl(self, amount: Int | int) -> Shares:
+        return self._linear("rotl", amount % self.bits if isinstance(amount, int) else amount, boolean=True)
+
+    def __xor__(self, other: Shares | Int | int) -> Shares:
+        if isinstance(other, int) and other >= self.type.modulus:
+            raise refusal(f"{other:#x} does not fit {self.type}; resize() the sharing first")
+        return self._linear("xor", other, boolean=True)
+
+    def __and__(self, other: Int | int) -> Shares:
+        if isinstance(other, Shares):
+            raise refusal("the AND of two sharings is not linear; write secand(x, y)")
+        return self._linear("and", other, boolean=True)
+
+    def __invert__(self) -> Shares:
+        return self ^ (self.type.modulus - 1)
+
+    def __lshift__(self, amount: Int | int) -> Shares:
+        return self._linear("shl", checked_shift(amount), boolean=True)
+
+    def __rshift__(self, amount: Int | int) -> Shares:
+        return self._linear("shr", checked_shift(amount), boolean=True)
+
+    def __add__(self, other: Shares | Int | int) -> Shares:
+        return self._linear("add", other, boolean=False)
+
+    def __sub__(self, other: Shares | Int | int) -> Shares:
+        return self._linear("sub", other, boolean=False)
+
+    def __rsub__(self, other: Int | int) -> Shares:
+        return -self + other
+
+    def __neg__(self) -> Shares:
+        return self * -1
+
+    def __mul__(self, other: Int | int) -> Shares:
+        return self._linear("mul", other, boolean=False)
+
+    def __or__(self, other: object) -> NoReturn:
+        raise refusal("OR is not linear; write ~secand(~x, ~y)")
+
+    __rxor__, __rand__, __radd__, __rmul__, __ror__ = __xor__, __and__, __add__, __mul__, __or__
+
+    def _linear(self, name: str, other: Shares | Int | int, *, boolean: bool) -> Shares:
+        if isinstance(self.type, Bool) != boolean:
+            raise refusal(f"'{name}' needs {'a Boolean' if boolean else 'an arithmetic'} sharing, but got {self.type}")
+        if not isinstance(other, Shares):
+            operand = public_node(other, self.type.modulus if isinstance(self.type, ModQ) else 2**32)
+        elif name not in ("xor", "add", "sub"):
+            raise refusal(f"'{name}' is linear only with a public value, but got a sharing")
+        elif other.type != self.type:
+            raise refusal(f"'{name}' needs two sharings of one type, but got {self.type} and {other.type}")
+        else:
+            operand = other.node
+        return Shares.emit(name, [self.node, operand], self.type)
+
+
+def sharing_of(word: Word, kind: Kind | None) -> Sharing:
+    """The sharing of that kind whose shares are like `word`."""
+    if word.is_residue and kind in (None, ModQ):
+        return ModQ(word.modulus)
+    if kind not in (None, Bool, Mod2k):
+        raise refusal("the kind of a sharing of these words is Bool or Mod2k")
+    return (kind or Bool)(word.bits)

@@ -1,0 +1,77 @@
+"""What a gadget's annotations declare."""
+
+from __future__ import annotations
+
+import inspect
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from maskc.errors import MaskcError
+from maskc.language.parameters import Parameter
+from maskc.language.public import Int
+from maskc.language.types import ArrayOf, Element, Public
+from maskc.language.words import Rng
+
+Type = Element | ArrayOf
+
+
+@dataclass(frozen=True)
+class Signature:
+    inputs: dict[str, Type]
+    results: dict[str, Type]
+    parameters: dict[str, Parameter]
+    rng: str | None  # the argument that takes the random source
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], outputs: Sequence[str] | None) -> Signature:
+        hints = typing.get_type_hints(function, include_extras=True)
+        inputs, parameters, rng = {}, {}, None
+        for name, argument in inspect.signature(function).parameters.items():
+            if hints.get(name) is Rng:
+                rng = name
+            elif argument.kind is not argument.KEYWORD_ONLY:
+                inputs[name] = _type_in(hints.get(name), f"argument '{name}'")
+            elif argument.default is argument.empty:
+                raise MaskcError(f"parameter '{name}' needs a default")
+            else:
+                parameters[name] = Parameter.declared(name, hints.get(name), argument.default)
+        returned = hints.get("return", type(None))
+        several = typing.get_origin(returned) is tuple
+        annotations = typing.get_args(returned) if several else () if returned is type(None) else (returned,)
+        names = outputs or (
+            [f"out{index}" for index in range(len(annotations))] if several else ["out"][: len(annotations)]
+        )
+        if len(set(names)) != len(annotations):
+            raise MaskcError(f"the gadget has {len(annotations)} results, but names {len(set(names))} outputs")
+        results = {name: _type_in(hint, "each result") for name, hint in zip(names, annotations, strict=True)}
+        if any(isinstance(type_, ArrayOf) for type_ in results.values()):
+            raise MaskcError('a gadget cannot return an array; take an argument of ArrayOf(..., "out")')
+        return cls(inputs, results, parameters, rng)
+
+    @property
+    def takes_arrays(self) -> bool:
+        return any(isinstance(type_, ArrayOf) for type_ in self.inputs.values())
+
+
+def _type_in(annotation: Any, role: str) -> Type:
+    marks = [mark for mark in getattr(annotation, "__metadata__", ()) if isinstance(mark, Type)]
+    if annotation is Int:
+        return Public()
+    if len(marks) != 1 or isinstance(marks[0], Public):
+        raise MaskcError(
+            f"{role} needs a type such as Annotated[Shares, Bool(32)], Annotated[Array, ArrayOf(Bool(8), 16)] or Int; "
+            "parameters go after a *"
+        )
+    return marks[0]
+
+
+def implied_parameters(declared: Type, actual: Type | None) -> dict[str, int]:
+    """The parameters that `declared` names as sizes, as the type of an actual argument gives them."""
+    if isinstance(declared, ArrayOf) and isinstance(actual, ArrayOf):
+        length = {declared.length: actual.length} if isinstance(declared.length, str) else {}
+        return typing.cast("dict[str, int]", length) | implied_parameters(declared.element, actual.element)
+    if isinstance(declared, Element) and isinstance(actual, Element) and isinstance(declared.size, str):
+        return {declared.size: actual.modulus if declared.keyword == "modq" else actual.bits}
+    return {}

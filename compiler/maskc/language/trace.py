@@ -1,0 +1,174 @@
+"""The module that is being built while a gadget's Python runs."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from maskc.language.bindings import ir
+from maskc.language.places import Span, current_span, refusal
+
+MAX_OPERATIONS = 200_000
+
+_ACTIVE: ContextVar[Trace] = ContextVar("trace")
+
+
+@dataclass(eq=False)
+class Scope:
+    """A block that is being filled. It sits in a placeholder until its operation's results are known."""
+
+    what: str
+    span: Span
+    holder: Any
+    block: Any
+    nodes: list[Node] = field(default_factory=list)
+    variables: list[Any] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Node:
+    """An SSA value. `number` is its position in the trace's log."""
+
+    value: Any
+    type: str
+    scope: Scope
+    number: int
+
+
+Entry = tuple[Hashable, tuple[int, ...]]  # what was built, and the numbers of its operands
+
+
+def active() -> Trace:
+    if (trace := _ACTIVE.get(None)) is None:
+        raise refusal("this builds masked code, so it works only inside a gadget that maskc is compiling")
+    return trace
+
+
+class Trace:
+    def __init__(self, shares: int) -> None:
+        self.shares = shares
+        self.context = ir.Context()
+        self.context.allow_unregistered_dialects = True
+        self.module = ir.Module.create(ir.Location.unknown(self.context))
+        self.scopes: list[Scope] = []
+        self.log: list[Entry] = []
+        self.symbols: dict[Hashable, str] = {}
+        self.running: set[Hashable] = set()
+        self.rehearsing = False
+        self._operations = 0
+
+    @contextmanager
+    def activated(self) -> Iterator[None]:
+        token = _ACTIVE.set(self)
+        try:
+            with self.context:
+                yield
+        finally:
+            _ACTIVE.reset(token)
+
+    def text(self) -> str:
+        return str(self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True))
+
+    def new_symbol(self, key: Hashable, name: str) -> str:
+        taken = name in self.symbols.values()
+        self.symbols[key] = f"{name}.{len(self.symbols)}" if taken else name
+        return self.symbols[key]
+
+    def emit(
+        self,
+        name: str,
+        operands: Sequence[Node] = (),
+        results: Sequence[str] = (),
+        attributes: Mapping[str, str] | None = None,
+        body: Scope | None = None,
+    ) -> list[Node]:
+        """Adds an operation. Types and attributes are in MLIR's syntax, and `body` is a closed scope."""
+        values = [self.use(node) for node in operands]
+        span = body.span if body else current_span()
+        op = self._create(name, values, results, attributes or {}, body, span, self.scopes[-1].block)
+        self.log.append(((name, *results, *(attributes or {}).values()), tuple(node.number for node in operands)))
+        return [self._node(value, type_) for value, type_ in zip(op.results, results, strict=True)]
+
+    def emit_one(self, name: str, operands: Sequence[Node], result: str, **attributes: str) -> Node:
+        return self.emit(name, operands, [result], attributes)[0]
+
+    def emit_global(self, name: str, attributes: Mapping[str, str], span: Span, body: Scope | None = None) -> None:
+        self._create(name, [], [], attributes, body, span, self.module.body)
+
+    def use(self, node: Node) -> Any:
+        if node.scope not in self.scopes:
+            advice = "; to carry a value round a loop or out of it, keep it in a Variable"
+            raise refusal(
+                f"this uses a value from the {node.scope.what} at line {node.scope.span.line}, which has ended"
+                + (advice if node.scope.what == "loop" else "")
+            )
+        return node.value
+
+    def open(self, what: str, argument_types: Sequence[str], span: Span | None = None) -> tuple[Scope, list[Node]]:
+        span = span or current_span()
+        location = ir.Location.file(*span)
+        holder = ir.Operation.create("mask.holder", regions=1, loc=location, ip=ir.InsertionPoint(self.module.body))
+        types = [ir.Type.parse(type_) for type_ in argument_types]
+        block = ir.Block.create_at_start(holder.regions[0], types, [location] * len(types))
+        self.scopes.append(Scope(what, span, holder, block))
+        return self.scopes[-1], [self._node(*pair) for pair in zip(block.arguments, argument_types, strict=True)]
+
+    def close(self, scope: Scope, terminator: str, operands: Sequence[Node]) -> None:
+        self.require_innermost(scope)
+        self.emit(terminator, operands)
+        self.scopes.pop()
+
+    def require_innermost(self, scope: Scope) -> None:
+        if (inner := self.scopes[-1]) is not scope:
+            error = refusal(f"this {inner.what} must run to its end: it cannot be left by break or return")
+            error.place = inner.span.place
+            raise error
+
+    def _node(self, value: Any, type_: str) -> Node:
+        node = Node(value, type_, self.scopes[-1], len(self.log))
+        self.log.append((type_, ()))
+        node.scope.nodes.append(node)
+        return node
+
+    def _create(
+        self,
+        name: str,
+        operands: Sequence[Any],
+        results: Sequence[str],
+        attributes: Mapping[str, str],
+        body: Scope | None,
+        span: Span,
+        block: Any,
+    ) -> Any:
+        self._operations += 1
+        if self._operations > MAX_OPERATIONS:
+            raise refusal(
+                f"a source may trace {MAX_OPERATIONS:,} operations; write loop(n) for range(n) to keep a loop"
+            )
+        op = ir.Operation.create(
+            name,
+            results=[ir.Type.parse(type_) for type_ in results],
+            operands=operands,
+            attributes={key: ir.Attribute.parse(text) for key, text in attributes.items()},
+            regions=int(body is not None),
+            loc=ir.Location.file(*span),
+            ip=ir.InsertionPoint(block),
+        )
+        if body:
+            body.block.append_to(op.regions[0])
+            body.holder.erase()
+        return op
+
+
+def quoted(text: str) -> str:
+    """`text` as an MLIR string."""
+    return str(ir.StringAttr.get(text))
+
+
+class Traced:
+    """A value of the running program, which Python cannot look at."""
+
+    node: Node

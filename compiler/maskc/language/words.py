@@ -1,0 +1,135 @@
+"""Single words: shares, random words, and what is computed from them."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from maskc.language.places import refusal
+from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.secret import Secret
+from maskc.language.trace import Node, active
+from maskc.language.types import Bool
+
+
+def word_type(bits: int) -> str:
+    return f"!mask.word<{bits}>"
+
+
+def _checked_bits(bits: int) -> int:
+    return Bool(bits).resolve({}).bits
+
+
+class Word(Secret):
+    """An unsigned value below `modulus`, which is 2^bits or a sharing's q.
+
+    `+`, `-` and `*` reduce by the larger modulus of their operands. Bit operations give the larger width.
+    """
+
+    def __init__(self, node: Node, modulus: int) -> None:
+        self.node = node
+        self.modulus = modulus
+
+    @property
+    def bits(self) -> int:
+        return (self.modulus - 1).bit_length()
+
+    @property
+    def is_residue(self) -> bool:
+        return self.modulus != 1 << self.bits
+
+    def resize(self, bits: int) -> Word:
+        """The low `bits` bits, or the value extended with zeros."""
+        return word_of(self, _checked_bits(bits))
+
+    def field(self, start: int, bits: int) -> Word:
+        """`bits` bits, from bit `start` on."""
+        return _emit("shr", self, checked_shift(start), 1 << _checked_bits(bits))
+
+    def rotl(self, amount: Operand) -> Word:
+        return _emit("rotl", self, amount % self.bits if isinstance(amount, int) else amount, 1 << self.bits)
+
+    def __and__(self, other: Operand) -> Word:
+        return _bitwise("and", self, other)
+
+    def __or__(self, other: Operand) -> Word:
+        return _bitwise("or", self, other)
+
+    def __xor__(self, other: Operand) -> Word:
+        return _bitwise("xor", self, other)
+
+    def __invert__(self) -> Word:
+        return self ^ ((1 << self.bits) - 1)
+
+    def __lshift__(self, amount: Operand) -> Word:
+        return _emit("shl", self, amount if isinstance(amount, Word) else checked_shift(amount), 1 << self.bits)
+
+    def __rshift__(self, amount: Operand) -> Word:
+        return _emit("shr", self, amount if isinstance(amount, Word) else checked_shift(amount), 1 << self.bits)
+
+    def __add__(self, other: Operand) -> Word:
+        return _arithmetic("add", self, other)
+
+    def __sub__(self, other: Operand) -> Word:
+        return _arithmetic("sub", self, other)
+
+    def __rsub__(self, other: Int | int) -> Word:
+        return _arithmetic("sub", other, self)
+
+    def __neg__(self) -> Word:
+        return 0 - self
+
+    def __mul__(self, other: Operand) -> Word:
+        return _arithmetic("mul", self, other)
+
+    __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
+
+
+Operand = Word | Int | int
+
+
+def _node(operand: Operand, modulus: int = 2**32) -> Node:
+    return operand.node if isinstance(operand, Word) else public_node(operand, modulus)
+
+
+def word_of(value: Operand, bits: int) -> Word:
+    return Word(active().emit_one("mask.word.resize", [_node(value)], word_type(bits)), 1 << bits)
+
+
+def _emit(name: str, lhs: Operand, rhs: Operand, modulus: int) -> Word:
+    for operand in (lhs, rhs):
+        if not isinstance(operand, Operand):
+            raise refusal(f"a word combines with a word or a public value, not with {type(operand).__name__}")
+    bits = (modulus - 1).bit_length()
+    attributes = {} if modulus == 1 << bits else {"modulus": f"{modulus} : i32"}
+    operands = [_node(operand, modulus if attributes else 2**32) for operand in (lhs, rhs)]
+    return Word(active().emit_one(f"mask.word.{name}", operands, word_type(bits), **attributes), modulus)
+
+
+def _bitwise(name: str, lhs: Word, rhs: Operand) -> Word:
+    bits = max(lhs.bits, rhs.bits if isinstance(rhs, Word) else 0)
+    if name != "and" and isinstance(rhs, int) and rhs >= 1 << bits:
+        raise refusal(f"{rhs:#x} does not fit a word of {bits} bits; resize() the word first")
+    return _emit(name, lhs, rhs, 1 << bits)
+
+
+def _arithmetic(name: str, lhs: Operand, rhs: Operand) -> Word:
+    words = [operand for operand in (lhs, rhs) if isinstance(operand, Word)]
+    modulus = max(word.modulus for word in words)
+    for word in words:
+        if word.is_residue and word.modulus != modulus:
+            raise refusal(f"this mixes words mod {word.modulus} and mod {modulus}; resize() one to drop its modulus")
+    if name != "mul" and modulus & (modulus - 1):
+        lhs, rhs = (_emit("mul", x, 1, modulus) if isinstance(x, Int) else x for x in (lhs, rhs))
+    return _emit(name, lhs, rhs, modulus)
+
+
+def xor(first: Word, *others: Word) -> Word:
+    """The XOR of the words, from left to right."""
+    return reduce(Word.__xor__, others, first)
+
+
+class Rng:
+    """The random source. A gadget gets it by taking an argument of this type."""
+
+    def word(self, bits: int = 32) -> Word:
+        return Word(active().emit_one("mask.random", [], word_type(_checked_bits(bits))), 1 << bits)

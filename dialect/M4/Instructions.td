@@ -1,0 +1,165 @@
+//===- Instructions.td - One record for each Thumb-2 instruction ----------===//
+// Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp` and `subs`
+// set flags. `form` says which operand goes where, for the printer and the leakage model.
+
+class M4_Inst<string mnemonic, string kind, string form, list<Trait> traits = [Pure]>
+    : M4_Op<mnemonic, !listconcat([M4_Instruction], traits)> {
+  let extraClassDeclaration = "Form getForm() { return {.kind = Kind::" # kind # form # "}; }";
+  string types = " attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::verify() { return verifyEncodable(*this); }
+  }];
+}
+
+// The flexible second operand: an immediate, a register, or a shifted register.
+defvar operand2 = (ins Optional<M4_Reg>:$rhs, OptionalAttr<I32Attr>:$imm,
+                       OptionalAttr<M4_Shift>:$shift, DefaultValuedAttr<I32Attr, "0">:$amount);
+defvar operand2Syntax = "(`imm` $imm^)? ($rhs^)? ($shift^ $amount)?";
+defvar operand2Form = ", .first = getLhs(), .second = getRhs(), .imm = getImm(), "
+                      ".shift = getShift(), .amount = getAmount()";
+
+class M4_Data<string mnemonic, string text>
+    : M4_Inst<mnemonic, "ALU", operand2Form> {
+  let summary = text;
+  let arguments = !con((ins M4_Reg:$lhs), operand2);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = !strconcat("$lhs `,` ", operand2Syntax, types);
+}
+
+def M4_AndOp : M4_Data<"and", "lhs & operand">;
+def M4_BicOp : M4_Data<"bic", "lhs & ~operand">;
+def M4_OrrOp : M4_Data<"orr", "lhs | operand">;
+def M4_OrnOp : M4_Data<"orn", "lhs | ~operand">;
+def M4_EorOp : M4_Data<"eor", "lhs ^ operand">;
+def M4_AddOp : M4_Data<"add", "lhs + operand; also takes any 12-bit immediate">;
+def M4_SubOp : M4_Data<"sub", "lhs - operand; also takes any 12-bit immediate">;
+def M4_RsbOp : M4_Data<"rsb", "operand - lhs">;
+
+class M4_Move<string mnemonic, string text>
+    : M4_Inst<mnemonic, "Move", ", .second = getRhs(), .shift = getShift(), .amount = getAmount()"> {
+  let summary = text;
+  let arguments = (ins M4_Reg:$rhs, OptionalAttr<M4_Shift>:$shift,
+                       DefaultValuedAttr<I32Attr, "0">:$amount);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "$rhs ($shift^ $amount)?" # types;
+}
+
+def M4_MovOp : M4_Move<"mov", "A copy, or a shift by a constant">;
+def M4_MvnOp : M4_Move<"mvn", "~operand">;
+
+class M4_ShiftBy<string mnemonic>
+    : M4_Inst<mnemonic, "Shift", ", .first = getLhs(), .second = getRhs()"> {
+  let summary = "Shift or rotate by the low byte of a register";
+  let arguments = (ins M4_Reg:$lhs, M4_Reg:$rhs);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "$lhs `,` $rhs" # types;
+}
+
+def M4_LslOp : M4_ShiftBy<"lsl">;
+def M4_LsrOp : M4_ShiftBy<"lsr">;
+def M4_AsrOp : M4_ShiftBy<"asr">;
+def M4_RorOp : M4_ShiftBy<"ror">;
+
+def M4_UbfxOp : M4_Inst<"ubfx", "Extract",
+                        ", .first = getInput(), .imm = getWidth(), .amount = getLsb()"> {
+  let summary = "`width` bits from bit `lsb` on";
+  let arguments = (ins M4_Reg:$input, I32Attr:$lsb, I32Attr:$width);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "$input `,` $lsb `,` $width" # types;
+}
+
+class M4_Multiply<string mnemonic, string text, bit accumulates>
+    : M4_Inst<mnemonic, "Multiply", ", .first = getLhs(), .second = getRhs()" #
+                                    !if(accumulates, ", .third = getSum()", "")> {
+  let summary = text;
+  let arguments = !con((ins M4_Reg:$lhs, M4_Reg:$rhs), !if(accumulates, (ins M4_Reg:$sum), (ins)));
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "operands" # types;
+}
+
+def M4_MulOp : M4_Multiply<"mul", "lhs * rhs", 0>;
+def M4_MlaOp : M4_Multiply<"mla", "sum + lhs * rhs", 1>;
+def M4_MlsOp : M4_Multiply<"mls", "sum - lhs * rhs", 1>;
+def M4_UmullOp : M4_Multiply<"umull", "Both halves of lhs * rhs", 0> {
+  let results = (outs M4_Reg:$low, M4_Reg:$high);
+}
+
+// There is one set of flags, so these are never merged or moved.
+class M4_Compare<string mnemonic, string text, dag outputs>
+    : M4_Inst<mnemonic, "Compare", operand2Form, []> {
+  let summary = text;
+  let arguments = !con((ins M4_Reg:$lhs), operand2);
+  let results = !con(outputs, (outs M4_Flags:$flags));
+  let assemblyFormat = !strconcat("$lhs `,` ", operand2Syntax, types);
+}
+
+def M4_CmpOp : M4_Compare<"cmp", "The flags of lhs - operand", (outs)>;
+def M4_SubsOp : M4_Compare<"subs", "lhs - operand, and its flags", (outs M4_Reg:$result)>;
+
+// An address is base + offset, or base + (index << amount).
+defvar address = (ins M4_Reg:$base, Optional<M4_Reg>:$index, DefaultValuedAttr<I32Attr, "0">:$offset,
+                      DefaultValuedAttr<I32Attr, "0">:$amount);
+defvar addressSyntax = "`[` $base (`,` $index^)? (`lsl` $amount^)? (`+` $offset^)? `]`";
+defvar addressForm = ", .base = getBase(), .index = getIndex(), .imm = getOffset(), .amount = getAmount()";
+
+class M4_Load<string mnemonic, string text>
+    : M4_Inst<mnemonic, "Load", addressForm, [MemoryEffects<[MemRead]>]> {
+  let summary = text;
+  let arguments = address;
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = !strconcat(addressSyntax, types);
+}
+
+def M4_LdrOp : M4_Load<"ldr", "Load a word">;
+def M4_LdrhOp : M4_Load<"ldrh", "Load a halfword">;
+def M4_LdrbOp : M4_Load<"ldrb", "Load a byte">;
+
+class M4_Store<string mnemonic, string text>
+    : M4_Inst<mnemonic, "Store", !strconcat(", .data = getData()", addressForm),
+              [MemoryEffects<[MemWrite]>]> {
+  let summary = text;
+  let arguments = !con((ins M4_Reg:$data), address);
+  let assemblyFormat = !strconcat("$data `,` ", addressSyntax, types);
+}
+
+def M4_StrOp : M4_Store<"str", "Store a word">;
+def M4_StrhOp : M4_Store<"strh", "Store a halfword">;
+def M4_StrbOp : M4_Store<"strb", "Store a byte">;
+
+//===----------------------------------------------------------------------===//
+// Values that the allocator makes again instead of spilling them
+//===----------------------------------------------------------------------===//
+
+class M4_Constant<string mnemonic, string text, dag inputs, string form = "">
+    : M4_Inst<mnemonic, "Constant", form> {
+  let summary = text;
+  let arguments = inputs;
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "$value attr-dict `:` qualified(type($result))";
+}
+
+def M4_ConstantOp : M4_Constant<"constant", "`mov`, `mvn`, `movw`, or `movw` and `movt`",
+                                (ins I32Attr:$value), ", .imm = getValue()">;
+def M4_AddressOp : M4_Constant<"address", "The address of a table, by `movw` and `movt`",
+                               (ins FlatSymbolRefAttr:$value)>;
+def M4_LocalOp : M4_Constant<"local", "The address of a byte among the function's arrays",
+                             (ins I32Attr:$value)>;
+
+//===----------------------------------------------------------------------===//
+// Stack slots, until m4-lay-out-frame gives them offsets
+//===----------------------------------------------------------------------===//
+
+def M4_SpillOp : M4_Inst<"spill", "Store", ", .data = getData()", []> {
+  let summary = "Store a register in a stack slot";
+  let arguments = (ins M4_Reg:$data);
+  let results = (outs M4_Slot:$slot);
+  let assemblyFormat = "$data" # types;
+}
+
+def M4_ReloadOp : M4_Inst<"reload", "Load", "", []> {
+  let summary = "Load a stack slot";
+  let arguments = (ins M4_Slot:$slot);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "$slot" # types;
+}

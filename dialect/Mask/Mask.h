@@ -1,0 +1,66 @@
+//===- Mask.h - The mask dialect ------------------------------------------===//
+
+#pragma once
+
+#include "dialect/Upstream.h"
+
+#include "dialect/Mask/MaskDialect.h.inc"
+#include "dialect/Mask/MaskEnums.h.inc"
+#include "dialect/Mask/MaskTypeInterfaces.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialect/Mask/MaskTypes.h.inc"
+
+#include "dialect/Mask/MaskOpInterfaces.h.inc"
+
+namespace maskc::mask {
+
+constexpr unsigned kMaxBits = 32;
+constexpr unsigned kMaxShares = 32;
+/// A sum of two residues must leave bit 31 for the sign.
+constexpr uint32_t kMaxModulus = 0x7fffffff;
+
+/// On a function: the property that it claims, as a string.
+constexpr llvm::StringLiteral kClaimAttr = "mask.claim";
+/// On the one function that firmware calls.
+constexpr llvm::StringLiteral kEntryAttr = "mask.entry";
+/// On an argument or a result: the user's name for it.
+constexpr llvm::StringLiteral kNameAttr = "mask.name";
+/// On an array argument: "in", "out" or "inout".
+constexpr llvm::StringLiteral kDirectionAttr = "mask.direction";
+/// On the module: the entry's name and arguments, as in manifest.json.
+constexpr llvm::StringLiteral kInterfaceAttr = "mask.interface";
+
+struct RngResource : SideEffects::Resource::Base<RngResource> {
+  StringRef getName() final { return "rng"; }
+};
+
+/// What one share of `type` is: a word for a sharing, a row for an array of sharings.
+Type shareTypeOf(Type type);
+/// The sharing that `type` is or holds, or null.
+SharingType sharingIn(Type type);
+/// Whether `type` is or holds words or sharings.
+bool isSecret(Type type);
+/// The width of a word, of one share, or of a public value. An index has 32 bits.
+unsigned bitsOf(Type type);
+/// The modulus of a sharing mod q.
+std::optional<uint32_t> modulusOf(Type type);
+
+unsigned elementBytes(MemRefType array);
+/// The distance between rows: a whole number of words.
+uint64_t strideBytes(MemRefType array);
+unsigned rowCount(MemRefType array);
+inline uint64_t sizeBytes(MemRefType array) { return rowCount(array) * strideBytes(array); }
+
+Claim claimOf(Operation *function);
+
+inline uint64_t lowBits(unsigned bits) { return llvm::maskTrailingOnes<uint64_t>(bits); }
+/// The value of a constant word or a constant public value.
+std::optional<uint64_t> constantOf(Value value);
+/// The meaning of each binary word operation.
+uint64_t evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits,
+                  std::optional<uint32_t> modulus = std::nullopt);
+
+} // namespace maskc::mask
+
+#define GET_OP_CLASSES
+#include "dialect/Mask/MaskOps.h.inc"

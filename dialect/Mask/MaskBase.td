@@ -1,0 +1,71 @@
+//===- MaskBase.td - The mask dialect, its enums and interfaces -----------===//
+
+#ifndef MASKC_MASK_BASE
+#define MASKC_MASK_BASE
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Mask_Dialect : Dialect {
+  let name = "mask";
+  let cppNamespace = "::maskc::mask";
+  let summary = "Masked computation, on whole sharings and on single shares";
+  let description = [{
+    A program starts at the *sharing level*, where a value is all the shares of one secret, and is
+    lowered to the *share level*, where a value is one word. Neither is a builtin integer, so no
+    upstream pattern can regroup them. Public values, loops, calls and arrays are upstream's
+    `arith`, `scf`, `func` and `memref`.
+  }];
+  let useDefaultTypePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
+}
+
+class Mask_Op<string mnemonic, list<Trait> traits = []> : Op<Mask_Dialect, mnemonic, traits>;
+
+// Writing this resource keeps two draws from being merged, hoisted or dropped.
+def Mask_Rng : Resource<"::maskc::mask::RngResource">;
+defvar Mask_DrawsRandomness = MemoryEffects<[MemWrite<Mask_Rng>]>;
+
+class Mask_Enum<string name, string summary, list<string> cases>
+    : I32EnumAttr<name, summary, !foreach(i, !range(cases),
+                  I32EnumAttrCase<cases[i], i, !tolower(cases[i])>)> {
+  let cppNamespace = "::maskc::mask";
+}
+
+def Mask_Claim : Mask_Enum<"Claim", "security property", ["None", "Probing", "NI", "SNI", "PINI"]>;
+def Mask_AndVariant : Mask_Enum<"AndVariant", "multiplication gadget", ["ISW", "PINI"]>;
+def Mask_RefreshVariant : Mask_Enum<"RefreshVariant", "refresh gadget", ["SNI", "Linear"]>;
+def Mask_Opcode : Mask_Enum<"Opcode", "operation on two words",
+    ["And", "Or", "Xor", "Add", "Sub", "Mul", "MulHi", "Shl", "Shr", "Sar", "Rotl"]>;
+
+def Mask_SharingType : TypeInterface<"SharingType"> {
+  let cppNamespace = "::maskc::mask";
+  let description = "All the shares of one secret.";
+  let methods = [
+    InterfaceMethod<"The width of one share.", "unsigned", "getBits">,
+    InterfaceMethod<"The number of shares; 0 while the order is open.", "unsigned", "getShares">,
+    InterfaceMethod<"The same sharing with another number of shares.", "::mlir::Type", "withShares",
+                    (ins "unsigned":$shares)>,
+  ];
+}
+
+def Mask_BinaryWordOp : OpInterface<"BinaryWordOp"> {
+  let cppNamespace = "::maskc::mask";
+  let description = "An operation on two words.";
+  let methods = [
+    InterfaceMethod<"", "::maskc::mask::Opcode", "getOpcode">,
+    InterfaceMethod<"The modulus, unless it is 2^bits.", "std::optional<uint32_t>", "getModulus">,
+  ];
+}
+
+def Mask_LinearOp : OpInterface<"LinearOp"> {
+  let cppNamespace = "::maskc::mask";
+  let description = "An operation on sharings that is one word operation on each share.";
+  let methods = [InterfaceMethod<"", "::maskc::mask::Opcode", "getOpcode">];
+}
+
+#endif

@@ -1,0 +1,27 @@
+//===- Shared.h - Syntax and checks that several mask operations share ----===//
+
+#pragma once
+
+#include "dialect/Mask/Mask.h"
+
+namespace maskc::mask {
+
+/// `T`, or `T, U` where the operands differ.
+ParseResult parseOperandTypes(OpAsmParser &parser, Type &lhs, Type &rhs);
+void printOperandTypes(OpAsmPrinter &printer, Operation *, Type lhs, Type rhs);
+
+/// The operand types, then `-> R` where the result differs from the first.
+ParseResult parseWordTypes(OpAsmParser &parser, Type &lhs, Type &rhs, Type &result);
+void printWordTypes(OpAsmPrinter &printer, Operation *op, Type lhs, Type rhs, Type result);
+
+/// A sharing, which implies the types of its shares.
+ParseResult parseShareTypes(OpAsmParser &parser, Type &sharing, SmallVectorImpl<Type> &shares);
+void printShareTypes(OpAsmPrinter &printer, Operation *, Type sharing, TypeRange);
+
+LogicalResult verifyLinear(LinearOp op);
+LogicalResult verifyBinary(BinaryWordOp op);
+LogicalResult verifyRotation(Operation *op, unsigned bits, Value amount);
+LogicalResult verifyYields(Operation *op, TypeRange expected);
+OpFoldResult foldBinary(BinaryWordOp op, Attribute lhs, Attribute rhs);
+
+} // namespace maskc::mask

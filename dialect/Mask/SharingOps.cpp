@@ -1,0 +1,198 @@
+//===- SharingOps.cpp - Verifiers and syntax of operations on sharings ----===//
+
+#include "dialect/Mask/Shared.h"
+
+using namespace maskc;
+using namespace maskc::mask;
+
+/// An open number of shares agrees with any, until mask-set-order fills it in.
+static LogicalResult verifySameShares(Operation *op) {
+  unsigned expected = 0;
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+    SharingType sharing = sharingIn(value.getType());
+    unsigned shares = sharing ? sharing.getShares() : 0;
+    if (shares && expected && shares != expected)
+      return op->emitOpError() << "mixes sharings of " << expected << " and " << shares
+                               << " shares";
+    expected = std::max(expected, shares);
+  }
+  return success();
+}
+
+LogicalResult RefreshOp::verify() {
+  if (isa<ModQType>(getType()))
+    return emitOpError() << "needs a Boolean sharing or one mod 2^k, but got " << getType();
+  return success();
+}
+
+LogicalResult RotateByShareOp::verify() {
+  unsigned width = getType().getBits(), amountBits = getAmount().getType().getBits();
+  if (!llvm::isPowerOf2_32(width) || llvm::Log2_32(width) > amountBits)
+    return emitOpError() << "needs a width that divides the amount's modulus 2^" << amountBits
+                         << ", but got " << width << " bits";
+  return verifySameShares(*this);
+}
+
+LogicalResult SharewiseParityOp::verify() {
+  if (getMasks().size() != getType().getBits())
+    return emitOpError() << "needs a mask for each of the result's " << getType().getBits()
+                         << " bits, but got " << getMasks().size();
+  unsigned bits = getInput().getType().getBits();
+  for (int64_t selected : getMasks())
+    if (selected & ~lowBits(bits))
+      return emitOpError() << "has mask " << selected << ", which is wider than the input's "
+                           << bits << " bits";
+  return verifySameShares(*this);
+}
+
+LogicalResult mask::verifyLinear(LinearOp op) {
+  Type lhs = op->getOperand(0).getType(), rhs = op->getOperand(1).getType();
+  if (isa<SharingType>(rhs) && lhs != rhs)
+    return op->emitOpError() << "needs two sharings of one type, but got " << lhs << " and " << rhs;
+  if (op.getOpcode() == Opcode::Rotl)
+    return verifyRotation(op, bitsOf(lhs), op->getOperand(1));
+  return success();
+}
+
+LogicalResult ResizeOp::verify() {
+  SharingType from = getInput().getType(), to = getType();
+  if (from.getTypeID() != to.getTypeID() || isa<ModQType>(from))
+    return emitOpError() << "cannot turn " << from << " into " << to << ": that needs a conversion";
+  if (isa<Mod2kType>(from) && to.getBits() > from.getBits())
+    return emitOpError() << "cannot widen " << from << ": the carries of its shares would show";
+  return verifySameShares(*this);
+}
+
+//===----------------------------------------------------------------------===//
+// Between the two levels
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyShares(Operation *op, SharingType sharing, TypeRange shares) {
+  if (shares.empty() || shares.size() != sharing.getShares())
+    return op->emitOpError() << "has " << shares.size() << " shares for " << sharing;
+  for (Type share : shares)
+    if (share != shareTypeOf(sharing))
+      return op->emitOpError() << "needs shares of type " << shareTypeOf(sharing) << ", but got "
+                               << share;
+  return success();
+}
+
+void UnpackOp::build(OpBuilder &builder, OperationState &state, Value input) {
+  auto sharing = cast<SharingType>(input.getType());
+  build(builder, state, SmallVector<Type>(sharing.getShares(), shareTypeOf(sharing)), input);
+}
+
+LogicalResult UnpackOp::verify() {
+  return verifyShares(*this, getInput().getType(), getResultTypes());
+}
+
+LogicalResult PackOp::verify() { return verifyShares(*this, getType(), getOperandTypes()); }
+
+LogicalResult RowOp::verify() {
+  unsigned rows = rowCount(getArray().getType());
+  std::optional<uint64_t> share = constantOf(getShare());
+  if (rows && share && *share >= rows)
+    return emitOpError() << "asks for share " << *share << " of " << rows;
+  return success();
+}
+
+ParseResult mask::parseShareTypes(OpAsmParser &parser, Type &sharing,
+                                  SmallVectorImpl<Type> &shares) {
+  SMLoc place = parser.getCurrentLocation();
+  if (parser.parseType(sharing))
+    return failure();
+  auto type = dyn_cast<SharingType>(sharing);
+  if (!type || !type.getShares())
+    return parser.emitError(place)
+           << "expected a sharing with its number of shares, but got " << sharing;
+  shares.assign(type.getShares(), shareTypeOf(type));
+  return success();
+}
+
+void mask::printShareTypes(OpAsmPrinter &printer, Operation *, Type sharing, TypeRange) {
+  printer << sharing;
+}
+
+//===----------------------------------------------------------------------===//
+// SharewiseOp
+//===----------------------------------------------------------------------===//
+
+void SharewiseOp::build(OpBuilder &builder, OperationState &state, TypeRange results,
+                        ValueRange inputs) {
+  state.addTypes(results);
+  state.addOperands(inputs);
+  Block &body = state.addRegion()->emplaceBlock();
+  body.addArgument(builder.getIndexType(), state.location);
+  for (Value input : inputs)
+    body.addArgument(shareTypeOf(input.getType()), state.location);
+}
+
+unsigned SharewiseOp::getShares() {
+  return sharingIn(getNumOperands() ? getOperand(0).getType() : getResult(0).getType()).getShares();
+}
+
+ParseResult SharewiseOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::Argument> arguments(1);
+  arguments[0].type = parser.getBuilder().getIndexType();
+  auto parseInput = [&]() -> ParseResult {
+    OpAsmParser::Argument &share = arguments.emplace_back();
+    OpAsmParser::UnresolvedOperand input;
+    Type type;
+    if (parser.parseArgument(share) || parser.parseEqual() || parser.parseOperand(input) ||
+        parser.parseColonType(type))
+      return failure();
+    share.type = shareTypeOf(type);
+    return parser.resolveOperand(input, type, state.operands);
+  };
+  Region *body = state.addRegion();
+  if (parser.parseArgument(arguments[0]) ||
+      parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Paren, parseInput) ||
+      parser.parseOptionalArrowTypeList(state.types) || parser.parseRegion(*body, arguments))
+    return failure();
+  ensureTerminator(*body, parser.getBuilder(), state.location);
+  return parser.parseOptionalAttrDict(state.attributes);
+}
+
+void SharewiseOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << getShareIndex() << " (";
+  llvm::interleaveComma(llvm::zip(getShareArguments(), getInputs()), printer, [&](auto pair) {
+    auto [share, input] = pair;
+    printer << share << " = " << input << " : " << input.getType();
+  });
+  printer << ')';
+  printer.printOptionalArrowTypeList(getResultTypes());
+  printer << ' ';
+  printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false, getNumResults() != 0);
+  printer.printOptionalAttrDict((*this)->getAttrs());
+}
+
+/// Nothing but public values may pass from one share's run to the next.
+static LogicalResult verifyIsolated(SharewiseOp sharewise, Operation *op) {
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+    bool inside = sharewise.getBodyRegion().isAncestor(value.getParentRegion());
+    if (sharingIn(value.getType()) || (!inside && isSecret(value.getType())))
+      return op->emitOpError() << "uses " << value.getType()
+                               << " inside mask.sharewise, which may see only one share: pass it "
+                                  "as an operand of the mask.sharewise";
+    if (!inside && isa<MemRefType>(value.getType()) && !isa<memref::LoadOp>(op))
+      return op->emitOpError("may write a public array inside mask.sharewise, once for each share");
+  }
+  if (isa<RandomOp, func::CallOp>(op))
+    return op->emitOpError("is not allowed inside mask.sharewise");
+  return success();
+}
+
+LogicalResult SharewiseOp::verifyRegions() {
+  if (getNumOperands() + getNumResults() == 0)
+    return emitOpError("needs an operand or a result");
+  SmallVector<Type> arguments{IndexType::get(getContext())};
+  llvm::append_range(arguments, llvm::map_range(getOperandTypes(), shareTypeOf));
+  if (!llvm::equal(arguments, getBody()->getArgumentTypes()))
+    return emitOpError() << "needs a body with arguments (" << arguments << "), but got ("
+                         << getBody()->getArgumentTypes() << ")";
+  if (failed(verifySameShares(*this)) ||
+      failed(verifyYields(*this, llvm::map_to_vector(getResultTypes(), shareTypeOf))))
+    return failure();
+  auto check = [&](Operation *op) { return WalkResult(verifyIsolated(*this, op)); };
+  return failure(getBody()->walk(check).wasInterrupted());
+}

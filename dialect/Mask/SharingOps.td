@@ -1,0 +1,153 @@
+//===- SharingOps.td - Operations on whole sharings -----------------------===//
+
+//===----------------------------------------------------------------------===//
+// Gadgets
+//===----------------------------------------------------------------------===//
+
+def Mask_SecAndOp : Mask_Op<"secand", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
+  let summary = "AND of two Boolean sharings";
+  let description = [{
+    Both variants draw n(n-1)/2 words for n shares. `isw` (Ishai, Sahai and Wagner, CRYPTO 2003) is
+    SNI, and needs operands that are shared independently. `pini` (Cassiers and Standaert, IEEE
+    TIFS 2020) is PINI, and takes any operands.
+  }];
+  let arguments = (ins Mask_AndVariant:$variant, Mask_Bool:$lhs, Mask_Bool:$rhs);
+  let results = (outs Mask_Bool:$result);
+  let assemblyFormat = "$variant $lhs `,` $rhs attr-dict `:` qualified(type($result))";
+}
+
+def Mask_RefreshOp : Mask_Op<"refresh", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
+  let summary = "Re-randomise a sharing without changing its secret";
+  let description = [{
+    `sni` adds a random word to every pair of shares and is SNI. `linear` draws only n-1 words; it
+    is NI, and not SNI from three shares on.
+  }];
+  let arguments = (ins Mask_RefreshVariant:$variant, Mask_Shared:$input);
+  let results = (outs Mask_Shared:$result);
+  let assemblyFormat = "$variant $input attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Mask_RotateByShareOp : Mask_Op<"rotate_by_share",
+    [AllTypesMatch<["input", "result"]>, Mask_DrawsRandomness]> {
+  let summary = "Rotate a Boolean sharing left by an arithmetically shared amount";
+  let description = [{
+    Rotates by each share of `amount` in turn, with a linear refresh after each: n(n-1) random
+    words in all. The width of `input` must divide the modulus of `amount`. It is SNI.
+  }];
+  let arguments = (ins Mask_Bool:$input, Mask_Mod2k:$amount);
+  let results = (outs Mask_Bool:$result);
+  let assemblyFormat = [{
+    $input `,` $amount attr-dict `:` qualified(type($input)) `,` qualified(type($amount))
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Work on one share at a time
+//===----------------------------------------------------------------------===//
+
+def Mask_SharewiseOp : Mask_Op<"sharewise",
+    [RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Run the same code on each share";
+  let description = [{
+    The body sees the number of the share, that share of each sharing among the operands, and that
+    row of each array. It yields that share of each result. It may read public values from outside
+    and nothing else, so it never holds two shares of one secret.
+  }];
+  let arguments = (ins Variadic<AnyTypeOf<[Mask_Shared, Mask_ArrayOf<[Mask_Shared]>]>>:$inputs);
+  let results = (outs Variadic<Mask_Shared>:$outputs);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$results, "::mlir::ValueRange":$inputs)>];
+  let extraClassDeclaration = [{
+    ::mlir::BlockArgument getShareIndex() { return getBody()->getArgument(0); }
+    ::mlir::Block::BlockArgListType getShareArguments() {
+      return getBody()->getArguments().drop_front();
+    }
+    unsigned getShares();
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Mask_SharewiseParityOp : Mask_Op<"sharewise_parity", [Pure]> {
+  let summary = "Parities of chosen bits: any linear map over GF(2)";
+  let description = "Bit j of the result is the parity of `input & masks[j]`.";
+  let arguments = (ins Mask_Bool:$input, DenseI64ArrayAttr:$masks);
+  let results = (outs Mask_Bool:$result);
+  let assemblyFormat = [{
+    $input `masks` $masks attr-dict `:` qualified(type($input)) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+class Mask_Linear<string mnemonic, string opcode, string text, Type shared, list<Type> other>
+    : Mask_Op<mnemonic, [Pure, Mask_LinearOp, AllTypesMatch<["lhs", "result"]>]> {
+  let summary = text;
+  let arguments = (ins shared:$lhs, AnyTypeOf<other>:$rhs);
+  let results = (outs shared:$result);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` custom<OperandTypes>(type($lhs), type($rhs))";
+  let extraClassDeclaration = "Opcode getOpcode() { return Opcode::" # opcode # "; }";
+  let hasVerifier = 1;
+  let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyLinear(*this); }";
+}
+
+def Mask_XorOp : Mask_Linear<"xor", "Xor", "XOR with a sharing or a public value",
+                             Mask_Bool, [Mask_Bool, I32]>;
+def Mask_AndOp : Mask_Linear<"and", "And", "AND with a public value", Mask_Bool, [I32]>;
+def Mask_ShlOp : Mask_Linear<"shl", "Shl", "Shift left by a public amount", Mask_Bool, [I32]>;
+def Mask_ShrOp : Mask_Linear<"shr", "Shr", "Shift right by a public amount", Mask_Bool, [I32]>;
+def Mask_RotlOp : Mask_Linear<"rotl", "Rotl", "Rotate left by a public amount", Mask_Bool, [I32]>;
+def Mask_AddOp : Mask_Linear<"add", "Add", "Add a sharing or a public value",
+                             Mask_Arithmetic, [Mask_Arithmetic, I32]>;
+def Mask_SubOp : Mask_Linear<"sub", "Sub", "Subtract a sharing or a public value",
+                             Mask_Arithmetic, [Mask_Arithmetic, I32]>;
+def Mask_MulOp : Mask_Linear<"mul", "Mul", "Multiply by a public value", Mask_Arithmetic, [I32]>;
+
+def Mask_ResizeOp : Mask_Op<"resize", [Pure]> {
+  let summary = "Keep the low bits of a secret, or extend a Boolean one with zeros";
+  let arguments = (ins Mask_Shared:$input);
+  let results = (outs Mask_Shared:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Mask_EmbedOp : Mask_Op<"embed", [Pure]> {
+  let summary = "A public value as a sharing: share 0 holds it, reduced, and the others are zero";
+  let arguments = (ins I32:$input);
+  let results = (outs Mask_Shared:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
+//===----------------------------------------------------------------------===//
+// Between the two levels
+//===----------------------------------------------------------------------===//
+
+def Mask_UnpackOp : Mask_Op<"unpack", [Pure]> {
+  let summary = "The shares of a sharing";
+  let arguments = (ins Mask_Shared:$input);
+  let results = (outs Variadic<Mask_Word>:$shares);
+  let builders = [OpBuilder<(ins "::mlir::Value":$input)>];
+  let assemblyFormat = "$input attr-dict `:` custom<ShareTypes>(type($input), type($shares))";
+  let hasVerifier = 1;
+}
+
+def Mask_PackOp : Mask_Op<"pack", [Pure]> {
+  let summary = "A sharing made of the given shares";
+  let arguments = (ins Variadic<Mask_Word>:$shares);
+  let results = (outs Mask_Shared:$result);
+  let assemblyFormat = "$shares attr-dict `:` custom<ShareTypes>(type($result), type($shares))";
+  let hasVerifier = 1;
+}
+
+def Mask_RowOp : Mask_Op<"row", [Pure,
+    TypesMatchWith<"result is a row of the array", "array", "result",
+                   "::maskc::mask::shareTypeOf($_self)">]> {
+  let summary = "One share of every element of an array";
+  let description = "Each row starts on a word boundary, so two shares never lie in one word.";
+  let arguments = (ins Mask_ArrayOf<[Mask_Shared]>:$array, Index:$share);
+  let results = (outs Mask_ArrayOf<[Mask_Word]>:$result);
+  let assemblyFormat = "$array `[` $share `]` attr-dict `:` type($array)";
+  let hasVerifier = 1;
+}

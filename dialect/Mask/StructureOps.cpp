@@ -1,0 +1,88 @@
+//===- StructureOps.cpp - Scopes, memory and failure ----------------------===//
+
+#include "dialect/Mask/Shared.h"
+
+using namespace maskc;
+using namespace maskc::mask;
+
+LogicalResult mask::verifyYields(Operation *op, TypeRange expected) {
+  Operation *yield = op->getRegion(0).front().getTerminator();
+  if (!llvm::equal(expected, yield->getOperandTypes()))
+    return op->emitOpError() << "must yield (" << expected << "), but yields ("
+                             << yield->getOperandTypes() << ")";
+  return success();
+}
+
+LogicalResult LeafOp::verifyRegions() { return verifyYields(*this, getResultTypes()); }
+
+LogicalResult DomainOp::verifyRegions() { return verifyYields(*this, getResultTypes()); }
+
+/// Drops the results that are unused, or that merely pass on a value from outside.
+static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter) {
+  Region &body = scope->getRegion(0);
+  Operation *yield = body.front().getTerminator();
+  SmallVector<Value> kept;
+  SmallVector<Value> replacements(scope->getNumResults());
+  SmallVector<unsigned> positions;
+  for (auto [index, value] : llvm::enumerate(yield->getOperands())) {
+    if (value.getParentRegion() != &body) {
+      replacements[index] = value;
+    } else if (!scope->getResult(index).use_empty()) {
+      kept.push_back(value);
+      positions.push_back(index);
+    }
+  }
+  if (kept.size() == scope->getNumResults())
+    return failure();
+
+  OperationState state(scope->getLoc(), scope->getName(), {}, ValueRange(kept).getTypes(),
+                       scope->getAttrDictionary().getValue());
+  state.addRegion();
+  Operation *smaller = rewriter.create(state);
+  rewriter.modifyOpInPlace(yield, [&] { yield->setOperands(kept); });
+  rewriter.inlineRegionBefore(body, smaller->getRegion(0), smaller->getRegion(0).end());
+  for (auto [position, result] : llvm::zip(positions, smaller->getResults()))
+    replacements[position] = result;
+  for (auto [result, replacement] : llvm::zip(scope->getResults(), replacements))
+    if (replacement)
+      rewriter.replaceAllUsesWith(result, replacement);
+  rewriter.eraseOp(scope);
+  return success();
+}
+
+LogicalResult DomainOp::canonicalize(DomainOp op, PatternRewriter &rewriter) {
+  return dropIdleResults(op, rewriter);
+}
+
+LogicalResult LeafOp::canonicalize(LeafOp op, PatternRewriter &rewriter) {
+  return dropIdleResults(op, rewriter);
+}
+
+LogicalResult WipeOp::verify() {
+  uint64_t words = sizeBytes(getArray().getType()) / 4;
+  if (getWords() > words)
+    return emitOpError() << "zeroes " << *getWords() << " words of an array of " << words;
+  return success();
+}
+
+LogicalResult FillOp::verify() {
+  MemRefType buffer = getBuffer().getType();
+  if (bitsOf(buffer.getElementType()) != 32)
+    return emitOpError() << "needs a buffer of 32-bit words, but got " << buffer;
+  if (std::optional<uint64_t> count = constantOf(getCount());
+      count && *count > static_cast<uint64_t>(buffer.getNumElements()))
+    return emitOpError() << "asks for " << *count << " words, but its buffer holds "
+                         << buffer.getNumElements();
+  return success();
+}
+
+LogicalResult TryOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, getCalleeAttr());
+  if (!callee)
+    return emitOpError() << "calls " << getCalleeAttr() << ", which is not a function";
+  auto expected = FunctionType::get(getContext(), getOperandTypes(), {});
+  if (callee.getFunctionType() != expected)
+    return emitOpError() << "needs a callee of type " << expected << ", but got "
+                         << callee.getFunctionType();
+  return success();
+}

@@ -1,0 +1,66 @@
+//===- StructureOps.td - Scopes, memory and failure -----------------------===//
+
+class Mask_Scope<string mnemonic> : Mask_Op<mnemonic,
+    [RecursiveMemoryEffects, NoRegionArguments, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let results = (outs Variadic<Mask_Operand>:$outputs);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Mask_DomainOp : Mask_Scope<"domain"> {
+  let summary = "Words that may meet in the processor";
+  let description = [{
+    One probe on a domain reveals every word that its body reads or computes, and the gadget must be
+    secure against such probes. In return the back end puts no clear between those words. Each
+    execution is a domain of its own. A domain inside another adds nothing.
+  }];
+  let assemblyFormat = "(`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
+}
+
+def Mask_LeafOp : Mask_Scope<"leaf"> {
+  let summary = "A gadget that handles shares one by one";
+  let description = [{
+    The unit that a proof is made for, with the property that it claims. Passes do not move work on
+    shares into or out of it.
+  }];
+  let arguments = (ins Mask_Claim:$claim);
+  let assemblyFormat = "$claim (`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
+}
+
+def Mask_YieldOp : Mask_Op<"yield",
+    [Pure, Terminator, ParentOneOf<["SharewiseOp", "DomainOp", "LeafOp"]>]> {
+  let summary = "The results of the enclosing operation";
+  let arguments = (ins Variadic<Mask_Operand>:$values);
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Mask_WipeOp : Mask_Op<"wipe"> {
+  let summary = "Zero every row of an array with its padding, or only the first `words` words";
+  let arguments = (ins Arg<Mask_ArrayOf<[AnyType]>, "", [MemWrite]>:$array,
+                       OptionalAttr<I64Attr>:$words);
+  let assemblyFormat = "$array (`words` $words^)? attr-dict `:` type($array)";
+  let extraClassDeclaration = [{
+    uint64_t getBytes() { return getWords() ? 4 * *getWords() : sizeBytes(getArray().getType()); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Mask_FillOp : Mask_Op<"fill", [Mask_DrawsRandomness]> {
+  let summary = "Put `count` random words at the start of a buffer";
+  let description = [{
+    Calls `maskc_rng_fill`. If that fails, the function returns at once, and so does each caller up
+    to the nearest `mask.try`.
+  }];
+  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemWrite]>:$buffer, Index:$count);
+  let assemblyFormat = "$buffer `,` $count attr-dict `:` type($buffer)";
+  let hasVerifier = 1;
+}
+
+def Mask_TryOp : Mask_Op<"try", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Call a function; 0 if it finished, or else what the random source returned";
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$inputs);
+  let results = (outs I32:$status);
+  let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` `(` type($inputs) `)`";
+}

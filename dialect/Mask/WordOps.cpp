@@ -1,0 +1,139 @@
+//===- WordOps.cpp - Meaning, folding and syntax of word operations -------===//
+
+#include "dialect/Mask/Shared.h"
+
+using namespace maskc;
+using namespace maskc::mask;
+
+uint64_t mask::evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits,
+                        std::optional<uint32_t> modulus) {
+  auto cut = [&](uint64_t value) { return modulus ? value % *modulus : value & lowBits(bits); };
+  switch (opcode) {
+  case Opcode::And:
+    return cut(lhs & rhs);
+  case Opcode::Or:
+    return cut(lhs | rhs);
+  case Opcode::Xor:
+    return cut(lhs ^ rhs);
+  case Opcode::Add:
+    return cut(lhs + rhs);
+  case Opcode::Sub:
+    return cut(lhs + modulus.value_or(0) - rhs);
+  case Opcode::Mul:
+    return cut(lhs * rhs);
+  case Opcode::MulHi:
+    return cut(lhs * rhs >> 32);
+  case Opcode::Shl:
+    return cut(lhs << rhs % 32);
+  case Opcode::Shr:
+    return cut(lhs >> rhs % 32);
+  case Opcode::Sar:
+    return cut(static_cast<uint32_t>(static_cast<int32_t>(lhs) >> rhs % 32));
+  case Opcode::Rotl:
+    return cut(lhs << rhs % bits | lhs >> (bits - rhs % bits) % bits);
+  }
+  llvm_unreachable("unknown opcode");
+}
+
+static std::optional<uint64_t> valueOf(Attribute constant) {
+  auto integer = dyn_cast_if_present<IntegerAttr>(constant);
+  if (!integer || integer.getValue().getBitWidth() > 64)
+    return std::nullopt;
+  return integer.getValue().getZExtValue();
+}
+
+std::optional<uint64_t> mask::constantOf(Value value) {
+  Attribute constant;
+  matchPattern(value, m_Constant(&constant));
+  std::optional<uint64_t> known = valueOf(constant);
+  return known ? std::optional(*known & lowBits(bitsOf(value.getType()))) : std::nullopt;
+}
+
+static OpFoldResult foldTo(Operation *op, uint64_t value) {
+  return Builder(op).getI64IntegerAttr(value);
+}
+
+OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValueAttr(); }
+
+LogicalResult ConstantOp::verify() {
+  if (getValue() & ~lowBits(getType().getBits()))
+    return emitOpError() << "has value " << getValueAttr().getInt() << ", which does not fit "
+                         << getType().getBits() << " bits";
+  return success();
+}
+
+OpFoldResult WordResizeOp::fold(FoldAdaptor operands) {
+  if (std::optional<uint64_t> value = valueOf(operands.getInput()))
+    return foldTo(*this, *value & lowBits(getType().getBits()));
+  return getInput().getType() == getType() ? getInput() : OpFoldResult();
+}
+
+/// Only constants fold. Anything that looked through an operand could regroup shares.
+OpFoldResult mask::foldBinary(BinaryWordOp op, Attribute lhsConstant, Attribute rhsConstant) {
+  Opcode opcode = op.getOpcode();
+  Type type = op->getResult(0).getType();
+  std::optional<uint64_t> lhs = valueOf(lhsConstant), rhs = valueOf(rhsConstant);
+  if (lhs && rhs)
+    return foldTo(op, evaluate(opcode, *lhs, *rhs, bitsOf(type), op.getModulus()));
+
+  bool product = llvm::is_contained({Opcode::And, Opcode::Mul, Opcode::MulHi}, opcode);
+  bool sum = llvm::is_contained({Opcode::Or, Opcode::Xor, Opcode::Add}, opcode);
+  if ((lhs == 0 && !sum && opcode != Opcode::Sub) || (rhs == 0 && product))
+    return foldTo(op, 0);
+  Value kept;
+  if (lhs == 0 && sum)
+    kept = op->getOperand(1);
+  else if (rhs == 0 || (opcode == Opcode::And && rhs == lowBits(bitsOf(type))))
+    kept = op->getOperand(0);
+  return kept && kept.getType() == type ? kept : OpFoldResult();
+}
+
+LogicalResult mask::verifyRotation(Operation *op, unsigned bits, Value amount) {
+  if (!llvm::isPowerOf2_32(bits) && !constantOf(amount))
+    return op->emitOpError() << "needs a constant amount to rotate " << bits
+                             << " bits, which is not a power of two";
+  return success();
+}
+
+LogicalResult mask::verifyBinary(BinaryWordOp op) {
+  unsigned bits = bitsOf(op->getResult(0).getType());
+  if (std::optional<uint32_t> modulus = op.getModulus()) {
+    if (*modulus < 3 || *modulus > kMaxModulus)
+      return op->emitOpError() << "needs a modulus from 3 to " << kMaxModulus << ", but got "
+                               << *modulus;
+    if (bits != llvm::Log2_32_Ceil(*modulus))
+      return op->emitOpError() << "mod " << *modulus << " gives " << llvm::Log2_32_Ceil(*modulus)
+                               << " bits, but its result has " << bits;
+  }
+  if (op.getOpcode() != Opcode::Rotl)
+    return success();
+  if (unsigned rotated = bitsOf(op->getOperand(0).getType()); rotated != bits)
+    return op->emitOpError() << "rotates " << rotated << " bits, but its result has " << bits;
+  return verifyRotation(op, bits, op->getOperand(1));
+}
+
+ParseResult mask::parseOperandTypes(OpAsmParser &parser, Type &lhs, Type &rhs) {
+  if (parser.parseType(lhs))
+    return failure();
+  rhs = lhs;
+  return succeeded(parser.parseOptionalComma()) ? parser.parseType(rhs) : ParseResult(success());
+}
+
+void mask::printOperandTypes(OpAsmPrinter &printer, Operation *, Type lhs, Type rhs) {
+  printer << lhs;
+  if (rhs != lhs)
+    printer << ", " << rhs;
+}
+
+ParseResult mask::parseWordTypes(OpAsmParser &parser, Type &lhs, Type &rhs, Type &result) {
+  if (parseOperandTypes(parser, lhs, rhs))
+    return failure();
+  result = lhs;
+  return succeeded(parser.parseOptionalArrow()) ? parser.parseType(result) : ParseResult(success());
+}
+
+void mask::printWordTypes(OpAsmPrinter &printer, Operation *op, Type lhs, Type rhs, Type result) {
+  printOperandTypes(printer, op, lhs, rhs);
+  if (result != lhs)
+    printer << " -> " << result;
+}

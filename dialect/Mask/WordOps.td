@@ -1,0 +1,62 @@
+//===- WordOps.td - Operations on single words ----------------------------===//
+// Operands are extended with zeros, and the result is cut to its own width.
+
+def Mask_ConstantOp : Mask_Op<"word.constant", [Pure, ConstantLike]> {
+  let summary = "A word that is known at compile time";
+  let arguments = (ins I64Attr:$value);
+  let results = (outs Mask_Word:$result);
+  let assemblyFormat = "$value attr-dict `:` qualified(type($result))";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
+def Mask_RandomOp : Mask_Op<"random", [Mask_DrawsRandomness]> {
+  let summary = "A fresh, uniform word";
+  let description = "Takes a whole 32-bit word from the random source, however narrow the result.";
+  let results = (outs Mask_Word:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Mask_WordResizeOp : Mask_Op<"word.resize", [Pure]> {
+  let summary = "The low bits of a word or a public value";
+  let description = "`exact` promises that the input fits, so that no instruction is needed.";
+  let arguments = (ins Mask_Operand:$input, UnitAttr:$exact);
+  let results = (outs Mask_Word:$result);
+  let assemblyFormat = [{
+    (`exact` $exact^)? $input attr-dict `:` type($input) `->` qualified(type($result))
+  }];
+  let hasFolder = 1;
+}
+
+class Mask_WordOp<string opcode, string text, bit modular = 0>
+    : Mask_Op<"word." # !tolower(opcode), [Pure, Mask_BinaryWordOp]> {
+  let summary = text;
+  let arguments = !con((ins Mask_Operand:$lhs, Mask_Operand:$rhs),
+                       !if(modular, (ins OptionalAttr<I32Attr>:$modulus), (ins)));
+  let results = (outs Mask_Word:$result);
+  let assemblyFormat = "$lhs `,` $rhs " # !if(modular, "(`mod` $modulus^)?", "") #
+      " attr-dict `:` custom<WordTypes>(type($lhs), type($rhs), type($result))";
+  let extraClassDeclaration = "Opcode getOpcode() { return Opcode::" # opcode # "; }" #
+      !if(modular, "", "std::optional<uint32_t> getModulus() { return std::nullopt; }");
+  let hasFolder = 1;
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::verify() { return verifyBinary(*this); }
+    ::mlir::OpFoldResult $cppClass::fold(FoldAdaptor operands) {
+      return foldBinary(*this, operands.getLhs(), operands.getRhs());
+    }
+  }];
+}
+
+def Mask_WordAndOp : Mask_WordOp<"And", "Bitwise AND">;
+def Mask_WordOrOp : Mask_WordOp<"Or", "Bitwise OR">;
+def Mask_WordXorOp : Mask_WordOp<"Xor", "Bitwise XOR">;
+def Mask_WordAddOp : Mask_WordOp<"Add", "Sum; with `mod q`, of operands below q", 1>;
+def Mask_WordSubOp : Mask_WordOp<"Sub", "Difference; with `mod q`, of operands below q", 1>;
+def Mask_WordMulOp : Mask_WordOp<"Mul", "Product; with `mod q`, of any operands", 1>;
+def Mask_WordMulHiOp : Mask_WordOp<"MulHi", "Bits 32 and up of the product">;
+def Mask_WordShlOp : Mask_WordOp<"Shl", "Shift left by `rhs` mod 32">;
+def Mask_WordShrOp : Mask_WordOp<"Shr", "Shift right by `rhs` mod 32">;
+def Mask_WordSarOp : Mask_WordOp<"Sar", "Shift right by `rhs` mod 32, copying bit 31">;
+def Mask_WordRotlOp : Mask_WordOp<"Rotl",
+    "Rotate left within the word's width, which is a power of two unless `rhs` is a constant">;

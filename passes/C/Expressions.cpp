@@ -1,0 +1,147 @@
+//===- Expressions.cpp - Builds unsigned C that has no undefined behaviour ===//
+
+#include "passes/C/Expressions.h"
+
+#include "mlir/Dialect/EmitC/IR/EmitC.h"
+
+using namespace maskc;
+using namespace mlir::emitc;
+using mask::Opcode;
+
+Type Expressions::opaque(const Twine &name) {
+  return emitc::OpaqueType::get(getContext(), name.str());
+}
+
+Type Expressions::pointerTo(MemRefType array, bool isConst) {
+  return emitc::PointerType::get(
+      isConst ? opaque("const uint" + Twine(8 * mask::elementBytes(array)) + "_t")
+              : elementOf(array));
+}
+
+void Expressions::line(StringRef text, ValueRange values) {
+  VerbatimOp::create(*this, text, values);
+}
+
+Value Expressions::literal(StringRef text, Type type) {
+  return LiteralOp::create(*this, type, text);
+}
+
+Value Expressions::constant(uint32_t value) {
+  return literal(llvm::formatv(value < 256 ? "UINT32_C({0})" : "UINT32_C({0:x})", value).str(),
+                 word());
+}
+
+Value Expressions::cast(Value value, Type type) {
+  return value.getType() == type ? value : CastOp::create(*this, type, value);
+}
+
+Value Expressions::barrier(Value value) {
+  return CallOpaqueOp::create(*this, word(), "maskc_barrier", value).getResult(0);
+}
+
+Value Expressions::cut(Value value, unsigned bits) {
+  return bits < 32 ? binary<BitwiseAndOp>(value, constant(mask::lowBits(bits))) : value;
+}
+
+Value Expressions::apply(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
+  return cut(uncut(opcode, lhs, rhs, bits), bits);
+}
+
+Value Expressions::uncut(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
+  switch (opcode) {
+  case Opcode::And:
+    return binary<BitwiseAndOp>(lhs, rhs);
+  case Opcode::Or:
+    return binary<BitwiseOrOp>(lhs, rhs);
+  case Opcode::Xor:
+    return binary<BitwiseXorOp>(lhs, rhs);
+  case Opcode::Add:
+    return binary<AddOp>(lhs, rhs);
+  case Opcode::Sub:
+    return binary<SubOp>(lhs, rhs);
+  case Opcode::Mul:
+    return binary<MulOp>(lhs, rhs);
+  case Opcode::MulHi: {
+    Value product = binary<MulOp>(cast(lhs, unsignedOf(64)), rhs);
+    return cast(binary<BitwiseRightShiftOp>(product, constant(32)), word());
+  }
+  case Opcode::Shl:
+    return binary<BitwiseLeftShiftOp>(lhs, cut(rhs, 5));
+  case Opcode::Shr:
+    return binary<BitwiseRightShiftOp>(lhs, cut(rhs, 5));
+  case Opcode::Sar: {
+    Value top = barrier(binary<BitwiseRightShiftOp>(lhs, constant(31)));
+    Value sign = barrier(binary<SubOp>(constant(0), top));
+    return binary<BitwiseXorOp>(uncut(Opcode::Shr, binary<BitwiseXorOp>(lhs, sign), rhs, bits),
+                                sign);
+  }
+  case Opcode::Rotl: {
+    // Unless the width is a power of two, the amount is a constant below it.
+    auto reduced = [&](Value amount) {
+      return llvm::isPowerOf2_32(bits) ? cut(amount, llvm::Log2_32(bits)) : amount;
+    };
+    Value left = reduced(rhs);
+    Value right = reduced(binary<SubOp>(constant(bits), left));
+    Value high = binary<BitwiseLeftShiftOp>(lhs, left);
+    return binary<BitwiseOrOp>(high, binary<BitwiseRightShiftOp>(lhs, right));
+  }
+  }
+  llvm_unreachable("unknown opcode");
+}
+
+Value Expressions::compare(arith::CmpIPredicate predicate, Value lhs, Value rhs) {
+  using enum CmpPredicate;
+  // In the order of arith's predicates: equality, signed, unsigned.
+  constexpr std::array kPredicates{eq, ne, lt, le, gt, ge, lt, le, gt, ge};
+  bool isSigned = predicate >= arith::CmpIPredicate::slt && predicate <= arith::CmpIPredicate::sge;
+  Type type = isSigned ? getI32Type() : word();
+  lhs = cast(lhs, type);
+  rhs = cast(rhs, type);
+  return cast(
+      CmpOp::create(*this, getI1Type(), kPredicates[static_cast<size_t>(predicate)], lhs, rhs),
+      word());
+}
+
+Value Expressions::choose(Value condition, Value ifTrue, Value ifFalse) {
+  return ConditionalOp::create(*this, word(), cast(condition, getI1Type()), ifTrue, ifFalse);
+}
+
+Value Expressions::declareWord() {
+  return VariableOp::create(*this, LValueType::get(word()), getAttr<emitc::OpaqueAttr>(""));
+}
+
+Value Expressions::declareArray(MemRefType array) {
+  auto elements = static_cast<int64_t>(mask::sizeBytes(array) / mask::elementBytes(array));
+  Value storage = VariableOp::create(*this, emitc::ArrayType::get({elements}, elementOf(array)),
+                                     getAttr<emitc::OpaqueAttr>(""));
+  Value first = SubscriptOp::create(*this, LValueType::get(elementOf(array)), storage, constant(0));
+  return AddressOfOp::create(*this, pointerTo(array, /*isConst=*/false), first);
+}
+
+void Expressions::defineTable(memref::GlobalOp table) {
+  Type element = elementOf(table.getType());
+  auto values = mlir::cast<DenseElementsAttr>(table.getInitialValueAttr()).bitcast(element);
+  GlobalOp::create(*this, table.getSymName(),
+                   emitc::ArrayType::get(table.getType().getShape(), element), values,
+                   /*extern_specifier=*/false, /*static_specifier=*/true, /*const_specifier=*/true);
+}
+
+Value Expressions::row(Value pointer, MemRefType array, Value share) {
+  Value stride = constant(mask::strideBytes(array) / mask::elementBytes(array));
+  return binary<AddOp>(pointer, binary<MulOp>(share, stride));
+}
+
+Value Expressions::element(Value pointer, Value index) {
+  Type pointee = mlir::cast<emitc::PointerType>(pointer.getType()).getPointee();
+  return SubscriptOp::create(*this, LValueType::get(pointee), pointer, index);
+}
+
+Value Expressions::load(Value place) {
+  Type type = mlir::cast<LValueType>(place.getType()).getValueType();
+  return cast(LoadOp::create(*this, type, place), word());
+}
+
+void Expressions::store(Value place, Value value) {
+  AssignOp::create(*this, place,
+                   cast(value, mlir::cast<LValueType>(place.getType()).getValueType()));
+}

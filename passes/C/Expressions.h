@@ -1,0 +1,48 @@
+//===- Expressions.h - Builds unsigned C that has no undefined behaviour --===//
+
+#pragma once
+
+#include "dialect/Mask/Mask.h"
+
+namespace maskc {
+
+class Expressions : public ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+
+  Type word() { return unsignedOf(32); }
+  Type opaque(const Twine &name);
+  Type pointerTo(MemRefType array, bool isConst);
+
+  /// A line of C, in which each `{}` stands for one of `values`.
+  void line(StringRef text, ValueRange values = {});
+  Value literal(StringRef text, Type type);
+  Value constant(uint32_t value);
+  Value cast(Value value, Type type);
+  Value barrier(Value value);
+  Value cut(Value value, unsigned bits);
+  Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value compare(arith::CmpIPredicate predicate, Value lhs, Value rhs);
+  Value choose(Value condition, Value ifTrue, Value ifFalse);
+
+  Value declareWord();
+  /// Returns a pointer to the first element.
+  Value declareArray(MemRefType array);
+  void defineTable(memref::GlobalOp table);
+  Value row(Value pointer, MemRefType array, Value share);
+  Value element(Value pointer, Value index);
+  Value load(Value place);
+  void store(Value place, Value value);
+
+private:
+  Type unsignedOf(unsigned bits) { return getIntegerType(bits, /*isSigned=*/false); }
+  Type elementOf(MemRefType array) { return unsignedOf(8 * mask::elementBytes(array)); }
+  Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+
+  template <typename Op>
+  Value binary(Value lhs, Value rhs) {
+    return Op::create(*this, lhs.getType(), lhs, rhs);
+  }
+};
+
+} // namespace maskc

@@ -1,0 +1,137 @@
+//===- Addresses.cpp - From array indices to registers and offsets --------===//
+
+#include "passes/M4/Addresses.h"
+
+using namespace maskc;
+using namespace maskc::m4;
+using mask::Affine;
+
+/// Half of what a load can reach, since spills will come between `sp` and the arrays.
+constexpr int64_t kMaxOffsetFromSp = 2047;
+/// More would be spilled, and cost more than computing the addresses.
+constexpr size_t kMaxPointers = 8;
+
+Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &registers)
+    : b(b), registers(registers) {
+  auto number = [&](ValueRange values) {
+    for (Value value : values) {
+      numbers[value] = ordered.size();
+      ordered.push_back(value);
+    }
+  };
+  // Arrays come first, so that each sum starts with its base.
+  function.walk([&](memref::GetGlobalOp table) { number(table.getResult()); });
+  function.walk([&](Operation *op, const WalkStage &stage) {
+    if (!stage.isAfterAllRegions())
+      number(op->getRegion(stage.getNextRegion()).getArguments());
+    else if (!isa<memref::GetGlobalOp>(op))
+      number(op->getResults());
+  });
+  function.walk([&](memref::AllocaOp array) {
+    offsets[array] = locals;
+    locals += mask::sizeBytes(array.getType());
+  });
+}
+
+Affine Addresses::sumOf(Value array) {
+  Affine sum;
+  if (auto row = array.getDefiningOp<mask::RowOp>()) {
+    sum = sumOf(row.getArray());
+    sum.add(mask::affineOf(row.getShare()), mask::strideBytes(row.getArray().getType()));
+  } else if (offsets.contains(array)) {
+    sum.terms[Value()] = 1;
+    sum.constant = offsets[array];
+  } else {
+    sum.terms[array] = 1;
+  }
+  return sum;
+}
+
+Affine Addresses::sumOfAccess(Operation *access) {
+  ValueRange arrayAndIndex = access->getOperands().take_back(2);
+  Affine sum = sumOf(arrayAndIndex[0]);
+  sum.add(mask::affineOf(arrayAndIndex[1]),
+          mask::elementBytes(cast<MemRefType>(arrayAndIndex[0].getType())));
+  return sum;
+}
+
+Addresses::Terms Addresses::sorted(const Affine &sum) {
+  Terms terms;
+  for (auto [value, multiple] : sum.terms)
+    terms.emplace_back(numbers.lookup(value), multiple);
+  llvm::sort(terms);
+  return terms;
+}
+
+Value Addresses::build(Terms terms) {
+  if (auto found = known.find(terms); found != known.end())
+    return found->second;
+  auto [number, multiple] = terms.pop_back_val();
+  Value value = ordered[number];
+  if (!value)
+    return LocalOp::create(b, b.reg(), 0);
+  if (auto table = value.getDefiningOp<memref::GetGlobalOp>())
+    return AddressOp::create(b, b.reg(), table.getName());
+  Value term = registers.lookup(value);
+  if (terms.empty())
+    return b.multiply(term, b.constant(multiple));
+  Value prefix = build(terms);
+  Value scaled = b.multiply(term, b.constant(std::abs(multiple)));
+  return multiple < 0 ? b.subtract(prefix, scaled) : b.add(prefix, scaled);
+}
+
+Address Addresses::split(const Affine &sum, bool mayUseSp, bool mayIndex) {
+  Terms terms = sorted(sum);
+  auto constant = static_cast<uint32_t>(sum.constant);
+  auto [last, multiple] = terms.back();
+  if (terms.size() == 1 && last == 0) {
+    if (mayUseSp && constant <= kMaxOffsetFromSp)
+      return {.base = b.name(Register::SP), .offset = constant};
+    return {.base = LocalOp::create(b, b.reg(), constant & ~kMaxOffset),
+            .offset = constant & kMaxOffset};
+  }
+  if (mayIndex && terms.size() > 1 && constant == 0 && !known.contains(terms) &&
+      llvm::is_contained({1, 2, 4, 8}, multiple) && !isa<MemRefType>(ordered[last].getType())) {
+    terms.pop_back();
+    return {.base = build(terms),
+            .index = registers.lookup(ordered[last]),
+            .shift = llvm::Log2_32(multiple)};
+  }
+  return {.base = b.add(build(terms), constant & ~kMaxOffset), .offset = constant & kMaxOffset};
+}
+
+Address Addresses::ofAccess(Operation *access) { return split(sumOfAccess(access), true, true); }
+
+Address Addresses::ofArray(Value array, bool mayUseSp) {
+  return split(sumOf(array), mayUseSp, /*mayIndex=*/false);
+}
+
+Value Addresses::pointerTo(Value array) {
+  Affine sum = sumOf(array);
+  if (sum.terms.size() == 1 && sum.terms.contains(Value()))
+    return LocalOp::create(b, b.reg(), sum.constant);
+  return b.add(build(sorted(sum)), sum.constant);
+}
+
+SmallVector<Addresses::Terms> Addresses::pointersFor(scf::ForOp loop) {
+  unsigned counter = numbers.lookup(loop.getInductionVar());
+  SmallVector<Terms> pointers;
+  loop.walk([&](Operation *access) {
+    if (!isa<memref::LoadOp, memref::StoreOp>(access))
+      return;
+    Terms terms = sorted(sumOfAccess(access));
+    llvm::erase_if(terms, [&](auto term) { return term.first > counter; });
+    if (terms.back().first == counter && !llvm::is_contained(pointers, terms) &&
+        pointers.size() < kMaxPointers)
+      pointers.push_back(terms);
+  });
+  return pointers;
+}
+
+Value Addresses::firstValue(const Terms &pointer, scf::ForOp loop) {
+  Affine sum;
+  for (auto [number, multiple] : llvm::drop_end(pointer))
+    sum.terms[ordered[number]] = multiple;
+  sum.add(mask::affineOf(loop.getLowerBound()), pointer.back().second);
+  return b.add(build(sorted(sum)), sum.constant);
+}

@@ -1,0 +1,60 @@
+//===- Addresses.h - From array indices to registers and offsets ----------===//
+
+#pragma once
+
+#include "passes/M4/MachineBuilder.h"
+#include "passes/Support/Scalar.h"
+
+namespace maskc::m4 {
+
+/// base + offset, or base + (index << shift).
+struct Address {
+  Value base, index;
+  uint32_t offset = 0;
+  unsigned shift = 0;
+};
+
+/// Every address is an affine sum, whose terms are kept in the order of their definitions. The
+/// first terms of a sum then change most rarely, and are shared by the most accesses: a loop
+/// carries them as one pointer.
+class Addresses {
+public:
+  /// A prefix of a sum: the number of each value, and its multiple.
+  using Terms = SmallVector<std::pair<unsigned, int64_t>, 4>;
+  using Pointers = std::map<Terms, Value>;
+
+  /// `registers` maps each value of `function` to its selected one, once there is one.
+  Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &registers);
+
+  uint32_t localBytes() const { return locals; }
+
+  /// What a load or a store accesses.
+  Address ofAccess(Operation *access);
+  /// The start of an array, as a base and an offset. `sp` is a base only if `mayUseSp`.
+  Address ofArray(Value array, bool mayUseSp);
+  Value pointerTo(Value array);
+
+  /// The pointers that are worth carrying round `loop`; the last term of each is its counter.
+  SmallVector<Terms> pointersFor(scf::ForOp loop);
+  Value firstValue(const Terms &pointer, scf::ForOp loop);
+
+  /// The sums that are in registers here. A region restores this when it ends.
+  Pointers known;
+
+private:
+  mask::Affine sumOf(Value array);
+  mask::Affine sumOfAccess(Operation *access);
+  Terms sorted(const mask::Affine &sum);
+  Value build(Terms terms);
+  Address split(const mask::Affine &sum, bool mayUseSp, bool mayIndex);
+
+  MachineBuilder &b;
+  const IRMapping &registers;
+  /// Number 0 is the null value, which stands for the start of the function's arrays.
+  SmallVector<Value> ordered{Value()};
+  DenseMap<Value, unsigned> numbers;
+  DenseMap<Value, uint32_t> offsets;
+  uint32_t locals = 0;
+};
+
+} // namespace maskc::m4

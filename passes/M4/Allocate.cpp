@@ -1,0 +1,338 @@
+//===- Allocate.cpp - Registers and stack slots ---------------------------===//
+// Requires: m4 before allocation, where each use of flags comes straight after they are set.
+// Ensures:  every value's type names its register or slot; calls follow the AAPCS; no live secret
+//           is in a register across a call.
+//
+// One pass in program order, which evicts the value that is needed last. A value from outside a
+// region is either pinned in a register for the whole region, or saved before it and reloaded
+// inside. So a region ends as it began, and only its own results need moves.
+
+#include "passes/M4/RegisterFile.h"
+#include "passes/Passes.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_ALLOCATE
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace m4;
+using Move = RegisterFile::Move;
+
+/// The most that one instruction needs: three operands and a result, or two of each.
+constexpr int kMinRegisters = 4;
+/// Up to this pressure, every slot is within reach of `sp`.
+constexpr unsigned kMaxNearPressure = 200;
+
+int countOf(RegisterSet set) { return llvm::popcount(set); }
+
+Register firstOf(RegisterSet set) { return static_cast<Register>(llvm::countr_zero(set)); }
+
+bool containsCall(Operation *op) {
+  return op->walk([](CallOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+/// The values from outside that the regions of `op` use, weighted by the depth of their uses.
+llvm::MapVector<Value, double> valuesUsedInside(Operation *op) {
+  llvm::MapVector<Value, double> weights;
+  visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *use) {
+    double weight = 1;
+    for (Operation *outer = use->getOwner(); outer != op; outer = outer->getParentOp())
+      weight *= isa<LoopOp>(outer) ? 8 : 1;
+    if (needsRegister(use->get()))
+      weights[use->get()] += weight;
+  });
+  return weights;
+}
+
+class Allocator {
+public:
+  Allocator(FuncOp function, bool harden)
+      : b(function), labels(function), harden(harden),
+        file(b, labels, (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0)) {
+    file.distanceOf = [&](Value value) { return nextUse(value) - scope->now; };
+    SmallVector<Operation *> remade;
+    function.walk([&](Operation *op) {
+      if (op->getNumResults() == 1 && isRemade(op->getResult(0)))
+        remade.push_back(op);
+    });
+    SmallVector<Type> places;
+    for (unsigned index = 0; index < function.getBody()->getNumArguments(); ++index)
+      places.push_back(placeOfArgument(index, Area::Incoming));
+    allocateBlock(*function.getBody(), places, b.reg(Register::R0));
+    for (Operation *op : remade)
+      op->erase();
+  }
+
+private:
+  struct Scope {
+    Block &block;
+    Liveness liveness;
+    unsigned now = 0;
+    DenseMap<Value, Register> hints = DenseMap<Value, Register>();
+  };
+
+  unsigned nextUse(Value value) const { return scope->liveness.nextUse(value, scope->now); }
+  bool isNeededLater(Value value) const { return nextUse(value) != Liveness::kNever; }
+
+  Type placeOfArgument(unsigned index, Area area) {
+    if (index < kArgumentRegisters)
+      return b.reg(static_cast<Register>(index));
+    return b.getType<SlotType>(area, index - kArgumentRegisters);
+  }
+
+  void define(Value value, Type place) {
+    value.setType(place);
+    file.bind(value, value);
+  }
+
+  template <typename Range>
+  void releaseDead(const Range &values) {
+    for (Value value : values) {
+      if (!needsRegister(value) || isNeededLater(value))
+        continue;
+      file.vacate(file.placeOf(value));
+      if (value.getParentBlock() == &scope->block)
+        file.forgetSlot(value);
+    }
+  }
+
+  /// The block's arguments arrive in `entry`, and what it yields must end in `exit`.
+  void allocateBlock(Block &block, TypeRange entry, TypeRange exit) {
+    Scope own{block, Liveness(block)};
+    llvm::SaveAndRestore outer(scope, &own);
+    Operation *terminator = block.getTerminator();
+    auto yielded = terminator->getOpOperands().drop_front(isa<RepeatOp>(terminator));
+    for (auto [operand, place] : llvm::zip(yielded, exit))
+      if (auto reg = dyn_cast<RegType>(place))
+        own.hints.try_emplace(operand.get(), *reg.getAssigned());
+    for (auto [argument, place] : llvm::zip(block.getArguments(), entry))
+      define(argument, place);
+    releaseDead(llvm::filter_to_vector(block.getArguments(), std::mem_fn(&Value::use_empty)));
+
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
+      SmallVector<Value> operands = op->getOperands();
+      if (op == terminator)
+        deliver(yielded, exit);
+      else if (op->getNumRegions())
+        allocateRegions(op);
+      else if (auto call = dyn_cast<CallOp>(op))
+        allocateCall(call);
+      else if (op->getNumOperands())
+        allocateInstruction(op);
+      releaseDead(operands);
+      releaseDead(op->getResults());
+      ++own.now;
+    }
+    file.vacate(file.unpinned());
+  }
+
+  void allocateInstruction(Operation *op) {
+    SmallVector<Value> operands = llvm::filter_to_vector(op->getOperands(), needsRegister);
+    RegisterSet locked = 0;
+    for (Value operand : operands)
+      locked |= file.placeOf(operand);
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (Value value = operand.get(); needsRegister(value)) {
+        operand.set(file.load(value, locked));
+        locked |= file.placeOf(value);
+      }
+    }
+    // No clear can come between an operand and a result that overwrites it.
+    locked = 0;
+    for (Value operand : operands)
+      if (harden && op->getNumResults() &&
+          !labels.of(operand, op).mayMeet(labels.of(op->getResult(0))))
+        locked |= file.placeOf(operand);
+    // Spills for the results come before the instruction, so they cannot harm its operands.
+    releaseDead(operands);
+    for (Value result : llvm::make_filter_range(op->getResults(), needsRegister)) {
+      auto hint = scope->hints.find(result);
+      Register reg = file.take(
+          result, locked, hint == scope->hints.end() ? std::nullopt : std::optional(hint->second));
+      define(result, b.reg(reg));
+      locked |= setOf(reg);
+    }
+  }
+
+  /// Puts the value of each operand in its place, and makes the operand that copy.
+  void deliver(MutableArrayRef<OpOperand> operands, TypeRange places) {
+    SmallVector<Value> values = llvm::map_to_vector(operands, std::mem_fn(&OpOperand::get));
+    SmallVector<Move> moves;
+    SmallVector<OpOperand *> moved;
+    for (auto [operand, value, place] : llvm::zip(operands, values, places)) {
+      if (auto reg = dyn_cast<RegType>(place)) {
+        moves.emplace_back(value, *reg.getAssigned());
+        moved.push_back(&operand);
+      } else {
+        operand.set(deliverToSlot(value, place, values));
+      }
+    }
+    for (auto [operand, copy] : llvm::zip(moved, file.shuffle(moves)))
+      operand->set(copy);
+  }
+
+  /// `others` are still to be delivered, so one that lives in `slot` moves out first.
+  Value deliverToSlot(Value value, Type slot, ArrayRef<Value> others) {
+    auto livesThere = [&](Value held) {
+      return file.slotOf(held) && file.slotOf(held).getType() == slot;
+    };
+    if (livesThere(value))
+      return file.slotOf(value);
+    if (const auto *occupant = llvm::find_if(others, livesThere); occupant != others.end()) {
+      file.load(*occupant, 0);
+      file.forgetSlot(*occupant);
+    }
+    return file.storeTo(value, slot);
+  }
+
+  void allocateCall(CallOp call) {
+    SmallVector<Type> places;
+    for (unsigned index = 0; index < call.getNumOperands(); ++index)
+      places.push_back(placeOfArgument(index, Area::Outgoing));
+    auto operands = call->getOpOperands();
+    size_t inRegisters = std::min<size_t>(operands.size(), kArgumentRegisters);
+    deliver(operands.drop_front(inRegisters), ArrayRef(places).drop_front(inRegisters));
+
+    for (Register reg : registersIn(file.unpinned())) {
+      if (Value held = file.holderOf(reg); held && labels.of(held).isSecret()) {
+        file.save(held);
+        file.vacate(setOf(reg));
+      }
+    }
+    for (Register reg : registersIn(kLostInCall)) {
+      Value held = file.holderOf(reg);
+      if (!held || !isNeededLater(held) || isRemade(held))
+        continue;
+      if (RegisterSet safe = file.vacant() & kPreserved)
+        file.relocate(held, firstOf(safe));
+      else
+        file.save(held);
+    }
+    deliver(operands.take_front(inRegisters), ArrayRef(places).take_front(inRegisters));
+    file.vacate(kLostInCall);
+    if (call.getStatus())
+      define(call.getStatus(), b.reg(Register::R0));
+  }
+
+  /// The values from outside that stay in registers throughout `op`, out of `allowed` registers.
+  SmallVector<Value> choosePins(Operation *op, llvm::MapVector<Value, double> weights, int carried,
+                                RegisterSet allowed) {
+    weights.remove_if([&](auto entry) { return file.placeOf(entry.first) & file.pinned; });
+    int capacity = countOf(file.unpinned());
+    int room = capacity - std::max<int>(Liveness::demand(op), carried);
+    // Whatever is not pinned passes through registers too.
+    if (static_cast<int>(weights.size()) > room)
+      room -= 2;
+    room = std::min({room, capacity - kMinRegisters, countOf(allowed)});
+    for (Register reg : registersIn(file.unpinned()))
+      if (Value held = file.holderOf(reg); held && isNeededLater(held))
+        weights.try_emplace(held, 0);
+
+    auto candidates = weights.takeVector();
+    bool calls = containsCall(op);
+    llvm::erase_if(candidates, [&](auto entry) {
+      return (calls && labels.of(entry.first).isSecret()) ||
+             (isa<IfOp>(op) && !file.placeOf(entry.first));
+    });
+    llvm::stable_sort(candidates, [](auto lhs, auto rhs) { return lhs.second > rhs.second; });
+    return llvm::to_vector(
+        llvm::make_first_range(ArrayRef(candidates).take_front(std::max(room, 0))));
+  }
+
+  /// A register of `free` for each value, where it already is if possible. Takes them from `free`.
+  SmallVector<Move> place(ArrayRef<Value> values, RegisterSet &free) {
+    SmallVector<Move> moves;
+    for (Value value : values) {
+      RegisterSet own = file.placeOf(value) & free;
+      moves.emplace_back(value, own ? firstOf(own) : Register::PC);
+      free &= ~own;
+    }
+    for (auto &[value, reg] : moves) {
+      if (reg == Register::PC) {
+        reg = firstOf(free & file.vacant() ? free & file.vacant() : free);
+        free &= ~setOf(reg);
+      }
+    }
+    return moves;
+  }
+
+  /// A loop or a choice. Its results, and the values that a loop carries, have fixed places.
+  void allocateRegions(Operation *op) {
+    bool isLoop = isa<LoopOp>(op);
+    size_t inRegisters =
+        std::min<size_t>(op->getNumResults(), countOf(file.unpinned()) - (kMinRegisters - 1));
+    SmallVector<Type> slots;
+    for (size_t index = inRegisters; index < op->getNumResults(); ++index)
+      slots.push_back(file.newSlot());
+    if (isLoop)
+      deliver(op->getOpOperands().drop_front(inRegisters), slots);
+
+    llvm::MapVector<Value, double> used = valuesUsedInside(op);
+    RegisterSet allowed = file.unpinned() & (containsCall(op) ? kPreserved : ~0U);
+    SmallVector<Value> pins = choosePins(op, used, inRegisters, allowed);
+    for (Register reg : registersIn(file.unpinned()))
+      if (Value held = file.holderOf(reg);
+          held && !llvm::is_contained(pins, held) && (used.contains(held) || isNeededLater(held)))
+        file.save(held);
+
+    SmallVector<Move> moves = place(pins, allowed);
+    RegisterSet pinned = 0;
+    for (Move move : moves)
+      pinned |= setOf(move.second);
+    RegisterSet free = file.unpinned() & ~pinned;
+    SmallVector<Value> firsts = isLoop ? op->getOperands() : ValueRange(op->getResults());
+    SmallVector<Move> carried = place(ArrayRef(firsts).take_front(inRegisters), free);
+    if (isLoop)
+      llvm::append_range(moves, carried);
+    SmallVector<Value> copies = file.shuffle(moves);
+    file.vacate(file.unpinned());
+    for (auto [pin, copy] : llvm::zip(pins, copies))
+      file.bind(pin, copy);
+    for (auto [index, copy] : llvm::enumerate(llvm::drop_begin(copies, pins.size())))
+      op->setOperand(index, copy);
+
+    SmallVector<Type> places =
+        llvm::map_to_vector(carried, [&](Move move) { return b.reg(move.second); });
+    llvm::append_range(places, slots);
+    file.pinned |= pinned;
+    for (Region &region : op->getRegions())
+      allocateBlock(region.front(), isLoop ? TypeRange(places) : TypeRange(), places);
+    file.pinned &= ~pinned;
+    for (auto [result, type] : llvm::zip(op->getResults(), places))
+      define(result, type);
+    for (Type slot : slots)
+      file.releaseSlot(slot);
+    releaseDead(llvm::make_first_range(used));
+  }
+
+  MachineBuilder b;
+  Labels labels;
+  bool harden;
+  RegisterFile file;
+  Scope *scope = nullptr;
+};
+
+struct Allocate : impl::AllocateBase<Allocate> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    auto isAllocated = [](Operation *op) {
+      bool any = !isa<NameOp>(op) &&
+                 llvm::any_of(op->getResults(), [](Value v) { return registerOf(v).has_value(); });
+      return any ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    if (function.walk(isAllocated).wasInterrupted()) {
+      function.emitOpError("is already allocated");
+      return signalPassFailure();
+    }
+    function.setSpare(harden || Liveness::demand(function) > kMaxNearPressure);
+    Allocator allocator(function, harden);
+  }
+};
+
+} // namespace
+} // namespace maskc

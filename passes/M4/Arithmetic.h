@@ -1,0 +1,35 @@
+//===- Arithmetic.h - Instructions for each operation on words ------------===//
+
+#pragma once
+
+#include "dialect/Mask/Mask.h"
+#include "passes/M4/MachineBuilder.h"
+
+namespace maskc::m4 {
+
+/// Every value is held extended with zeros. This knows which bits may be set, so a result is cut to
+/// its width only where it could exceed it.
+class Arithmetic {
+public:
+  explicit Arithmetic(MachineBuilder &b) : b(b) {}
+
+  Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value cut(Value value, unsigned bits);
+  /// Records that `value` is below 2^bits.
+  Value bounded(Value value, unsigned bits) { return within(value, mask::lowBits(bits)); }
+
+  /// The negated amounts that are in registers here. A region restores this when it ends.
+  DenseMap<Value, Value> negations;
+
+private:
+  uint32_t possibleOnes(Value value);
+  Value within(Value value, uint64_t ones);
+  Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value shift(Shift kind, Value value, Value amount);
+  Value rotateLeft(Value value, Value amount, unsigned bits);
+
+  MachineBuilder &b;
+  DenseMap<Value, uint32_t> possible;
+};
+
+} // namespace maskc::m4

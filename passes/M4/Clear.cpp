@@ -1,0 +1,353 @@
+//===- Clear.cpp - Put zero between values that may not meet --------------===//
+// Requires: allocated code, with r7 spare unless the model leaks nothing.
+// Ensures:  in every state of the model, on every path, two consecutive secrets are in one group
+//           (Labels.h); no register or hidden state holds a secret at a call or a return.
+//
+// The pass follows the labels of all state through the function, to a fixpoint over each loop. It
+// knows a few instructions that handle only zeros, and asks the model which states they clear.
+
+#include "passes/M4/MachineBuilder.h"
+#include "passes/M4/Processor.h"
+#include "passes/Passes.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_CLEAR
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace m4;
+
+enum class Remedy { Alu, ShiftedAlu, Store, Load, Multiply };
+constexpr std::array kRemedies{Remedy::Alu, Remedy::ShiftedAlu, Remedy::Store, Remedy::Load,
+                               Remedy::Multiply};
+
+Exposure exposureOf(Remedy remedy) {
+  auto zeros = [](Kind kind, std::initializer_list<Port> ports) {
+    Exposure exposure{kind};
+    for (Port port : ports)
+      exposure[port] = Label();
+    return exposure;
+  };
+  using enum Port;
+  switch (remedy) {
+  case Remedy::Alu:
+    return zeros(Kind::ALU, {First, Second, Result});
+  case Remedy::ShiftedAlu:
+    return zeros(Kind::ALU, {First, Second, Shifted, Result});
+  case Remedy::Store:
+    return zeros(Kind::Store, {Base, Address, Data});
+  case Remedy::Load:
+    return zeros(Kind::Load, {Base, Address, Data, Result, Old});
+  case Remedy::Multiply:
+    return zeros(Kind::Multiply, {First, Second, Third, Result});
+  }
+  llvm_unreachable("unknown remedy");
+}
+
+RegisterSet registersOf(ValueRange values) {
+  RegisterSet set = 0;
+  for (Value value : values)
+    if (std::optional<Register> reg = registerOf(value))
+      set |= setOf(*reg);
+  return set;
+}
+
+bool isSpillSlot(Value value) {
+  auto slot = dyn_cast<SlotType>(value.getType());
+  return slot && slot.getArea() == Area::Spill;
+}
+
+class Clearer {
+public:
+  Clearer(FuncOp function, const Model &model)
+      : function(function), model(model), labels(function), b(function), now(model) {}
+
+  LogicalResult run() {
+    Block &body = *function.getBody();
+    b.setInsertionPointToStart(&body);
+    zero = b.constant(0, kSpare);
+    zeroSlot = SpillOp::create(b, b.getType<SlotType>(Area::Spill, 0), zero);
+    mark(zero.getDefiningOp());
+    mark(zeroSlot.getDefiningOp());
+    // Our own callers have cleared everything. Preserved registers are taken to be public.
+    if (function.getEntry())
+      now.forget(kLostInCall & ~setOf(Register::LR));
+    learn(body.getArguments());
+    visitFrom(zeroSlot.getDefiningOp()->getNextNode());
+    for (Value unused : {zeroSlot, zero})
+      if (unused.use_empty())
+        unused.getDefiningOp()->erase();
+    return success(!stuck);
+  }
+
+private:
+  void mark(Operation *op) {
+    if (!model.leaksNothing())
+      op->setAttr(kClearAttr, b.getUnitAttr());
+  }
+
+  /// Each of `values` is in its place now.
+  void learn(ValueRange values, Operation *user = nullptr) {
+    for (Value value : values)
+      if (registerOf(value) || isSpillSlot(value))
+        now.at(value.getType()) = user ? labels.of(value, user) : labels.of(value);
+  }
+
+  void zeroRegisters(RegisterSet registers) {
+    for (Register reg : registersIn(registers)) {
+      now.at(reg) = Label();
+      if (emitting)
+        mark(b.constant(0, reg).getDefiningOp());
+    }
+  }
+
+  /// An ALU remedy zeroes `spent` on its way.
+  void apply(Remedy remedy, Register spent) {
+    now.run(exposureOf(remedy));
+    now.at(spent) = Label();
+    if (!emitting)
+      return;
+    Value result;
+    switch (remedy) {
+    case Remedy::Alu:
+      result = b.data<AndOp>(zero, zero, spent);
+      break;
+    case Remedy::ShiftedAlu:
+      result = b.data<AndOp>(zero, zero, spent, Shift::LSL, 1);
+      break;
+    case Remedy::Store:
+      result = SpillOp::create(b, zeroSlot.getType(), zero);
+      break;
+    case Remedy::Load:
+      result = ReloadOp::create(b, zero.getType(), zeroSlot);
+      break;
+    case Remedy::Multiply:
+      result = MlaOp::create(b, zero.getType(), zero, zero, zero);
+      break;
+    }
+    mark(result.getDefiningOp());
+  }
+
+  /// Clears `states` with few instructions. `spare` registers are dead and worth zeroing.
+  void clearStates(Operation *op, StateSet states, RegisterSet spare) {
+    while (states) {
+      auto clearedBy = [&](Remedy remedy) {
+        Processor after = now;
+        after.run(exposureOf(remedy));
+        return now.secretStates() & ~after.secretStates();
+      };
+      Remedy best = std::ranges::max(kRemedies, {}, [&](Remedy remedy) {
+        StateSet cleared = clearedBy(remedy);
+        bool isAlu = remedy == Remedy::Alu || remedy == Remedy::ShiftedAlu;
+        return std::tuple(llvm::popcount(cleared & states), isAlu, llvm::popcount(cleared));
+      });
+      StateSet cleared = clearedBy(best) & states;
+      if (!cleared)
+        return refuse(op, states);
+      states &= ~cleared;
+      bool takesSpare = spare && (best == Remedy::Alu || best == Remedy::ShiftedAlu);
+      apply(best, takesSpare ? registersIn(spare).front() : kSpare);
+    }
+  }
+
+  void refuse(Operation *op, StateSet states) {
+    if (emitting && !std::exchange(stuck, true))
+      op->emitOpError() << "lets two values meet in '" << model.states[llvm::countr_zero(states)]
+                        << "' of the model '" << model.name << "', and no clear can part them";
+  }
+
+  /// The registers that must be zeroed before `op` writes them.
+  RegisterSet staleResults(Operation *op) {
+    RegisterSet stale = 0;
+    for (Value result : op->getResults()) {
+      std::optional<Register> reg = registerOf(result);
+      if (!reg || !model.registers || !now.at(*reg).isSecret())
+        continue;
+      // A load can send the old value of its register to a latch, so it is not public enough.
+      bool isLoad = cast<Instruction>(op).getForm().kind == Kind::Load;
+      if (!now.at(*reg).mayMeet(labels.of(result)) || (isLoad && !labels.of(result).isSecret()))
+        stale |= setOf(*reg);
+    }
+    return stale & ~registersOf(op->getOperands());
+  }
+
+  /// The first registers that an instruction from `op` on would need zeroed, and that are dead now.
+  RegisterSet staleSoon(Operation *op) {
+    constexpr unsigned kLookAhead = 12;
+    RegisterSet touched = 0;
+    for (unsigned seen = 0; seen < kLookAhead && isa<Instruction>(op); ++seen) {
+      if (RegisterSet stale = staleResults(op) & ~touched)
+        return stale;
+      touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
+      op = op->getNextNode();
+    }
+    return 0;
+  }
+
+  Exposure exposureOfInstruction(Instruction op, RegisterSet zeroed) {
+    Form form = op.getForm();
+    Exposure exposure{form.kind};
+    using enum Port;
+    for (auto [port, value] : {std::pair(First, form.first),
+                               {Second, form.second},
+                               {Third, form.third},
+                               {Base, form.base},
+                               {Index, form.index},
+                               {Data, form.data}})
+      if (value)
+        exposure[port] = labels.of(value, op);
+    if (form.shift || (form.index && form.amount))
+      exposure[Shifted] = exposure[form.shift ? Second : Index];
+    if (form.kind == Kind::Load || form.kind == Kind::Store) {
+      exposure[Base] = exposure[Base].value_or(Label());
+      exposure[Address] = exposure[Base]->meet(exposure[Index].value_or(Label()));
+    }
+    if (form.kind == Kind::Store)
+      return exposure;
+    exposure[Result] = labels.of(op->getResult(0));
+    if (form.kind == Kind::Load)
+      exposure[Data] = exposure[Result];
+    for (Register reg : registersIn(registersOf(op->getResults()) & ~zeroed))
+      exposure[Old] = exposure[Old].value_or(Label()).meet(now.at(reg));
+    return exposure;
+  }
+
+  /// Zeroes the word that a store of a secret overwrites. What an array holds is not tracked.
+  void clearDestination(Instruction store) {
+    Value data = store.getForm().data;
+    Label stored = labels.of(data, store);
+    if (!model.memory || !stored.isSecret() ||
+        (isa<SpillOp>(store) && now.at(store->getResult(0).getType()).mayMeet(stored)))
+      return;
+    Exposure exposure = exposureOfInstruction(store, 0);
+    exposure[Port::Data] = Label();
+    clearStates(store, now.conflictsOf(exposure), 0);
+    now.run(exposure);
+    if (!emitting)
+      return;
+    Operation *copy = b.clone(*store);
+    copy->setOperand(0, zero);
+    mark(copy);
+  }
+
+  void visitInstruction(Instruction op) {
+    learn(op->getOperands(), op);
+    if (op.getForm().kind == Kind::Store)
+      clearDestination(op);
+    Exposure exposure = exposureOfInstruction(op, staleResults(op));
+    if (StateSet conflicts = now.conflictsOf(exposure))
+      clearStates(op, conflicts & now.secretStates(), staleSoon(op));
+    zeroRegisters(staleResults(op));
+    if (StateSet conflicts = now.run(exposure))
+      refuse(op, conflicts);
+    for (Value result : op->getResults())
+      if (emitting && model.registers && registerOf(result) &&
+          !now.at(result.getType()).mayMeet(labels.of(result)) && !std::exchange(stuck, true))
+        op->emitOpError("overwrites an operand that its result may not meet: allocate with harden");
+    learn(op->getResults());
+  }
+
+  void clearEverything(Operation *op) {
+    clearStates(op, now.secretStates(), now.secretRegisters());
+    zeroRegisters(now.secretRegisters());
+  }
+
+  /// The instruction after a conditional branch is decoded even if the branch is taken.
+  void shieldBranch() {
+    if (emitting && model.branchShadow && now.secretRegisters())
+      mark(NopOp::create(b));
+  }
+
+  void visitLoop(LoopOp loop) {
+    Processor head = now;
+    auto visitTurn = [&] {
+      now = head;
+      learn(loop.getBody()->getArguments());
+      visitFrom(&loop.getBody()->front());
+    };
+    for (llvm::SaveAndRestore dryRun(emitting, false);;) {
+      visitTurn();
+      now.enterNextTurn(labels, loop);
+      Processor previous = head;
+      head.merge(now);
+      if (head == previous)
+        break;
+    }
+    visitTurn();
+    learn(loop.getResults());
+    b.setInsertionPointAfter(loop);
+    shieldBranch();
+  }
+
+  void visitChoice(IfOp choice) {
+    Processor otherSide = now;
+    Operation *first = &choice.getThenRegion().front().front();
+    b.setInsertionPoint(first);
+    shieldBranch();
+    visitFrom(first);
+    std::swap(now, otherSide);
+    visitFrom(&choice.getElseRegion().front().front());
+    now.merge(otherSide);
+    learn(choice.getResults());
+  }
+
+  void visitFrom(Operation *op) {
+    for (Operation *next; op; op = next) {
+      next = op->getNextNode();
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
+      TypeSwitch<Operation *>(op)
+          .Case([&](Instruction instruction) { visitInstruction(instruction); })
+          .Case([&](LoopOp loop) { visitLoop(loop); })
+          .Case([&](IfOp choice) { visitChoice(choice); })
+          .Case([&](ReturnOp) { clearEverything(op); })
+          .Case([&](CallOp call) {
+            clearEverything(op);
+            // The user's random source may leave a mask anywhere that the AAPCS lets it.
+            if (!SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr()))
+              now.forget(kLostInCall);
+            learn(call->getResults());
+          });
+    }
+  }
+
+  FuncOp function;
+  const Model &model;
+  Labels labels;
+  MachineBuilder b;
+  Processor now;
+  Value zero, zeroSlot;
+  /// False while a loop's fixpoint is sought.
+  bool emitting = true;
+  bool stuck = false;
+};
+
+LogicalResult checkAllocated(FuncOp function, const Model &model) {
+  auto isVirtual = [](Type type) { return type == RegType::get(type.getContext(), std::nullopt); };
+  WalkResult result = function.walk([&](Operation *op) {
+    bool any = llvm::any_of(op->getResultTypes(), isVirtual) ||
+               llvm::any_of(op->getOperandTypes(), isVirtual);
+    return any ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  if (result.wasInterrupted() || llvm::any_of(function.getBody()->getArgumentTypes(), isVirtual) ||
+      (!function.getSpare() && !model.leaksNothing()))
+    return function.emitOpError("must be allocated first, with harden if there is a model");
+  return success();
+}
+
+struct Clear : impl::ClearBase<Clear> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FailureOr<Model> leakage = model.empty() ? Model() : Model::read(&getContext(), model);
+    if (failed(leakage))
+      return signalPassFailure();
+    for (FuncOp function : getOperation().getOps<FuncOp>())
+      if (failed(checkAllocated(function, *leakage)) || failed(Clearer(function, *leakage).run()))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace maskc

@@ -1,0 +1,125 @@
+//===- Combine.cpp - Use the barrel shifter and the fused instructions ----===//
+// Requires: m4 before allocation.
+// Ensures:  no instruction reads a word that its domain did not read before.
+
+#include "passes/M4/Labels.h"
+#include "passes/M4/MachineBuilder.h"
+#include "passes/Passes.h"
+#include "passes/Support/Tidy.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_COMBINE
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace m4;
+
+/// The `Op` that computes `operand`, if `user` may take over its work.
+template <typename Op>
+Op absorbable(Operation *user, Value operand) {
+  auto op = operand ? operand.getDefiningOp<Op>() : nullptr;
+  bool fits = op && operand.hasOneUse() && op->getBlock() == user->getBlock() &&
+              domainOf(op) == domainOf(user);
+  return fits ? op : nullptr;
+}
+
+LogicalResult replace(Operation *op, PatternRewriter &rewriter,
+                      function_ref<Value(MachineBuilder &)> build) {
+  MachineBuilder b(op);
+  b.setListener(rewriter.getListener());
+  Value combined = build(b);
+  combined.getDefiningOp()->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  rewriter.replaceOp(op, combined);
+  return success();
+}
+
+/// `Op(x, Inner(y))` becomes `Straight(x, y)`, and `Op(Inner(y), x)` becomes `Swapped(x, y)`. Both
+/// take over the shift of `Inner`.
+template <typename Op, typename Inner, typename Straight = Op, typename Swapped = Straight>
+LogicalResult absorbOperand(Op op, PatternRewriter &rewriter) {
+  if (!op.getRhs() || op.getShift())
+    return failure();
+  auto absorb = [&]<typename Result>(Value kept, Inner inner) {
+    return replace(op, rewriter, [&](MachineBuilder &b) {
+      return b.data<Result>(kept, inner.getRhs(), std::nullopt, inner.getShift(),
+                            inner.getAmount());
+    });
+  };
+  if (auto inner = absorbable<Inner>(op, op.getRhs()))
+    return absorb.template operator()<Straight>(op.getLhs(), inner);
+  if (auto inner = absorbable<Inner>(op, op.getLhs()))
+    return absorb.template operator()<Swapped>(op.getRhs(), inner);
+  return failure();
+}
+
+/// The bits that `op` takes from its first operand and moves down to bit 0, if that is all it does.
+struct Field {
+  uint32_t positions;
+  unsigned down;
+};
+
+std::optional<Field> fieldOf(Operation *op) {
+  if (auto mask = dyn_cast<AndOp>(op); mask && mask.getImm())
+    return Field{*mask.getImm(), 0};
+  if (auto extract = dyn_cast<UbfxOp>(op))
+    return Field{llvm::maskTrailingOnes<uint32_t>(extract.getWidth()) << extract.getLsb(),
+                 extract.getLsb()};
+  if (auto move = dyn_cast<MovOp>(op); move && move.getShift() == Shift::LSR)
+    return Field{~0U << move.getAmount(), move.getAmount()};
+  return std::nullopt;
+}
+
+/// A mask and a right shift, in either order, become one `ubfx`.
+template <typename Op>
+LogicalResult extractField(Op op, PatternRewriter &rewriter) {
+  auto first = absorbable<Instruction>(op, op->getOperand(0));
+  std::optional<Field> inner = first ? fieldOf(first) : std::nullopt, outer = fieldOf(op);
+  if (!inner || !outer)
+    return failure();
+  uint32_t kept = (inner->positions >> inner->down & outer->positions) >> outer->down;
+  if (!llvm::isMask_32(kept))
+    return failure();
+  return replace(op, rewriter, [&](MachineBuilder &b) {
+    return UbfxOp::create(b, b.reg(), first->getOperand(0), inner->down + outer->down,
+                          llvm::popcount(kept));
+  });
+}
+
+/// Only within a domain, since all three operands may meet in the multiplier.
+template <typename Op, typename Fused>
+LogicalResult accumulateProduct(Op op, PatternRewriter &rewriter) {
+  auto product = absorbable<MulOp>(op, op.getRhs());
+  if (!product || op.getShift() || !domainOf(op))
+    return failure();
+  return replace(op, rewriter, [&](MachineBuilder &b) {
+    return Fused::create(b, b.reg(), product.getLhs(), product.getRhs(), op.getLhs());
+  });
+}
+
+struct Combine : impl::CombineBase<Combine> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    RewritePatternSet patterns(&getContext());
+    patterns.add(absorbOperand<AndOp, MvnOp, BicOp>)
+        .add(absorbOperand<OrrOp, MvnOp, OrnOp>)
+        .add(absorbOperand<AndOp, MovOp>)
+        .add(absorbOperand<OrrOp, MovOp>)
+        .add(absorbOperand<EorOp, MovOp>)
+        .add(absorbOperand<AddOp, MovOp>)
+        .add(absorbOperand<SubOp, MovOp, SubOp, RsbOp>)
+        .add(extractField<AndOp>)
+        .add(extractField<UbfxOp>)
+        .add(extractField<MovOp>)
+        .add(accumulateProduct<AddOp, MlaOp>)
+        .add(accumulateProduct<SubOp, MlsOp>);
+    if (failed(rewriteGreedily(function, std::move(patterns))))
+      return signalPassFailure();
+    Labels labels(function);
+    hoistAndMerge(
+        function, [&](Operation *op) { return !labels.of(op->getResult(0)).isSecret(); },
+        llvm::IsaPred<IfOp>);
+  }
+};
+
+} // namespace
+} // namespace maskc

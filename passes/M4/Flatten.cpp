@@ -1,0 +1,87 @@
+//===- Flatten.cpp - Labels and branches ----------------------------------===//
+// Requires: the frame is laid out.
+// Ensures:  each function is one list of instructions.
+
+#include "passes/M4/MachineBuilder.h"
+#include "passes/Passes.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_FLATTEN
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace m4;
+
+void branch(MachineBuilder &b, std::optional<Condition> condition, unsigned target) {
+  BranchOp::create(b, condition ? ConditionAttr::get(b.getContext(), *condition) : nullptr, target);
+}
+
+/// Moves the body of `region` before `owner`, and returns what it yields.
+SmallVector<Value> spliceBefore(Operation *owner, Region &region) {
+  Block &body = region.front();
+  Operation *terminator = body.getTerminator();
+  SmallVector<Value> yielded = terminator->getOperands().take_back(owner->getNumResults());
+  terminator->erase();
+  owner->getBlock()->getOperations().splice(owner->getIterator(), body.getOperations());
+  return yielded;
+}
+
+struct Flatten : impl::FlattenBase<Flatten> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (function.getBody()->getOps<LabelOp>().empty()) {
+      function.emitOpError("has no epilogue: run m4-lay-out-frame first");
+      return signalPassFailure();
+    }
+    labels = kEpilogueLabel;
+    function.walk([&](Operation *op) {
+      TypeSwitch<Operation *>(op).Case<LoopOp, IfOp, CallOp>([&](auto known) { flatten(known); });
+    });
+  }
+
+  void flatten(LoopOp loop) {
+    MachineBuilder b(loop);
+    unsigned head = ++labels;
+    Condition again = cast<RepeatOp>(loop.getBody()->getTerminator()).getCondition();
+    for (auto [argument, init] : llvm::zip(loop.getBody()->getArguments(), loop.getInits()))
+      argument.replaceAllUsesWith(init);
+    LabelOp::create(b, head);
+    loop->replaceAllUsesWith(spliceBefore(loop, loop.getBodyRegion()));
+    branch(b, again, head);
+    loop.erase();
+  }
+
+  void flatten(IfOp choice) {
+    MachineBuilder b(choice);
+    unsigned otherwise = ++labels;
+    branch(b, opposite(choice.getCondition()), otherwise);
+    choice->replaceAllUsesWith(spliceBefore(choice, choice.getThenRegion()));
+    if (llvm::hasSingleElement(choice.getElseRegion().front())) {
+      LabelOp::create(b, otherwise);
+    } else {
+      unsigned end = ++labels;
+      branch(b, std::nullopt, end);
+      // Never run, but decoded in the shadow of the branch.
+      NopOp::create(b);
+      LabelOp::create(b, otherwise);
+      spliceBefore(choice, choice.getElseRegion());
+      LabelOp::create(b, end);
+    }
+    choice.erase();
+  }
+
+  void flatten(CallOp call) {
+    if (!call.getChecked())
+      return;
+    MachineBuilder b(call);
+    b.setInsertionPointAfter(call);
+    b.compareImmediate(b.name(Register::R0), 0);
+    branch(b, Condition::NE, kEpilogueLabel);
+    call.setChecked(false);
+  }
+
+  unsigned labels = 0;
+};
+
+} // namespace
+} // namespace maskc

@@ -1,0 +1,158 @@
+//===- Labels.cpp - Which values may meet in the processor ----------------===//
+
+#include "passes/M4/Labels.h"
+
+using namespace maskc;
+using namespace maskc::m4;
+
+Label Label::opaque() {
+  Label label;
+  label.secret = true;
+  return label;
+}
+
+Label Label::meet(const Label &other) const {
+  if (!secret || !other.secret)
+    return secret ? *this : other;
+  Label common = opaque();
+  std::ranges::set_intersection(groups, other.groups, std::back_inserter(common.groups));
+  return common;
+}
+
+void Label::join(unsigned group) {
+  auto *place = llvm::lower_bound(groups, group);
+  if (secret && (place == groups.end() || *place != group))
+    groups.insert(place, group);
+}
+
+std::optional<unsigned> m4::domainOf(Operation *op) {
+  auto number = op->getAttrOfType<IntegerAttr>(kDomainAttr);
+  return number ? std::optional<unsigned>(number.getInt()) : std::nullopt;
+}
+
+/// Looks through the allocator's copies.
+static Value originalOf(Value value) {
+  while (Operation *op = value.getDefiningOp()) {
+    auto move = dyn_cast<MovOp>(op);
+    if (!isa<SpillOp, ReloadOp>(op) && !(move && !move.getShift()))
+      break;
+    value = op->getOperand(0);
+  }
+  return value;
+}
+
+Labels::Labels(FuncOp function) {
+  function.walk([&](Operation *op) {
+    if (std::optional<unsigned> domain = domainOf(op))
+      declareMembers(op, *domain);
+    if (auto loop = dyn_cast<LoopOp>(op)) {
+      for (unsigned domain : loop.getDomains().value_or(ArrayRef<int32_t>())) {
+        scopes[domain] = loop;
+        nextGroup = std::max(nextGroup, domain + 1);
+      }
+    }
+  });
+  labelBlock(*function.getBody());
+}
+
+void Labels::declareMembers(Operation *op, unsigned domain) {
+  nextGroup = std::max(nextGroup, domain + 1);
+  for (Value operand : op->getOperands()) {
+    Value original = originalOf(operand);
+    // A read that may not happen says nothing about the value elsewhere.
+    Operation *outer = op;
+    while (outer->getBlock() != original.getParentBlock() && !isa<IfOp>(outer->getParentOp()))
+      outer = outer->getParentOp();
+    if (outer->getBlock() == original.getParentBlock())
+      declared[original].push_back(domain);
+  }
+}
+
+unsigned Labels::groupOf(const void *owner, Operation *scope) {
+  auto [entry, isNew] = ownGroups.try_emplace(owner, nextGroup);
+  if (isNew)
+    scopes[nextGroup++] = scope;
+  return entry->second;
+}
+
+void Labels::assign(Value value, Label label) {
+  if (auto domains = declared.find(value); domains != declared.end())
+    for (unsigned domain : domains->second)
+      label.join(domain);
+  labels[value] = std::move(label);
+}
+
+Label Labels::of(Value value, Operation *user) const {
+  Label label = of(value);
+  if (std::optional<unsigned> domain = domainOf(user))
+    label.join(*domain);
+  return label;
+}
+
+Label Labels::inNextTurn(Label label, LoopOp loop) const {
+  llvm::erase_if(label.groups, [&](unsigned group) {
+    Operation *scope = scopes.lookup(group);
+    return scope && loop->isAncestor(scope);
+  });
+  return label;
+}
+
+void Labels::labelBlock(Block &block) {
+  for (Operation &op : block) {
+    if (auto loop = dyn_cast<LoopOp>(op))
+      labelLoop(loop);
+    else if (auto choice = dyn_cast<IfOp>(op))
+      labelChoice(choice);
+    else if (isa<Instruction>(op))
+      labelInstruction(&op);
+  }
+}
+
+void Labels::labelInstruction(Operation *op) {
+  bool isSource = op->hasAttr(kSecretAttr);
+  Label label = isSource ? Label::opaque() : Label();
+  llvm::SmallSetVector<Value, 4> secrets;
+  for (Value operand : op->getOperands()) {
+    label = label.meet(of(operand));
+    if (of(operand).isSecret())
+      secrets.insert(originalOf(operand));
+  }
+  if (std::optional<unsigned> domain = domainOf(op))
+    label.join(*domain);
+  else if (isSource || secrets.size() > 1)
+    label.join(groupOf(op, op));
+  for (Value result : op->getResults())
+    assign(result, label);
+}
+
+void Labels::labelLoop(LoopOp loop) {
+  ValueRange next = cast<RepeatOp>(loop.getBody()->getTerminator()).getValues();
+  auto incoming = llvm::map_to_vector(loop.getInits(), [&](Value init) { return of(init); });
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (auto [argument, from] : llvm::zip(loop.getBody()->getArguments(), incoming)) {
+      Label label = from;
+      label.join(groupOf(argument.getAsOpaquePointer(), loop));
+      assign(argument, label);
+    }
+    labelBlock(*loop.getBody());
+    for (auto [from, value] : llvm::zip(incoming, next)) {
+      Label lower = from.meet(inNextTurn(of(value), loop));
+      changed |= std::exchange(from, lower) != lower;
+    }
+  }
+  for (auto [result, value] : llvm::zip(loop.getResults(), next))
+    assign(result, of(value));
+}
+
+void Labels::labelChoice(IfOp choice) {
+  SmallVector<Label> merged(choice.getNumResults());
+  for (Region *side : choice.getRegions()) {
+    labelBlock(side->front());
+    for (auto [label, value] : llvm::zip(merged, side->front().getTerminator()->getOperands()))
+      label = label.meet(of(value));
+  }
+  for (auto [result, label] : llvm::zip(choice.getResults(), merged)) {
+    label.join(groupOf(result.getAsOpaquePointer(), choice));
+    assign(result, label);
+  }
+}

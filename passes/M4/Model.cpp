@@ -1,0 +1,124 @@
+//===- Model.cpp - Reads a leakage model ----------------------------------===//
+
+#include "passes/M4/Model.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <toml++/toml.h>
+
+using namespace maskc;
+using namespace maskc::m4;
+
+namespace {
+
+constexpr int64_t kFormat = 1;
+constexpr size_t kMaxStates = 64;
+constexpr std::array<StringRef, kPorts> kPortNames{
+    "first", "second", "third", "shifted", "result", "old", "base", "index", "data", "address"};
+
+class Reader {
+public:
+  Reader(MLIRContext *context, StringRef path) : context(context), path(path) {}
+
+  InFlightDiagnostic errorAt(const toml::source_region &place) {
+    return emitError(FileLineColLoc::get(context, path, place.begin.line, place.begin.column));
+  }
+
+  LogicalResult read(const toml::table &file) {
+    if (file["format"].value_exact<int64_t>() != kFormat)
+      return errorAt(file.source()) << "a model must say format = " << kFormat;
+    if (failed(checkKeys(file, {"format", "name", "leaks", "state"})))
+      return failure();
+    model.name = file["name"].value_or(std::string());
+    if (model.name.empty())
+      return errorAt(file.source()) << "a model needs a name";
+    if (const toml::node *leaks = file.get("leaks"); leaks && failed(readLeaks(*leaks)))
+      return failure();
+    const toml::node *states = file.get("state");
+    if (!states)
+      return success();
+    if (!states->is_table() || states->as_table()->size() > kMaxStates)
+      return errorAt(states->source()) << "expected up to " << kMaxStates << " [state.NAME] tables";
+    for (const auto &[name, state] : *states->as_table())
+      if (failed(readState(name.str(), state)))
+        return failure();
+    return success();
+  }
+
+  Model model;
+
+private:
+  LogicalResult checkKeys(const toml::node &node, ArrayRef<StringRef> known) {
+    if (!node.is_table())
+      return errorAt(node.source()) << "expected a table with " << llvm::join(known, ", ");
+    for (const auto &[key, value] : *node.as_table())
+      if (!llvm::is_contained(known, StringRef(key.str())))
+        return errorAt(key.source()) << "unknown key '" << StringRef(key.str()) << "'; choose from "
+                                     << llvm::join(known, ", ");
+    return success();
+  }
+
+  LogicalResult readLeaks(const toml::node &leaks) {
+    constexpr std::array<StringRef, 3> kKeys{"registers", "memory", "branch_shadow"};
+    if (failed(checkKeys(leaks, kKeys)))
+      return failure();
+    for (auto [key, flag] :
+         llvm::zip(kKeys, std::array{&model.registers, &model.memory, &model.branchShadow})) {
+      const toml::node *value = leaks.as_table()->get(std::string_view(key));
+      if (value && !value->is_boolean())
+        return errorAt(value->source()) << "'" << key << "' must be true or false";
+      *flag = value && value->value_or(false);
+    }
+    return success();
+  }
+
+  LogicalResult readState(std::string_view name, const toml::node &state) {
+    if (failed(checkKeys(state, {"written_by", "disturbed_by"})))
+      return failure();
+    // Certain writes come first, so that they never hide what may also reach the state.
+    for (bool certain : {true, false}) {
+      const toml::node *sources = state.as_table()->get(certain ? "written_by" : "disturbed_by");
+      if (!sources)
+        continue;
+      if (!sources->is_array())
+        return errorAt(sources->source()) << R"(expected a list such as ["alu.first"])";
+      for (const toml::node &source : *sources->as_array())
+        if (failed(readEffect(source, certain)))
+          return failure();
+    }
+    model.states.emplace_back(name);
+    return success();
+  }
+
+  LogicalResult readEffect(const toml::node &source, bool certain) {
+    auto [kindName, portName] = StringRef(source.value_or(std::string_view())).split('.');
+    std::optional<Kind> kind = symbolizeKind(kindName);
+    const auto *port = llvm::find(kPortNames, portName);
+    if (!kind || port == kPortNames.end())
+      return errorAt(source.source())
+             << R"(expected "KIND.PORT", such as "alu.first", where PORT is one of )"
+             << llvm::join(kPortNames, ", ");
+    model.effects.push_back({*kind, static_cast<Port>(port - kPortNames.begin()),
+                             static_cast<unsigned>(model.states.size()), certain});
+    return success();
+  }
+
+  MLIRContext *context;
+  StringRef path;
+};
+
+} // namespace
+
+FailureOr<Model> Model::read(MLIRContext *context, StringRef path) {
+  auto text = llvm::MemoryBuffer::getFile(path);
+  if (!text)
+    return emitError(UnknownLoc::get(context))
+           << "cannot read the model '" << path << "': " << text.getError().message();
+  Reader reader(context, path);
+  toml::parse_result parsed = toml::parse(std::string_view((*text)->getBuffer()));
+  if (!parsed)
+    return reader.errorAt(parsed.error().source()) << std::string(parsed.error().description());
+  if (failed(reader.read(parsed.table())))
+    return failure();
+  return reader.model;
+}

@@ -1,0 +1,172 @@
+//===- PrintAssembly.cpp - Write m4 code as text --------------------------===//
+// Requires: flat, relaxed code.
+// Ensures:  the text fixes the width of every instruction, since leakage depends on the encoding.
+
+#include "dialect/M4/Encoding.h"
+#include "passes/Passes.h"
+#include "passes/Support/Output.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_PRINTASSEMBLY
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace m4;
+using llvm::formatv;
+
+constexpr llvm::StringLiteral kPrelude = R"(/* Written by maskc. Any edit can add a leak. */
+	.syntax	unified
+	.cpu	cortex-m4
+	.thumb
+	.eabi_attribute	25, 1	@ keeps sp aligned to 8 bytes
+	.eabi_attribute	28, 3	@ links with soft and hard float
+)";
+
+StringRef nameOf(Value value) { return stringifyRegister(*registerOf(value)); }
+
+std::string immediate(uint32_t value) {
+  return formatv(value <= kMaxOffset ? "#{0}" : "#{0:x}", value);
+}
+
+std::string listOf(RegisterSet registers) {
+  return "{" + llvm::join(llvm::map_range(registersIn(registers), stringifyRegister), ", ") + "}";
+}
+
+class Printer {
+public:
+  explicit Printer(raw_ostream &os) : os(os) {}
+
+  LogicalResult print(FuncOp function) {
+    name = function.getSymName();
+    os << formatv("\n\t.section\t.text.{0},\"ax\",%progbits\n\t.p2align\t2\n", name);
+    if (function.getEntry())
+      os << formatv("\t.global\t{0}\n", name);
+    os << formatv("\t.type\t{0}, %function\n\t.thumb_func\n{0}:\n", name);
+    for (Operation &op : *function.getBody()) {
+      auto isVirtual = [](Value value) {
+        return isa<RegType>(value.getType()) && !registerOf(value);
+      };
+      if (op.getNumRegions() || isa<SpillOp, ReloadOp, LocalOp>(op) ||
+          llvm::any_of(llvm::concat<Value>(op.getOperands(), op.getResults()), isVirtual))
+        return op.emitOpError("must be allocated, laid out and flattened before it is printed");
+      current = &op;
+      printCurrent();
+    }
+    os << formatv("\t.size\t{0}, . - {0}\n", name);
+    return success();
+  }
+
+  void print(TableOp table) {
+    constexpr size_t kPerLine = 8;
+    unsigned bytes = table.getValues().getElementType().getIntOrFloatBitWidth() / 8;
+    os << formatv("\n\t.section\t.rodata.{0},\"a\",%progbits\n\t.p2align\t2\n"
+                  "\t.type\t{0}, %object\n{0}:",
+                  table.getSymName());
+    StringRef directive = bytes == 1 ? "byte" : bytes == 2 ? "2byte" : "4byte";
+    for (auto [index, value] : llvm::enumerate(table.getValues().getValues<APInt>()))
+      os << (index % kPerLine ? ", " : ("\n\t." + directive + "\t").str()) << value.getZExtValue();
+    os << formatv("\n\t.size\t{0}, . - {0}\n", table.getSymName());
+  }
+
+private:
+  void line(const Twine &mnemonic, const Twine &operands = "") {
+    os << '\t' << mnemonic << (operands.isTriviallyEmpty() ? "" : "\t") << operands
+       << (current->hasAttr(kClearAttr) ? "\t@ clear\n" : "\n");
+  }
+
+  StringRef width() const { return current->hasAttr(kNarrowAttr) ? ".n" : ".w"; }
+  std::string label(unsigned number) const { return formatv(".L{0}.{1}", name, number); }
+
+  void printConstant(StringRef into, uint32_t value) {
+    if (isModifiedImmediate(value))
+      return line("mov.w", into + ", " + immediate(value));
+    if (isModifiedImmediate(~value))
+      return line("mvn.w", into + ", " + immediate(~value));
+    line("movw", into + ", " + immediate(value & 0xffff));
+    if (needsTwoMoves(value))
+      line("movt", into + ", " + immediate(value >> 16));
+  }
+
+  void printInstruction(Instruction op) {
+    Form form = op.getForm();
+    std::string mnemonic = op->getName().stripDialect().str();
+    StringRef suffix = width();
+    SmallVector<std::string> operands;
+    for (Value value : llvm::concat<Value>(
+             op->getResults(), SmallVector{form.data, form.first, form.second, form.third}))
+      if (value && registerOf(value))
+        operands.emplace_back(nameOf(value));
+
+    if (form.base) {
+      std::string offset = form.index ? nameOf(form.index).str() : immediate(*form.imm);
+      if (form.amount)
+        offset += ", lsl " + immediate(form.amount);
+      operands.push_back(formatv("[{0}, {1}]", nameOf(form.base), offset));
+    } else if (form.kind == Kind::Extract) {
+      operands.append({immediate(form.amount), immediate(*form.imm)});
+    } else if (form.imm) {
+      operands.push_back(immediate(*form.imm));
+      if (!isModifiedImmediate(*form.imm))
+        suffix = "w";
+    } else if (form.shift && isa<MovOp>(op.getOperation())) {
+      mnemonic = stringifyShift(*form.shift);
+      operands.push_back(immediate(form.amount));
+    } else if (form.shift) {
+      operands.push_back(formatv("{0} {1}", stringifyShift(*form.shift), immediate(form.amount)));
+    }
+    // These have one encoding, and LLVM refuses a suffix on them.
+    if (form.kind == Kind::Extract || form.kind == Kind::Multiply)
+      suffix = "";
+    line(mnemonic + suffix, llvm::join(operands, ", "));
+  }
+
+  void printCurrent() {
+    TypeSwitch<Operation *>(current)
+        .Case([&](ConstantOp op) { printConstant(nameOf(op), op.getValue()); })
+        .Case([&](AddressOp op) {
+          line("movw", nameOf(op) + ", #:lower16:" + op.getValue());
+          line("movt", nameOf(op) + ", #:upper16:" + op.getValue());
+        })
+        .Case([&](Instruction op) { printInstruction(op); })
+        .Case([&](LabelOp op) { os << label(op.getNumber()) << ":\n"; })
+        .Case([&](BranchOp op) {
+          StringRef condition = op.getCondition() ? stringifyCondition(*op.getCondition()) : "";
+          line("b" + condition + width(), label(op.getTarget()));
+        })
+        .Case([&](CallOp op) { line("bl", op.getCallee()); })
+        .Case([&](NopOp) { line("nop"); })
+        .Case([&](PushOp op) { line("push.w", listOf(op.getSaved())); })
+        .Case([&](ReturnOp op) {
+          if (RegisterSet saved = op.getSaved())
+            return line("pop.w", listOf((saved & ~setOf(Register::LR)) | setOf(Register::PC)));
+          line("bx", "lr");
+        });
+  }
+
+  raw_ostream &os;
+  StringRef name;
+  Operation *current = nullptr;
+};
+
+struct PrintAssembly : impl::PrintAssemblyBase<PrintAssembly> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto write = [&](raw_ostream &os) {
+      os << kPrelude;
+      Printer printer(os);
+      for (FuncOp function : getOperation().getOps<FuncOp>())
+        if (failed(printer.print(function)))
+          return failure();
+      for (TableOp table : getOperation().getOps<TableOp>())
+        printer.print(table);
+      return success();
+    };
+    if (failed(writeFile(getOperation(), output, write)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
+} // namespace maskc

@@ -1,0 +1,51 @@
+//===- Processor.h - The labels of everything that the processor holds ----===//
+
+#pragma once
+
+#include "passes/M4/Labels.h"
+#include "passes/M4/Model.h"
+
+namespace maskc::m4 {
+
+/// What one instruction exposes: the label of each port that it has.
+struct Exposure {
+  Kind kind;
+  std::array<std::optional<Label>, kPorts> ports;
+
+  std::optional<Label> &operator[](Port port) { return ports[static_cast<size_t>(port)]; }
+};
+
+/// Bit i stands for the model's i-th hidden state.
+using StateSet = uint64_t;
+
+class Processor {
+public:
+  explicit Processor(const Model &model) : model(&model), hidden(model.states.size()) {}
+
+  /// A register, or a spill slot, which is unknown until it is written.
+  Label &at(Type place);
+  Label &at(Register reg) { return registers[static_cast<size_t>(reg)]; }
+
+  RegisterSet secretRegisters() const;
+  StateSet secretStates() const;
+  /// Forgets what the hidden states and `lost` hold, as after code that is not ours.
+  void forget(RegisterSet lost);
+
+  /// Updates the hidden states, and returns those in which two values met that may not.
+  StateSet run(const Exposure &exposure);
+  StateSet conflictsOf(const Exposure &exposure) const;
+
+  /// Keeps what holds on both paths.
+  void merge(const Processor &other);
+  void enterNextTurn(const Labels &labels, LoopOp loop);
+  bool operator==(const Processor &) const = default;
+
+private:
+  StateSet runOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const;
+
+  const Model *model;
+  std::array<Label, 16> registers;
+  SmallVector<Label, 0> hidden, slots;
+};
+
+} // namespace maskc::m4

@@ -1,0 +1,331 @@
+//===- Select.cpp - Share-level code as m4 instructions -------------------===//
+// Requires: share-level code with no modulus and no mask.random, whose calls pass no words.
+// Ensures:  only m4, in SSA form. Loads of words are `secret`, and each instruction on words that
+//           came from a mask.domain has that domain's number.
+
+#include "passes/M4/Addresses.h"
+#include "passes/M4/Arithmetic.h"
+#include "passes/Passes.h"
+#include "passes/Support/Effects.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_SELECT
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace m4;
+using mask::bitsOf;
+using mask::isSecret;
+using Values = SmallVector<Value>;
+
+void eraseDeadCode(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    for (Region &region : op.getRegions())
+      eraseDeadCode(region.front());
+    if (isOpTriviallyDead(&op))
+      op.erase();
+  }
+}
+
+class Selector : OpBuilder::Listener {
+public:
+  Selector(func::FuncOp source, Block &destination, bool marksDomains)
+      : source(source), b(source.getLoc(), source.getContext()), arithmetic(b),
+        addresses(source, b, values), marksDomains(marksDomains) {
+    b.setInsertionPointToEnd(&destination);
+    b.setListener(this);
+  }
+
+  LogicalResult run() {
+    if (llvm::any_of(source.getArgumentTypes(), llvm::IsaPred<mask::WordType, mask::SharingType>) ||
+        source.getNumResults() > source->hasAttr(mask::kEntryAttr))
+      return source.emitOpError("passes values in registers, so it must be inlined first");
+    auto function = FuncOp::create(b, source.getName(), source->hasAttr(mask::kEntryAttr),
+                                   /*spare=*/false, addresses.localBytes());
+    Block *body = b.createBlock(&function.getBodyRegion());
+    for (Value argument : source.getArguments())
+      values.map(argument, body->addArgument(b.reg(), argument.getLoc()));
+    Values status = selectBlock(source.front());
+    if (mask::mayFail(source))
+      status = {b.constant(0)};
+    ReturnOp::create(b, status.empty() ? Value() : status.front(), 0);
+    eraseDeadCode(*body);
+    return success(!refused);
+  }
+
+private:
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    if (marking && isa<Instruction>(op) && op->getNumOperands())
+      op->setAttr(kDomainAttr, b.attrOf(*domain));
+  }
+
+  /// Builds instructions that belong to the current domain, if they handle words.
+  template <typename Build>
+  auto onData(Type type, Build build) {
+    llvm::SaveAndRestore scope(marking, domain && isSecret(type));
+    return build();
+  }
+
+  Value of(Value value) { return values.lookup(value); }
+
+  Values of(ValueRange range) {
+    return llvm::map_to_vector(range, [&](Value value) {
+      return isa<MemRefType>(value.getType()) ? addresses.pointerTo(value) : of(value);
+    });
+  }
+
+  void define(ValueRange sources, ValueRange selected) {
+    for (auto [value, reg] : llvm::zip(sources, selected))
+      values.map(value, arithmetic.bounded(reg, bitsOf(value.getType())));
+  }
+
+  /// Returns what the block yields.
+  Values selectBlock(Block &block) {
+    for (Operation &op : block.without_terminator()) {
+      b.setLoc(op.getLoc());
+      define(op.getResults(), select(&op));
+    }
+    return of(block.getTerminator()->getOperands());
+  }
+
+  /// Runs `build` for a region, whose values are of no use outside it.
+  Values inRegion(function_ref<Values()> build) {
+    llvm::SaveAndRestore pointers(addresses.known);
+    llvm::SaveAndRestore negations(arithmetic.negations);
+    return build();
+  }
+
+  using Test = std::pair<Condition, Value>;
+
+  Test test(Value condition) {
+    using enum Condition;
+    // In the order of arith's predicates: equality, signed, unsigned.
+    constexpr std::array kConditions{EQ, NE, LT, LE, GT, GE, LO, LS, HI, HS};
+    if (auto compare = condition.getDefiningOp<arith::CmpIOp>())
+      return {kConditions[static_cast<size_t>(compare.getPredicate())],
+              b.compare(of(compare.getLhs()), of(compare.getRhs()))};
+    return {NE, b.compareImmediate(of(condition), 0)};
+  }
+
+  Values choose(Test when, unsigned results, function_ref<Values()> buildThen,
+                function_ref<Values()> buildElse) {
+    auto choice = IfOp::create(b, SmallVector(results, b.reg()), when.first, when.second);
+    for (auto [region, build] : llvm::zip(choice->getRegions(), std::array{buildThen, buildElse})) {
+      b.createBlock(&region);
+      YieldOp::create(b, inRegion(build));
+    }
+    b.setInsertionPointAfter(choice);
+    return choice.getResults();
+  }
+
+  Values chooseValue(Value condition, Value ifTrue, Value ifFalse) {
+    return choose(
+        test(condition), 1, [&] { return Values{ifTrue}; }, [&] { return Values{ifFalse}; });
+  }
+
+  Values selectLoop(scf::ForOp loop) {
+    mask::Affine span = mask::affineOf(loop.getUpperBound());
+    span.add(mask::affineOf(loop.getLowerBound()), -1);
+    auto skip = [&] { return of(loop.getInitArgs()); };
+    if (span.terms.empty())
+      return span.constant > 0 ? inRegion([&] { return selectTurns(loop, span.constant); })
+                               : skip();
+    Value flags = b.compare(of(loop.getLowerBound()), of(loop.getUpperBound()));
+    return choose(
+        {Condition::LT, flags}, loop.getNumResults(),
+        [&] { return selectTurns(loop, std::nullopt); }, skip);
+  }
+
+  /// A loop that is known to run. It carries its counter, the source's values, and then pointers.
+  Values selectTurns(scf::ForOp loop, std::optional<int64_t> span) {
+    int64_t step = *mask::constantOf(loop.getStep());
+    SmallVector<Addresses::Terms> pointers = addresses.pointersFor(loop);
+    Values inits{of(loop.getLowerBound())};
+    llvm::append_range(inits, of(loop.getInitArgs()));
+    for (const Addresses::Terms &pointer : pointers)
+      inits.push_back(addresses.firstValue(pointer, loop));
+
+    LoopOp selected = b.openLoop(inits);
+    Block *body = selected.getBody();
+    define(loop.getBody()->getArguments(), body->getArguments());
+    auto carriedPointers = body->getArguments().take_back(pointers.size());
+    for (auto [pointer, reg] : llvm::zip(pointers, carriedPointers))
+      addresses.known[pointer] = reg;
+    llvm::SaveAndRestore outerDomains(loopDomains, {});
+    Values next = selectBlock(*loop.getBody());
+    b.setLoc(loop.getLoc());
+    for (auto [pointer, reg] : llvm::zip(pointers, carriedPointers))
+      next.push_back(b.add(reg, pointer.back().second * step));
+    if (!loopDomains.empty())
+      selected.setDomains(loopDomains);
+
+    Value counter = body->getArgument(0);
+    if ((span || step == 1) && !feedsEffect(counter, next)) {
+      b.countDown(counter, next);
+      b.setInsertionPoint(selected);
+      selected.setOperand(0, span ? b.constant(llvm::divideCeil(*span, step))
+                                  : b.subtract(of(loop.getUpperBound()), inits.front()));
+    } else {
+      next.insert(next.begin(), b.add(counter, step));
+      RepeatOp::create(b, Condition::LT, b.compare(next.front(), of(loop.getUpperBound())), next);
+    }
+    b.setInsertionPointAfter(selected);
+    return selected.getResults().slice(1, loop.getNumResults());
+  }
+
+  /// Whether more than the leftovers of index arithmetic use `value`.
+  static bool feedsEffect(Value value, ArrayRef<Value> kept) {
+    llvm::SetVector<Value> reached;
+    reached.insert(value);
+    for (size_t next = 0; next < reached.size(); ++next) {
+      if (llvm::is_contained(kept, reached[next]))
+        return true;
+      for (Operation *user : reached[next].getUsers()) {
+        if (!isPure(user))
+          return true;
+        reached.insert_range(user->getResults());
+      }
+    }
+    return false;
+  }
+
+  Values selectDomain(mask::DomainOp op) {
+    if (domain || !marksDomains)
+      return selectBlock(*op.getBody());
+    llvm::SaveAndRestore scope(domain, std::optional(domainCount++));
+    loopDomains.push_back(static_cast<int32_t>(*domain));
+    return selectBlock(*op.getBody());
+  }
+
+  Value selectLoad(memref::LoadOp load) {
+    Address at = addresses.ofAccess(load);
+    auto build = [&]<typename Op>() -> Operation * {
+      return Op::create(b, b.reg(), at.base, at.index, at.offset, at.shift);
+    };
+    unsigned bytes = mask::elementBytes(load.getMemRefType());
+    Operation *op = onData(load.getType(), [&] {
+      return bytes == 4   ? build.operator()<LdrOp>()
+             : bytes == 2 ? build.operator()<LdrhOp>()
+                          : build.operator()<LdrbOp>();
+    });
+    if (isSecret(load.getType()))
+      op->setAttr(kSecretAttr, b.getUnitAttr());
+    return op->getResult(0);
+  }
+
+  void selectStore(memref::StoreOp store) {
+    Address at = addresses.ofAccess(store);
+    auto build = [&]<typename Op>() -> Operation * {
+      return Op::create(b, of(store.getValue()), at.base, at.index, at.offset, at.shift);
+    };
+    unsigned bytes = mask::elementBytes(store.getMemRefType());
+    onData(store.getValue().getType(), [&] {
+      return bytes == 4   ? build.operator()<StrOp>()
+             : bytes == 2 ? build.operator()<StrhOp>()
+                          : build.operator()<StrbOp>();
+    });
+  }
+
+  void selectWipe(mask::WipeOp wipe) {
+    uint64_t words = wipe.getBytes() / 4;
+    Address at = addresses.ofArray(wipe.getArray(), words <= MachineBuilder::kUnrolledWords);
+    b.zeroWords(b.constant(0), at.base, at.offset, words);
+  }
+
+  Values selectValue(Operation *op) {
+    Type type = op->getResult(0).getType();
+    if (std::optional<uint64_t> known = mask::constantOf(op->getResult(0)))
+      return {b.constant(*known)};
+    auto word = dyn_cast<mask::BinaryWordOp>(op);
+    if (std::optional<mask::Opcode> opcode = mask::opcodeOf(op);
+        opcode && !(word && word.getModulus()))
+      return {onData(type, [&] {
+        return arithmetic.apply(*opcode, of(op->getOperand(0)), of(op->getOperand(1)),
+                                bitsOf(type));
+      })};
+    if (auto resize = dyn_cast<mask::WordResizeOp>(op); resize && resize.getExact())
+      return {of(resize.getInput())};
+    if (mask::isResize(op))
+      return {onData(type, [&] { return arithmetic.cut(of(op->getOperand(0)), bitsOf(type)); })};
+    return refuse(op);
+  }
+
+  Values refuse(Operation *op) {
+    if (!std::exchange(refused, true))
+      op->emitOpError("must be expanded before instructions are selected");
+    return Values(op->getNumResults(), b.constant(0));
+  }
+
+  Values select(Operation *op) {
+    auto call = [&](StringRef callee, bool checked, Type status = nullptr) -> Values {
+      return CallOp::create(b, status, callee, of(op->getOperands()), checked).getResults();
+    };
+    return TypeSwitch<Operation *, Values>(op)
+        .Case([&](scf::ForOp loop) { return selectLoop(loop); })
+        .Case([&](scf::IfOp choice) {
+          return choose(
+              test(choice.getCondition()), choice.getNumResults(),
+              [&] { return selectBlock(*choice.thenBlock()); },
+              [&] { return choice.elseBlock() ? selectBlock(*choice.elseBlock()) : Values{}; });
+        })
+        .Case([&](arith::SelectOp select) {
+          return chooseValue(select.getCondition(), of(select.getTrueValue()),
+                             of(select.getFalseValue()));
+        })
+        .Case([&](arith::CmpIOp compare) {
+          bool onlyTested = llvm::all_of(compare->getUses(), [](OpOperand &use) {
+            return isa<scf::IfOp, arith::SelectOp>(use.getOwner()) && use.getOperandNumber() == 0;
+          });
+          return onlyTested ? Values{} : chooseValue(compare, b.constant(1), b.constant(0));
+        })
+        .Case([&](mask::DomainOp scope) { return selectDomain(scope); })
+        .Case([&](mask::LeafOp leaf) { return selectBlock(*leaf.getBody()); })
+        .Case<memref::AllocaOp, memref::GetGlobalOp, mask::RowOp>([](auto) { return Values{}; })
+        .Case([&](memref::LoadOp load) { return Values{selectLoad(load)}; })
+        .Case([&](memref::StoreOp store) { return selectStore(store), Values{}; })
+        .Case([&](mask::WipeOp wipe) { return selectWipe(wipe), Values{}; })
+        .Case([&](mask::FillOp) { return call("maskc_rng_fill", /*checked=*/true); })
+        .Case([&](mask::TryOp attempt) { return call(attempt.getCallee(), false, b.reg()); })
+        .Case([&](func::CallOp direct) {
+          return op->getNumResults() ? refuse(op)
+                                     : call(direct.getCallee(), mask::mayFail(mask::calleeOf(op)));
+        })
+        .Default(
+            [&](Operation *) { return op->getNumResults() == 1 ? selectValue(op) : refuse(op); });
+  }
+
+  func::FuncOp source;
+  MachineBuilder b;
+  IRMapping values;
+  Arithmetic arithmetic;
+  Addresses addresses;
+  bool marksDomains;
+  std::optional<uint32_t> domain;
+  uint32_t domainCount = 0;
+  /// The domains that begin anew in each turn of the innermost loop.
+  SmallVector<int32_t> loopDomains;
+  bool marking = false, refused = false;
+};
+
+struct Select : impl::SelectBase<Select> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    Block selected;
+    OpBuilder b(&getContext());
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
+      if (failed(Selector(function, selected, domains).run()))
+        return signalPassFailure();
+    b.setInsertionPointToEnd(&selected);
+    for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
+      TableOp::create(b, table.getLoc(), table.getSymName(),
+                      cast<DenseIntElementsAttr>(table.getInitialValueAttr()));
+    module.getBody()->clear();
+    module.getBody()->getOperations().splice(module.getBody()->end(), selected.getOperations());
+  }
+};
+
+} // namespace
+} // namespace maskc

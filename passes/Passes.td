@@ -1,0 +1,151 @@
+//===- Passes.td - Every pass, in the order of the pipelines --------------===//
+
+include "mlir/Pass/PassBase.td"
+
+class ModulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::maskc::mask::MaskDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+class MachinePass<string name> : Pass<name, "::maskc::m4::FuncOp">;
+def OutputOption : Option<"output", "output", "std::string", "\"-\"", "The file to write">;
+
+//===----------------------------------------------------------------------===//
+// Source/
+//===----------------------------------------------------------------------===//
+
+def SetOrder : ModulePass<"mask-set-order"> {
+  let summary = "Give every sharing order + 1 shares";
+  let options = [Option<"order", "order", "unsigned", "1", "The masking order">];
+}
+
+def CheckSource : ModulePass<"mask-check-source"> {
+  let summary = "Refuse what the back ends cannot compile, and indices that leave their array";
+}
+
+def WrapEntry : ModulePass<"mask-wrap-entry"> {
+  let summary = "Add the function that firmware calls: pointers to rows, outputs first";
+  let options = [
+    Option<"function", "function", "std::string", "\"\"",
+           "The gadget; by default the only public function">,
+    Option<"name", "name", "std::string", "\"\"", "The entry's name; by default the gadget's">,
+    Option<"count", "count", "unsigned", "1", "How many values a gadget on scalars handles">,
+  ];
+}
+
+def PrintInterface : ModulePass<"mask-print-interface"> {
+  let summary = "Write the entry's name, arguments, claim and stack bound as JSON";
+  let options = [OutputOption];
+}
+
+//===----------------------------------------------------------------------===//
+// Sharing/
+//===----------------------------------------------------------------------===//
+
+def Inline : ModulePass<"mask-inline"> {
+  let summary = "Inline the functions that take or return values in registers, or are called once";
+}
+
+def FormSharewise : ModulePass<"mask-form-sharewise"> {
+  let summary = "Turn linear operations, parities, loads and stores into mask.sharewise";
+}
+
+def FuseSharewise : ModulePass<"mask-fuse-sharewise"> {
+  let summary = "Merge neighbouring sharewise work, and move loops of it inside";
+}
+
+def ExpandGadgets : ModulePass<"mask-expand-gadgets"> {
+  let summary = "Expand secand, refresh, rotate_by_share and sharewise to single shares";
+}
+
+def SplitSharings : ModulePass<"mask-split-sharings"> {
+  let summary = "Replace each remaining sharing by its shares";
+}
+
+//===----------------------------------------------------------------------===//
+// Share/
+//===----------------------------------------------------------------------===//
+
+def ExpandModular : ModulePass<"mask-expand-modular"> {
+  let summary = "Compute mod q without a division or a branch";
+}
+
+def PlanRandomness : ModulePass<"mask-plan-randomness"> {
+  let summary = "Take random words from a bounded buffer, filled between leaves";
+  let options = [
+    Option<"capacity", "capacity", "unsigned", "128",
+           "The most words in the buffer, unless one leaf needs more">,
+    Option<"wipe", "wipe", "bool", "false", "Zero the buffer before each fill">,
+  ];
+}
+
+def GuardMemory : ModulePass<"mask-guard-memory"> {
+  let summary = "Zero new arrays, and make the entry wipe its outputs when randomness fails";
+}
+
+def Simplify : ModulePass<"mask-simplify"> {
+  let summary = "Fold constants, merge equal operations and hoist public ones";
+}
+
+//===----------------------------------------------------------------------===//
+// C/
+//===----------------------------------------------------------------------===//
+
+def LowerToEmitC : Pass<"mask-to-emitc", "::mlir::ModuleOp"> {
+  let summary = "Lower share-level code to unsigned C, with a value barrier on every word";
+  let dependentDialects = ["::mlir::emitc::EmitCDialect"];
+}
+
+def PrintC : Pass<"mask-print-c", "::mlir::ModuleOp"> {
+  let summary = "Write EmitC as C99";
+  let options = [OutputOption];
+}
+
+//===----------------------------------------------------------------------===//
+// M4/
+//===----------------------------------------------------------------------===//
+
+def Select : Pass<"m4-select", "::mlir::ModuleOp"> {
+  let summary = "Choose Thumb-2 instructions, and walk arrays with pointers";
+  let dependentDialects = ["::maskc::m4::M4Dialect"];
+  let options = [Option<"domains", "domains", "bool", "true",
+                        "Mark each instruction with its domain, for clearing">];
+}
+
+def Combine : MachinePass<"m4-combine"> {
+  let summary = "Merge instructions within a domain, and hoist public ones out of loops";
+}
+
+def Schedule : MachinePass<"m4-schedule"> {
+  let summary = "Put loads next to each other, and away from the instruction that gives the address";
+}
+
+def Allocate : MachinePass<"m4-allocate"> {
+  let summary = "Give every value a register or a stack slot";
+  let options = [Option<"harden", "harden", "bool", "false",
+                        "Keep r7 for clears, and never overwrite an operand that needs one">];
+}
+
+def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
+  let summary = "Zero each state of the leakage model between values that may not meet";
+  let description = [{
+    With or without a model, it zeroes each register that holds a share before a call or a return.
+  }];
+  let options = [Option<"model", "model", "std::string", "\"\"", "The model's TOML file">];
+}
+
+def LayOutFrame : Pass<"m4-lay-out-frame", "::mlir::ModuleOp"> {
+  let summary = "Give slots their offsets, add prologues and epilogues, and bound the stack";
+}
+
+def Flatten : MachinePass<"m4-flatten"> {
+  let summary = "Turn loops, choices and checked calls into labels and branches";
+}
+
+def Relax : MachinePass<"m4-relax"> {
+  let summary = "Choose the width of each instruction, so that branches reach and loops are aligned";
+}
+
+def PrintAssembly : Pass<"m4-print", "::mlir::ModuleOp"> {
+  let summary = "Write assembly that GNU as and LLVM turn into the same bytes";
+  let options = [OutputOption];
+}

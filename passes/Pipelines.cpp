@@ -1,0 +1,64 @@
+//===- Pipelines.cpp - The order in which the passes run ------------------===//
+
+#include "dialect/M4/M4.h"
+#include "mlir/Pass/PassManager.h"
+#include "passes/Passes.h"
+
+namespace maskc {
+namespace {
+
+#define GEN_PASS_REGISTRATION
+#include "passes/Passes.h.inc"
+
+struct MachineOptions : PassPipelineOptions<MachineOptions> {
+  Option<std::string> model{*this, "model",
+                            llvm::cl::desc("The leakage model; without one, nothing is cleared")};
+};
+
+void lowerToShares(OpPassManager &passes) {
+  passes.addPass(createInline());
+  passes.addPass(createFormSharewise());
+  passes.addPass(createFuseSharewise());
+  passes.addPass(createExpandGadgets());
+  passes.addPass(createSplitSharings());
+}
+
+void prepareForBackEnd(OpPassManager &passes, bool harden) {
+  lowerToShares(passes);
+  passes.addPass(createSimplify());
+  passes.addPass(createExpandModular());
+  passes.addPass(createGuardMemory());
+  passes.addPass(createPlanRandomness({.wipe = harden}));
+  passes.addPass(createSimplify());
+}
+
+void compileToC(OpPassManager &passes) {
+  prepareForBackEnd(passes, /*harden=*/false);
+  passes.addPass(createLowerToEmitC());
+}
+
+void compileToM4(OpPassManager &passes, const MachineOptions &options) {
+  bool harden = !options.model.empty();
+  prepareForBackEnd(passes, harden);
+  passes.addPass(createSelect({.domains = harden}));
+  passes.addNestedPass<m4::FuncOp>(createCombine());
+  passes.addNestedPass<m4::FuncOp>(createSchedule());
+  passes.addNestedPass<m4::FuncOp>(createAllocate({.harden = harden}));
+  passes.addPass(createClear({.model = options.model}));
+  passes.addPass(createLayOutFrame());
+  passes.addNestedPass<m4::FuncOp>(createFlatten());
+  passes.addNestedPass<m4::FuncOp>(createRelax());
+}
+
+} // namespace
+
+void registerPassesAndPipelines() {
+  registerMaskcPasses();
+  PassPipelineRegistration<>("mask-lower-to-shares", "From sharings to single shares",
+                             lowerToShares);
+  PassPipelineRegistration<>("mask-compile-c", "From a wrapped source to EmitC", compileToC);
+  PassPipelineRegistration<MachineOptions>(
+      "mask-compile-m4", "From a wrapped source to m4 code that is ready to print", compileToM4);
+}
+
+} // namespace maskc

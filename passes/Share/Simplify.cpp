@@ -1,0 +1,34 @@
+//===- Simplify.cpp - Clean up without regrouping shares ------------------===//
+// Requires: share-level code.
+// Ensures:  no word is computed that was not computed before.
+
+#include "dialect/Mask/Mask.h"
+#include "passes/Passes.h"
+#include "passes/Support/Tidy.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_SIMPLIFY
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+struct Simplify : impl::SimplifyBase<Simplify> {
+  void runOnOperation() override {
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
+      // Upstream's patterns are left out: they bring operations that the back ends do not know.
+      RewritePatternSet patterns(&getContext());
+      DomainOp::getCanonicalizationPatterns(patterns, &getContext());
+      LeafOp::getCanonicalizationPatterns(patterns, &getContext());
+      if (failed(rewriteGreedily(function, std::move(patterns))))
+        return signalPassFailure();
+      auto isPublic = [](Operation *op) {
+        return isa<RowOp>(op) || llvm::none_of(op->getOperandTypes(), isSecret);
+      };
+      hoistAndMerge(function, isPublic, llvm::IsaPred<scf::IfOp>);
+    }
+  }
+};
+
+} // namespace
+} // namespace maskc

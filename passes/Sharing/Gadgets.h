@@ -1,0 +1,17 @@
+//===- Gadgets.h - The built-in gadgets, at any number of shares ----------===//
+// Each takes and returns shares. Their domains are as large as their claims allow, since a clear is
+// needed only between two domains.
+
+#pragma once
+
+#include "passes/Support/WordBuilder.h"
+
+namespace maskc::mask {
+
+Values buildIswAnd(WordBuilder &b, const Values &x, const Values &y);
+Values buildPiniAnd(WordBuilder &b, const Values &x, const Values &y);
+Values buildSniRefresh(WordBuilder &b, const Values &x, bool arithmetic);
+Values buildLinearRefresh(WordBuilder &b, const Values &x, bool arithmetic);
+Values buildRotateByShare(WordBuilder &b, const Values &x, const Values &amount);
+
+} // namespace maskc::mask

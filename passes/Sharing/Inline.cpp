@@ -1,0 +1,99 @@
+//===- Inline.cpp - Keep shares out of calls ------------------------------===//
+// Requires: a checked source.
+// Ensures:  each remaining call passes only arrays and public values, and returns nothing; code
+//           that handles shares one by one is inside a mask.leaf with its function's claim.
+
+#include "passes/Passes.h"
+#include "passes/Support/Effects.h"
+#include "passes/Support/WordBuilder.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_INLINE
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+bool handlesShares(func::FuncOp function) {
+  auto visit = [](Operation *op) {
+    if (isa<LeafOp>(op))
+      return WalkResult::skip();
+    return isa<PackOp, UnpackOp, RowOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return function.walk<WalkOrder::PreOrder>(visit).wasInterrupted();
+}
+
+void wrapInLeaf(func::FuncOp function) {
+  Block &body = function.front();
+  Operation *terminator = body.getTerminator();
+  WordBuilder b(terminator);
+  b.setLoc(function.getLoc());
+  Values words = b.leaf(claimOf(function), [&] {
+    b.getBlock()->getOperations().splice(b.getBlock()->end(), body.getOperations(), body.begin(),
+                                         terminator->getIterator());
+    Values yielded;
+    for (Value result : terminator->getOperands())
+      llvm::append_range(yielded, sharingIn(result.getType()) ? b.unpack(result) : Values{result});
+    return yielded;
+  });
+  ArrayRef<Value> rest = words;
+  for (OpOperand &result : terminator->getOpOperands()) {
+    SharingType sharing = sharingIn(result.get().getType());
+    ArrayRef<Value> own = rest.take_front(sharing ? sharing.getShares() : 1);
+    result.set(sharing ? b.pack(sharing, own) : own.front());
+    rest = rest.drop_front(own.size());
+  }
+}
+
+bool passesValuesInRegisters(func::FuncOp function) {
+  return function.getNumResults() ||
+         llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<SharingType, WordType>);
+}
+
+struct Inline : impl::InlineBase<Inline> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    calls.clear();
+    finished.clear();
+    module.walk([&](func::CallOp call) { ++calls[calleeOf(call)]; });
+    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+    for (func::FuncOp function : functions)
+      if (handlesShares(function))
+        wrapInLeaf(function);
+    for (func::FuncOp function : functions)
+      inlineInto(function);
+    for (func::FuncOp function : functions)
+      if (function.isPrivate() && calls.contains(function) && isInlined(function))
+        function.erase();
+  }
+
+  bool isInlined(func::FuncOp callee) {
+    return calls.lookup(callee) == 1 || passesValuesInRegisters(callee);
+  }
+
+  void inlineInto(func::FuncOp caller) {
+    if (!finished.insert(caller).second)
+      return;
+    caller.walk([&](func::CallOp call) {
+      func::FuncOp callee = calleeOf(call);
+      if (!isInlined(callee))
+        return;
+      inlineInto(callee);
+      IRMapping copies;
+      copies.map(callee.getArguments(), call.getOperands());
+      OpBuilder builder(call);
+      for (Operation &op : callee.front().without_terminator())
+        builder.clone(op, copies);
+      for (auto [result, returned] :
+           llvm::zip(call.getResults(), callee.front().getTerminator()->getOperands()))
+        result.replaceAllUsesWith(copies.lookup(returned));
+      call.erase();
+    });
+  }
+
+  DenseMap<Operation *, unsigned> calls;
+  DenseSet<Operation *> finished;
+};
+
+} // namespace
+} // namespace maskc

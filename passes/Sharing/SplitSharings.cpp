@@ -1,0 +1,63 @@
+//===- SplitSharings.cpp - Replace each sharing by its shares -------------===//
+// Requires: gadgets are expanded.
+// Ensures:  no value is a sharing; arrays of sharings remain.
+
+#include "dialect/Mask/Mask.h"
+#include "mlir/Dialect/Func/Transforms/FuncConversions.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "passes/Passes.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_SPLITSHARINGS
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+struct SplitPack : OpConversionPattern<PackOp> {
+  using OpConversionPattern::OpConversionPattern;
+
+  LogicalResult matchAndRewrite(PackOp op, OpAdaptor operands,
+                                ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithMultiple(op, {operands.getShares()});
+    return success();
+  }
+};
+
+struct SplitUnpack : OpConversionPattern<UnpackOp> {
+  using OpConversionPattern::OpConversionPattern;
+
+  LogicalResult matchAndRewrite(UnpackOp op, OneToNOpAdaptor operands,
+                                ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOp(op, operands.getInput());
+    return success();
+  }
+};
+
+struct SplitSharings : impl::SplitSharingsBase<SplitSharings> {
+  void runOnOperation() override {
+    TypeConverter types;
+    types.addConversion([](Type type) { return type; });
+    types.addConversion([](SharingType sharing, SmallVectorImpl<Type> &shares) {
+      shares.append(sharing.getShares(), shareTypeOf(sharing));
+      return success(sharing.getShares() != 0);
+    });
+    ConversionTarget target(getContext());
+    target.markUnknownOpDynamicallyLegal([&](Operation *op) {
+      auto function = dyn_cast<func::FuncOp>(op);
+      return function ? types.isSignatureLegal(function.getFunctionType()) : types.isLegal(op);
+    });
+    RewritePatternSet patterns(&getContext());
+    patterns.add<SplitPack, SplitUnpack>(types, &getContext());
+    scf::populateSCFStructuralTypeConversions(types, patterns);
+    populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns, types);
+    populateCallOpTypeConversionPattern(patterns, types);
+    populateReturnOpTypeConversionPattern(patterns, types);
+    if (failed(applyFullConversion(getOperation(), target, std::move(patterns))))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace maskc

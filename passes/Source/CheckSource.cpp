@@ -1,0 +1,190 @@
+//===- CheckSource.cpp - Refuse what cannot be compiled -------------------===//
+// Requires: the order is set.
+// Ensures:  only operations and types that both back ends know; no recursion; no index that is
+//           certain to leave its array.
+
+#include "passes/Passes.h"
+#include "passes/Support/Effects.h"
+#include "passes/Support/Scalar.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_CHECKSOURCE
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+/// Keeps every offset within an array far from overflow.
+constexpr int64_t kMaxElements = 1 << 22;
+
+bool isPublicElement(Type type) {
+  return type.isSignlessInteger(8) || type.isSignlessInteger(16) || type.isSignlessInteger(32);
+}
+
+bool isWholeWord(Type type) { return type.isIndex() || type.isSignlessInteger(32); }
+
+LogicalResult checkType(Operation *op, Type type) {
+  auto array = dyn_cast<MemRefType>(type);
+  if (!array) {
+    if (isSecret(type) || isPublicElement(type) || type.isIndex() || type.isSignlessInteger(1))
+      return success();
+    return op->emitError() << "type " << type
+                           << " is not supported: public values are i1, i8, i16, i32 or index";
+  }
+  if (array.getRank() != 1 || !array.hasStaticShape() || !array.getLayout().isIdentity() ||
+      array.getMemorySpace() || !(isSecret(array) || isPublicElement(array.getElementType())))
+    return op->emitError() << "type " << type << " is not supported: an array is memref<N x T>, "
+                           << "where T is a sharing, a word, i8, i16 or i32";
+  if (array.getNumElements() < 1 || array.getNumElements() > kMaxElements)
+    return op->emitError() << "an array has 1 to " << kMaxElements << " elements, but got "
+                           << array.getNumElements();
+  return success();
+}
+
+/// The least and the greatest value of `index`, if it certainly takes both at `access`.
+std::optional<std::pair<int64_t, int64_t>> certainRange(Operation *access, Value index) {
+  for (Operation *outer = access->getParentOp(); outer; outer = outer->getParentOp())
+    if (isa<scf::IfOp>(outer) ||
+        (isa<scf::ForOp>(outer) && cast<scf::ForOp>(outer).getStaticTripCount() == 0))
+      return std::nullopt;
+  Affine affine = affineOf(index);
+  int64_t least = affine.constant, greatest = affine.constant;
+  for (auto [value, multiple] : affine.terms) {
+    scf::ForOp loop = scf::getForInductionVarOwner(value);
+    if (!loop)
+      return std::nullopt;
+    Affine start = affineOf(loop.getLowerBound()), stop = affineOf(loop.getUpperBound());
+    if (!start.terms.empty() || !stop.terms.empty())
+      return std::nullopt;
+    int64_t step = affineOf(loop.getStep()).constant;
+    int64_t last = start.constant + (stop.constant - start.constant - 1) / step * step;
+    least += std::min(multiple * start.constant, multiple * last);
+    greatest += std::max(multiple * start.constant, multiple * last);
+  }
+  return std::pair(least, greatest);
+}
+
+LogicalResult checkIndex(Operation *access, Value index, int64_t size, StringRef what) {
+  std::optional<std::pair<int64_t, int64_t>> range = certainRange(access, index);
+  if (!range || (range->first >= 0 && range->second < size))
+    return success();
+  return access->emitError() << "index " << (range->first < 0 ? range->first : range->second)
+                             << " is outside an array of " << size << " " << what;
+}
+
+LogicalResult checkFunction(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitError() << "function '" << function.getName()
+                                << "' needs a body of one block; use scf.for and scf.if";
+  for (Type type : function.getResultTypes())
+    if (!isa<SharingType, WordType>(type) && !type.isSignlessInteger(32))
+      return function.emitError() << "a function returns sharings, words and i32, but got " << type;
+  return success();
+}
+
+LogicalResult checkLoop(scf::ForOp loop) {
+  Affine step = affineOf(loop.getStep());
+  if (!constantOf(loop.getStep()) || step.constant < 1 || loop.getUnsignedCmp() ||
+      !isWholeWord(loop.getStep().getType()))
+    return loop.emitError("a loop needs signed i32 or index bounds and a positive, constant step");
+  return success();
+}
+
+LogicalResult checkTable(memref::GlobalOp table) {
+  if (!table.getConstant() || isSecret(table.getType()) ||
+      !isa_and_present<DenseIntElementsAttr>(table.getInitialValueAttr()))
+    return table.emitError("a global must be a constant table of public values");
+  return checkType(table, table.getType());
+}
+
+/// Public values are held extended with zeros, so narrow ones have no sign to look at.
+bool needsSign(Operation *op) {
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return compare.getPredicate() >= arith::CmpIPredicate::slt &&
+           compare.getPredicate() <= arith::CmpIPredicate::sge;
+  return isa<arith::ShRSIOp, arith::IndexCastOp>(op);
+}
+
+LogicalResult checkOperation(Operation *op) {
+  for (Type type : op->getResultTypes()) {
+    if (failed(checkType(op, type)))
+      return failure();
+    if (isa<MemRefType>(type) && !isa<RowOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+      return op->emitOpError("cannot give an array as its result");
+  }
+  for (Region &region : op->getRegions())
+    for (Type type : region.getArgumentTypes())
+      if (failed(checkType(op, type)))
+        return failure();
+  if (needsSign(op) && !isWholeWord(op->getOperand(0).getType()))
+    return op->emitOpError("is supported on i32 and index only");
+  if (isa<memref::GetGlobalOp>(op) && mayWrite(op->getResult(0)))
+    return op->emitError("this table is constant, but is written");
+
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case(checkFunction)
+      .Case(checkLoop)
+      .Case(checkTable)
+      .Case<memref::LoadOp, memref::StoreOp>([](auto access) {
+        return checkIndex(access, access.getIndices().front(),
+                          access.getMemRefType().getNumElements(), "elements");
+      })
+      .Case([](RowOp row) {
+        return checkIndex(row, row.getShare(), rowCount(row.getArray().getType()), "shares");
+      })
+      .Case([](arith::SelectOp select) -> LogicalResult {
+        if (isSecret(select.getType()))
+          return select.emitOpError("chooses between public values only; use scf.if");
+        return success();
+      })
+      .Case<func::CallOp, func::ReturnOp, scf::IfOp, scf::YieldOp, memref::AllocaOp,
+            memref::GetGlobalOp, arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
+      .Default([](Operation *other) -> LogicalResult {
+        if (opcodeOf(other) || isResize(other) ||
+            (isa_and_present<MaskDialect>(other->getDialect()) && !isa<FillOp, TryOp>(other)))
+          return success();
+        return other->emitOpError("is not supported in a source");
+      });
+}
+
+/// `running` maps each function reached so far to whether a call of it is still being followed.
+LogicalResult checkNotRecursive(func::FuncOp function, DenseMap<Operation *, bool> &running) {
+  if (!running.try_emplace(function, true).second)
+    return success();
+  WalkResult result = function.walk([&](func::CallOp call) -> WalkResult {
+    func::FuncOp callee = calleeOf(call);
+    if (running.lookup(callee))
+      return call.emitError() << "'" << callee.getName()
+                              << "' calls itself, so its stack would have no bound";
+    return checkNotRecursive(callee, running);
+  });
+  running[function] = false;
+  return failure(result.wasInterrupted());
+}
+
+struct CheckSource : impl::CheckSourceBase<CheckSource> {
+  void runOnOperation() override {
+    auto functions = getOperation().getOps<func::FuncOp>();
+    // Other checks follow calls, so every function must have a body first.
+    for (func::FuncOp function : functions)
+      if (failed(checkFunction(function)))
+        return signalPassFailure();
+    auto check = [](Operation *op) { return WalkResult(checkOperation(op)); };
+    for (Operation &op : *getOperation().getBody()) {
+      if (!isa<func::FuncOp, memref::GlobalOp>(op)) {
+        op.emitOpError("must be inside a function");
+        return signalPassFailure();
+      }
+      if (op.walk<WalkOrder::PreOrder>(check).wasInterrupted())
+        return signalPassFailure();
+    }
+    DenseMap<Operation *, bool> running;
+    for (func::FuncOp function : functions)
+      if (failed(checkNotRecursive(function, running)))
+        return signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
+} // namespace maskc

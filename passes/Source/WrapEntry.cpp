@@ -1,0 +1,213 @@
+//===- WrapEntry.cpp - Add the function that firmware calls ---------------===//
+// Requires: a checked source with its order set.
+// Ensures:  one public function, the entry, whose arguments are arrays, outputs first; every other
+//           symbol is used, private, and a C identifier that starts with the entry's name.
+
+#include "passes/Passes.h"
+#include "passes/Support/Effects.h"
+#include "passes/Support/WordBuilder.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_WRAPENTRY
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+constexpr unsigned kMaxArguments = 64;
+
+struct Argument {
+  std::string name;
+  StringRef direction;
+  MemRefType array;
+  /// Its position among the gadget's results, and then the gadget's arguments.
+  unsigned position;
+};
+
+std::string identifierFrom(StringRef text) {
+  std::string identifier = text.str();
+  std::ranges::replace_if(identifier, [](char c) { return !llvm::isAlnum(c); }, '_');
+  return identifier;
+}
+
+FailureOr<func::FuncOp> findGadget(ModuleOp module, StringRef name) {
+  SmallVector<func::FuncOp> found;
+  SmallVector<StringRef> names;
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    names.push_back(function.getName());
+    if (name.empty() ? function.isPublic() : function.getName() == name)
+      found.push_back(function);
+  }
+  if (found.size() == 1)
+    return found.front();
+  InFlightDiagnostic error = emitError(module.getLoc());
+  if (names.empty())
+    return error << "this source has no function";
+  if (name.empty())
+    error << "say which function to build, as FILE:FUNCTION";
+  else
+    error << "unknown function '" << name << "'";
+  return error << "; choose from " << llvm::join(names, ", ");
+}
+
+FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count) {
+  SmallVector<Argument> arguments;
+  llvm::StringSet<> names;
+  unsigned results = gadget.getNumResults();
+  for (unsigned position = 0; position < results + gadget.getNumArguments(); ++position) {
+    bool isResult = position < results;
+    unsigned index = isResult ? position : position - results;
+    Type type = (isResult ? gadget.getResultTypes() : gadget.getArgumentTypes())[index];
+    auto declared = isResult ? gadget.getResultAttrOfType<StringAttr>(index, kNameAttr)
+                             : gadget.getArgAttrOfType<StringAttr>(index, kNameAttr);
+    std::string name = declared ? declared.str() : (isResult ? "out" : "in") + llvm::utostr(index);
+    StringRef direction = isResult ? "out" : directionOf(gadget, index);
+    auto refuse = [&] { return gadget.emitError() << "argument '" << name << "' "; };
+
+    auto array = dyn_cast<MemRefType>(type);
+    if (!sharingIn(type) && (isSecret(type) || !(array || type.isInteger(32))))
+      return refuse() << "must be a sharing, an i32 or an array, but is " << type;
+    if (!names.insert(name).second)
+      return refuse() << "is named twice";
+    if (array && count != 1)
+      return refuse() << "is an array, and only a gadget on scalars takes a count";
+    if (!array && !isResult && direction != "in")
+      return refuse() << "is a scalar, so it cannot be an output; return it instead";
+    if (array && direction == "in" && mayWrite(gadget.getArgument(index)))
+      return refuse() << "is an input, but is written; declare it as out or inout";
+    if (array && direction == "out" && !mayWrite(gadget.getArgument(index)))
+      return refuse() << "is an output, but is never written";
+    arguments.push_back(
+        {name, direction, array ? array : MemRefType::get({count}, type), position});
+  }
+  if (arguments.empty() || arguments.size() > kMaxArguments)
+    return gadget.emitError() << "a gadget has 1 to " << kMaxArguments
+                              << " arguments and results, but got " << arguments.size();
+  std::stable_partition(arguments.begin(), arguments.end(),
+                        [](const Argument &argument) { return argument.direction == "out"; });
+  return arguments;
+}
+
+Attribute describe(Builder &builder, const Argument &argument) {
+  NamedAttrList fields;
+  auto text = [&](StringRef key, StringRef value) {
+    fields.set(key, builder.getStringAttr(value));
+  };
+  auto number = [&](StringRef key, int64_t n) { fields.set(key, builder.getI64IntegerAttr(n)); };
+  Type element = argument.array.getElementType();
+  text("name", argument.name);
+  text("direction", argument.direction);
+  if (isa<Mod2kType, ModQType>(element)) {
+    text("encoding", "arithmetic");
+    number("modulus", modulusOf(element) ? *modulusOf(element) : int64_t{1} << bitsOf(element));
+  } else {
+    text("encoding", isSecret(element) ? "boolean" : "public");
+    number("bits", bitsOf(element));
+  }
+  number("shares", rowCount(argument.array));
+  number("count", argument.array.getNumElements());
+  number("element_bytes", elementBytes(argument.array));
+  number("stride_bytes", strideBytes(argument.array));
+  return fields.getDictionary(builder.getContext());
+}
+
+/// Drops the symbols that `gadget` does not reach, and renames the rest.
+void adoptSymbols(ModuleOp module, func::FuncOp gadget, StringRef entryName) {
+  SymbolTable symbols(module);
+  llvm::SetVector<Operation *> reached;
+  reached.insert(gadget);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    SymbolTable::UseRange uses = *SymbolTable::getSymbolUses(reached[next]);
+    for (const SymbolTable::SymbolUse &use : uses)
+      if (Operation *symbol = symbols.lookup(use.getSymbolRef().getRootReference()))
+        reached.insert(symbol);
+  }
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (!reached.contains(&op))
+      op.erase();
+
+  DenseMap<Attribute, StringAttr> renamed;
+  for (auto [number, symbol] : llvm::enumerate(reached)) {
+    StringAttr old = SymbolTable::getSymbolName(symbol);
+    renamed[old] = StringAttr::get(module.getContext(),
+                                   entryName + "_" + Twine(number) + "_" + identifierFrom(old));
+    SymbolTable::setSymbolName(symbol, renamed[old]);
+    SymbolTable::setSymbolVisibility(symbol, SymbolTable::Visibility::Private);
+    symbol->removeAttr(kEntryAttr);
+  }
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](FlatSymbolRefAttr use) {
+    StringAttr name = renamed.lookup(use.getAttr());
+    return name ? FlatSymbolRefAttr::get(name) : use;
+  });
+  replacer.recursivelyReplaceElementsIn(module);
+}
+
+/// A gadget on scalars runs once for each element; one that takes an array runs once.
+void buildBody(func::FuncOp entry, func::FuncOp gadget, ArrayRef<Argument> arguments,
+               unsigned count) {
+  Block *block = entry.addEntryBlock();
+  WordBuilder b(entry);
+  b.setInsertionPointToEnd(block);
+  b.setInsertionPoint(func::ReturnOp::create(b));
+  Values arrays(arguments.size());
+  for (auto [argument, array] : llvm::zip(arguments, block->getArguments()))
+    arrays[argument.position] = array;
+
+  Value element = b.index(0);
+  if (llvm::none_of(gadget.getArgumentTypes(), llvm::IsaPred<MemRefType>)) {
+    auto loop = scf::ForOp::create(b, element, b.index(count), b.index(1));
+    element = loop.getInductionVar();
+    b.setInsertionPointToStart(loop.getBody());
+  }
+  Values inputs;
+  for (auto [type, array] :
+       llvm::zip(gadget.getArgumentTypes(), llvm::drop_begin(arrays, gadget.getNumResults())))
+    inputs.push_back(isa<MemRefType>(type) ? array : memref::LoadOp::create(b, array, element));
+  auto call = func::CallOp::create(b, gadget, inputs);
+  for (auto [result, array] : llvm::zip(call.getResults(), arrays))
+    memref::StoreOp::create(b, result, array, element);
+}
+
+struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<func::FuncOp> gadget = findGadget(module, function);
+    if (failed(gadget))
+      return signalPassFailure();
+    std::string entryName = identifierFrom(name.empty() ? gadget->getName() : name);
+    if (entryName.empty() || llvm::isDigit(entryName.front()) || count == 0) {
+      gadget->emitError() << "the entry needs a name that starts with a letter, and a count from 1";
+      return signalPassFailure();
+    }
+    FailureOr<SmallVector<Argument>> arguments = argumentsOf(*gadget, count);
+    if (failed(arguments))
+      return signalPassFailure();
+    adoptSymbols(module, *gadget, entryName);
+
+    auto b = OpBuilder::atBlockEnd(module.getBody());
+    SmallVector<Type> types;
+    SmallVector<Attribute> descriptions;
+    for (const Argument &argument : *arguments) {
+      types.push_back(argument.array);
+      descriptions.push_back(describe(b, argument));
+    }
+    auto entry = func::FuncOp::create(b, gadget->getLoc(), entryName, b.getFunctionType(types, {}));
+    entry->setAttr(kEntryAttr, b.getUnitAttr());
+    for (auto [index, argument] : llvm::enumerate(*arguments))
+      entry.setArgAttr(index, kDirectionAttr, b.getStringAttr(argument.direction));
+    buildBody(entry, *gadget, *arguments, count);
+    module->setAttr(
+        kInterfaceAttr,
+        b.getDictionaryAttr({{"entry", b.getStringAttr(entryName)},
+                             {"claim", b.getStringAttr(stringifyClaim(claimOf(*gadget)))},
+                             {"arguments", b.getArrayAttr(descriptions)}}));
+  }
+};
+
+} // namespace
+} // namespace maskc

@@ -1,0 +1,21 @@
+//===- Effects.h - What a function may do, through all of its calls -------===//
+
+#pragma once
+
+#include "dialect/Mask/Mask.h"
+
+namespace maskc::mask {
+
+/// The function that `op` calls, if it is a call.
+func::FuncOp calleeOf(Operation *op);
+func::FuncOp entryOf(ModuleOp module);
+
+bool mayRead(Value array);
+bool mayWrite(Value array);
+/// Whether a failure of the random source can end `function`.
+bool mayFail(func::FuncOp function);
+
+/// "in", "out" or "inout": as declared, or else as the function uses the array.
+StringRef directionOf(func::FuncOp function, unsigned argument);
+
+} // namespace maskc::mask
