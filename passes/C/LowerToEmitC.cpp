@@ -65,6 +65,9 @@ public:
     OpBuilder::InsertionGuard guard(c);
     c.setInsertionPointToStart(target.addEntryBlock());
     values.map(source.getArguments(), target.getArguments());
+    for (Value argument : source.getArguments())
+      if (argument.use_empty())
+        c.line("(void){};", of(argument));
 
     SmallVector<memref::AllocaOp> arrays;
     source.walk([&](memref::AllocaOp array) {
@@ -124,7 +127,12 @@ private:
   }
 
   SmallVector<Value> declareResults(Operation *op) {
-    return llvm::map_to_vector(op->getResults(), [&](Value) { return c.declareWord(); });
+    return llvm::map_to_vector(op->getResults(), [&](Value result) {
+      Value variable = c.declareWord();
+      if (result.use_empty())
+        c.line("(void)&{};", variable);
+      return variable;
+    });
   }
 
   void assign(ValueRange variables, ValueRange sources) {

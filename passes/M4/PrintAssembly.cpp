@@ -52,7 +52,8 @@ public:
       current = &op;
       printCurrent();
     }
-    os << formatv("\t.size\t{0}, . - {0}\n", name);
+    // GNU as pads the section by itself, and LLVM only if it is told to.
+    os << formatv("\t.size\t{0}, . - {0}\n\t.p2align\t2\n", name);
     return success();
   }
 

@@ -228,11 +228,12 @@ class WordProgram(Program):
         "shr": lambda a, b: a >> b % 32,
         "sar": lambda a, b: signed(a) >> b % 32,
     }
-    # Six arguments, so that two go on the stack. It draws randomness, so its calls can fail.
+    # Six arguments, so that two go on the stack. Where it draws randomness, its caller draws none: each
+    # function fills its own buffer, so the two would not take the stream in program order.
     HELPER = """
         func.func private @stir(%a: i32, %b: i32, %c: i32, %row: memref<8x!mask.word<32>>, %d: i32, %at: index) {
           %old = memref.load %row[%at] : memref<8x!mask.word<32>>
-          %r = mask.random : !mask.word<32>
+          %r = DRAW : !mask.word<32>
           %0 = mask.word.add %old, %r : !mask.word<32>
           %1 = mask.word.xor %0, %a : !mask.word<32>, i32
           %2 = mask.word.sub %1, %b : !mask.word<32>, i32
@@ -244,6 +245,7 @@ class WordProgram(Program):
 
     def __init__(self, seed):
         super().__init__(seed)
+        self.helper_draws = seed % 3 == 0
         self.table = [self.chance.getrandbits(16) for _ in range(LENGTH)]
         self.pool.append(self.load(Value("%p", "memref<8xi32>"), PUBLIC, 32, self.as_index(self.constant(0))))
         rows = {(name, share): self.row(name, share) for name in "xy" for share in range(2)}
@@ -264,7 +266,7 @@ class WordProgram(Program):
         array = "memref<8x!mask.bool<32, 2>>"
         return f"""
             memref.global "private" constant @table : memref<8xi16> = dense<{self.table}>
-            {self.HELPER}
+            {self.HELPER.replace("DRAW", "mask.random" if self.helper_draws else "mask.word.constant 7")}
             func.func @program(%y: {array} {{mask.name = "y", mask.direction = "inout"}},
                                %x: {array} {{mask.name = "x"}}, %p: memref<8xi32> {{mask.name = "p"}}) {{
               {chr(10).join(self.lines)}
@@ -305,7 +307,7 @@ class WordProgram(Program):
             self.call,
             self.look_up,
         ]
-        self.chance.choices(kinds, [12, 2, 1, 4, 2, 2, 0.5, 0.5])[0]()
+        self.chance.choices(kinds, [12, 2, 1, 4, 0 if self.helper_draws else 2, 2, 0.5, 0.5])[0]()
 
     def arithmetic(self):
         operands = [self.any_word(), self.any_word() if self.chance.random() < 0.6 else self.public()]
@@ -354,7 +356,8 @@ class WordProgram(Program):
 
         def evaluate(env):
             a, b, c, row, d, at = (env[operand.name] for operand in operands)
-            row[at] = ((((row[at] + next(env["rng"])) ^ a) - b ^ c) + d) % 2**32
+            r = next(env["rng"]) if self.helper_draws else 7
+            row[at] = ((((row[at] + r) ^ a) - b ^ c) + d) % 2**32
 
         self.steps.append(evaluate)
 
