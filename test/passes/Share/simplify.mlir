@@ -1,0 +1,52 @@
+// RUN: maskc-opt %s --mask-simplify | FileCheck %s
+
+!w = !mask.word<8>
+
+// CHECK-LABEL: func.func @equal_words_merge_but_never_cancel
+// CHECK-NEXT: %[[MASKED:.+]] = mask.word.xor %arg0, %arg1
+// CHECK-NEXT: %[[UNMASKED:.+]] = mask.word.xor %[[MASKED]], %arg1
+// CHECK-NEXT: return %[[MASKED]], %[[UNMASKED]]
+func.func @equal_words_merge_but_never_cancel(%x: !w, %r: !w) -> (!w, !w) {
+  %masked = mask.word.xor %x, %r : !w
+  %again = mask.word.xor %x, %r : !w
+  %unmasked = mask.word.xor %again, %r : !w
+  return %masked, %unmasked : !w, !w
+}
+
+// CHECK-LABEL: func.func @only_public_work_leaves_a_domain_or_a_loop
+// CHECK-NEXT: %[[SQUARE:.+]] = arith.muli
+// CHECK-NEXT: scf.for
+// CHECK-NEXT:   mask.domain
+// CHECK-NEXT:     mask.word.and %arg0, %[[SQUARE]]
+func.func @only_public_work_leaves_a_domain_or_a_loop(%x: !w, %k: i32, %array: memref<4x!w>, %n: index, %m: index) {
+  scf.for %i = %n to %m step %n {
+    mask.domain {
+      %square = arith.muli %k, %k : i32
+      %y = mask.word.and %x, %square : !w, i32
+      memref.store %y, %array[%i] : memref<4x!w>
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: func.func @nothing_leaves_a_choice
+// CHECK-NEXT: scf.if
+// CHECK-NEXT:   arith.muli
+func.func @nothing_leaves_a_choice(%k: i32, %array: memref<4xi32>, %i: index, %on: i1) {
+  scf.if %on {
+    %square = arith.muli %k, %k : i32
+    memref.store %square, %array[%i] : memref<4xi32>
+  }
+  return
+}
+
+// CHECK-LABEL: func.func @idle_domain_goes
+// CHECK-NEXT: return %arg0
+func.func @idle_domain_goes(%x: !w) -> !w {
+  %y = mask.domain -> !w {
+    %zero = arith.constant 0 : i32
+    %same = mask.word.xor %x, %zero : !w, i32
+    mask.yield %same : !w
+  }
+  return %y : !w
+}
