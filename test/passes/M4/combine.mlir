@@ -1,0 +1,78 @@
+// RUN: maskc-opt %s --pass-pipeline='builtin.module(m4.func(m4-combine))' | FileCheck %s
+
+!r = !m4.reg
+
+// CHECK-LABEL: m4.func @shifts_and_complements_are_absorbed
+// CHECK-NEXT: ^bb0(%[[X:.+]]: !m4.reg, %[[Y:.+]]: !m4.reg):
+// CHECK-NEXT: %[[A:.+]] = m4.eor %[[Y]], %[[X]] lsl 3 {domain = 0
+// CHECK-NEXT: %[[B:.+]] = m4.rsb %[[Y]], %[[A]] lsr 1
+// CHECK-NEXT: m4.bic %[[Y]], %[[B]]
+m4.func @shifts_and_complements_are_absorbed {
+^entry(%x: !r, %y: !r):
+  %left = m4.mov %x lsl 3 {domain = 0} : (!r) -> !r
+  %a = m4.eor %left, %y {domain = 0} : (!r, !r) -> !r
+  %right = m4.mov %a lsr 1 : (!r) -> !r
+  %b = m4.sub %right, %y : (!r, !r) -> !r
+  %not = m4.mvn %b : (!r) -> !r
+  %c = m4.and %y, %not : (!r, !r) -> !r
+  m4.return %c : !r
+}
+
+// CHECK-LABEL: m4.func @nothing_is_absorbed_across_domains
+// CHECK:      %[[SHIFTED:.+]] = m4.mov %arg0 lsr 3
+// CHECK-NEXT: %[[FIELD:.+]] = m4.and %[[SHIFTED]], imm 1
+// CHECK-NEXT: %[[LEFT:.+]] = m4.mov %[[FIELD]] lsl 1
+// CHECK-NEXT: m4.eor %arg0, %[[LEFT]] {domain = 2
+m4.func @nothing_is_absorbed_across_domains {
+^entry(%x: !r):
+  %shifted = m4.mov %x lsr 3 {domain = 0} : (!r) -> !r
+  %field = m4.and %shifted, imm 1 {domain = 1} : (!r) -> !r
+  %left = m4.mov %field lsl 1 {domain = 1} : (!r) -> !r
+  %y = m4.eor %x, %left {domain = 2} : (!r, !r) -> !r
+  m4.return %y : !r
+}
+
+// CHECK-LABEL: m4.func @only_a_whole_field_is_extracted
+// CHECK:      %[[FIELD:.+]] = m4.ubfx %arg0, 28, 4
+// CHECK-NEXT: %[[HOLES:.+]] = m4.and %arg0, imm 80
+// CHECK-NEXT: m4.orr %[[FIELD]], %[[HOLES]] lsr 4
+m4.func @only_a_whole_field_is_extracted {
+^entry(%x: !r):
+  %shifted = m4.mov %x lsr 28 : (!r) -> !r
+  %field = m4.and %shifted, imm 255 : (!r) -> !r
+  %holes = m4.and %x, imm 80 : (!r) -> !r
+  %down = m4.mov %holes lsr 4 : (!r) -> !r
+  %both = m4.orr %field, %down : (!r, !r) -> !r
+  m4.return %both : !r
+}
+
+// CHECK-LABEL: m4.func @product_is_accumulated_only_in_a_domain
+// CHECK:      %[[A:.+]] = m4.mls %arg0, %arg0, %arg1
+// CHECK-NEXT: %[[PRODUCT:.+]] = m4.mul %[[A]], %arg0
+// CHECK-NEXT: m4.add %arg1, %[[PRODUCT]]
+m4.func @product_is_accumulated_only_in_a_domain {
+^entry(%x: !r, %y: !r):
+  %square = m4.mul %x, %x {domain = 0} : (!r, !r) -> !r
+  %a = m4.sub %y, %square {domain = 0} : (!r, !r) -> !r
+  %product = m4.mul %a, %x : (!r, !r) -> !r
+  %b = m4.add %y, %product : (!r, !r) -> !r
+  m4.return %b : !r
+}
+
+// CHECK-LABEL: m4.func @only_public_work_leaves_a_loop
+// CHECK:      %[[X:.+]] = m4.ldr
+// CHECK-NEXT: m4.add %arg0, imm 8
+// CHECK-NEXT: m4.loop
+// CHECK-NEXT:   m4.eor %[[X]], imm 1
+m4.func @only_public_work_leaves_a_loop {
+^entry(%p: !r):
+  %x = m4.ldr [%p] {secret} : (!r) -> !r
+  m4.loop () : () -> () {
+    %q = m4.add %p, imm 8 : (!r) -> !r
+    %y = m4.eor %x, imm 1 : (!r) -> !r
+    m4.str %y, [%q] : (!r, !r) -> ()
+    %flags = m4.cmp %p, %q : (!r, !r) -> !m4.flags
+    m4.repeat ne %flags
+  }
+  m4.return
+}
