@@ -117,7 +117,9 @@ SmallVector<Addresses::Terms> Addresses::pointersFor(scf::ForOp loop) {
   unsigned counter = numbers.lookup(loop.getInductionVar());
   SmallVector<Terms> pointers;
   loop.walk([&](Operation *access) {
-    if (!isa<memref::LoadOp, memref::StoreOp>(access))
+    // An inner loop works out its first addresses once, which costs less than carrying them.
+    if (!isa<memref::LoadOp, memref::StoreOp>(access) ||
+        access->getParentOfType<scf::ForOp>() != loop)
       return;
     Terms terms = sorted(sumOfAccess(access));
     llvm::erase_if(terms, [&](auto term) { return term.first > counter; });

@@ -106,7 +106,7 @@ void MachineBuilder::countDown(Value counter, ValueRange others) {
 
 void MachineBuilder::zeroWords(Value zero, Value base, uint32_t offset, uint64_t words,
                                std::optional<Register> pointer, std::optional<Register> counter) {
-  constexpr uint32_t kWordsPerTurn = 16;
+  constexpr uint32_t kWordsPerTurn = 8;
   auto storeRun = [&](Value from, uint32_t start, uint64_t length) {
     for (uint32_t word = 0; word < length; ++word)
       StrOp::create(*this, zero, from, Value(), start + 4 * word, 0);

@@ -47,7 +47,7 @@ public:
   LoopOp openLoop(ValueRange inits);
 
   /// Up to this many words are zeroed without a loop, and `base` may then be `sp`.
-  static constexpr uint64_t kUnrolledWords = 32;
+  static constexpr uint64_t kUnrolledWords = 15;
   /// Stores `zero` in `words` words. A loop takes the two registers, or any if none are given.
   void zeroWords(Value zero, Value base, uint32_t offset, uint64_t words,
                  std::optional<Register> pointer = std::nullopt,

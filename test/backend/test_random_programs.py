@@ -5,6 +5,7 @@ import random
 import struct
 
 import pytest
+
 from backend.programs import SharingProgram, WordProgram
 from support.assembly import assert_assemblers_agree
 from support.builds import TARGETS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -70,7 +71,8 @@ class Trace:
             _ACTIVE.reset(token)
 
     def text(self) -> str:
-        return str(self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True))
+        text = self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
+        return re.sub(r"\btensor(?=<\d+x!mask\.)", "memref", text)
 
     def new_symbol(self, key: Hashable, name: str) -> str:
         taken = name in self.symbols.values()
