@@ -97,6 +97,21 @@ m4.func @operand_latches spare {
   m4.return
 }
 
+// CHECK-LABEL: move_does_not_reach_latch_a:
+// CHECK:      eor.w r1, r1, #1
+// CHECK-NEXT: mov.w r3, r0
+// CHECK-NEXT: and.w {{r[0-9]+}}, r7, r7{{.*}} @ clear
+// CHECK-NEXT: eor.w r2, r2, #1
+m4.func @move_does_not_reach_latch_a spare {
+^entry(%p: !r0):
+  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x1 = m4.eor %x, imm 1 : (!r1) -> !r1
+  %public = m4.mov %p : (!r0) -> !r3
+  %y1 = m4.eor %y, imm 1 : (!r2) -> !r2
+  m4.return
+}
+
 // CHECK-LABEL: shifter:
 // CHECK:      lsl.w r1, r1, #3
 // CHECK-NEXT: add.w r3, r0, r0
@@ -202,6 +217,19 @@ m4.func @store_latch spare {
   %public = m4.ldr [%p + 8] : (!r0) -> !r3
   %sum = m4.add %p, %p : (!r0, !r0) -> !r3
   %second = m4.spill %y : (!r2) -> !m4.slot<spill 2>
+  m4.return
+}
+
+// CHECK-LABEL: bus_joins_a_load_and_a_store:
+// CHECK:      ldr.w r2, [r0, #4]
+// CHECK-NEXT: {{ldr|str}}.w r7, [sp, #0] @ clear
+// CHECK-NEXT: str.w r1, [sp,
+m4.func @bus_joins_a_load_and_a_store spare {
+^entry(%p: !r0):
+  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+  %public = m4.spill %p : (!r0) -> !slot
+  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %saved = m4.spill %x : (!r1) -> !slot
   m4.return
 }
 

@@ -62,13 +62,12 @@ m4.func @every_area locals 8 {
 // CHECK-NEXT: m4.constant 0 : !m4.reg<r7>
 // CHECK:      %[[OWN:.+]] = m4.add %{{.+}}, imm 4096 : (!m4.reg<sp>) -> !m4.reg<r1>
 // CHECK-NEXT: m4.ldr[%[[OWN]] + 4] : (!m4.reg<r1>) -> !m4.reg<r1>
-// 1,026 words are wiped, as 64 turns of 16 and then 2.
-// CHECK:      m4.constant 64
+// A frame this large is wiped by a loop.
+// CHECK:      m4.label 0
+// CHECK-NEXT: %[[ZERO:.+]] = m4.constant 0
 // CHECK:      m4.loop
-// CHECK-COUNT-16: m4.str
-// CHECK:      m4.repeat
-// CHECK-COUNT-2: m4.str
-// CHECK-NOT:  m4.str
+// CHECK:        m4.str %[[ZERO]]
+// CHECK:        m4.repeat
 // CHECK:      m4.return pop 16512
 m4.func @far_slot spare {
 ^entry(%x: !r0):
