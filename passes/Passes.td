@@ -55,6 +55,8 @@ def FuseSharewise : ModulePass<"mask-fuse-sharewise"> {
 
 def ExpandGadgets : ModulePass<"mask-expand-gadgets"> {
   let summary = "Expand secand, refresh, rotate_by_share and sharewise to single shares";
+  let options = [Option<"keepSharewise", "keep-sharewise", "bool", "false",
+                        "Leave mask.sharewise as it is, for the proof passes">];
 }
 
 def SplitSharings : ModulePass<"mask-split-sharings"> {

@@ -43,6 +43,17 @@ def Mask_RotateByShareOp : Mask_Op<"rotate_by_share",
   let hasVerifier = 1;
 }
 
+def Mask_DeclassifyOp : Mask_Op<"declassify", [Mask_DrawsRandomness]> {
+  let summary = "Make a secret public";
+  let description = [{
+    An SNI refresh, and then the sum of the shares. Given the result, each probe on it reveals at
+    most one share of `input`.
+  }];
+  let arguments = (ins Mask_Shared:$input);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
 //===----------------------------------------------------------------------===//
 // Work on one share at a time
 //===----------------------------------------------------------------------===//

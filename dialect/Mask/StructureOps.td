@@ -22,10 +22,10 @@ def Mask_LeafOp : Mask_Scope<"leaf"> {
   let summary = "A gadget that handles shares one by one";
   let description = [{
     The unit that a proof is made for, with the property that it claims. Passes do not move work on
-    shares into or out of it.
+    shares into or out of it. `builtin` marks the expansion of one of this dialect's operations.
   }];
-  let arguments = (ins Mask_Claim:$claim);
-  let assemblyFormat = "$claim (`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
+  let arguments = (ins Mask_Claim:$claim, UnitAttr:$builtin);
+  let assemblyFormat = "(`builtin` $builtin^)? $claim (`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
 }
 
 def Mask_YieldOp : Mask_Op<"yield",
@@ -34,6 +34,32 @@ def Mask_YieldOp : Mask_Op<"yield",
   let arguments = (ins Variadic<Mask_Operand>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Mask_TableOp : Mask_Op<"table"> {
+  let summary = "A local array of words that a word may index";
+  let description = [{
+    It is written by `memref.store` and read by `mask.lookup`, and each entry must be written before
+    it is read. A narrow load puts its whole word on the bus, so hardened code gives each entry a word
+    of its own.
+  }];
+  let results = (outs Res<Mask_ArrayOf<[Mask_Word]>, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Mask_LookupOp : Mask_Op<"lookup"> {
+  let summary = "The entry of a table at an index that is a word";
+  let description = [{
+    The only address that may depend on a secret. `table` is a `mask.table` or a constant table,
+    with an entry for every value of `index`.
+  }];
+  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word, AnySignlessInteger]>, "", [MemRead]>:$table,
+                       Mask_Word:$index);
+  let results = (outs Mask_Word:$result);
+  let assemblyFormat = [{
+    $table `[` $index `]` attr-dict `:` type($table) `,` qualified(type($index)) `->`
+    qualified(type($result))
+  }];
 }
 
 def Mask_WipeOp : Mask_Op<"wipe"> {

@@ -12,9 +12,20 @@ def Mask_ConstantOp : Mask_Op<"word.constant", [Pure, ConstantLike]> {
 
 def Mask_RandomOp : Mask_Op<"random", [Mask_DrawsRandomness]> {
   let summary = "A fresh, uniform word";
-  let description = "Takes a whole 32-bit word from the random source, however narrow the result.";
+  let description = [{
+    Takes whole 32-bit words from the random source, however narrow the result. With `mod q` the
+    result is below q, with a bias of at most 2^-40, which proofs take to be none.
+  }];
+  let arguments = (ins OptionalAttr<I32Attr>:$modulus);
   let results = (outs Mask_Word:$result);
-  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+  let assemblyFormat = "(`mod` $modulus^)? attr-dict `:` qualified(type($result))";
+}
+
+def Mask_RevealOp : Mask_Op<"word.reveal"> {
+  let summary = "The last step of mask.declassify: a word becomes public";
+  let arguments = (ins Mask_Word:$input);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
 
 def Mask_WordResizeOp : Mask_Op<"word.resize", [Pure]> {

@@ -37,7 +37,8 @@ Values expandGadget(Operation *op) {
   SmallVector<Values> inputs;
   for (Value operand : op->getOperands())
     inputs.push_back(b.unpack(operand));
-  Values shares = b.leaf(claimOfGadget(op), [&] { return buildGadget(b, op, inputs); });
+  Values shares =
+      b.leaf(claimOfGadget(op), /*builtin=*/true, [&] { return buildGadget(b, op, inputs); });
   return {b.pack(op->getResult(0).getType(), shares)};
 }
 
@@ -86,8 +87,12 @@ Values expandSharewise(SharewiseOp op) {
 }
 
 struct ExpandGadgets : impl::ExpandGadgetsBase<ExpandGadgets> {
+  using Base::Base;
+
   void runOnOperation() override {
-    WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
+    WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
+      if (keepSharewise && isa<SharewiseOp>(op))
+        return success();
       if (!isa<SharewiseOp, SecAndOp, RefreshOp, RotateByShareOp>(op))
         return success();
       auto isOpen = [](Type type) { return sharingIn(type).getShares() == 0; };

@@ -28,7 +28,7 @@ void wrapInLeaf(func::FuncOp function) {
   Operation *terminator = body.getTerminator();
   WordBuilder b(terminator);
   b.setLoc(function.getLoc());
-  Values words = b.leaf(claimOf(function), [&] {
+  Values words = b.leaf(claimOf(function), /*builtin=*/false, [&] {
     b.getBlock()->getOperations().splice(b.getBlock()->end(), body.getOperations(), body.begin(),
                                          terminator->getIterator());
     Values yielded;

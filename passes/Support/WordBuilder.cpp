@@ -14,7 +14,7 @@ Value WordBuilder::index(int64_t value) {
 }
 
 Value WordBuilder::random(unsigned bits) {
-  return RandomOp::create(*this, getType<WordType>(bits));
+  return RandomOp::create(*this, getType<WordType>(bits), IntegerAttr());
 }
 
 Value WordBuilder::resize(Value input, unsigned bits, bool exact) {

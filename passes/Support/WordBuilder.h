@@ -30,7 +30,9 @@ public:
 
   /// Each puts what `body` builds into the scope, and gives back what it returns.
   Values domain(function_ref<Values()> body) { return scope<DomainOp>(body); }
-  Values leaf(Claim claim, function_ref<Values()> body) { return scope<LeafOp>(body, claim); }
+  Values leaf(Claim claim, bool builtin, function_ref<Values()> body) {
+    return scope<LeafOp>(body, claim, builtin);
+  }
   Value domainOfOne(function_ref<Value()> body) {
     return domain([&] { return Values{body()}; }).front();
   }

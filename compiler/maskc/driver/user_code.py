@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from types import ModuleType
 
 from maskc.driver.files import read_bytes
 from maskc.errors import MaskcError, ParameterError, Place
-from maskc.language.places import shown_name, span_at
+from maskc.language.places import shown_name, span_at, text_at
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
@@ -47,6 +48,8 @@ def _users_place(error: BaseException) -> Place | None:
 def load_module(path: Path) -> ModuleType:
     """Runs the file, which may import its neighbours."""
     source = read_bytes(path)
+    linecache.checkcache(str(path))
+    text_at.cache_clear()
     module = ModuleType(f"maskc_source_{len(sys.modules)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

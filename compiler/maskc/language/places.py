@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import sys
 from functools import lru_cache
 from itertools import islice
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from maskc.errors import MaskcError, Place
 
+_LONGEST_QUOTE = 60
 _LANGUAGE = str(Path(__file__).parent)
 _PACKAGE = Path(__file__).parent.parent
 
@@ -40,6 +42,15 @@ def span_at(code: CodeType, offset: int) -> Span:
     line, end_line, column, end_column = next(islice(code.co_positions(), max(offset, 0) // 2, None))
     line = line or code.co_firstlineno
     return Span(shown_name(code.co_filename), line, (column or 0) + 1, end_line or line, (end_column or 0) + 1)
+
+
+@lru_cache(maxsize=4096)
+def text_at(span: Span) -> str:
+    """The user's own words for a value: the expression, if it is short and on one line."""
+    file = _PACKAGE.parent / span.file if span.file.startswith(f"{_PACKAGE.name}/gadgets/") else span.file
+    line = linecache.getline(str(file), span.line).encode()
+    text = line[span.column - 1 : span.end_column - 1].decode(errors="replace")
+    return text if span.line == span.end_line and len(text) <= _LONGEST_QUOTE else ""
 
 
 def current_span() -> Span:

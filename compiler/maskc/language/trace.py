@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from maskc.language.bindings import ir
-from maskc.language.places import Span, current_span, refusal
+from maskc.language.places import Span, current_span, refusal, text_at
 
 MAX_OPERATIONS = 200_000
 
@@ -156,13 +156,19 @@ class Trace:
             operands=operands,
             attributes={key: ir.Attribute.parse(text) for key, text in attributes.items()},
             regions=int(body is not None),
-            loc=ir.Location.file(*span),
+            loc=_location(span),
             ip=ir.InsertionPoint(block),
         )
         if body:
             body.block.append_to(op.regions[0])
             body.holder.erase()
         return op
+
+
+def _location(span: Span) -> Any:
+    """Named after the user's expression, which diagnostics then quote."""
+    place = ir.Location.file(*span)
+    return ir.Location.name(text, place) if (text := text_at(span)) else place
 
 
 def quoted(text: str) -> str:
