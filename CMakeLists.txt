@@ -62,6 +62,9 @@ maskc_tablegen(passes/Passes.td passes/Passes.h.inc -gen-pass-decls -name Maskc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS dialect/*.cpp passes/*.cpp)
 target_sources(maskc-opt PRIVATE ${sources})
+# Only the inner loops of the probing engine are worth the longer compilation.
+set_source_files_properties(passes/Proof/Distribution.cpp passes/Proof/Eliminate.cpp
+  passes/Proof/Search.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT SKBUILD)
   add_subdirectory(test)

@@ -89,6 +89,32 @@ def Simplify : ModulePass<"mask-simplify"> {
 }
 
 //===----------------------------------------------------------------------===//
+// Proof/
+//===----------------------------------------------------------------------===//
+
+def CheckSeparation : ModulePass<"mask-check-separation"> {
+  let summary = "Refuse code in which shares of one secret meet";
+}
+
+def Prove : ModulePass<"mask-prove"> {
+  let summary = "Decide whether the entry is probing secure, NI, SNI or PINI, and say so in JSON";
+  let options = [
+    Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
+    Option<"seconds", "seconds", "double", "60", "The time limit">,
+    Option<"mebibytes", "mebibytes", "uint64_t", "2048", "The memory limit">,
+    Option<"patience", "patience", "double", "60",
+           "The seconds spent seeking a leak once a set of probes has proved too hard">,
+    Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
+    OutputOption,
+  ];
+}
+
+def ExportIronMask : ModulePass<"mask-export-ironmask"> {
+  let summary = "Write the entry in the input format of the verifier IronMask";
+  let options = [OutputOption];
+}
+
+//===----------------------------------------------------------------------===//
 // C/
 //===----------------------------------------------------------------------===//
 

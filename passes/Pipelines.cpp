@@ -15,10 +15,19 @@ struct MachineOptions : PassPipelineOptions<MachineOptions> {
                             llvm::cl::desc("The leakage model; without one, nothing is cleared")};
 };
 
-void lowerToShares(OpPassManager &passes) {
+void formRegions(OpPassManager &passes) {
   passes.addPass(createInline());
   passes.addPass(createFormSharewise());
   passes.addPass(createFuseSharewise());
+}
+
+void prepareProof(OpPassManager &passes) {
+  formRegions(passes);
+  passes.addPass(createExpandGadgets({.keepSharewise = true}));
+}
+
+void lowerToShares(OpPassManager &passes) {
+  formRegions(passes);
   passes.addPass(createExpandGadgets());
   passes.addPass(createSplitSharings());
 }
@@ -56,6 +65,8 @@ void registerPassesAndPipelines() {
   registerMaskcPasses();
   PassPipelineRegistration<>("mask-lower-to-shares", "From sharings to single shares",
                              lowerToShares);
+  PassPipelineRegistration<>("mask-prepare-proof", "From a wrapped source to leaves and regions",
+                             prepareProof);
   PassPipelineRegistration<>("mask-compile-c", "From a wrapped source to EmitC", compileToC);
   PassPipelineRegistration<MachineOptions>(
       "mask-compile-m4", "From a wrapped source to m4 code that is ready to print", compileToM4);

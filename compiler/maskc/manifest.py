@@ -48,6 +48,8 @@ class Manifest:
     harden: str = "none"
     board: str = "stm32f4-discovery"
     source: str = ""
+    source_digest: str = ""
+    insecure: str | None = None  # why the source would have been refused without --allow-insecure
     parameters: dict[str, Any] = field(default_factory=dict)
     reference: str | None = None  # `file.py:function`, where the source itself declares none
     claim: str | None = None

@@ -16,6 +16,8 @@ namespace maskc::mask {
 
 constexpr unsigned kMaxBits = 32;
 constexpr unsigned kMaxShares = 32;
+/// Keeps every offset within an array far from overflow.
+constexpr int64_t kMaxElements = 1 << 22;
 /// A sum of two residues must leave bit 31 for the sign.
 constexpr uint32_t kMaxModulus = 0x7fffffff;
 

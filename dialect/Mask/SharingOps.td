@@ -93,6 +93,7 @@ def Mask_SharewiseParityOp : Mask_Op<"sharewise_parity", [Pure]> {
   let hasVerifier = 1;
 }
 
+// A public operand is unsigned: mod q, -1 stands for 2^32 - 1.
 class Mask_Linear<string mnemonic, string opcode, string text, Type shared, list<Type> other>
     : Mask_Op<mnemonic, [Pure, Mask_LinearOp, AllTypesMatch<["lhs", "result"]>]> {
   let summary = text;

@@ -264,6 +264,8 @@ private:
 struct LowerToEmitC : impl::LowerToEmitCBase<LowerToEmitC> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(requireBodies(module)))
+      return signalPassFailure();
     auto sources = llvm::to_vector(llvm::make_pointer_range(*module.getBody()));
     // The lowered functions keep their names, so they are built apart and moved in at the end.
     Block lowered;

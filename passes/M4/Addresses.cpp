@@ -29,7 +29,8 @@ Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &
   });
   function.walk([&](memref::AllocaOp array) {
     offsets[array] = locals;
-    locals += mask::sizeBytes(array.getType());
+    // m4-lay-out-frame refuses a frame that is anywhere near the limit.
+    locals = std::min<uint64_t>(locals + mask::sizeBytes(array.getType()), INT32_MAX);
   });
 }
 

@@ -305,7 +305,8 @@ private:
           .Case([&](CallOp call) {
             clearEverything(op);
             // The user's random source may leave a mask anywhere that the AAPCS lets it.
-            if (!SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr()))
+            // After a failure, its callers return without clearing.
+            if (call.getStatus() || !SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr()))
               now.forget(kLostInCall);
             learn(call->getResults());
           });

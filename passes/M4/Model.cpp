@@ -16,6 +16,31 @@ constexpr size_t kMaxStates = 64;
 constexpr std::array<StringRef, kPorts> kPortNames{
     "first", "second", "third", "shifted", "result", "old", "base", "index", "data", "address"};
 
+/// Only a load may expose the old value of its register, since a clear of it then comes first.
+SmallVector<Port> portsOf(Kind kind) {
+  using enum Port;
+  switch (kind) {
+  case Kind::Constant:
+    return {Result};
+  case Kind::Move:
+    return {Second, Shifted, Result};
+  case Kind::ALU:
+  case Kind::Compare:
+    return {First, Second, Shifted, Result};
+  case Kind::Shift:
+    return {First, Second, Result};
+  case Kind::Extract:
+    return {First, Result};
+  case Kind::Multiply:
+    return {First, Second, Third, Result};
+  case Kind::Load:
+    return {Base, Index, Shifted, Address, Data, Result, Old};
+  case Kind::Store:
+    return {Base, Index, Shifted, Address, Data};
+  }
+  llvm_unreachable("unknown kind");
+}
+
 class Reader {
 public:
   Reader(MLIRContext *context, StringRef path) : context(context), path(path) {}
@@ -98,6 +123,13 @@ private:
       return errorAt(source.source())
              << R"(expected "KIND.PORT", such as "alu.first", where PORT is one of )"
              << llvm::join(kPortNames, ", ");
+    SmallVector<Port> ports = portsOf(*kind);
+    if (!llvm::is_contained(ports, static_cast<Port>(port - kPortNames.begin()))) {
+      auto nameOf = [](Port own) { return kPortNames[static_cast<size_t>(own)]; };
+      return errorAt(source.source())
+             << "'" << kindName << "' has no port '" << portName << "'; choose from "
+             << llvm::join(llvm::map_range(ports, nameOf), ", ");
+    }
     model.effects.push_back({*kind, static_cast<Port>(port - kPortNames.begin()),
                              static_cast<unsigned>(model.states.size()), certain});
     return success();

@@ -313,6 +313,8 @@ struct Select : impl::SelectBase<Select> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(mask::requireBodies(module)))
+      return signalPassFailure();
     Block selected;
     OpBuilder b(&getContext());
     for (func::FuncOp function : module.getOps<func::FuncOp>())

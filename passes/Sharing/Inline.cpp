@@ -53,6 +53,8 @@ bool passesValuesInRegisters(func::FuncOp function) {
 struct Inline : impl::InlineBase<Inline> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(requireBodies(module)))
+      return signalPassFailure();
     calls.clear();
     finished.clear();
     module.walk([&](func::CallOp call) { ++calls[calleeOf(call)]; });

@@ -14,9 +14,6 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-/// Keeps every offset within an array far from overflow.
-constexpr int64_t kMaxElements = 1 << 22;
-
 bool isPublicElement(Type type) {
   return type.isSignlessInteger(8) || type.isSignlessInteger(16) || type.isSignlessInteger(32);
 }
@@ -73,16 +70,61 @@ LogicalResult checkIndex(Operation *access, Value index, int64_t size, StringRef
 }
 
 LogicalResult checkFunction(func::FuncOp function) {
-  if (!function.getBody().hasOneBlock())
-    return function.emitError() << "function '" << function.getName()
-                                << "' needs a body of one block; use scf.for and scf.if";
   for (Type type : function.getResultTypes())
     if (!isa<SharingType, WordType>(type) && !type.isSignlessInteger(32))
       return function.emitError() << "a function returns sharings, words and i32, but got " << type;
   return success();
 }
 
+LogicalResult checkDirections(func::FuncOp function) {
+  for (BlockArgument argument : function.getArguments()) {
+    unsigned index = argument.getArgNumber();
+    if (!isa<MemRefType>(argument.getType()) || directionOf(function, index) != "in" ||
+        !mayWrite(argument))
+      continue;
+    auto name = function.getArgAttrOfType<StringAttr>(index, kNameAttr);
+    return function.emitError() << "argument '"
+                                << (name ? name.str() : "in" + std::to_string(index))
+                                << "' is an input, but is written; declare it as out or inout";
+  }
+  return success();
+}
+
+/// A narrow load puts its whole word on the bus, and only rows are known to hold one share.
+LogicalResult checkLocalArray(memref::AllocaOp array) {
+  if (isa<WordType>(array.getType().getElementType()) && elementBytes(array.getType()) < 4 &&
+      !array->getParentOfType<SharewiseOp>())
+    return array.emitError("two of these words would lie in one word of memory; use "
+                           "!mask.word<32>, or an array of sharings");
+  return success();
+}
+
+/// Work on whole sharings would let their shares meet.
+LogicalResult checkDomain(DomainOp domain) {
+  llvm::SetVector<Operation *> scopes;
+  scopes.insert(domain);
+  auto check = [&](Operation *op) -> WalkResult {
+    auto isShared = [](Type type) { return static_cast<bool>(sharingIn(type)); };
+    if (func::FuncOp callee = calleeOf(op))
+      scopes.insert(callee);
+    else if (!isa<PackOp, UnpackOp, RowOp, func::ReturnOp>(op) &&
+             (llvm::any_of(op->getOperandTypes(), isShared) ||
+              llvm::any_of(op->getResultTypes(), isShared)))
+      return op->emitError("a domain may hold work on single shares only, not on whole sharings");
+    return success();
+  };
+  for (size_t next = 0; next < scopes.size(); ++next)
+    if (scopes[next]->walk(check).wasInterrupted())
+      return failure();
+  return success();
+}
+
 LogicalResult checkLoop(scf::ForOp loop) {
+  // So that the counter cannot overflow on its last step.
+  constexpr int64_t kMaxBound = 1 << 30;
+  for (Value bound : loop->getOperands().take_front(3))
+    if (constantOf(bound) && std::abs(affineOf(bound).constant) >= kMaxBound)
+      return loop.emitError("the bounds and the step of a loop must be below 2^30");
   Affine step = affineOf(loop.getStep());
   if (!constantOf(loop.getStep()) || step.constant < 1 || loop.getUnsignedCmp() ||
       !isWholeWord(loop.getStep().getType()))
@@ -118,11 +160,16 @@ LogicalResult checkOperation(Operation *op) {
         return failure();
   if (needsSign(op) && !isWholeWord(op->getOperand(0).getType()))
     return op->emitOpError("is supported on i32 and index only");
+  // Upstream folds an index at 64 bits, and the target computes it at 32.
+  if (isa<arith::ShRUIOp, arith::ShRSIOp>(op) && op->getResult(0).getType().isIndex())
+    return op->emitOpError("is not supported on index; use i32");
   if (isa<memref::GetGlobalOp>(op) && mayWrite(op->getResult(0)))
     return op->emitError("this table is constant, but is written");
 
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case(checkFunction)
+      .Case(checkDirections)
+      .Case(checkLocalArray)
+      .Case(checkDomain)
       .Case(checkLoop)
       .Case(checkTable)
       .Case<memref::LoadOp, memref::StoreOp>([](auto access) {
@@ -137,8 +184,8 @@ LogicalResult checkOperation(Operation *op) {
           return select.emitOpError("chooses between public values only; use scf.if");
         return success();
       })
-      .Case<func::CallOp, func::ReturnOp, scf::IfOp, scf::YieldOp, memref::AllocaOp,
-            memref::GetGlobalOp, arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
+      .Case<func::CallOp, func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp,
+            arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
             (isa_and_present<MaskDialect>(other->getDialect()) && !isa<FillOp, TryOp>(other)))
@@ -165,7 +212,8 @@ LogicalResult checkNotRecursive(func::FuncOp function, DenseMap<Operation *, boo
 struct CheckSource : impl::CheckSourceBase<CheckSource> {
   void runOnOperation() override {
     auto functions = getOperation().getOps<func::FuncOp>();
-    // Other checks follow calls, so every function must have a body first.
+    if (failed(requireBodies(getOperation())))
+      return signalPassFailure();
     for (func::FuncOp function : functions)
       if (failed(checkFunction(function)))
         return signalPassFailure();

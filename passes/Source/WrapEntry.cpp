@@ -75,8 +75,6 @@ FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count
       return refuse() << "is an array, and only a gadget on scalars takes a count";
     if (!array && !isResult && direction != "in")
       return refuse() << "is a scalar, so it cannot be an output; return it instead";
-    if (array && direction == "in" && mayWrite(gadget.getArgument(index)))
-      return refuse() << "is an input, but is written; declare it as out or inout";
     if (array && direction == "out" && !mayWrite(gadget.getArgument(index)))
       return refuse() << "is an output, but is never written";
     arguments.push_back(
@@ -153,8 +151,11 @@ void buildBody(func::FuncOp entry, func::FuncOp gadget, ArrayRef<Argument> argum
   b.setInsertionPointToEnd(block);
   b.setInsertionPoint(func::ReturnOp::create(b));
   Values arrays(arguments.size());
-  for (auto [argument, array] : llvm::zip(arguments, block->getArguments()))
+  for (auto [argument, array] : llvm::zip(arguments, block->getArguments())) {
     arrays[argument.position] = array;
+    // Diagnostics call a value by the name of its location.
+    array.setLoc(NameLoc::get(b.getStringAttr(argument.name), gadget.getLoc()));
+  }
 
   Value element = b.index(0);
   if (llvm::none_of(gadget.getArgumentTypes(), llvm::IsaPred<MemRefType>)) {
@@ -165,7 +166,8 @@ void buildBody(func::FuncOp entry, func::FuncOp gadget, ArrayRef<Argument> argum
   Values inputs;
   for (auto [type, array] :
        llvm::zip(gadget.getArgumentTypes(), llvm::drop_begin(arrays, gadget.getNumResults())))
-    inputs.push_back(isa<MemRefType>(type) ? array : memref::LoadOp::create(b, array, element));
+    inputs.push_back(
+        isa<MemRefType>(type) ? array : memref::LoadOp::create(b, array.getLoc(), array, element));
   auto call = func::CallOp::create(b, gadget, inputs);
   for (auto [result, array] : llvm::zip(call.getResults(), arrays))
     memref::StoreOp::create(b, result, array, element);
@@ -176,12 +178,17 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(requireBodies(module)))
+      return signalPassFailure();
     FailureOr<func::FuncOp> gadget = findGadget(module, function);
     if (failed(gadget))
       return signalPassFailure();
     std::string entryName = identifierFrom(name.empty() ? gadget->getName() : name);
-    if (entryName.empty() || llvm::isDigit(entryName.front()) || count == 0) {
-      gadget->emitError() << "the entry needs a name that starts with a letter, and a count from 1";
+    if (entryName.empty() || llvm::isDigit(entryName.front()) || count == 0 ||
+        count > kMaxElements) {
+      gadget->emitError()
+          << "the entry needs a name that starts with a letter, and a count from 1 to "
+          << kMaxElements;
       return signalPassFailure();
     }
     FailureOr<SmallVector<Argument>> arguments = argumentsOf(*gadget, count);

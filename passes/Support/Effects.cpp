@@ -19,6 +19,14 @@ func::FuncOp mask::entryOf(ModuleOp module) {
   return nullptr;
 }
 
+LogicalResult mask::requireBodies(ModuleOp module) {
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (!function.getBody().hasOneBlock())
+      return function.emitError() << "function '" << function.getName()
+                                  << "' needs a body of one block; use scf.for and scf.if";
+  return success();
+}
+
 template <typename Effect>
 static bool mayHave(Value array) {
   llvm::SetVector<Value> aliases;

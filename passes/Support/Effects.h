@@ -10,6 +10,9 @@ namespace maskc::mask {
 func::FuncOp calleeOf(Operation *op);
 func::FuncOp entryOf(ModuleOp module);
 
+/// Passes that follow calls need this first.
+LogicalResult requireBodies(ModuleOp module);
+
 bool mayRead(Value array);
 bool mayWrite(Value array);
 /// Whether a failure of the random source can end `function`.

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from maskc.errors import MaskcError
+from maskc.proof.verify import PROPERTIES, Limits
 
-_OPTIONS = ("order", "backend", "harden", "board", "entry", "reference")
+_LARGEST_LIMIT = 10**7
+_OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -29,6 +31,30 @@ def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
     parser.add_argument("--board", metavar="NAME", help="what firmware.elf is linked for (default stm32f4-discovery)")
     parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
     parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
+    parser.add_argument(
+        "--allow-insecure", action="store_true", default=None, help="build a source that leaks, and mark the output"
+    )
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < (number := float(text)) < _LARGEST_LIMIT:
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a number above 0 and below {_LARGEST_LIMIT:,}, but got '{text}'")
+
+
+def _add_verify_options(parser: argparse.ArgumentParser) -> None:
+    limits = Limits()
+    parser.add_argument("--property", type=str.lower, choices=PROPERTIES, help="what to prove (default: its claim)")
+    parser.add_argument(
+        "--time-limit", type=_positive, default=limits.seconds, metavar="SECONDS", help="(default %(default)s)"
+    )
+    parser.add_argument(
+        "--memory-limit", type=_positive, default=limits.mebibytes, metavar="MIB", help="(default %(default)s)"
+    )
+    parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier proofs")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -49,6 +75,13 @@ def parser() -> argparse.ArgumentParser:
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
     _add_build_options(command("bench", "count simulated cycles, random words, stack and code size"), folder=True)
+    verify = command("verify", "prove the source probing secure, NI, SNI or PINI, or show a leak")
+    _add_build_options(verify, folder=True)
+    _add_verify_options(verify)
+    export = command("export", "write the gadget as input for another verifier")
+    _add_build_options(export, folder=True)
+    export.add_argument("--to", choices=["ironmask"], required=True, help="the verifier")
+    export.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: standard output)")
     return root
 
 

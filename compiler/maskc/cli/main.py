@@ -9,9 +9,17 @@ from collections.abc import Sequence
 from maskc.cli.arguments import parser
 from maskc.cli.commands import bench_command, build_command, run_command
 from maskc.cli.listing import list_gadgets
+from maskc.cli.proofs import export_command, verify_command
 from maskc.errors import MaskcError
 
-_COMMANDS = {"list": list_gadgets, "build": build_command, "run": run_command, "bench": bench_command}
+_COMMANDS = {
+    "list": list_gadgets,
+    "build": build_command,
+    "run": run_command,
+    "bench": bench_command,
+    "verify": verify_command,
+    "export": export_command,
+}
 _INTERRUPTED = 130
 
 

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from maskc.driver.files import FileReference
 from maskc.driver.header import header_text
-from maskc.driver.names import check_entry, identifier
-from maskc.driver.optimizer import run_passes
+from maskc.driver.names import check_entry
 from maskc.driver.options import Options
-from maskc.driver.sources import Source, find_reference, find_source
+from maskc.driver.program import Program
+from maskc.driver.sources import find_reference
 from maskc.errors import MaskcError, Place
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import require_cross_compiler
-from maskc.language.parameters import complete
 from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
+from maskc.proof.separation import check_separation
 
 _CODE, _INTERFACE = "code.txt", "interface.json"
 
@@ -62,17 +62,15 @@ def _publish(scratch: Path, names: list[str], folder: Path) -> None:
 
 
 def _build_in(folder: Path, options: Options) -> Manifest:
-    source = find_source(options.source)
-    parameters = complete(source.parameters, options.parameters)
+    program = Program.of(options)
     reference = options.reference and FileReference.parse(options.reference)
     if options.reference is not None:
         find_reference(options.reference)
     require_cross_compiler()
     if options.model_file:
         shutil.copyfile(options.model_file, folder / MODEL)
-    count = parameters["count"] if source.adds_count else 1
-    origin = str(source.file.path) if source.file and not source.gadget else None
-    run_passes(source.to_mlir(options.order, parameters), _passes(source, options, count), folder, origin)
+    insecure = check_separation(program, folder, allow=options.allow_insecure)
+    program.run([*_back_end(options), f"--mask-print-interface=output={_INTERFACE}"], folder)
 
     interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
     manifest = Manifest(
@@ -82,8 +80,10 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         backend=options.backend,
         harden=options.hardening,
         board=options.board,
-        source=source.name,
-        parameters=parameters,
+        source=program.source.name,
+        source_digest=program.digest,
+        insecure=insecure,
+        parameters=program.parameters,
         reference=str(reference.absolute()) if reference else None,
         claim=interface["claim"],
         stack_bytes=interface.get("stack_bytes"),
@@ -97,23 +97,8 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     return manifest
 
 
-def _passes(source: Source, options: Options, count: int) -> list[str]:
-    wrap = [f"count={count}"]
-    if options.entry is not None:
-        wrap.append(f"name={check_entry(options.entry)}")
-    elif source.gadget:
-        wrap.append(f"name={check_entry(identifier(source.gadget.name))}")
-    if source.file and source.file.function and not source.gadget:
-        wrap.append(f"function={source.file.function}")
+def _back_end(options: Options) -> list[str]:
     if options.backend == "c":
-        back_end = ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
-    else:
-        model = f"=model={MODEL}" if options.model_file else ""
-        back_end = [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}"]
-    return [
-        f"--mask-set-order=order={options.order}",
-        "--mask-check-source",
-        f"--mask-wrap-entry={' '.join(wrap)}",
-        *back_end,
-        f"--mask-print-interface=output={_INTERFACE}",
-    ]
+        return ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
+    model = f"=model={MODEL}" if options.model_file else ""
+    return [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}"]

@@ -74,6 +74,7 @@ def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values
         parameters=manifest.parameters,
         backend="c" if manifest.backend == "m4" else "m4",
         entry=manifest.entry,
+        allow_insecure=manifest.insecure is not None,
     )
     chance = random.Random(1)
     with built(options) as (folder, other):

@@ -16,6 +16,12 @@ _CONTRACT = (
 )
 
 
+_INSECURE = (
+    "INSECURE: maskc refused this source, and it was built with --allow-insecure. Do not use it to protect a secret. "
+    "manifest.json gives the reason."
+)
+
+
 def _guarantee(manifest: Manifest) -> str:
     if manifest.backend == "c":
         return (
@@ -45,11 +51,14 @@ def header_text(manifest: Manifest) -> str:
     arguments = dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
     paragraphs = [
         f"{entry}, masked at order {manifest.order}. Written by maskc.",
+        *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair) for pair in arguments.items()),
         *(textwrap.fill(text, 96) for text in (*_CONTRACT, _guarantee(manifest))),
     ]
     comment = "\n".join(f" * {line}".rstrip() for line in "\n\n".join(paragraphs).splitlines())
     sizes = {"SHARES": manifest.order + 1}
+    if manifest.insecure:
+        sizes["INSECURE"] = 1
     if manifest.stack_bytes is not None:
         sizes["STACK_BYTES"] = manifest.stack_bytes
     for name, argument in arguments.items():

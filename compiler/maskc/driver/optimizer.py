@@ -5,12 +5,17 @@ from __future__ import annotations
 import re
 import subprocess
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from maskc.errors import MaskcError, Place
 from maskc.resources import MASKC_OPT
 
-_DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?error: (.*)$")
+_DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?(error|note): (.*)$")
+
+
+class PassError(MaskcError):
+    """A pass refused the source."""
 
 
 def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | None) -> None:
@@ -29,11 +34,17 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
         raise MaskcError(f"cannot run maskc-opt: {error.strerror}; is maskc installed whole?") from error
     if finished.returncode == 0:
         return
-    found = _DIAGNOSTIC.search(finished.stderr.decode(errors="replace"))
+    found = _DIAGNOSTIC.findall(finished.stderr.decode(errors="replace"))
     if finished.returncode != 1 or not found:
         raise MaskcError(
             f"maskc-opt stopped with status {finished.returncode} on this source, which is a fault of maskc"
         )
-    file = origin if found[1] in (None, "<stdin>", "<unknown>") else found[1]
-    line, column = (int(number or 0) or None for number in found.group(2, 3))
-    raise MaskcError(found[4], Place(file, line, column) if file else None)
+
+    def place_of(file: str, line: str, column: str) -> Place | None:
+        name = origin if file in ("", "<stdin>", "<unknown>") else file
+        return Place(name, int(line or 0) or None, int(column or 0) or None) if name else None
+
+    (*place, _, message), *rest = found
+    error = PassError(message, place_of(*place))
+    error.notes = [(place_of(*place), text) for *place, _, text in takewhile(lambda entry: entry[3] == "note", rest)]
+    raise error

@@ -26,6 +26,7 @@ class Options:
     board: str = DEFAULT_BOARD
     entry: str | None = None
     reference: str | None = None
+    allow_insecure: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.order <= MAX_ORDER:

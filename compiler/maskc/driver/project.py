@@ -25,8 +25,9 @@ _KEYS: dict[str, type] = {
     "board": str,
     "entry": str,
     "reference": str,
+    "allow_insecure": bool,
 }
-_TYPE_NAMES = {int: "an integer", str: "a string", dict: "a table"}
+_TYPE_NAMES = {int: "an integer", str: "a string", dict: "a table", bool: "true or false"}
 
 
 def options_for(source: str, overrides: dict[str, Any]) -> Options:
@@ -55,6 +56,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise MaskcError(f"cannot read the project: {error}", Place(str(path))) from error
     if (version := project.pop("format", FORMAT)) != FORMAT:
         raise MaskcError(f"this project has format {version!r}, and this maskc reads {FORMAT}", place_of("format"))
+    project = {key.replace("-", "_"): value for key, value in project.items()}
     for key, value in project.items():
         if key not in _KEYS:
             raise unknown("key", key, _KEYS, place_of(key))

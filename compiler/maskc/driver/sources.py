@@ -10,7 +10,7 @@ from maskc.driver.files import FileReference, read_text
 from maskc.driver.user_code import load_module, running_user_code
 from maskc.errors import MaskcError, Place, unknown
 from maskc.gadgets import FAMILIES, LIBRARY
-from maskc.language.gadget import Gadget
+from maskc.language.gadget import Gadget, Module
 from maskc.language.parameters import Between, Parameter
 from maskc.language.types import MAX_ELEMENTS
 
@@ -36,10 +36,11 @@ class Source:
             own = self.gadget.signature.parameters if self.gadget else {}
         return own | ({COUNT.name: COUNT} if self.adds_count else {})
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> str:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
         if not self.gadget:
             assert self.file
-            return read_text(self.file.path)
+            text = read_text(self.file.path)
+            return Module(text, text)
         own = {name: parameters[name] for name in self.gadget.signature.parameters}
         with running_user_code(self.gadget.place):
             return self.gadget.to_mlir(order, own)

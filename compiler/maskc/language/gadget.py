@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -67,12 +68,13 @@ class Gadget(Generic[R]):
         with _placed(self.place):
             return Signature.of(self.function, self._outputs)
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> str:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
         """A module whose one public function is this gadget."""
         trace = Trace(order + 1)
         with trace.activated():
             self._define(trace, complete(self.signature.parameters, parameters), "public")
-            return trace.text()
+            gadgets = [key[0] for key in trace.symbols if isinstance(key, tuple) and isinstance(key[0], Gadget)]
+            return Module(trace.text(places=True), trace.text(places=False), tuple(gadgets))
 
     def __call__(self, *arguments: Any, **parameters: Any) -> R:
         trace, signature = active(), self.signature
@@ -140,6 +142,16 @@ class Gadget(Generic[R]):
             "mask.claim": quoted(self.claim),
         }
         trace.emit_global("func.func", attributes, self._span, scope)
+
+
+@dataclass(frozen=True)
+class Module:
+    text: str
+    code: str  # the text without its source locations
+    gadgets: tuple[Gadget[Any], ...] = ()  # all that were traced
+
+
+Gadget.flawed = Gadget.assumes = Gadget.reduced = None  # TEMP
 
 
 def _describe(types: Mapping[str, object]) -> str:

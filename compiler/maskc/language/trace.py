@@ -70,8 +70,8 @@ class Trace:
         finally:
             _ACTIVE.reset(token)
 
-    def text(self) -> str:
-        text = self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
+    def text(self, *, places: bool) -> str:
+        text = self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=places)
         return re.sub(r"\btensor(?=<\d+x!mask\.)", "memref", text)
 
     def new_symbol(self, key: Hashable, name: str) -> str:

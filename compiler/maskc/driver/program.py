@@ -1,0 +1,56 @@
+"""A source at one order with its parameters: what every pipeline of maskc-opt starts from."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from maskc.driver.names import check_entry, identifier
+from maskc.driver.optimizer import run_passes
+from maskc.driver.options import Options
+from maskc.driver.sources import Source, find_source
+from maskc.language.gadget import Module
+from maskc.language.parameters import complete
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Source
+    order: int
+    parameters: dict[str, Any]
+    entry: str | None
+    module: Module
+
+    @classmethod
+    def of(cls, options: Options) -> Program:
+        return cls._traced(find_source(options.source), options.order, options.parameters, options.entry)
+
+    @classmethod
+    def _traced(cls, source: Source, order: int, given: Mapping[str, Any], entry: str | None) -> Program:
+        parameters = complete(source.parameters, given)
+        return cls(source, order, parameters, entry, source.to_mlir(order, parameters))
+
+    def with_parameters(self, changes: Mapping[str, Any]) -> Program:
+        return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
+
+    def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> None:
+        """Runs `passes` on the checked source with its entry. `once` leaves out the entry's repetition by `count`."""
+        source = self.source
+        wrap = [f"count={self.parameters['count'] if source.adds_count and not once else 1}"]
+        if self.entry is not None:
+            wrap.append(f"name={check_entry(self.entry)}")
+        elif source.gadget:
+            wrap.append(f"name={check_entry(identifier(source.gadget.name))}")
+        mlir_file = None if source.gadget else source.file
+        if mlir_file and mlir_file.function:
+            wrap.append(f"function={mlir_file.function}")
+        front = [f"--mask-set-order=order={self.order}", "--mask-check-source", f"--mask-wrap-entry={' '.join(wrap)}"]
+        run_passes(self.module.text, [*front, *passes], folder, str(mlir_file.path) if mlir_file else None)
+
+    @property
+    def digest(self) -> str:
+        """Changes with the code, but not with the names of files or the places in them."""
+        return hashlib.sha256(self.module.code.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Asking maskc-opt about a source's security, and saying what it answered."""

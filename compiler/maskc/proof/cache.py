@@ -1,0 +1,22 @@
+"""Where proofs are kept."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+from maskc.resources import MASKC_OPT
+
+
+def cache_folder() -> Path | None:
+    """One for each build of the engine, so that no proof outlives the code that made it. None if it cannot be had."""
+    try:
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "maskc"
+        with MASKC_OPT.open("rb") as engine:
+            version = hashlib.file_digest(engine, "sha256").hexdigest()[:16]
+        folder = Path(os.environ.get("MASKC_CACHE") or home).absolute() / "proofs" / version
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return None
+    return folder

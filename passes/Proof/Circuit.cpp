@@ -1,0 +1,60 @@
+//===- Circuit.cpp - A gadget as the probing engine sees it ---------------===//
+
+#include "passes/Proof/Circuit.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SHA256.h"
+
+using namespace maskc;
+using namespace maskc::proof;
+
+void Circuit::dropWeakerProbes() {
+  DenseMap<NodeId, SmallVector<size_t, 2>> holders;
+  for (auto [index, probe] : llvm::enumerate(probes)) {
+    llvm::sort(probe.values);
+    if (probe.kind != Probe::OutputShare)
+      for (NodeId value : probe.values)
+        holders[value].push_back(index);
+  }
+  std::vector<Probe> kept;
+  for (auto [index, probe] : llvm::enumerate(probes)) {
+    auto isStronger = [&](size_t other) {
+      const NodeIds &values = probes[other].values;
+      return (values.size() > probe.values.size() || other < index) &&
+             std::ranges::includes(values, probe.values);
+    };
+    if (probe.kind == Probe::OutputShare ||
+        llvm::none_of(holders[probe.values.front()], isStronger))
+      kept.push_back(probe);
+  }
+  probes = std::move(kept);
+}
+
+std::string Circuit::digest() const {
+  llvm::SHA256 hash;
+  auto put = [&](std::initializer_list<uint64_t> numbers, ArrayRef<NodeId> ids) {
+    SmallVector<uint64_t> words(numbers);
+    words.push_back(ids.size());
+    llvm::append_range(words, ids);
+    hash.update(ArrayRef(reinterpret_cast<const uint8_t *>(words.data()), 8 * words.size()));
+  };
+  put({shares, revealsInput, graph.size(), inputs.size(), probes.size()}, {});
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node &node = graph[id];
+    put({node.kind, static_cast<uint64_t>(node.opcode), node.bits, node.modulus, node.value,
+         node.share},
+        node.operands);
+  }
+  for (const Input &input : inputs)
+    put({input.isBoolean, input.group}, input.shares);
+  for (const Probe &probe : probes)
+    put({probe.kind == Probe::OutputShare, probe.share}, probe.values);
+  return llvm::toHex(hash.final(), /*LowerCase=*/true);
+}
+
+std::string proof::wordsFor(Location loc) {
+  auto named = dyn_cast<NameLoc>(loc);
+  return named ? named.getName().str() : "";
+}
+
+FileLineColRange proof::placeOf(Location loc) { return loc->findInstanceOf<FileLineColRange>(); }

@@ -1,0 +1,66 @@
+//===- Circuit.h - A gadget as the probing engine sees it -----------------===//
+
+#pragma once
+
+#include "passes/Proof/Graph.h"
+
+namespace maskc::proof {
+
+using mask::Claim;
+
+/// The shares of one secret.
+struct Sharing {
+  std::string name;
+  NodeIds shares;
+  bool isBoolean;
+};
+
+/// Shared uniformly, and independently of the other inputs.
+struct Input : Sharing {
+  /// NI and SNI limit the share indices that are needed of each group.
+  unsigned group;
+};
+
+/// What an adversary learns for the price of one probe.
+struct Probe {
+  enum Kind : uint8_t { InputShare, Value, Domain, Load, OutputShare };
+
+  Kind kind;
+  NodeIds values;
+  /// Null for a share of an input or an output.
+  Operation *op = nullptr;
+  /// For a share of an input, which input. For one of an output, which share of every output.
+  unsigned input = 0, share = 0;
+  /// Whether it lies in the expansion of one of the dialect's gadgets.
+  bool builtin = false;
+};
+
+struct Circuit {
+  Graph graph;
+  unsigned shares = 0;
+  std::vector<Input> inputs;
+  std::vector<Sharing> outputs;
+  /// Every sharing whose shares were taken apart.
+  std::vector<Sharing> unpacked;
+  /// In the order of execution, and then the outputs'.
+  std::vector<Probe> probes;
+  DenseMap<NodeId, Operation *> draws;
+  /// Whether the circuit makes the secret of its one input public, so that a simulator may know it.
+  bool revealsInput = false;
+  /// The leaves of mask.declassify that it contains, each of which stands for probes on single
+  /// shares.
+  llvm::SetVector<Operation *> unmaskings;
+  /// Why the circuit stops short of the end of the code, if it does.
+  std::string incomplete;
+
+  /// Drops each probe that reveals no more than another one of the same price.
+  void dropWeakerProbes();
+  /// Equal for two circuits that must get the same verdict, whatever their names and places.
+  std::string digest() const;
+};
+
+/// The user's expression for what `loc` stands for, or nothing.
+std::string wordsFor(Location loc);
+FileLineColRange placeOf(Location loc);
+
+} // namespace maskc::proof

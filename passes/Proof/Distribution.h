@@ -1,0 +1,57 @@
+//===- Distribution.h - Counts every outcome of a small circuit -----------===//
+
+#pragma once
+
+#include "passes/Proof/Budget.h"
+#include "passes/Proof/Gates.h"
+
+namespace maskc::proof {
+
+/// A value for each variable that is not random.
+using Assignment = SmallVector<uint64_t, 4>;
+
+/// Two assignments that differ in one variable, and give different distributions.
+struct Contrast {
+  unsigned variable;
+  Assignment first;
+  uint64_t otherValue;
+};
+
+/// Some output bits with all that they depend on, numbered afresh, so that equal parts compare
+/// equal.
+class Part {
+public:
+  Part(const Graph &graph, const Gates &whole, ArrayRef<Bit> outputs);
+
+  /// The variables that are not random, in the order that assignments use.
+  NodeIds variables;
+
+  size_t randomBits() const { return randoms.size(); }
+  size_t totalBits() const { return randoms.size() + fixed.size(); }
+  std::vector<uint32_t> key() const;
+
+  /// One contrast for each variable that the distribution depends on, unless the time runs out.
+  std::optional<SmallVector<Contrast>> contrastAll(const Budget &budget) const;
+  /// The contrasts that a few assignments show. They are as certain, but may not be all.
+  SmallVector<Contrast> contrastSome(const Budget &budget) const;
+
+private:
+  struct FixedBit {
+    uint32_t gate, variable, position;
+  };
+
+  /// A number for the distribution under each of `count` assignments; equal ones get equal numbers.
+  /// `plane` gives a fixed bit for 64 consecutive points, each assignment having 2^`shift` of them.
+  std::optional<std::vector<uint32_t>>
+  classify(uint64_t count, unsigned shift, const Budget &budget,
+           function_ref<uint64_t(size_t, uint64_t)> plane) const;
+  Assignment assignmentOf(uint64_t fixedBits) const;
+
+  std::vector<Gate> gates;
+  SmallVector<uint32_t> randoms;
+  SmallVector<FixedBit> fixed;
+  Assignment greatest;
+  Bits outputs, conditions;
+};
+
+} // namespace maskc::proof

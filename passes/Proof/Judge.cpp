@@ -1,0 +1,186 @@
+//===- Judge.cpp - Whether one set of probes keeps to a property ----------===//
+
+#include "passes/Proof/Judge.h"
+
+#include "passes/Proof/Linear.h"
+
+using namespace maskc;
+using namespace maskc::proof;
+
+class Judge::Needs {
+public:
+  Needs(const Circuit &circuit, const Allowance &allowance)
+      : circuit(circuit), allowance(allowance) {}
+
+  void add(const Node &variable) {
+    secret |= variable.kind == Node::Secret;
+    if (variable.kind == Node::Share)
+      needed[circuit.inputs[variable.value].group] |= 1U << variable.share;
+  }
+
+  bool areAllowed() const {
+    return !secret && allowance.covers(llvm::to_vector<4>(llvm::make_second_range(needed)));
+  }
+
+private:
+  const Circuit &circuit;
+  const Allowance &allowance;
+  llvm::SmallDenseMap<unsigned, ShareSet, 4> needed;
+  bool secret = false;
+};
+
+static void simplify(Tuple &tuple) {
+  do {
+    Eliminator eliminator(tuple.graph);
+    eliminator.run(tuple.roots);
+    tuple = eliminator.rest(tuple.roots);
+  } while (reduceSums(tuple));
+}
+
+/// `whole` less all of `shares`, in the group of `input`.
+static NodeId remainingShare(Graph &graph, const Input &input, NodeId whole,
+                             ArrayRef<NodeId> shares) {
+  for (NodeId share : shares)
+    whole = graph.binary(input.isBoolean ? Opcode::Xor : Opcode::Sub, whole, share,
+                         graph[share].bits, graph[share].modulus);
+  return whole;
+}
+
+/// Every share becomes a random word, except the first of an input of which all are seen.
+Tuple Judge::withSecrets(const Tuple &tuple) const {
+  DenseMap<uint64_t, unsigned> seen;
+  for (NodeId id : tuple.cone())
+    if (tuple.graph[id].kind == Node::Share)
+      ++seen[tuple.graph[id].value];
+  DenseMap<uint64_t, NodeIds> sharings;
+  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
+    if (node.kind != Node::Share)
+      return graph.add(node);
+    if (seen[node.value] < circuit.shares)
+      return graph.variable(Node::Random, node.bits, node.modulus);
+    NodeIds &shares = sharings[node.value];
+    if (shares.empty()) {
+      for (unsigned share = 1; share < circuit.shares; ++share)
+        shares.push_back(graph.variable(Node::Random, node.bits, node.modulus));
+      NodeId secret = graph.add(
+          {.kind = Node::Secret, .bits = node.bits, .modulus = node.modulus, .value = node.value});
+      shares.insert(shares.begin(),
+                    remainingShare(graph, circuit.inputs[node.value], secret, shares));
+    }
+    return shares[node.share];
+  });
+}
+
+/// Writes one share of the only input in terms of the others and of its secret, which is public.
+Tuple Judge::withSecretKnown(const Tuple &tuple, unsigned replaced) const {
+  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
+    if (node.kind != Node::Share || node.share != replaced)
+      return graph.add(node);
+    NodeIds others;
+    for (node.share = 0; node.share < circuit.shares; ++node.share)
+      if (node.share != replaced)
+        others.push_back(graph.add(node));
+    return remainingShare(graph, circuit.inputs.front(),
+                          graph.variable(Node::Public, node.bits, node.modulus), others);
+  });
+}
+
+namespace {
+
+/// How a tuple's code depends on its width.
+struct Shape {
+  unsigned bits = 0;
+  /// It treats each bit alike and alone, so one bit says all there is to say.
+  bool isBitwise = true;
+  /// It would read the same at any width: it adds and multiplies, but neither shifts nor masks.
+  bool isGeneric = true;
+
+  explicit Shape(const Tuple &tuple) {
+    SmallVector<NodeId> cone = tuple.cone();
+    for (NodeId id : cone)
+      if (tuple.graph[id].isVariable())
+        bits = tuple.graph[id].bits;
+    for (NodeId id : cone) {
+      const Node &node = tuple.graph[id];
+      if (node.kind == Node::Constant) {
+        bool isUniform = node.value == 0 || node.value == mask::lowBits(bits);
+        isBitwise &= isUniform;
+        isGeneric &= isUniform;
+        continue;
+      }
+      bool isArithmetic = node.kind == Node::Binary && node.opcode <= Opcode::Mul;
+      bool isUncut = isArithmetic && node.opcode > Opcode::Xor && node.bits == 32;
+      isGeneric &=
+          !node.modulus && (node.isVariable() || isArithmetic) && (node.bits == bits || isUncut);
+      isBitwise &= node.isVariable() || node.opcode <= Opcode::Xor;
+    }
+    isBitwise &= isGeneric;
+  }
+
+  /// A sum or a product that was not cut to the width is not cut to the new one either.
+  Tuple narrowed(const Tuple &tuple, unsigned to) const {
+    return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
+      if (node.kind == Node::Constant)
+        return graph.constant(node.value, to);
+      node.bits = node.bits == bits ? to : 2 * to + 1;
+      return graph.add(node);
+    });
+  }
+};
+
+} // namespace
+
+Judgement Judge::enumerate(const Tuple &tuple, const Allowance &allowance) {
+  Dependence dependence = enumerator.dependenceOf(tuple);
+  Needs possible(circuit, allowance), certain(circuit, allowance);
+  for (const Node &variable : dependence.possible)
+    possible.add(variable);
+  for (const Evidence &evidence : dependence.certain)
+    certain.add(evidence.variable);
+  if (!certain.areAllowed())
+    return {.kind = Judgement::Leak, .evidence = std::move(dependence.certain)};
+  return {possible.areAllowed() ? Judgement::Secure : Judgement::Unknown};
+}
+
+Judgement Judge::judgeTuple(Tuple tuple, const Allowance &allowance) {
+  auto isAllowed = [&] {
+    Needs needs(circuit, allowance);
+    for (NodeId id : tuple.cone())
+      needs.add(tuple.graph[id]);
+    return needs.areAllowed();
+  };
+  simplify(tuple);
+  if (!isAllowed() && allowance.property == Claim::Probing) {
+    tuple = withSecrets(tuple);
+    simplify(tuple);
+  }
+  if (isAllowed())
+    return {Judgement::Secure};
+
+  Shape shape(tuple);
+  Judgement judgement = enumerate(shape.isBitwise ? shape.narrowed(tuple, 1) : tuple, allowance);
+  if (judgement.kind != Judgement::Unknown || !shape.isGeneric || shape.isBitwise)
+    return judgement;
+  // Below three bits, no carry is passed on.
+  constexpr unsigned kFewestBits = 3, kMostBits = 4;
+  size_t variables =
+      llvm::count_if(tuple.cone(), [&](NodeId id) { return tuple.graph[id].isVariable(); });
+  auto bits = std::min<unsigned>(kMostBits, budget.exactBits / variables);
+  if (bits >= kFewestBits && bits < shape.bits &&
+      enumerate(shape.narrowed(tuple, bits), allowance).kind == Judgement::Secure)
+    return {.kind = Judgement::SecureWhenNarrowed, .bits = bits};
+  return judgement;
+}
+
+Judgement Judge::judge(ArrayRef<NodeId> values, const Allowance &allowance) {
+  eliminator.run(values);
+  Needs needs(circuit, allowance);
+  eliminator.forEachVariable([&](const Node &variable) { needs.add(variable); });
+  if (needs.areAllowed())
+    return {Judgement::Secure};
+  Tuple tuple = eliminator.rest(values);
+  for (unsigned share = 0; circuit.revealsInput && share < circuit.shares; ++share)
+    if (judgeTuple(withSecretKnown(tuple, share), allowance).kind == Judgement::Secure)
+      return {Judgement::Secure};
+  return judgeTuple(std::move(tuple), allowance);
+}

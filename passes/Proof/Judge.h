@@ -1,0 +1,73 @@
+//===- Judge.h - Whether one set of probes keeps to a property ------------===//
+// From cheap to dear: eliminate the random words that are used once; combine sums; enumerate. No
+// step changes which inputs the distribution depends on, so each may only confirm or sharpen the
+// last.
+
+#pragma once
+
+#include "passes/Proof/Circuit.h"
+#include "passes/Proof/Eliminate.h"
+#include "passes/Proof/Enumerate.h"
+
+namespace maskc::proof {
+
+/// Bit i stands for share i.
+using ShareSet = uint32_t;
+
+/// What a simulator of one set of probes may ask for.
+struct Allowance {
+  Claim property;
+  unsigned shares;
+  unsigned internalProbes = 0;
+  ShareSet outputProbes = 0;
+
+  unsigned limit() const {
+    return property == Claim::Probing ? shares - 1
+           : property == Claim::NI    ? internalProbes + llvm::popcount(outputProbes)
+                                      : internalProbes;
+  }
+
+  /// `needed` has the shares that are needed of each group of inputs.
+  bool covers(ArrayRef<ShareSet> needed) const {
+    ShareSet any = 0;
+    for (ShareSet shares : needed) {
+      if (property != Claim::PINI && static_cast<unsigned>(llvm::popcount(shares)) > limit())
+        return false;
+      any |= shares;
+    }
+    return property != Claim::PINI ||
+           static_cast<unsigned>(llvm::popcount(any & ~outputProbes)) <= limit();
+  }
+};
+
+struct Judgement {
+  enum { Secure, SecureWhenNarrowed, Leak, Unknown } kind;
+  /// The width that it was narrowed to.
+  unsigned bits = 0;
+  /// For a leak, the secrets or the shares that the distribution certainly depends on.
+  SmallVector<Evidence, 0> evidence;
+};
+
+class Judge {
+public:
+  Judge(const Circuit &circuit, const Budget &budget)
+      : circuit(circuit), budget(budget), eliminator(circuit.graph), enumerator(budget) {}
+
+  Judgement judge(ArrayRef<NodeId> values, const Allowance &allowance);
+
+private:
+  /// Gathers the shares of each group that some variables stand for.
+  class Needs;
+
+  Judgement judgeTuple(Tuple tuple, const Allowance &allowance);
+  Judgement enumerate(const Tuple &tuple, const Allowance &allowance);
+  Tuple withSecrets(const Tuple &tuple) const;
+  Tuple withSecretKnown(const Tuple &tuple, unsigned replaced) const;
+
+  const Circuit &circuit;
+  const Budget &budget;
+  Eliminator eliminator;
+  Enumerator enumerator;
+};
+
+} // namespace maskc::proof

@@ -1,0 +1,31 @@
+//===- Search.h - Every set of probes, the smallest first -----------------===//
+
+#pragma once
+
+#include "passes/Proof/Judge.h"
+
+namespace maskc::proof {
+
+struct Verdict {
+  /// From the strongest to the weakest.
+  enum Kind { Proved, Narrowed, Undecided, Leak } kind = Proved;
+  /// The least width at which a set was enumerated, if it was narrowed.
+  unsigned bits = mask::kMaxBits;
+  double decidedSets = 0, totalSets = 0;
+  /// All sets of up to so many probes are secure.
+  unsigned secureUpTo = 0;
+  /// Why it is undecided.
+  std::string reason;
+  /// The probes that leak, or else the first that could not be decided.
+  SmallVector<size_t> probes;
+  SmallVector<Evidence, 0> evidence;
+  /// The most shares that a simulator of those probes may use.
+  unsigned limit = 0;
+
+  bool holds() const { return kind <= Narrowed; }
+};
+
+/// After one set has proved too hard, it seeks a leak in the others for `patience` seconds at most.
+Verdict search(const Circuit &circuit, Claim property, Budget budget, double patience);
+
+} // namespace maskc::proof
