@@ -71,6 +71,15 @@ def ExpandModular : ModulePass<"mask-expand-modular"> {
   let summary = "Compute mod q without a division or a branch";
 }
 
+def SplitWords : ModulePass<"mask-split-words"> {
+  let summary = "Replace each word of more than 32 bits by two halves";
+}
+
+def LayOutTables : ModulePass<"mask-lay-out-tables"> {
+  let summary = "Choose how wide the entries of tables are in memory, and zero new tables";
+  let options = [Option<"spread", "spread", "bool", "false", "Give each entry a word of its own">];
+}
+
 def PlanRandomness : ModulePass<"mask-plan-randomness"> {
   let summary = "Take random words from a bounded buffer, filled between leaves";
   let options = [

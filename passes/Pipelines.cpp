@@ -27,6 +27,8 @@ void prepareForBackEnd(OpPassManager &passes, bool harden) {
   lowerToShares(passes);
   passes.addPass(createSimplify());
   passes.addPass(createExpandModular());
+  passes.addPass(createSplitWords());
+  passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
   passes.addPass(createPlanRandomness({.wipe = harden}));
   passes.addPass(createSimplify());

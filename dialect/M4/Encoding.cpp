@@ -23,7 +23,7 @@ bool m4::hasNarrowEncoding(Operation *op) {
   if (auto move = dyn_cast<MovOp>(op))
     return !move.getShift();
   if (!isa<LdrOp, LdrhOp, LdrbOp, StrOp, StrhOp, StrbOp>(op))
-    return false;
+    return isa<RevealOp>(op);
   Form form = cast<Instruction>(op).getForm();
   unsigned bytes = isa<LdrOp, StrOp>(op) ? 4 : isa<LdrhOp, StrhOp>(op) ? 2 : 1;
   if (!isLow(form.data ? form.data : op->getResult(0)) || form.amount || *form.imm % bytes)

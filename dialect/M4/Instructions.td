@@ -48,6 +48,13 @@ class M4_Move<string mnemonic, string text>
 def M4_MovOp : M4_Move<"mov", "A copy, or a shift by a constant">;
 def M4_MvnOp : M4_Move<"mvn", "~operand">;
 
+def M4_RevealOp : M4_Inst<"reveal", "Move", ", .second = getInput()", []> {
+  let summary = "A `mov` whose result is public, whatever its operand is";
+  let arguments = (ins M4_Reg:$input);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "$input" # types;
+}
+
 class M4_ShiftBy<string mnemonic>
     : M4_Inst<mnemonic, "Shift", ", .first = getLhs(), .second = getRhs()"> {
   let summary = "Shift or rotate by the low byte of a register";

@@ -14,7 +14,9 @@
 
 namespace maskc::mask {
 
-constexpr unsigned kMaxBits = 32;
+constexpr unsigned kMaxBits = 64;
+/// Anything wider is *wide*: it has fewer operations, and the back ends get it in two halves.
+constexpr unsigned kRegisterBits = 32;
 constexpr unsigned kMaxShares = 32;
 /// A sum of two residues must leave bit 31 for the sign.
 constexpr uint32_t kMaxModulus = 0x7fffffff;
@@ -42,6 +44,7 @@ SharingType sharingIn(Type type);
 bool isSecret(Type type);
 /// The width of a word, of one share, or of a public value. An index has 32 bits.
 unsigned bitsOf(Type type);
+inline bool isWide(Type type) { return bitsOf(type) > kRegisterBits; }
 /// The modulus of a sharing mod q.
 std::optional<uint32_t> modulusOf(Type type);
 
@@ -56,9 +59,9 @@ Claim claimOf(Operation *function);
 inline uint64_t lowBits(unsigned bits) { return llvm::maskTrailingOnes<uint64_t>(bits); }
 /// The value of a constant word or a constant public value.
 std::optional<uint64_t> constantOf(Value value);
-/// The meaning of each binary word operation.
+/// The meaning of each binary word operation. `lhsBits` matters only to a shift of a wide word.
 uint64_t evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits,
-                  std::optional<uint32_t> modulus = std::nullopt);
+                  std::optional<uint32_t> modulus = std::nullopt, unsigned lhsBits = kRegisterBits);
 
 } // namespace maskc::mask
 

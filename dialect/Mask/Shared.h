@@ -20,6 +20,10 @@ void printShareTypes(OpAsmPrinter &printer, Operation *, Type sharing, TypeRange
 
 LogicalResult verifyLinear(LinearOp op);
 LogicalResult verifyBinary(BinaryWordOp op);
+/// Refuses what cannot be done to a wide word. `rhs` is the second operand.
+LogicalResult verifyWide(Operation *op, Opcode opcode, Value rhs);
+/// Refuses `op` if an operand or a result is wide.
+LogicalResult verifyNarrow(Operation *op);
 LogicalResult verifyRotation(Operation *op, unsigned bits, Value amount);
 LogicalResult verifyYields(Operation *op, TypeRange expected);
 OpFoldResult foldBinary(BinaryWordOp op, Attribute lhs, Attribute rhs);

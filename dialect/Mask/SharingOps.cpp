@@ -19,13 +19,11 @@ static LogicalResult verifySameShares(Operation *op) {
   return success();
 }
 
-LogicalResult RefreshOp::verify() {
-  if (isa<ModQType>(getType()))
-    return emitOpError() << "needs a Boolean sharing or one mod 2^k, but got " << getType();
-  return success();
-}
+LogicalResult DeclassifyOp::verify() { return verifyNarrow(*this); }
 
 LogicalResult RotateByShareOp::verify() {
+  if (failed(verifyNarrow(*this)))
+    return failure();
   unsigned width = getType().getBits(), amountBits = getAmount().getType().getBits();
   if (!llvm::isPowerOf2_32(width) || llvm::Log2_32(width) > amountBits)
     return emitOpError() << "needs a width that divides the amount's modulus 2^" << amountBits
@@ -34,6 +32,8 @@ LogicalResult RotateByShareOp::verify() {
 }
 
 LogicalResult SharewiseParityOp::verify() {
+  if (failed(verifyNarrow(*this)))
+    return failure();
   if (getMasks().size() != getType().getBits())
     return emitOpError() << "needs a mask for each of the result's " << getType().getBits()
                          << " bits, but got " << getMasks().size();
@@ -49,6 +49,8 @@ LogicalResult mask::verifyLinear(LinearOp op) {
   Type lhs = op->getOperand(0).getType(), rhs = op->getOperand(1).getType();
   if (isa<SharingType>(rhs) && lhs != rhs)
     return op->emitOpError() << "needs two sharings of one type, but got " << lhs << " and " << rhs;
+  if (failed(verifyWide(op, op.getOpcode(), op->getOperand(1))))
+    return failure();
   if (op.getOpcode() == Opcode::Rotl)
     return verifyRotation(op, bitsOf(lhs), op->getOperand(1));
   return success();
@@ -174,10 +176,10 @@ static LogicalResult verifyIsolated(SharewiseOp sharewise, Operation *op) {
       return op->emitOpError() << "uses " << value.getType()
                                << " inside mask.sharewise, which may see only one share: pass it "
                                   "as an operand of the mask.sharewise";
-    if (!inside && isa<MemRefType>(value.getType()) && !isa<memref::LoadOp>(op))
+    if (!inside && isa<MemRefType>(value.getType()) && !isa<memref::LoadOp, LookupOp>(op))
       return op->emitOpError("may write a public array inside mask.sharewise, once for each share");
   }
-  if (isa<RandomOp, func::CallOp>(op))
+  if (isa<RandomOp, RevealOp, func::CallOp>(op))
     return op->emitOpError("is not allowed inside mask.sharewise");
   return success();
 }

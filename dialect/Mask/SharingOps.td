@@ -25,7 +25,6 @@ def Mask_RefreshOp : Mask_Op<"refresh", [SameOperandsAndResultType, Mask_DrawsRa
   let arguments = (ins Mask_RefreshVariant:$variant, Mask_Shared:$input);
   let results = (outs Mask_Shared:$result);
   let assemblyFormat = "$variant $input attr-dict `:` type($result)";
-  let hasVerifier = 1;
 }
 
 def Mask_RotateByShareOp : Mask_Op<"rotate_by_share",
@@ -52,6 +51,7 @@ def Mask_DeclassifyOp : Mask_Op<"declassify", [Mask_DrawsRandomness]> {
   let arguments = (ins Mask_Shared:$input);
   let results = (outs I32:$result);
   let assemblyFormat = "$input attr-dict `:` type($input)";
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//

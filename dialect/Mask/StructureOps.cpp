@@ -58,6 +58,49 @@ LogicalResult LeafOp::canonicalize(LeafOp op, PatternRewriter &rewriter) {
   return dropIdleResults(op, rewriter);
 }
 
+LogicalResult TableOp::verify() {
+  for (Operation *user : getResult().getUsers())
+    if (!isa<memref::StoreOp, LookupOp, WipeOp>(user))
+      return user->emitOpError("cannot take a mask.table, which is only stored to and looked up");
+  return success();
+}
+
+LogicalResult LookupOp::verify() {
+  if (!isa_and_present<TableOp, memref::GetGlobalOp>(getTable().getDefiningOp()))
+    return emitOpError(
+        "needs a mask.table or a constant table: any other array would leak its index");
+  MemRefType table = getTable().getType();
+  unsigned indexBits = getIndex().getType().getBits(), entryBits = bitsOf(table.getElementType());
+  if (lowBits(indexBits) >= static_cast<uint64_t>(table.getNumElements()))
+    return emitOpError() << "needs 2^" << indexBits << " entries for an index of " << indexBits
+                         << " bits, but its table has " << table.getNumElements();
+  if (getType().getBits() != entryBits)
+    return emitOpError() << "reads entries of " << entryBits << " bits, but its result has "
+                         << getType().getBits();
+  return success();
+}
+
+static LogicalResult verifyHalf(Operation *op, MemRefType array, WordType half, bool high) {
+  unsigned bits = bitsOf(array.getElementType());
+  if (bits <= kRegisterBits)
+    return op->emitOpError() << "needs elements of more than " << kRegisterBits << " bits, but got "
+                             << bits;
+  if (unsigned expected = high ? bits - kRegisterBits : kRegisterBits; half.getBits() != expected)
+    return op->emitOpError() << "needs a half of " << expected << " bits, but got "
+                             << half.getBits();
+  return success();
+}
+
+LogicalResult LoadHalfOp::verify() {
+  return verifyHalf(*this, getArray().getType(), getType(), getHigh());
+}
+
+LogicalResult StoreHalvesOp::verify() {
+  MemRefType array = getArray().getType();
+  return failure(failed(verifyHalf(*this, array, getLow().getType(), /*high=*/false)) ||
+                 failed(verifyHalf(*this, array, getHigh().getType(), /*high=*/true)));
+}
+
 LogicalResult WipeOp::verify() {
   uint64_t words = sizeBytes(getArray().getType()) / 4;
   if (getWords() > words)

@@ -45,6 +45,7 @@ def Mask_TableOp : Mask_Op<"table"> {
   }];
   let results = (outs Res<Mask_ArrayOf<[Mask_Word]>, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def Mask_LookupOp : Mask_Op<"lookup"> {
@@ -60,6 +61,30 @@ def Mask_LookupOp : Mask_Op<"lookup"> {
     $table `[` $index `]` attr-dict `:` type($table) `,` qualified(type($index)) `->`
     qualified(type($result))
   }];
+  let hasVerifier = 1;
+}
+
+def Mask_LoadHalfOp : Mask_Op<"load_half"> {
+  let summary = "The low 32 bits of a wide element, or with `high` the rest";
+  let description = "Made by `mask-split-words`, which leaves arrays as callers see them.";
+  let arguments = (ins UnitAttr:$high, Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemRead]>:$array,
+                       Index:$index);
+  let results = (outs Mask_Word:$result);
+  let assemblyFormat = [{
+    (`high` $high^)? $array `[` $index `]` attr-dict `:` type($array) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Mask_StoreHalvesOp : Mask_Op<"store_halves"> {
+  let summary = "Write a wide element, given its low 32 bits and the rest";
+  let arguments = (ins Mask_Word:$low, Mask_Word:$high,
+                       Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemWrite]>:$array, Index:$index);
+  let assemblyFormat = [{
+    $low `,` $high `,` $array `[` $index `]` attr-dict `:` qualified(type($low)) `,`
+    qualified(type($high)) `,` type($array)
+  }];
+  let hasVerifier = 1;
 }
 
 def Mask_WipeOp : Mask_Op<"wipe"> {

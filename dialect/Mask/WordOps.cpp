@@ -6,7 +6,8 @@ using namespace maskc;
 using namespace maskc::mask;
 
 uint64_t mask::evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits,
-                        std::optional<uint32_t> modulus) {
+                        std::optional<uint32_t> modulus, unsigned lhsBits) {
+  unsigned shift = rhs % (std::max(bits, lhsBits) > kRegisterBits ? 64 : 32);
   auto cut = [&](uint64_t value) { return modulus ? value % *modulus : value & lowBits(bits); };
   switch (opcode) {
   case Opcode::And:
@@ -24,9 +25,9 @@ uint64_t mask::evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits
   case Opcode::MulHi:
     return cut(lhs * rhs >> 32);
   case Opcode::Shl:
-    return cut(lhs << rhs % 32);
+    return cut(lhs << shift);
   case Opcode::Shr:
-    return cut(lhs >> rhs % 32);
+    return cut(lhs >> shift);
   case Opcode::Sar:
     return cut(static_cast<uint32_t>(static_cast<int32_t>(lhs) >> rhs % 32));
   case Opcode::Rotl:
@@ -74,7 +75,8 @@ OpFoldResult mask::foldBinary(BinaryWordOp op, Attribute lhsConstant, Attribute 
   Type type = op->getResult(0).getType();
   std::optional<uint64_t> lhs = valueOf(lhsConstant), rhs = valueOf(rhsConstant);
   if (lhs && rhs)
-    return foldTo(op, evaluate(opcode, *lhs, *rhs, bitsOf(type), op.getModulus()));
+    return foldTo(op, evaluate(opcode, *lhs, *rhs, bitsOf(type), op.getModulus(),
+                               bitsOf(op->getOperand(0).getType())));
 
   bool product = llvm::is_contained({Opcode::And, Opcode::Mul, Opcode::MulHi}, opcode);
   bool sum = llvm::is_contained({Opcode::Or, Opcode::Xor, Opcode::Add}, opcode);
@@ -95,16 +97,50 @@ LogicalResult mask::verifyRotation(Operation *op, unsigned bits, Value amount) {
   return success();
 }
 
+static unsigned widestOf(Operation *op) {
+  unsigned bits = 0;
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    bits = std::max(bits, bitsOf(value.getType()));
+  return bits;
+}
+
+LogicalResult mask::verifyNarrow(Operation *op) {
+  if (unsigned bits = widestOf(op); bits > kRegisterBits)
+    return op->emitOpError() << "works on at most " << kRegisterBits << " bits, but got " << bits;
+  return success();
+}
+
+LogicalResult mask::verifyWide(Operation *op, Opcode opcode, Value rhs) {
+  if (llvm::is_contained({Opcode::Mul, Opcode::MulHi, Opcode::Sar}, opcode))
+    return verifyNarrow(op);
+  bool moves = llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Rotl}, opcode);
+  if (unsigned bits = widestOf(op); moves && bits > kRegisterBits && !constantOf(rhs))
+    return op->emitOpError() << "needs a constant amount for more than " << kRegisterBits
+                             << " bits, but got " << bits;
+  return success();
+}
+
+static LogicalResult verifyModulus(Operation *op, std::optional<uint32_t> modulus) {
+  if (!modulus)
+    return success();
+  if (*modulus < 3 || *modulus > kMaxModulus)
+    return op->emitOpError() << "needs a modulus from 3 to " << kMaxModulus << ", but got "
+                             << *modulus;
+  if (unsigned bits = bitsOf(op->getResult(0).getType()); bits != llvm::Log2_32_Ceil(*modulus))
+    return op->emitOpError() << "mod " << *modulus << " gives " << llvm::Log2_32_Ceil(*modulus)
+                             << " bits, but its result has " << bits;
+  return verifyNarrow(op);
+}
+
+LogicalResult RandomOp::verify() { return verifyModulus(*this, getModulus()); }
+
+LogicalResult RevealOp::verify() { return verifyNarrow(*this); }
+
 LogicalResult mask::verifyBinary(BinaryWordOp op) {
   unsigned bits = bitsOf(op->getResult(0).getType());
-  if (std::optional<uint32_t> modulus = op.getModulus()) {
-    if (*modulus < 3 || *modulus > kMaxModulus)
-      return op->emitOpError() << "needs a modulus from 3 to " << kMaxModulus << ", but got "
-                               << *modulus;
-    if (bits != llvm::Log2_32_Ceil(*modulus))
-      return op->emitOpError() << "mod " << *modulus << " gives " << llvm::Log2_32_Ceil(*modulus)
-                               << " bits, but its result has " << bits;
-  }
+  if (failed(verifyModulus(op, op.getModulus())) ||
+      failed(verifyWide(op, op.getOpcode(), op->getOperand(1))))
+    return failure();
   if (op.getOpcode() != Opcode::Rotl)
     return success();
   if (unsigned rotated = bitsOf(op->getOperand(0).getType()); rotated != bits)

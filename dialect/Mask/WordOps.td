@@ -1,5 +1,6 @@
 //===- WordOps.td - Operations on single words ----------------------------===//
-// Operands are extended with zeros, and the result is cut to its own width.
+// Operands are extended with zeros, and the result is cut to its own width. Words of more than 32
+// bits have no products, no `sar` and no modulus, and are shifted and rotated only by constants.
 
 def Mask_ConstantOp : Mask_Op<"word.constant", [Pure, ConstantLike]> {
   let summary = "A word that is known at compile time";
@@ -19,6 +20,7 @@ def Mask_RandomOp : Mask_Op<"random", [Mask_DrawsRandomness]> {
   let arguments = (ins OptionalAttr<I32Attr>:$modulus);
   let results = (outs Mask_Word:$result);
   let assemblyFormat = "(`mod` $modulus^)? attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
 def Mask_RevealOp : Mask_Op<"word.reveal"> {
@@ -26,6 +28,7 @@ def Mask_RevealOp : Mask_Op<"word.reveal"> {
   let arguments = (ins Mask_Word:$input);
   let results = (outs I32:$result);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+  let hasVerifier = 1;
 }
 
 def Mask_WordResizeOp : Mask_Op<"word.resize", [Pure]> {
@@ -66,8 +69,8 @@ def Mask_WordAddOp : Mask_WordOp<"Add", "Sum; with `mod q`, of operands below q"
 def Mask_WordSubOp : Mask_WordOp<"Sub", "Difference; with `mod q`, of operands below q", 1>;
 def Mask_WordMulOp : Mask_WordOp<"Mul", "Product; with `mod q`, of any operands", 1>;
 def Mask_WordMulHiOp : Mask_WordOp<"MulHi", "Bits 32 and up of the product">;
-def Mask_WordShlOp : Mask_WordOp<"Shl", "Shift left by `rhs` mod 32">;
-def Mask_WordShrOp : Mask_WordOp<"Shr", "Shift right by `rhs` mod 32">;
+def Mask_WordShlOp : Mask_WordOp<"Shl", "Shift left by `rhs` mod 32; mod 64 if `lhs` or the result is wider">;
+def Mask_WordShrOp : Mask_WordOp<"Shr", "Shift right by `rhs` mod 32; mod 64 if `lhs` or the result is wider">;
 def Mask_WordSarOp : Mask_WordOp<"Sar", "Shift right by `rhs` mod 32, copying bit 31">;
 def Mask_WordRotlOp : Mask_WordOp<"Rotl",
     "Rotate left within the word's width, which is a power of two unless `rhs` is a constant">;

@@ -145,3 +145,14 @@ void Expressions::store(Value place, Value value) {
   AssignOp::create(*this, place,
                    cast(value, mlir::cast<LValueType>(place.getType()).getValueType()));
 }
+
+Value Expressions::loadHigh(Value place) {
+  Type type = mlir::cast<LValueType>(place.getType()).getValueType();
+  Value whole = cast(LoadOp::create(*this, type, place), unsignedOf(64));
+  return cast(binary<BitwiseRightShiftOp>(whole, constant(32)), word());
+}
+
+void Expressions::storeHalves(Value place, Value low, Value high) {
+  Value upper = binary<BitwiseLeftShiftOp>(cast(high, unsignedOf(64)), constant(32));
+  store(place, binary<BitwiseOrOp>(upper, low));
+}

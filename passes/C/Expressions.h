@@ -33,6 +33,9 @@ public:
   Value element(Value pointer, Value index);
   Value load(Value place);
   void store(Value place, Value value);
+  /// For elements of 64 bits, whatever the order of their bytes.
+  Value loadHigh(Value place);
+  void storeHalves(Value place, Value low, Value high);
 
 private:
   Type unsignedOf(unsigned bits) { return getIntegerType(bits, /*isSigned=*/false); }

@@ -1,5 +1,5 @@
 //===- LowerToEmitC.cpp - Share-level code as C ---------------------------===//
-// Requires: share-level code with no modulus and no mask.random.
+// Requires: share-level code with no modulus, wide word or mask.random.
 // Ensures:  only EmitC. Every value is a uint32_t, and every word passes a volatile barrier, so a C
 //           compiler can neither regroup shares, nor drop a refresh, nor turn a mask into a branch.
 
@@ -69,10 +69,12 @@ public:
       if (argument.use_empty())
         c.line("(void){};", of(argument));
 
-    SmallVector<memref::AllocaOp> arrays;
-    source.walk([&](memref::AllocaOp array) {
-      arrays.push_back(array);
-      values.map(array.getResult(), c.declareArray(array.getType()));
+    SmallVector<TypedValue<MemRefType>> arrays;
+    source.walk([&](Operation *op) {
+      if (!isa<memref::AllocaOp, TableOp>(op))
+        return;
+      arrays.push_back(cast<TypedValue<MemRefType>>(op->getResult(0)));
+      values.map(op->getResult(0), c.declareArray(arrays.back().getType()));
     });
     if (fails)
       c.line("int status = 0;");
@@ -80,7 +82,7 @@ public:
       return failure();
     if (fails)
       c.line("done:");
-    for (memref::AllocaOp array : arrays)
+    for (TypedValue<MemRefType> array : arrays)
       wipe(array, sizeBytes(array.getType()));
 
     Value status;
@@ -185,6 +187,8 @@ private:
     Value result = op->getResult(0);
     unsigned bits = bitsOf(result.getType());
     auto hidden = [&](Value word) { return isSecret(result.getType()) ? c.barrier(word) : word; };
+    if (isWide(result.getType()))
+      return nullptr;
     if (std::optional<uint64_t> known = constantOf(result))
       return c.constant(*known);
     if (auto word = dyn_cast<BinaryWordOp>(op); word && word.getModulus())
@@ -206,7 +210,15 @@ private:
           return c.choose(of(select.getCondition()), of(select.getTrueValue()),
                           of(select.getFalseValue()));
         })
-        .Case([&](memref::AllocaOp) { return of(result); })
+        .Case<memref::AllocaOp, TableOp>([&](auto) { return of(result); })
+        .Case([&](RevealOp reveal) { return of(reveal.getInput()); })
+        .Case([&](LookupOp lookup) {
+          return hidden(c.load(c.element(of(lookup.getTable()), of(lookup.getIndex()))));
+        })
+        .Case([&](LoadHalfOp load) {
+          Value place = c.element(of(load.getArray()), of(load.getIndex()));
+          return hidden(load.getHigh() ? c.loadHigh(place) : c.load(place));
+        })
         .Case([&](memref::GetGlobalOp table) {
           return c.literal(table.getName(), c.pointerTo(table.getType(), /*isConst=*/true));
         })
@@ -236,6 +248,9 @@ private:
     } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
       c.store(c.element(of(store.getMemRef()), of(store.getIndices().front())),
               of(store.getValue()));
+    } else if (auto halves = dyn_cast<StoreHalvesOp>(op)) {
+      c.storeHalves(c.element(of(halves.getArray()), of(halves.getIndex())), of(halves.getLow()),
+                    of(halves.getHigh()));
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
       wipe(zero.getArray(), zero.getBytes());
     } else if (isa<FillOp>(op)) {

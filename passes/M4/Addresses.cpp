@@ -27,9 +27,11 @@ Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &
     else if (!isa<memref::GetGlobalOp>(op))
       number(op->getResults());
   });
-  function.walk([&](memref::AllocaOp array) {
-    offsets[array] = locals;
-    locals += mask::sizeBytes(array.getType());
+  function.walk([&](Operation *op) {
+    if (!isa<memref::AllocaOp, mask::TableOp>(op))
+      return;
+    offsets[op->getResult(0)] = locals;
+    locals += mask::sizeBytes(cast<MemRefType>(op->getResult(0).getType()));
   });
 }
 
@@ -100,7 +102,17 @@ Address Addresses::split(const Affine &sum, bool mayUseSp, bool mayIndex) {
   return {.base = b.add(build(terms), constant & ~kMaxOffset), .offset = constant & kMaxOffset};
 }
 
-Address Addresses::ofAccess(Operation *access) { return split(sumOfAccess(access), true, true); }
+Address Addresses::ofAccess(Operation *access, unsigned byte) {
+  Affine sum = sumOfAccess(access);
+  sum.constant += byte;
+  return split(sum, /*mayUseSp=*/true, /*mayIndex=*/true);
+}
+
+Address Addresses::ofLookup(mask::LookupOp lookup) {
+  return {.base = pointerTo(lookup.getTable()),
+          .index = registers.lookup(lookup.getIndex()),
+          .shift = llvm::Log2_32(mask::elementBytes(lookup.getTable().getType()))};
+}
 
 Address Addresses::ofArray(Value array, bool mayUseSp) {
   return split(sumOf(array), mayUseSp, /*mayIndex=*/false);
@@ -118,7 +130,7 @@ SmallVector<Addresses::Terms> Addresses::pointersFor(scf::ForOp loop) {
   SmallVector<Terms> pointers;
   loop.walk([&](Operation *access) {
     // An inner loop works out its first addresses once, which costs less than carrying them.
-    if (!isa<memref::LoadOp, memref::StoreOp>(access) ||
+    if (!isa<memref::LoadOp, memref::StoreOp, mask::LoadHalfOp, mask::StoreHalvesOp>(access) ||
         access->getParentOfType<scf::ForOp>() != loop)
       return;
     Terms terms = sorted(sumOfAccess(access));

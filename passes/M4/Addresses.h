@@ -28,8 +28,10 @@ public:
 
   uint32_t localBytes() const { return locals; }
 
-  /// What a load or a store accesses.
-  Address ofAccess(Operation *access);
+  /// What a load or a store accesses, from `byte` of the element on.
+  Address ofAccess(Operation *access, unsigned byte = 0);
+  /// The index may be secret, so it goes to the load as it is, and into no sum.
+  Address ofLookup(mask::LookupOp lookup);
   /// The start of an array, as a base and an offset. `sp` is a base only if `mayUseSp`.
   Address ofArray(Value array, bool mayUseSp);
   Value pointerTo(Value array);

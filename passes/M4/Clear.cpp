@@ -165,8 +165,12 @@ private:
       if (!reg || !model.registers || !now.at(*reg).isSecret())
         continue;
       // A load can send the old value of its register to a latch, so it is not public enough.
-      bool isLoad = cast<Instruction>(op).getForm().kind == Kind::Load;
+      Form form = cast<Instruction>(op).getForm();
+      bool isLoad = form.kind == Kind::Load;
       if (!now.at(*reg).mayMeet(labels.of(result)) || (isLoad && !labels.of(result).isSecret()))
+        stale |= setOf(*reg);
+      // That latch may take the index as well.
+      if (form.index && !now.at(*reg).mayMeet(labels.of(form.index, op)))
         stale |= setOf(*reg);
     }
     return stale & ~registersOf(op->getOperands());

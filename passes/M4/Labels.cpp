@@ -103,7 +103,7 @@ void Labels::labelBlock(Block &block) {
       labelLoop(loop);
     else if (auto choice = dyn_cast<IfOp>(op))
       labelChoice(choice);
-    else if (isa<Instruction>(op))
+    else if (isa<Instruction>(op) && !isa<RevealOp>(op)) // No label means public.
       labelInstruction(&op);
   }
 }

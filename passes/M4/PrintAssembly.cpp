@@ -90,7 +90,7 @@ private:
 
   void printInstruction(Instruction op) {
     Form form = op.getForm();
-    std::string mnemonic = op->getName().stripDialect().str();
+    std::string mnemonic = isa<RevealOp>(*op) ? "mov" : op->getName().stripDialect().str();
     StringRef suffix = width();
     SmallVector<std::string> operands;
     for (Value value : llvm::concat<Value>(

@@ -1,5 +1,5 @@
 //===- Select.cpp - Share-level code as m4 instructions -------------------===//
-// Requires: share-level code with no modulus and no mask.random, whose calls pass no words.
+// Requires: share-level code with no modulus, wide word or mask.random, whose calls pass no words.
 // Ensures:  only m4, in SSA form. Loads of words are `secret`, and each instruction on words that
 //           came from a mask.domain has that domain's number.
 
@@ -198,33 +198,55 @@ private:
     return selectBlock(*op.getBody());
   }
 
-  Value selectLoad(memref::LoadOp load) {
-    Address at = addresses.ofAccess(load);
+  Value load(Address at, unsigned bytes, Type type, bool fromSecrets) {
     auto build = [&]<typename Op>() -> Operation * {
       return Op::create(b, b.reg(), at.base, at.index, at.offset, at.shift);
     };
-    unsigned bytes = mask::elementBytes(load.getMemRefType());
-    Operation *op = onData(load.getType(), [&] {
+    Operation *op = onData(type, [&] {
       return bytes == 4   ? build.operator()<LdrOp>()
              : bytes == 2 ? build.operator()<LdrhOp>()
                           : build.operator()<LdrbOp>();
     });
-    if (isSecret(load.getType()))
+    if (fromSecrets)
       op->setAttr(kSecretAttr, b.getUnitAttr());
     return op->getResult(0);
   }
 
-  void selectStore(memref::StoreOp store) {
-    Address at = addresses.ofAccess(store);
+  void store(Address at, unsigned bytes, Value value) {
     auto build = [&]<typename Op>() -> Operation * {
-      return Op::create(b, of(store.getValue()), at.base, at.index, at.offset, at.shift);
+      return Op::create(b, of(value), at.base, at.index, at.offset, at.shift);
     };
-    unsigned bytes = mask::elementBytes(store.getMemRefType());
-    onData(store.getValue().getType(), [&] {
+    onData(value.getType(), [&] {
       return bytes == 4   ? build.operator()<StrOp>()
              : bytes == 2 ? build.operator()<StrhOp>()
                           : build.operator()<StrbOp>();
     });
+  }
+
+  Values selectAccess(Operation *access) {
+    return TypeSwitch<Operation *, Values>(access)
+        .Case([&](memref::LoadOp op) {
+          return Values{load(addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()),
+                             op.getType(), isSecret(op.getType()))};
+        })
+        .Case([&](mask::LoadHalfOp op) {
+          return Values{load(addresses.ofAccess(op, op.getHigh() ? 4 : 0), 4, op.getType(), true)};
+        })
+        .Case([&](mask::LookupOp op) {
+          // An entry of a constant table depends on its index alone, and takes that label.
+          MemRefType table = op.getTable().getType();
+          return Values{load(addresses.ofLookup(op), mask::elementBytes(table), op.getType(),
+                             isSecret(table))};
+        })
+        .Case([&](memref::StoreOp op) {
+          store(addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()), op.getValue());
+          return Values{};
+        })
+        .Case([&](mask::StoreHalvesOp op) {
+          store(addresses.ofAccess(op), 4, op.getLow());
+          store(addresses.ofAccess(op, 4), 4, op.getHigh());
+          return Values{};
+        });
   }
 
   void selectWipe(mask::WipeOp wipe) {
@@ -258,6 +280,8 @@ private:
   }
 
   Values select(Operation *op) {
+    if (llvm::any_of(op->getResultTypes(), mask::isWide))
+      return refuse(op);
     auto call = [&](StringRef callee, bool checked, Type status = nullptr) -> Values {
       return CallOp::create(b, status, callee, of(op->getOperands()), checked).getResults();
     };
@@ -281,9 +305,13 @@ private:
         })
         .Case([&](mask::DomainOp scope) { return selectDomain(scope); })
         .Case([&](mask::LeafOp leaf) { return selectBlock(*leaf.getBody()); })
-        .Case<memref::AllocaOp, memref::GetGlobalOp, mask::RowOp>([](auto) { return Values{}; })
-        .Case([&](memref::LoadOp load) { return Values{selectLoad(load)}; })
-        .Case([&](memref::StoreOp store) { return selectStore(store), Values{}; })
+        .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp>(
+            [](auto) { return Values{}; })
+        .Case<memref::LoadOp, memref::StoreOp, mask::LookupOp, mask::LoadHalfOp,
+              mask::StoreHalvesOp>([&](auto) { return selectAccess(op); })
+        .Case([&](mask::RevealOp reveal) {
+          return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
+        })
         .Case([&](mask::WipeOp wipe) { return selectWipe(wipe), Values{}; })
         .Case([&](mask::FillOp) { return call("maskc_rng_fill", /*checked=*/true); })
         .Case([&](mask::TryOp attempt) { return call(attempt.getCallee(), false, b.reg()); })

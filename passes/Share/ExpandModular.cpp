@@ -37,6 +37,18 @@ public:
     return add(low, scale(wide(MulHi, x, y), (uint64_t{1} << 32) % q));
   }
 
+  /// A random number of at least 40 bits more than q has, reduced: its bias is below 2^-40.
+  Value draw() {
+    constexpr unsigned kSpareBits = 40;
+    Value sum = scale(b.random(32), 1);
+    uint64_t weight = 1;
+    for (unsigned bits = 32; bits < llvm::Log2_32_Ceil(q) + kSpareBits; bits += 32) {
+      weight = (weight << 32) % q;
+      sum = add(sum, scale(b.random(32), weight));
+    }
+    return sum;
+  }
+
 private:
   Value wide(Opcode opcode, Value x, Value y) { return b.apply(opcode, x, y, 32); }
 
@@ -54,6 +66,16 @@ private:
 
 struct ExpandModular : impl::ExpandModularBase<ExpandModular> {
   void runOnOperation() override {
+    getOperation().walk([](RandomOp op) {
+      if (!op.getModulus())
+        return;
+      WordBuilder b(op);
+      op.replaceAllUsesWith(b.domainOfOne([&] {
+        return b.resize(Residues(b, *op.getModulus()).draw(), op.getType().getBits(),
+                        /*exact=*/true);
+      }));
+      op.erase();
+    });
     getOperation().walk([](BinaryWordOp op) {
       if (!op.getModulus())
         return;

@@ -19,7 +19,7 @@ Claim claimOfGadget(Operation *op) {
   if (auto refresh = dyn_cast<RefreshOp>(op);
       refresh && refresh.getVariant() == RefreshVariant::Linear)
     return Claim::PINI;
-  return Claim::SNI;
+  return isa<DeclassifyOp>(op) ? Claim::PINI : Claim::SNI;
 }
 
 Values buildGadget(WordBuilder &b, Operation *op, ArrayRef<Values> inputs) {
@@ -28,7 +28,9 @@ Values buildGadget(WordBuilder &b, Operation *op, ArrayRef<Values> inputs) {
                                                                                   inputs[1]);
   if (auto refresh = dyn_cast<RefreshOp>(op))
     return (refresh.getVariant() == RefreshVariant::SNI ? buildSniRefresh : buildLinearRefresh)(
-        b, inputs[0], !isa<BoolType>(refresh.getType()));
+        b, inputs[0], refresh.getType());
+  if (auto declassify = dyn_cast<DeclassifyOp>(op))
+    return {buildDeclassify(b, inputs[0], declassify.getInput().getType())};
   return buildRotateByShare(b, inputs[0], inputs[1]);
 }
 
@@ -39,7 +41,7 @@ Values expandGadget(Operation *op) {
     inputs.push_back(b.unpack(operand));
   Values shares =
       b.leaf(claimOfGadget(op), /*builtin=*/true, [&] { return buildGadget(b, op, inputs); });
-  return {b.pack(op->getResult(0).getType(), shares)};
+  return isa<DeclassifyOp>(op) ? shares : Values{b.pack(op->getResult(0).getType(), shares)};
 }
 
 /// Runs the body of `op` on one share. `scalar` gives that share of a sharing among the operands.
@@ -93,9 +95,9 @@ struct ExpandGadgets : impl::ExpandGadgetsBase<ExpandGadgets> {
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
       if (keepSharewise && isa<SharewiseOp>(op))
         return success();
-      if (!isa<SharewiseOp, SecAndOp, RefreshOp, RotateByShareOp>(op))
+      if (!isa<SharewiseOp, SecAndOp, RefreshOp, RotateByShareOp, DeclassifyOp>(op))
         return success();
-      auto isOpen = [](Type type) { return sharingIn(type).getShares() == 0; };
+      auto isOpen = [](Type type) { return sharingIn(type) && sharingIn(type).getShares() == 0; };
       if (llvm::any_of(op->getOperandTypes(), isOpen) || llvm::any_of(op->getResultTypes(), isOpen))
         return op->emitOpError("has no number of shares: run mask-set-order first");
       auto sharewise = dyn_cast<SharewiseOp>(op);

@@ -9,6 +9,23 @@ using enum Opcode;
 
 static Value randomLike(WordBuilder &b, Value share) { return b.random(bitsOf(share.getType())); }
 
+namespace {
+/// The group that the shares of a sharing are summed in.
+struct Group {
+  Value draw() const { return b.random(bitsOf(sharing), modulusOf(sharing)); }
+  Value plus(Value x, Value y) const { return apply(Add, x, y); }
+  Value minus(Value x, Value y) const { return apply(Sub, x, y); }
+
+  Value apply(Opcode arithmetic, Value x, Value y) const {
+    return b.apply(isa<BoolType>(sharing) ? Xor : arithmetic, x, y, bitsOf(sharing),
+                   modulusOf(sharing));
+  }
+
+  WordBuilder &b;
+  Type sharing;
+};
+} // namespace
+
 static Values productsOfEqualIndex(WordBuilder &b, const Values &x, const Values &y) {
   Values z;
   for (size_t i = 0; i < x.size(); ++i)
@@ -36,10 +53,14 @@ Values mask::buildIswAnd(WordBuilder &b, const Values &x, const Values &y) {
 /// and y_j ^ r next to share i would reveal y_j, so the two halves meet only in the sum.
 Values mask::buildPiniAnd(WordBuilder &b, const Values &x, const Values &y) {
   Values z = productsOfEqualIndex(b, x, y);
-  uint32_t ones = lowBits(bitsOf(x[0].getType()));
+  Type word = x[0].getType();
+  uint64_t allOnes = lowBits(bitsOf(word));
+  auto ones = [&]() -> Value {
+    return isWide(word) ? ConstantOp::create(b, word, allOnes) : b.constant(allOnes);
+  };
   auto blind = [&](size_t i, Value r) {
     return b.domain(
-        [&] { return Values{b.apply(And, r, b.apply(Xor, x[i], ones)), b.apply(Xor, y[i], r)}; });
+        [&] { return Values{b.apply(And, r, b.apply(Xor, x[i], ones())), b.apply(Xor, y[i], r)}; });
   };
   auto accumulate = [&](size_t i, Value ownHalf, Value blindedY) {
     Value crossHalf = b.domainOfOne([&] { return b.apply(And, x[i], blindedY); });
@@ -57,7 +78,8 @@ Values mask::buildPiniAnd(WordBuilder &b, const Values &x, const Values &y) {
   return z;
 }
 
-Values mask::buildSniRefresh(WordBuilder &b, const Values &x, bool arithmetic) {
+Values mask::buildSniRefresh(WordBuilder &b, const Values &x, Type sharing) {
+  Group group{b, sharing};
   size_t n = x.size();
   SmallVector<Values> owed(n);
   Values y;
@@ -65,11 +87,11 @@ Values mask::buildSniRefresh(WordBuilder &b, const Values &x, bool arithmetic) {
     Values drawnThenShare = b.domain([&] {
       Value share = x[i];
       for (Value r : owed[i])
-        share = b.apply(arithmetic ? Sub : Xor, share, r);
+        share = group.minus(share, r);
       Values results;
       for (size_t j = i + 1; j < n; ++j) {
-        results.push_back(randomLike(b, share));
-        share = b.apply(arithmetic ? Add : Xor, share, results.back());
+        results.push_back(group.draw());
+        share = group.plus(share, results.back());
       }
       results.push_back(share);
       return results;
@@ -82,32 +104,42 @@ Values mask::buildSniRefresh(WordBuilder &b, const Values &x, bool arithmetic) {
 }
 
 /// Applies `step` to each share, and refreshes linearly in the same domain.
-static Values stepAndRefresh(WordBuilder &b, const Values &x, bool arithmetic,
+static Values stepAndRefresh(WordBuilder &b, const Values &x, Type sharing,
                              function_ref<Value(Value)> step) {
+  Group group{b, sharing};
   Values firstThenDrawn = b.domain([&] {
     Values results{step(x[0])};
     for (size_t i = 1; i < x.size(); ++i) {
-      results.push_back(randomLike(b, x[0]));
-      results[0] = b.apply(arithmetic ? Sub : Xor, results[0], results[i]);
+      results.push_back(group.draw());
+      results[0] = group.minus(results[0], results[i]);
     }
     return results;
   });
   Values y{firstThenDrawn[0]};
   for (size_t i = 1; i < x.size(); ++i)
-    y.push_back(b.domainOfOne(
-        [&] { return b.apply(arithmetic ? Add : Xor, step(x[i]), firstThenDrawn[i]); }));
+    y.push_back(b.domainOfOne([&] { return group.plus(step(x[i]), firstThenDrawn[i]); }));
   return y;
 }
 
-Values mask::buildLinearRefresh(WordBuilder &b, const Values &x, bool arithmetic) {
-  return stepAndRefresh(b, x, arithmetic, [](Value share) { return share; });
+Values mask::buildLinearRefresh(WordBuilder &b, const Values &x, Type sharing) {
+  return stepAndRefresh(b, x, sharing, [](Value share) { return share; });
+}
+
+Value mask::buildDeclassify(WordBuilder &b, const Values &x, Type sharing) {
+  Group group{b, sharing};
+  Values fresh = buildSniRefresh(b, x, sharing);
+  Value sum = fresh.front();
+  for (Value share : llvm::drop_begin(fresh))
+    sum = group.plus(sum, share);
+  return RevealOp::create(b, b.getI32Type(), sum);
 }
 
 /// Algorithm 2 of "One-Hot Conversion" (D'Anvers, EUROCRYPT 2023).
 Values mask::buildRotateByShare(WordBuilder &b, const Values &x, const Values &amount) {
+  Type sharing = b.getType<BoolType>(bitsOf(x[0].getType()), static_cast<unsigned>(x.size()));
   Values rotated = x;
   for (Value by : amount)
-    rotated = stepAndRefresh(b, rotated, /*arithmetic=*/false,
-                             [&](Value share) { return b.apply(Rotl, share, by); });
+    rotated =
+        stepAndRefresh(b, rotated, sharing, [&](Value share) { return b.apply(Rotl, share, by); });
   return rotated;
 }

@@ -10,8 +10,10 @@ namespace maskc::mask {
 
 Values buildIswAnd(WordBuilder &b, const Values &x, const Values &y);
 Values buildPiniAnd(WordBuilder &b, const Values &x, const Values &y);
-Values buildSniRefresh(WordBuilder &b, const Values &x, bool arithmetic);
-Values buildLinearRefresh(WordBuilder &b, const Values &x, bool arithmetic);
+Values buildSniRefresh(WordBuilder &b, const Values &x, Type sharing);
+Values buildLinearRefresh(WordBuilder &b, const Values &x, Type sharing);
+/// Returns the secret, as a public value.
+Value buildDeclassify(WordBuilder &b, const Values &x, Type sharing);
 Values buildRotateByShare(WordBuilder &b, const Values &x, const Values &amount);
 
 } // namespace maskc::mask

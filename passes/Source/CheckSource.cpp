@@ -109,7 +109,7 @@ LogicalResult checkOperation(Operation *op) {
   for (Type type : op->getResultTypes()) {
     if (failed(checkType(op, type)))
       return failure();
-    if (isa<MemRefType>(type) && !isa<RowOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+    if (isa<MemRefType>(type) && !isa<RowOp, TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
       return op->emitOpError("cannot give an array as its result");
   }
   for (Region &region : op->getRegions())
@@ -137,11 +137,19 @@ LogicalResult checkOperation(Operation *op) {
           return select.emitOpError("chooses between public values only; use scf.if");
         return success();
       })
+      .Case([](RevealOp reveal) {
+        return reveal.emitOpError(
+            "is not supported in a source: it would unmask without a refresh; use mask.declassify");
+      })
+      .Case([](LeafOp leaf) {
+        return leaf.emitOpError("is not supported in a source; write a function with a mask.claim");
+      })
       .Case<func::CallOp, func::ReturnOp, scf::IfOp, scf::YieldOp, memref::AllocaOp,
             memref::GetGlobalOp, arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
-            (isa_and_present<MaskDialect>(other->getDialect()) && !isa<FillOp, TryOp>(other)))
+            (isa_and_present<MaskDialect>(other->getDialect()) &&
+             !isa<FillOp, TryOp, LoadHalfOp, StoreHalvesOp>(other)))
           return success();
         return other->emitOpError("is not supported in a source");
       });

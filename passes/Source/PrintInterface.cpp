@@ -14,18 +14,31 @@ namespace maskc {
 namespace {
 namespace json = llvm::json;
 
-json::Value toJson(Attribute attribute) {
-  return TypeSwitch<Attribute, json::Value>(attribute)
-      .Case([](StringAttr text) { return json::isUTF8(text) ? text.str() : json::fixUTF8(text); })
-      .Case([](IntegerAttr number) { return number.getValue().getSExtValue(); })
-      .Case([](ArrayAttr items) { return json::Array(llvm::map_to_vector(items, toJson)); })
-      .Case([](DictionaryAttr fields) {
-        json::Object object;
-        for (NamedAttribute field : fields)
-          object[field.getName().str()] = toJson(field.getValue());
-        return object;
+void print(json::OStream &out, Attribute attribute) {
+  TypeSwitch<Attribute>(attribute)
+      .Case([&](StringAttr text) {
+        out.value(json::isUTF8(text) ? text.str() : json::fixUTF8(text));
       })
-      .Default([](Attribute) { return nullptr; });
+      .Case([&](IntegerAttr number) {
+        // A json::Value cannot hold the modulus 2^64.
+        out.rawValue([&](raw_ostream &os) { os << number.getValue(); });
+      })
+      .Case([&](ArrayAttr items) {
+        out.array([&] {
+          for (Attribute item : items)
+            print(out, item);
+        });
+      })
+      .Case([&](DictionaryAttr fields) {
+        out.object([&] {
+          for (NamedAttribute field : fields) {
+            out.attributeBegin(field.getName());
+            print(out, field.getValue());
+            out.attributeEnd();
+          }
+        });
+      })
+      .Default([&](Attribute) { out.value(nullptr); });
 }
 
 struct PrintInterface : impl::PrintInterfaceBase<PrintInterface> {
@@ -40,7 +53,9 @@ struct PrintInterface : impl::PrintInterfaceBase<PrintInterface> {
       NamedAttrList fields(described);
       if (Attribute stack = module->getAttr(m4::kStackAttr))
         fields.set("stack_bytes", stack);
-      os << llvm::formatv("{0:2}\n", toJson(fields.getDictionary(&getContext())));
+      json::OStream out(os, /*IndentSize=*/2);
+      print(out, fields.getDictionary(&getContext()));
+      os << '\n';
       return success();
     };
     if (failed(writeFile(module, output, write)))

@@ -101,7 +101,11 @@ Attribute describe(Builder &builder, const Argument &argument) {
   text("direction", argument.direction);
   if (isa<Mod2kType, ModQType>(element)) {
     text("encoding", "arithmetic");
-    number("modulus", modulusOf(element) ? *modulusOf(element) : int64_t{1} << bitsOf(element));
+    APInt modulus = modulusOf(element)
+                        ? APInt(64, *modulusOf(element))
+                        : APInt::getOneBitSet(isWide(element) ? 128 : 64, bitsOf(element));
+    fields.set("modulus",
+               builder.getIntegerAttr(builder.getIntegerType(modulus.getBitWidth()), modulus));
   } else {
     text("encoding", isSecret(element) ? "boolean" : "public");
     number("bits", bitsOf(element));

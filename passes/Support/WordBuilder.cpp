@@ -13,8 +13,10 @@ Value WordBuilder::index(int64_t value) {
   return arith::ConstantOp::create(*this, getIndexAttr(value));
 }
 
-Value WordBuilder::random(unsigned bits) {
-  return RandomOp::create(*this, getType<WordType>(bits), IntegerAttr());
+Value WordBuilder::random(unsigned bits, std::optional<uint32_t> modulus) {
+  return RandomOp::create(*this, getType<WordType>(bits),
+                          modulus ? getI32IntegerAttr(static_cast<int32_t>(*modulus))
+                                  : IntegerAttr());
 }
 
 Value WordBuilder::resize(Value input, unsigned bits, bool exact) {

@@ -15,7 +15,7 @@ public:
 
   Value constant(uint32_t value);
   Value index(int64_t value);
-  Value random(unsigned bits);
+  Value random(unsigned bits, std::optional<uint32_t> modulus = std::nullopt);
   Value resize(Value input, unsigned bits, bool exact = false);
   Value apply(Opcode opcode, Value lhs, Value rhs, unsigned bits,
               std::optional<uint32_t> modulus = std::nullopt);

@@ -4,7 +4,7 @@
 // RUN: %{source} --mask-compile-m4 --m4-print -o /dev/null | FileCheck %s --check-prefix=PLAIN --implicit-check-not='@ clear'
 
 // SHARES:         scf.for
-// SHARES:           mask.leaf pini
+// SHARES:           mask.leaf builtin pini
 // SHARES-COUNT-3:     mask.random
 // SHARES-NOT:         mask.random
 

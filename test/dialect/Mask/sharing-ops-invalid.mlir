@@ -7,13 +7,6 @@ func.func @and_of_arithmetic_shares(%x: !mask.mod2k<8>) {
 }
 
 // -----
-func.func @refresh_mod_q(%x: !mask.modq<3329>) {
-  // expected-error @+1 {{needs a Boolean sharing or one mod 2^k}}
-  %y = mask.refresh sni %x : !mask.modq<3329>
-  return
-}
-
-// -----
 func.func @rotation_wider_than_its_amount(%x: !mask.bool<16>, %by: !mask.mod2k<3>) {
   // expected-error @+1 {{needs a width that divides the amount's modulus 2^3, but got 16 bits}}
   %y = mask.rotate_by_share %x, %by : !mask.bool<16>, !mask.mod2k<3>

@@ -8,12 +8,12 @@ func.func private @fixed(!mask.bool<32, 32>, !mask.mod2k<16, 1>, !mask.modq<2147
 func.func private @elements(memref<4x!mask.word<12>>, memref<256x!mask.modq<3329, 2>>)
 
 // -----
-// expected-error @+1 {{a word has 1 to 32 bits, but got 0}}
+// expected-error @+1 {{a word has 1 to 64 bits, but got 0}}
 func.func private @no_bits(!mask.word<0>)
 
 // -----
-// expected-error @+1 {{a word has 1 to 32 bits, but got 33}}
-func.func private @too_wide(!mask.bool<33>)
+// expected-error @+1 {{a word has 1 to 64 bits, but got 65}}
+func.func private @too_wide(!mask.bool<65>)
 
 // -----
 // expected-error @+1 {{a sharing has at most 32 shares, but got 33}}

@@ -7,7 +7,7 @@
 // CHECK-LABEL: func.func @isw_masks_a_cross_product_before_adding_the_other
 // CHECK-NEXT: %[[X:.+]]:2 = mask.unpack %arg0
 // CHECK-NEXT: %[[Y:.+]]:2 = mask.unpack %arg1
-// CHECK-NEXT: %[[Z:.+]]:2 = mask.leaf sni
+// CHECK-NEXT: %[[Z:.+]]:2 = mask.leaf builtin sni
 // CHECK-NEXT:   %[[P0:.+]] = mask.domain
 // CHECK-NEXT:     mask.word.and %[[X]]#0, %[[Y]]#0
 // CHECK:        %[[P1:.+]] = mask.domain
@@ -33,7 +33,7 @@ func.func @isw_masks_a_cross_product_before_adding_the_other(%x: !b, %y: !b) -> 
 // CHECK-LABEL: func.func @pini_blinds_a_share_before_it_meets_another_index
 // CHECK-NEXT: %[[X:.+]]:2 = mask.unpack %arg0
 // CHECK-NEXT: %[[Y:.+]]:2 = mask.unpack %arg1
-// CHECK-NEXT: mask.leaf pini
+// CHECK-NEXT: mask.leaf builtin pini
 // CHECK-COUNT-2: mask.domain
 // CHECK:        %[[R:.+]] = mask.random
 // CHECK-NEXT:   %[[FROM0:.+]]:2 = mask.domain
@@ -57,7 +57,7 @@ func.func @pini_blinds_a_share_before_it_meets_another_index(%x: !b, %y: !b) -> 
 
 // CHECK-LABEL: func.func @sni_refresh_draws_for_every_pair
 // CHECK-NEXT: %[[X:.+]]:3 = mask.unpack
-// CHECK-NEXT: mask.leaf sni
+// CHECK-NEXT: mask.leaf builtin sni
 // CHECK-NEXT:   %[[D0:.+]]:3 = mask.domain
 // CHECK-NEXT:     %[[R01:.+]] = mask.random
 // CHECK-NEXT:     %[[A:.+]] = mask.word.add %[[X]]#0, %[[R01]]
@@ -79,7 +79,7 @@ func.func @sni_refresh_draws_for_every_pair(%x: !mask.mod2k<8, 3>) {
 
 // CHECK-LABEL: func.func @linear_refresh_draws_for_all_shares_but_one
 // CHECK-NEXT: %[[X:.+]]:3 = mask.unpack
-// CHECK-NEXT: mask.leaf pini
+// CHECK-NEXT: mask.leaf builtin pini
 // CHECK-NEXT:   %[[D0:.+]]:3 = mask.domain
 // CHECK-COUNT-2:  mask.random
 // CHECK:        mask.domain
@@ -94,7 +94,7 @@ func.func @linear_refresh_draws_for_all_shares_but_one(%x: !mask.bool<8, 3>) {
 // CHECK-LABEL: func.func @refresh_parts_the_rotations
 // CHECK-NEXT: %[[X:.+]]:2 = mask.unpack %arg0
 // CHECK-NEXT: %[[BY:.+]]:2 = mask.unpack %arg1
-// CHECK-NEXT: mask.leaf sni
+// CHECK-NEXT: mask.leaf builtin sni
 // CHECK-NEXT:   %[[FIRST:.+]]:2 = mask.domain
 // CHECK-NEXT:     mask.word.rotl %[[X]]#0, %[[BY]]#0
 // CHECK-NEXT:     mask.random
