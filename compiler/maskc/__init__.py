@@ -1,13 +1,14 @@
 """maskc, a masking compiler. The names here are its gadget language: see docs/language.md."""
 
 from maskc.errors import ParameterError
-from maskc.language.arrays import Array, array, table
+from maskc.language.arrays import Array, array
 from maskc.language.control import Variable, domain, loop
 from maskc.language.gadget import NI, PINI, PROBING, SNI, Claim, Gadget, gadget
-from maskc.language.operations import embed, refresh, rotate_by_share, secand, sharewise, sharewise_parity
+from maskc.language.operations import declassify, embed, refresh, rotate_by_share, secand, sharewise, sharewise_parity
 from maskc.language.parameters import Between
 from maskc.language.public import Int
 from maskc.language.shares import Shares
+from maskc.language.tables import Table, table
 from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public
 from maskc.language.words import Rng, Word, xor
 
@@ -29,9 +30,11 @@ __all__ = [
     "Public",
     "Rng",
     "Shares",
+    "Table",
     "Variable",
     "Word",
     "array",
+    "declassify",
     "domain",
     "embed",
     "gadget",

@@ -27,18 +27,24 @@ class Place:
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
 
 
+Note = tuple[Place | None, str]  # without a place, it is shown at the error's
+
+
 class MaskcError(Exception):
     """Bad usage or input: shown as one message, without a traceback."""
 
     status = ExitStatus.BAD_INPUT
 
-    def __init__(self, message: str, place: Place | None = None) -> None:
+    def __init__(self, message: str, place: Place | None = None, notes: Iterable[Note] = ()) -> None:
         super().__init__(message)
         self.message = message
         self.place = place
+        self.notes: list[Note] = list(notes)
 
     def __str__(self) -> str:
-        return f"{self.place or 'maskc'}: error: {self.message}"
+        own = self.place or "maskc"
+        notes = (f"{place or own}: note: {text}" for place, text in self.notes)
+        return "\n".join([f"{own}: error: {self.message}", *notes])
 
 
 class ParameterError(MaskcError):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar, overload
 
-from maskc.language.places import current_span, refusal
+from maskc.language.places import refusal
 from maskc.language.public import Int, public_node
+from maskc.language.secret import Secret
 from maskc.language.shares import Shares
-from maskc.language.trace import Node, Traced, active, quoted
+from maskc.language.trace import Node, Traced, active
 from maskc.language.types import ArrayOf, Element, Public, Sharing
 
 T = TypeVar("T", Shares, Int)
@@ -30,7 +31,7 @@ class Array(Traced, Generic[T]):
 
     def __getitem__(self, index: Int | int) -> T:
         trace, element = active(), self.type.element
-        node = trace.emit_one("memref.load", [self.node, self._position(index)], element.mlir(trace.shares))
+        node = trace.emit_one("memref.load", [self.node, position(index, len(self))], element.mlir(trace.shares))
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.extui", [node], "i32")
         value: T = wrap(node, element)
@@ -41,17 +42,22 @@ class Array(Traced, Generic[T]):
         node = unwrap(value, element, "an element of this array")
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))
-        trace.emit("memref.store", [node, self.node, self._position(index)])
+        trace.emit("memref.store", [node, self.node, position(index, len(self))])
+        self.node.inherit([node])
 
-    def _position(self, index: Int | int) -> Node:
-        if not isinstance(index, Int):
-            if isinstance(index, slice):
-                raise refusal("an array takes one index, not a slice")
-            index = index.__index__()
-            if not -len(self) <= index < len(self):
-                raise refusal(f"index {index} is outside an array of {len(self)} elements")
-            index %= len(self)
-        return active().emit_one("arith.index_cast", [public_node(index)], "index")
+
+def position(index: Int | int, length: int) -> Node:
+    """A public index into `length` elements. A negative constant counts from the end."""
+    if isinstance(index, Secret):
+        raise index.as_index()
+    if not isinstance(index, Int):
+        if isinstance(index, slice):
+            raise refusal("an array takes one index, not a slice")
+        index = index.__index__()
+        if not -length <= index < length:
+            raise refusal(f"index {index} is outside an array of {length} elements")
+        index %= length
+    return active().emit_one("arith.index_cast", [public_node(index)], "index")
 
 
 def wrap(node: Node, type_: Element | ArrayOf) -> Any:
@@ -67,6 +73,8 @@ def type_of(value: object) -> Element | ArrayOf | None:
 def unwrap(value: Any, expected: Element | ArrayOf, role: str) -> Node:
     """The node of `value`, which must be of the expected type."""
     actual, shares = type_of(value), active().shares
+    if isinstance(expected, Public) and isinstance(value, Secret):
+        raise value.unmasking()
     if isinstance(expected, Public) and isinstance(actual, Public):
         return public_node(value)
     if actual is None or actual.mlir(shares) != expected.mlir(shares):
@@ -83,25 +91,4 @@ def array(element: Element, length: int) -> Array[Any]:
     """A new array on the stack, full of zeros."""
     trace, type_ = active(), ArrayOf(element, length, "inout").resolve({})
     node = trace.emit_one("memref.alloca", [], type_.mlir(trace.shares), operandSegmentSizes="array<i32: 0, 0>")
-    return Array(node, type_)
-
-
-def table(values: Sequence[int]) -> Array[Int]:
-    """Public constants, in flash."""
-    trace, key = active(), tuple(values)
-    if not all(isinstance(value, int) and 0 <= value < 2**32 for value in key):
-        raise refusal("a table holds constants from 0 to 2^32 - 1")
-    bits = next(bits for bits in (8, 16, 32) if max(key, default=0) < 1 << bits)
-    type_ = ArrayOf(Public(bits), len(key)).resolve({})
-    memref = type_.mlir(trace.shares)
-    if key not in trace.symbols:
-        attributes = {
-            "sym_name": quoted(trace.new_symbol(key, "table")),
-            "sym_visibility": '"private"',
-            "type": memref,
-            "initial_value": f"dense<{[int(value) for value in key]}> : tensor<{len(key)}xi{bits}>",
-            "constant": "unit",
-        }
-        trace.emit_global("memref.global", attributes, current_span())
-    [node] = trace.emit("memref.get_global", [], [memref], {"name": f"@{quoted(trace.symbols[key])}"})
     return Array(node, type_)

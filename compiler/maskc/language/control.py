@@ -11,6 +11,7 @@ from maskc.errors import MaskcError
 from maskc.language.arrays import type_of
 from maskc.language.places import Span, current_span, refusal
 from maskc.language.public import Int, public_node
+from maskc.language.secret import Secret
 from maskc.language.shares import Shares
 from maskc.language.trace import Entry, Node, Scope, Trace, active
 from maskc.language.words import Word
@@ -38,6 +39,7 @@ class Variable(Generic[T]):
         self._value = new
 
     def _rebind(self, node: Node) -> None:
+        node.inherit([self._value.node])
         self._value = copy.copy(self._value)
         self._value.node = node
 
@@ -57,6 +59,9 @@ def _kind(value: object) -> str:
 def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Iterator[Int]:
     """Like range(), but compiled to a loop. The body is traced, so only a Variable or an array may change in it."""
     start, stop = (0, first) if stop is None else (first, stop)
+    for bound in (start, stop, step):
+        if isinstance(bound, Secret):
+            raise bound.as_bound()
     if not isinstance(step, int) or not 1 <= step < 2**30:
         raise refusal("the step of a loop must be a positive constant")
     for bound in (start, stop):

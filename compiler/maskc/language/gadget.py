@@ -12,9 +12,9 @@ from typing import Any, Generic, TypeVar
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
 from maskc.language.parameters import complete
-from maskc.language.places import Span, current_span, refusal, shown_name
+from maskc.language.places import Span, argument_spans, current_span, refusal, shown_name
 from maskc.language.signature import Signature, implied_parameters
-from maskc.language.trace import Trace, active, quoted
+from maskc.language.trace import Origin, Trace, active, quoted
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
 
@@ -47,12 +47,19 @@ class Gadget(Generic[R]):
         reference: Callable[..., Any] | None,
         outputs: Sequence[str] | None,
         orders: range,
+        *,
+        flawed: str | None = None,
+        assumes: str | None = None,
+        reduced: Callable[..., dict[str, Any]] | None = None,
     ) -> None:
         self.function = function
         self.name = name
         self.claim = claim
         self.reference = reference
         self.orders = orders
+        self.flawed = flawed
+        self.assumes = assumes
+        self.reduced = reduced
         self.description = inspect.getdoc(function) or ""
         self._outputs = outputs
         code = function.__code__
@@ -121,6 +128,10 @@ class Gadget(Generic[R]):
             inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
             results = {name: declared.resolve(parameters) for name, declared in signature.results.items()}
         scope, nodes = trace.open("gadget", [type_.mlir(trace.shares) for type_ in inputs.values()], self._span)
+        spans = argument_spans(self.function.__code__)
+        for name, node in zip(inputs, nodes, strict=True):
+            node.span = spans.get(name, self._span)
+            node.origin = Origin(node.span, name) if "!mask." in node.type else None
         arguments = {name: wrap(node, inputs[name]) for name, node in zip(inputs, nodes, strict=True)}
         returned = self.function(**arguments, **parameters, **({signature.rng: Rng()} if signature.rng else {}))
 
@@ -170,19 +181,38 @@ def gadget(
     reference: Callable[..., Any] | None = None,
     outputs: str | Sequence[str] | None = None,
     orders: range = range(MAX_ORDER + 1),
+    flawed: str | None = None,
+    assumes: str | None = None,
+    reduced: Callable[..., dict[str, Any]] | None = None,
 ) -> Callable[[Callable[..., R]], Gadget[R]]:
     """Declares a gadget.
 
     `reference` computes the plain results from the plain inputs; it takes inputs and parameters by name.
     `outputs` names the results in the generated header.
+    `flawed` says why the gadget is known to be insecure, and `assumes` what it needs of its inputs.
+    `reduced` takes parameters by name, and gives those of an instance that is small enough to enumerate.
     """
     if claims not in list(Claim):
         raise refusal("a gadget claims PROBING, NI, SNI or PINI")
     if not isinstance(orders, range) or not orders or orders.step != 1:
         raise refusal("a gadget's orders are a range, such as range(1, 4)")
+    if not all(text is None or (isinstance(text, str) and text) for text in (flawed, assumes)):
+        raise refusal("a gadget's flawed and assumes are each a sentence")
+    if reduced is not None and not callable(reduced):
+        raise refusal("a gadget's reduced is a function from its parameters to smaller ones")
 
     def declare(function: Callable[..., R]) -> Gadget[R]:
         names = [outputs] if isinstance(outputs, str) else outputs
-        return Gadget(function, name or function.__name__, Claim(claims), reference, names, orders)
+        return Gadget(
+            function,
+            name or function.__name__,
+            Claim(claims),
+            reference,
+            names,
+            orders,
+            flawed=flawed,
+            assumes=assumes,
+            reduced=reduced,
+        )
 
     return declare

@@ -8,16 +8,23 @@ from typing import Literal
 from maskc.errors import unknown
 from maskc.language.places import refusal
 from maskc.language.public import Int, public_node
-from maskc.language.shares import Shares, sharing_of
+from maskc.language.shares import Shares, constant, on_each_share
 from maskc.language.trace import active
-from maskc.language.types import Bool, Mod2k, ModQ, Sharing
-from maskc.language.words import Word, word_type
+from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
+from maskc.language.words import Word
 
 
 def _require(function: str, value: Shares, *kinds: type[Sharing]) -> None:
     if not isinstance(value, Shares) or not isinstance(value.type, kinds):
         actual = value.type if isinstance(value, Shares) else type(value).__name__
         raise refusal(f"{function} needs a {' or '.join(kind.__name__ for kind in kinds)} sharing, but got {actual}")
+
+
+def _require_narrow(function: str, *widths: int) -> None:
+    if max(widths) > REGISTER_BITS:
+        raise refusal(
+            f"{function} works on at most {REGISTER_BITS} bits, not on {max(widths)}; take the value in parts"
+        )
 
 
 def _variant(name: str, cases: Sequence[str]) -> str:
@@ -38,7 +45,7 @@ def secand(x: Shares, y: Shares, variant: Literal["isw", "pini"] = "pini") -> Sh
 
 def refresh(x: Shares, variant: Literal["sni", "linear"] = "sni") -> Shares:
     """New shares of the same secret."""
-    _require("refresh", x, Bool, Mod2k)
+    _require("refresh", x, Bool, Mod2k, ModQ)
     return Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
 
 
@@ -46,12 +53,14 @@ def rotate_by_share(x: Shares, amount: Shares) -> Shares:
     """x rotated left by the sum of the shares of `amount`. The width of x must divide its modulus."""
     _require("rotate_by_share", x, Bool)
     _require("rotate_by_share", amount, Mod2k)
+    _require_narrow("rotate_by_share", x.bits, amount.bits)
     return Shares.emit("rotate_by_share", [x.node, amount.node], x.type)
 
 
 def sharewise_parity(x: Shares, masks: Sequence[int]) -> Shares:
     """A sharing whose bit j is the parity of x & masks[j]."""
     _require("sharewise_parity", x, Bool)
+    _require_narrow("sharewise_parity", x.bits, len(masks))
     if not all(isinstance(mask, int) and 0 <= mask < x.type.modulus for mask in masks):
         raise refusal(f"each mask must be a constant of at most {x.bits} bits")
     result = Bool(len(masks)).resolve({})
@@ -61,22 +70,21 @@ def sharewise_parity(x: Shares, masks: Sequence[int]) -> Shares:
 def embed(value: Int | int, type_: Sharing) -> Shares:
     """A public value as a sharing: share 0 holds it, and the others are zero."""
     type_ = type_.resolve({})
-    return Shares.emit("embed", [public_node(value, type_.modulus)], type_)
+    return constant(value, type_) if isinstance(value, int) else Shares.emit("embed", [public_node(value)], type_)
 
 
 def sharewise(
     function: Callable[..., Word], first: Shares, *others: Shares, kind: type[Sharing] | None = None
 ) -> Shares:
     """Applies `function` to share i of the sharings, for each i. The result is of the first one's kind."""
-    trace, inputs = active(), (first, *others)
+    inputs = [first, *others]
     for shares in inputs:
         _require("sharewise", shares, Bool, Mod2k, ModQ)
-    scope, nodes = trace.open("sharewise function", ["index", *(word_type(shares.bits) for shares in inputs)])
-    word = function(*(Word(node, shares.type.modulus) for node, shares in zip(nodes[1:], inputs, strict=True)))
-    if not isinstance(word, Word):
-        raise refusal(f"the function of sharewise must return a word, but returned {type(word).__name__}")
-    trace.close(scope, "mask.yield", [word.node])
-    inherited = Mod2k if isinstance(first.type, ModQ) and not word.is_residue else type(first.type)
-    type_ = sharing_of(word, kind or inherited)
-    [node] = trace.emit("mask.sharewise", [shares.node for shares in inputs], [type_.mlir(trace.shares)], body=scope)
-    return Shares.of(node, type_)
+    return on_each_share(function, inputs, kind)
+
+
+def declassify(x: Shares) -> Int:
+    """The secret, which is public from here on. The shares are refreshed before they meet."""
+    _require("declassify", x, Bool, Mod2k, ModQ)
+    _require_narrow("declassify", x.bits)
+    return Int(active().emit_one("mask.declassify", [x.node], "i32"))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import linecache
 import sys
+import textwrap
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -53,12 +56,29 @@ def text_at(span: Span) -> str:
     return text if span.line == span.end_line and len(text) <= _LONGEST_QUOTE else ""
 
 
-def current_span() -> Span:
+def argument_spans(code: CodeType) -> dict[str, Span]:
+    """Where each argument of a function is declared, as far as its source can be read."""
+    try:
+        lines, first = inspect.getsourcelines(code)
+        tree = ast.parse(textwrap.dedent("".join(lines)))
+    except (OSError, SyntaxError):
+        return {}
+    function = next((node for node in tree.body if isinstance(node, ast.FunctionDef)), None)
+    numbers = {argument.arg: first + argument.lineno - 1 for argument in function.args.args} if function else {}
+    return {name: Span(shown_name(code.co_filename), line, 1, line, 1) for name, line in numbers.items()}
+
+
+def users_frame() -> FrameType:
     frame: FrameType = sys._getframe(1)
     while frame.f_back and (
         frame.f_code.co_filename.startswith(_LANGUAGE) or frame.f_globals.get("__name__") == "contextlib"
     ):
         frame = frame.f_back
+    return frame
+
+
+def current_span() -> Span:
+    frame = users_frame()
     return span_at(frame.f_code, frame.f_lasti)
 
 

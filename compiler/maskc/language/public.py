@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from maskc.language.places import refusal
 from maskc.language.trace import Node, Traced, active
+from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
 
@@ -65,10 +66,11 @@ def _binary(name: str, lhs: Int | int, rhs: Int | int) -> Int:
     return Int(active().emit_one(f"arith.{name}", [public_node(lhs), public_node(rhs)], "i32"))
 
 
-def checked_shift(amount: Int | int) -> Int | int:
-    """A constant shift is from 0 to 31, and any other is taken mod 32."""
-    if isinstance(amount, int) and not 0 <= amount < 32:
-        raise refusal(f"a shift is by 0 to 31 bits, not {amount}")
+def checked_shift(amount: Int | int, bits: int = REGISTER_BITS) -> Int | int:
+    """A constant shift is from 0 to 31, or to 63 if `bits` is above 32. Any other is taken mod 32."""
+    limit = MAX_BITS if bits > REGISTER_BITS else REGISTER_BITS
+    if isinstance(amount, int) and not 0 <= amount < limit:
+        raise refusal(f"a shift is by 0 to {limit - 1} bits, not {amount}")
     return amount & 31 if isinstance(amount, Int) else amount
 
 

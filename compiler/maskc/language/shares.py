@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn
 
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.secret import Secret
 from maskc.language.trace import Node, active
-from maskc.language.types import Bool, Mod2k, ModQ, Sharing
-from maskc.language.words import Word, word_of, word_type
+from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
+from maskc.language.words import Word, check_width, word_of, word_type
 
 Kind = type[Sharing]
 
@@ -58,6 +58,8 @@ class Shares(Secret):
         return iter([Word(node, self.type.modulus) for node in nodes])
 
     def __getitem__(self, index: int) -> Word:
+        if isinstance(index, Secret):
+            raise index.as_index()
         if not isinstance(index, int) or not -len(self) <= index < len(self):
             raise refusal(f"at order {len(self) - 1} the shares are numbered by constants from 0 to {len(self) - 1}")
         return list(self)[index]
@@ -85,10 +87,10 @@ class Shares(Secret):
         return self ^ (self.type.modulus - 1)
 
     def __lshift__(self, amount: Int | int) -> Shares:
-        return self._linear("shl", checked_shift(amount), boolean=True)
+        return self._linear("shl", checked_shift(amount, self.bits), boolean=True)
 
     def __rshift__(self, amount: Int | int) -> Shares:
-        return self._linear("shr", checked_shift(amount), boolean=True)
+        return self._linear("shr", checked_shift(amount, self.bits), boolean=True)
 
     def __add__(self, other: Shares | Int | int) -> Shares:
         return self._linear("add", other, boolean=False)
@@ -100,7 +102,7 @@ class Shares(Secret):
         return -self + other
 
     def __neg__(self) -> Shares:
-        return self * -1
+        return self * -1 if self.bits <= REGISTER_BITS else constant(0, self.type) - self
 
     def __mul__(self, other: Int | int) -> Shares:
         return self._linear("mul", other, boolean=False)
@@ -113,7 +115,12 @@ class Shares(Secret):
     def _linear(self, name: str, other: Shares | Int | int, *, boolean: bool) -> Shares:
         if isinstance(self.type, Bool) != boolean:
             raise refusal(f"'{name}' needs {'a Boolean' if boolean else 'an arithmetic'} sharing, but got {self.type}")
-        if not isinstance(other, Shares):
+        check_width(name, self.bits, other)
+        if isinstance(other, int) and self.bits > REGISTER_BITS and not 0 <= other < 2**REGISTER_BITS:
+            if name == "and":
+                return on_each_share(lambda share: share & other, [self], None)
+            operand = constant(other, self.type).node
+        elif not isinstance(other, Shares):
             operand = public_node(other, self.type.modulus if isinstance(self.type, ModQ) else 2**32)
         elif name not in ("xor", "add", "sub"):
             raise refusal(f"'{name}' is linear only with a public value, but got a sharing")
@@ -122,6 +129,30 @@ class Shares(Secret):
         else:
             operand = other.node
         return Shares.emit(name, [self.node, operand], self.type)
+
+
+def constant(value: int, type_: Sharing) -> Shares:
+    """A sharing whose share 0 is `value`, which may be wider than a public value."""
+    high, low = divmod(value % type_.modulus, 2**REGISTER_BITS)
+    if not high:
+        return Shares.emit("embed", [public_node(low)], type_)
+    upper = on_each_share(lambda share: share << REGISTER_BITS, [constant(high, type_)], None)
+    return upper ^ low if isinstance(type_, Bool) else upper + low
+
+
+def on_each_share(function: Callable[..., Word], inputs: list[Shares], kind: Kind | None) -> Shares:
+    trace, first = active(), inputs[0]
+    scope, nodes = trace.open("sharewise function", ["index", *(word_type(shares.bits) for shares in inputs)])
+    for node, shares in zip(nodes[1:], inputs, strict=True):
+        node.inherit([shares.node])
+    word = function(*(Word(node, shares.type.modulus) for node, shares in zip(nodes[1:], inputs, strict=True)))
+    if not isinstance(word, Word):
+        raise refusal(f"the function of sharewise must return a word, but returned {type(word).__name__}")
+    trace.close(scope, "mask.yield", [word.node])
+    inherited = Mod2k if isinstance(first.type, ModQ) and not word.is_residue else type(first.type)
+    type_ = sharing_of(word, kind or inherited)
+    [node] = trace.emit("mask.sharewise", [shares.node for shares in inputs], [type_.mlir(trace.shares)], body=scope)
+    return Shares.of(node, type_)
 
 
 def sharing_of(word: Word, kind: Kind | None) -> Sharing:

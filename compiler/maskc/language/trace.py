@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -29,14 +29,30 @@ class Scope:
     variables: list[Any] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Why a value is secret: an argument of a gadget, or a random word."""
+
+    span: Span
+    argument: str | None = None
+
+
 @dataclass(eq=False)
 class Node:
-    """An SSA value. `number` is its position in the trace's log."""
+    """An SSA value. `number` is its position in the trace's log, and `span` the expression that gave it."""
 
     value: Any
     type: str
     scope: Scope
     number: int
+    span: Span
+    origin: Origin | None = None
+
+    def inherit(self, sources: Iterable[Node]) -> None:
+        """Keeps the first origin that is an argument, or else the first of all. Public values have none."""
+        origins = [node.origin for node in (self, *sources) if node.origin]
+        if "!mask." in self.type:
+            self.origin = min(origins, key=lambda origin: origin.argument is None, default=None)
 
 
 Entry = tuple[Hashable, tuple[int, ...]]  # what was built, and the numbers of its operands
@@ -92,7 +108,10 @@ class Trace:
         span = body.span if body else current_span()
         op = self._create(name, values, results, attributes or {}, body, span, self.scopes[-1].block)
         self.log.append(((name, *results, *(attributes or {}).values()), tuple(node.number for node in operands)))
-        return [self._node(value, type_) for value, type_ in zip(op.results, results, strict=True)]
+        nodes = [self._node(value, type_, span) for value, type_ in zip(op.results, results, strict=True)]
+        for node in nodes:
+            node.inherit(operands)
+        return nodes
 
     def emit_one(self, name: str, operands: Sequence[Node], result: str, **attributes: str) -> Node:
         return self.emit(name, operands, [result], attributes)[0]
@@ -116,7 +135,8 @@ class Trace:
         types = [ir.Type.parse(type_) for type_ in argument_types]
         block = ir.Block.create_at_start(holder.regions[0], types, [location] * len(types))
         self.scopes.append(Scope(what, span, holder, block))
-        return self.scopes[-1], [self._node(*pair) for pair in zip(block.arguments, argument_types, strict=True)]
+        arguments = zip(block.arguments, argument_types, strict=True)
+        return self.scopes[-1], [self._node(value, type_, span) for value, type_ in arguments]
 
     def close(self, scope: Scope, terminator: str, operands: Sequence[Node]) -> None:
         self.require_innermost(scope)
@@ -129,8 +149,8 @@ class Trace:
             error.place = inner.span.place
             raise error
 
-    def _node(self, value: Any, type_: str) -> Node:
-        node = Node(value, type_, self.scopes[-1], len(self.log))
+    def _node(self, value: Any, type_: str, span: Span) -> Node:
+        node = Node(value, type_, self.scopes[-1], len(self.log), span)
         self.log.append((type_, ()))
         node.scope.nodes.append(node)
         return node

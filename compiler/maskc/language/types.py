@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from maskc.errors import MaskcError, unknown
 
-MAX_BITS = 32
+MAX_BITS = 64
+REGISTER_BITS = 32  # anything wider has fewer operations
 MAX_MODULUS = 2**31 - 1
 MAX_ELEMENTS = 2**22
 

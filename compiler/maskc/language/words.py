@@ -7,8 +7,8 @@ from functools import reduce
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.secret import Secret
-from maskc.language.trace import Node, active
-from maskc.language.types import Bool
+from maskc.language.trace import Node, Origin, active
+from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, ModQ
 
 
 def word_type(bits: int) -> str:
@@ -43,7 +43,7 @@ class Word(Secret):
 
     def field(self, start: int, bits: int) -> Word:
         """`bits` bits, from bit `start` on."""
-        return _emit("shr", self, checked_shift(start), 1 << _checked_bits(bits))
+        return _emit("shr", self, checked_shift(start, max(self.bits, bits)), 1 << _checked_bits(bits))
 
     def rotl(self, amount: Operand) -> Word:
         return _emit("rotl", self, amount % self.bits if isinstance(amount, int) else amount, 1 << self.bits)
@@ -61,10 +61,10 @@ class Word(Secret):
         return self ^ ((1 << self.bits) - 1)
 
     def __lshift__(self, amount: Operand) -> Word:
-        return _emit("shl", self, amount if isinstance(amount, Word) else checked_shift(amount), 1 << self.bits)
+        return self._shift("shl", amount)
 
     def __rshift__(self, amount: Operand) -> Word:
-        return _emit("shr", self, amount if isinstance(amount, Word) else checked_shift(amount), 1 << self.bits)
+        return self._shift("shr", amount)
 
     def __add__(self, other: Operand) -> Word:
         return _arithmetic("add", self, other)
@@ -83,16 +83,35 @@ class Word(Secret):
 
     __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
 
+    def _shift(self, name: str, amount: Operand) -> Word:
+        checked = amount if isinstance(amount, Word) else checked_shift(amount, self.bits)
+        return _emit(name, self, checked, 1 << self.bits)
+
 
 Operand = Word | Int | int
 
 
-def _node(operand: Operand, modulus: int = 2**32) -> Node:
-    return operand.node if isinstance(operand, Word) else public_node(operand, modulus)
+def check_width(name: str, bits: int, rhs: object) -> None:
+    """Refuses the operations that words of more than 32 bits lack."""
+    if bits > REGISTER_BITS and name == "mul":
+        raise refusal(f"a product has at most {REGISTER_BITS} bits, not {bits}; write it with shifts and sums")
+    if bits > REGISTER_BITS and name in ("shl", "shr", "rotl") and not isinstance(rhs, int):
+        raise refusal(f"a value of more than {REGISTER_BITS} bits is shifted and rotated only by constants")
+
+
+def _node(operand: Operand, modulus: int) -> Node:
+    """A constant is taken mod `modulus`, or mod 2^32 if that is a multiple of it."""
+    if isinstance(operand, Word):
+        return operand.node
+    if isinstance(operand, int) and (value := operand % modulus) >> REGISTER_BITS:
+        signed = value - (value >> (MAX_BITS - 1) << MAX_BITS)
+        type_ = word_type((modulus - 1).bit_length())
+        return active().emit_one("mask.word.constant", [], type_, value=f"{signed} : i64")
+    return public_node(operand, modulus if modulus & (modulus - 1) else max(modulus, 2**32))
 
 
 def word_of(value: Operand, bits: int) -> Word:
-    return Word(active().emit_one("mask.word.resize", [_node(value)], word_type(bits)), 1 << bits)
+    return Word(active().emit_one("mask.word.resize", [_node(value, 1 << bits)], word_type(bits)), 1 << bits)
 
 
 def _emit(name: str, lhs: Operand, rhs: Operand, modulus: int) -> Word:
@@ -101,7 +120,9 @@ def _emit(name: str, lhs: Operand, rhs: Operand, modulus: int) -> Word:
             raise refusal(f"a word combines with a word or a public value, not with {type(operand).__name__}")
     bits = (modulus - 1).bit_length()
     attributes = {} if modulus == 1 << bits else {"modulus": f"{modulus} : i32"}
-    operands = [_node(operand, modulus if attributes else 2**32) for operand in (lhs, rhs)]
+    check_width(name, max(bits, *(operand.bits for operand in (lhs, rhs) if isinstance(operand, Word))), rhs)
+    moves = name in ("shl", "shr", "rotl")
+    operands = [_node(lhs, modulus), _node(rhs, 2**32 if moves else modulus)]
     return Word(active().emit_one(f"mask.word.{name}", operands, word_type(bits), **attributes), modulus)
 
 
@@ -132,4 +153,15 @@ class Rng:
     """The random source. A gadget gets it by taking an argument of this type."""
 
     def word(self, bits: int = 32) -> Word:
-        return Word(active().emit_one("mask.random", [], word_type(_checked_bits(bits))), 1 << bits)
+        return _draw(1 << _checked_bits(bits))
+
+    def residue(self, q: int) -> Word:
+        """A word mod q, with a bias of at most 2^-40."""
+        return _draw(ModQ(q).resolve({}).modulus)
+
+
+def _draw(modulus: int) -> Word:
+    attributes = {"modulus": f"{modulus} : i32"} if modulus & (modulus - 1) else {}
+    node = active().emit_one("mask.random", [], word_type((modulus - 1).bit_length()), **attributes)
+    node.origin = Origin(node.span)
+    return Word(node, modulus)

@@ -1,0 +1,93 @@
+"""Tables: the only arrays that a word may index."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import overload
+
+from maskc.language.arrays import Array, position
+from maskc.language.places import current_span, refusal
+from maskc.language.public import Int
+from maskc.language.secret import Secret
+from maskc.language.trace import Node, Traced, active, quoted
+from maskc.language.types import ArrayOf, Bool, Public
+from maskc.language.words import Word, word_of, word_type
+
+
+class Table(Traced):
+    """`length` words of `bits` bits on the stack, written at public indices and read at a word."""
+
+    def __init__(self, bits: int, length: int) -> None:
+        self.bits = ArrayOf(Bool(bits), length).resolve({}).element.bits
+        self._length = length
+        # A tensor, for the reason that ArrayOf.mlir gives.
+        self.node = active().emit_one("mask.table", [], f"tensor<{length}x{word_type(bits)}>")
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: Word) -> Word:
+        if not isinstance(index, Word):
+            if isinstance(index, Secret):
+                raise index.as_index()
+            raise refusal(f"a Table is read at a word, not at {type(index).__name__}")
+        return _lookup(self.node, len(self), self.bits, index)
+
+    def __setitem__(self, index: Int | int, value: Word | Int | int) -> None:
+        if isinstance(index, Secret):
+            raise index.leak(
+                "cannot write a Table at {secret}: the address would reveal it",
+                "write every entry at a public index, and put the mask into the value",
+            )
+        if not isinstance(value, Word | Int | int):
+            raise refusal(f"a Table holds words, not {type(value).__name__}")
+        if isinstance(value, Word) and value.bits > self.bits:
+            raise refusal(f"a word of {value.bits} bits does not fit an entry of {self.bits}; resize() it first")
+        if isinstance(value, int) and not 0 <= value < 1 << self.bits:
+            raise refusal(f"{value:#x} does not fit an entry of {self.bits} bits")
+        entry = value if isinstance(value, Word) and value.bits == self.bits else word_of(value, self.bits)
+        active().emit("memref.store", [entry.node, self.node, position(index, len(self))])
+        self.node.inherit([entry.node])
+
+
+class Constants(Array[Int]):
+    """Made by `table()`. An entry is public at a public index, and a word at a word."""
+
+    @overload
+    def __getitem__(self, index: Int | int) -> Int: ...
+    @overload
+    def __getitem__(self, index: Word) -> Word: ...
+    def __getitem__(self, index: Word | Int | int) -> Word | Int:
+        if isinstance(index, Word):
+            return _lookup(self.node, len(self), self.type.element.bits, index)
+        return super().__getitem__(index)
+
+
+def _lookup(entries: Node, length: int, bits: int, index: Word) -> Word:
+    if 1 << index.bits > length:
+        raise refusal(
+            f"an index of {index.bits} bits needs {1 << index.bits:,} entries, but this table has {length:,}; "
+            "resize() the index, or lengthen the table"
+        )
+    return Word(active().emit_one("mask.lookup", [entries, index.node], word_type(bits)), 1 << bits)
+
+
+def table(values: Sequence[int]) -> Constants:
+    """Public constants, in flash."""
+    trace, key = active(), tuple(values)
+    if not all(isinstance(value, int) and 0 <= value < 2**32 for value in key):
+        raise refusal("a table holds constants from 0 to 2^32 - 1")
+    bits = next(bits for bits in (8, 16, 32) if max(key, default=0) < 1 << bits)
+    type_ = ArrayOf(Public(bits), len(key)).resolve({})
+    memref = type_.mlir(trace.shares)
+    if key not in trace.symbols:
+        attributes = {
+            "sym_name": quoted(trace.new_symbol(key, "table")),
+            "sym_visibility": '"private"',
+            "type": memref,
+            "initial_value": f"dense<{[int(value) for value in key]}> : tensor<{len(key)}xi{bits}>",
+            "constant": "unit",
+        }
+        trace.emit_global("memref.global", attributes, current_span())
+    [node] = trace.emit("memref.get_global", [], [memref], {"name": f"@{quoted(trace.symbols[key])}"})
+    return Constants(node, type_)
