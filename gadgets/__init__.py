@@ -3,9 +3,21 @@
 from typing import Any
 
 from maskc import Gadget
-from maskc.gadgets import one_hot, refresh, secand
+from maskc.gadgets import one_hot, refresh, secand, tables
 
-_ALL: list[Gadget[Any]] = [one_hot.a2b, refresh.linear, refresh.sni, secand.isw, secand.pini]
+_ALL: list[Gadget[Any]] = [
+    one_hot.a2b,
+    tables.ct_fixed,
+    tables.ct_improved,
+    tables.debraize_fixed,
+    tables.dual_lookup,
+    tables.ct_original,
+    tables.debraize,
+    refresh.linear,
+    refresh.sni,
+    secand.isw,
+    secand.pini,
+]
 
 LIBRARY = {gadget.name: gadget for gadget in _ALL}
 

@@ -1,0 +1,293 @@
+"""First-order conversions from arithmetic to Boolean shares, by tables.
+
+Van Beirendonck, D'Anvers and Verbauwhede, "Analysis and Comparison of Table-based Arithmetic to Boolean Masking",
+TCHES 2021. The algorithm numbers and the names are that paper's: x = A + R becomes x = B ^ R, in chunks of k bits.
+
+Every word is exactly as wide as the paper's modulus, since a carry that stays in a spare bit leaks. No domain holds
+the index of a conversion table together with its entry or with r: any two of those reveal a chunk of x. The tables
+are made without x, so all of that work is one domain.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Annotated, Any
+
+from maskc import PROBING, Array, ArrayOf, Between, Bool, Mod2k, Rng, Shares, Table, Word, domain, gadget, loop
+
+Bits = Annotated[int, Between(1, 64)]
+Chunk = Annotated[int, Between(1, 8)]
+Count = Annotated[int, Between(1, 2**22)]
+Outputs = Annotated[Array[Shares], ArrayOf(Bool("bits"), "count", "out")]
+Inputs = Annotated[Array[Shares], ArrayOf(Mod2k("bits"), "count")]
+
+Conversion = Callable[[Word, Word], Word]  # from A and R to B
+
+
+def three_chunks(bits: int, chunk: int, count: int) -> dict[str, Any]:
+    """The fewest chunks that show a biased carry. A short top chunk stays short."""
+    k, sizes = min(chunk, 2), chunk_sizes(bits, chunk)
+    top = k if sizes[-1] == chunk else 1
+    return {"bits": k * min(len(sizes) - 1, 2) + top, "chunk": k, "count": min(count, 2)}
+
+
+table_gadget = partial(
+    gadget,
+    claims=PROBING,
+    orders=range(1, 2),
+    reference=lambda x: x,
+    assumes="share 1 of each x is uniform on all its bits; it is not refreshed, and becomes share 1 of y",
+    reduced=three_chunks,
+)
+
+
+def chunk_sizes(bits: int, k: int) -> list[int]:
+    """Lowest first. Only the top one may be short."""
+    return [min(k, bits - start) for start in range(0, bits, k)]
+
+
+def chunks_of(R: Word, k: int) -> Iterator[tuple[int, Word]]:
+    """The first bit of each chunk, and R_l. It is cut out here, since no domain may read both A and all of R."""
+    for start in range(0, R.bits, k):
+        yield start, R.field(start, min(k, R.bits - start))
+
+
+def placed(word: Word | None, part: Word, start: int, bits: int) -> Word:
+    """`word`, or zero, with `part` from bit `start` on."""
+    moved = part.resize(bits) << start
+    return moved if word is None else word | moved
+
+
+def concatenated(parts: list[Word], bits: int) -> Word:
+    """The low `bits` bits of the parts side by side, lowest first."""
+    word, start = parts[0].resize(bits), parts[0].bits
+    for part in parts[1:]:
+        word, start = placed(word, part, start, bits), start + part.bits
+    return word
+
+
+def split(A: Word, k: int) -> tuple[Word, Word]:
+    """A_h and A_l. Above the top chunk there is nothing, so its A_h is not to be used."""
+    return (A.field(k, A.bits - k), A.resize(k)) if A.bits > k else (A, A)
+
+
+def conversion_table(r: Word, above: Word | None = None) -> Table:
+    """G[A] = (A + r) ^ r (Algorithm 1). With gamma `above` r, the carry goes into that: T of Algorithm 3."""
+    mask = r if above is None else concatenated([r, above], r.bits + above.bits)
+    G = Table(mask.bits, 1 << r.bits)
+    with domain():
+        for A in loop(len(G)):
+            G[A] = (mask + A) ^ r
+    return G
+
+
+def for_each_chunk(sizes: list[int], r: Word, full: Table, short: Callable[[Word], Table]) -> list[Table]:
+    """A short top chunk needs a table of its own: in a longer entry its carry would have no mask."""
+    return [full if size == r.bits else short(r.resize(size)) for size in sizes]
+
+
+def convert_all(y: Array[Shares], x: Array[Shares], convert: Conversion) -> None:
+    for j in loop(len(x)):
+        A, R = x[j]
+        y[j] = Shares([convert(A, R), R])
+
+
+def coron_tchulkine(bits: int, k: int, gamma_bits: int, rng: Rng) -> Conversion:
+    """Algorithms 1 and 2, and the loop of section 3.1."""
+    r, gamma = rng.word(k), rng.word(gamma_bits)
+    Gs = for_each_chunk(chunk_sizes(bits, k), r, conversion_table(r), conversion_table)
+    C = Table(gamma_bits, 1 << k)
+    with domain():
+        for A in loop(len(C)):
+            C[A] = gamma + (r.resize(k + 1) + A).field(k, 1)
+
+    def convert(A: Word, R: Word) -> Word:
+        B = None
+        for (start, R_l), G in zip(chunks_of(R, k), Gs, strict=True):
+            with domain():
+                if start:
+                    A -= gamma.resize(A.bits)
+                A -= r.resize(R_l.bits)
+            with domain():
+                A_h, A_l = split(A + R_l, k)
+                if start + k < bits:
+                    A = A_h + C[A_l].resize(A_h.bits)
+            entry = G[A_l]
+            with domain():
+                remasked = entry ^ R_l
+            with domain():
+                B = placed(B, remasked ^ r.resize(R_l.bits), start, bits)
+        assert B is not None
+        return B
+
+    return convert
+
+
+def premasks(r: Word, gamma: Word, bits: int) -> tuple[Word, Word]:
+    """r || ... || r, and that plus Gamma: what lines 1 to 3 of Algorithms 4 and 11 take from A."""
+    with domain():
+        repeated = total = concatenated([r] * len(chunk_sizes(bits, r.bits)), bits)
+        for start in range(r.bits, bits, r.bits):
+            total += gamma.resize(bits) << start
+    return repeated, total
+
+
+def with_premask(premask: Word, repeated: Word, convert_chunks: Conversion) -> Conversion:
+    """The lines round the loop of Algorithms 4, 6, 8 and 11."""
+
+    def convert(A: Word, R: Word) -> Word:
+        with domain():
+            A -= premask
+        B = convert_chunks(A, R)
+        with domain():
+            B ^= repeated
+        return B
+
+    return convert
+
+
+def carry_table(r: Word, rho: Word) -> Table:
+    """Algorithm 5, at the index beta || A. The half beta is for a carry of beta ^ rho."""
+    k = r.bits
+    T = Table(k + 1, 2 << k)
+    with domain():
+        mask = concatenated([r, rho], k + 1)
+        addends = [r.resize(k + 1) + (rho ^ beta) for beta in (0, 1)]
+        for A in loop(1 << k):
+            for beta, addend in enumerate(addends):
+                T[A + (beta << k)] = (addend + A) ^ mask
+    return T
+
+
+def debraize_loop(Ts: list[Table], rs: list[Word], rho: Word, bits: int) -> Conversion:
+    """Algorithms 6 and 8, which differ only in whether the chunks share r and T."""
+    k = rs[0].bits
+    with domain():
+        repeated = concatenated(rs, bits)
+
+    def convert_chunks(A: Word, R: Word) -> Word:
+        B, beta = None, rho
+        for (start, R_l), T in zip(chunks_of(R, k), Ts, strict=True):
+            with domain():
+                A, A_l = split(A + R_l, k)
+                index = concatenated([A_l, beta], A_l.bits + 1)
+            entry = T[index]
+            with domain():
+                beta, B_i = split(entry, R_l.bits)
+                B = placed(B, B_i ^ R_l, start, bits)
+        assert B is not None
+        return B
+
+    return with_premask(repeated, repeated, convert_chunks)
+
+
+@table_gadget(name="a2b.ct_fixed")
+def ct_fixed(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+    """Arithmetic shares mod 2^bits to Boolean shares, with one table for the chunks and one for their carries.
+
+    Coron and Tchulkine, CHES 2003, with Debraize's correction: gamma is as wide as what it is added to.
+    """
+    k = min(chunk, bits)
+    convert_all(y, x, coron_tchulkine(bits, k, max(bits - k, 1), rng))
+
+
+@table_gadget(
+    name="a2b.ct_original",
+    flawed="its carry mask has only one chunk's bits, so from three chunks on a carry is lost, which gives wrong "
+    "results and biases the next index",
+)
+def ct_original(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+    """Coron and Tchulkine's conversion as it was published, which is wrong and leaks. Use a2b.ct_fixed.
+
+    Coron and Tchulkine, CHES 2003.
+    """
+    k = min(chunk, bits)
+    convert_all(y, x, coron_tchulkine(bits, k, k, rng))
+
+
+@table_gadget(name="a2b.ct_improved")
+def ct_improved(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+    """Arithmetic shares mod 2^bits to Boolean shares, with one table whose entries are as wide as x.
+
+    Debraize, CHES 2012; Algorithms 3 and 4 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    """
+    k = min(chunk, bits)
+    r, gamma = rng.word(k), rng.word(max(bits - k, 1))
+    Ts = for_each_chunk(chunk_sizes(bits, k), r, conversion_table(r, gamma), conversion_table)
+    repeated, premask = premasks(r, gamma, bits)
+
+    def convert_chunks(A: Word, R: Word) -> Word:
+        B = None
+        for (start, R_l), T in zip(chunks_of(R, k), Ts, strict=True):
+            with domain():
+                A += R_l
+                A_l, above = A.resize(R_l.bits), A & -(1 << R_l.bits)
+            entry = T[A_l]
+            with domain():
+                A = entry.resize(A.bits)
+                A, A_l = split(above + A if start + k < bits else A, k)
+                B = placed(B, A_l ^ R_l, start, bits)
+        assert B is not None
+        return B
+
+    convert_all(y, x, with_premask(premask, repeated, convert_chunks))
+
+
+@table_gadget(
+    name="a2b.debraize",
+    flawed="all chunks share one mask r, and the carry that is added to it depends on r and on x, so every index "
+    "after the first is biased",
+)
+def debraize(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+    """Debraize's conversion as it was published, which leaks. Use a2b.debraize_fixed.
+
+    Debraize, CHES 2012; Algorithms 5 and 6 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    """
+    sizes = chunk_sizes(bits, chunk)
+    r, rho = rng.word(sizes[0]), rng.word(1)
+    Ts = for_each_chunk(sizes, r, carry_table(r, rho), partial(carry_table, rho=rho))
+    convert_all(y, x, debraize_loop(Ts, [r] * len(sizes), rho, bits))
+
+
+@table_gadget(name="a2b.debraize_fixed")
+def debraize_fixed(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+    """Arithmetic shares mod 2^bits to Boolean shares, with a mask and a table for each chunk.
+
+    Algorithms 7 and 8 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    """
+    rs, rho = [rng.word(size) for size in chunk_sizes(bits, chunk)], rng.word(1)
+    convert_all(y, x, debraize_loop([carry_table(r, rho) for r in rs], rs, rho, bits))
+
+
+@table_gadget(name="a2b.dual_lookup")
+def dual_lookup(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+    """Arithmetic shares mod 2^bits to Boolean shares, with one small table and another of two entries.
+
+    Algorithms 9 to 11 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    """
+    k = min(chunk, bits)
+    r, rho, gamma = rng.word(k), rng.word(1), rng.word(max(bits - k, 1))
+    G, C = Table(k + 1, 1 << k), Table(gamma.bits, 2)
+    with domain():
+        addend, mask = r.resize(k + 1), concatenated([r, rho], k + 1)
+        for A in loop(len(G)):
+            G[A] = (addend + A) ^ mask
+        for beta in (0, 1):
+            C[beta] = gamma + (rho ^ beta)
+    Gs = for_each_chunk(chunk_sizes(bits, k), r, G, conversion_table)
+    repeated, premask = premasks(r, gamma, bits)
+
+    def convert_chunks(A: Word, R: Word) -> Word:
+        B = None
+        for (start, R_l), G in zip(chunks_of(R, k), Gs, strict=True):
+            with domain():
+                A_h, A_l = split(A + R_l, k)
+            entry = G[A_l]
+            with domain():
+                beta, B_i = split(entry, k)
+                B = placed(B, B_i ^ R_l, start, bits)
+                if start + k < bits:
+                    A = A_h + C[beta].resize(A_h.bits)
+        assert B is not None
+        return B
+
+    convert_all(y, x, with_premask(premask, repeated, convert_chunks))
