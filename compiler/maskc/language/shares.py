@@ -137,7 +137,7 @@ def constant(value: int, type_: Sharing) -> Shares:
     if not high:
         return Shares.emit("embed", [public_node(low)], type_)
     upper = on_each_share(lambda share: share << REGISTER_BITS, [constant(high, type_)], None)
-    return upper ^ low if isinstance(type_, Bool) else upper + low
+    return Shares.emit("xor" if isinstance(type_, Bool) else "add", [upper.node, public_node(low)], type_)
 
 
 def on_each_share(function: Callable[..., Word], inputs: list[Shares], kind: Kind | None) -> Shares:

@@ -1,0 +1,20 @@
+// RUN: maskc-opt %s --m4-clear=model=%models/m4.toml --m4-lay-out-frame \
+// RUN:   | maskc-opt --pass-pipeline='builtin.module(m4.func(m4-flatten), m4-print)' -o /dev/null | FileCheck %s
+
+!r0 = !m4.reg<r0>
+!r1 = !m4.reg<r1>
+!r2 = !m4.reg<r2>
+
+// The entry may overwrite %old, but the load sends %old and the index to one latch.
+// CHECK-LABEL: old_value_and_index_do_not_meet:
+// CHECK:      ldr.w r2, [r0, #4]
+// CHECK:      {{(mov|and).w}} r1, {{.*}} @ clear
+// CHECK:      ldr.w r1, [r0, r2, lsl #2]
+m4.func @old_value_and_index_do_not_meet spare {
+^entry(%p: !r0):
+  %old = m4.ldr [%p] {secret, domain = 0} : (!r0) -> !r1
+  %i = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %entry = m4.ldr [%p, %i lsl 2] {secret} : (!r0, !r2) -> !r1
+  %y = m4.mvn %entry {domain = 0} : (!r1) -> !r1
+  m4.return
+}
