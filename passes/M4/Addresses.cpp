@@ -27,10 +27,13 @@ Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &
     else if (!isa<memref::GetGlobalOp>(op))
       number(op->getResults());
   });
-  function.walk([&](memref::AllocaOp array) {
-    offsets[array] = locals;
+  function.walk([&](Operation *op) {
+    if (!isa<memref::AllocaOp, mask::TableOp>(op))
+      return;
+    offsets[op->getResult(0)] = locals;
     // m4-lay-out-frame refuses a frame that is anywhere near the limit.
-    locals = std::min<uint64_t>(locals + mask::sizeBytes(array.getType()), INT32_MAX);
+    uint64_t bytes = mask::sizeBytes(cast<MemRefType>(op->getResult(0).getType()));
+    locals = std::min<uint64_t>(locals + bytes, INT32_MAX);
   });
 }
 
@@ -101,7 +104,17 @@ Address Addresses::split(const Affine &sum, bool mayUseSp, bool mayIndex) {
   return {.base = b.add(build(terms), constant & ~kMaxOffset), .offset = constant & kMaxOffset};
 }
 
-Address Addresses::ofAccess(Operation *access) { return split(sumOfAccess(access), true, true); }
+Address Addresses::ofAccess(Operation *access, unsigned byte) {
+  Affine sum = sumOfAccess(access);
+  sum.constant += byte;
+  return split(sum, /*mayUseSp=*/true, /*mayIndex=*/true);
+}
+
+Address Addresses::ofLookup(mask::LookupOp lookup) {
+  return {.base = pointerTo(lookup.getTable()),
+          .index = registers.lookup(lookup.getIndex()),
+          .shift = llvm::Log2_32(mask::elementBytes(lookup.getTable().getType()))};
+}
 
 Address Addresses::ofArray(Value array, bool mayUseSp) {
   return split(sumOf(array), mayUseSp, /*mayIndex=*/false);
@@ -119,7 +132,7 @@ SmallVector<Addresses::Terms> Addresses::pointersFor(scf::ForOp loop) {
   SmallVector<Terms> pointers;
   loop.walk([&](Operation *access) {
     // An inner loop works out its first addresses once, which costs less than carrying them.
-    if (!isa<memref::LoadOp, memref::StoreOp>(access) ||
+    if (!isa<memref::LoadOp, memref::StoreOp, mask::LoadHalfOp, mask::StoreHalvesOp>(access) ||
         access->getParentOfType<scf::ForOp>() != loop)
       return;
     Terms terms = sorted(sumOfAccess(access));

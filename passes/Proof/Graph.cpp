@@ -47,12 +47,9 @@ std::optional<NodeId> Graph::fold(const Node &node) {
     return lhs ? std::optional(constant(*lhs, node.bits)) : std::nullopt;
   }
   std::optional<uint64_t> rhs = constantOf(node.operands[1]);
-  if (lhs && rhs && node.is(Opcode::Shr))
-    return constant(*lhs >> *rhs % (std::max(nodes[first].bits, node.bits) > 32 ? 64 : 32),
-                    node.bits);
   if (lhs && rhs)
     return constant(mask::evaluate(node.opcode, *lhs, *rhs, node.bits,
-                                   node.modulus ? std::optional(node.modulus) : std::nullopt),
+                                   node.modulus ? std::optional(node.modulus) : std::nullopt, nodes[first].bits),
                     node.bits);
   if ((lhs == 0 || rhs == 0) && (node.is(Opcode::And) || node.is(Opcode::Mul)))
     return constant(0, node.bits);

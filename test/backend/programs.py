@@ -169,7 +169,8 @@ class Program:
 
         def evaluate(env):
             values = [env[init.name] for init in inits]
-            for env[counter.name] in range(env[start.name], env[stop.name], env[step.name]):
+            for turn in range(env[start.name], env[stop.name], env[step.name]):
+                env[counter.name] = turn
                 env.update(zip((c.name for c in carried), values, strict=True))
                 run(body, env)
                 values = yielded(env)

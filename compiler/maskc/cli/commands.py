@@ -10,6 +10,8 @@ from maskc.binary.measure import measure
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report, columns
 from maskc.cli.subjects import build_of, is_build_folder
+from maskc.driver.amortize import amortize
+from maskc.driver.options import Options
 from maskc.driver.build import build
 from maskc.driver.check import check
 from maskc.driver.project import options_for
@@ -50,5 +52,10 @@ def bench_command(arguments: Namespace) -> Report:
         ["stack", f"{cost.stack_bytes:,}", "bytes"],
         ["code size", f"{cost.code_bytes:,}", "bytes"],
     ]
-    text = f"{title(manifest)}, one call:\n{columns(rows, '  ')}"
-    return Report(text, {**identity(manifest), **asdict(cost), "simulated": True})
+    data = {**identity(manifest), **asdict(cost), "simulated": True}
+    # A build folder is measured as it is, whether or not its source is still there.
+    if not is_build_folder(arguments.source) and (split := amortize(Options.of(manifest))):
+        rows.append(["precomputation", f"{split.call_cycles:,}", "simulated cycles, once in each call"])
+        rows.append(["conversion", f"{split.value_cycles:,.0f}", "simulated cycles for each value"])
+        data |= {"precomputation_cycles": split.call_cycles, "conversion_cycles": split.value_cycles}
+    return Report(f"{title(manifest)}, one call:\n{columns(rows, '  ')}", data)

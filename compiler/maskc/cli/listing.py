@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from textwrap import fill
 from typing import Any
 
 from maskc.cli.report import Report, columns
@@ -15,6 +16,8 @@ def _data(gadget: Gadget[Any]) -> dict[str, Any]:
     return {
         "name": gadget.name,
         "claim": gadget.claim.value,
+        "flawed": gadget.flawed,
+        "assumes": gadget.assumes,
         "orders": [gadget.orders[0], gadget.orders[-1]],
         "parameters": {
             name: {"default": parameter.default, "values": parameter.range_text}
@@ -31,7 +34,7 @@ def _default_text(default: object) -> str:
 def _row(gadget: Gadget[Any]) -> list[str]:
     settings = (f"{name}={_default_text(p['default'])}" for name, p in _data(gadget)["parameters"].items())
     orders = orders_text(gadget.orders).split(" ", 1)[1]
-    return [gadget.name, gadget.claim.upper(), orders, " ".join(settings)]
+    return [gadget.name, "FLAWED" if gadget.flawed else gadget.claim.upper(), orders, " ".join(settings)]
 
 
 def _details(gadget: Gadget[Any]) -> str:
@@ -40,8 +43,10 @@ def _details(gadget: Gadget[Any]) -> str:
     parameters = [
         [name, p["values"], f"default {_default_text(p['default'])}"] for name, p in _data(gadget)["parameters"].items()
     ]
+    remarks = {"It is insecure:": gadget.flawed, "It assumes that": gadget.assumes}
+    about = "\n\n".join([gadget.description, *(fill(f"{lead} {text}.", 116) for lead, text in remarks.items() if text)])
     return (
-        f"{gadget.name}: claims {gadget.claim.upper()} at {orders_text(gadget.orders)}\n\n{gadget.description}\n\n"
+        f"{gadget.name}: claims {gadget.claim.upper()} at {orders_text(gadget.orders)}\n\n{about}\n\n"
         f"Arguments:\n{columns(arguments, '  ')}\nParameters:\n{columns(parameters, '  ')}"
     )
 

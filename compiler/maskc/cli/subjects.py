@@ -46,10 +46,7 @@ def program_of(arguments: Namespace) -> Program:
     if not is_build_folder(arguments.source):
         return Program.of(options_for(arguments.source, given_options(arguments)))
     manifest = _manifest_of(arguments)
-    options = Options(
-        source=manifest.source, order=manifest.order, parameters=manifest.parameters, entry=manifest.entry
-    )
-    program = Program.of(options)
+    program = Program.of(Options.of(manifest))
     if program.digest != manifest.source_digest:
         raise MaskcError(f"{manifest.source} has changed since this was built; build it again", Place(arguments.source))
     return program

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -68,14 +68,7 @@ def _cases(manifest: Manifest, chance: random.Random) -> Iterator[tuple[Values, 
 
 
 def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values]:
-    options = Options(
-        source=manifest.source,
-        order=manifest.order,
-        parameters=manifest.parameters,
-        backend="c" if manifest.backend == "m4" else "m4",
-        entry=manifest.entry,
-        allow_insecure=manifest.insecure is not None,
-    )
+    options = replace(Options.of(manifest), backend="c" if manifest.backend == "m4" else "m4", harden=None)
     chance = random.Random(1)
     with built(options) as (folder, other):
         replies = boot(folder, other, [_request(other, values, "random", chance) for values in inputs])

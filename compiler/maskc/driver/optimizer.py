@@ -11,6 +11,8 @@ from pathlib import Path
 from maskc.errors import MaskcError, Place
 from maskc.resources import MASKC_OPT
 
+STDIN = "<stdin>"  # what maskc-opt calls the text that it is given
+
 _DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?(error|note): (.*)$")
 
 
@@ -41,7 +43,7 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
         )
 
     def place_of(file: str, line: str, column: str) -> Place | None:
-        name = origin if file in ("", "<stdin>", "<unknown>") else file
+        name = origin if file in ("", STDIN, "<unknown>") else file
         return Place(name, int(line or 0) or None, int(column or 0) or None) if name else None
 
     (*place, _, message), *rest = found

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.language.gadget import MAX_ORDER
+from maskc.manifest import Manifest
 from maskc.resources import MODELS
 
 BACKENDS = ("m4", "c")
@@ -38,6 +39,12 @@ class Options:
         if self.backend == "c" and self.hardening != UNHARDENED:
             raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
         find_board(self.board)
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Options:
+        """The options that build it again."""
+        same = ("source", "order", "parameters", "backend", "harden", "board", "entry", "reference")
+        return cls(**{name: getattr(manifest, name) for name in same}, allow_insecure=manifest.insecure is not None)
 
     @property
     def hardening(self) -> str:

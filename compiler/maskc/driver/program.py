@@ -44,11 +44,15 @@ class Program:
             wrap.append(f"name={check_entry(self.entry)}")
         elif source.gadget:
             wrap.append(f"name={check_entry(identifier(source.gadget.name))}")
-        mlir_file = None if source.gadget else source.file
-        if mlir_file and mlir_file.function:
-            wrap.append(f"function={mlir_file.function}")
+        if not source.gadget and source.file and source.file.function:
+            wrap.append(f"function={source.file.function}")
         front = [f"--mask-set-order=order={self.order}", "--mask-check-source", f"--mask-wrap-entry={' '.join(wrap)}"]
-        run_passes(self.module.text, [*front, *passes], folder, str(mlir_file.path) if mlir_file else None)
+        run_passes(self.module.text, [*front, *passes], folder, self.mlir_path)
+
+    @property
+    def mlir_path(self) -> str | None:
+        """The user's file, if the module's text is that file."""
+        return str(self.source.file.path) if self.source.file and not self.source.gadget else None
 
     @property
     def digest(self) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from maskc.driver.optimizer import STDIN
 from maskc.driver.program import Program
 from maskc.driver.user_code import running_user_code
 from maskc.language.types import call_with
@@ -37,11 +38,14 @@ def verify(program: Program, property_: str | None, limits: Limits, cache: Path 
         interface = json.loads((folder / "interface").read_text(encoding="utf-8"))
         property_ = property_ or interface["claim"].replace("none", "probing")
 
+        def name_file(place: dict[str, Any]) -> dict[str, Any]:
+            return place | {"file": program.mlir_path} if place.get("file") == STDIN else place
+
         def prove(subject: Program, seconds: float, patience: float) -> Verdict:
             options = f"property={property_} seconds={seconds:f} patience={patience:f} mebibytes={limits.mebibytes}"
             prover = f"--mask-prove={options} output=verdict{' cache=cache' if cache else ''}"
             subject.run(["--mask-prepare-proof", prover], folder, once=True)
-            verdict: Verdict = json.loads((folder / "verdict").read_text(encoding="utf-8"))
+            verdict: Verdict = json.loads((folder / "verdict").read_text(encoding="utf-8"), object_hook=name_file)
             return verdict
 
         smaller = _reduced_size(program)
