@@ -21,6 +21,7 @@ class Outcome:
 def maskc(capfd, tmp_path, monkeypatch):
     """Runs the command in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MASKC_CACHE", str(tmp_path / "cache"))
 
     def run(*words):
         status = main([str(word) for word in words])

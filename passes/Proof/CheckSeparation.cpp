@@ -28,61 +28,116 @@ constexpr Budget kBudget{
     .exactBits = 14, .searchBits = 14, .maxGates = 20'000, .maxWeight = 100'000};
 /// A loop's later turns mostly repeat its first ones.
 constexpr unsigned kRunsOfOneOperation = 4;
+constexpr size_t kNearestSharings = 6;
 
 std::string subject(const Probe &probe) {
   std::string words = wordsFor(probe.op->getLoc());
-  if (probe.kind == Probe::Domain)
+  if (probe.kind == Probe::Domain && probe.builtin == Claim::None)
     return "this domain";
   return words.empty() ? "this value" : "'" + words + "'";
+}
+
+using SharePair = std::pair<unsigned, unsigned>;
+
+/// Two of `shares` that `values` stand in for: with the others, they reveal a secret.
+std::optional<SharePair> findAttack(const Circuit &circuit, Judge &judge, const NodeIds &values,
+                                    const NodeIds &shares) {
+  SmallVector<NodeId> cone = circuit.graph.cone(values);
+  auto isSeen = [&](unsigned share) { return llvm::binary_search(cone, shares[share]); };
+  auto seen = llvm::filter_to_vector(llvm::seq(circuit.shares), isSeen);
+  if (seen.size() < 2 ||
+      judge.judge(values, {Claim::NI, circuit.shares, 1}).kind == Judgement::Secure)
+    return std::nullopt;
+  for (auto [position, second] : llvm::enumerate(seen)) {
+    for (unsigned first : ArrayRef(seen).take_front(position)) {
+      NodeIds attack = values;
+      for (auto [index, share] : llvm::enumerate(shares))
+        if (index != first && index != second)
+          attack.push_back(share);
+      if (judge.judge(attack, {Claim::Probing, circuit.shares}).kind == Judgement::Leak)
+        return SharePair(first, second);
+    }
+  }
+  return std::nullopt;
+}
+
+/// The same for a sharing that the code computed. It is taken as one more input, so that what it
+/// was computed from does not count against the budget.
+std::optional<SharePair> findAttack(const Circuit &circuit, const NodeIds &values,
+                                    const Sharing &sharing) {
+  Circuit local;
+  local.shares = circuit.shares;
+  DenseMap<NodeId, NodeId> copies;
+  Input own{{"", {}, sharing.isBoolean, sharing.modulus}, 0};
+  for (auto [index, share] : llvm::enumerate(sharing.shares)) {
+    own.shares.push_back(local.graph.add({.kind = Node::Share,
+                                          .bits = circuit.graph[share].bits,
+                                          .modulus = sharing.modulus,
+                                          .share = static_cast<unsigned>(index)}));
+    // With a constant or a repeated share, it is no uniform sharing.
+    if (!circuit.graph[share].hidden || !copies.try_emplace(share, own.shares.back()).second)
+      return std::nullopt;
+  }
+  local.inputs.push_back(own);
+  for (NodeId id : circuit.graph.cone(values, [&](NodeId id) { return copies.contains(id); })) {
+    if (copies.contains(id))
+      continue;
+    Node node = circuit.graph[id];
+    if (node.kind == Node::Share)
+      node = {.kind = Node::Random, .bits = node.bits, .modulus = node.modulus};
+    for (NodeId &operand : node.operands)
+      operand = copies.lookup(operand);
+    copies[id] = local.graph.add(node);
+  }
+  Judge judge(local, kBudget);
+  return findAttack(local, judge,
+                    llvm::map_to_vector<4>(values, [&](NodeId id) { return copies.lookup(id); }),
+                    own.shares);
 }
 
 class Checker {
 public:
   explicit Checker(const Circuit &circuit)
       : circuit(circuit), graph(circuit.graph), judge(circuit, kBudget) {
-    for (const Sharing &sharing : llvm::concat<const Sharing>(circuit.unpacked, inputs()))
-      for (auto [index, share] : llvm::enumerate(sharing.shares))
-        if (graph[share].hidden)
-          memberships[share].emplace_back(&sharing, index);
+    auto enrol = [&](const Sharing &sharing) {
+      for (NodeId share : sharing.shares)
+        memberships[share].push_back(&sharing);
+    };
+    llvm::for_each(circuit.inputs, enrol);
+    for (const Sharing &sharing : circuit.unpacked)
+      if (!isInput(sharing))
+        enrol(sharing);
   }
 
   LogicalResult run() {
     DenseMap<Operation *, unsigned> runs;
+    // A PINI gadget takes any inputs.
     for (const Probe &probe : circuit.probes)
-      if (probe.op && !probe.builtin && ++runs[probe.op] <= kRunsOfOneOperation)
+      if (probe.op && probe.builtin != Claim::PINI && ++runs[probe.op] <= kRunsOfOneOperation)
         if (failed(checkShares(probe)) || failed(checkRandoms(probe)))
           return failure();
     return success();
   }
 
 private:
-  ArrayRef<Sharing> inputs() {
-    inputSharings.assign(circuit.inputs.begin(), circuit.inputs.end());
-    return inputSharings;
+  bool isInput(const Sharing &sharing) const {
+    const Node &first = graph[sharing.shares.front()];
+    return first.kind == Node::Share && circuit.inputs[first.value].shares == sharing.shares;
   }
 
   LogicalResult checkShares(const Probe &probe) {
-    llvm::MapVector<const Sharing *, SmallVector<unsigned>> seen;
-    for (NodeId id : graph.cone(probe.values))
-      for (auto [sharing, index] : memberships.lookup(id))
-        seen[sharing].push_back(index);
-    // A value that needs one share at most is harmless, which settles most at the first try.
-    if (llvm::all_of(seen, [](const auto &entry) { return entry.second.size() < 2; }))
-      return success();
-    std::set<NodeIds> tried;
-    for (const auto &[sharing, indices] : seen) {
-      for (auto [position, second] : llvm::enumerate(indices)) {
-        for (unsigned first : ArrayRef(indices).take_front(position)) {
-          NodeIds attack = probe.values;
-          for (auto [index, share] : llvm::enumerate(sharing->shares))
-            if (index != first && index != second)
-              attack.push_back(share);
-          if (tried.insert(attack).second &&
-              judge.judge(attack, {Claim::Probing, circuit.shares}).kind == Judgement::Leak)
-            return refuse(probe, *sharing, std::min(first, second), std::max(first, second));
-        }
-      }
-    }
+    // The nearest sharings come first, since they are the ones that the user's line names.
+    llvm::MapVector<const Sharing *, unsigned> seen;
+    SmallVector<NodeId> cone = graph.cone(probe.values);
+    for (NodeId id : llvm::reverse(cone))
+      for (const Sharing *sharing : memberships.lookup(id))
+        ++seen[sharing];
+    seen.remove_if([](const auto &entry) { return entry.second < 2; });
+    for (const Sharing *sharing :
+         llvm::make_first_range(seen.getArrayRef().take_front(kNearestSharings)))
+      if (auto pair = isInput(*sharing) ? findAttack(circuit, judge, probe.values, sharing->shares)
+                                        : findAttack(circuit, probe.values, *sharing))
+        return refuse(probe, *sharing, pair->first, pair->second);
     return success();
   }
 
@@ -157,17 +212,18 @@ private:
       error << " uses a random word twice, so that it cancels between " << shares << why;
       return adviseOnDraw(error, probe, draw);
     }
-    if (probe.kind == Probe::Domain)
+    if (probe.kind == Probe::Domain && probe.builtin == Claim::None)
       return advise("lets " + shares + " meet", "give each share a domain of its own");
     if (probe.kind == Probe::Load ||
         (word && probe.values.size() == 1 && node.kind == Node::Binary &&
          !(graph[node.operands[0]].ones & graph[node.operands[1]].ones)))
       return advise("puts " + shares + " in one word",
                     "keep each share in a word of its own, and pack different values instead");
-    if (word && llvm::is_contained({Opcode::And, Opcode::Or, Opcode::Mul}, word.getOpcode()))
+    if (probe.builtin != Claim::None ||
+        (word && llvm::is_contained({Opcode::And, Opcode::Or, Opcode::Mul}, word.getOpcode())))
       return advise(
           "multiplies dependent sharings, and so " + shares,
-          "refresh one of the two first, or write secand(x, y), which takes any operands");
+          "refresh() one of the two first, or write secand(x, y), which takes any operands");
     std::string instead = "write declassify(" + sharing.name + ") if it may be public";
     bool isSum = word && word.getOpcode() == (sharing.isBoolean ? Opcode::Xor : Opcode::Add);
     if (isSum && circuit.shares == 2)
@@ -181,8 +237,7 @@ private:
   const Circuit &circuit;
   const Graph &graph;
   Judge judge;
-  std::vector<Sharing> inputSharings;
-  DenseMap<NodeId, SmallVector<std::pair<const Sharing *, unsigned>, 1>> memberships;
+  DenseMap<NodeId, SmallVector<const Sharing *, 1>> memberships;
 };
 
 /// The sharings that a leaf takes, once for each operand of a built-in gadget.

@@ -13,6 +13,8 @@ struct Sharing {
   std::string name;
   NodeIds shares;
   bool isBoolean;
+  /// 0 for 2^bits.
+  uint32_t modulus;
 };
 
 /// Shared uniformly, and independently of the other inputs.
@@ -31,8 +33,8 @@ struct Probe {
   Operation *op = nullptr;
   /// For a share of an input, which input. For one of an output, which share of every output.
   unsigned input = 0, share = 0;
-  /// Whether it lies in the expansion of one of the dialect's gadgets.
-  bool builtin = false;
+  /// If it lies in the expansion of one of the dialect's gadgets, the claim of that.
+  Claim builtin = Claim::None;
 };
 
 struct Circuit {

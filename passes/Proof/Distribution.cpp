@@ -165,9 +165,13 @@ SmallVector<Contrast> Part::contrastSome(const Budget &budget) const {
     return -(assignments[start >> shift][fixed[bit].variable] >> fixed[bit].position & 1);
   });
   SmallVector<Contrast> contrasts;
-  for (size_t base = 0; classes && base < assignments.size(); base += variables.size() + 1)
-    for (unsigned variable = 0; variable < variables.size(); ++variable)
-      if (size_t other = base + 1 + variable; (*classes)[other] != (*classes)[base])
+  for (unsigned variable = 0; classes && variable < variables.size(); ++variable) {
+    for (size_t base = 0; base < assignments.size(); base += variables.size() + 1) {
+      if (size_t other = base + 1 + variable; (*classes)[other] != (*classes)[base]) {
         contrasts.push_back({variable, assignments[base], assignments[other][variable]});
+        break;
+      }
+    }
+  }
   return contrasts;
 }

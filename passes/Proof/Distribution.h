@@ -32,7 +32,7 @@ public:
 
   /// One contrast for each variable that the distribution depends on, unless the time runs out.
   std::optional<SmallVector<Contrast>> contrastAll(const Budget &budget) const;
-  /// The contrasts that a few assignments show. They are as certain, but may not be all.
+  /// The same, as far as a few assignments show: each is as certain, but some may be missing.
   SmallVector<Contrast> contrastSome(const Budget &budget) const;
 
 private:

@@ -88,7 +88,13 @@ bool Enumerator::examine(const Tuple &tuple, const Part &part, bool wholly,
   key.push_back(wholly);
   auto entry = known.find(key);
   if (entry == known.end()) {
-    auto contrasts = wholly ? part.contrastAll(budget) : part.contrastSome(budget);
+    // A few assignments often show that every variable matters, and then the rest need no look.
+    constexpr size_t kManyFixedBits = 12;
+    std::optional<SmallVector<Contrast>> contrasts;
+    if (!wholly || part.totalBits() - part.randomBits() >= kManyFixedBits)
+      contrasts = part.contrastSome(budget);
+    if (wholly && (!contrasts || contrasts->size() < part.variables.size()))
+      contrasts = part.contrastAll(budget);
     if (!contrasts)
       return false;
     if ((knownWords += key.size()) > budget.maxWeight) {

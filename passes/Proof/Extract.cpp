@@ -60,6 +60,10 @@ std::string proof::nameOf(Value value) {
 
 namespace {
 
+Sharing sharingOf(std::string name, const NodeIds &shares, Type type) {
+  return {std::move(name), shares, isa<BoolType>(type), modulusOf(type).value_or(0)};
+}
+
 /// An array. An element that is not in `elements` has its first value.
 struct Memory {
   Value value;
@@ -169,7 +173,7 @@ private:
       circuit.probes.push_back(
           {.kind = Probe::InputShare, .values = {shares.back()}, .input = number, .share = share});
     }
-    circuit.inputs.push_back({{std::move(name), shares, isa<BoolType>(type)}, group});
+    circuit.inputs.push_back({sharingOf(std::move(name), shares, type), group});
     return shares;
   }
 
@@ -193,12 +197,12 @@ private:
   void finish(size_t arguments, ArrayRef<Value> results) {
     for (Value result : results)
       circuit.outputs.push_back(
-          {nameOf(result), bindings[result].nodes, isa<BoolType>(result.getType())});
+          sharingOf(nameOf(result), bindings[result].nodes, result.getType()));
     for (Memory &memory : llvm::make_range(memories.begin(), memories.begin() + arguments))
       if (SharingType type = sharingIn(memory.type()))
         for (uint64_t index : memory.written)
           circuit.outputs.push_back(
-              {nameOfElement(memory, index), memory.elements[index], isa<BoolType>(type)});
+              sharingOf(nameOfElement(memory, index), memory.elements[index], type));
     if (!circuit.outputs.empty())
       circuit.shares = circuit.outputs.front().shares.size();
     for (unsigned share = 0; share < circuit.shares && !circuit.outputs.empty(); ++share) {
@@ -273,7 +277,8 @@ private:
   LogicalResult runScope(Operation *op) {
     Block &body = op->getRegion(0).front();
     auto leaf = dyn_cast<LeafOp>(op);
-    llvm::SaveAndRestore builtin(inBuiltin, inBuiltin || (leaf && leaf.getBuiltin()));
+    llvm::SaveAndRestore builtin(inBuiltin,
+                                 leaf && leaf.getBuiltin() ? leaf.getClaim() : inBuiltin);
     if (failed(leaf ? runBlock(body) : inDomain(op, body)))
       return failure();
     bindAll(op->getResults(), body.getTerminator()->getOperands());
@@ -430,7 +435,7 @@ private:
       bind(word, {share});
     if (seenSharings.insert(shares).second)
       circuit.unpacked.push_back(
-          {nameOf(unpack.getInput()), shares, isa<BoolType>(unpack.getInput().getType())});
+          sharingOf(nameOf(unpack.getInput()), shares, unpack.getInput().getType()));
   }
 
   /// The operations that cannot fail.
@@ -498,7 +503,8 @@ private:
   Circuit &circuit;
   Graph &graph;
   size_t maxWeight, steps = 0;
-  bool groupsArrays, inBuiltin = false;
+  bool groupsArrays;
+  Claim inBuiltin = Claim::None;
   unsigned groups = 0;
   DenseMap<Value, Binding> bindings;
   std::deque<Memory> memories;

@@ -49,7 +49,8 @@ std::optional<NodeId> Graph::fold(const Node &node) {
   std::optional<uint64_t> rhs = constantOf(node.operands[1]);
   if (lhs && rhs)
     return constant(mask::evaluate(node.opcode, *lhs, *rhs, node.bits,
-                                   node.modulus ? std::optional(node.modulus) : std::nullopt, nodes[first].bits),
+                                   node.modulus ? std::optional(node.modulus) : std::nullopt,
+                                   nodes[first].bits),
                     node.bits);
   if ((lhs == 0 || rhs == 0) && (node.is(Opcode::And) || node.is(Opcode::Mul)))
     return constant(0, node.bits);

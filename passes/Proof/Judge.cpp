@@ -182,5 +182,7 @@ Judgement Judge::judge(ArrayRef<NodeId> values, const Allowance &allowance) {
   for (unsigned share = 0; circuit.revealsInput && share < circuit.shares; ++share)
     if (judgeTuple(withSecretKnown(tuple, share), allowance).kind == Judgement::Secure)
       return {Judgement::Secure};
-  return judgeTuple(std::move(tuple), allowance);
+  // Without the secret that the simulator may know, a dependence is no witness.
+  return circuit.revealsInput ? Judgement{Judgement::Unknown}
+                              : judgeTuple(std::move(tuple), allowance);
 }

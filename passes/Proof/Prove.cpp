@@ -95,6 +95,10 @@ private:
   /// If the proof holds, or `always`, it becomes a part of the verdict.
   Verdict::Kind prove(Operation *code, Claim property, bool always) {
     Circuit circuit = extract(code, budget.maxWeight);
+    // An output is one of the values, and only simulation tells it from them.
+    if (property == Claim::Probing)
+      llvm::erase_if(circuit.probes,
+                     [](const Probe &probe) { return probe.kind == Probe::OutputShare; });
     circuit.dropWeakerProbes();
     std::string key = circuit.digest() + "-" + stringifyClaim(property).str();
     if (!circuit.incomplete.empty())

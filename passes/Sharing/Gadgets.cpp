@@ -128,9 +128,13 @@ Values mask::buildLinearRefresh(WordBuilder &b, const Values &x, Type sharing) {
 Value mask::buildDeclassify(WordBuilder &b, const Values &x, Type sharing) {
   Group group{b, sharing};
   Values fresh = buildSniRefresh(b, x, sharing);
-  Value sum = fresh.front();
-  for (Value share : llvm::drop_begin(fresh))
-    sum = group.plus(sum, share);
+  // Together the fresh shares say no more than their sum, which is about to be public.
+  Value sum = b.domainOfOne([&] {
+    Value partial = fresh.front();
+    for (Value share : llvm::drop_begin(fresh))
+      partial = group.plus(partial, share);
+    return partial;
+  });
   return RevealOp::create(b, b.getI32Type(), sum);
 }
 

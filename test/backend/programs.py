@@ -160,7 +160,8 @@ class Program:
             else ""
         )
         self.lines.append(
-            f"{assignment}scf.for {counter.name} = {start.name} to {stop.name} step {step.name} {pairs} {arrow} : i32 {{"
+            f"{assignment}scf.for {counter.name} = {start.name} to {stop.name} "
+            f"step {step.name} {pairs} {arrow} : i32 {{"
         )
         with self.region([counter, *carried]) as body:
             self.block(self.chance.choice([2, 6, 20]))

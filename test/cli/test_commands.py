@@ -84,7 +84,8 @@ def test_run_without_a_reference_says_so(maskc, tmp_path):
 
 def test_a_project_file_equals_its_command_line(maskc, tmp_path):
     (tmp_path / "sub dir").mkdir()
-    project = 'format = 1\r\nsource = "secand.isw"\r\norder = 5\r\nharden = "none"\r\n[parameters]\r\nbits = 0x10\r\ncount = 2\r\n'
+    project = 'format = 1\r\nsource = "secand.isw"\r\norder = 5\r\nharden = "none"\r\n'
+    project += "[parameters]\r\nbits = 0x10\r\ncount = 2\r\n"
     (tmp_path / "sub dir/p.toml").write_bytes(b"\xef\xbb\xbf" + project.encode())
     maskc("build", "sub dir/p.toml", "--order", 2, "-p", "count=3", "-o", "a")
     maskc("build", "secand.isw", "--order", 2, "--harden", "none", "-p", "bits=16", "-p", "count=3", "-o", "b")

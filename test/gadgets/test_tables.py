@@ -1,6 +1,5 @@
 """The first-order table conversions, from the assembly and from the C."""
 
-import dataclasses
 import random
 import struct
 
@@ -19,9 +18,7 @@ FLAWED = ["ct_original", "debraize"]
 
 
 def build(folder, variant, target="hardened", **parameters):
-    can_allow = any(field.name == "allow_insecure" for field in dataclasses.fields(Options))
-    options = {"allow_insecure": True} if can_allow and variant in FLAWED else {}
-    return TARGETS[target](folder, f"a2b.{variant}", parameters=parameters, **options)
+    return TARGETS[target](folder, f"a2b.{variant}", parameters=parameters, allow_insecure=variant in FLAWED)
 
 
 def assert_right(built):

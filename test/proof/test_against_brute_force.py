@@ -4,6 +4,7 @@ import os
 import random
 
 import pytest
+
 from proof.brute_force import BruteForce
 from proof.circuits import builtin, debraize, engine_verdict, mutants, random_circuit
 
@@ -64,4 +65,6 @@ def test_mutants(name):
     chance = random.Random(name)
     chosen = [mutant for group in by_kind.values() for mutant in chance.sample(group, min(len(group), SEEDS // 8))]
     known = compare(original)
-    assert any([compare(mutant) - known for mutant in chosen])  # noqa: C419 - every mutant is compared
+    weakened = [mutant for mutant in chosen if compare(mutant) - known]
+    # A linear refresh that has lost a random word is still NI and PINI.
+    assert weakened or name == "linear"

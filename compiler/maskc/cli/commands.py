@@ -11,9 +11,9 @@ from maskc.cli.arguments import given_options
 from maskc.cli.report import Report, columns
 from maskc.cli.subjects import build_of, is_build_folder
 from maskc.driver.amortize import amortize
-from maskc.driver.options import Options
 from maskc.driver.build import build
 from maskc.driver.check import check
+from maskc.driver.options import Options
 from maskc.driver.project import options_for
 from maskc.errors import MaskcError, Place
 from maskc.manifest import Manifest

@@ -47,6 +47,5 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
         return Place(name, int(line or 0) or None, int(column or 0) or None) if name else None
 
     (*place, _, message), *rest = found
-    error = PassError(message, place_of(*place))
-    error.notes = [(place_of(*place), text) for *place, _, text in takewhile(lambda entry: entry[3] == "note", rest)]
-    raise error
+    notes = [(place_of(*where), text) for *where, _, text in takewhile(lambda entry: entry[3] == "note", rest)]
+    raise PassError(message, place_of(*place), notes)

@@ -40,11 +40,16 @@ def shown_name(file: str) -> str:
     return path.relative_to(_PACKAGE.parent).as_posix() if path.is_relative_to(_PACKAGE) else file
 
 
-@lru_cache(maxsize=4096)
 def span_at(code: CodeType, offset: int) -> Span:
+    return _span_at(code, code.co_filename, offset)
+
+
+@lru_cache(maxsize=4096)
+def _span_at(code: CodeType, file: str, offset: int) -> Span:
+    """Equal code in two files compares equal, so the file is part of the key."""
     line, end_line, column, end_column = next(islice(code.co_positions(), max(offset, 0) // 2, None))
     line = line or code.co_firstlineno
-    return Span(shown_name(code.co_filename), line, (column or 0) + 1, end_line or line, (end_column or 0) + 1)
+    return Span(shown_name(file), line, (column or 0) + 1, end_line or line, (end_column or 0) + 1)
 
 
 @lru_cache(maxsize=4096)

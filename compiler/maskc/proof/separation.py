@@ -29,7 +29,5 @@ def _refusal(program: Program, folder: Path) -> CheckFailedError | None:
     except PassError as failure:
         # An error from an earlier pass is bad input, and comes again here.
         program.run([_PREPARE], folder, once=True)
-        refusal = CheckFailedError(failure.message, failure.place)
-        refusal.notes = failure.notes
-        return refusal
+        return CheckFailedError(failure.message, failure.place, failure.notes)
     return None

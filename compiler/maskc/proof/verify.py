@@ -49,6 +49,7 @@ def verify(program: Program, property_: str | None, limits: Limits, cache: Path 
             return verdict
 
         smaller = _reduced_size(program)
+        verdict: Verdict
         if program.order == 0:
             verdict = {"verdict": "undecided", "reason": "order 0 has one share, so nothing is masked", "parts": []}
         elif not smaller:

@@ -7,9 +7,11 @@
 // CHECK:        %[[B:.+]]:2 = mask.domain
 // CHECK:          mask.random : !mask.word<8>
 // CHECK:        %[[C:.+]] = mask.domain
-// CHECK:        %[[AB:.+]] = mask.word.xor %[[A]]#2, %[[B]]#1
+// CHECK:        %[[TOTAL:.+]] = mask.domain
+// CHECK-NEXT:   %[[AB:.+]] = mask.word.xor %[[A]]#2, %[[B]]#1
 // CHECK-NEXT:   %[[SUM:.+]] = mask.word.xor %[[AB]], %[[C]]
-// CHECK-NEXT:   %[[OUT:.+]] = mask.word.reveal %[[SUM]]
+// CHECK-NEXT:   mask.yield %[[SUM]]
+// CHECK:        %[[OUT:.+]] = mask.word.reveal %[[TOTAL]]
 // CHECK-NEXT:   mask.yield %[[OUT]]
 // CHECK:      return %[[PUBLIC]]
 func.func @shares_are_refreshed_and_then_summed_from_the_left(%x: !mask.bool<8, 3>) -> i32 {
@@ -25,7 +27,8 @@ func.func @shares_are_refreshed_and_then_summed_from_the_left(%x: !mask.bool<8, 
 // CHECK:      %[[B:.+]] = mask.domain
 // CHECK-NEXT:   mask.word.sub %[[X]]#1, %[[A]]#0 mod 3329
 // CHECK:      %[[SUM:.+]] = mask.word.add %[[A]]#1, %[[B]] mod 3329
-// CHECK-NEXT: mask.word.reveal %[[SUM]]
+// CHECK-NEXT: mask.yield %[[SUM]]
+// CHECK:      mask.word.reveal
 func.func @everything_is_mod_q(%x: !mask.modq<3329, 2>) -> i32 {
   %y = mask.declassify %x : !mask.modq<3329, 2>
   return %y : i32

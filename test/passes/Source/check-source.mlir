@@ -171,3 +171,44 @@ func.func @pong() {
   call @ping() : () -> ()
   return
 }
+
+// -----
+// expected-error @+1 {{is an input, but is written}}
+func.func private @written_input(%x: memref<4xi32> {mask.direction = "in"}) {
+  mask.wipe %x : memref<4xi32>
+  return
+}
+
+// -----
+func.func @two_narrow_words_would_share_a_word() {
+  // expected-error @+1 {{two of these words would lie in one word of memory}}
+  %array = memref.alloca() : memref<2x!mask.word<8>>
+  return
+}
+
+// -----
+func.func @a_domain_round_a_sharing(%x: !mask.bool<8, 2>) {
+  mask.domain {
+    // expected-error @+1 {{a domain may hold work on single shares only}}
+    %y = mask.refresh sni %x : !mask.bool<8, 2>
+  }
+  return
+}
+
+// -----
+func.func @a_counter_that_would_overflow() {
+  %start = arith.constant 2147483640 : i32
+  %stop = arith.constant 2147483647 : i32
+  %step = arith.constant 5 : i32
+  // expected-error @+1 {{must be below 2^30}}
+  scf.for %i = %start to %stop step %step : i32 {
+  }
+  return
+}
+
+// -----
+func.func @an_index_would_fold_at_64_bits(%i: index) {
+  // expected-error @+1 {{is not supported on index}}
+  %j = arith.shrui %i, %i : index
+  return
+}

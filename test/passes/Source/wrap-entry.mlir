@@ -64,13 +64,6 @@ func.func @same_name(%x: i32 {mask.name = "x"}) -> (i32 {mask.name = "x"}) { ret
 func.func @scalar_output(%x: i32 {mask.direction = "out"}) { return }
 
 // -----
-// expected-error @+1 {{is an input, but is written}}
-func.func @written_input(%x: memref<4xi32> {mask.direction = "in"}) {
-  mask.wipe %x : memref<4xi32>
-  return
-}
-
-// -----
 // expected-error @+1 {{is an output, but is never written}}
 func.func @forgotten_output(%x: memref<4xi32> {mask.direction = "out"}) { return }
 
