@@ -21,7 +21,7 @@ def fastest(command):
     seconds = []
     for _ in range(3):
         started = time.perf_counter()
-        output = subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True)
+        output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
         seconds.append(time.perf_counter() - started)
     return min(seconds), output
 
@@ -37,7 +37,7 @@ if shutil.which("ironmask"):
         gadget.write_bytes(
             subprocess.check_output(["maskc", "export", "secand.isw", "--order", "5", "--to", "ironmask"])
         )
-        theirs, output = fastest(["ironmask", "-t", "5", "SNI", gadget])
+        theirs, output = fastest(["stdbuf", "-oL", "ironmask", "-t", "5", "SNI", gadget])
     assert "Gadget is 5-SNI" in output
     print(
         f"\nIronMask takes {theirs:.1f} s on the export of the last row, so maskc takes {ours / theirs:.2f} of its time."
