@@ -30,6 +30,12 @@ target_link_libraries(maskc-opt PRIVATE -Wl,--start-group ${archives} -Wl,--end-
 target_link_options(maskc-opt PRIVATE -Wl,--gc-sections -static-libstdc++ -static-libgcc)
 install(TARGETS maskc-opt RUNTIME DESTINATION maskc/bin)
 
+# The hook of `maskc leak`, which Python loads with ctypes.
+add_library(maskc-hook MODULE compiler/maskc/leak/hook.c)
+set_target_properties(maskc-hook PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_compile_options(maskc-hook PRIVATE -O2 -Wall -Wextra)
+install(TARGETS maskc-hook LIBRARY DESTINATION maskc/bin)
+
 # Runs mlir-tblgen on `source` and writes generated/`output`.
 function(maskc_tablegen source output)
   set(path ${PROJECT_BINARY_DIR}/generated/${output})

@@ -1,0 +1,133 @@
+"""One fixed-versus-random test on simulated traces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskc.leak.columns import Columns
+from maskc.leak.export import Export
+from maskc.leak.settings import DEFAULT_TRACES, MIN_TRACES, Settings
+from maskc.leak.simulator import Chunk, Simulator, Site
+from maskc.leak.statistics import Statistics, threshold
+
+_PILOT_TRACES = 2048
+_DEFAULT_INSTRUCTIONS = 1_000_000_000  # what a campaign of the default size runs at most
+_NOISY_SCALE = 16  # units for one bit of distance, so that rounding does not swallow weak noise
+
+Progress = Callable[[int, int], None]  # the traces that are done, and all
+
+
+@dataclass(frozen=True)
+class Sample:
+    site: Site
+    t: float
+    partner: Site | None = None  # the other half of a pair
+
+    @property
+    def address(self) -> int:
+        return self.site.address
+
+    @property
+    def state(self) -> str:
+        return self.site.state
+
+
+@dataclass(frozen=True)
+class Result:
+    simulator: Simulator
+    settings: Settings
+    traces: int
+    columns: Columns
+    singles: NDArray[np.float64]  # t for each of `columns.tested`
+    pairs: NDArray[np.uint32]  # two rows of positions in `columns.tested`
+    products: NDArray[np.float64]  # t for each pair
+
+    @property
+    def tests(self) -> int:
+        return len(self.singles) + len(self.products)
+
+    @property
+    def threshold(self) -> float:
+        return threshold(self.tests, self.traces)
+
+    @cached_property
+    def max_t(self) -> float:
+        return float(max(np.abs(t).max(initial=0) for t in (self.singles, self.products)))
+
+    @property
+    def leaks(self) -> bool:
+        return self.max_t > self.threshold
+
+    def worst(self) -> Iterator[Sample]:
+        """Every sample that varies and every pair, by falling |t|."""
+        site, varying, tested = self.simulator.site, self.columns.varying, self.columns.tested
+        t = np.concatenate([self.singles[self.columns.test_of], self.products])
+        for position in np.argsort(-np.abs(t), kind="stable"):
+            if position < len(varying):
+                yield Sample(site(varying[position]), float(t[position]))
+            else:
+                first, second = tested[self.pairs[:, position - len(varying)]]
+                yield Sample(site(first), float(t[position]), site(second))
+
+    def over_time(self) -> NDArray[np.float64]:
+        """For each instruction, the largest |t| that one of its samples takes part in."""
+        largest = np.abs(self.singles)
+        for half in self.pairs:
+            np.maximum.at(largest, half, np.abs(self.products))
+        curve = np.zeros(self.simulator.instructions)
+        np.maximum.at(curve, self.simulator.steps_of(self.columns.varying), largest[self.columns.test_of])
+        return curve
+
+
+def run_campaign(
+    simulator: Simulator, settings: Settings, progress: Progress = lambda *_: None, export: Path | None = None
+) -> Result:
+    traces = settings.traces or max(MIN_TRACES, min(DEFAULT_TRACES, _DEFAULT_INSTRUCTIONS // simulator.instructions))
+    pilot = simulator.chunks(settings, min(traces, max(_PILOT_TRACES * traces // DEFAULT_TRACES, 32)), _samples)
+    # Equal samples get different noise, so then each needs its own test.
+    columns = Columns(pilot, simulator.samples, merge=not settings.noise)
+    scale = _NOISY_SCALE if settings.noise else 1
+
+    def digest(chunk: Chunk) -> tuple[NDArray[np.int16], NDArray[np.uint16], NDArray[np.bool_]]:
+        kept = chunk.samples.take(columns.tested, axis=1).astype(np.int16)
+        if settings.noise:
+            noisy = scale * (kept + settings.noise * chunk.chance.standard_normal(kept.shape, np.float32))
+            kept = np.clip(np.rint(noisy), -(2**15), 2**15 - 1).astype(np.int16)
+        return kept, chunk.labels, columns.surprises(chunk.samples)
+
+    # The same traces come again, so a second turn has no surprises.
+    while True:
+        statistics = Statistics(len(columns.tested), settings.test_order)
+        files = export and Export(export, simulator, settings, columns, traces, scale)
+        surprises, done = np.zeros(simulator.samples, np.bool_), 0
+        for kept, labels, surprising in simulator.chunks(settings, traces, digest):
+            surprises |= surprising
+            if not surprises.any():
+                statistics.add(kept, labels)
+                if files:
+                    files.add(kept, labels)
+            progress(done := done + len(labels), traces)
+        if not surprises.any():
+            break
+        columns.separate(surprises)
+    return Result(
+        simulator, settings, traces, columns, statistics.of_singles(), statistics.pairs, statistics.of_pairs()
+    )
+
+
+def leaking_samples(folder: Path, model_path: Path, traces: int, seed: int = 0, repeat: bool = False) -> list[Sample]:
+    """The samples that cross the threshold at test order 1, the worst first."""
+    result = run_campaign(Simulator(folder, model_path), Settings(traces=traces, seed=seed, repeat=repeat))
+    limit = result.threshold
+    return list(takewhile(lambda sample: abs(sample.t) > limit, result.worst()))
+
+
+def _samples(chunk: Chunk) -> NDArray[np.uint8]:
+    return chunk.samples

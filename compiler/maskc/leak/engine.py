@@ -1,0 +1,172 @@
+"""One Unicorn with the native hook. Engines share nothing that they write, so each thread can run its own."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import unicorn
+from numpy.typing import NDArray
+from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import uclib
+
+from maskc.binary.image import Image
+from maskc.binary.machine import REGISTERS, EmulationError
+from maskc.errors import CheckFailedError, MaskcError
+from maskc.leak.native import Outcome, Region, State, library
+from maskc.manifest import Manifest
+
+FILL = "maskc_rng_fill"
+MAX_INSTRUCTIONS = 50_000_000
+
+_PAGE = 4096
+_ARGUMENTS = 0x6000_0000
+_STACK_END = 0x3800_0000
+_SPARE_STACK_BYTES = 0x4_0000  # for C, and for assembly that was edited
+_EXIT = 0x1F00_0000
+_BX_LR = struct.pack("<H", 0x4770)
+_FIRST_PATH_LENGTH = 1 << 16
+
+
+class DivergedError(CheckFailedError):
+    def __init__(self, address: int) -> None:
+        super().__init__(f"the code is not constant time: its simulated traces part ways after {address:#x}")
+        self.address = address
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The probes of one path, as hook.c reads them."""
+
+    cells: list[int]
+    operations: NDArray[np.uint32]
+    probes: NDArray[np.uint32]
+    path: NDArray[np.uint32]
+    samples: int
+
+
+class Engine:
+    def __init__(self, image: Image, manifest: Manifest) -> None:
+        self._entry = manifest.entry
+        # Not UC_MODE_MCLASS, which overrides the model with a Cortex-M33.
+        self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self._cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        self._buffers: list[object] = []  # all that the hook points to
+        *pointers, end = accumulate((a.size_bytes for a in manifest.arguments), initial=_ARGUMENTS)
+        on_stack = struct.pack(f"<{len(pointers[4:])}I", *pointers[4:]) + bytes(4 * (len(pointers[4:]) % 2))
+        self._registers = [*(pointers + [0] * 4)[:4], *[0] * 9, _STACK_END - len(on_stack), _EXIT | 1]
+        stack = bytes(_whole_pages((manifest.stack_bytes or 0) + _SPARE_STACK_BYTES) - len(on_stack)) + on_stack
+        regions = [
+            self._map(_ARGUMENTS, bytes(_whole_pages(end - _ARGUMENTS + 1)), writable=True),
+            self._map(_STACK_END - len(stack), stack, writable=True),
+            *(self._map(*area) for area in _areas(image)),
+            self._map(_EXIT, bytes(_PAGE), writable=False),
+        ]
+        self._state = State(
+            engine=self._cpu._uch,
+            start=ctypes.cast(uclib.uc_emu_start, ctypes.c_void_p),
+            stop=ctypes.cast(uclib.uc_emu_stop, ctypes.c_void_p),
+            read_register=ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p),
+            write_register=ctypes.cast(uclib.uc_reg_write, ctypes.c_void_p),
+            register_ids=self._keep(np.array([*REGISTERS.values(), arm_const.UC_ARM_REG_LR], np.int32)),
+            regions=self._keep(np.frombuffer(bytearray((Region * len(regions))(*regions)), np.uint8)),
+            region_count=len(regions),
+            entry=image.address_of(manifest.entry),
+            exit=_EXIT,
+            fill=image.address_of(FILL),
+        )
+        # Unicorn's own `hook_add` takes only Python functions. An empty range means every address.
+        status = uclib.uc_hook_add(
+            self._cpu._uch,
+            ctypes.byref(ctypes.c_size_t()),
+            unicorn.UC_HOOK_CODE,
+            library().maskc_on_instruction,
+            ctypes.byref(self._state),
+            ctypes.c_uint64(1),
+            ctypes.c_uint64(0),
+        )
+        if status:
+            raise unicorn.UcError(status)
+
+    def record_path(self, inputs: NDArray[np.uint8]) -> NDArray[np.uint32]:
+        """The address of each instruction of one call."""
+        state, length = self._state, _FIRST_PATH_LENGTH
+        self._set_cells(self._registers)
+        while True:
+            path = np.empty(length, np.uint32)
+            state.probes, state.path, state.path_length = None, path.ctypes.data, length
+            state.step_limit = MAX_INSTRUCTIONS
+            self._run(inputs[:1], np.zeros(1, np.uint64), True, 0)
+            if state.step <= length:
+                return path[: state.step]
+            length = state.step
+
+    def follow(self, tables: Tables) -> None:
+        state = self._state
+        self._set_cells(self._registers + tables.cells[len(self._registers) :])
+        state.operations, state.probes, state.path = map(self._keep, (tables.operations, tables.probes, tables.path))
+        state.path_length = state.step_limit = len(tables.path)
+        self._samples = tables.samples
+
+    def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool) -> NDArray[np.uint8]:
+        """A row of samples for each row of `inputs`, which holds the arguments one after the other."""
+        return self._run(inputs, seeds, masks, self._samples)
+
+    def _run(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool, width: int) -> NDArray[np.uint8]:
+        state = self._state
+        state.masks = masks
+        inputs, samples = np.ascontiguousarray(inputs), np.empty((len(inputs), width), np.uint8)
+        buffers = seeds.ctypes.data, inputs.ctypes.data, inputs.shape[1], samples.ctypes.data, width
+        match library().maskc_simulate(ctypes.byref(state), len(inputs), *buffers):
+            case Outcome.DIVERGED:
+                raise DivergedError(state.previous)
+            case Outcome.FAULTED:
+                raise EmulationError(f"{self._entry} faulted at {state.address:#x}: {unicorn.UcError(state.detail)}")
+            case Outcome.BAD_FILL:
+                raise EmulationError(f"{FILL} was given no aligned buffer of its size at {state.previous:#x}")
+            case Outcome.FAILED:
+                status = ctypes.c_int32(state.detail).value
+                raise CheckFailedError(f"'{self._entry}' returned {status} with a working random source")
+            case Outcome.TOO_LONG:
+                raise MaskcError(f"'{self._entry}' runs more than the {MAX_INSTRUCTIONS:,} instructions of a trace")
+        return samples
+
+    def _set_cells(self, values: list[int]) -> None:
+        self._state.first_cells, self._state.cells = (self._keep(np.array(values, np.uint64)) for _ in range(2))
+        self._state.cell_count = len(values)
+
+    def _keep(self, buffer: NDArray[Any]) -> int:
+        self._buffers.append(buffer)
+        return int(buffer.ctypes.data)
+
+    def _map(self, address: int, content: bytes, writable: bool) -> Region:
+        """The memory is ours, so that the hook reads it without asking Unicorn."""
+        pristine, size = np.frombuffer(content, np.uint8), len(content)
+        memory = self._keep(pristine.copy())
+        rights = unicorn.UC_PROT_READ | (unicorn.UC_PROT_WRITE if writable else unicorn.UC_PROT_EXEC)
+        self._cpu.mem_map_ptr(address, size, rights, memory)
+        return Region(memory, self._keep(pristine), self._keep(np.zeros(size // 4, np.uint8)), address, size, size)
+
+
+def _whole_pages(size: int) -> int:
+    return size + -size % _PAGE
+
+
+def _areas(image: Image) -> list[tuple[int, bytes, bool]]:
+    """The segments, joined where they share a page, with the random source cut down to its return."""
+    areas: list[tuple[int, bytearray, bool]] = []
+    for segment in sorted(image.segments, key=lambda segment: segment.address):
+        if not areas or segment.address >= areas[-1][0] + len(areas[-1][1]):
+            areas.append((segment.address - segment.address % _PAGE, bytearray(), segment.writable))
+        start, content, _ = areas[-1]
+        offset = segment.address - start
+        content += bytes(max(0, _whole_pages(offset + segment.size) - len(content)))
+        content[offset : offset + len(segment.data)] = segment.data
+    for start, content, _ in areas:
+        if 0 <= (offset := image.address_of(FILL) - start) < len(content):
+            content[offset : offset + len(_BX_LR)] = _BX_LR
+    return [(start, bytes(content), writable) for start, content, writable in areas]

@@ -1,0 +1,247 @@
+// Runs a gadget in Unicorn and turns each instruction into simulated samples. A hook in Python is
+// some 400 times slower. This file knows neither Thumb nor the model: it runs the small programs of
+// probes.py. native.py mirrors its types, and passes Unicorn's functions as pointers.
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+enum { kRegisters = 15, kLeftOut = 33 };
+
+// A cell holds a word, and above it a mark that the word derives from a declassified value.
+typedef uint64_t Cell;
+static const Cell kMark = (Cell)1 << 32;
+
+enum Code { Leak, Read, Fetch, Mark, Copy, Add, Sub, And, Xor, Lsl, Lsr, Asr, Ror };
+enum Outcome { Fine, Faulted, Diverged, BadFill, TooLong, Failed };
+
+typedef struct {
+  uint32_t code, target, a, b;
+} Operation;
+
+// Operations [before, after) run before the instruction, and [after, end) once it is done.
+typedef struct {
+  uint32_t address, before, after, end;
+} Probe;
+
+typedef struct {
+  uint8_t *bytes;
+  const uint8_t *pristine;
+  uint8_t *marks; // one for each word
+  uint32_t address, size;
+  uint32_t dirty; // the lowest offset that this call wrote
+} Region;
+
+typedef struct {
+  void *engine;
+  int (*start)(void *, uint64_t, uint64_t, uint64_t, size_t);
+  int (*stop)(void *);
+  int (*readRegister)(void *, int, void *);
+  int (*writeRegister)(void *, int, const void *);
+  const int32_t *registerIds;
+  Region *regions;
+  uint32_t regionCount, entry, exit, fill;
+
+  const Cell *firstCells; // begins with the registers
+  Cell *cells;
+  uint64_t cellCount;
+  const Operation *operations;
+  const Probe *probes; // without them, the path is recorded instead of followed
+  uint32_t *path;      // the addresses as recorded, or the probes to follow
+  uint64_t pathLength, stepLimit;
+
+  uint32_t masks, outcome, address, previous, detail;
+  uint64_t step, random;
+  uint8_t *samples;
+} Simulator;
+
+static void fail(Simulator *s, enum Outcome outcome) {
+  s->outcome = outcome;
+  s->stop(s->engine);
+}
+
+static uint32_t readRegister(Simulator *s, uint32_t number) {
+  uint32_t value = 0;
+  s->readRegister(s->engine, s->registerIds[number], &value);
+  return value;
+}
+
+static Region *regionOf(Simulator *s, uint32_t address) {
+  for (Region *region = s->regions; region < s->regions + s->regionCount; ++region)
+    if (address - region->address < region->size)
+      return region;
+  return NULL;
+}
+
+static void soil(Region *region, uint32_t offset) {
+  if (offset < region->dirty)
+    region->dirty = offset;
+}
+
+// SplitMix64.
+static uint32_t randomWord(Simulator *s) {
+  uint64_t z = s->random += 0x9E3779B97F4A7C15U;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+  z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+  return (z ^ z >> 31) >> 32;
+}
+
+static void serveFill(Simulator *s) {
+  uint32_t address = readRegister(s, 0), words = readRegister(s, 1), status = 0;
+  Region *region = regionOf(s, address);
+  for (uint32_t i = 0; i < words; ++i) {
+    uint32_t offset = region ? address - region->address + 4 * i : 0;
+    if (!region || address % 4 || offset >= region->size) {
+      fail(s, BadFill);
+      return;
+    }
+    uint32_t word = s->masks ? randomWord(s) : 0;
+    memcpy(region->bytes + offset, &word, 4);
+    region->marks[offset / 4] = 0;
+    soil(region, offset);
+  }
+  s->writeRegister(s->engine, s->registerIds[0], &status);
+  s->cells[0] = status;
+}
+
+// Unicorn itself reports an access outside every region.
+static Cell fetch(Simulator *s, uint32_t address) {
+  Region *region = regionOf(s, address);
+  if (!region)
+    return 0;
+  uint32_t word, index = (address - region->address) / 4;
+  memcpy(&word, region->bytes + 4 * (size_t)index, 4);
+  return word | region->marks[index] * kMark;
+}
+
+static void markStored(Simulator *s, uint32_t address, Cell data) {
+  Region *region = regionOf(s, address);
+  if (!region)
+    return;
+  uint32_t offset = (address - region->address) & ~3U;
+  region->marks[offset / 4] = data >= kMark;
+  soil(region, offset);
+}
+
+static uint32_t compute(enum Code code, uint32_t a, uint32_t b) {
+  switch (code) {
+  case Add:
+    return a + b;
+  case Sub:
+    return a - b;
+  case And:
+    return a & b;
+  case Xor:
+    return a ^ b;
+  case Lsl:
+    return (uint64_t)a << b;
+  case Lsr:
+    return (uint64_t)a >> b;
+  case Asr:
+    return (int64_t)(int32_t)a >> b;
+  case Ror:
+    return ((uint64_t)a << 32 | a) >> b;
+  default:
+    return a;
+  }
+}
+
+static void run(Simulator *s, uint32_t first, uint32_t end) {
+  Cell *cells = s->cells;
+  uint8_t *samples = s->samples;
+  for (const Operation *op = s->operations + first; op < s->operations + end; ++op) {
+    Cell a = cells[op->a], b = cells[op->b], mark = (a | b) & kMark;
+    if (op->code == Leak) {
+      *samples++ = mark ? kLeftOut : __builtin_popcount(a ^ b);
+      cells[op->target] = b;
+    } else if (op->code == Read) {
+      cells[op->target] = readRegister(s, op->a) | (b & kMark);
+    } else if (op->code == Fetch) {
+      cells[op->target] = fetch(s, a) | mark;
+    } else if (op->code == Mark) {
+      markStored(s, a, b);
+    } else {
+      cells[op->target] = compute(op->code, a, b) | mark;
+    }
+  }
+  s->samples = samples;
+}
+
+static void finishInstruction(Simulator *s) {
+  if (s->probes && s->step) {
+    const Probe *probe = &s->probes[s->path[s->step - 1]];
+    run(s, probe->after, probe->end);
+  }
+}
+
+void maskc_on_instruction(void *engine, uint64_t address, uint32_t size, Simulator *s) {
+  (void)engine, (void)size;
+  if (s->outcome != Fine)
+    return;
+  s->previous = s->address;
+  s->address = address;
+  if (s->step == s->stepLimit) {
+    fail(s, s->probes ? Diverged : TooLong);
+    return;
+  }
+  if (s->probes) {
+    const Probe *probe = &s->probes[s->path[s->step]];
+    if (probe->address != address) {
+      fail(s, Diverged);
+      return;
+    }
+    finishInstruction(s);
+    run(s, probe->before, probe->after);
+  } else if (s->step < s->pathLength) {
+    s->path[s->step] = address;
+  }
+  ++s->step;
+  if (address == s->fill)
+    serveFill(s);
+}
+
+// Every call starts from the same machine, so that a trace does not depend on those before it.
+static void reset(Simulator *s) {
+  for (Region *region = s->regions; region < s->regions + s->regionCount; ++region) {
+    uint32_t from = region->dirty;
+    memcpy(region->bytes + from, region->pristine + from, region->size - from);
+    memset(region->marks + from / 4, 0, (region->size - from) / 4);
+    region->dirty = region->size;
+  }
+  memcpy(s->cells, s->firstCells, s->cellCount * sizeof(Cell));
+  for (int number = 0; number < kRegisters; ++number) {
+    uint32_t value = s->cells[number];
+    s->writeRegister(s->engine, s->registerIds[number], &value);
+  }
+  s->step = s->address = 0;
+  s->outcome = Fine;
+}
+
+static enum Outcome call(Simulator *s) {
+  s->detail = s->start(s->engine, s->entry | 1, s->exit, 0, 0);
+  if (s->outcome != Fine)
+    return s->outcome;
+  if (s->detail)
+    return Faulted;
+  s->previous = s->address;
+  if (s->probes && s->step != s->pathLength)
+    return Diverged;
+  finishInstruction(s);
+  s->detail = readRegister(s, 0);
+  return s->detail ? Failed : Fine;
+}
+
+// Makes `count` calls. Each has a seed, a row of samples, and a row of inputs for the first region.
+int maskc_simulate(Simulator *s, size_t count, const uint64_t *seeds, const uint8_t *inputs,
+                   size_t inputBytes, uint8_t *samples, size_t sampleBytes) {
+  for (size_t i = 0; i < count; ++i) {
+    reset(s);
+    memcpy(s->regions[0].bytes, inputs + i * inputBytes, inputBytes);
+    s->random = seeds[i];
+    s->samples = samples + i * sampleBytes;
+    enum Outcome outcome = call(s);
+    if (outcome != Fine)
+      return outcome;
+  }
+  return Fine;
+}

@@ -1,0 +1,53 @@
+"""The shared arguments of many calls at once."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskc.errors import MaskcError
+from maskc.leak.settings import Settings
+from maskc.manifest import Argument, Manifest
+
+FIXED, RANDOM = 0, 1  # the labels of the two sets
+
+
+def draw_inputs(
+    manifest: Manifest, settings: Settings, labels: NDArray[np.uint16], chance: np.random.Generator
+) -> NDArray[np.uint8]:
+    """For each label a row with every argument as it lies in memory. Outputs start as zeros."""
+    parts = [np.zeros((len(labels), 0), np.uint8)]
+    for position, argument in enumerate(manifest.arguments):
+        size = argument.element_bytes
+        rows = np.zeros((len(labels), argument.shares, argument.stride_bytes // size), f"<u{size}")
+        if argument.direction != "out" and argument.encoding == "public":
+            # A generator of its own keeps it equal in all traces.
+            rows[..., : argument.count] = _draw(np.random.default_rng([settings.seed, position, 1]), argument, (1,))
+        elif argument.direction != "out":
+            rows[..., : argument.count] = _share(argument, settings, labels, chance)
+        parts.append(rows.view(np.uint8).reshape(len(labels), -1))
+    return np.hstack(parts)
+
+
+def _draw(
+    chance: np.random.Generator, argument: Argument, shape: tuple[int, ...], repeat: bool = False
+) -> NDArray[np.uint64]:
+    return chance.integers(argument.limit, size=(*shape, 1 if repeat else argument.count), dtype=np.uint64)
+
+
+def _share(
+    argument: Argument, settings: Settings, labels: NDArray[np.uint16], chance: np.random.Generator
+) -> NDArray[np.uint64]:
+    if settings.fixed >= argument.limit:
+        raise MaskcError(f"the fixed secret must be below {argument.limit}, as '{argument.name}' is")
+    shares = _draw(chance, argument, (len(labels), argument.shares), settings.repeat)
+    shares[labels == FIXED, 0] = settings.fixed
+    if not settings.masks:
+        shares[:, 1:] = 0
+    first, modulus = shares[:, 0], np.uint64(argument.limit % 2**64)
+    for mask in shares.swapaxes(0, 1)[1:]:
+        if argument.encoding == "arithmetic":
+            first += np.where(first < mask, modulus, np.uint64(0)) - mask
+        else:
+            first ^= mask
+    return shares

@@ -1,0 +1,50 @@
+"""The types and functions of hook.c."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import c_size_t, c_uint32, c_uint64, c_void_p
+from enum import IntEnum
+from functools import cache
+
+from maskc.errors import MaskcError, Place
+from maskc.resources import MASKC_OPT
+
+LEFT_OUT = 33  # in place of a sample that involves a declassified value
+MARK = 1 << 32  # in a cell that derives from a declassified value
+
+Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR LSL LSR ASR ROR", start=0)
+Outcome = IntEnum("Outcome", "FINE FAULTED DIVERGED BAD_FILL TOO_LONG FAILED", start=0)
+
+
+def _fields(kind: type, names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Region(ctypes.Structure):
+    _fields_ = _fields(c_void_p, "bytes pristine marks") + _fields(c_uint32, "address size dirty")
+
+
+class State(ctypes.Structure):
+    _fields_ = (
+        _fields(c_void_p, "engine start stop read_register write_register register_ids regions")
+        + _fields(c_uint32, "region_count entry exit fill")
+        + _fields(c_void_p, "first_cells cells")
+        + _fields(c_uint64, "cell_count")
+        + _fields(c_void_p, "operations probes path")
+        + _fields(c_uint64, "path_length step_limit")
+        + _fields(c_uint32, "masks outcome address previous detail")
+        + _fields(c_uint64, "step random")
+        + _fields(c_void_p, "samples")
+    )
+
+
+@cache
+def library() -> ctypes.CDLL:
+    path = MASKC_OPT.with_name("libmaskc-hook.so")
+    try:
+        hook = ctypes.CDLL(str(path))
+    except OSError as error:
+        raise MaskcError("cannot load the simulator's hook; install maskc again", Place(str(path))) from error
+    hook.maskc_simulate.argtypes = [c_void_p, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p, c_size_t]
+    return hook

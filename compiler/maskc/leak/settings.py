@@ -1,0 +1,38 @@
+"""What a campaign is asked to do."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from maskc.errors import MaskcError
+
+DEFAULT_TRACES = 100_000
+MIN_TRACES = 100
+MAX_NOISE = 200  # more would not fit the 16 bits of a sample
+MAX_JOBS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    traces: int | None = None  # both sets together; by default DEFAULT_TRACES, or fewer for a long program
+    test_order: int = 1
+    masks: bool = True
+    noise: float = 0.0  # its standard deviation, in bits of distance
+    seed: int = 0
+    fixed: int = 0
+    repeat: bool = False  # one sharing in every element of an argument
+    jobs: int | None = None  # by default, one for each core
+
+    def __post_init__(self) -> None:
+        for name, value, low, high in (
+            ("number of traces", self.traces, MIN_TRACES, math.inf),
+            ("test order", self.test_order, 1, 2),
+            ("noise", self.noise, 0, MAX_NOISE),
+            ("seed", self.seed, 0, math.inf),
+            ("fixed secret", self.fixed, 0, math.inf),
+            ("number of jobs", self.jobs, 1, MAX_JOBS),
+        ):
+            if value is not None and not low <= value <= high:
+                bounds = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+                raise MaskcError(f"the {name} must be {bounds}, but is {value}")

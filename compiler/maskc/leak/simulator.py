@@ -1,0 +1,165 @@
+"""Simulated traces of a build folder, and what each of their samples stands for."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskc.binary.decode import Decoder, Instruction, UnknownInstructionError
+from maskc.binary.image import Image
+from maskc.binary.lines import LineTable
+from maskc.errors import Place
+from maskc.leak.engine import FILL, DivergedError, Engine, Tables
+from maskc.leak.hints import declassified_registers
+from maskc.leak.inputs import FIXED, draw_inputs
+from maskc.leak.model import Model
+from maskc.leak.probes import Probe, ProbeBuilder
+from maskc.leak.settings import Settings
+from maskc.manifest import FIRMWARE, Manifest
+
+_CHUNK_BYTES = 1 << 22
+_CHUNK_TRACES = 1024
+_JUMPS = ("b", "bl", "bx")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a sample comes from."""
+
+    step: int  # the instructions that ran before
+    address: int
+    state: str
+    instruction: str
+    function: str | None
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    samples: NDArray[np.uint8]  # a row for each trace
+    labels: NDArray[np.uint16]
+    chance: np.random.Generator  # for noise
+
+
+class Simulator:
+    """Runs the gadget once to learn its path. Every later call must take the same one."""
+
+    def __init__(self, folder: Path, model: Path) -> None:
+        self.manifest = Manifest.read(folder)
+        self.model = Model.read(model)
+        self._image = Image.read(folder / FIRMWARE)
+        self._decoder = Decoder(self._image)
+        self.lines = LineTable(self._image)
+        self._engines = threading.local()
+        inputs = draw_inputs(self.manifest, Settings(), np.array([FIXED], np.uint16), np.random.default_rng(0))
+        self.addresses = Engine(self._image, self.manifest).record_path(inputs)
+        self.reveals = self._find_reveals()  # the instructions whose result is declassified
+        builder = ProbeBuilder(self.model, track_marks=bool(self.reveals))
+        # A branch has one probe for each place that it goes to.
+        steps = self.addresses.astype(np.uint64) << 32 | np.append(self.addresses[1:], np.uint32(0))
+        distinct, path = np.unique(steps, return_inverse=True)
+        self._probes = [self._probe(builder, *divmod(int(step), 1 << 32)) for step in distinct]
+        self.starts = np.append(0, np.cumsum(np.array([len(probe.states) for probe in self._probes])[path]))
+        self._tables = _tables(builder.cells, self._probes, path.astype(np.uint32), int(self.starts[-1]))
+
+    @property
+    def instructions(self) -> int:
+        return len(self.addresses)
+
+    @property
+    def samples(self) -> int:
+        return self._tables.samples
+
+    def steps_of(self, samples: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.searchsorted(self.starts, samples, side="right") - 1
+
+    def site(self, sample: int) -> Site:
+        step = int(self.starts.searchsorted(sample, side="right")) - 1
+        probe = self._probes[self._tables.path[step]]
+        address, state = probe.address, probe.states[sample - self.starts[step]]
+        text = self._decoder.at(address).text
+        return Site(step, address, state, text, self.lines.function_at(address), self.lines.at(address))
+
+    def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool = True) -> NDArray[np.uint8]:
+        if not hasattr(self._engines, "own"):
+            self._engines.own = Engine(self._image, self.manifest)
+            self._engines.own.follow(self._tables)
+        engine: Engine = self._engines.own
+        try:
+            return engine.simulate(inputs, seeds, masks)
+        except DivergedError as error:
+            error.place = self.lines.at(error.address)
+            raise
+
+    def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
+        """Simulates and digests on all jobs, and yields in order. A chunk depends on only the seed and its number."""
+        size = 2 * max(1, min(_CHUNK_BYTES // max(self.samples, 1), _CHUNK_TRACES) // 2)
+
+        def work(first: int) -> T:
+            chance = np.random.default_rng([settings.seed, first, 2])
+            labels = (np.arange(min(size, traces - first)) % 2).astype(np.uint16)
+            inputs = draw_inputs(self.manifest, settings, labels, chance)
+            seeds = chance.integers(2**64, size=len(labels), dtype=np.uint64)
+            return digest(Chunk(self.simulate(inputs, seeds, settings.masks), labels, chance))
+
+        jobs = settings.jobs or len(os.sched_getaffinity(0))
+        pool = ThreadPoolExecutor(jobs)
+        pending: deque[Future[T]] = deque()
+        try:
+            for first in range(0, traces, size):
+                pending.append(pool.submit(work, first))
+                if len(pending) > jobs:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _probe(self, builder: ProbeBuilder, address: int, following: int) -> Probe:
+        if address == self._image.address_of(FILL):
+            return Probe(address)
+        instruction = self._decoder.at(address)
+        taken = self.model.branch_shadow and following != address + instruction.size
+        return builder.build(instruction, self._shadow_of(instruction) if taken else None, address in self.reveals)
+
+    def _shadow_of(self, branch: Instruction) -> Instruction | None:
+        try:
+            return self._decoder.at(branch.address + branch.size)
+        except UnknownInstructionError:
+            # Data may follow a jump that is always taken.
+            if branch.condition is None and (branch.operation in _JUMPS or branch.kind == "load"):
+                return None
+            raise
+
+    def _find_reveals(self) -> set[int]:
+        """A value shows as soon as it is computed, which can be some instructions before its hint."""
+        reveals = set()
+        fill = self._image.address_of(FILL)
+        for address, register in declassified_registers(self._image):
+            for step in np.flatnonzero(self.addresses == address):
+                for earlier in map(int, self.addresses[:step][::-1]):
+                    if earlier != fill and register in self._decoder.at(earlier).results:
+                        reveals.add(earlier)
+                        break
+        return reveals
+
+
+def _tables(cells: list[int], probes: list[Probe], path: NDArray[np.uint32], samples: int) -> Tables:
+    operations: list[tuple[int, ...]] = []
+    rows = []
+    for probe in probes:
+        start = len(operations)
+        operations += probe.before + probe.after
+        rows.append((probe.address, start, start + len(probe.before), len(operations)))
+    return Tables(cells, np.array(operations, np.uint32), np.array(rows, np.uint32), path, samples)
