@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from maskc.cli.leak import add_leak_options
 from maskc.errors import MaskcError
 from maskc.proof.verify import PROPERTIES, Limits
 
@@ -78,6 +79,9 @@ def parser() -> argparse.ArgumentParser:
     verify = command("verify", "prove the source probing secure, NI, SNI or PINI, or show a leak")
     _add_build_options(verify, folder=True)
     _add_verify_options(verify)
+    leak = command("leak", "run a fixed-versus-random t-test on simulated power traces")
+    _add_build_options(leak, folder=True)
+    add_leak_options(leak)
     export = command("export", "write the gadget as input for another verifier")
     _add_build_options(export, folder=True)
     export.add_argument("--to", choices=["ironmask"], required=True, help="the verifier")

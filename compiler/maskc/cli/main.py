@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from maskc.cli.arguments import parser
 from maskc.cli.commands import bench_command, build_command, run_command
+from maskc.cli.leak import leak_command
 from maskc.cli.listing import list_gadgets
 from maskc.cli.proofs import export_command, verify_command
 from maskc.errors import MaskcError
@@ -18,6 +19,7 @@ _COMMANDS = {
     "run": run_command,
     "bench": bench_command,
     "verify": verify_command,
+    "leak": leak_command,
     "export": export_command,
 }
 _INTERRUPTED = 130
