@@ -158,8 +158,12 @@ def Schedule : MachinePass<"m4-schedule"> {
 
 def Allocate : MachinePass<"m4-allocate"> {
   let summary = "Give every value a register or a stack slot";
-  let options = [Option<"harden", "harden", "bool", "false",
-                        "Keep r7 for clears, and never overwrite an operand that needs one">];
+  let options = [
+    Option<"harden", "harden", "bool", "false",
+           "Keep r7 for clears, and never overwrite an operand that needs one">,
+    Option<"model", "model", "std::string", "\"\"",
+           "The model's TOML file, which says whether neighbouring registers leak">,
+  ];
 }
 
 def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
@@ -184,5 +188,9 @@ def Relax : MachinePass<"m4-relax"> {
 
 def PrintAssembly : Pass<"m4-print", "::mlir::ModuleOp"> {
   let summary = "Write assembly that GNU as and LLVM turn into the same bytes";
-  let options = [OutputOption];
+  let options = [
+    Option<"stdinName", "stdin-name", "std::string", "\"\"",
+           "What the line table calls the standard input, in hexadecimal so that any name passes">,
+    OutputOption,
+  ];
 }

@@ -27,6 +27,20 @@ def M4_NameOp : M4_Op<"name", [Pure]> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
+def M4_HintOp : M4_Op<"hint"> {
+  let summary = "A note for whoever checks the binary; not an instruction";
+  let description = [{
+    `begin` and `end` enclose an outermost `mask.leaf`, whose claim is the `number` of `begin`.
+    `output` says that `word` is share `number` of one of the leaf's outputs.
+  }];
+  let arguments = (ins M4_HintKind:$kind, DefaultValuedAttr<I32Attr, "0">:$number,
+                       UnitAttr:$builtin, Optional<M4_Reg>:$word);
+  let assemblyFormat = [{
+    $kind (`number` $number^)? (`builtin` $builtin^)? attr-dict
+    (`(` $word^ `:` qualified(type($word)) `)`)?
+  }];
+}
+
 def M4_CallOp : M4_Op<"call"> {
   let summary = "Call a function with public arguments";
   let description = "With `checked`, a status other than 0 becomes the caller's own, at once.";

@@ -21,6 +21,7 @@ def M4_Dialect : Dialect {
     |---|---|
     | `secret` | a load that reads shares or random words |
     | `domain = N` | its operands and results belong to the N-th `mask.domain` |
+    | `leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
     | `clear` | it was inserted to overwrite a state of the processor with zero |
     | `narrow` | it takes its 16-bit encoding |
   }];
@@ -45,6 +46,12 @@ def M4_Condition : M4_Enum<"Condition", "condition",
 def M4_Area : M4_Enum<"Area", "part of the stack", ["Spill", "Incoming", "Outgoing"]>;
 def M4_Kind : M4_Enum<"Kind", "kind of instruction, as a leakage model names it",
     ["Constant", "Move", "ALU", "Shift", "Extract", "Multiply", "Compare", "Load", "Store"]>;
+// The numbers are those of the records in `.maskc.hints`.
+def M4_HintKind : I32EnumAttr<"HintKind", "kind of hint", [
+    I32EnumAttrCase<"Begin", 1, "begin">, I32EnumAttrCase<"End", 2, "end">,
+    I32EnumAttrCase<"Output", 3, "output">]> {
+  let cppNamespace = "::maskc::m4";
+}
 
 def M4_Instruction : OpInterface<"Instruction"> {
   let cppNamespace = "::maskc::m4";

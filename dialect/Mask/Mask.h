@@ -31,6 +31,8 @@ constexpr llvm::StringLiteral kEntryAttr = "mask.entry";
 constexpr llvm::StringLiteral kNameAttr = "mask.name";
 /// On an array argument: "in", "out" or "inout".
 constexpr llvm::StringLiteral kDirectionAttr = "mask.direction";
+/// On a leaf, once sharings are split: which share of an output each result is, or -1.
+constexpr llvm::StringLiteral kSharesAttr = "shares";
 /// On the module: the entry's name and arguments, as in manifest.json.
 constexpr llvm::StringLiteral kInterfaceAttr = "mask.interface";
 

@@ -13,19 +13,27 @@ LogicalResult mask::verifyYields(Operation *op, TypeRange expected) {
   return success();
 }
 
-LogicalResult LeafOp::verifyRegions() { return verifyYields(*this, getResultTypes()); }
+LogicalResult LeafOp::verifyRegions() {
+  auto shares = (*this)->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr);
+  if (shares && shares.size() != getNumResults())
+    return emitOpError("needs one entry of 'shares' for each result");
+  return verifyYields(*this, getResultTypes());
+}
 
 LogicalResult DomainOp::verifyRegions() { return verifyYields(*this, getResultTypes()); }
 
-/// Drops the results that are unused, or that merely pass on a value from outside.
+/// Drops the results that are unused, or that merely pass on a value from outside. An output
+/// of a leaf stays one, unless it is a constant.
 static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter) {
   Region &body = scope->getRegion(0);
   Operation *yield = body.front().getTerminator();
   SmallVector<Value> kept;
   SmallVector<Value> replacements(scope->getNumResults());
   SmallVector<unsigned> positions;
+  auto shares = scope->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr);
   for (auto [index, value] : llvm::enumerate(yield->getOperands())) {
-    if (value.getParentRegion() != &body) {
+    bool isOutput = shares && shares[index] >= 0 && !constantOf(value);
+    if (value.getParentRegion() != &body && !isOutput) {
       replacements[index] = value;
     } else if (!scope->getResult(index).use_empty()) {
       kept.push_back(value);
@@ -37,6 +45,10 @@ static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter
 
   OperationState state(scope->getLoc(), scope->getName(), {}, ValueRange(kept).getTypes(),
                        scope->getAttrDictionary().getValue());
+  if (shares)
+    state.attributes.set(kSharesAttr,
+                         rewriter.getDenseI32ArrayAttr(llvm::map_to_vector(
+                             positions, [&](unsigned position) { return shares[position]; })));
   state.addRegion();
   Operation *smaller = rewriter.create(state);
   rewriter.modifyOpInPlace(yield, [&] { yield->setOperands(kept); });

@@ -180,7 +180,7 @@ private:
   RegisterSet staleSoon(Operation *op) {
     constexpr unsigned kLookAhead = 12;
     RegisterSet touched = 0;
-    for (unsigned seen = 0; seen < kLookAhead && isa<Instruction>(op); ++seen) {
+    for (unsigned seen = 0; seen < kLookAhead && isa<Instruction, HintOp>(op); ++seen) {
       if (RegisterSet stale = staleResults(op) & ~touched)
         return stale;
       touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
@@ -305,6 +305,11 @@ private:
           .Case([&](Instruction instruction) { visitInstruction(instruction); })
           .Case([&](LoopOp loop) { visitLoop(loop); })
           .Case([&](IfOp choice) { visitChoice(choice); })
+          .Case([&](HintOp hint) {
+            // A leaf is proved alone, so nothing of it may meet what follows.
+            if (hint.getKind() == HintKind::End)
+              now.isolate();
+          })
           .Case([&](ReturnOp) { clearEverything(op); })
           .Case([&](CallOp call) {
             clearEverything(op);

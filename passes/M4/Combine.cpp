@@ -19,7 +19,7 @@ template <typename Op>
 Op absorbable(Operation *user, Value operand) {
   auto op = operand ? operand.getDefiningOp<Op>() : nullptr;
   bool fits = op && operand.hasOneUse() && op->getBlock() == user->getBlock() &&
-              domainOf(op) == domainOf(user);
+              domainOf(op) == domainOf(user) && op->getAttr(kLeafAttr) == user->getAttr(kLeafAttr);
   return fits ? op : nullptr;
 }
 
@@ -118,6 +118,8 @@ struct Combine : impl::CombineBase<Combine> {
     hoistAndMerge(
         function, [&](Operation *op) { return !labels.of(op->getResult(0)).isSecret(); },
         llvm::IsaPred<IfOp>);
+    // It kept equal work of two leaves apart. From here on the hints do.
+    function.walk([](Operation *op) { op->removeAttr(kLeafAttr); });
   }
 };
 

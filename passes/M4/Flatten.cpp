@@ -37,6 +37,20 @@ struct Flatten : impl::FlattenBase<Flatten> {
     function.walk([&](Operation *op) {
       TypeSwitch<Operation *>(op).Case<LoopOp, IfOp, CallOp>([&](auto known) { flatten(known); });
     });
+    partHintsFromLabels(*function.getBody());
+  }
+
+  /// A hint at the address of a later label would also take effect when that is branched to.
+  static void partHintsFromLabels(Block &body) {
+    bool afterHint = false;
+    for (Operation &op : body) {
+      if (isa<LabelOp>(op) && afterHint) {
+        MachineBuilder b(&op);
+        NopOp::create(b);
+      }
+      if (!isa<NameOp>(op))
+        afterHint = isa<HintOp>(op);
+    }
   }
 
   void flatten(LoopOp loop) {

@@ -3,8 +3,10 @@
 // Ensures:  the text fixes the width of every instruction, since leakage depends on the encoding.
 
 #include "dialect/M4/Encoding.h"
+#include "passes/M4/Annotations.h"
 #include "passes/Passes.h"
 #include "passes/Support/Output.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_PRINTASSEMBLY
@@ -34,7 +36,7 @@ std::string listOf(RegisterSet registers) {
 
 class Printer {
 public:
-  explicit Printer(raw_ostream &os) : os(os) {}
+  Printer(raw_ostream &os, Annotator &annotator) : os(os), annotator(annotator) {}
 
   LogicalResult print(FuncOp function) {
     name = function.getSymName();
@@ -42,6 +44,7 @@ public:
     if (function.getEntry())
       os << formatv("\t.global\t{0}\n", name);
     os << formatv("\t.type\t{0}, %function\n\t.thumb_func\n{0}:\n", name);
+    annotator.beginFunction(function);
     for (Operation &op : *function.getBody()) {
       auto isVirtual = [](Value value) {
         return isa<RegType>(value.getType()) && !registerOf(value);
@@ -50,8 +53,10 @@ public:
           llvm::any_of(llvm::concat<Value>(op.getOperands(), op.getResults()), isVirtual))
         return op.emitOpError("must be allocated, laid out and flattened before it is printed");
       current = &op;
+      annotator.annotate(current);
       printCurrent();
     }
+    annotator.endFunction();
     // GNU as pads the section by itself, and LLVM only if it is told to.
     os << formatv("\t.size\t{0}, . - {0}\n\t.p2align\t2\n", name);
     return success();
@@ -145,6 +150,7 @@ private:
   }
 
   raw_ostream &os;
+  Annotator &annotator;
   StringRef name;
   Operation *current = nullptr;
 };
@@ -153,9 +159,16 @@ struct PrintAssembly : impl::PrintAssemblyBase<PrintAssembly> {
   using Base::Base;
 
   void runOnOperation() override {
+    std::string name;
+    if (!llvm::tryGetFromHex(stdinName, name)) {
+      emitError(getOperation().getLoc(), "stdin-name must be hexadecimal");
+      return signalPassFailure();
+    }
     auto write = [&](raw_ostream &os) {
       os << kPrelude;
-      Printer printer(os);
+      Annotator annotator(os, name);
+      annotator.defineMacro();
+      Printer printer(os, annotator);
       for (FuncOp function : getOperation().getOps<FuncOp>())
         if (failed(printer.print(function)))
           return failure();

@@ -34,6 +34,12 @@ void Processor::forget(RegisterSet lost) {
       hidden[effect.state] = Label::opaque();
 }
 
+void Processor::isolate() {
+  for (Label &label : llvm::concat<Label>(registers, hidden, slots))
+    if (label.isSecret())
+      label = Label::opaque();
+}
+
 StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const {
   StateSet conflicts = 0, written = 0;
   for (const Model::Effect &effect : model->effects) {

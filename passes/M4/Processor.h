@@ -30,6 +30,8 @@ public:
   StateSet secretStates() const;
   /// Forgets what the hidden states and `lost` hold, as after code that is not ours.
   void forget(RegisterSet lost);
+  /// Takes every secret out of its groups, so that it may meet nothing that follows.
+  void isolate();
 
   /// Updates the hidden states, and returns those in which two values met that may not.
   StateSet run(const Exposure &exposure);

@@ -28,11 +28,19 @@ bool feeds(Operation *producer, Operation *user) {
                       [&](Value operand) { return operand.getDefiningOp() == producer; });
 }
 
+/// Nothing moves across the other hints, which are the borders of a leaf.
+bool isOutputHint(Operation *op) {
+  auto hint = dyn_cast<HintOp>(op);
+  return hint && hint.getKind() == HintKind::Output;
+}
+
 /// Whether these cost no cycle where they stand.
-bool isFree(Operation *op) { return isa<NameOp, ConstantOp, AddressOp, LocalOp>(op); }
+bool isFree(Operation *op) {
+  return isa<NameOp, ConstantOp, AddressOp, LocalOp>(op) || isOutputHint(op);
+}
 
 bool mayPass(Operation *moved, Operation *passed) {
-  return isPure(passed) && !feeds(passed, moved) &&
+  return (isPure(passed) || isOutputHint(passed)) && !feeds(passed, moved) &&
          (isFree(passed) || domainOf(passed) == domainOf(moved));
 }
 

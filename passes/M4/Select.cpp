@@ -1,7 +1,7 @@
 //===- Select.cpp - Share-level code as m4 instructions -------------------===//
 // Requires: share-level code with no modulus, wide word or mask.random, whose calls pass no words.
 // Ensures:  only m4, in SSA form. Loads of words are `secret`, and each instruction on words that
-//           came from a mask.domain has that domain's number.
+//           came from a mask.domain has that domain's number. Hints enclose each outermost leaf.
 
 #include "passes/M4/Addresses.h"
 #include "passes/M4/Arithmetic.h"
@@ -56,14 +56,18 @@ public:
 
 private:
   void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
-    if (marking && isa<Instruction>(op) && op->getNumOperands())
+    if (!marking || !isa<Instruction>(op) || !op->getNumOperands())
+      return;
+    if (domain)
       op->setAttr(kDomainAttr, b.attrOf(*domain));
+    else if (leaf)
+      op->setAttr(kLeafAttr, b.attrOf(*leaf));
   }
 
-  /// Builds instructions that belong to the current domain, if they handle words.
+  /// Builds instructions that belong to the current domain or leaf, if they handle words.
   template <typename Build>
   auto onData(Type type, Build build) {
-    llvm::SaveAndRestore scope(marking, domain && isSecret(type));
+    llvm::SaveAndRestore scope(marking, isSecret(type));
     return build();
   }
 
@@ -198,6 +202,36 @@ private:
     return selectBlock(*op.getBody());
   }
 
+  void hintOutput(Value word, uint32_t share) {
+    if (!knownValue(word))
+      HintOp::create(b, HintKind::Output, share, /*builtin=*/false, word);
+  }
+
+  Values selectLeaf(mask::LeafOp op) {
+    if (leaf)
+      return selectBlock(*op.getBody());
+    llvm::SaveAndRestore scope(leaf, std::optional(leafCount++));
+    llvm::SaveAndRestore negations(arithmetic.negations);
+    auto begin = HintOp::create(b, HintKind::Begin, static_cast<uint32_t>(op.getClaim()),
+                                op.getBuiltin(), Value());
+    Values results = selectBlock(*op.getBody());
+    b.setLoc(op.getLoc());
+    if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(mask::kSharesAttr)) {
+      for (auto [word, share] : llvm::zip(results, shares.asArrayRef())) {
+        // Straight after its definition, the word is in a register anyway.
+        OpBuilder::InsertionGuard guard(b);
+        Operation *definition = word.getDefiningOp();
+        if (definition && definition->getBlock() == begin->getBlock() &&
+            begin->isBeforeInBlock(definition))
+          b.setInsertionPointAfter(definition);
+        if (share >= 0)
+          hintOutput(word, share);
+      }
+    }
+    HintOp::create(b, HintKind::End, 0, /*builtin=*/false, Value());
+    return results;
+  }
+
   Value load(Address at, unsigned bytes, Type type, bool fromSecrets) {
     auto build = [&]<typename Op>() -> Operation * {
       return Op::create(b, b.reg(), at.base, at.index, at.offset, at.shift);
@@ -212,7 +246,10 @@ private:
     return op->getResult(0);
   }
 
-  void store(Address at, unsigned bytes, Value value) {
+  void store(Address at, unsigned bytes, Value value, Value array) {
+    if (auto row = array.getDefiningOp<mask::RowOp>(); row && leaf)
+      if (std::optional<uint64_t> share = mask::constantOf(row.getShare()))
+        hintOutput(of(value), *share);
     auto build = [&]<typename Op>() -> Operation * {
       return Op::create(b, of(value), at.base, at.index, at.offset, at.shift);
     };
@@ -239,12 +276,13 @@ private:
                              isSecret(table))};
         })
         .Case([&](memref::StoreOp op) {
-          store(addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()), op.getValue());
+          store(addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()), op.getValue(),
+                op.getMemRef());
           return Values{};
         })
         .Case([&](mask::StoreHalvesOp op) {
-          store(addresses.ofAccess(op), 4, op.getLow());
-          store(addresses.ofAccess(op, 4), 4, op.getHigh());
+          store(addresses.ofAccess(op), 4, op.getLow(), op.getArray());
+          store(addresses.ofAccess(op, 4), 4, op.getHigh(), op.getArray());
           return Values{};
         });
   }
@@ -304,7 +342,7 @@ private:
           return onlyTested ? Values{} : chooseValue(compare, b.constant(1), b.constant(0));
         })
         .Case([&](mask::DomainOp scope) { return selectDomain(scope); })
-        .Case([&](mask::LeafOp leaf) { return selectBlock(*leaf.getBody()); })
+        .Case([&](mask::LeafOp scope) { return selectLeaf(scope); })
         .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp>(
             [](auto) { return Values{}; })
         .Case<memref::LoadOp, memref::StoreOp, mask::LookupOp, mask::LoadHalfOp,
@@ -329,8 +367,8 @@ private:
   Arithmetic arithmetic;
   Addresses addresses;
   bool marksDomains;
-  std::optional<uint32_t> domain;
-  uint32_t domainCount = 0;
+  std::optional<uint32_t> domain, leaf;
+  uint32_t domainCount = 0, leafCount = 0;
   /// The domains that begin anew in each turn of the innermost loop.
   SmallVector<int32_t> loopDomains;
   bool marking = false, refused = false;

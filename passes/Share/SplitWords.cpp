@@ -102,6 +102,12 @@ private:
                          op->getAttrDictionary().getValue());
     for (Type type : op->getResultTypes())
       state.addTypes(partsOf(type));
+    if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr)) {
+      SmallVector<int32_t> ofParts;
+      for (auto [share, type] : llvm::zip(shares.asArrayRef(), op->getResultTypes()))
+        ofParts.append(partsOf(type).size(), share);
+      state.attributes.set(kSharesAttr, DenseI32ArrayAttr::get(op->getContext(), ofParts));
+    }
     for (Region &region : op->getRegions()) {
       for (BlockArgument argument : llvm::to_vector(region.getArguments())) {
         if (!isWide(argument.getType()))

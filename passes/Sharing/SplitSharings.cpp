@@ -1,6 +1,7 @@
 //===- SplitSharings.cpp - Replace each sharing by its shares -------------===//
 // Requires: gadgets are expanded.
-// Ensures:  no value is a sharing; arrays of sharings remain.
+// Ensures:  no value is a sharing; arrays of sharings remain. Each leaf lists the `shares` that
+//           its results are.
 
 #include "dialect/Mask/Mask.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
@@ -35,8 +36,20 @@ struct SplitUnpack : OpConversionPattern<UnpackOp> {
   }
 };
 
+/// Only the packing says which share a result is, and it is about to go.
+void recordShares(LeafOp leaf) {
+  SmallVector<int32_t> shares(leaf.getNumResults(), -1);
+  for (auto [share, result] : llvm::zip(shares, leaf.getResults()))
+    for (OpOperand &use : result.getUses())
+      if (isa<PackOp>(use.getOwner()))
+        share = static_cast<int32_t>(use.getOperandNumber());
+  if (llvm::any_of(shares, [](int32_t share) { return share >= 0; }))
+    leaf->setAttr(kSharesAttr, DenseI32ArrayAttr::get(leaf.getContext(), shares));
+}
+
 struct SplitSharings : impl::SplitSharingsBase<SplitSharings> {
   void runOnOperation() override {
+    getOperation().walk(recordShares);
     TypeConverter types;
     types.addConversion([](Type type) { return type; });
     types.addConversion([](SharingType sharing, SmallVectorImpl<Type> &shares) {

@@ -36,6 +36,9 @@ SECTIONS {
   /* The stack itself is at the top of RAM. This makes the linker say how much is missing. */
   .stack_reservation (NOLOAD) : { . += maskc_stack_bytes; } > RAM :NONE
 
+  /* Notes for `maskc verify`. They take no room on the board. */
+  .maskc.hints 0 (INFO) : { KEEP(*(.maskc.hints)) }
+
   /DISCARD/ : { *(.ARM.exidx* .ARM.extab*) }
 }
 

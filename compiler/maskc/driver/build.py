@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -70,7 +71,7 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     if options.model_file:
         shutil.copyfile(options.model_file, folder / MODEL)
     insecure = check_separation(program, folder, allow=options.allow_insecure)
-    program.run([*_back_end(options), f"--mask-print-interface=output={_INTERFACE}"], folder)
+    program.run([*_back_end(options, program), f"--mask-print-interface=output={_INTERFACE}"], folder)
 
     interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
     manifest = Manifest(
@@ -97,8 +98,9 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     return manifest
 
 
-def _back_end(options: Options) -> list[str]:
+def _back_end(options: Options, program: Program) -> list[str]:
     if options.backend == "c":
         return ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
     model = f"=model={MODEL}" if options.model_file else ""
-    return [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}"]
+    name = f" stdin-name={os.fsencode(program.mlir_path).hex()}" if program.mlir_path else ""
+    return [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}{name}"]

@@ -1,0 +1,122 @@
+//===- Annotations.cpp - Hints and source lines in the assembly -----------===//
+
+#include "passes/M4/Annotations.h"
+
+#include "dialect/M4/Encoding.h"
+#include "passes/M4/Labels.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Path.h"
+
+using namespace maskc;
+using namespace maskc::m4;
+using llvm::formatv;
+
+namespace {
+
+/// The kinds that follow from the instructions, and so need no `m4.hint`.
+constexpr unsigned kDomainHint = 4, kRevealHint = 5, kClearHint = 6;
+constexpr unsigned kLargestNumber = 0xffff;
+
+unsigned numberOf(Value value) { return static_cast<unsigned>(*registerOf(value)); }
+
+/// Whether `op` only carries a value about, and so neither begins nor ends a domain.
+bool isNeutral(Operation *op) {
+  auto instruction = dyn_cast<Instruction>(op);
+  if (!instruction || op->hasAttr(kClearAttr))
+    return !isa<CallOp>(op);
+  Form form = instruction.getForm();
+  bool isSlot = form.base && registerOf(form.base) == Register::SP && !op->hasAttr(kSecretAttr);
+  return !domainOf(op) &&
+         (form.kind == Kind::Constant || isSlot || (isa<MovOp>(op) && !form.shift));
+}
+
+/// Octal escapes mean the same to the C preprocessor and to both assemblers.
+std::string escaped(StringRef name) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (char c : name) {
+    if (llvm::isAlnum(c) || StringRef("._-").contains(c))
+      os << c;
+    else
+      os << llvm::format("\\%03o", static_cast<unsigned char>(c));
+  }
+  return text;
+}
+
+} // namespace
+
+void Annotator::defineMacro() {
+  os << R"(
+/* A note for `maskc verify` on the next instruction. It adds no code. */
+	.macro	maskc_hint kind, reg, number
+9999:
+	.pushsection	.maskc.hints,"",%progbits
+	.4byte	9999b
+	.byte	\kind, \reg
+	.2byte	\number
+	.popsection
+	.endm
+)";
+}
+
+void Annotator::hint(unsigned kind, unsigned reg, unsigned number, const Twine &comment) {
+  os << formatv("\tmaskc_hint\t{0}, {1}, {2}", kind, reg, number)
+     << (comment.isTriviallyEmpty() ? "" : "\t@ ") << comment << '\n';
+}
+
+void Annotator::beginFunction(FuncOp function) {
+  place = {};
+  locate(function.getLoc());
+}
+
+void Annotator::endFunction() {
+  domain.reset();
+  hint(kDomainHint, 0, 0, "no domain");
+}
+
+void Annotator::annotate(Operation *op) {
+  if (auto note = dyn_cast<HintOp>(op))
+    return annotateHint(note);
+  if (sizeOf(op) == 0)
+    return;
+  if (!isNeutral(op))
+    enterDomain(domainOf(op));
+  locate(op->getLoc());
+  if (auto reveal = dyn_cast<RevealOp>(op))
+    hint(kRevealHint, numberOf(reveal.getInput()), 0, "becomes public");
+  if (op->hasAttr(kClearAttr))
+    hint(kClearHint, 0, 0, "");
+}
+
+void Annotator::annotateHint(HintOp op) {
+  auto kind = static_cast<unsigned>(op.getKind());
+  if (Value word = op.getWord())
+    return hint(kind, numberOf(word), op.getNumber(), "a share of an output");
+  hint(kind, op.getBuiltin(), op.getNumber(),
+       op.getKind() == HintKind::Begin ? "a gadget begins" : "the gadget ends");
+}
+
+void Annotator::enterDomain(std::optional<unsigned> next) {
+  if (std::exchange(domain, next) != next)
+    hint(kDomainHint, 0, next ? *next % kLargestNumber + 1 : 0, next ? "a domain" : "no domain");
+}
+
+void Annotator::locate(Location location) {
+  auto found = location->findInstanceOf<FileLineColRange>();
+  if (!found || found.getStartLine() == 0)
+    return;
+  StringRef path = found.getFilename().getValue();
+  if (path == "<stdin>" && !stdinName.empty())
+    path = stdinName;
+  // Without its folder, so that the output does not depend on where the source lies.
+  StringRef name = llvm::sys::path::filename(path);
+  if (name.empty() || name.contains('\0'))
+    return;
+  auto [file, isNew] = files.try_emplace(name, files.size() + 1);
+  if (isNew)
+    os << formatv("\t.file\t{0} \"{1}\"\n", file->second, escaped(name));
+  std::array next{file->second, found.getStartLine(), found.getStartColumn()};
+  if (std::exchange(place, next) != next)
+    os << formatv("\t.loc\t{0} {1} {2}\n", next[0], next[1], next[2]);
+}
