@@ -1,0 +1,60 @@
+"""Leakage models: those that maskc ships, and users' own files."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from maskc.driver.files import read_bytes, read_text
+from maskc.errors import MaskcError, Place, unknown
+from maskc.resources import MODELS
+
+UNHARDENED = "none"
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(MODELS.glob("*.toml"))}
+
+
+def is_model_file(text: str) -> bool:
+    return text.lower().endswith(".toml")
+
+
+def resolve_model(text: str) -> Path:
+    """The file of a shipped model's name, or of a path that ends in .toml."""
+    if is_model_file(text):
+        read_bytes(Path(text))
+        return Path(text)
+    shipped = shipped_models()
+    if text not in shipped:
+        error = unknown("model", text, shipped)
+        error.notes.append((None, "a model of your own is a file that ends in .toml"))
+        raise error
+    return shipped[text]
+
+
+def model_name(path: Path) -> str:
+    """The name that reports give a model, so it must not pass for another one."""
+    text = read_text(path)
+    model = _parse(text, path)
+    found = re.search(r"(?m)^[ \t]*name\b", text)
+    place = Place(str(path), text.count("\n", 0, found.start()) + 1 if found else 1)
+    name = model.get("name")
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9_.+-]{1,64}", name):
+        raise MaskcError('a model needs a name of up to 64 letters, digits and "_.+-", such as name = "my-m4"', place)
+    namesake = shipped_models().get(name)
+    if name == UNHARDENED or (namesake and _parse(read_text(namesake), namesake) != model):
+        raise MaskcError(f"the name '{name}' means something else to maskc; give this model its own", place)
+    return name
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
+    except (RecursionError, ValueError) as error:
+        raise MaskcError(f"cannot read the model: {error}", Place(str(path))) from error
