@@ -28,8 +28,8 @@ _LIBRARY = "gadget.a"  # sections.ld knows it by this name
 _GLUE = "glue.c"
 
 
-def build_library(folder: Path, manifest: Manifest) -> None:
-    """Turns the folder's ENTRY.S or ENTRY.c into its libENTRY.a."""
+def build_library(folder: Path, manifest: Manifest, into: Path | None = None) -> None:
+    """Turns the folder's ENTRY.S or ENTRY.c into libENTRY.a, in the same folder or in `into`."""
     entry = _checked_entry(folder, manifest)
     source, flags = manifest.code, _C_FLAGS if manifest.backend == "c" else ()
     with _scratch_folder() as scratch:
@@ -37,7 +37,7 @@ def build_library(folder: Path, manifest: Manifest) -> None:
         includes = ("-I", folder.absolute(), "-I", RUNTIME / "include")
         GCC.run([*_TARGET_FLAGS, *flags, *includes, f"-fdebug-prefix-map={scratch}=.", "-c", source], scratch)
         AR.run(["rcsD", _LIBRARY, f"{entry}.o"], scratch)
-        _copy(scratch / _LIBRARY, folder / manifest.library)
+        _copy(scratch / _LIBRARY, (into or folder) / manifest.library)
 
 
 def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) -> None:

@@ -1,0 +1,16 @@
+"""`maskc relink`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+from maskc.cli.report import Report
+from maskc.driver.relink import relink
+
+
+def relink_command(arguments: Namespace) -> Report:
+    folder = Path(arguments.folder)
+    manifest, files = relink(folder)
+    text = f"rebuilt {' and '.join(files)} from {folder / manifest.code}; check them with 'maskc verify {folder}'"
+    return Report(text, {"entry": manifest.entry, "folder": str(folder), "files": files})

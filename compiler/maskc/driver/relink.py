@@ -1,0 +1,49 @@
+"""From a build folder's edited code to its library and firmware."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from pathlib import Path
+
+from maskc.errors import MaskcError, Place
+from maskc.firmware.link import build_library, link_firmware
+from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
+from maskc.manifest import FIRMWARE, MANIFEST, Manifest
+
+_SHOWN_FAULTS = 10
+
+
+def relink(folder: Path) -> tuple[Manifest, list[str]]:
+    """Returns the names of the files that it replaced. After a failure, the folder is as it was."""
+    if not (folder / MANIFEST).is_file():
+        raise MaskcError(f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}", Place(str(folder)))
+    manifest = Manifest.read(folder)
+    require_cross_compiler()
+    names = [manifest.library, FIRMWARE]
+    try:
+        # Inside the folder, so that the last step only renames.
+        with tempfile.TemporaryDirectory(prefix=".maskc-", dir=folder) as name:
+            staging = Path(name)
+            build_library(folder, manifest, staging)
+            link_firmware(staging, manifest, manifest.board, staging / FIRMWARE)
+            for file in names:
+                if (folder / file).is_dir():
+                    raise MaskcError("cannot write the build: a folder is in the way", Place(str(folder / file)))
+            for file in names:
+                (staging / file).replace(folder / file)
+    except ToolFailedError as failure:
+        raise _in_users_terms(failure, folder / manifest.code) from failure
+    except OSError as error:
+        raise MaskcError(f"cannot write the build: {error.strerror}", Place(str(folder))) from error
+    return manifest, names
+
+
+def _in_users_terms(failure: ToolFailedError, code: Path) -> MaskcError:
+    """The tools saw a copy of `code`. What they say of no line of it is passed on as it is."""
+    pattern = rf"(?mi)^{re.escape(code.name)}:(\d+):(?:\d+:)? (?:fatal )?error: (.*)$"
+    faults = [(Place(str(code), int(line)), text) for line, text in re.findall(pattern, failure.output)]
+    if not faults:
+        return MaskcError(failure.message, Place(str(code)))
+    (place, text), *others = faults
+    return MaskcError(text, place, others[:_SHOWN_FAULTS])
