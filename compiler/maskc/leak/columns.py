@@ -43,7 +43,8 @@ class Columns:
         surprising: NDArray[np.bool_] = ((low != self._constants) | (high != self._constants)) & ~self._varies
         copies = self._copies
         surprising[copies] = (chunk.take(copies, axis=1) != chunk.take(self._twins[copies], axis=1)).any(axis=0)
-        return surprising & ~self.left_out
+        surprising[self.left_out] = False
+        return surprising
 
     def separate(self, samples: NDArray[np.bool_]) -> None:
         """Gives each of these a test of its own."""

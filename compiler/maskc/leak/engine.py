@@ -32,9 +32,10 @@ _BX_LR = struct.pack("<H", 0x4770)
 _FIRST_PATH_LENGTH = 1 << 16
 
 
-class DivergedError(CheckFailedError):
+class DivergedError(Exception):
+    """A call left the path after the instruction at `address`."""
+
     def __init__(self, address: int) -> None:
-        super().__init__(f"the code is not constant time: its simulated traces part ways after {address:#x}")
         self.address = address
 
 

@@ -43,7 +43,7 @@ class Export:
             "traces": traces,
             "scale": scale,
             "labels": {"fixed": FIXED, "random": RANDOM},
-            "samples": [site_json(simulator.site(sample)) for sample in columns.varying],
+            "samples": [site_json(simulator.site(sample)) for sample in columns.varying.tolist()],
         }
         (folder / SIDE_FILE).write_text(json.dumps(side) + "\n", encoding="utf-8")
 

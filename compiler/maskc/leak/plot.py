@@ -8,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from maskc.binary.lines import LineTable
+from maskc import gadgets
 from maskc.leak.campaign import Result
+from maskc.leak.simulator import Simulator
 
 PLOT = "t-test.png"
+_LIBRARY = Path(gadgets.__file__).parent
 _POINTS = 4000
 _NAMED_FUNCTIONS = 9
-_LINEAR_UP_TO = 10
 
 
 def write_plot(result: Result, title: str, path: Path) -> None:
@@ -32,10 +33,11 @@ def write_plot(result: Result, title: str, path: Path) -> None:
     axes, band = figure.subplots(2, sharex=True, height_ratios=[14, 1])
     axes.vlines(steps, 0, peaks, linewidth=1, colors=np.where(peaks > result.threshold, "firebrick", "dimgray"))
     axes.axhline(result.threshold, color="firebrick", linestyle="--", linewidth=1)
-    axes.set_yscale("symlog", linthresh=_LINEAR_UP_TO, linscale=1.5)
-    axes.set_ylim(0, max(_LINEAR_UP_TO, 1.3 * peaks.max(), 1.3 * result.threshold))
-    axes.set_yticks([tick for tick in (0, 2, 4, 6, 8, *(10**n for n in range(1, 7))) if tick <= axes.get_ylim()[1]])
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+    if peaks.max() > 10 * result.threshold:
+        # Keeps the threshold in sight.
+        axes.set_yscale("symlog", linthresh=10)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.set_ylim(0, 1.2 * max(peaks.max(), result.threshold))
     axes.set_ylabel("|t|" if result.settings.test_order == 1 else "largest |t| with any other sample")
     masks = "" if result.settings.masks else ", masks off"
     axes.set_title(
@@ -45,10 +47,10 @@ def write_plot(result: Result, title: str, path: Path) -> None:
     )
 
     addresses = result.simulator.addresses[steps]
-    functions = np.array([source_function(result.simulator.lines, int(address)) for address in addresses])
+    functions = np.array([_source_function(result.simulator, int(address)) for address in addresses])
     names, counts = np.unique(functions, return_counts=True)
     named = [str(name) for name in names[np.argsort(-counts, kind="stable")[:_NAMED_FUNCTIONS]]]
-    colours = [*(colormaps["tab10"](n) for n in range(len(named))), "lightgray"]
+    colours = [*(to_hex(colormaps["tab10"](n)) for n in range(len(named))), "lightgray"]
     row = [named.index(name) if name in named else len(named) for name in functions]
     band.pcolormesh([*steps, len(curve)], [0, 1], [row], cmap=ListedColormap(colours), vmin=0, vmax=len(named))
     band.set(yticks=[], xlabel="instructions executed", xlim=(0, len(curve)))
@@ -58,27 +60,24 @@ def write_plot(result: Result, title: str, path: Path) -> None:
     figure.savefig(path)
 
 
-def source_function(lines: LineTable, address: int) -> str:
+def _source_function(simulator: Simulator, address: int) -> str:
     """The outermost Python function around the instruction's line, or else the function of the ELF."""
-    if (place := lines.at(address)) and place.file.endswith(".py"):
-        for name, span in _python_functions(place.file):
-            if place.line in span:
-                return name
-    return lines.function_at(address) or "unknown"
+    if (place := simulator.lines.at(address)) and place.file.endswith(".py"):
+        # The line table names files without their folders.
+        source = Path(simulator.manifest.source)
+        for folder in [source.parent] * (".py" in source.name) + [_LIBRARY]:
+            for name, span in _python_functions(folder / place.file):
+                if place.line in span:
+                    return name
+    return simulator.lines.function_at(address) or "unknown"
 
 
 @cache
-def _python_functions(file: str) -> list[tuple[str, range]]:
+def _python_functions(file: Path) -> list[tuple[str, range]]:
     try:
-        tree = ast.parse(Path(file).read_bytes())
+        tree = ast.parse(file.read_bytes())
     except (OSError, SyntaxError, ValueError):
         return []
-    # Matplotlib leaves a label that starts with an underscore out of a legend.
-    return [
-        (
-            node.name.lstrip("_"),
-            range(min(n.lineno for n in (node, *node.decorator_list)), (node.end_lineno or 0) + 1),
-        )
-        for node in ast.walk(tree)
-        if isinstance(node, ast.FunctionDef)
-    ]
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    # What the compiler adds for a gadget has the line of its decorator.
+    return [(f.name, range((f.decorator_list or [f])[0].lineno, (f.end_lineno or 0) + 1)) for f in functions]

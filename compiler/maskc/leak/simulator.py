@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from maskc.binary.decode import Decoder, Instruction, UnknownInstructionError
 from maskc.binary.image import Image
 from maskc.binary.lines import LineTable
-from maskc.errors import Place
+from maskc.errors import CheckFailedError, ExitStatus, MaskcError, Place
+from maskc.leak.declassified import revealing_instructions
 from maskc.leak.engine import FILL, DivergedError, Engine, Tables
-from maskc.leak.hints import declassified_registers
 from maskc.leak.inputs import FIXED, draw_inputs
 from maskc.leak.model import Model
 from maskc.leak.probes import Probe, ProbeBuilder
@@ -31,6 +31,10 @@ _CHUNK_TRACES = 1024
 _JUMPS = ("b", "bl", "bx")
 
 T = TypeVar("T")
+
+
+class UndecidedPathError(MaskcError):
+    status = ExitStatus.UNDECIDED
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Simulator:
         self._engines = threading.local()
         inputs = draw_inputs(self.manifest, Settings(), np.array([FIXED], np.uint16), np.random.default_rng(0))
         self.addresses = Engine(self._image, self.manifest).record_path(inputs)
-        self.reveals = self._find_reveals()  # the instructions whose result is declassified
+        self.reveals = revealing_instructions(self._image, self._decoder, self.addresses)
         builder = ProbeBuilder(self.model, track_marks=bool(self.reveals))
         # A branch has one probe for each place that it goes to.
         steps = self.addresses.astype(np.uint64) << 32 | np.append(self.addresses[1:], np.uint32(0))
@@ -99,8 +103,12 @@ class Simulator:
         try:
             return engine.simulate(inputs, seeds, masks)
         except DivergedError as error:
-            error.place = self.lines.at(error.address)
-            raise
+            place = self.lines.at(error.address)
+            parting = f"the simulated traces take different paths after {error.address:#x}"
+            if self.reveals:
+                reason = "a declassified value may decide that, but the test needs one path"
+                raise UndecidedPathError(f"{parting}; {reason}", place) from None
+            raise CheckFailedError(f"the code is not constant time: {parting}", place) from None
 
     def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
         """Simulates and digests on all jobs, and yields in order. A chunk depends on only the seed and its number."""
@@ -141,18 +149,6 @@ class Simulator:
             if branch.condition is None and (branch.operation in _JUMPS or branch.kind == "load"):
                 return None
             raise
-
-    def _find_reveals(self) -> set[int]:
-        """A value shows as soon as it is computed, which can be some instructions before its hint."""
-        reveals = set()
-        fill = self._image.address_of(FILL)
-        for address, register in declassified_registers(self._image):
-            for step in np.flatnonzero(self.addresses == address):
-                for earlier in map(int, self.addresses[:step][::-1]):
-                    if earlier != fill and register in self._decoder.at(earlier).results:
-                        reveals.add(earlier)
-                        break
-        return reveals
 
 
 def _tables(cells: list[int], probes: list[Probe], path: NDArray[np.uint32], samples: int) -> Tables:
