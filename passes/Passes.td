@@ -101,21 +101,23 @@ def Simplify : ModulePass<"mask-simplify"> {
 // Proof/
 //===----------------------------------------------------------------------===//
 
+defvar proofOptions = [
+  Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
+  Option<"seconds", "seconds", "double", "60", "The time limit">,
+  Option<"mebibytes", "mebibytes", "uint64_t", "2048", "The memory limit">,
+  Option<"patience", "patience", "double", "60",
+         "The seconds spent seeking a leak once a set of probes has proved too hard">,
+  Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
+  OutputOption,
+];
+
 def CheckSeparation : ModulePass<"mask-check-separation"> {
   let summary = "Refuse code in which shares of one secret meet";
 }
 
 def Prove : ModulePass<"mask-prove"> {
   let summary = "Decide whether the entry is probing secure, NI, SNI or PINI, and say so in JSON";
-  let options = [
-    Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
-    Option<"seconds", "seconds", "double", "60", "The time limit">,
-    Option<"mebibytes", "mebibytes", "uint64_t", "2048", "The memory limit">,
-    Option<"patience", "patience", "double", "60",
-           "The seconds spent seeking a leak once a set of probes has proved too hard">,
-    Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
-    OutputOption,
-  ];
+  let options = proofOptions;
 }
 
 def ExportIronMask : ModulePass<"mask-export-ironmask"> {
@@ -193,4 +195,16 @@ def PrintAssembly : Pass<"m4-print", "::mlir::ModuleOp"> {
            "What the line table calls the standard input, in hexadecimal so that any name passes">,
     OutputOption,
   ];
+}
+
+//===----------------------------------------------------------------------===//
+// Binary/
+//===----------------------------------------------------------------------===//
+
+def CheckBinary : Pass<"binary-check", "::mlir::ModuleOp"> {
+  let summary = "Decide a property of linked code, with the transitions of a leakage model";
+  let options = !listconcat([
+    Option<"firmware", "firmware", "std::string", "\"\"", "The decoded firmware, as JSON">,
+    Option<"model", "model", "std::string", "\"\"", "The model's TOML file">,
+  ], proofOptions);
 }

@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
 #include <chrono>
-#include <cstddef>
 
 namespace maskc::proof {
 
@@ -20,6 +22,20 @@ struct Budget {
   size_t maxWeight;
 
   bool isSpent() const { return deadline != Clock::time_point::max() && Clock::now() > deadline; }
+
+  static Budget of(double seconds, uint64_t mebibytes) {
+    // Generous estimates of the bytes for each point, gate and node, with room for all three at
+    // once.
+    constexpr uint64_t kPerPoint = 256, kPerGate = 2048, kPerNode = 1024;
+    constexpr unsigned kExactBits = 24, kSearchBits = 18;
+    uint64_t bytes = std::max<uint64_t>(mebibytes, 1) << 20;
+    unsigned exactBits = std::min(kExactBits, llvm::Log2_64(bytes / kPerPoint));
+    return {.deadline = after(seconds),
+            .exactBits = exactBits,
+            .searchBits = std::min(kSearchBits, exactBits),
+            .maxGates = bytes / kPerGate,
+            .maxWeight = bytes / kPerNode};
+  }
 
   static Clock::time_point after(double seconds) {
     return Clock::now() +

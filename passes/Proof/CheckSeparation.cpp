@@ -287,14 +287,14 @@ LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves) {
   if (llvm::none_of(leaves, isHandWritten))
     return success();
   // Only the whole shows what a gadget is called with, but it may be too long to follow.
-  Circuit whole = extract(mask::entryOf(module), kBudget.maxWeight);
+  Circuit whole = extract(mask::entryOf(module), kBudget);
   if (whole.shares > 1 && failed(Checker(whole).run()))
     return failure();
   std::set<std::string> checked;
   for (LeafOp leaf : llvm::make_filter_range(leaves, isHandWritten)) {
     if (whole.incomplete.empty())
       break;
-    Circuit circuit = extract(leaf, kBudget.maxWeight);
+    Circuit circuit = extract(leaf, kBudget);
     if (circuit.shares > 1 && checked.insert(circuit.digest()).second &&
         failed(Checker(circuit).run()))
       return failure();

@@ -18,13 +18,14 @@ void Circuit::dropWeakerProbes() {
   }
   std::vector<Probe> kept;
   for (auto [index, probe] : llvm::enumerate(probes)) {
+    NodeId rarest =
+        std::ranges::min(probe.values, {}, [&](NodeId id) { return holders[id].size(); });
     auto isStronger = [&](size_t other) {
       const NodeIds &values = probes[other].values;
       return (values.size() > probe.values.size() || other < index) &&
              std::ranges::includes(values, probe.values);
     };
-    if (probe.kind == Probe::OutputShare ||
-        llvm::none_of(holders[probe.values.front()], isStronger))
+    if (probe.kind == Probe::OutputShare || llvm::none_of(holders[rarest], isStronger))
       kept.push_back(probe);
   }
   probes = std::move(kept);

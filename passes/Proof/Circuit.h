@@ -33,6 +33,8 @@ struct Probe {
   Operation *op = nullptr;
   /// For a share of an input, which input. For one of an output, which share of every output.
   unsigned input = 0, share = 0;
+  /// For a probe on linked code, the lifter's own number for it.
+  unsigned tag = 0;
   /// If it lies in the expansion of one of the dialect's gadgets, the claim of that.
   Claim builtin = Claim::None;
 };

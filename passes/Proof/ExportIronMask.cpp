@@ -17,7 +17,7 @@ namespace maskc {
 namespace {
 using namespace proof;
 
-constexpr size_t kMaxWeight = 1 << 20;
+constexpr Budget kBudget{.maxWeight = 1 << 20};
 /// Inputs and outputs are single letters, and `r` and `t` name the other values.
 constexpr size_t kMaxSharings = 'r' - 'a';
 
@@ -128,7 +128,7 @@ struct ExportIronMask : impl::ExportIronMaskBase<ExportIronMask> {
       func::FuncOp entry = mask::entryOf(module);
       if (!entry)
         return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
-      return Exporter(extract(entry, kMaxWeight), entry.getLoc()).write(os);
+      return Exporter(extract(entry, kBudget), entry.getLoc()).write(os);
     };
     if (failed(writeFile(module, output, write)))
       signalPassFailure();

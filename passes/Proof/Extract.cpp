@@ -85,8 +85,8 @@ struct Binding {
 
 class Interpreter {
 public:
-  Interpreter(Circuit &circuit, size_t maxWeight, bool groupsArrays)
-      : circuit(circuit), graph(circuit.graph), maxWeight(maxWeight), groupsArrays(groupsArrays) {}
+  Interpreter(Circuit &circuit, const Budget &budget, bool groupsArrays)
+      : circuit(circuit), graph(circuit.graph), budget(budget), groupsArrays(groupsArrays) {}
 
   void runFunction(func::FuncOp function) {
     for (BlockArgument argument : function.getArguments())
@@ -115,6 +115,10 @@ public:
     for (Value result : results)
       (void)run(result.getDefiningOp());
     finish(arguments, results);
+    for (const Sharing &output : circuit.outputs)
+      for (NodeId share : output.shares)
+        if (output.modulus && graph[share].most >= output.modulus)
+          return (void)stop(leaf, "gives a share mod q that may not be reduced");
   }
 
 private:
@@ -262,12 +266,14 @@ private:
   //===--------------------------------------------------------------------===//
 
   LogicalResult runBlock(Block &block) {
-    if (++steps > maxWeight)
-      return stop(block.getParentOp(),
-                  "runs for longer than can be unrolled within the memory limit");
-    for (Operation &op : block.without_terminator()) {
-      if (graph.weight() + circuit.probes.size() + ++steps / 8 > maxWeight)
+    constexpr size_t kStepsPerLook = 1024;
+    for (Operation &op : block) {
+      if (graph.weight() + circuit.probes.size() + ++steps / 8 > budget.maxWeight)
         return stop(&op, "is further than the code can be unrolled within the memory limit");
+      if (steps % kStepsPerLook == 0 && budget.isSpent())
+        return stop(&op, "is further than the code can be unrolled within the time limit");
+      if (&op == block.getTerminator())
+        break;
       if (failed(run(&op)))
         return failure();
     }
@@ -502,7 +508,8 @@ private:
 
   Circuit &circuit;
   Graph &graph;
-  size_t maxWeight, steps = 0;
+  const Budget &budget;
+  size_t steps = 0;
   bool groupsArrays;
   Claim inBuiltin = Claim::None;
   unsigned groups = 0;
@@ -514,9 +521,9 @@ private:
 
 } // namespace
 
-Circuit proof::extract(Operation *code, size_t maxWeight) {
+Circuit proof::extract(Operation *code, const Budget &budget) {
   Circuit circuit;
-  Interpreter interpreter(circuit, maxWeight, isa<LeafOp>(code));
+  Interpreter interpreter(circuit, budget, isa<LeafOp>(code));
   if (auto leaf = dyn_cast<LeafOp>(code))
     interpreter.runLeaf(leaf);
   else

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "passes/Proof/Budget.h"
 #include "passes/Proof/Circuit.h"
 
 namespace maskc::proof {
@@ -20,8 +21,8 @@ bool isUnmasking(mask::LeafOp leaf);
 std::string nameOf(Value value);
 
 /// `code` is a leaf, or a function whose arguments are arrays. Loops are unrolled and calls are
-/// followed, until the graph weighs `maxWeight`. An array is one group of inputs for a leaf, as it
+/// followed, as far as the budget allows. An array is one group of inputs for a leaf, as it
 /// is one wire to its neighbours; for a function, each element is a group.
-Circuit extract(Operation *code, size_t maxWeight);
+Circuit extract(Operation *code, const Budget &budget);
 
 } // namespace maskc::proof

@@ -13,11 +13,10 @@
 
 #include "passes/Passes.h"
 #include "passes/Proof/Flow.h"
-#include "passes/Proof/Report.h"
+#include "passes/Proof/Promises.h"
+#include "passes/Proof/Proofs.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Output.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_PROVE
@@ -28,17 +27,10 @@ using namespace proof;
 using mask::LeafOp;
 namespace json = llvm::json;
 
-struct Proof {
-  Verdict::Kind kind;
-  json::Object report;
-
-  bool holds() const { return kind <= Verdict::Narrowed; }
-};
-
 class Prover {
 public:
   Prover(ModuleOp module, Budget budget, double patience, StringRef cacheFolder)
-      : module(module), budget(budget), patience(patience), cacheFolder(cacheFolder) {}
+      : module(module), budget(budget), proofs(budget, patience, cacheFolder) {}
 
   json::Object run(Claim property) {
     SmallVector<LeafOp> leaves = outermostLeaves(module);
@@ -52,72 +44,24 @@ public:
       result = json::Object{{"method", "whole"}, {"not_composed", obstacle}};
       proveWhole(property);
     }
-    Verdict::Kind kind = Verdict::Proved;
-    json::Array reports, declassified;
-    for (auto &[key, proof] : parts) {
-      kind = std::max(kind, proof.kind);
-      reports.push_back(std::move(proof.report));
-    }
+    json::Array declassified;
     module.walk([&](LeafOp leaf) {
       if (isUnmasking(leaf))
         declassified.push_back(describePlace(leaf.getLoc()));
     });
-    result["verdict"] = nameOf(kind);
-    result["parts"] = std::move(reports);
+    result["verdict"] = nameOf(proofs.worst());
+    result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);
     return result;
   }
 
 private:
-  std::string pathOf(StringRef key) const { return (cacheFolder + "/" + key + ".json").str(); }
-
-  std::optional<Proof> recall(StringRef key) const {
-    auto file = llvm::MemoryBuffer::getFile(pathOf(key));
-    if (cacheFolder.empty() || !file)
-      return std::nullopt;
-    std::optional<json::Value> value = llvm::expectedToOptional(json::parse((*file)->getBuffer()));
-    json::Object *report = value ? value->getAsObject() : nullptr;
-    if (!report || report->getString("verdict") != nameOf(Verdict::Proved))
-      return std::nullopt;
-    (*report)["cached"] = true;
-    return Proof{Verdict::Proved, *report};
-  }
-
-  /// A cache that cannot be written only costs time.
-  void remember(StringRef key, const json::Object &report) const {
-    if (!cacheFolder.empty())
-      llvm::consumeError(llvm::writeToOutput(pathOf(key), [&](raw_ostream &os) {
-        os << json::Value(json::Object(report));
-        return llvm::Error::success();
-      }));
-  }
-
   /// If the proof holds, or `always`, it becomes a part of the verdict.
   Verdict::Kind prove(Operation *code, Claim property, bool always) {
-    Circuit circuit = extract(code, budget.maxWeight);
-    // An output is one of the values, and only simulation tells it from them.
-    if (property == Claim::Probing)
-      llvm::erase_if(circuit.probes,
-                     [](const Probe &probe) { return probe.kind == Probe::OutputShare; });
-    circuit.dropWeakerProbes();
-    std::string key = circuit.digest() + "-" + stringifyClaim(property).str();
-    if (!circuit.incomplete.empty())
-      key += circuit.incomplete;
-    if (!known.contains(key)) {
-      std::optional<Proof> proof = circuit.incomplete.empty() ? recall(key) : std::nullopt;
-      if (!proof) {
-        Verdict verdict = search(circuit, property, budget, patience);
-        proof = {verdict.kind, describe(circuit, verdict)};
-        if (verdict.kind == Verdict::Proved)
-          remember(key, proof->report);
-      }
-      proof->report["property"] = stringifyClaim(property);
-      proof->report["place"] = describePlace(code->getLoc());
-      known.try_emplace(key, *proof);
-    }
-    Proof proof = known.at(key);
+    Circuit circuit = extract(code, budget);
+    Proof proof = proofs.prove(circuit, property, describePlace(code->getLoc()));
     if (proof.holds() || always)
-      parts.try_emplace(key, proof);
+      proofs.keep(proof);
     Verdict::Kind kind = proof.kind;
     for (Operation *unmasking : circuit.unmaskings)
       kind = std::max(kind, prove(unmasking, Claim::PINI, always));
@@ -148,6 +92,8 @@ private:
 
   /// Returns why the rules do not give `property`, or nothing if they do.
   std::string compose(ArrayRef<LeafOp> leaves, Claim property) {
+    if (Operation *op = findBrokenPromise(module, leaves))
+      return at(op) + " passes one array twice, or gives a share mod q that may not be reduced";
     DenseSet<Operation *> sni;
     bool needsFlow = property == Claim::SNI;
     for (LeafOp leaf : leaves) {
@@ -181,7 +127,7 @@ private:
   }
 
   void proveWhole(Claim property) {
-    parts.clear();
+    proofs.keepNone();
     // A leaf that used up the time says more about the coverage than a whole that had none.
     if (unproved.first && budget.isSpent())
       prove(unproved.first, unproved.second, /*always=*/true);
@@ -191,25 +137,9 @@ private:
 
   ModuleOp module;
   Budget budget;
-  double patience;
-  StringRef cacheFolder;
-  llvm::StringMap<Proof> known;
-  std::map<std::string, Proof> parts;
+  Proofs proofs;
   std::pair<Operation *, Claim> unproved;
 };
-
-Budget budgetOf(double seconds, uint64_t mebibytes) {
-  // Generous estimates of the bytes for each point, gate and node, with room for all three at once.
-  constexpr uint64_t kPerPoint = 256, kPerGate = 2048, kPerNode = 1024;
-  constexpr unsigned kExactBits = 24, kSearchBits = 18;
-  uint64_t bytes = std::max<uint64_t>(mebibytes, 1) << 20;
-  unsigned exactBits = std::min(kExactBits, llvm::Log2_64(bytes / kPerPoint));
-  return {.deadline = Budget::after(seconds),
-          .exactBits = exactBits,
-          .searchBits = std::min(kSearchBits, exactBits),
-          .maxGates = bytes / kPerGate,
-          .maxWeight = bytes / kPerNode};
-}
 
 struct Prove : impl::ProveBase<Prove> {
   using Base::Base;
@@ -217,12 +147,12 @@ struct Prove : impl::ProveBase<Prove> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     auto write = [&](raw_ostream &os) -> LogicalResult {
-      std::optional<Claim> wanted = mask::symbolizeClaim(property);
-      if (!wanted || wanted == Claim::None)
-        return emitError(module.getLoc(), "the property must be probing, ni, sni or pini");
+      FailureOr<Claim> wanted = propertyNamed(property, module.getLoc());
+      if (failed(wanted))
+        return failure();
       if (!mask::entryOf(module))
         return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
-      Prover prover(module, budgetOf(seconds, mebibytes), patience, cache);
+      Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
       os << llvm::formatv("{0:2}\n", json::Value(prover.run(*wanted)));
       return success();
     };

@@ -81,7 +81,7 @@ static json::Object describeWitness(const Circuit &circuit, const Verdict &verdi
                       {"public", std::move(publicValues)}};
 }
 
-json::Object proof::describe(const Circuit &circuit, const Verdict &verdict) {
+json::Object proof::describe(const Circuit &circuit, const Verdict &verdict, Annotate annotate) {
   json::Object object{{"verdict", nameOf(verdict.kind)},
                       {"decided_sets", verdict.decidedSets},
                       {"total_sets", verdict.totalSets},
@@ -91,8 +91,12 @@ json::Object proof::describe(const Circuit &circuit, const Verdict &verdict) {
   if (verdict.kind == Verdict::Undecided)
     object["reason"] = verdict.reason;
   json::Array probes;
-  for (size_t probe : verdict.probes)
-    probes.push_back(describeProbe(circuit, circuit.probes[probe]));
+  for (size_t probe : verdict.probes) {
+    json::Object described = describeProbe(circuit, circuit.probes[probe]);
+    if (annotate)
+      annotate(circuit.probes[probe], described);
+    probes.push_back(std::move(described));
+  }
   if (verdict.kind == Verdict::Leak) {
     json::Object witness = describeWitness(circuit, verdict);
     witness["probes"] = std::move(probes);

@@ -7,9 +7,12 @@
 
 namespace maskc::proof {
 
+/// Adds to the description of a probe.
+using Annotate = function_ref<void(const Probe &, llvm::json::Object &)>;
+
 llvm::json::Object describePlace(Location loc);
 /// The verdict, its coverage, and its witness if it has one.
-llvm::json::Object describe(const Circuit &circuit, const Verdict &verdict);
+llvm::json::Object describe(const Circuit &circuit, const Verdict &verdict, Annotate annotate);
 StringRef nameOf(Verdict::Kind kind);
 
 } // namespace maskc::proof

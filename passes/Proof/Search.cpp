@@ -112,7 +112,15 @@ private:
 } // namespace
 
 Verdict proof::search(const Circuit &circuit, Claim property, Budget budget, double patience) {
-  if (!circuit.incomplete.empty())
-    return {.kind = Verdict::Undecided, .reason = circuit.incomplete};
-  return Search(circuit, budget, patience).run(property);
+  if (circuit.incomplete.empty())
+    return Search(circuit, budget, patience).run(property);
+  // What was followed can still show a leak.
+  budget.deadline = std::min(budget.deadline, Budget::after(patience));
+  Verdict verdict = Search(circuit, budget, patience).run(property);
+  if (verdict.kind != Verdict::Leak) {
+    verdict.kind = Verdict::Undecided;
+    verdict.reason = circuit.incomplete;
+    verdict.secureUpTo = 0;
+  }
+  return verdict;
 }

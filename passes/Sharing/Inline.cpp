@@ -16,9 +16,10 @@ using namespace mask;
 
 bool handlesShares(func::FuncOp function) {
   auto visit = [](Operation *op) {
-    if (isa<LeafOp>(op))
+    if (isa<LeafOp, SharewiseOp>(op))
       return WalkResult::skip();
-    return isa<PackOp, UnpackOp, RowOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+    return isa<PackOp, UnpackOp, RowOp, DomainOp>(op) ? WalkResult::interrupt()
+                                                      : WalkResult::advance();
   };
   return function.walk<WalkOrder::PreOrder>(visit).wasInterrupted();
 }

@@ -26,9 +26,9 @@ def fastest(command):
     return min(seconds), output
 
 
-print("\n| `maskc verify --no-cache` | Verdict | Seconds |\n|---|---|--:|")
+print("\n| `maskc verify --no-cache --source-only` | Verdict | Seconds |\n|---|---|--:|")
 for row in [*ROWS, "secand.isw --order 5"]:
-    ours, output = fastest(["maskc", "verify", *row.split(), "--no-cache", "--json"])
+    ours, output = fastest(["maskc", "verify", *row.split(), "--no-cache", "--source-only", "--json"])
     print(f"| `{row}` | {json.loads(output)['verdict']} | {ours:.1f} |")
 
 if shutil.which("ironmask"):

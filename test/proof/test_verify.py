@@ -13,9 +13,9 @@ SMALL = ["-p", "bits=6", "-p", "chunk=2"]
 
 
 def verdict(maskc, *words):
-    outcome = maskc("verify", *words, "--json")
+    outcome = maskc("verify", *words, "--source-only", "--json")
     assert outcome.status == {"proved": 0, "reduced": 0, "leak": 1, "undecided": 3}[outcome.json["verdict"]]
-    return outcome.json
+    return outcome.json | outcome.json["source"]
 
 
 @pytest.mark.parametrize("order", [1, 2, 3])
@@ -103,7 +103,7 @@ GOUBIN = """
 
 
 def test_wide_arithmetic_is_enumerated_at_a_stated_width(maskc, tmp_path):
-    outcome = maskc("verify", write_source(tmp_path, GOUBIN))
+    outcome = maskc("verify", write_source(tmp_path, GOUBIN), "--source-only")
     assert outcome.status == 0
     assert "exhaustive at a reduced size (words of 4 bits); the full size is not proved" in outcome.out
 
@@ -159,6 +159,60 @@ def test_composition(maskc, tmp_path, body, property_, expected, method):
 def test_declassify_reveals_nothing_else(maskc, tmp_path, kind, order):
     source = write_source(tmp_path, f"@gadget(claims=PINI)\ndef f(x: {kind}) -> Int: return declassify(x)")
     assert verdict(maskc, source, "--order", order)["verdict"] == "proved"
+
+
+ALIASED = """
+    Pair = Annotated[Array, ArrayOf(Bool(32), 2, "inout")]
+    @gadget(claims=PINI)
+    def _inner(o: Pair, b: Annotated[Array, ArrayOf(Bool(32), 2)]) -> None:
+        u = o[1]
+        o[0] = Shares([u[1], u[0]])
+        v = b[0]
+        o[0] = Shares([u[0] ^ v[0], u[1] ^ v[1]])
+    @gadget(claims=PINI)
+    def f(o: Pair) -> None:
+        _inner(o, o)
+        _inner(o, o)
+"""
+IN_A_DOMAIN = """
+    @gadget(claims=SNI)
+    def _mine(x: B, rng: Rng) -> B:
+        r = rng.word(8)
+        return Shares([x[0] ^ r, x[1] ^ r])
+    @gadget(claims=SNI)
+    def f(x: B) -> B:
+        with domain():
+            y = _mine(x)
+            words = list(y)
+        return Shares(words)
+"""
+PAST_THE_MEMORY_LIMIT = """
+    @gadget(reduced=lambda: {"n": 1})
+    def f(x: B, *, n: int = 100_000_000) -> B:
+        v = Variable(x[0] ^ x[1] if n > 1 else x[0])
+        for i in loop(n):
+            v.value += i
+        return Shares([v.value, 0])
+"""
+
+
+@pytest.mark.parametrize("text", [ALIASED, IN_A_DOMAIN, PAST_THE_MEMORY_LIMIT])
+def test_leaks_that_no_single_leaf_shows(maskc, tmp_path, text):
+    assert verdict(maskc, write_source(tmp_path, text), "--memory-limit", 32)["verdict"] == "leak"
+
+
+def test_a_share_mod_q_that_may_not_be_reduced_is_not_proved(maskc, tmp_path):
+    (tmp_path / "q.mlir").write_text("""
+        func.func @f(%x: !mask.modq<5>) -> !mask.modq<5> {
+          %four = arith.constant 4 : i32
+          %y = mask.sharewise %i (%a = %x : !mask.modq<5>) -> !mask.modq<5> {
+            %b = mask.word.or %a, %four : !mask.word<3>, i32
+            mask.yield %b : !mask.word<3>
+          }
+          %z = mask.refresh sni %y : !mask.modq<5>
+          return %z : !mask.modq<5>
+        }""")
+    assert verdict(maskc, "q.mlir", "--property", "sni")["verdict"] == "undecided"
 
 
 def test_a_long_program_costs_one_proof_for_each_kind_of_leaf(maskc, tmp_path):

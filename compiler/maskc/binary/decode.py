@@ -149,7 +149,7 @@ def _computation(raw: Any, plain: Instruction, registers: list[int], numbers: li
         return replace(result, kind="move", second=registers[1])
     if name in ("mul", "mla", "mls"):
         return replace(
-            result, kind="multiply", first=registers[1], second=registers[2], third=(registers[3:] or [None])[0]
+            result, kind="multiply", first=registers[1], second=registers[2], third=next(iter(registers[3:]), None)
         )
     if name == "umull":
         return replace(plain, kind="multiply", results=tuple(registers[:2]), first=registers[2], second=registers[3])

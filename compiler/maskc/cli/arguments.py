@@ -28,7 +28,7 @@ def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
         "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
     )
     parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
-    parser.add_argument("--harden", metavar="none|m4", help="the leakage model to clear for (default m4; none for C)")
+    parser.add_argument("--harden", metavar="MODEL", help="none, m4 (default; none for C), strict or FILE.toml")
     parser.add_argument("--board", metavar="NAME", help="what firmware.elf is linked for (default stm32f4-discovery)")
     parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
     parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
@@ -46,7 +46,12 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number above 0 and below {_LARGEST_LIMIT:,}, but got '{text}'")
 
 
+def _add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME|FILE.toml", help="what to check against (default: the build's, or m4)")
+
+
 def _add_verify_options(parser: argparse.ArgumentParser) -> None:
+    _add_model_option(parser)
     limits = Limits()
     parser.add_argument("--property", type=str.lower, choices=PROPERTIES, help="what to prove (default: its claim)")
     parser.add_argument(
@@ -55,6 +60,7 @@ def _add_verify_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--memory-limit", type=_positive, default=limits.mebibytes, metavar="MIB", help="(default %(default)s)"
     )
+    parser.add_argument("--source-only", action="store_true", help="do not build and check the binary")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier proofs")
 
 
@@ -76,12 +82,13 @@ def parser() -> argparse.ArgumentParser:
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
     _add_build_options(command("bench", "count simulated cycles, random words, stack and code size"), folder=True)
-    verify = command("verify", "prove the source probing secure, NI, SNI or PINI, or show a leak")
+    verify = command("verify", "prove the source and then the binary secure, or show a leak")
     _add_build_options(verify, folder=True)
     _add_verify_options(verify)
     leak = command("leak", "run a fixed-versus-random t-test on simulated power traces")
     _add_build_options(leak, folder=True)
     add_leak_options(leak)
+    _add_model_option(leak)
     export = command("export", "write the gadget as input for another verifier")
     _add_build_options(export, folder=True)
     export.add_argument("--to", choices=["ironmask"], required=True, help="the verifier")

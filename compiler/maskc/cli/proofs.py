@@ -7,10 +7,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from maskc.cli.report import Report
-from maskc.cli.subjects import program_of
-from maskc.errors import ExitStatus
+from maskc.cli.subjects import build_of, model_of, options_of, program_of
+from maskc.driver.models import resolve_model
+from maskc.errors import ExitStatus, MaskcError, Place
+from maskc.proof.binary import check_binary_or_smaller, worst
 from maskc.proof.cache import cache_folder
-from maskc.proof.verify import Limits, verify
+from maskc.proof.verify import Limits, reduced_size, verify_source
 from maskc.proof.wording import verdict_text
 
 _STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED}
@@ -18,8 +20,31 @@ _STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED}
 
 def verify_command(arguments: Namespace) -> Report:
     limits = Limits(arguments.time_limit, round(arguments.memory_limit))
-    verdict = verify(program_of(arguments), arguments.property, limits, None if arguments.no_cache else cache_folder())
+    cache = None if arguments.no_cache else cache_folder()
+    if arguments.model is not None:
+        resolve_model(arguments.model)
+    program = program_of(arguments)
+    source = verify_source(program, arguments.property, limits, cache)
+    verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes")}
+    verdict |= {"verdict": source["verdict"], "source": source, "binary": None}
+    if why_not := _why_no_binary(arguments, source["verdict"]):
+        verdict["binary_not_checked"] = why_not
+    else:
+        # The source has its verdict already, and the build is thrown away.
+        arguments.allow_insecure = True
+        with build_of(arguments) as (folder, manifest):
+            model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
+            verdict["binary"] = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller)
+        verdict["verdict"] = worst(source["verdict"], verdict["binary"]["verdict"])
     return Report(verdict_text(verdict), verdict, _STATUS.get(verdict["verdict"], ExitStatus.FINE))
+
+
+def _why_no_binary(arguments: Namespace, source_verdict: str) -> str | None:
+    if arguments.source_only:
+        return "--source-only was given"
+    if source_verdict in _STATUS:
+        return "the source is not proved"
+    return "C output carries no guarantee about transitions" if options_of(arguments).backend == "c" else None
 
 
 def export_command(arguments: Namespace) -> Report:
@@ -30,5 +55,8 @@ def export_command(arguments: Namespace) -> Report:
     data = {"to": arguments.to, "order": program.order, "text": text}
     if arguments.output is None:
         return Report(text.rstrip("\n"), data)
-    arguments.output.write_text(text, encoding="ascii")
+    try:
+        arguments.output.write_text(text, encoding="ascii")
+    except OSError as error:
+        raise MaskcError(f"cannot write the file: {error.strerror}", Place(str(arguments.output))) from error
     return Report(f"wrote {arguments.output}; check it with: ironmask -t {program.order} SNI FILE", data)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from maskc.cli.arguments import given_options
 from maskc.driver.build import built
-from maskc.driver.options import Options
+from maskc.driver.models import resolve_model
+from maskc.driver.options import DEFAULT_MODEL, Options
 from maskc.driver.program import Program
 from maskc.driver.project import options_for
 from maskc.errors import MaskcError, Place
 from maskc.gadgets import FAMILIES, LIBRARY
-from maskc.manifest import MANIFEST, Manifest
+from maskc.manifest import MANIFEST, MODEL, Manifest
 
 
 def is_build_folder(source: str) -> bool:
@@ -41,12 +42,23 @@ def build_of(arguments: Namespace) -> Iterator[tuple[Path, Manifest]]:
             yield result
 
 
+def options_of(arguments: Namespace) -> Options:
+    """The options of SOURCE, or those that it was built with."""
+    if not is_build_folder(arguments.source):
+        return options_for(arguments.source, given_options(arguments))
+    return Options.of(_manifest_of(arguments))
+
+
 def program_of(arguments: Namespace) -> Program:
     """The source that SOURCE is, or that it was built from."""
-    if not is_build_folder(arguments.source):
-        return Program.of(options_for(arguments.source, given_options(arguments)))
-    manifest = _manifest_of(arguments)
-    program = Program.of(Options.of(manifest))
-    if program.digest != manifest.source_digest:
-        raise MaskcError(f"{manifest.source} has changed since this was built; build it again", Place(arguments.source))
+    program = Program.of(options := options_of(arguments))
+    if is_build_folder(arguments.source) and program.digest != _manifest_of(arguments).source_digest:
+        raise MaskcError(f"{options.source} has changed since this was built; build it again", Place(arguments.source))
     return program
+
+
+def model_of(arguments: Namespace, folder: Path, manifest: Manifest) -> Path:
+    """What a build is checked against: the model that was asked for, or else its own, or else the default."""
+    if arguments.model is None and MODEL in manifest.files:
+        return folder / MODEL
+    return resolve_model(DEFAULT_MODEL if arguments.model is None else arguments.model)

@@ -2,101 +2,160 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from maskc.errors import Place
 from maskc.proof.verify import Verdict
 
+Fields = Mapping[str, Any]
+
 _MOST_SHARES_SHOWN = 6
+_MOST_FINDINGS_SHOWN = 8
 _KINDS = {"domain": "everything in the domain of", "load": "the word of memory loaded by"}
 
 
 def verdict_text(verdict: Verdict) -> str:
-    details = [*_details(verdict), *_assumptions(verdict)]
-    return "\n".join(
-        [f"{verdict['entry']} at order {verdict['order']}: {_headline(verdict)}", *(f"  {d}" for d in details)]
-    )
+    name, source, binary = _name(verdict["property"]), verdict["source"], verdict["binary"]
+    lines = [f"source: {_headline(source, name)}", *_indented(_source_details(source))]
+    if binary:
+        lines += [f"binary, in the model '{binary['model']}': {_headline(binary, name)}"]
+        lines += _indented(_binary_details(binary))
+    else:
+        lines.append(f"binary: not checked, since {verdict['binary_not_checked']}")
+    if verdict["assumes"]:
+        lines.append(f"assumes: {verdict['assumes']}")
+    overall = source if not binary or source["verdict"] == verdict["verdict"] else binary
+    return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {_headline(overall, name)}", *_indented(lines)])
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
 def _name(property_: str) -> str:
     return "probing secure" if property_ == "probing" else property_.upper()
 
 
-def _size(verdict: Verdict) -> str:
+def _size(verdict: Fields) -> str:
     sizes = [f"{name}={value}" for name, value in verdict.get("reduced_size", {}).items()]
-    narrowed = [part["bits"] for part in verdict["parts"] if "bits" in part]
+    parts = verdict["parts"] if "parts" in verdict else verdict["entry"]["parts"]
+    narrowed = [part["bits"] for part in parts if "bits" in part]
     return ", ".join([*sizes, *([f"words of {min(narrowed)} bits"] if narrowed else [])])
 
 
-def _headline(verdict: Verdict) -> str:
-    name = _name(verdict["property"])
+def _headline(verdict: Fields, name: str) -> str:
+    at_size = f" at the reduced size {_size(verdict)}" if "reduced_size" in verdict else ""
+    has_witness = "parts" in verdict or any("witness" in part for part in verdict["entry"]["parts"])
     return {
         "proved": f"{name}, proved",
         "reduced": f"{name}, exhaustive at a reduced size ({_size(verdict)}); the full size is not proved",
-        "leak": f"LEAK, not {name}" + (f" at the reduced size {_size(verdict)}" if "reduced_size" in verdict else ""),
+        "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
         "undecided": f"undecided whether it is {name}",
     }[verdict["verdict"]]
 
 
-def _place(place: Mapping[str, Any]) -> str:
+def _place(place: Fields) -> str:
+    if "address" in place:
+        return f"{place['place']}: " if place.get("place") else ""
     return f"{Place(place['file'], place['line'], place['column'])}: " if "file" in place else ""
 
 
-def _probe(probe: Mapping[str, Any]) -> str:
+def _instruction(at: Fields) -> str:
+    if not at["address"]:
+        return "from before the call"
+    text = f"'{at['instruction']}' " if at["instruction"] else ""
+    return f"by {text}at {at['address']:#x}" + (f" ({at['place']})" if at["place"] else "")
+
+
+def _values(meeting: Fields) -> Iterator[str]:
+    return (f"  {value['value']}, {_instruction(value)}" for value in meeting["values"])
+
+
+def _probe(probe: Fields) -> list[str]:
     if probe["kind"] in ("input", "output"):
-        return str(probe["text"])
-    what = f"{_KINDS.get(probe['kind'], 'the value of')} " + (f"'{probe['text']}'" if probe["text"] else "this line")
+        return [str(probe["text"])]
     shares = probe["from"]
-    return _place(probe) + what + (f", from {', '.join(shares)}" if 0 < len(shares) <= _MOST_SHARES_SHOWN else "")
+    origin = f", from {', '.join(shares)}" if 0 < len(shares) <= _MOST_SHARES_SHOWN else ""
+    if meeting := probe.get("meeting"):
+        what = f"two values that meet in {meeting['state']}" if meeting["state"] else f"one {probe['kind']}"
+        return [f"{what}{origin}:", *_values(meeting)]
+    what = f"{_KINDS.get(probe['kind'], 'the value of')} " + (f"'{probe['text']}'" if probe["text"] else "this line")
+    return [_place(probe) + what + origin]
 
 
 def _count(sets: float) -> str:
     return f"{round(sets):,}" if sets < 1e15 else f"{sets:.1e}"
 
 
-def _details(verdict: Verdict) -> Iterator[str]:
-    if "reason" in verdict:
-        yield verdict["reason"]
-    elif verdict["verdict"] in ("proved", "reduced") and verdict["method"] == "composition":
-        yield "by composition of its leaves:" if verdict["parts"] else "it is sharewise throughout"
-    for part in verdict["parts"]:
+def _coverage(part: Fields) -> str:
+    if not part["total_sets"]:
+        return "no set of probes was checked"
+    secure = f"{_count(part['decided_sets'])} of {_count(part['total_sets'])} sets of probes are secure"
+    return secure + (f", among them all sets of up to {part['secure_up_to']}" if part["secure_up_to"] else "")
+
+
+def _parts(parts: Iterable[Fields]) -> Iterator[str]:
+    for part in parts:
         place = _place(part["place"])
         if part["verdict"] == "leak":
             yield from _witness(part["witness"], part["property"])
         elif part["verdict"] == "undecided":
             yield f"{place}{part['reason']}"
-            yield from (f"  stuck at {_probe(probe)}" for probe in part.get("stuck_at", []))
-            yield (
-                f"coverage: {_count(part['decided_sets'])} of {_count(part['total_sets'])} sets of probes are secure, "
-                f"among them all sets of up to {part['secure_up_to']}"
-                if part["total_sets"]
-                else "coverage: no set of probes was checked"
-            )
+            for first, *rest in map(_probe, part.get("stuck_at", [])):
+                yield from _indented([f"stuck at {first}", *rest])
+            yield f"coverage: {_coverage(part)}"
         else:
             cached = " (cached)" if part.get("cached") else ""
             yield f"{place}{_name(part['property'])} in all {_count(part['total_sets'])} sets of probes{cached}"
 
 
-def _witness(witness: Mapping[str, Any], property_: str) -> Iterator[str]:
+def _source_details(source: Fields) -> Iterator[str]:
+    if "reason" in source:
+        yield source["reason"]
+    elif source["verdict"] in ("proved", "reduced") and source["method"] == "composition":
+        yield "by composition of its leaves:" if source["parts"] else "it is sharewise throughout"
+    yield from _parts(source["parts"])
+    yield from (f"at the full size, {part['reason']}; {_coverage(part)}" for part in source.get("full_size", []))
+    for place in source.get("declassified", []):
+        yield f"{_place(place)}declassifies a value, which is assumed to depend on no mask"
+
+
+def _binary_details(binary: Fields) -> Iterator[str]:
+    yield from _run_details(binary["entry"])
+    if "random_source" not in binary:
+        yield f"assumes: the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
+    elif binary["random_source"]["verdict"] == "proved":
+        yield f"maskc_rng_fill of {binary['board']}: its words never meet"
+    else:
+        yield from ["in maskc_rng_fill:", *_indented(_run_details(binary["random_source"]))]
+    yield "assumes: no interrupt is taken, and r4 to r11 hold no share at the call"
+
+
+def _run_details(run: Fields) -> Iterator[str]:
+    yield from _parts(run["parts"])
+    for finding in run["findings"][:_MOST_FINDINGS_SHOWN]:
+        pair = len(finding["values"]) == 2 and finding["problem"].startswith(("meet", "are"))
+        yield f"in {finding['state']}, {'these' if pair else 'this'} {finding['problem']}:"
+        yield from _values(finding)
+    if (more := len(run["findings"]) - _MOST_FINDINGS_SHOWN) > 0:
+        yield f"and {more} more; --json lists them"
+    if "obstacle" in run and run["verdict"] != "leak":
+        yield f"{_place(run['obstacle'])}stopped at {run['obstacle']['address']:#x}: {run['obstacle']['reason']}"
+    if "reason" in run and run["verdict"] != "leak":
+        yield run["reason"]
+
+
+def _witness(witness: Fields, property_: str) -> Iterator[str]:
     def values(assignment: Mapping[str, int]) -> str:
         return ", ".join(f"{name} = {value}" for name, value in assignment.items())
 
-    for number, probe in enumerate(witness["probes"], 1):
-        yield f"probe {number}: {_probe(probe)}"
+    for number, (first, *rest) in enumerate(map(_probe, witness["probes"]), 1):
+        yield from [f"probe {number}: {first}", *rest]
     if property_ != "probing":
         limit = f"{witness['allowed_shares']} share{'s' * (witness['allowed_shares'] != 1)}"
-        scope = (
-            "of all inputs together, besides those of the probed outputs" if property_ == "pini" else "of each input"
-        )
+        scope = "of all inputs together, besides the probed outputs'" if property_ == "pini" else "of each input"
         yield f"{_name(property_)} allows them to depend on {limit} {scope}"
         yield f"they depend on {', '.join(witness['depends_on'])}"
     public = f" (public values: {', '.join(map(str, witness['public']))})" if witness["public"] else ""
     yield f"they tell {values(witness['first'])} from {values(witness['second'])}{public}"
-
-
-def _assumptions(verdict: Verdict) -> Iterator[str]:
-    yield from (f"{_place(place)}declassifies a value" for place in verdict.get("declassified", []))
-    if verdict["assumes"]:
-        yield f"assumes: {verdict['assumes']}"
-    yield "model: one probe reads one value or one domain of the source; the binary was not checked"

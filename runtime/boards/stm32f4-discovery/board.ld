@@ -4,4 +4,7 @@ MEMORY {
   RAM (rw) : ORIGIN = 0x20000000, LENGTH = 128K
 }
 
+/* The register that gives random words, so that `maskc verify` can follow them through the fill. */
+maskc_rng_data = 0x50060808;
+
 INCLUDE sections.ld

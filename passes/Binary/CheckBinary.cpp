@@ -1,0 +1,196 @@
+//===- CheckBinary.cpp - Prove a property of linked code ------------------===//
+// Requires: the firmware as the driver decoded it. The IR is not looked at.
+// Ensures:  a verdict in JSON, in which a probe sees one value, or two that meet in a state of the
+// model.
+//
+// It first follows the code leaf by leaf (Tracker.h). If that does not give the property, it lifts
+// the whole entry as one circuit, which is exact, and gives a witness, but suits only small
+// programs.
+
+#include "passes/Binary/Explore.h"
+#include "passes/Passes.h"
+#include "passes/Proof/Proofs.h"
+#include "passes/Support/Output.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_CHECKBINARY
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace binary;
+using mask::Claim;
+using proof::Verdict;
+namespace json = llvm::json;
+
+/// One way of following the code, and what came of it.
+class Attempt {
+public:
+  Attempt(const Firmware &firmware, const proof::Budget &budget, double patience, StringRef cache,
+          Claim property)
+      : firmware(firmware), proofs(budget, patience, cache), property(property) {
+    seen.prove = [this](const Leaf &leaf) { return prove(leaf); };
+  }
+
+  Observations seen;
+
+  Verdict::Kind kind() const {
+    if (!seen.findings.empty() || proofs.worst() == Verdict::Leak)
+      return Verdict::Leak;
+    return seen.obstacle.empty() && whyNotComposed().empty() ? proofs.worst() : Verdict::Undecided;
+  }
+
+  /// Whether it was undecided only because probes within the hinted domains were too large.
+  bool isOnlyTooLarge() const {
+    return kind() == Verdict::Undecided && seen.obstacle.empty() && whyNotComposed().empty() &&
+           !hasLooseTransitions;
+  }
+
+  json::Object describe() {
+    json::Array findings;
+    // Two of the gadget's own values say more than one of them and whatever was there.
+    auto ordered = llvm::to_vector_of<Finding, 0>(llvm::make_second_range(seen.findings));
+    std::ranges::stable_partition(ordered, [](const Finding &finding) {
+      return !finding.meeting.before || finding.meeting.before->word.isSecret();
+    });
+    for (const Finding &finding : ordered) {
+      json::Object object = describeMeeting(finding.meeting);
+      object["problem"] = finding.problem;
+      findings.push_back(std::move(object));
+    }
+    json::Object result{{"verdict", proof::nameOf(kind())},
+                        {"findings", std::move(findings)},
+                        {"parts", proofs.parts()},
+                        {"only_too_large", isOnlyTooLarge()}};
+    if (!seen.obstacle.empty())
+      result["obstacle"] = json::Object{{"reason", seen.obstacle}, {"address", seen.obstacleAt}};
+    else if (!whyNotComposed().empty())
+      result["reason"] = whyNotComposed();
+    return result;
+  }
+
+private:
+  std::string whyNotComposed() const {
+    if (hasLoneLeaf && (hasComposedLeaf || seen.joinsArguments ||
+                        (seen.joinsElements && seen.loneLeafReadsElements)))
+      return "a leaf that is neither SNI nor PINI is mixed with other work";
+    if (property == Claim::PINI && seen.mixesInputs)
+      return "one probe can need different shares of two inputs";
+    if (property == Claim::SNI && seen.inputReachesOutput)
+      return "an input may reach an output without passing an SNI leaf";
+    return "";
+  }
+
+  Claim prove(const Leaf &leaf) {
+    (leaf.isAlone ? hasLoneLeaf : hasComposedLeaf) = true;
+    Claim wanted = leaf.isAlone ? property : leaf.claim;
+    for (bool useDomains : {true, false}) {
+      Lifted lifted = leaf.lift(seen.sources, useDomains);
+      auto annotate = [&](const proof::Probe &probe, json::Object &object) {
+        if (probe.kind != proof::Probe::InputShare && probe.kind != proof::Probe::OutputShare)
+          object["meeting"] = describeMeeting(lifted.meetings[probe.tag]);
+      };
+      proof::Proof proof =
+          proofs.prove(lifted.circuit, wanted, json::Object{{"address", leaf.address}}, annotate);
+      // A domain is more than the processor shows, so its leak is not yet one of the code.
+      if (proof.kind == Verdict::Leak && useDomains)
+        continue;
+      proofs.keep(proof);
+      hasLooseTransitions |= lifted.hasLooseTransitions;
+      if (proof.kind == Verdict::Leak) {
+        seen.obstacle = "the rest was not followed";
+        seen.obstacleAt = leaf.address;
+      }
+      break;
+    }
+    return wanted;
+  }
+
+  std::string nameOfSources(Sources::Id id) const {
+    SmallVector<std::string> names;
+    for (uint32_t source : seen.sources[id])
+      if (source < firmware.arguments.size())
+        names.push_back(firmware.arguments[source].name);
+    if (names.size() < seen.sources[id].size())
+      names.push_back("a gadget's output");
+    return llvm::join(names, " and ");
+  }
+
+  std::string nameOfWord(const Word &word) const {
+    if (word.kind == Word::Foreign)
+      return "what other code left there";
+    if (word.isRandom)
+      return "a random word";
+    if (word.kind != Word::Shared)
+      return word.isPublic() ? "a public value" : "a value inside a gadget";
+    if (!word.isElement)
+      return llvm::formatv("share {0}, computed from {1}", word.share, nameOfSources(word.sources));
+    const Argument &argument = firmware.arguments[word.argument];
+    return llvm::formatv(argument.count == 1 ? "share {0} of {1}" : "share {0} of {1}[{2}]",
+                         word.share, argument.name, word.element);
+  }
+
+  json::Object describeMeeting(const Meeting &meeting) const {
+    json::Array values;
+    for (const std::optional<Held> &held : {meeting.before, std::optional(meeting.after)})
+      if (held)
+        values.push_back(json::Object{{"value", nameOfWord(held->word)},
+                                      {"address", held->at},
+                                      {"made_at", held->word.maker}});
+    return json::Object{{"state", meeting.state}, {"values", std::move(values)}};
+  }
+
+  const Firmware &firmware;
+  proof::Proofs proofs;
+  Claim property;
+  bool hasLoneLeaf = false, hasComposedLeaf = false, hasLooseTransitions = false;
+};
+
+struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
+  using Base::Base;
+
+  json::Object checkEntry(const Firmware &code, const m4::Model &leakage, Claim wanted) {
+    // With findings in hand, the exact proof is only a chance to overrule them or to add a witness.
+    constexpr double kSecondsForWitness = 5;
+    proof::Budget budget = proof::Budget::of(seconds, mebibytes);
+    Attempt byLeaves(code, budget, patience, cache, wanted);
+    exploreEntry(code, leakage, budget, /*asOneLeaf=*/false, byLeaves.seen);
+    if (byLeaves.kind() <= Verdict::Narrowed || byLeaves.isOnlyTooLarge())
+      return byLeaves.describe();
+
+    if (byLeaves.kind() == Verdict::Leak)
+      budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
+    Attempt whole(code, budget, patience, cache, wanted);
+    exploreEntry(code, leakage, budget, /*asOneLeaf=*/true, whole.seen);
+    return whole.kind() == Verdict::Undecided ? byLeaves.describe() : whole.describe();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto write = [&](raw_ostream &os) -> LogicalResult {
+      FailureOr<Claim> wanted = proof::propertyNamed(property, module.getLoc());
+      if (failed(wanted))
+        return failure();
+      FailureOr<m4::Model> leakage = m4::Model::read(&getContext(), model);
+      if (failed(leakage))
+        return failure();
+      FailureOr<Firmware> code = Firmware::read(firmware, module.getLoc());
+      if (failed(code))
+        return failure();
+      json::Object result{{"model", leakage->name},
+                          {"entry", checkEntry(*code, *leakage, *wanted)}};
+      if (code->randomData) {
+        Attempt fill(*code, proof::Budget::of(seconds, mebibytes), patience, "", Claim::Probing);
+        exploreFill(*code, *leakage, fill.seen);
+        result["random_source"] = fill.describe();
+      }
+      os << llvm::formatv("{0:2}\n", json::Value(std::move(result)));
+      return success();
+    };
+    if (failed(writeFile(module, output, write)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
+} // namespace maskc

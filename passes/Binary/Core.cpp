@@ -1,0 +1,399 @@
+//===- Core.cpp - Runs instructions on labels, through a leakage model ----===//
+
+#include "passes/Binary/Core.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace maskc;
+using namespace maskc::binary;
+using m4::Kind;
+using m4::Port;
+using m4::Shift;
+using mask::Opcode;
+
+static StringRef nameOf(unsigned reg) {
+  return m4::stringifyRegister(static_cast<m4::Register>(reg));
+}
+
+Word Core::read(unsigned reg) const {
+  return reg == kPc ? Word::known((tracker.now + 4) & ~3U) : tracker.current(registers[reg].word);
+}
+
+void Core::forgetScratch() {
+  for (unsigned reg : {0, 1, 2, 3, 12})
+    set(reg, tracker.make(Word::Foreign));
+  // A state that only comparisons reach holds flags, which decided the other code's branches.
+  for (const m4::Model::Effect &effect : model->effects)
+    if (effect.kind != Kind::Compare)
+      states[effect.state] = {{tracker.make(Word::Foreign), tracker.now}};
+  flags = {};
+}
+
+void Core::requireClean(StringRef problem) {
+  auto check = [&](StringRef state, const Held &held) {
+    if (held.word.isSecret())
+      tracker.report(problem, {state.str(), std::nullopt, {tracker.current(held.word), held.at}});
+  };
+  for (auto [reg, held] : llvm::enumerate(registers))
+    check(nameOf(reg), held);
+  for (auto [name, contents] : llvm::zip(model->states, states))
+    for (const Held &held : contents)
+      check(name, held);
+}
+
+std::string Core::shape() const {
+  std::string kinds;
+  for (const Held &held : registers)
+    kinds += static_cast<char>(held.word.isPublic() ? 0 : held.word.kind);
+  for (const auto &contents : states)
+    kinds += static_cast<char>(contents.empty() ? 0 : contents.back().word.kind);
+  return kinds;
+}
+
+//===----------------------------------------------------------------------===//
+// The model
+//===----------------------------------------------------------------------===//
+
+Core::Ports Core::operandsOf(const Instruction &instruction) const {
+  Ports ports;
+  for (auto [port, reg] : {std::pair(Port::First, instruction.first),
+                           {Port::Second, instruction.second},
+                           {Port::Third, instruction.third},
+                           {Port::Base, instruction.base},
+                           {Port::Index, instruction.index},
+                           {Port::Data, instruction.data}})
+    if (reg)
+      ports[port] = {read(*reg)};
+  // What leaves the shifter is a function of what enters it.
+  if (instruction.shift)
+    ports[Port::Shifted] = ports[instruction.index ? Port::Index : Port::Second];
+  return ports;
+}
+
+void Core::expose(Kind kind, Ports &ports, bool isCertain) {
+  SmallVector<const m4::Model::Effect *, 16> effects;
+  for (const m4::Model::Effect &effect : model->effects)
+    if (effect.kind == kind && !ports[effect.port].empty())
+      effects.push_back(&effect);
+  // The order of two effects of one instruction is unknown, so each meets the old value too.
+  for (const m4::Model::Effect *effect : effects)
+    tracker.meet(model->states[effect->state], states[effect->state], ports[effect->port]);
+  uint64_t written = 0;
+  for (const m4::Model::Effect *effect : effects) {
+    SmallVector<Held, 2> &state = states[effect->state];
+    if (!effect->changes)
+      continue;
+    if (written >> effect->state & 1)
+      tracker.meet(model->states[effect->state], state, ports[effect->port]);
+    else if (effect->certain && isCertain)
+      state.clear();
+    written |= uint64_t{1} << effect->state;
+    for (const Word &word : ports[effect->port]) {
+      llvm::erase_if(state, [&](const Held &held) { return held.word.serial == word.serial; });
+      if (!word.isPublic())
+        state.push_back({word, tracker.now});
+    }
+  }
+}
+
+void Core::write(unsigned reg, const Word &word) {
+  if (reg == kPc)
+    return jump(word);
+  if (model->registers)
+    tracker.meet(nameOf(reg), registers[reg], word);
+  if (model->neighbours && reg < 12)
+    tracker.meet(("the neighbours " + nameOf(reg ^ 1) + " and " + nameOf(reg)).str(),
+                 registers[reg ^ 1], word);
+  set(reg, word);
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+std::optional<bool> Core::decide(const Instruction &branch) {
+  SmallVector<Held, 2> sources = flagSources;
+  if (branch.condition.empty())
+    sources = {registers[*branch.first]};
+  for (const Held &source : sources) {
+    if (!source.word.isPublic()) {
+      tracker.report("decides a branch, so the time depends on it",
+                     {"the flags", source, {source.word, tracker.now}});
+      return false;
+    }
+  }
+  if (branch.condition.empty()) {
+    const Word &word = sources.front().word;
+    return word.kind == Word::Known ? std::optional((word.ones == 0) == (branch.operation == "cbz"))
+                                    : std::nullopt;
+  }
+  // Each condition is followed by its opposite.
+  constexpr std::array<StringRef, 14> kNames{"eq", "ne", "hs", "lo", "mi", "pl", "vs",
+                                             "vc", "hi", "ls", "ge", "lt", "gt", "le"};
+  size_t number = llvm::find(kNames, branch.condition) - kNames.begin();
+  auto [n, z, c, v] = flags;
+  std::optional<bool> greaterOrEqual = n && v ? std::optional(*n == *v) : std::nullopt;
+  auto andNotZero = [&](std::optional<bool> test) {
+    return test && z ? std::optional(*test && !*z) : std::nullopt;
+  };
+  std::optional<bool> holds = std::array{z,
+                                         c,
+                                         n,
+                                         v,
+                                         andNotZero(c),
+                                         greaterOrEqual,
+                                         andNotZero(greaterOrEqual),
+                                         std::optional<bool>()}[number / 2];
+  return holds ? std::optional(*holds != (number % 2)) : std::nullopt;
+}
+
+void Core::jump(const Word &target) {
+  if (target.kind != Word::Known)
+    tracker.giveUp("it jumps to an address that is not known");
+  pc = target.ones & ~1U;
+}
+
+void Core::runBranch(const Instruction &instruction, bool isTaken) {
+  uint32_t next = pc;
+  if (!isTaken)
+    return;
+  if (instruction.operation == "bl")
+    write(kLr, Word::known(next | 1));
+  jump(instruction.immediate ? Word::known(*instruction.immediate) : read(*instruction.first));
+  // The next instruction is decoded, and reads its operands, before it is thrown away.
+  auto shadow = firmware->instructions.find(next);
+  if (model->branchShadow && shadow != firmware->instructions.end() && shadow->second.kind) {
+    tracker.now = next;
+    Ports ports = operandsOf(shadow->second);
+    expose(*shadow->second.kind, ports, /*isCertain=*/false);
+  }
+}
+
+void Core::run(const Instruction &instruction, bool isTaken) {
+  tracker.now = instruction.address;
+  pc = instruction.address + instruction.size;
+  if (instruction.kind == Kind::Load || instruction.kind == Kind::Store)
+    runAccess(instruction);
+  else if (instruction.kind)
+    runComputation(instruction);
+  else if (instruction.operation != "nop")
+    runBranch(instruction, isTaken);
+}
+
+//===----------------------------------------------------------------------===//
+// Computation
+//===----------------------------------------------------------------------===//
+
+Word Core::shifted(Shift kind, const Word &word, const Word &amount) {
+  if (kind == Shift::ROR)
+    return tracker.apply(Opcode::Rotl, word, tracker.apply(Opcode::Sub, Word::known(0), amount));
+  if (amount.ones > 31)
+    tracker.giveUp("it may shift by 32 bits or more");
+  return tracker.apply(kind == Shift::LSL   ? Opcode::Shl
+                       : kind == Shift::LSR ? Opcode::Shr
+                                            : Opcode::Sar,
+                       word, amount);
+}
+
+Word Core::compute(const Instruction &instruction, const Word &first, const Word &operand) {
+  StringRef name = instruction.operation;
+  auto inverted = [&] { return tracker.apply(Opcode::Xor, operand, Word::known(~0U)); };
+  std::optional<Opcode> plain = llvm::StringSwitch<std::optional<Opcode>>(name)
+                                    .Cases({"and", "tst"}, Opcode::And)
+                                    .Case("orr", Opcode::Or)
+                                    .Cases({"eor", "teq"}, Opcode::Xor)
+                                    .Cases({"add", "cmn"}, Opcode::Add)
+                                    .Cases({"sub", "cmp"}, Opcode::Sub)
+                                    .Cases({"mul", "umull"}, Opcode::Mul)
+                                    .Default(std::nullopt);
+  if (plain)
+    return tracker.apply(*plain, first, operand);
+  if (name == "mov" || name == "mvn")
+    return name == "mov" ? operand : inverted();
+  if (name == "bic" || name == "orn")
+    return tracker.apply(name == "bic" ? Opcode::And : Opcode::Or, first, inverted());
+  if (name == "rsb")
+    return tracker.apply(Opcode::Sub, operand, first);
+  if (name == "movt")
+    return tracker.apply(Opcode::Or, tracker.apply(Opcode::And, first, Word::known(0xffff)),
+                         Word::known(operand.ones << 16));
+  if (name == "ubfx")
+    return tracker.apply(Opcode::And, shifted(Shift::LSR, first, Word::known(instruction.amount)),
+                         Word::known(mask::lowBits(operand.ones)));
+  if (name == "mla" || name == "mls")
+    return tracker.apply(name == "mla" ? Opcode::Add : Opcode::Sub, read(*instruction.third),
+                         tracker.apply(Opcode::Mul, first, operand));
+  if (std::optional<Shift> kind = m4::symbolizeShift(name))
+    return shifted(*kind, first, operand);
+  if (name != "clz" || !operand.isPublic())
+    tracker.giveUp("'" + name + "' is not modelled on secrets");
+  return tracker.make(Word::Public);
+}
+
+void Core::setFlags(const Instruction &instruction, const Word &first, const Word &operand,
+                    const Word &result) {
+  StringRef name = instruction.operation;
+  bool subtracts = name == "sub" || name == "cmp",
+       isSum = subtracts || name == "add" || name == "cmn";
+  // The other instructions leave V, and may leave C, as they were.
+  if (isSum)
+    flagSources.clear();
+  llvm::erase_if(flagSources, [](const Held &held) { return held.word.isPublic(); });
+  for (const Word &word : {first, operand})
+    flagSources.push_back({word, tracker.now});
+  flags = {};
+  if (result.kind != Word::Known)
+    return;
+  flags[0] = result.ones >> 31;
+  flags[1] = result.ones == 0;
+  if (isSum) {
+    uint32_t addend = subtracts ? ~operand.ones : operand.ones;
+    flags[2] = (uint64_t{first.ones} + addend + subtracts) >> 32;
+    flags[3] = ((first.ones ^ result.ones) & (addend ^ result.ones)) >> 31;
+  }
+}
+
+void Core::runComputation(const Instruction &instruction) {
+  Ports ports = operandsOf(instruction);
+  SmallVector<Word, 4> operands;
+  for (Port port : {Port::First, Port::Second, Port::Third})
+    operands.append(ports[port]);
+  Word first = instruction.first ? read(*instruction.first) : Word::known(0);
+  Word operand = instruction.second ? read(*instruction.second)
+                                    : Word::known(instruction.immediate.value_or(0));
+  if (instruction.shift)
+    operand = shifted(*instruction.shift, operand, Word::known(instruction.amount));
+
+  Words results{tracker.finish(compute(instruction, first, operand), operands)};
+  if (instruction.results.size() == 2)
+    results.push_back(tracker.finish(tracker.apply(Opcode::MulHi, first, operand), operands));
+  ports[Port::Result] = results;
+  expose(*instruction.kind, ports);
+  if (instruction.setsFlags) {
+    setFlags(instruction, first, operand, results.front());
+    // A carry depends on the operands, not only on the result.
+    Ports flagged;
+    flagged[Port::Result] = results;
+    if (instruction.kind != Kind::Compare)
+      expose(Kind::Compare, flagged, /*isCertain=*/false);
+    if (instruction.operation != "eor" && instruction.operation != "and" &&
+        instruction.operation != "orr")
+      tracker.meet("the flags", {}, operands);
+  }
+  for (auto [reg, result] : llvm::zip(instruction.results, results))
+    write(reg, result);
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+bool Core::isOurs(uint32_t address) const {
+  return Memory::isStack(address) || memory.argumentAt(address) || firmware->constantAt(address);
+}
+
+Word Core::lookUp(const Instruction &instruction, Ports &ports) {
+  constexpr uint32_t kMostEntries = 1 << 16;
+  Word base = read(*instruction.base);
+  Word index = instruction.index ? read(*instruction.index) : base;
+  if (base.kind != Word::Known || index.ones >= kMostEntries) {
+    tracker.report(
+        "is an address, and no bounded index into a table",
+        {"the address bus", std::nullopt, {base.isPublic() ? index : base, tracker.now}});
+    return tracker.make(Word::Spent);
+  }
+  auto across = [&](unsigned width) {
+    SmallVector<Word> entries;
+    for (uint32_t entry = 0; entry <= mask::lowBits(llvm::bit_width(index.ones)); ++entry) {
+      // An index that cannot occur stands for one that can.
+      uint32_t address = (base.ones + ((entry & index.ones) << instruction.amount)) & ~(width - 1);
+      entries.push_back(memory.load(tracker, address, width));
+    }
+    return tracker.lookUp(index, entries);
+  };
+  Word loaded = across(instruction.width);
+  ports[Port::Data] = {loaded};
+  if (instruction.width < 4)
+    ports[Port::Data].push_back(across(4));
+  return loaded;
+}
+
+Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &ports) {
+  if (!address.isPublic())
+    return lookUp(instruction, ports);
+  std::optional<Word> loaded;
+  if (address.kind == Word::Known && isOurs(address.ones)) {
+    // The whole word crosses the bus.
+    for (const Held &part : memory.contents(tracker, address.ones & ~3U, 4))
+      ports[Port::Data].push_back(part.word);
+    return memory.load(tracker, address.ones, instruction.width);
+  }
+  if (address.kind == Word::Known && readElsewhere)
+    loaded = readElsewhere(*this, address.ones);
+  else if (Word base = read(*instruction.base); base.kind == Word::Known &&
+                                                firmware->constantAt(base.ones) &&
+                                                address.kind == Word::Public)
+    loaded = tracker.make(Word::Public, mask::lowBits(8 * instruction.width));
+  if (!loaded)
+    tracker.giveUp(address.kind == Word::Known
+                       ? "it reads outside its stack, arguments and constants"
+                       : "it reads at an address that is known only at run time");
+  ports[Port::Data] = {loaded.value_or(Word())};
+  return ports[Port::Data].front();
+}
+
+void Core::transfer(const Instruction &instruction, unsigned reg, const Word &address,
+                    Ports ports) {
+  ports[Port::Address] = ports[Port::Base];
+  ports[Port::Address].append(ports[Port::Index]);
+  if (address.kind == Word::Known && address.ones % instruction.width)
+    tracker.giveUp("it makes an unaligned access");
+  if (instruction.kind == Kind::Load) {
+    Word loaded = loadAt(instruction, address, ports);
+    ports[Port::Result] = {loaded};
+    if (reg != kPc)
+      ports[Port::Old] = {read(reg)};
+    expose(Kind::Load, ports);
+    return write(reg, loaded);
+  }
+  Word stored = read(reg);
+  ports[Port::Data] = {stored};
+  expose(Kind::Store, ports);
+  if (!address.isPublic())
+    return tracker.report("is the address of a store",
+                          {"the address bus", std::nullopt, {address, tracker.now}});
+  if (address.kind != Word::Known || !(isOurs(address.ones) || writesAnywhere) ||
+      firmware->constantAt(address.ones))
+    return tracker.giveUp("it writes at an address that is not known to be its own");
+  if (model->memory)
+    tracker.meet("a word of memory", memory.contents(tracker, address.ones, instruction.width),
+                 stored);
+  memory.store(address.ones, instruction.width, stored, tracker.now);
+}
+
+void Core::runAccess(const Instruction &instruction) {
+  Ports ports = operandsOf(instruction);
+  Word base = read(*instruction.base);
+  auto plus = [&](uint32_t offset) {
+    return offset ? tracker.apply(Opcode::Add, base, Word::known(offset)) : base;
+  };
+  if (!instruction.registerList.empty()) {
+    uint32_t bytes = 4 * instruction.registerList.size();
+    bool pushes = instruction.kind == Kind::Store;
+    for (auto [position, reg] : llvm::enumerate(instruction.registerList))
+      transfer(instruction, reg, plus(4 * position - (pushes ? bytes : 0)), ports);
+    return write(kSp, plus(pushes ? -bytes : bytes));
+  }
+  Word address = plus(instruction.immediate.value_or(0));
+  if (instruction.index) {
+    Word index = read(*instruction.index);
+    address = index.isPublic()
+                  ? tracker.apply(Opcode::Add, base,
+                                  shifted(Shift::LSL, index, Word::known(instruction.amount)))
+                  : index;
+  }
+  transfer(instruction, instruction.data ? *instruction.data : instruction.results.front(), address,
+           ports);
+  if (instruction.writeback)
+    write(*instruction.base, plus(*instruction.writeback));
+}

@@ -1,0 +1,76 @@
+//===- Core.h - Runs instructions on labels, through a leakage model ------===//
+// Public values that the code itself determines are computed, so loops and calls are followed as
+// they will run, for every secret and every mask at once.
+
+#pragma once
+
+#include "passes/Binary/Memory.h"
+#include "passes/M4/Model.h"
+
+namespace maskc::binary {
+
+class Core {
+public:
+  Core(const Firmware &firmware, const m4::Model &model, Observations &seen)
+      : tracker(firmware, seen), memory(firmware), firmware(&firmware), model(&model),
+        states(model.states.size()) {}
+
+  /// Where the function under test returns to.
+  static constexpr uint32_t kReturn = 0x1f00'0000;
+
+  Tracker tracker;
+  Memory memory;
+  uint32_t pc = 0;
+  std::array<Held, 16> registers;
+  /// Serves a load from outside the stack, the arguments and the constants, if it may be made.
+  std::function<std::optional<Word>(Core &, uint32_t address)> readElsewhere;
+  /// Whether such a store may be made.
+  bool writesAnywhere = false;
+
+  Word read(unsigned reg) const;
+  void set(unsigned reg, const Word &word) { registers[reg] = {word, tracker.now}; }
+  /// As after code that is not ours.
+  void forgetScratch();
+  /// Reports each secret that a register or a hidden state holds.
+  void requireClean(StringRef problem);
+  /// Which registers and states hold secrets.
+  std::string shape() const;
+
+  /// Whether `branch` is taken, if that is known before the code runs.
+  std::optional<bool> decide(const Instruction &branch);
+  /// `isTaken` counts only for a conditional branch.
+  void run(const Instruction &instruction, bool isTaken);
+
+private:
+  using Words = SmallVector<Word, 2>;
+  struct Ports {
+    std::array<Words, m4::kPorts> words;
+    Words &operator[](m4::Port port) { return words[static_cast<size_t>(port)]; }
+  };
+
+  Ports operandsOf(const Instruction &instruction) const;
+  void expose(m4::Kind kind, Ports &ports, bool isCertain = true);
+  void write(unsigned reg, const Word &word);
+  void jump(const Word &target);
+  void runBranch(const Instruction &instruction, bool isTaken);
+  void runComputation(const Instruction &instruction);
+  Word compute(const Instruction &instruction, const Word &first, const Word &operand);
+  Word shifted(m4::Shift kind, const Word &word, const Word &amount);
+  void setFlags(const Instruction &instruction, const Word &first, const Word &operand,
+                const Word &result);
+  void runAccess(const Instruction &instruction);
+  void transfer(const Instruction &instruction, unsigned reg, const Word &address, Ports ports);
+  Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);
+  Word lookUp(const Instruction &instruction, Ports &ports);
+  bool isOurs(uint32_t address) const;
+
+  const Firmware *firmware;
+  const m4::Model *model;
+  /// All that each hidden state may hold.
+  std::vector<SmallVector<Held, 2>> states;
+  /// N, Z, C and V, and what they were last set from.
+  std::array<std::optional<bool>, 4> flags;
+  SmallVector<Held, 2> flagSources;
+};
+
+} // namespace maskc::binary

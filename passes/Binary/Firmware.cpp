@@ -1,0 +1,142 @@
+//===- Firmware.cpp - A linked program, as the driver decoded it ----------===//
+
+#include "passes/Binary/Firmware.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace maskc;
+using namespace maskc::binary;
+namespace json = llvm::json;
+
+namespace {
+
+/// Reads the fields of one object, and remembers whether all were in range.
+class Fields {
+public:
+  Fields(const json::Value &value, bool &valid) : object(value.getAsObject()), valid(valid) {
+    valid &= object != nullptr;
+  }
+
+  std::optional<uint32_t> maybe(StringRef key, int64_t most = UINT32_MAX) {
+    std::optional<int64_t> number = object ? object->getInteger(key) : std::nullopt;
+    valid &= !number || (*number >= 0 && *number <= most);
+    return number;
+  }
+
+  uint32_t number(StringRef key, int64_t most = UINT32_MAX) { return maybe(key, most).value_or(0); }
+  bool flag(StringRef key) { return object && object->getBoolean(key).value_or(false); }
+  StringRef text(StringRef key) { return object ? object->getString(key).value_or("") : ""; }
+
+  ArrayRef<json::Value> list(StringRef key) {
+    const json::Array *array = object ? object->getArray(key) : nullptr;
+    return array && !array->empty() ? ArrayRef(array->data(), array->size())
+                                    : ArrayRef<json::Value>();
+  }
+
+  std::vector<unsigned> registers(StringRef key) {
+    std::vector<unsigned> numbers;
+    for (const json::Value &item : list(key)) {
+      numbers.push_back(item.getAsUINT64().value_or(0));
+      valid &= numbers.back() <= kPc;
+    }
+    return numbers;
+  }
+
+private:
+  const json::Object *object;
+  bool &valid;
+};
+
+Instruction instructionFrom(Fields fields) {
+  return {.address = fields.number("address", INT32_MAX),
+          .size = fields.number("size", 4),
+          .operation = fields.text("operation").str(),
+          .kind = m4::symbolizeKind(fields.text("kind")),
+          .results = fields.registers("results"),
+          .registerList = fields.registers("register_list"),
+          .first = fields.maybe("first", kPc),
+          .second = fields.maybe("second", kPc),
+          .third = fields.maybe("third", kPc),
+          .data = fields.maybe("data", kPc),
+          .base = fields.maybe("base", kPc),
+          .index = fields.maybe("index", kPc),
+          .immediate = fields.maybe("immediate"),
+          .writeback = fields.maybe("writeback"),
+          .shift = m4::symbolizeShift(fields.text("shift")),
+          .amount = fields.number("amount", 32),
+          .width = fields.number("width", 4),
+          .setsFlags = fields.flag("sets_flags"),
+          .condition = fields.text("condition").str()};
+}
+
+Argument argumentFrom(Fields fields) {
+  return {.name = fields.text("name").str(),
+          .isInput = fields.text("direction") != "out",
+          .isOutput = fields.text("direction") != "in",
+          .isPublic = fields.text("encoding") == "public",
+          .isBoolean = fields.text("encoding") == "boolean",
+          .shares = fields.number("shares", 32),
+          .bits = fields.number("bits", 64),
+          .elementBytes = std::max(fields.number("element_bytes", 8), 1U),
+          .count = fields.number("count"),
+          .stride = std::max(fields.number("stride_bytes"), 4U),
+          .modulus = fields.number("odd_modulus")};
+}
+
+} // namespace
+
+FailureOr<Firmware> Firmware::read(StringRef path, Location loc) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  std::optional<json::Value> parsed =
+      file ? llvm::expectedToOptional(json::parse((*file)->getBuffer())) : std::nullopt;
+  if (!parsed)
+    return emitError(loc) << "cannot read the decoded firmware '" << path << "'";
+  bool valid = true;
+  Fields top(*parsed, valid);
+  Firmware firmware;
+  firmware.entry = top.number("entry", INT32_MAX);
+  firmware.fill = top.number("fill", INT32_MAX);
+  firmware.randomData = top.number("random_data");
+  firmware.shares = top.number("shares", 32);
+  for (const json::Value &item : top.list("instructions")) {
+    Instruction instruction = instructionFrom({item, valid});
+    firmware.instructions[instruction.address] = instruction;
+  }
+  for (const json::Value &item : top.list("arguments")) {
+    const Argument &argument = firmware.arguments.emplace_back(argumentFrom({item, valid}));
+    valid &= argument.bits && (argument.isPublic || argument.shares == firmware.shares);
+  }
+  for (const json::Value &item : top.list("constants")) {
+    Fields fields(item, valid);
+    valid &=
+        llvm::tryGetFromHex(fields.text("bytes"), firmware.constants[fields.number("address")]);
+  }
+  for (const json::Value &item : top.list("hints")) {
+    Fields fields(item, valid);
+    uint32_t address = fields.number("address", INT32_MAX), kind = fields.number("kind");
+    if (kind == Hint::Domain)
+      firmware.domains[address] = fields.number("number");
+    else if (kind >= Hint::LeafBegins && kind <= Hint::Declassified)
+      firmware.hints[address].push_back(
+          {static_cast<Hint::Kind>(kind), fields.number("register", kPc), fields.number("number")});
+  }
+  if (!valid || !firmware.shares)
+    return emitError(loc, "the firmware or its manifest has a value out of range");
+  return firmware;
+}
+
+unsigned Firmware::domainAt(uint32_t address) const {
+  auto after = domains.upper_bound(address);
+  return after == domains.begin() ? 0 : std::prev(after)->second;
+}
+
+std::optional<uint8_t> Firmware::constantAt(uint32_t address) const {
+  auto after = constants.upper_bound(address);
+  if (after == constants.begin())
+    return std::nullopt;
+  const auto &[start, bytes] = *std::prev(after);
+  return address - start < bytes.size() ? std::optional<uint8_t>(bytes[address - start])
+                                        : std::nullopt;
+}

@@ -1,0 +1,59 @@
+//===- Firmware.h - A linked program, as the driver decoded it ------------===//
+
+#pragma once
+
+#include "dialect/M4/M4.h"
+
+namespace maskc::binary {
+
+constexpr unsigned kSp = 13, kLr = 14, kPc = 15;
+
+/// The fields are those of `Instruction` in compiler/maskc/binary/decode.py.
+struct Instruction {
+  uint32_t address = 0, size = 0;
+  /// Empty for an instruction that could not be decoded.
+  std::string operation;
+  std::optional<m4::Kind> kind;
+  std::vector<unsigned> results, registerList;
+  std::optional<unsigned> first, second, third, data, base, index;
+  std::optional<uint32_t> immediate, writeback;
+  std::optional<m4::Shift> shift;
+  unsigned amount = 0, width = 4;
+  bool setsFlags = false;
+  std::string condition;
+};
+
+/// What the compiler says of its code. A hint only suggests how to split the proof: a wrong one can
+/// make it fail, but not succeed.
+struct Hint {
+  enum Kind { LeafBegins = 1, LeafEnds, Output, Domain, Declassified } kind;
+  unsigned reg, number;
+};
+
+struct Argument {
+  std::string name;
+  bool isInput, isOutput, isPublic, isBoolean;
+  unsigned shares, bits, elementBytes;
+  uint32_t count, stride, modulus;
+};
+
+struct Firmware {
+  DenseMap<uint32_t, Instruction> instructions;
+  DenseMap<uint32_t, SmallVector<Hint, 1>> hints;
+  /// The domain from each address on, or 0.
+  std::map<uint32_t, unsigned> domains;
+  /// Read-only memory, by its first address.
+  std::map<uint32_t, std::string> constants;
+  std::vector<Argument> arguments;
+  uint32_t entry = 0, fill = 0;
+  /// The register that the board's random source reads, or 0 if the board does not say.
+  uint32_t randomData = 0;
+  unsigned shares = 0;
+
+  static FailureOr<Firmware> read(StringRef path, Location loc);
+
+  unsigned domainAt(uint32_t address) const;
+  std::optional<uint8_t> constantAt(uint32_t address) const;
+};
+
+} // namespace maskc::binary

@@ -1,0 +1,80 @@
+//===- Leaf.h - One run of a leaf, lifted for the probing engine ----------===//
+
+#pragma once
+
+#include "passes/Binary/Firmware.h"
+#include "passes/Binary/Word.h"
+#include "passes/Proof/Circuit.h"
+
+#include <set>
+
+namespace maskc::binary {
+
+using proof::NodeId;
+using proof::NodeIds;
+
+struct Lifted {
+  proof::Circuit circuit;
+  /// For each probe's tag, what it stands for.
+  std::vector<Meeting> meetings;
+  /// Whether two values meet that no domain holds, other than input shares of one index.
+  bool hasLooseTransitions = false;
+};
+
+class Leaf {
+public:
+  /// If it `isAlone`, its inputs must be elements of the arguments, and are known as sharings.
+  /// Otherwise each is any value at all, with a share index and sources.
+  Leaf(const Firmware &firmware, uint32_t address, mask::Claim claim, bool isAlone)
+      : address(address), claim(claim), isAlone(isAlone), firmware(&firmware) {}
+
+  uint32_t address;
+  mask::Claim claim;
+  bool isAlone;
+  proof::Graph graph;
+  /// The shared words that it has read, and the serials of the others that it has read or made.
+  std::vector<Word> inputs;
+  DenseMap<uint64_t, NodeId> nodes;
+  /// The share index of each output, by its serial.
+  llvm::MapVector<uint64_t, std::pair<unsigned, Word>> outputs;
+
+  /// Whether `word` can be a value of this leaf.
+  bool admits(const Word &word) const;
+  NodeId nodeOf(const Word &word);
+  /// Each result is as narrow as its operands allow, so that the engine sees the source's groups.
+  NodeId apply(mask::Opcode opcode, NodeId lhs, NodeId rhs);
+
+  /// `result` was computed from `operands` by an instruction of `domain`, or of none if that is 0.
+  void recordResult(const Word &result, ArrayRef<Word> operands, unsigned domain, bool isLookup);
+  void recordMeeting(ArrayRef<Word> words, const Meeting &meeting);
+
+  /// The sources of each group of inputs. No two groups have one in common.
+  SmallVector<Sources::Id> groups(Sources &sources) const;
+  /// With `useDomains`, one probe on a domain stands for all that happens within it. That is a
+  /// stronger adversary with fewer choices.
+  Lifted lift(Sources &sources, bool useDomains) const;
+
+private:
+  NodeId narrowed(NodeId id, unsigned bits);
+  NodeId inputNode(const Word &word);
+
+  struct Domain {
+    llvm::SetVector<NodeId> sources;
+    Held first;
+  };
+
+  const Firmware *firmware;
+  std::vector<proof::Input> sharings;
+  /// For each of those, a word that is one of its shares.
+  std::vector<Word> samples;
+  DenseMap<std::pair<unsigned, uint32_t>, unsigned> sharingOfElement;
+  llvm::MapVector<NodeId, Word> held;
+  DenseMap<NodeId, SmallVector<NodeId, 1>> madeFrom;
+  std::vector<Domain> domains;
+  unsigned openDomain = 0;
+  DenseSet<NodeId> computedInDomain;
+  std::set<NodeIds> seenMeetings;
+  std::vector<std::pair<NodeIds, Meeting>> meetings;
+};
+
+} // namespace maskc::binary

@@ -1,0 +1,228 @@
+//===- Tracker.cpp - Labels each value, and judges each meeting of two ----===//
+
+#include "passes/Binary/Tracker.h"
+
+using namespace maskc;
+using namespace maskc::binary;
+using mask::Claim;
+using mask::lowBits;
+using mask::Opcode;
+
+Word Tracker::make(Word::Kind kind, uint32_t ones) {
+  return {.kind = kind,
+          .isRandom = kind == Word::Fresh,
+          .ones = ones,
+          .maker = now,
+          .serial = ++seen->serials};
+}
+
+Word Tracker::element(unsigned argument, unsigned share, uint32_t index, unsigned half) {
+  const Argument &given = firmware->arguments[argument];
+  Word word = make(given.isPublic ? Word::Public : Word::Shared, lowBits(given.bits) >> 32 * half);
+  word.maker = 0;
+  word.share = share;
+  word.isElement = true;
+  word.argument = argument;
+  word.half = half;
+  word.element = index;
+  word.sources = seen->sources.of(argument);
+  return word;
+}
+
+Word Tracker::current(const Word &word) const {
+  bool hasEnded = word.kind == Word::Inner
+                      ? !leaf || word.serial < firstSerialOfLeaf
+                      : word.kind == Word::Fresh && usedRandoms.contains(word.serial);
+  if (!hasEnded)
+    return word;
+  Word spent = word;
+  spent.kind = Word::Spent;
+  return outputs.lookup_or(word.serial, spent);
+}
+
+void Tracker::report(StringRef problem, Meeting meeting) {
+  constexpr size_t kMostFindings = 1000;
+  if (seen->findings.size() < kMostFindings)
+    seen->findings.try_emplace(
+        {meeting.after.at, meeting.before ? meeting.before->at : 0, meeting.state, problem.str()},
+        Finding{problem.str(), meeting});
+}
+
+void Tracker::giveUp(const Twine &obstacle) {
+  if (seen->obstacle.empty()) {
+    seen->obstacle = obstacle.str();
+    seen->obstacleAt = now;
+  }
+}
+
+bool Tracker::admitsAll(ArrayRef<Word> words) const {
+  return leaf && llvm::all_of(words, [&](const Word &word) { return leaf->admits(word); });
+}
+
+void Tracker::noteJoin(const Word &first, const Word &second) {
+  seen->joinsArguments |= first.sources != second.sources;
+  seen->joinsElements |= first.serial != second.serial;
+}
+
+static uint32_t possibleOnes(Opcode opcode, const Word &lhs, const Word &rhs) {
+  bool isConstant = rhs.kind == Word::Known;
+  if (opcode == Opcode::And)
+    return lhs.ones & rhs.ones;
+  if (opcode == Opcode::Or || opcode == Opcode::Xor)
+    return lhs.ones | rhs.ones;
+  if (opcode == Opcode::Add)
+    return lowBits(llvm::bit_width(uint64_t{lhs.ones} + rhs.ones));
+  if (isConstant && (opcode == Opcode::Shl || opcode == Opcode::Shr))
+    return mask::evaluate(opcode, lhs.ones, rhs.ones, 32);
+  return ~0U;
+}
+
+Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
+  if (lhs.kind == Word::Known && rhs.kind == Word::Known)
+    return Word::known(mask::evaluate(opcode, lhs.ones, rhs.ones, 32));
+  uint32_t ones = possibleOnes(opcode, lhs, rhs);
+  if (opcode == Opcode::And && rhs.kind == Word::Known && ones == lhs.ones)
+    return lhs;
+  if (lhs.isPublic() && rhs.isPublic())
+    return make(Word::Public, ones);
+  if (!lhs.isSecret() && !rhs.isSecret())
+    return make(Word::Foreign, ones);
+  if (admitsAll({lhs, rhs})) {
+    Word result = make(Word::Inner, ones);
+    NodeId left = leaf->nodeOf(lhs);
+    result.node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
+    result.ones &= leaf->graph[result.node].ones;
+    return result;
+  }
+  const Word &first = lhs.isPublic() ? rhs : lhs, &second = rhs.isPublic() ? lhs : rhs;
+  if (first.kind != Word::Shared || second.kind != Word::Shared || first.share != second.share) {
+    report("are combined where no proof covers it",
+           {"the ALU", Held{first, first.maker}, {second, now}});
+    return make(Word::Spent, ones);
+  }
+  noteJoin(first, second);
+  Word result = make(Word::Shared, ones);
+  result.share = first.share;
+  result.sources = seen->sources.both(first.sources, second.sources);
+  return result;
+}
+
+Word Tracker::finish(Word result, ArrayRef<Word> operands, bool isLookup) {
+  bool isCopy =
+      llvm::any_of(operands, [&](const Word &word) { return word.serial == result.serial; });
+  if (result.kind == Word::Inner && !isCopy)
+    leaf->recordResult(result, operands, firmware->domainAt(now), isLookup);
+  return result;
+}
+
+Word Tracker::lookUp(const Word &index, ArrayRef<Word> entries) {
+  uint32_t ones = 0;
+  for (const Word &entry : entries)
+    ones |= entry.ones;
+  if (admitsAll(index) && admitsAll(entries)) {
+    proof::Node node{.kind = proof::Node::Lookup,
+                     .bits = std::max<unsigned>(llvm::bit_width(ones), 1),
+                     .operands = {leaf->nodeOf(index)}};
+    for (const Word &entry : entries)
+      node.operands.push_back(leaf->nodeOf(entry));
+    Word result = make(Word::Inner, ones);
+    result.node = leaf->graph.add(node);
+    return finish(result, index, /*isLookup=*/true);
+  }
+  if (index.kind == Word::Shared && llvm::all_of(entries, std::mem_fn(&Word::isPublic))) {
+    Word result = make(Word::Shared, ones);
+    result.share = index.share;
+    result.sources = index.sources;
+    return result;
+  }
+  report("indexes memory that is no table of its leaf",
+         {"the address bus", std::nullopt, {index, now}});
+  return make(Word::Spent, ones);
+}
+
+bool Tracker::mayMeet(const Word &first, const Word &second) {
+  if (first.isPublic() || second.isPublic() || first.serial == second.serial ||
+      (!first.isSecret() && !second.isSecret()))
+    return true;
+  if (first.kind != Word::Shared || second.kind != Word::Shared)
+    return false;
+  noteJoin(first, second);
+  if (first.share == second.share)
+    return true;
+  seen->mixesInputs |= reachesEntry(first.sources) && reachesEntry(second.sources);
+  return !seen->sources.overlap(first.sources, second.sources);
+}
+
+void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after) {
+  SmallVector<Held, 8> all;
+  for (const Held &held : before)
+    if (!held.word.isPublic())
+      all.push_back({current(held.word), held.at});
+  size_t olds = all.size();
+  for (const Word &word : after)
+    if (!word.isPublic())
+      all.push_back({current(word), now});
+  // Against a public value, what the state held shows no more than when it arrived.
+  if (all.size() < 2 || all.size() == olds)
+    return;
+  auto words = llvm::map_to_vector<8>(all, [](const Held &held) { return held.word; });
+  if (admitsAll(words))
+    return leaf->recordMeeting(words, {state.str(), all.front(), all.back()});
+  for (size_t second = std::max<size_t>(olds, 1); second < all.size(); ++second)
+    for (size_t first = 0; first < second; ++first)
+      if (leaf || !mayMeet(all[first].word, all[second].word))
+        if (all[first].word.serial != all[second].word.serial &&
+            (all[first].word.isSecret() || all[second].word.isSecret()))
+          report("meet", {state.str(), all[first], all[second]});
+}
+
+void Tracker::beginLeaf(Claim claim, bool isAlone) {
+  if (leaf)
+    return giveUp("a leaf begins inside another");
+  leaf.emplace(*firmware, now, claim, isAlone);
+  firstSerialOfLeaf = seen->serials + 1;
+}
+
+void Tracker::markOutput(const Word &word, unsigned share) {
+  if (!leaf || !word.isSecret() || !leaf->admits(word) || share >= firmware->shares)
+    return;
+  leaf->nodes[word.serial] = leaf->nodeOf(word);
+  // Only a value that is share i and nothing else may pass for it later.
+  if (leaf->outputs.try_emplace(word.serial, share, word).first->second.first != share)
+    giveUp("one value is two shares of a leaf's outputs");
+}
+
+void Tracker::endLeaf() {
+  if (!leaf)
+    return giveUp("a leaf ends that has not begun");
+  Claim proved = seen->prove(*leaf);
+  SmallVector<Sources::Id> groups = leaf->groups(seen->sources);
+  Sources::Id sources = seen->sources.of(leaf->address);
+  if (proved == Claim::SNI && !leaf->isAlone)
+    seen->mixesInputs |=
+        llvm::count_if(groups, [&](Sources::Id id) { return reachesEntry(id); }) > 1;
+  else
+    for (Sources::Id group : groups)
+      sources = seen->sources.both(sources, group);
+
+  for (auto [serial, node] : leaf->nodes)
+    if (leaf->graph[node].kind == proof::Node::Random)
+      usedRandoms.insert(serial);
+  // What a lone leaf gives out may be stored, and no more. Its inputs serve no other leaf.
+  for (const auto &[serial, output] : leaf->outputs) {
+    Word word = output.second;
+    word.kind = leaf->isAlone ? Word::Spent : Word::Shared;
+    word.share = output.first;
+    word.isElement = word.isRandom = false;
+    word.sources = sources;
+    outputs[serial] = word;
+  }
+  std::map<unsigned, std::set<uint32_t>> elements;
+  for (const Word &input : leaf->isAlone ? ArrayRef(leaf->inputs) : ArrayRef<Word>()) {
+    if (elements[input.argument].insert(input.element).second &&
+        !elementsUsedAlone.insert({input.argument, input.element}).second)
+      giveUp("two leaves that do not compose read one input");
+    seen->loneLeafReadsElements |= elements[input.argument].size() > 1;
+  }
+  leaf.reset();
+}

@@ -1,0 +1,95 @@
+//===- Word.h - What the checker knows of a 32-bit value ------------------===//
+
+#pragma once
+
+#include "passes/Proof/Graph.h"
+
+namespace maskc::binary {
+
+/// Sets of sources (Proof/Flow.h), each kept once. An argument's source is its position, and a
+/// leaf's is its address.
+class Sources {
+public:
+  using Id = unsigned;
+
+  Id of(uint32_t source) { return intern({source}); }
+
+  Id both(Id lhs, Id rhs) {
+    std::vector<uint32_t> all;
+    if (lhs != rhs)
+      std::ranges::set_union(sets[lhs], sets[rhs], std::back_inserter(all));
+    return lhs == rhs ? lhs : intern(all);
+  }
+
+  bool overlap(Id lhs, Id rhs) const {
+    return llvm::any_of(sets[lhs],
+                        [&](uint32_t source) { return llvm::binary_search(sets[rhs], source); });
+  }
+
+  ArrayRef<uint32_t> operator[](Id id) const { return sets[id]; }
+
+private:
+  Id intern(const std::vector<uint32_t> &set) {
+    auto [entry, isNew] = ids.try_emplace(set, sets.size());
+    if (isNew)
+      sets.push_back(set);
+    return entry->second;
+  }
+
+  std::vector<std::vector<uint32_t>> sets;
+  std::map<std::vector<uint32_t>, Id> ids;
+};
+
+struct Word {
+  enum Kind : uint8_t {
+    Known,
+    /// Public, but not known before the code runs.
+    Public,
+    /// Left by other code, so it may be anyone's secret.
+    Foreign,
+    /// A function of one share index of its sources.
+    Shared,
+    /// From the random source.
+    Fresh,
+    /// Computed in a leaf, whose graph has its node.
+    Inner,
+    /// Secret, and covered by no proof from here on: it may meet nothing.
+    Spent,
+  };
+
+  Kind kind = Known;
+  uint8_t share = 0;
+  /// Whether it is a word from the random source, even if it is spent by now.
+  bool isRandom = false;
+  /// For an element of an argument, as the caller gave it: which 32 bits of which element.
+  bool isElement = false;
+  uint8_t argument = 0, half = 0;
+  uint32_t element = 0;
+  /// Its value if it is known, and otherwise the bits that it may have.
+  uint32_t ones = 0;
+  /// The address of the instruction that made it, or 0.
+  uint32_t maker = 0;
+  /// Equal in copies.
+  uint64_t serial = 0;
+  Sources::Id sources = 0;
+  proof::NodeId node = 0;
+
+  static Word known(uint32_t value) { return {.ones = value}; }
+  bool isSecret() const { return kind >= Shared; }
+  bool isPublic() const { return kind <= Public; }
+};
+
+/// A value in a state of the processor, and the instruction that put it there.
+struct Held {
+  Word word;
+  uint32_t at = 0;
+};
+
+/// Two values in one state, or a single one that is where it must not be.
+struct Meeting {
+  std::string state;
+  std::optional<Held> before;
+  Held after;
+};
+
+} // namespace maskc::binary

@@ -1,0 +1,196 @@
+"""The check of linked code: on the library, on hand edits, and against the simulator."""
+
+import re
+import shutil
+
+import pytest
+from support.builds import Built
+from support.sources import write_source
+
+from maskc.driver.models import resolve_model
+from maskc.firmware import boards
+from maskc.firmware.link import build_library, link_firmware
+from maskc.leak import leaking_samples
+from maskc.manifest import FIRMWARE, Argument, Manifest
+from maskc.proof.binary import check_binary
+from maskc.proof.verify import Limits
+
+ANY_ORDER = ["secand.isw", "secand.pini", "refresh.sni", "refresh.linear", "a2b.one_hot"]
+TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
+M4 = resolve_model("m4")
+
+
+def relink(folder, manifest):
+    build_library(folder, manifest)
+    link_firmware(folder, manifest, manifest.board, folder / FIRMWARE)
+
+
+def check(folder, property_="probing", model=M4):
+    return check_binary(folder, model, property_, Limits(), None)
+
+
+@pytest.mark.parametrize("model", ["m4", "strict"])
+@pytest.mark.parametrize("order", [1, 2, 3])
+@pytest.mark.parametrize("name", ANY_ORDER)
+def test_the_library_passes(maskc, name, order, model):
+    outcome = maskc("verify", name, "--order", order, "--harden", model, "-p", "count=35", "--json")
+    binary = outcome.json["binary"]
+    assert (outcome.status, binary["verdict"], binary["model"]) == (0, "proved", model)
+    assert binary["random_source"]["verdict"] == "proved"
+
+
+@pytest.mark.parametrize("model", ["m4", "strict"])
+@pytest.mark.parametrize("variant", TABLES)
+@pytest.mark.parametrize(("size", "expected"), [(["bits=6", "chunk=2"], "proved"), (["bits=32", "count=3"], "reduced")])
+def test_the_tables_pass(maskc, variant, size, expected, model):
+    outcome = maskc("verify", f"a2b.{variant}", "--harden", model, "-p", size[0], "-p", size[1], "--json")
+    assert (outcome.status, outcome.json["binary"]["verdict"]) == (0, expected)
+
+
+@pytest.mark.parametrize("name", ["secand.pini", "a2b.one_hot", "a2b.dual_lookup"])
+def test_without_hardening_the_binary_fails(maskc, name):
+    outcome = maskc("verify", name, "--harden", "none")
+    assert outcome.status == 1
+    assert "binary, in the model 'm4'" in outcome.out
+    assert re.search(r"by '.+' at 0x8\w+ \(.*\.py:\d+", outcome.out)
+
+
+def test_code_for_one_model_fails_a_stricter_one(maskc):
+    assert maskc("verify", "secand.pini", "--order", 2, "--model", "strict").status == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """
+        @gadget(claims=NI)
+        def f(x: B, rng: Rng) -> B:
+            r = [rng.word(8) for _ in x]
+            return Shares((x[i] ^ r[i]) ^ r[i - 1] for i in range(len(x)))
+        """,
+        """
+        Row = Annotated[Array, ArrayOf(Bool(8), 5, "inout")]
+        @gadget(claims=PINI)
+        def _mix(row: Row, key: Int) -> None:
+            for i in loop(4):
+                row[i] = secand(row[i], row[i + 1] ^ key)
+        @gadget(claims=PINI)
+        def f(row: Row, key: Int) -> None:
+            _mix(row, key)
+            for i in loop(5):
+                row[i] = row[i].rotl(3) ^ row[0]
+            _mix(row, 7)
+        """,
+    ],
+)
+def test_users_loops_calls_and_leaves(maskc, tmp_path, text):
+    outcome = maskc("verify", write_source(tmp_path, text), "--order", 2, "--json")
+    assert (outcome.status, outcome.json["binary"]["verdict"]) == (0, "proved")
+
+
+def written_by_hand(folder, body):
+    """`body` has two shares of x at r1, zero in r7, a word of zero at sp, and clean state."""
+    shape = {"encoding": "boolean", "bits": 32, "shares": 2, "count": 1, "element_bytes": 4, "stride_bytes": 4}
+    arguments = (Argument(name="y", direction="out", **shape), Argument(name="x", direction="in", **shape))
+    manifest = Manifest(entry="f", order=1, arguments=arguments)
+    clear = "and.w r2, r7, r7, lsl #1; mov.w r3, #0; mov.w r12, #0; mla r7, r7, r7, r7; str r7, [sp]; ldr r7, [sp]"
+    lines = f"push {{r4, r7}}; sub sp, #8; mov.w r7, #0; {clear}; {body}; {clear}; add sp, #8; pop {{r4, r7}}"
+    lines = lines.replace("CLEAR", clear).replace("; ", "\n")
+    (folder / "f.S").write_text(
+        f".syntax unified\n.thumb\n.global f\n.type f, %function\nf:\n{lines}\nmovs r0, #0\nbx lr\n"
+    )
+    manifest.write(folder)
+    relink(folder, manifest)
+    return check(folder)["entry"]
+
+
+def states_in(entry):
+    probes = [probe for part in entry["parts"] for probe in part.get("witness", {}).get("probes", [])]
+    return {meeting["state"] for meeting in [*entry["findings"], *(p["meeting"] for p in probes if "meeting" in p)]}
+
+
+COPY_FIRST = "ldr r2, [r1]; str r7, [r0]; str r2, [r0]; CLEAR"
+LOAD_BOTH = "ldr r2, [r1]; ldr r7, [sp]; ldr r3, [r1, #4]"
+CLEAR_ALU = "and.w r7, r7, r7"
+
+
+def test_a_careful_copy_passes(tmp_path):
+    entry = written_by_hand(tmp_path, f"{COPY_FIRST}; ldr r2, [r1, #4]; str r7, [r0, #4]; str r2, [r0, #4]")
+    assert entry["verdict"] == "proved"
+
+
+@pytest.mark.parametrize(
+    ("body", "state"),
+    [
+        ("ldr r2, [r1]; ldr r7, [sp]; ldr r2, [r1, #4]", "r2"),
+        (f"ldr r2, [r1]; {'; '.join([CLEAR_ALU] * 10)}; ldr r3, [r1, #4]", "load_latch|data_bus"),
+        (f"{LOAD_BOTH}; eor.w r2, r2, #1; nop; eor.w r3, r3, #1", "latch_a|alu_result"),
+        (f"{LOAD_BOTH}; eors.w r2, r2, r7; {CLEAR_ALU}; eors.w r3, r3, r7", "flags"),
+        (f"{LOAD_BOTH}; str r7, [r0]; str r2, [r0]; str r7, [sp]; str r3, [r0]", "a word of memory"),
+        (f"{LOAD_BOTH}; str r2, [r0]", "a word of memory"),
+        (
+            "ldrb r2, [r1]; str r7, [r0]; strb r2, [r0]; CLEAR; ldrb r2, [r1, #4]; strb r2, [r0, #1]; CLEAR; ldrb r2, [r0]",
+            "load_latch|data_bus",
+        ),
+        (f"{LOAD_BOTH}; eor.w r2, r2, #1; b 1f; eor.w r3, r3, #1; 1:", "latch_a"),
+        (f"{LOAD_BOTH}; eor.w r12, r2, r3", ""),
+        ("ldr r2, [r1]; cbz r2, 1f; nop; 1:", "the flags"),
+        ("ldr r2, [r1]; ldr r3, [r0, r2]", "the address bus"),
+        ("ldr r2, [r1]; str r7, [sp, #4]; str r2, [sp, #4]", "a word of memory"),
+    ],
+)
+def test_planted_faults(tmp_path, body, state):
+    entry = written_by_hand(tmp_path, body)
+    assert entry["verdict"] == "leak"
+    assert states_in(entry) & set(state.split("|"))
+
+
+@pytest.mark.parametrize("instruction", ["udiv r2, r2, r7", "rev r2, r2", "it eq; moveq r2, r7"])
+def test_an_unknown_instruction_is_never_skipped(tmp_path, instruction):
+    entry = written_by_hand(tmp_path, f"ldr r2, [r1]; {instruction}")
+    assert entry["verdict"] == "undecided"
+    assert instruction.split()[0] in entry["obstacle"]["reason"]
+
+
+def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
+    shutil.copytree(boards.find_board(boards.DEFAULT_BOARD).folder, tmp_path / "boards" / boards.DEFAULT_BOARD)
+    monkeypatch.setattr(boards, "_BOARDS", tmp_path / "boards")
+    driver = tmp_path / "boards" / boards.DEFAULT_BOARD / "stm32f4_rng.c"
+    original = driver.read_text()
+    for lost in ('"str.w %[zero], [%[slot]]\\n\\t"', '"str.w %[zero], [%[public_word]]\\n\\t"'):
+        driver.write_text(original.replace(lost, ""))
+        assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
+
+
+def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path):
+    maskc("build", "a2b.dual_lookup", "-o", "out")
+    code = tmp_path / "out/a2b_dual_lookup.S"
+    code.write_text(code.read_text().replace("\tsub.w\tr", "\tadd.w\tr", 1))
+    assert maskc("relink", "out").status == 0
+    assert maskc("verify", "out").status in (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("secand.pini", {}),
+        ("refresh.sni", {}),
+        ("a2b.one_hot", {"bits": 6}),
+        ("a2b.dual_lookup", {"bits": 4, "chunk": 2}),
+    ],
+)
+def test_whatever_the_simulator_sees_without_one_clear_the_checker_reports(tmp_path, name, parameters):
+    built = Built(tmp_path, name, parameters=parameters)
+    manifest = built.manifest
+    lines = (tmp_path / manifest.code).read_text().splitlines()
+    seen = 0
+    for number in [number for number, line in enumerate(lines) if line.endswith("@ clear")]:
+        # Without these two, r7 is no zero, and the code is not the same program.
+        if "mov.w\tr7, #0" in lines[number] or "mov.w\tr7, #0" in "".join(lines[number - 4 : number]):
+            continue
+        (tmp_path / manifest.code).write_text("\n".join([*lines[:number], *lines[number + 1 :], ""]))
+        relink(tmp_path, manifest)
+        if leaking_samples(tmp_path, M4, 3000):
+            seen += 1
+            assert check(tmp_path, manifest.claim)["verdict"] == "leak", f"line {number + 1}: {lines[number]}"
+    assert seen > 0
