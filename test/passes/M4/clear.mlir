@@ -1,6 +1,6 @@
 // Each function is allocated by hand and read back as assembly, where r7 and [sp, #0] hold zero.
 // RUN: maskc-opt %s --m4-clear=model=%models/m4.toml --m4-lay-out-frame \
-// RUN:   | maskc-opt --pass-pipeline='builtin.module(m4.func(m4-flatten), m4-print)' -o /dev/null | FileCheck %s
+// RUN:   | maskc-opt --pass-pipeline='builtin.module(m4.func(m4-flatten), m4-print)' -o /dev/null | %code | FileCheck %s
 
 !r0 = !m4.reg<r0>
 !r1 = !m4.reg<r1>

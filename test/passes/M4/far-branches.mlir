@@ -1,7 +1,7 @@
 // Each branch is at the edge of an encoding's reach, which the assemblers check for themselves.
 // RUN: awk -f %S/Inputs/stretch.awk %s \
 // RUN:   | maskc-opt --pass-pipeline='builtin.module(m4.func(m4-relax), m4-print{output=%t.s})' -o /dev/null
-// RUN: grep -v mov %t.s | FileCheck %s
+// RUN: %code %t.s | grep -v mov | FileCheck %s
 // RUN: sh %S/Inputs/assemble.sh %t.s
 
 // CHECK-LABEL: {{^}}conditional_forward:

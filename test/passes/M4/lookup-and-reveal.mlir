@@ -1,5 +1,5 @@
 // RUN: maskc-opt %s --m4-select | FileCheck %s
-// RUN: maskc-opt %s --mask-compile-m4=model=%models/m4.toml --m4-print -o /dev/null | FileCheck %s --check-prefix=ASM
+// RUN: maskc-opt %s --mask-compile-m4=model=%models/m4.toml --m4-print -o /dev/null | %code | FileCheck %s --check-prefix=ASM
 
 !w = !mask.word<8>
 !index = !mask.word<1>

@@ -1,6 +1,6 @@
 // RUN: split-file --leading-lines %s %t
 // RUN: maskc-opt %t/forms --m4-print=output=%t/forms.s -o /dev/null
-// RUN: FileCheck %s --implicit-check-not=.global < %t/forms.s
+// RUN: %code %t/forms.s | FileCheck %s --implicit-check-not=.global
 // RUN: sh %S/Inputs/assemble.sh %t/forms.s
 // RUN: maskc-opt %t/refused --m4-print=output=%t/refused.s --split-input-file --verify-diagnostics
 // RUN: test ! -e %t/refused.s
