@@ -54,7 +54,7 @@ void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   passes.addPass(createSelect({.domains = harden}));
   passes.addNestedPass<m4::FuncOp>(createCombine());
   passes.addNestedPass<m4::FuncOp>(createSchedule());
-  passes.addNestedPass<m4::FuncOp>(createAllocate({.harden = harden}));
+  passes.addNestedPass<m4::FuncOp>(createAllocate({.harden = harden, .model = options.model}));
   passes.addPass(createClear({.model = options.model}));
   passes.addPass(createLayOutFrame());
   passes.addNestedPass<m4::FuncOp>(createFlatten());

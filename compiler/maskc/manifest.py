@@ -45,7 +45,8 @@ class Manifest:
     order: int
     arguments: tuple[Argument, ...]  # in call order
     backend: Literal["m4", "c"] = "m4"
-    harden: str = "none"
+    harden: str = "none"  # the model's name
+    model_source: str | None = None  # the user's file, unless maskc ships the model
     board: str = "stm32f4-discovery"
     source: str = ""
     source_digest: str = ""

@@ -1,12 +1,13 @@
 //===- Allocate.cpp - Registers and stack slots ---------------------------===//
 // Requires: m4 before allocation, where each use of flags comes straight after they are set.
 // Ensures:  every value's type names its register or slot; calls follow the AAPCS; no live secret
-//           is in a register across a call.
+//           is in a register across a call. If neighbours leak, no two secrets are neighbours.
 //
 // One pass in program order, which evicts the value that is needed last. A value from outside a
 // region is either pinned in a register for the whole region, or saved before it and reloaded
 // inside. So a region ends as it began, and only its own results need moves.
 
+#include "passes/M4/Model.h"
 #include "passes/M4/RegisterFile.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -47,9 +48,10 @@ llvm::MapVector<Value, double> valuesUsedInside(Operation *op) {
 
 class Allocator {
 public:
-  Allocator(FuncOp function, bool harden)
+  Allocator(FuncOp function, bool harden, RegisterSet publicOnly)
       : b(function), labels(function), harden(harden),
-        file(b, labels, (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0)) {
+        file(b, labels, (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0),
+             publicOnly) {
     file.distanceOf = [&](Value value) { return nextUse(value) - scope->now; };
     SmallVector<Operation *> remade;
     function.walk([&](Operation *op) {
@@ -221,12 +223,12 @@ private:
   SmallVector<Value> choosePins(Operation *op, llvm::MapVector<Value, double> weights, int carried,
                                 RegisterSet allowed) {
     weights.remove_if([&](auto entry) { return file.placeOf(entry.first) & file.pinned; });
-    int capacity = countOf(file.unpinned());
+    int capacity = file.capacity();
     int room = capacity - std::max<int>(Liveness::demand(op), carried);
     // Whatever is not pinned passes through registers too.
     if (static_cast<int>(weights.size()) > room)
       room -= 2;
-    room = std::min({room, capacity - kMinRegisters, countOf(allowed)});
+    room = std::min({room, capacity - kMinRegisters, countOf(allowed & ~file.publicOnly)});
     for (Register reg : registersIn(file.unpinned()))
       if (Value held = file.holderOf(reg); held && isNeededLater(held))
         weights.try_emplace(held, 0);
@@ -238,21 +240,39 @@ private:
              (isa<IfOp>(op) && !file.placeOf(entry.first));
     });
     llvm::stable_sort(candidates, [](auto lhs, auto rhs) { return lhs.second > rhs.second; });
-    return llvm::to_vector(
-        llvm::make_first_range(ArrayRef(candidates).take_front(std::max(room, 0))));
+    // What is carried comes first in the registers that only public values can use.
+    int publicRoom = countOf(allowed & file.publicOnly);
+    for (OpResult result : op->getResults().take_front(carried))
+      publicRoom -= !carriesSecret(result);
+    SmallVector<Value> pins;
+    for (Value value : llvm::make_first_range(candidates)) {
+      int &left = publicRoom > 0 && !labels.of(value).isSecret() ? publicRoom : room;
+      if (left-- > 0)
+        pins.push_back(value);
+    }
+    return pins;
+  }
+
+  /// Whether the place of a loop's or a choice's result ever holds a secret.
+  bool carriesSecret(OpResult result) const {
+    auto loop = dyn_cast<LoopOp>(result.getOwner());
+    return labels.of(result).isSecret() ||
+           (loop && labels.of(loop.getBody()->getArgument(result.getResultNumber())).isSecret());
   }
 
   /// A register of `free` for each value, where it already is if possible. Takes them from `free`.
-  SmallVector<Move> place(ArrayRef<Value> values, RegisterSet &free) {
+  SmallVector<Move> place(ArrayRef<Value> values, RegisterSet &free,
+                          function_ref<bool(size_t)> isSecret) {
     SmallVector<Move> moves;
-    for (Value value : values) {
-      RegisterSet own = file.placeOf(value) & free;
+    for (auto [index, value] : llvm::enumerate(values)) {
+      RegisterSet own = file.placeOf(value) & file.suitable(free, isSecret(index));
       moves.emplace_back(value, own ? firstOf(own) : Register::PC);
       free &= ~own;
     }
-    for (auto &[value, reg] : moves) {
-      if (reg == Register::PC) {
-        reg = firstOf(free & file.vacant() ? free & file.vacant() : free);
+    for (auto [index, move] : llvm::enumerate(moves)) {
+      if (Register &reg = move.second; reg == Register::PC) {
+        RegisterSet choice = file.suitable(free, isSecret(index));
+        reg = firstOf(choice & file.vacant() ? choice & file.vacant() : choice);
         free &= ~setOf(reg);
       }
     }
@@ -263,7 +283,7 @@ private:
   void allocateRegions(Operation *op) {
     bool isLoop = isa<LoopOp>(op);
     size_t inRegisters =
-        std::min<size_t>(op->getNumResults(), countOf(file.unpinned()) - (kMinRegisters - 1));
+        std::min<size_t>(op->getNumResults(), file.capacity() - (kMinRegisters - 1));
     SmallVector<Type> slots;
     for (size_t index = inRegisters; index < op->getNumResults(); ++index)
       slots.push_back(file.newSlot());
@@ -278,13 +298,16 @@ private:
           held && !llvm::is_contained(pins, held) && (used.contains(held) || isNeededLater(held)))
         file.save(held);
 
-    SmallVector<Move> moves = place(pins, allowed);
+    SmallVector<Move> moves =
+        place(pins, allowed, [&](size_t index) { return labels.of(pins[index]).isSecret(); });
     RegisterSet pinned = 0;
     for (Move move : moves)
       pinned |= setOf(move.second);
     RegisterSet free = file.unpinned() & ~pinned;
     SmallVector<Value> firsts = isLoop ? op->getOperands() : ValueRange(op->getResults());
-    SmallVector<Move> carried = place(ArrayRef(firsts).take_front(inRegisters), free);
+    SmallVector<Move> carried =
+        place(ArrayRef(firsts).take_front(inRegisters), free,
+              [&](size_t index) { return carriesSecret(op->getResult(index)); });
     if (isLoop)
       llvm::append_range(moves, carried);
     SmallVector<Value> copies = file.shuffle(moves);
@@ -329,8 +352,11 @@ struct Allocate : impl::AllocateBase<Allocate> {
       function.emitOpError("is already allocated");
       return signalPassFailure();
     }
+    FailureOr<Model> leakage = model.empty() ? Model() : Model::read(&getContext(), model);
+    if (failed(leakage))
+      return signalPassFailure();
     function.setSpare(harden || Liveness::demand(function) > kMaxNearPressure);
-    Allocator allocator(function, harden);
+    Allocator allocator(function, harden, leakage->neighbours ? kPublicNeighbours : 0);
   }
 };
 

@@ -71,10 +71,10 @@ public:
     mark(zero.getDefiningOp());
     mark(zeroSlot.getDefiningOp());
     // Our own callers have cleared everything. Preserved registers are taken to be public.
+    Operation *first = zeroSlot.getDefiningOp()->getNextNode();
     if (function.getEntry())
-      now.forget(kLostInCall & ~setOf(Register::LR));
-    learn(body.getArguments());
-    visitFrom(zeroSlot.getDefiningOp()->getNextNode());
+      forget(kLostInCall & ~setOf(Register::LR) & ~registersOf(body.getArguments()));
+    visitFrom(first);
     for (Value unused : {zeroSlot, zero})
       if (unused.use_empty())
         unused.getDefiningOp()->erase();
@@ -100,6 +100,13 @@ private:
       if (emitting)
         mark(b.constant(0, reg).getDefiningOp());
     }
+  }
+
+  /// After code that is not ours. The `lost` registers are dead.
+  void forget(RegisterSet lost) {
+    now.forget(lost);
+    if (model.neighbours)
+      zeroRegisters(lost & kPublicNeighbours);
   }
 
   /// An ALU remedy zeroes `spent` on its way.
@@ -249,6 +256,12 @@ private:
       if (emitting && model.registers && registerOf(result) &&
           !now.at(result.getType()).mayMeet(labels.of(result)) && !std::exchange(stuck, true))
         op->emitOpError("overwrites an operand that its result may not meet: allocate with harden");
+    for (Value result : op->getResults())
+      if (emitting && registerOf(result) &&
+          !now.suitsNeighbour(*registerOf(result), labels.of(result)) &&
+          !std::exchange(stuck, true))
+        op->emitOpError(
+            "writes next to a register that its result may not meet: allocate with the model");
     learn(op->getResults());
   }
 
@@ -315,8 +328,9 @@ private:
             clearEverything(op);
             // The user's random source may leave a mask anywhere that the AAPCS lets it.
             // After a failure, its callers return without clearing.
+            b.setInsertionPointAfter(op);
             if (call.getStatus() || !SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr()))
-              now.forget(kLostInCall);
+              forget(kLostInCall);
             learn(call->getResults());
           });
     }

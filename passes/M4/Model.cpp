@@ -84,11 +84,11 @@ private:
   }
 
   LogicalResult readLeaks(const toml::node &leaks) {
-    constexpr std::array<StringRef, 3> kKeys{"registers", "memory", "branch_shadow"};
+    constexpr std::array<StringRef, 4> kKeys{"registers", "memory", "branch_shadow", "neighbours"};
     if (failed(checkKeys(leaks, kKeys)))
       return failure();
-    for (auto [key, flag] :
-         llvm::zip(kKeys, std::array{&model.registers, &model.memory, &model.branchShadow})) {
+    for (auto [key, flag] : llvm::zip(kKeys, std::array{&model.registers, &model.memory,
+                                                        &model.branchShadow, &model.neighbours})) {
       const toml::node *value = leaks.as_table()->get(std::string_view(key));
       if (value && !value->is_boolean())
         return errorAt(value->source()) << "'" << key << "' must be true or false";
@@ -98,24 +98,25 @@ private:
   }
 
   LogicalResult readState(std::string_view name, const toml::node &state) {
-    if (failed(checkKeys(state, {"written_by", "disturbed_by"})))
-      return failure();
     // Certain writes come first, so that they never hide what may also reach the state.
-    for (bool certain : {true, false}) {
-      const toml::node *sources = state.as_table()->get(certain ? "written_by" : "disturbed_by");
+    constexpr std::array<StringRef, 3> kLists{"written_by", "disturbed_by", "met_by"};
+    if (failed(checkKeys(state, kLists)))
+      return failure();
+    for (StringRef list : kLists) {
+      const toml::node *sources = state.as_table()->get(std::string_view(list));
       if (!sources)
         continue;
       if (!sources->is_array())
         return errorAt(sources->source()) << R"(expected a list such as ["alu.first"])";
       for (const toml::node &source : *sources->as_array())
-        if (failed(readEffect(source, certain)))
+        if (failed(readEffect(source, list == "written_by", list != "met_by")))
           return failure();
     }
     model.states.emplace_back(name);
     return success();
   }
 
-  LogicalResult readEffect(const toml::node &source, bool certain) {
+  LogicalResult readEffect(const toml::node &source, bool certain, bool changes) {
     auto [kindName, portName] = StringRef(source.value_or(std::string_view())).split('.');
     std::optional<Kind> kind = symbolizeKind(kindName);
     const auto *port = llvm::find(kPortNames, portName);
@@ -131,7 +132,7 @@ private:
              << llvm::join(llvm::map_range(ports, nameOf), ", ");
     }
     model.effects.push_back({*kind, static_cast<Port>(port - kPortNames.begin()),
-                             static_cast<unsigned>(model.states.size()), certain});
+                             static_cast<unsigned>(model.states.size()), certain, changes});
     return success();
   }
 

@@ -26,12 +26,17 @@ RegisterSet Processor::secretRegisters() const { return secretsAmong(registers);
 StateSet Processor::secretStates() const { return secretsAmong(hidden); }
 
 void Processor::forget(RegisterSet lost) {
-  for (Register reg : registersIn(model->registers ? lost : 0))
+  for (Register reg : registersIn(model->registers || model->neighbours ? lost : 0))
     at(reg) = Label::opaque();
   // A state that only comparisons reach holds their flags, and those decide public branches.
   for (const Model::Effect &effect : model->effects)
-    if (effect.kind != Kind::Compare)
+    if (effect.changes && effect.kind != Kind::Compare)
       hidden[effect.state] = Label::opaque();
+}
+
+bool Processor::suitsNeighbour(Register reg, const Label &label) const {
+  return !model->neighbours || reg > Register::R11 ||
+         registers[static_cast<size_t>(reg) ^ 1].mayMeet(label);
 }
 
 void Processor::isolate() {
@@ -47,6 +52,10 @@ StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposu
     if (effect.kind != exposure.kind || !value)
       continue;
     StateSet own = StateSet{1} << effect.state;
+    if (!effect.changes) {
+      conflicts |= hidden[effect.state].mayMeet(*value) ? 0 : own;
+      continue;
+    }
     // The order of two effects of one instruction is unknown, so each meets the old value too.
     if (!states[effect.state].mayMeet(*value) || !hidden[effect.state].mayMeet(*value))
       conflicts |= own;

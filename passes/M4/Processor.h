@@ -30,6 +30,8 @@ public:
   StateSet secretStates() const;
   /// Forgets what the hidden states and `lost` hold, as after code that is not ours.
   void forget(RegisterSet lost);
+  /// Whether `label` may be written to `reg`, as far as its neighbour goes.
+  bool suitsNeighbour(Register reg, const Label &label) const;
   /// Takes every secret out of its groups, so that it may meet nothing that follows.
   void isolate();
 

@@ -25,6 +25,10 @@ RegisterSet RegisterFile::placeOf(Value value) const {
   return copy ? setOf(*registerOf(copy)) : 0;
 }
 
+RegisterSet RegisterFile::suitable(RegisterSet free, bool isSecret) const {
+  return isSecret || !(free & publicOnly) ? free & ~publicOnly : free & publicOnly;
+}
+
 void RegisterFile::bind(Value value, Value copy) {
   if (std::optional<Register> reg = registerOf(copy)) {
     copies[value].reg = copy;
@@ -106,12 +110,14 @@ unsigned RegisterFile::costOfUsing(Register reg, const Label &label) const {
 }
 
 Register RegisterFile::take(Value value, RegisterSet locked, std::optional<Register> hint) {
+  Label label = labels.of(value);
+  if (label.isSecret())
+    locked |= publicOnly;
   RegisterSet candidates = vacant() & ~locked;
   if (hint && (candidates & setOf(*hint)))
     return *hint;
   if (candidates) {
-    Label label = labels.of(value);
-    SmallVector<Register> registers = registersIn(candidates);
+    SmallVector<Register> registers = registersIn(suitable(candidates, label.isSecret()));
     return std::ranges::min(registers, {}, [&](Register reg) { return costOfUsing(reg, label); });
   }
   // Belady's rule, leaning towards values that need no store.

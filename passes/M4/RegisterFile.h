@@ -14,20 +14,27 @@ class RegisterFile {
 public:
   using Move = std::pair<Value, Register>;
 
-  RegisterFile(MachineBuilder &b, const Labels &labels, RegisterSet usable)
-      : b(b), labels(labels), usable(usable) {}
+  RegisterFile(MachineBuilder &b, const Labels &labels, RegisterSet usable, RegisterSet publicOnly)
+      : publicOnly(publicOnly), b(b), labels(labels), usable(usable) {}
 
+  /// Registers that never hold a secret.
+  const RegisterSet publicOnly;
   /// Registers that keep their values until the current region ends.
   RegisterSet pinned = 0;
   /// How far away the next use of a value is.
   std::function<unsigned(Value)> distanceOf;
 
   RegisterSet unpinned() const { return usable & ~pinned; }
+  /// How many more secrets could be in registers at once.
+  int capacity() const { return llvm::popcount(unpinned() & ~publicOnly); }
   RegisterSet vacant() const;
   Value holderOf(Register reg) const { return holders[static_cast<unsigned>(reg)]; }
   /// The register that holds `value`, as a set, which may be empty.
   RegisterSet placeOf(Value value) const;
   Value slotOf(Value value) const { return copies.lookup(value).slot; }
+
+  /// Those of `free` that suit a value. A public one leaves the others to secrets if it can.
+  RegisterSet suitable(RegisterSet free, bool isSecret) const;
 
   /// Records that `copy`, in a register or a slot, holds `value`.
   void bind(Value value, Value copy);

@@ -14,7 +14,7 @@ SEEDS = range(int(os.environ.get("MASKC_SEEDS", "24")))
 
 
 def targets_for(seed):
-    return ["hardened", "unhardened", ("arm-c", "host-c")[seed % 2]]
+    return ["hardened", "strict", "unhardened", ("arm-c", "host-c")[seed % 2]]
 
 
 def stream(seed):

@@ -79,6 +79,7 @@ class BuiltForHost(Built):
 
 TARGETS = {
     "hardened": Built,
+    "strict": lambda folder, source, **options: Built(folder, source, harden="strict", **options),
     "unhardened": lambda folder, source, **options: Built(folder, source, harden="none", **options),
     "arm-c": lambda folder, source, **options: Built(folder, source, backend="c", **options),
     "host-c": BuiltForHost,

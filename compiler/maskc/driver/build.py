@@ -13,6 +13,7 @@ from pathlib import Path
 
 from maskc.driver.files import FileReference
 from maskc.driver.header import header_text
+from maskc.driver.models import UNHARDENED, install_model, is_model_file
 from maskc.driver.names import check_entry
 from maskc.driver.options import Options
 from maskc.driver.program import Program
@@ -68,8 +69,8 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     if options.reference is not None:
         find_reference(options.reference)
     require_cross_compiler()
-    if options.model_file:
-        shutil.copyfile(options.model_file, folder / MODEL)
+    model = options.model_file
+    harden = install_model(model, folder) if model else UNHARDENED
     insecure = check_separation(program, folder, allow=options.allow_insecure)
     program.run([*_back_end(options, program), f"--mask-print-interface=output={_INTERFACE}"], folder)
 
@@ -79,7 +80,8 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         order=options.order,
         arguments=tuple(Argument(**argument) for argument in interface["arguments"]),
         backend=options.backend,
-        harden=options.hardening,
+        harden=harden,
+        model_source=str(model.resolve()) if model and is_model_file(options.hardening) else None,
         board=options.board,
         source=program.source.name,
         source_digest=program.digest,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import textwrap
 
+from maskc.driver.models import UNHARDENED
 from maskc.driver.names import parameter_names
-from maskc.driver.options import UNHARDENED
 from maskc.manifest import Argument, Manifest
 
 _CONTRACT = (

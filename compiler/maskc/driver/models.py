@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import tomli
 
 from maskc.driver.files import read_bytes, read_text
+from maskc.driver.optimizer import PassError, run_passes
 from maskc.errors import MaskcError, Place, unknown
+from maskc.manifest import MODEL
 from maskc.resources import MODELS
 
 UNHARDENED = "none"
@@ -36,9 +39,20 @@ def resolve_model(text: str) -> Path:
     return shipped[text]
 
 
-def model_name(path: Path) -> str:
-    """The name that reports give a model, so it must not pass for another one."""
+def install_model(path: Path, folder: Path) -> str:
+    """Copies a model into a build's folder and returns its name. A fault is reported at its place in `path`."""
     text = read_text(path)
+    name = _name_in(text, path)
+    (folder / MODEL).write_bytes(text.encode())
+    try:
+        run_passes("", [f"--m4-clear=model={MODEL}"], folder, None)
+    except PassError as error:
+        raise MaskcError(error.message, replace(error.place or Place(MODEL), file=str(path))) from error
+    return name
+
+
+def _name_in(text: str, path: Path) -> str:
+    """Reports show only the name, so a model must not pass for another one."""
     model = _parse(text, path)
     found = re.search(r"(?m)^[ \t]*name\b", text)
     place = Place(str(path), text.count("\n", 0, found.start()) + 1 if found else 1)

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from maskc.driver.models import UNHARDENED, is_model_file, resolve_model, shipped_models
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.language.gadget import MAX_ORDER
 from maskc.manifest import Manifest
-from maskc.resources import MODELS
 
 BACKENDS = ("m4", "c")
-UNHARDENED = "none"
 DEFAULT_MODEL = "m4"
 
 
@@ -23,7 +22,7 @@ class Options:
     order: int = 1
     parameters: dict[str, Any] = field(default_factory=dict)
     backend: Literal["m4", "c"] = "m4"
-    harden: str | None = None  # by default DEFAULT_MODEL, or UNHARDENED for C
+    harden: str | None = None  # a name or a file; by default DEFAULT_MODEL, or UNHARDENED for C
     board: str = DEFAULT_BOARD
     entry: str | None = None
     reference: str | None = None
@@ -34,7 +33,7 @@ class Options:
             raise MaskcError(f"the order must be from 0 to {MAX_ORDER}, but is {self.order}")
         if self.backend not in BACKENDS:
             raise unknown("backend", self.backend, BACKENDS)
-        if self.hardening not in (models := [UNHARDENED, *(path.stem for path in MODELS.glob("*.toml"))]):
+        if self.hardening not in (models := [UNHARDENED, *shipped_models()]) and not is_model_file(self.hardening):
             raise unknown("hardening", self.hardening, models)
         if self.backend == "c" and self.hardening != UNHARDENED:
             raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
@@ -43,8 +42,12 @@ class Options:
     @classmethod
     def of(cls, manifest: Manifest) -> Options:
         """The options that build it again."""
-        same = ("source", "order", "parameters", "backend", "harden", "board", "entry", "reference")
-        return cls(**{name: getattr(manifest, name) for name in same}, allow_insecure=manifest.insecure is not None)
+        same = ("source", "order", "parameters", "backend", "board", "entry", "reference")
+        return cls(
+            **{name: getattr(manifest, name) for name in same},
+            harden=manifest.model_source or manifest.harden,
+            allow_insecure=manifest.insecure is not None,
+        )
 
     @property
     def hardening(self) -> str:
@@ -54,4 +57,4 @@ class Options:
 
     @property
     def model_file(self) -> Path | None:
-        return None if self.hardening == UNHARDENED else MODELS / f"{self.hardening}.toml"
+        return None if self.hardening == UNHARDENED else resolve_model(self.hardening)

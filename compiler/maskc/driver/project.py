@@ -10,6 +10,7 @@ from typing import Any
 import tomli
 
 from maskc.driver.files import FileReference, read_text
+from maskc.driver.models import is_model_file
 from maskc.driver.options import Options
 from maskc.errors import MaskcError, Place, unknown
 
@@ -71,4 +72,6 @@ def _read(path: Path) -> dict[str, Any]:
     for key in ("source", "reference"):
         if file := FileReference.parse(project.get(key, "")):
             project[key] = str(FileReference(path.parent / file.path, file.function))
+    if is_model_file(project.get("harden", "")):
+        project["harden"] = str(path.parent / project["harden"])
     return project
