@@ -80,4 +80,7 @@ def _python_functions(file: Path) -> list[tuple[str, range]]:
         return []
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
     # What the compiler adds for a gadget has the line of its decorator.
-    return [(f.name, range((f.decorator_list or [f])[0].lineno, (f.end_lineno or 0) + 1)) for f in functions]
+    return [
+        (f.name, range(min([f.lineno, *(d.lineno for d in f.decorator_list)]), (f.end_lineno or 0) + 1))
+        for f in functions
+    ]
