@@ -10,7 +10,7 @@ from support.sources import write_source
 from maskc.driver.models import resolve_model
 from maskc.firmware import boards
 from maskc.firmware.link import build_library, link_firmware
-from maskc.leak import leaking_samples
+from maskc.leak.campaign import leaking_samples
 from maskc.manifest import FIRMWARE, Argument, Manifest
 from maskc.proof.binary import check_binary
 from maskc.proof.verify import Limits
