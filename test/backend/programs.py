@@ -252,7 +252,7 @@ class WordProgram(Program):
         self.pool.append(self.load(Value("%p", "memref<8xi32>"), PUBLIC, 32, self.as_index(self.constant(0))))
         rows = {(name, share): self.row(name, share) for name in "xy" for share in range(2)}
         self.arrays = [(rows["y", 0], 32, 0), (rows["y", 1], 32, 0)]
-        for bits, length in ((8, 9), (16, self.chance.choice([8, 1030, 40_000]))):
+        for bits, length in ((32, 9), (20, self.chance.choice([8, 1030, 20_000]))):
             type_ = f"memref<{length}x{word(bits)}>"
             array = self.define(type_, bits, f"memref.alloca() : {type_}", lambda n=length: [0] * n, pooled=False)
             self.arrays.append((array, bits, length - LENGTH))

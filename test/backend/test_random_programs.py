@@ -1,4 +1,7 @@
-"""Both back ends against the programs' own evaluation in Python. MASKC_SEEDS widens the search."""
+"""Both back ends against the programs' own evaluation in Python. MASKC_SEEDS widens the search.
+
+Random programs mix their shares freely, so they are built although they are insecure.
+"""
 
 import os
 import random
@@ -28,7 +31,7 @@ def test_word_programs_give_exactly_the_expected_shares(tmp_path, seed):
     program, chance = WordProgram(seed), random.Random(seed)
     (tmp_path / "program.mlir").write_text(program.text())
     for target in targets_for(seed):
-        built = TARGETS[target](tmp_path / target, tmp_path / "program.mlir")
+        built = TARGETS[target](tmp_path / target, tmp_path / "program.mlir", allow_insecure=True)
         for call in range(3):
             rows = {
                 name: [[chance.getrandbits(32) for _ in range(8)] for _ in range(a.shares)]
@@ -48,7 +51,7 @@ def test_sharing_programs_give_the_expected_secrets(tmp_path, seed):
     program, chance = SharingProgram(seed), random.Random(seed)
     (tmp_path / "program.mlir").write_text(program.text())
     for target in targets_for(seed):
-        built = TARGETS[target](tmp_path / target, tmp_path / "program.mlir", order=seed % 4)
+        built = TARGETS[target](tmp_path / target, tmp_path / "program.mlir", order=seed % 4, allow_insecure=True)
         for masks in ("random", "random", "ones"):
             values = {name: [chance.randrange(a.limit) for _ in range(8)] for name, a in built.arguments.items()}
             assert built.compute(values, masks) == program.evaluate(values), target
