@@ -215,6 +215,8 @@ private:
     }
     deliver(operands.take_front(inRegisters), ArrayRef(places).take_front(inRegisters));
     file.vacate(kLostInCall);
+    if (harden && call.getCallee() == "maskc_rng_fill")
+      file.soil(kLostInCall);
     if (call.getStatus())
       define(call.getStatus(), b.reg(Register::R0));
   }

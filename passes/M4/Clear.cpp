@@ -7,7 +7,7 @@
 // knows a few instructions that handle only zeros, and asks the model which states they clear.
 
 #include "passes/M4/MachineBuilder.h"
-#include "passes/M4/Processor.h"
+#include "passes/M4/Sweep.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -45,19 +45,6 @@ Exposure exposureOf(Remedy remedy) {
   llvm_unreachable("unknown remedy");
 }
 
-RegisterSet registersOf(ValueRange values) {
-  RegisterSet set = 0;
-  for (Value value : values)
-    if (std::optional<Register> reg = registerOf(value))
-      set |= setOf(*reg);
-  return set;
-}
-
-bool isSpillSlot(Value value) {
-  auto slot = dyn_cast<SlotType>(value.getType());
-  return slot && slot.getArea() == Area::Spill;
-}
-
 class Clearer {
 public:
   Clearer(FuncOp function, const Model &model)
@@ -74,9 +61,13 @@ public:
     Operation *first = zeroSlot.getDefiningOp()->getNextNode();
     if (function.getEntry())
       forget(kLostInCall & ~setOf(Register::LR) & ~registersOf(body.getArguments()));
+    // The store that zeroes the slot is a clear as well.
+    StateSet unknown = now.secretStates();
+    now.run(exposureOf(Remedy::Store));
+    bool storeClears = now.secretStates() != unknown;
     visitFrom(first);
     for (Value unused : {zeroSlot, zero})
-      if (unused.use_empty())
+      if (unused.use_empty() && !storeClears)
         unused.getDefiningOp()->erase();
     return success(!stuck);
   }
@@ -85,13 +76,6 @@ private:
   void mark(Operation *op) {
     if (!model.leaksNothing())
       op->setAttr(kClearAttr, b.getUnitAttr());
-  }
-
-  /// Each of `values` is in its place now.
-  void learn(ValueRange values, Operation *user = nullptr) {
-    for (Value value : values)
-      if (registerOf(value) || isSpillSlot(value))
-        now.at(value.getType()) = user ? labels.of(value, user) : labels.of(value);
   }
 
   void zeroRegisters(RegisterSet registers) {
@@ -196,32 +180,31 @@ private:
     return 0;
   }
 
-  Exposure exposureOfInstruction(Instruction op, RegisterSet zeroed) {
-    Form form = op.getForm();
-    Exposure exposure{form.kind};
-    using enum Port;
-    for (auto [port, value] : {std::pair(First, form.first),
-                               {Second, form.second},
-                               {Third, form.third},
-                               {Base, form.base},
-                               {Index, form.index},
-                               {Data, form.data}})
-      if (value)
-        exposure[port] = labels.of(value, op);
-    if (form.shift || (form.index && form.amount))
-      exposure[Shifted] = exposure[form.shift ? Second : Index];
-    if (form.kind == Kind::Load || form.kind == Kind::Store) {
-      exposure[Base] = exposure[Base].value_or(Label());
-      exposure[Address] = exposure[Base]->meet(exposure[Index].value_or(Label()));
+  /// Registers whose secret this block made and has finished with, and that are not about to be
+  /// written anyway. A clear that zeroes one on its way saves a `mov` in the next turn or at the
+  /// end.
+  RegisterSet spentBefore(Operation *op) {
+    constexpr unsigned kReach = 32;
+    RegisterSet written = 0, spent = 0;
+    // Clears are not counted, so that a loop's dry runs choose as the real one does.
+    Operation *earlier = op->getPrevNode();
+    for (unsigned seen = 0; seen < kReach && isa_and_present<Instruction, HintOp>(earlier);
+         earlier = earlier->getPrevNode()) {
+      if (earlier->hasAttr(kClearAttr))
+        continue;
+      ++seen;
+      auto isPast = [&](Operation *user) {
+        return user->getBlock() == op->getBlock() && user->isBeforeInBlock(op);
+      };
+      for (Value result : earlier->getResults())
+        if (llvm::all_of(result.getUsers(), isPast))
+          spent |= registersOf(result) & ~written;
+      written |= registersOf(earlier->getResults());
     }
-    if (form.kind == Kind::Store)
-      return exposure;
-    exposure[Result] = labels.of(op->getResult(0));
-    if (form.kind == Kind::Load)
-      exposure[Data] = exposure[Result];
-    for (Register reg : registersIn(registersOf(op->getResults()) & ~zeroed))
-      exposure[Old] = exposure[Old].value_or(Label()).meet(now.at(reg));
-    return exposure;
+    for (unsigned seen = 0; seen < kReach && isa<Instruction, HintOp>(op);
+         ++seen, op = op->getNextNode())
+      spent &= ~registersOf(op->getResults());
+    return spent & now.secretRegisters();
   }
 
   /// Zeroes the word that a store of a secret overwrites. What an array holds is not tracked.
@@ -231,7 +214,7 @@ private:
     if (!model.memory || !stored.isSecret() ||
         (isa<SpillOp>(store) && now.at(store->getResult(0).getType()).mayMeet(stored)))
       return;
-    Exposure exposure = exposureOfInstruction(store, 0);
+    Exposure exposure = now.exposureOf(store, labels);
     exposure[Port::Data] = Label();
     clearStates(store, now.conflictsOf(exposure), 0);
     now.run(exposure);
@@ -243,12 +226,14 @@ private:
   }
 
   void visitInstruction(Instruction op) {
-    learn(op->getOperands(), op);
+    now.learn(op->getOperands(), labels, op);
     if (op.getForm().kind == Kind::Store)
       clearDestination(op);
-    Exposure exposure = exposureOfInstruction(op, staleResults(op));
-    if (StateSet conflicts = now.conflictsOf(exposure))
-      clearStates(op, conflicts & now.secretStates(), staleSoon(op));
+    Exposure exposure = now.exposureOf(op, labels, staleResults(op));
+    if (StateSet conflicts = now.conflictsOf(exposure)) {
+      RegisterSet stale = staleSoon(op);
+      clearStates(op, conflicts & now.secretStates(), stale ? stale : spentBefore(op));
+    }
     zeroRegisters(staleResults(op));
     if (StateSet conflicts = now.run(exposure))
       refuse(op, conflicts);
@@ -262,7 +247,7 @@ private:
           !std::exchange(stuck, true))
         op->emitOpError(
             "writes next to a register that its result may not meet: allocate with the model");
-    learn(op->getResults());
+    now.learn(op->getResults(), labels);
   }
 
   void clearEverything(Operation *op) {
@@ -280,7 +265,7 @@ private:
     Processor head = now;
     auto visitTurn = [&] {
       now = head;
-      learn(loop.getBody()->getArguments());
+      now.learn(loop.getBody()->getArguments(), labels);
       visitFrom(&loop.getBody()->front());
     };
     for (llvm::SaveAndRestore dryRun(emitting, false);;) {
@@ -292,7 +277,7 @@ private:
         break;
     }
     visitTurn();
-    learn(loop.getResults());
+    now.learn(loop.getResults(), labels);
     b.setInsertionPointAfter(loop);
     shieldBranch();
   }
@@ -301,17 +286,55 @@ private:
     Processor otherSide = now;
     Operation *first = &choice.getThenRegion().front().front();
     b.setInsertionPoint(first);
+    if (auto failure = failures.find(choice); failure != failures.end()) {
+      forget(failure->second);
+      clearEverything(choice);
+    }
     shieldBranch();
     visitFrom(first);
     std::swap(now, otherSide);
     visitFrom(&choice.getElseRegion().front().front());
     now.merge(otherSide);
-    learn(choice.getResults());
+    now.learn(choice.getResults(), labels);
+  }
+
+  /// A function of ours that succeeds has cleared everything. So if `call` is tested at once, only
+  /// the side that handles its failure needs to clear.
+  bool deferToFailure(CallOp call) {
+    RegisterSet lost = kLostInCall & ~registersOf(call->getResults());
+    Operation *op = call->getNextNode();
+    for (; isa<MovOp, ConstantOp, CmpOp>(op); op = op->getNextNode())
+      lost &= ~registersOf(op->getResults());
+    auto choice = dyn_cast<IfOp>(op);
+    auto test = choice ? choice.getFlags().getDefiningOp<CmpOp>() : nullptr;
+    if (!test || choice.getCondition() != Condition::NE || test.getLhs() != call.getStatus() ||
+        test.getImm() != 0U)
+      return false;
+    failures[choice] = lost;
+    return true;
+  }
+
+  /// The user's random source may leave a mask anywhere that the AAPCS lets it. After a failure,
+  /// its callers return without clearing.
+  void visitCall(CallOp call) {
+    clearEverything(call);
+    b.setInsertionPointAfter(call);
+    if (!SymbolTable::lookupNearestSymbolFrom(call, call.getCalleeAttr()) ||
+        (call.getStatus() && !deferToFailure(call)))
+      forget(kLostInCall);
+    now.learn(call->getResults(), labels);
   }
 
   void visitFrom(Operation *op) {
+    // The state before the current run of straight code, which begins after `anchor`.
+    std::optional<Processor> before;
+    Operation *anchor = nullptr;
     for (Operation *next; op; op = next) {
       next = op->getNextNode();
+      if (emitting && !before) {
+        before = now;
+        anchor = op->getPrevNode();
+      }
       b.setInsertionPoint(op);
       b.setLoc(op->getLoc());
       TypeSwitch<Operation *>(op)
@@ -324,15 +347,12 @@ private:
               now.isolate();
           })
           .Case([&](ReturnOp) { clearEverything(op); })
-          .Case([&](CallOp call) {
-            clearEverything(op);
-            // The user's random source may leave a mask anywhere that the AAPCS lets it.
-            // After a failure, its callers return without clearing.
-            b.setInsertionPointAfter(op);
-            if (call.getStatus() || !SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr()))
-              forget(kLostInCall);
-            learn(call->getResults());
-          });
+          .Case([&](CallOp call) { visitCall(call); });
+      if (before && !isa<Instruction, HintOp>(op)) {
+        sweepClears(anchor ? anchor->getNextNode() : &op->getBlock()->front(), *before, labels,
+                    model);
+        before.reset();
+      }
     }
   }
 
@@ -342,6 +362,8 @@ private:
   MachineBuilder b;
   Processor now;
   Value zero, zeroSlot;
+  /// The choices whose first side runs after a failed call, with the registers that are unknown.
+  DenseMap<Operation *, RegisterSet> failures;
   /// False while a loop's fixpoint is sought.
   bool emitting = true;
   bool stuck = false;

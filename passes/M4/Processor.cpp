@@ -5,6 +5,19 @@
 using namespace maskc;
 using namespace maskc::m4;
 
+RegisterSet m4::registersOf(ValueRange values) {
+  RegisterSet set = 0;
+  for (Value value : values)
+    if (std::optional<Register> reg = registerOf(value))
+      set |= setOf(*reg);
+  return set;
+}
+
+bool m4::isSpillSlot(Value value) {
+  auto slot = dyn_cast<SlotType>(value.getType());
+  return slot && slot.getArea() == Area::Spill;
+}
+
 Label &Processor::at(Type place) {
   if (auto reg = dyn_cast<RegType>(place))
     return at(*reg.getAssigned());
@@ -43,6 +56,40 @@ void Processor::isolate() {
   for (Label &label : llvm::concat<Label>(registers, hidden, slots))
     if (label.isSecret())
       label = Label::opaque();
+}
+
+void Processor::learn(ValueRange values, const Labels &labels, Operation *user) {
+  for (Value value : values)
+    if (registerOf(value) || isSpillSlot(value))
+      at(value.getType()) = user ? labels.of(value, user) : labels.of(value);
+}
+
+Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet zeroed) {
+  Form form = op.getForm();
+  Exposure exposure{form.kind};
+  using enum Port;
+  for (auto [port, value] : {std::pair(First, form.first),
+                             {Second, form.second},
+                             {Third, form.third},
+                             {Base, form.base},
+                             {Index, form.index},
+                             {Data, form.data}})
+    if (value)
+      exposure[port] = labels.of(value, op);
+  if (form.shift || (form.index && form.amount))
+    exposure[Shifted] = exposure[form.shift ? Second : Index];
+  if (form.kind == Kind::Load || form.kind == Kind::Store) {
+    exposure[Base] = exposure[Base].value_or(Label());
+    exposure[Address] = exposure[Base]->meet(exposure[Index].value_or(Label()));
+  }
+  if (form.kind == Kind::Store)
+    return exposure;
+  exposure[Result] = labels.of(op->getResult(0));
+  if (form.kind == Kind::Load)
+    exposure[Data] = exposure[Result];
+  for (Register reg : registersIn(registersOf(op->getResults()) & ~zeroed))
+    exposure[Old] = exposure[Old].value_or(Label()).meet(at(reg));
+  return exposure;
 }
 
 StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const {

@@ -18,6 +18,9 @@ struct Exposure {
 /// Bit i stands for the model's i-th hidden state.
 using StateSet = uint64_t;
 
+RegisterSet registersOf(ValueRange values);
+bool isSpillSlot(Value value);
+
 class Processor {
 public:
   explicit Processor(const Model &model) : model(&model), hidden(model.states.size()) {}
@@ -34,6 +37,11 @@ public:
   bool suitsNeighbour(Register reg, const Label &label) const;
   /// Takes every secret out of its groups, so that it may meet nothing that follows.
   void isolate();
+
+  /// Each of `values` is in its place now, where `user` reads it.
+  void learn(ValueRange values, const Labels &labels, Operation *user = nullptr);
+  /// What `op` would expose, once the registers `zeroed` are zero.
+  Exposure exposureOf(Instruction op, const Labels &labels, RegisterSet zeroed = 0);
 
   /// Updates the hidden states, and returns those in which two values met that may not.
   StateSet run(const Exposure &exposure);

@@ -47,6 +47,11 @@ void RegisterFile::vacate(RegisterSet registers) {
       copies[value].reg = nullptr;
 }
 
+void RegisterFile::soil(RegisterSet registers) {
+  for (Register reg : registersIn(registers))
+    residues[numberOf(reg)] = Label::opaque();
+}
+
 Type RegisterFile::newSlot() {
   auto index = static_cast<unsigned>(llvm::find(slotHolds, 0) - slotHolds.begin());
   if (index == slotHolds.size())

@@ -52,6 +52,9 @@ public:
   SmallVector<Value> shuffle(ArrayRef<Move> moves);
   void vacate(RegisterSet registers);
 
+  /// Notes that `registers` hold leftovers which nothing may meet.
+  void soil(RegisterSet registers);
+
   /// A slot stays taken until each `newSlot` and `bind` is matched by a release.
   Type newSlot();
   void releaseSlot(Type slot);

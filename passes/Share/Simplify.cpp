@@ -16,6 +16,9 @@ using namespace mask;
 struct Simplify : impl::SimplifyBase<Simplify> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
+      // The head of a loop needs clears against the turn before, even if there never is one.
+      IRRewriter rewriter(&getContext());
+      function.walk([&](scf::ForOp loop) { (void)loop.promoteIfSingleIteration(rewriter); });
       // Upstream's patterns are left out: they bring operations that the back ends do not know.
       RewritePatternSet patterns(&getContext());
       DomainOp::getCanonicalizationPatterns(patterns, &getContext());
