@@ -342,6 +342,33 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
   return ports[Port::Data].front();
 }
 
+/// The rest of the word goes along. It is taken to be of the stored value's own row, so it is checked
+/// against what comes before and after, and not against that value.
+void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
+  Words rest;
+  for (uint32_t mate = address & ~3U; mate < (address & ~3U) + 4; mate += width)
+    for (const Held &part : memory.contents(tracker, mate, width))
+      if (mate != address && !part.word.isPublic())
+        rest.push_back(part.word);
+  auto isRest = [&](const Held &held) {
+    return llvm::any_of(rest, [&](const Word &word) { return word.serial == held.word.serial; });
+  };
+  SmallVector<unsigned> reached;
+  for (const m4::Model::Effect &effect : model->effects)
+    if (effect.kind == Kind::Store && effect.port == Port::Data && effect.changes)
+      reached.push_back(effect.state);
+  for (unsigned state : reached) {
+    llvm::erase_if(states[state], isRest);
+    for (const Word &word : rest)
+      if (!states[state].empty())
+        tracker.meet(model->states[state], states[state], word);
+  }
+  expose(Kind::Store, ports);
+  for (unsigned state : reached)
+    for (const Word &word : rest)
+      states[state].push_back({word, tracker.now});
+}
+
 void Core::transfer(const Instruction &instruction, unsigned reg, const Word &address,
                     Ports ports) {
   ports[Port::Address] = ports[Port::Base];
@@ -358,7 +385,10 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ad
   }
   Word stored = read(reg);
   ports[Port::Data] = {stored};
-  expose(Kind::Store, ports);
+  if (instruction.width < 4 && address.kind == Word::Known && isOurs(address.ones))
+    exposeNarrowStore(ports, address.ones, instruction.width);
+  else
+    expose(Kind::Store, ports);
   if (!address.isPublic())
     return tracker.report("is the address of a store",
                           {"the address bus", std::nullopt, {address, tracker.now}});

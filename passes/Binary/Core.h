@@ -58,6 +58,7 @@ private:
   Word shifted(m4::Shift kind, const Word &word, const Word &amount);
   void setFlags(const Instruction &instruction, const Word &first, const Word &operand,
                 const Word &result);
+  void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
   void runAccess(const Instruction &instruction);
   void transfer(const Instruction &instruction, unsigned reg, const Word &address, Ports ports);
   Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);

@@ -62,6 +62,8 @@ private:
     Proof proof = proofs.prove(circuit, property, describePlace(code->getLoc()));
     if (proof.holds() || always)
       proofs.keep(proof);
+    else if (proof.kind == Verdict::Undecided)
+      unproved = proof;
     Verdict::Kind kind = proof.kind;
     for (Operation *unmasking : circuit.unmaskings)
       kind = std::max(kind, prove(unmasking, Claim::PINI, always));
@@ -77,10 +79,8 @@ private:
       Verdict::Kind kind = prove(leaf, property, /*always=*/false);
       if (kind <= Verdict::Narrowed)
         return property;
-      if (kind == Verdict::Undecided) {
-        unproved = {leaf, property};
+      if (kind == Verdict::Undecided)
         break;
-      }
     }
     return Claim::None;
   }
@@ -129,8 +129,8 @@ private:
   void proveWhole(Claim property) {
     proofs.keepNone();
     // A leaf that used up the time says more about the coverage than a whole that had none.
-    if (unproved.first && budget.isSpent())
-      prove(unproved.first, unproved.second, /*always=*/true);
+    if (unproved && budget.isSpent())
+      proofs.keep(*unproved);
     else
       prove(mask::entryOf(module), property, /*always=*/true);
   }
@@ -138,7 +138,7 @@ private:
   ModuleOp module;
   Budget budget;
   Proofs proofs;
-  std::pair<Operation *, Claim> unproved;
+  std::optional<Proof> unproved;
 };
 
 struct Prove : impl::ProveBase<Prove> {

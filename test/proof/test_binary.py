@@ -4,8 +4,6 @@ import re
 import shutil
 
 import pytest
-from support.builds import Built
-from support.sources import write_source
 
 from maskc.driver.models import resolve_model
 from maskc.firmware import boards
@@ -14,6 +12,8 @@ from maskc.leak.campaign import leaking_samples
 from maskc.manifest import FIRMWARE, Argument, Manifest
 from maskc.proof.binary import check_binary
 from maskc.proof.verify import Limits
+from support.builds import Built
+from support.sources import write_source
 
 ANY_ORDER = ["secand.isw", "secand.pini", "refresh.sni", "refresh.linear", "a2b.one_hot"]
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
@@ -157,7 +157,7 @@ def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(boards, "_BOARDS", tmp_path / "boards")
     driver = tmp_path / "boards" / boards.DEFAULT_BOARD / "stm32f4_rng.c"
     original = driver.read_text()
-    for lost in ('"str.w %[zero], [%[slot]]\\n\\t"', '"str.w %[zero], [%[public_word]]\\n\\t"'):
+    for lost in ('"str.w %[zero], [%[slot]]\\n\\t"', '"and.w %[carrier], %[zero], %[zero]\\n\\t"'):
         driver.write_text(original.replace(lost, ""))
         assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
 

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import random
-import struct
 from collections import Counter
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
-
 from maskc.binary.emulator import Emulator
+from maskc.binary.hints import HintKind, read_hints
 from maskc.binary.timing import Block
-from maskc.errors import MaskcError, Place
 from maskc.sharing import split
 
-_HINTS, _RECORD, _CLEAR = ".maskc.hints", struct.Struct("<IBBH"), 6
 _FIRST_WIDE_HALFWORD = 0xE800  # from here on, a halfword begins an instruction of 32 bits
 
 
@@ -30,7 +26,7 @@ def clear_cycles(folder: Path) -> int:
 class _ClearCounter(Emulator):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self._clears = _addresses_of_clears(self.image.path)
+        self._clears = {hint.address for hint in read_hints(self.image) if hint.kind == HintKind.CLEAR}
         self._runs: Counter[tuple[int, int]] = Counter()
         self._machine.watch_blocks(self._count)
 
@@ -53,12 +49,3 @@ class _ClearCounter(Emulator):
 
 def _cycles(address: int, code: bytes) -> int:
     return Block(address, code).cycles_after(None) if code else 0
-
-
-def _addresses_of_clears(firmware: Path) -> set[int]:
-    with firmware.open("rb") as stream:
-        section = ELFFile(stream).get_section_by_name(_HINTS)
-        records = section.data() if section else b""
-    if len(records) % _RECORD.size:
-        raise MaskcError(f"the section {_HINTS} ends in the middle of a record", Place(str(firmware)))
-    return {address for address, kind, _, _ in _RECORD.iter_unpack(records) if kind == _CLEAR}

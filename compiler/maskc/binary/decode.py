@@ -63,6 +63,7 @@ class Decoder:
         self._image = image
         self._capstone = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
         self._capstone.detail = True
+        self._capstone.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME
         self._known: dict[int, Instruction] = {}
 
     def at(self, address: int) -> Instruction:

@@ -82,6 +82,8 @@ def parser() -> argparse.ArgumentParser:
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
     _add_build_options(command("bench", "count simulated cycles, random words, stack and code size"), folder=True)
+    relink = command("relink", "assemble and link a build folder's code again, after you have edited it")
+    relink.add_argument("folder", type=Path, metavar="DIR", help="the build folder")
     verify = command("verify", "prove the source and then the binary secure, or show a leak")
     _add_build_options(verify, folder=True)
     _add_verify_options(verify)

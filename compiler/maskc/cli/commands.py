@@ -6,6 +6,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
+from maskc.binary.clears import clear_cycles
 from maskc.binary.measure import measure
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report, columns
@@ -45,14 +46,15 @@ def run_command(arguments: Namespace) -> Report:
 
 def bench_command(arguments: Namespace) -> Report:
     with build_of(arguments) as (folder, manifest):
-        cost = measure(folder)
+        cost, clears = measure(folder), clear_cycles(folder)
     rows = [
         ["cycles", f"{cost.cycles:,}", "simulated, with 10 for each random word"],
+        ["  of them, clears", f"{clears:,}", ""],
         ["random words", f"{cost.random_words:,}", ""],
         ["stack", f"{cost.stack_bytes:,}", "bytes"],
         ["code size", f"{cost.code_bytes:,}", "bytes"],
     ]
-    data = {**identity(manifest), **asdict(cost), "simulated": True}
+    data = {**identity(manifest), **asdict(cost), "clear_cycles": clears, "simulated": True}
     # A build folder is measured as it is, whether or not its source is still there.
     if not is_build_folder(arguments.source) and (split := amortize(Options.of(manifest))):
         rows.append(["precomputation", f"{split.call_cycles:,}", "simulated cycles, once in each call"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from maskc.cli.commands import bench_command, build_command, run_command
 from maskc.cli.leak import leak_command
 from maskc.cli.listing import list_gadgets
 from maskc.cli.proofs import export_command, verify_command
+from maskc.cli.relink import relink_command
 from maskc.errors import MaskcError
 
 _COMMANDS = {
@@ -18,6 +20,7 @@ _COMMANDS = {
     "build": build_command,
     "run": run_command,
     "bench": bench_command,
+    "relink": relink_command,
     "verify": verify_command,
     "leak": leak_command,
     "export": export_command,
@@ -38,5 +41,9 @@ def main(words: Sequence[str] | None = None) -> int:
         return error.status
     except KeyboardInterrupt:
         return _INTERRUPTED
-    print(json.dumps(report.data, indent=2) if arguments.json else report.text)
+    try:
+        print(json.dumps(report.data, indent=2) if arguments.json else report.text, flush=True)
+    except BrokenPipeError:
+        # The reader has seen enough. Python would otherwise complain once more when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return report.status

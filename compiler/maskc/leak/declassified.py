@@ -6,35 +6,31 @@ are added up: a sum mod q is the value or q more. So the whole domain that compu
 
 from __future__ import annotations
 
-import struct
 from bisect import bisect_right
 from collections.abc import Iterable
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 from numpy.typing import NDArray
 
 from maskc.binary.decode import SP, Decoder, Instruction
+from maskc.binary.hints import HintKind, read_hints
 from maskc.binary.image import Image
-from maskc.errors import MaskcError, Place
 from maskc.leak.engine import FILL
-
-_SECTION = ".maskc.hints"
-_RECORD = struct.Struct("<IBBH")  # address, kind, register, number
-_DOMAIN, _DECLASSIFIED, _CLEAR = 4, 5, 6
 
 Holder = int | tuple[int | None]  # a register, or the offset of a stack slot
 
 
 def revealing_instructions(image: Image, decoder: Decoder, path: NDArray[np.uint32]) -> set[int]:
-    hints = _read_hints(image)
-    domains = sorted(((at, number) for at, kind, _, number in hints if kind == _DOMAIN), key=lambda hint: hint[0])
-    clears = {at for at, kind, _, _ in hints if kind == _CLEAR}
+    hints = read_hints(image)
+    domains = sorted(
+        ((at, number) for at, kind, _, number in hints if kind == HintKind.DOMAIN), key=lambda hint: hint[0]
+    )
+    clears = {at for at, kind, _, _ in hints if kind == HintKind.CLEAR}
     fill = image.address_of(FILL)
     found: set[int] = set()
     for address, kind, register, _ in hints:
         # The first turn of a loop may get the value another way than the later ones.
-        for step in np.flatnonzero(path == address)[:2] if kind == _DECLASSIFIED else ():
+        for step in np.flatnonzero(path == address)[:2] if kind == HintKind.DECLASSIFIED else ():
             earlier = (decoder.at(at) for at in map(int, path[:step][::-1]) if at != fill)
             found |= _sources(register, earlier, domains, clears)
     return found
@@ -71,12 +67,3 @@ def _sources(
                 found.add(instruction.address)
                 wanted |= registers if domain else set()
     return found
-
-
-def _read_hints(image: Image) -> list[tuple[int, int, int, int]]:
-    with image.path.open("rb") as stream:
-        section = ELFFile(stream).get_section_by_name(_SECTION)
-        data = b"" if section is None else section.data()
-    if len(data) % _RECORD.size:
-        raise MaskcError(f"the section {_SECTION} does not hold whole records", Place(str(image.path)))
-    return [(at & ~1, kind, register, number) for at, kind, register, number in _RECORD.iter_unpack(data)]
