@@ -215,7 +215,7 @@ private:
         (isa<SpillOp>(store) && now.at(store->getResult(0).getType()).mayMeet(stored)))
       return;
     Exposure exposure = now.exposureOf(store, labels);
-    exposure[Port::Data] = Label();
+    exposure.storeZeroFirst(store);
     clearStates(store, now.conflictsOf(exposure), 0);
     now.run(exposure);
     if (!emitting)
@@ -227,13 +227,6 @@ private:
 
   void visitInstruction(Instruction op) {
     now.learn(op->getOperands(), labels, op);
-    // A narrow store may move its whole word, with neighbours that are in no known group.
-    std::optional<Exposure> wholeWord;
-    if (isa<StrhOp, StrbOp>(op.getOperation()) && labels.of(op.getForm().data).isSecret()) {
-      wholeWord = Exposure{Kind::Store};
-      (*wholeWord)[Port::Data] = Label::opaque();
-      clearStates(op, now.conflictsOf(*wholeWord), 0);
-    }
     if (op.getForm().kind == Kind::Store)
       clearDestination(op);
     Exposure exposure = now.exposureOf(op, labels, staleResults(op));
@@ -244,8 +237,6 @@ private:
     zeroRegisters(staleResults(op));
     if (StateSet conflicts = now.run(exposure))
       refuse(op, conflicts);
-    if (wholeWord)
-      now.run(*wholeWord);
     for (Value result : op->getResults())
       if (emitting && model.registers && registerOf(result) &&
           !now.at(result.getType()).mayMeet(labels.of(result)) && !std::exchange(stuck, true))

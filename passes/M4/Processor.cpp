@@ -18,6 +18,14 @@ bool m4::isSpillSlot(Value value) {
   return slot && slot.getArea() == Area::Spill;
 }
 
+static bool isNarrowStore(Operation *op) { return isa<StrhOp, StrbOp>(op); }
+
+void Exposure::storeZeroFirst(Operation *store) {
+  dataIsRepeated = isNarrowStore(store);
+  if (!dataIsRepeated)
+    (*this)[Port::Data] = Label();
+}
+
 Label &Processor::at(Type place) {
   if (auto reg = dyn_cast<RegType>(place))
     return at(*reg.getAssigned());
@@ -82,6 +90,11 @@ Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet
     exposure[Base] = exposure[Base].value_or(Label());
     exposure[Address] = exposure[Base]->meet(exposure[Index].value_or(Label()));
   }
+  // A narrow store may move its whole word, with neighbours that are in no known group.
+  if (isNarrowStore(op)) {
+    exposure[Data] = Label::opaque();
+    exposure.dataIsRepeated = op->hasAttr(kClearAttr);
+  }
   if (form.kind == Kind::Store)
     return exposure;
   exposure[Result] = labels.of(op->getResult(0));
@@ -107,7 +120,8 @@ StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposu
     if (!states[effect.state].mayMeet(*value) || !hidden[effect.state].mayMeet(*value))
       conflicts |= own;
     bool replaces = effect.certain && !(written & own);
-    states[effect.state] = replaces ? *value : states[effect.state].meet(*value);
+    Label left = exposure.dataIsRepeated && effect.port == Port::Data ? Label() : *value;
+    states[effect.state] = replaces ? left : states[effect.state].meet(left);
     written |= own;
   }
   return conflicts;

@@ -11,8 +11,12 @@ namespace maskc::m4 {
 struct Exposure {
   Kind kind;
   std::array<std::optional<Label>, kPorts> ports;
+  /// The data must suit what came before, but the next store exposes it again and answers for it.
+  bool dataIsRepeated = false;
 
   std::optional<Label> &operator[](Port port) { return ports[static_cast<size_t>(port)]; }
+  /// Makes this the store of zero that precedes `store`.
+  void storeZeroFirst(Operation *store);
 };
 
 /// Bit i stands for the model's i-th hidden state.

@@ -39,6 +39,4 @@ if shutil.which("ironmask"):
         )
         theirs, output = fastest(["stdbuf", "-oL", "ironmask", "-t", "5", "SNI", gadget])
     assert "Gadget is 5-SNI" in output
-    print(
-        f"\nIronMask takes {theirs:.1f} s on the export of the last row, so maskc takes {ours / theirs:.2f} of its time."
-    )
+    print(f"\nIronMask takes {theirs:.1f} s on the last row's export: maskc takes {ours / theirs:.2f} of its time.")

@@ -129,7 +129,8 @@ def test_a_careful_copy_passes(tmp_path):
         (f"{LOAD_BOTH}; str r7, [r0]; str r2, [r0]; str r7, [sp]; str r3, [r0]", "a word of memory"),
         (f"{LOAD_BOTH}; str r2, [r0]", "a word of memory"),
         (
-            "ldrb r2, [r1]; str r7, [r0]; strb r2, [r0]; CLEAR; ldrb r2, [r1, #4]; strb r2, [r0, #1]; CLEAR; ldrb r2, [r0]",
+            "ldrb r2, [r1]; str r7, [r0]; strb r2, [r0]; CLEAR; "
+            "ldrb r2, [r1, #4]; strb r2, [r0, #1]; CLEAR; ldrb r2, [r0]",
             "load_latch|data_bus",
         ),
         (f"{LOAD_BOTH}; eor.w r2, r2, #1; b 1f; eor.w r3, r3, #1; 1:", "latch_a"),

@@ -163,9 +163,11 @@ m4.func @load_latch spare {
   m4.return
 }
 
-// The store of zero clears the store latch and the bus too.
+// The store of zero clears the store latch and the bus too, unless it is narrow: then the rest of
+// its word goes along.
 // CHECK-LABEL: memory_word:
 // CHECK:      ldr.w r2, [r0, #4]
+// CHECK-NEXT: ldr.w r7, [sp, #0] @ clear
 // CHECK-NEXT: strh.w r7, [r0, #8] @ clear
 // CHECK-NEXT: strh.w r1, [r0, #8]
 // CHECK-NEXT: str.w r7, [r0, r3, lsl #2] @ clear
