@@ -53,14 +53,15 @@ def test_one_hot_on_every_sharing_of_five_bits(tmp_path, chunk):
 @pytest.mark.parametrize("name", NAMES)
 def test_count_changes_the_work_and_not_the_code(tmp_path, name):
     costs = {}
-    for count in (1, 33, 1000, 100_000):
+    for count in (1, 2, 33, 1000, 100_000):
         built = Built(tmp_path / str(count), name, order=2, parameters={"count": count})
         costs[count] = measure(built.folder)
         if count <= 1000:
             assert_right(built, name, ["random"])
         assert costs[count].random_words == count * costs[1].random_words
+    # One value needs no loop at all.
     # Larger buffers and outputs are wiped by loops, and rows that are far apart take an addition each.
-    assert max(cost.code_bytes for cost in costs.values()) < costs[1].code_bytes + 300
+    assert max(cost.code_bytes for cost in costs.values()) < costs[2].code_bytes + 300
     assert costs[100_000].code_bytes < costs[1000].code_bytes + 64
     assert costs[100_000].stack_bytes < 1024
 
