@@ -124,6 +124,8 @@ std::optional<bool> Core::decide(const Instruction &branch) {
   }
   if (branch.condition.empty()) {
     const Word &word = sources.front().word;
+    if (word.isNonZero)
+      return branch.operation != "cbz";
     return word.kind == Word::Known ? std::optional((word.ones == 0) == (branch.operation == "cbz"))
                                     : std::nullopt;
   }
@@ -151,25 +153,37 @@ void Core::jump(const Word &target) {
   if (target.kind != Word::Known)
     tracker.giveUp("it jumps to an address that is not known");
   pc = target.ones & ~1U;
+  hasJumped = true;
 }
 
 void Core::runBranch(const Instruction &instruction, bool isTaken) {
-  uint32_t next = pc;
   if (!isTaken)
     return;
   if (instruction.operation == "bl")
-    write(kLr, Word::known(next | 1));
+    write(kLr, Word::known(pc | 1));
   jump(instruction.immediate ? Word::known(*instruction.immediate) : read(*instruction.first));
-  // The next instruction is decoded, and reads its operands, before it is thrown away.
-  auto shadow = firmware->instructions.find(next);
-  if (model->branchShadow && shadow != firmware->instructions.end() && shadow->second.kind) {
-    tracker.now = next;
-    Ports ports = operandsOf(shadow->second);
-    expose(*shadow->second.kind, ports, /*isCertain=*/false);
+}
+
+/// The instruction after a jump is decoded, and reads its operands, before it is thrown away.
+void Core::runShadow(uint32_t address) {
+  tracker.now = address;
+  auto found = firmware->instructions.find(address);
+  if (found == firmware->instructions.end() || found->second.operation.empty()) {
+    if (llvm::any_of(registers, [](const Held &held) { return held.word.isSecret(); }))
+      tracker.giveUp("it follows a jump, and is not an instruction that maskc models");
+    return;
   }
+  const Instruction &shadow = found->second;
+  if (!shadow.kind)
+    return;
+  Ports ports = operandsOf(shadow);
+  if (shadow.kind == Kind::Store && !shadow.registerList.empty())
+    ports[Port::Data] = {read(*llvm::min_element(shadow.registerList))};
+  expose(*shadow.kind, ports, /*isCertain=*/false);
 }
 
 void Core::run(const Instruction &instruction, bool isTaken) {
+  hasJumped = false;
   tracker.now = instruction.address;
   pc = instruction.address + instruction.size;
   if (instruction.kind == Kind::Load || instruction.kind == Kind::Store)
@@ -178,6 +192,8 @@ void Core::run(const Instruction &instruction, bool isTaken) {
     runComputation(instruction);
   else if (instruction.operation != "nop")
     runBranch(instruction, isTaken);
+  if (hasJumped && model->branchShadow)
+    runShadow(instruction.address + instruction.size);
 }
 
 //===----------------------------------------------------------------------===//
@@ -242,6 +258,8 @@ void Core::setFlags(const Instruction &instruction, const Word &first, const Wor
   for (const Word &word : {first, operand})
     flagSources.push_back({word, tracker.now});
   flags = {};
+  if (result.isNonZero || (subtracts && first.isNonZero && operand.kind == Word::Known && !operand.ones))
+    flags[1] = false;
   if (result.kind != Word::Known)
     return;
   flags[0] = result.ones >> 31;
@@ -302,6 +320,8 @@ Word Core::lookUp(const Instruction &instruction, Ports &ports) {
         {"the address bus", std::nullopt, {base.isPublic() ? index : base, tracker.now}});
     return tracker.make(Word::Spent);
   }
+  if ((base.ones | index.ones << instruction.amount) % instruction.width)
+    tracker.giveUp("it may make an unaligned access");
   auto across = [&](unsigned width) {
     SmallVector<Word> entries;
     for (uint32_t entry = 0; entry <= mask::lowBits(llvm::bit_width(index.ones)); ++entry) {
@@ -318,6 +338,15 @@ Word Core::lookUp(const Instruction &instruction, Ports &ports) {
   return loaded;
 }
 
+bool Core::staysInConstants(const Instruction &load) const {
+  Word base = read(*load.base);
+  if (base.kind != Word::Known || !load.index)
+    return false;
+  uint64_t last = base.ones + (uint64_t{read(*load.index).ones} << load.amount) + load.width - 1;
+  return last <= UINT32_MAX && firmware->constantAt(base.ones) && firmware->constantAt(last) &&
+         firmware->constants.upper_bound(base.ones) == firmware->constants.upper_bound(last);
+}
+
 Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &ports) {
   if (!address.isPublic())
     return lookUp(instruction, ports);
@@ -330,9 +359,7 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
   }
   if (address.kind == Word::Known && readElsewhere)
     loaded = readElsewhere(*this, address.ones);
-  else if (Word base = read(*instruction.base); base.kind == Word::Known &&
-                                                firmware->constantAt(base.ones) &&
-                                                address.kind == Word::Public)
+  else if (staysInConstants(instruction))
     loaded = tracker.make(Word::Public, mask::lowBits(8 * instruction.width));
   if (!loaded)
     tracker.giveUp(address.kind == Word::Known
@@ -342,31 +369,41 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
   return ports[Port::Data].front();
 }
 
-/// The rest of the word goes along. It is taken to be of the stored value's own row, so it is checked
-/// against what comes before and after, and not against that value.
+/// The rest of the word goes along. A row of an argument holds one share of many elements, which no
+/// one leaf covers, so there the rest meets the stored value only if both are known shares.
 void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
-  Words rest;
+  Word stored = ports[Port::Data].front();
+  SmallVector<Held, 3> rest;
   for (uint32_t mate = address & ~3U; mate < (address & ~3U) + 4; mate += width)
     for (const Held &part : memory.contents(tracker, mate, width))
       if (mate != address && !part.word.isPublic())
-        rest.push_back(part.word);
-  auto isRest = [&](const Held &held) {
-    return llvm::any_of(rest, [&](const Word &word) { return word.serial == held.word.serial; });
+        rest.push_back(part);
+  for (const Held &part : rest) {
+    bool areTwoShares = part.word.kind == Word::Shared && stored.kind == Word::Shared &&
+                        part.word.share != stored.share;
+    if (areTwoShares || (part.word.isSecret() && !memory.argumentAt(address)))
+      tracker.meet("a word of memory", part, stored);
+  }
+  // What only went along with the last store does not change, unlike what that store wrote.
+  auto wentAlong = [&](const Held &held) {
+    return llvm::any_of(rest, [&](const Held &part) {
+      return part.word.serial == held.word.serial && part.at != held.at;
+    });
   };
   SmallVector<unsigned> reached;
   for (const m4::Model::Effect &effect : model->effects)
     if (effect.kind == Kind::Store && effect.port == Port::Data && effect.changes)
       reached.push_back(effect.state);
   for (unsigned state : reached) {
-    llvm::erase_if(states[state], isRest);
-    for (const Word &word : rest)
+    llvm::erase_if(states[state], wentAlong);
+    for (const Held &part : rest)
       if (!states[state].empty())
-        tracker.meet(model->states[state], states[state], word);
+        tracker.meet(model->states[state], states[state], part.word);
   }
   expose(Kind::Store, ports);
   for (unsigned state : reached)
-    for (const Word &word : rest)
-      states[state].push_back({word, tracker.now});
+    for (const Held &part : rest)
+      states[state].push_back({part.word, tracker.now});
 }
 
 void Core::transfer(const Instruction &instruction, unsigned reg, const Word &address,

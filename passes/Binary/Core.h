@@ -53,6 +53,7 @@ private:
   void write(unsigned reg, const Word &word);
   void jump(const Word &target);
   void runBranch(const Instruction &instruction, bool isTaken);
+  void runShadow(uint32_t address);
   void runComputation(const Instruction &instruction);
   Word compute(const Instruction &instruction, const Word &first, const Word &operand);
   Word shifted(m4::Shift kind, const Word &word, const Word &amount);
@@ -63,10 +64,12 @@ private:
   void transfer(const Instruction &instruction, unsigned reg, const Word &address, Ports ports);
   Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);
   Word lookUp(const Instruction &instruction, Ports &ports);
+  bool staysInConstants(const Instruction &load) const;
   bool isOurs(uint32_t address) const;
 
   const Firmware *firmware;
   const m4::Model *model;
+  bool hasJumped = false;
   /// All that each hidden state may hold.
   std::vector<SmallVector<Held, 2>> states;
   /// N, Z, C and V, and what they were last set from.

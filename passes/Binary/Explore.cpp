@@ -114,23 +114,31 @@ private:
       return core.tracker.giveUp("it calls the random source with a buffer that is not known");
     core.tracker.now = (back.ones & ~1U) - 4;
     core.requireClean("is there when the random source is called");
-    for (uint32_t index = 0; index < count.ones; ++index) {
-      Word random = core.tracker.make(Word::Fresh);
-      for (const Held &old : core.memory.contents(core.tracker, buffer.ones + 4 * index, 4))
+    // The failure comes first: it is short, so few paths wait at a time.
+    fill(paths.emplace_back(core), buffer.ones, count.ones, /*fails=*/false);
+    fill(core, buffer.ones, count.ones, /*fails=*/true);
+  }
+
+  /// After a failure the words are no masks, but some of them may be random.
+  static void fill(Core &core, uint32_t buffer, uint32_t count, bool fails) {
+    for (uint32_t address = buffer; address < buffer + 4 * count; address += 4) {
+      Word random = core.tracker.make(fails ? Word::Spent : Word::Fresh);
+      for (const Held &old : core.memory.contents(core.tracker, address, 4))
         if (!old.word.isPublic())
           core.tracker.report("meet", {"a word of memory", old, {random, core.tracker.now}});
-      core.memory.store(buffer.ones + 4 * index, 4, random, core.tracker.now);
+      core.memory.store(address, 4, random, core.tracker.now);
     }
     core.forgetScratch();
-    core.pc = back.ones & ~1U;
-    if (failedAt.insert(core.pc).second)
-      paths.emplace_back(core).set(0, Word::known(1));
-    core.set(0, Word::known(0));
+    core.pc = core.read(kLr).ones & ~1U;
+    Word status = fails ? core.tracker.make(Word::Public) : Word::known(0);
+    status.isNonZero = fails;
+    core.set(0, status);
   }
 
   void leave(Core &core) {
     Tracker &tracker = core.tracker;
-    bool hasFailed = core.read(0).kind == Word::Known && core.read(0).ones != 0;
+    Word status = core.read(0);
+    bool hasFailed = status.isNonZero || (status.kind == Word::Known && status.ones != 0);
     core.requireClean("is left there on return");
     core.memory.forEach([&](uint32_t address, const Held &held) {
       Word word = tracker.current(held.word);
@@ -160,7 +168,6 @@ private:
   bool asOneLeaf;
   Observations &seen;
   std::vector<Core> paths;
-  DenseSet<uint32_t> failedAt;
   uint64_t steps = 0, forks = 0;
 };
 

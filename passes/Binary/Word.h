@@ -61,6 +61,8 @@ struct Word {
   uint8_t share = 0;
   /// Whether it is a word from the random source, even if it is spent by now.
   bool isRandom = false;
+  /// For a public word, such as the status of a failure.
+  bool isNonZero = false;
   /// For an element of an argument, as the caller gave it: which 32 bits of which element.
   bool isElement = false;
   uint8_t argument = 0, half = 0;

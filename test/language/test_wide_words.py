@@ -88,7 +88,7 @@ def test_operations_on_sharings(tmp_path, bits, target):
             for i in loop(3):
                 kept[i] = total.value
                 total.value = refresh(total.value.rotl(35) ^ x)
-            b = secand(~x, x >> 33 ^ p) ^ secand(x, refresh(x << 1, "linear"), "isw") & {big}
+            b = secand(~x, x >> 33 ^ p) ^ secand(x, refresh(refresh(x << 1, "linear")), "isw") & {big}
             return b, {big} - refresh(y) + p + -3, total.value ^ kept[1]
         """,
     )

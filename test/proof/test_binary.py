@@ -134,6 +134,14 @@ def test_a_careful_copy_passes(tmp_path):
             "load_latch|data_bus",
         ),
         (f"{LOAD_BOTH}; eor.w r2, r2, #1; b 1f; eor.w r3, r3, #1; 1:", "latch_a"),
+        (f"{LOAD_BOTH}; cmp r7, r2; b 1f; push {{r3, lr}}; 1:", "latch_b"),
+        (
+            f"mov r4, lr; {LOAD_BOTH}; bl 1f; b 2f; 1: push {{lr}}; cmp r7, r2; pop {{pc}}; eor r7, r7, r3; "
+            "2: mov lr, r4",
+            "latch_b",
+        ),
+        (f"{LOAD_BOTH}; strb r2, [sp, #4]; ldr r7, [sp]; str r7, [sp]; strb r3, [sp, #5]", "a word of memory"),
+        (f"{LOAD_BOTH}; str r7, [r0]; strb r2, [r0]; strb r3, [r0, #1]", "store_latch|a word of memory"),
         (f"{LOAD_BOTH}; eor.w r12, r2, r3", ""),
         ("ldr r2, [r1]; cbz r2, 1f; nop; 1:", "the flags"),
         ("ldr r2, [r1]; ldr r3, [r0, r2]", "the address bus"),
@@ -151,6 +159,44 @@ def test_an_unknown_instruction_is_never_skipped(tmp_path, instruction):
     entry = written_by_hand(tmp_path, f"ldr r2, [r1]; {instruction}")
     assert entry["verdict"] == "undecided"
     assert instruction.split()[0] in entry["obstacle"]["reason"]
+
+
+TABLE = "b 2f; nop; .align 2; 1: .word 1, 2; 2: movw r12, #:lower16:1b; movt r12, #:upper16:1b"
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("ldr r2, [r1]; b 1f; adc r7, r7, r2; 1:", "adc"),
+        (f"{TABLE}; ldr r3, [r12, r8]", "known only at run time"),
+        (f"{TABLE}; ldr r3, [r1]; and r3, r3, #3; ldr r3, [r12, r3]", "unaligned"),
+    ],
+)
+def test_what_cannot_be_followed_is_undecided(tmp_path, body, reason):
+    entry = written_by_hand(tmp_path, body)
+    assert entry["verdict"] == "undecided"
+    assert reason in entry["obstacle"]["reason"]
+
+
+@pytest.mark.parametrize("instead", ["", "\tbge 9f\n\tldr r0, [r5]\n9:\n{branch}"])
+def test_a_mishandled_failure_of_the_random_source_is_found(tmp_path, instead):
+    manifest = Built(tmp_path, "secand.pini").manifest
+    code = tmp_path / manifest.code
+    before, call, after = code.read_text().partition("\tbl\tmaskc_rng_fill")
+    after, found = re.subn(r"\tbne.*\n", lambda match: instead.format(branch=match[0]), after, count=1)
+    assert found
+    code.write_text(before + call + after)
+    relink(tmp_path, manifest)
+    assert check(tmp_path)["verdict"] != "proved"
+
+
+def test_an_edit_that_is_not_linked_gets_no_verdict(maskc, tmp_path):
+    maskc("build", "secand.pini", "-o", "out")
+    code = tmp_path / "out/secand_pini.S"
+    code.write_text(code.read_text().replace("\teor.w", "\torr.w", 1))
+    outcome = maskc("verify", "out")
+    assert outcome.status == 2
+    assert "maskc relink out" in outcome.err
 
 
 def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):

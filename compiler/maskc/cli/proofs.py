@@ -9,6 +9,7 @@ from pathlib import Path
 from maskc.cli.report import Report
 from maskc.cli.subjects import build_of, model_of, options_of, program_of
 from maskc.driver.models import resolve_model
+from maskc.driver.relink import require_linked
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.proof.binary import check_binary_or_smaller, worst
 from maskc.proof.cache import cache_folder
@@ -33,6 +34,7 @@ def verify_command(arguments: Namespace) -> Report:
         # The source has its verdict already, and the build is thrown away.
         arguments.allow_insecure = True
         with build_of(arguments) as (folder, manifest):
+            require_linked(folder, manifest)
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
             verdict["binary"] = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller)
         verdict["verdict"] = worst(source["verdict"], verdict["binary"]["verdict"])

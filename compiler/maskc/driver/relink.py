@@ -39,6 +39,20 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
     return manifest, names
 
 
+def require_linked(folder: Path, manifest: Manifest) -> None:
+    """Refuses a folder whose assembly is not what was last linked: a verdict would be about other code."""
+    code, library = folder / manifest.code, folder / manifest.library
+    if manifest.backend == "c" or not (code.is_file() and library.is_file()):
+        return
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        try:
+            build_library(folder, manifest, Path(name))
+        except ToolFailedError as failure:
+            raise _in_users_terms(failure, code) from failure
+        if (Path(name) / manifest.library).read_bytes() != library.read_bytes():
+            raise MaskcError(f"this has changed since it was linked: run 'maskc relink {folder}'", Place(str(code)))
+
+
 def _in_users_terms(failure: ToolFailedError, code: Path) -> MaskcError:
     """The tools saw a copy of `code`. What they say of no line of it is passed on as it is."""
     pattern = rf"(?mi)^{re.escape(code.name)}:(\d+):(?:\d+:)? (?:fatal )?error: (.*)$"

@@ -24,6 +24,8 @@ RUNTIME_STACK_BYTES = 256  # the harness, the random source and one exception fr
 _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
 # The firmware traps unaligned accesses and has no C library.
 _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffunction-sections", "-fdata-sections")
+# GCC takes minutes to schedule the long straight code of a high order.
+_GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2")
 _LIBRARY = "gadget.a"  # sections.ld knows it by this name
 _GLUE = "glue.c"
 
@@ -31,7 +33,7 @@ _GLUE = "glue.c"
 def build_library(folder: Path, manifest: Manifest, into: Path | None = None) -> None:
     """Turns the folder's ENTRY.S or ENTRY.c into libENTRY.a, in the same folder or in `into`."""
     entry = _checked_entry(folder, manifest)
-    source, flags = manifest.code, _C_FLAGS if manifest.backend == "c" else ()
+    source, flags = manifest.code, _GADGET_C_FLAGS if manifest.backend == "c" else ()
     with _scratch_folder() as scratch:
         _copy(folder / source, scratch / source)
         includes = ("-I", folder.absolute(), "-I", RUNTIME / "include")

@@ -36,7 +36,7 @@ def _argument(argument: Argument) -> dict[str, Any]:
 
 
 def _reachable(decoder: Decoder, starts: list[int]) -> list[Instruction]:
-    """With the instruction in each branch's shadow. One that cannot be decoded is left out, and stops the checker."""
+    """With the instruction in each branch's shadow. One that cannot be decoded is left out, so the checker stops."""
     found: dict[int, Instruction] = {}
     followed: set[int] = set()
     pending = [(address, True) for address in starts]
