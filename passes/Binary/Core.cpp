@@ -258,7 +258,8 @@ void Core::setFlags(const Instruction &instruction, const Word &first, const Wor
   for (const Word &word : {first, operand})
     flagSources.push_back({word, tracker.now});
   flags = {};
-  if (result.isNonZero || (subtracts && first.isNonZero && operand.kind == Word::Known && !operand.ones))
+  if (result.isNonZero ||
+      (subtracts && first.isNonZero && operand.kind == Word::Known && !operand.ones))
     flags[1] = false;
   if (result.kind != Word::Known)
     return;

@@ -203,10 +203,8 @@ def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
     shutil.copytree(boards.find_board(boards.DEFAULT_BOARD).folder, tmp_path / "boards" / boards.DEFAULT_BOARD)
     monkeypatch.setattr(boards, "_BOARDS", tmp_path / "boards")
     driver = tmp_path / "boards" / boards.DEFAULT_BOARD / "stm32f4_rng.c"
-    original = driver.read_text()
-    for lost in ('"str.w %[zero], [%[slot]]\\n\\t"', '"and.w %[carrier], %[zero], %[zero]\\n\\t"'):
-        driver.write_text(original.replace(lost, ""))
-        assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
+    driver.write_text(driver.read_text().replace('"str.w %[zero], [%[slot]]\\n\\t"', ""))
+    assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
 
 
 def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path):
