@@ -58,7 +58,7 @@ static LogicalResult verifyOperand2(Instruction op, const Form &form) {
   if (static_cast<bool>(form.second) == form.imm.has_value() || (form.imm && form.shift))
     return op->emitOpError("takes either an immediate or a register, which may be shifted");
   bool takes12Bits = isa<AddOp, SubOp>(op.getOperation());
-  if (form.imm && !isModifiedImmediate(*form.imm) && !(takes12Bits && *form.imm <= kMaxOffset))
+  if (form.imm && !isModifiedImmediate(*form.imm) && (!takes12Bits || *form.imm > kMaxOffset))
     return op->emitOpError() << "cannot encode the immediate " << *form.imm;
   if (form.shift ? form.amount < 1 || form.amount > 31 : form.amount != 0)
     return op->emitOpError() << "needs a shift by 1 to 31, but got " << form.amount;

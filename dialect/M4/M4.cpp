@@ -36,7 +36,7 @@ Type RegType::parse(AsmParser &parser) {
   FailureOr<Register> assigned = FieldParser<Register>::parse(parser);
   if (failed(assigned) || parser.parseGreater())
     return {};
-  return get(parser.getContext(), *assigned);
+  return get(parser.getContext(), std::optional<Register>(std::in_place, *assigned));
 }
 
 void RegType::print(AsmPrinter &printer) const {

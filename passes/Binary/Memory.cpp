@@ -35,8 +35,9 @@ const Memory::Byte &Memory::byteAt(Tracker &tracker, uint32_t address) {
                           : tracker.element(*number, offset / argument.stride,
                                             inRow / argument.elementBytes,
                                             inRow % argument.elementBytes / 4);
-    for (uint8_t position = 0; position < width; ++position)
-      bytes.try_emplace(address - address % width + position, Byte{{word, 0}, position});
+    for (unsigned position = 0; position < width; ++position)
+      bytes.try_emplace(address - address % width + position,
+                        Byte{{word, 0}, static_cast<uint8_t>(position)});
   } else {
     Word word = tracker.make(Word::Foreign);
     word.maker = 0;
@@ -80,8 +81,8 @@ Word Memory::load(Tracker &tracker, uint32_t address, unsigned width) {
 }
 
 void Memory::store(uint32_t address, unsigned width, const Word &word, uint32_t at) {
-  for (uint8_t position = 0; position < width; ++position)
-    bytes[address + position] = {{word, at}, position};
+  for (unsigned position = 0; position < width; ++position)
+    bytes[address + position] = {{word, at}, static_cast<uint8_t>(position)};
 }
 
 void Memory::forEach(function_ref<void(uint32_t, const Held &)> visit) const {

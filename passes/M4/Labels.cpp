@@ -34,7 +34,7 @@ std::optional<unsigned> m4::domainOf(Operation *op) {
 static Value originalOf(Value value) {
   while (Operation *op = value.getDefiningOp()) {
     auto move = dyn_cast<MovOp>(op);
-    if (!isa<SpillOp, ReloadOp>(op) && !(move && !move.getShift()))
+    if (!isa<SpillOp, ReloadOp>(op) && (!move || move.getShift()))
       break;
     value = op->getOperand(0);
   }

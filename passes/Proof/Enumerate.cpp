@@ -97,7 +97,8 @@ bool Enumerator::examine(const Tuple &tuple, const Part &part, bool wholly,
       contrasts = part.contrastAll(budget);
     if (!contrasts)
       return false;
-    if ((knownWords += key.size()) > budget.maxWeight) {
+    knownWords += key.size();
+    if (knownWords > budget.maxWeight) {
       known.clear();
       knownWords = 0;
     }

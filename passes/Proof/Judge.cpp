@@ -53,7 +53,7 @@ Tuple Judge::withSecrets(const Tuple &tuple) const {
     if (tuple.graph[id].kind == Node::Share)
       ++seen[tuple.graph[id].value];
   DenseMap<uint64_t, NodeIds> sharings;
-  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
+  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, const Node &node) {
     if (node.kind != Node::Share)
       return graph.add(node);
     if (seen[node.value] < circuit.shares)
