@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from maskc.cli.report import Report
-from maskc.cli.subjects import build_of, model_of, options_of, program_of
+from maskc.cli.subjects import build_of, is_build_folder, model_of, options_of, program_of
 from maskc.driver.models import resolve_model
 from maskc.driver.relink import require_linked
 from maskc.errors import ExitStatus, MaskcError, Place
@@ -34,7 +34,8 @@ def verify_command(arguments: Namespace) -> Report:
         # The source has its verdict already, and the build is thrown away.
         arguments.allow_insecure = True
         with build_of(arguments) as (folder, manifest):
-            require_linked(folder, manifest)
+            if is_build_folder(arguments.source):
+                require_linked(folder, manifest)
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
             verdict["binary"] = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller)
         verdict["verdict"] = worst(source["verdict"], verdict["binary"]["verdict"])
