@@ -190,6 +190,15 @@ def test_a_mishandled_failure_of_the_random_source_is_found(tmp_path, instead):
     assert check(tmp_path)["verdict"] != "proved"
 
 
+@pytest.mark.parametrize(("calls", "verdict"), [(1, "proved"), (2, "leak")])
+def test_a_later_call_of_the_random_source_may_fail_too(tmp_path, calls, verdict):
+    fill = "add r0, sp, #4; mov r1, #0; bl maskc_rng_fill"
+    unmask = "ldr r0, [r6]; ldr r1, [r6, #4]; eor r0, r0, r1"
+    turn = f"{fill}; cbz r0, 2f; cbz r5, 2f; {unmask}; 2: CLEAR; add r5, r5, #1; cmp r5, #{calls}"
+    entry = written_by_hand(tmp_path, f"mov r4, lr; mov r6, r1; mov r5, #0; 1: {turn}; bne 1b; mov lr, r4")
+    assert entry["verdict"] == verdict
+
+
 def test_an_edit_that_is_not_linked_gets_no_verdict(maskc, tmp_path):
     maskc("build", "secand.pini", "-o", "out")
     code = tmp_path / "out/secand_pini.S"
