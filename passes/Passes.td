@@ -38,6 +38,42 @@ def PrintInterface : ModulePass<"mask-print-interface"> {
 }
 
 //===----------------------------------------------------------------------===//
+// Plain/
+//===----------------------------------------------------------------------===//
+
+class PlainPass<string name> : ModulePass<name> {
+  let options = [Option<"explain", "explain", "bool", "false", "Say in remarks what is done, and why">];
+}
+
+def ChooseSharings : PlainPass<"mask-choose-sharings"> {
+  let summary = "Make each open secret Boolean or arithmetic, and convert where that changes";
+}
+
+def ExpandConversions : ModulePass<"mask-expand-conversions"> {
+  let summary = "Write each conversion with adders on Boolean sharings";
+}
+
+def Bitslice : PlainPass<"mask-bitslice"> {
+  let summary = "Run 32 turns of a loop at once, with one bit of each in every word";
+}
+
+def ExpandAdders : ModulePass<"mask-expand-adders"> {
+  let summary = "Write the sums and comparisons that were not sliced as Kogge-Stone circuits";
+}
+
+def Batch : PlainPass<"mask-batch"> {
+  let summary = "Bring independent gates together, so that one clear serves several words";
+}
+
+def RefreshOutputs : PlainPass<"mask-refresh-outputs"> {
+  let summary = "Refresh the outputs that keep a plain gadget from being SNI, if it claims that";
+}
+
+def RefreshOperands : PlainPass<"mask-refresh-operands"> {
+  let summary = "Refresh the operands of SNI gadgets in plain code, where they may be dependent";
+}
+
+//===----------------------------------------------------------------------===//
 // Sharing/
 //===----------------------------------------------------------------------===//
 
@@ -54,7 +90,7 @@ def FuseSharewise : ModulePass<"mask-fuse-sharewise"> {
 }
 
 def ExpandGadgets : ModulePass<"mask-expand-gadgets"> {
-  let summary = "Expand secand, refresh, rotate_by_share and sharewise to single shares";
+  let summary = "Expand the built-in gadgets and sharewise regions to single shares";
   let options = [Option<"keepSharewise", "keep-sharewise", "bool", "false",
                         "Leave mask.sharewise as it is, for the proof passes">];
 }

@@ -15,19 +15,25 @@ struct MachineOptions : PassPipelineOptions<MachineOptions> {
                             llvm::cl::desc("The leakage model; without one, nothing is cleared")};
 };
 
-void formRegions(OpPassManager &passes) {
+void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createInline());
+  passes.addPass(createChooseSharings({.explain = explain}));
+  passes.addPass(createRefreshOutputs({.explain = explain}));
+  passes.addPass(createExpandConversions());
+  passes.addPass(createBitslice({.explain = explain}));
+  passes.addPass(createExpandAdders());
+  passes.addPass(createBatch({.explain = explain}));
   passes.addPass(createFormSharewise());
   passes.addPass(createFuseSharewise());
-}
-
-void prepareProof(OpPassManager &passes) {
-  formRegions(passes);
+  passes.addPass(createExpandGadgets({.keepSharewise = true}));
+  passes.addPass(createRefreshOperands({.explain = explain}));
   passes.addPass(createExpandGadgets({.keepSharewise = true}));
 }
 
+void prepareProof(OpPassManager &passes) { formLeaves(passes, /*explain=*/false); }
+
 void lowerToShares(OpPassManager &passes) {
-  formRegions(passes);
+  prepareProof(passes);
   passes.addPass(createExpandGadgets());
   passes.addPass(createSplitSharings());
 }
@@ -69,6 +75,8 @@ void registerPassesAndPipelines() {
                              lowerToShares);
   PassPipelineRegistration<>("mask-prepare-proof", "From a wrapped source to leaves and regions",
                              prepareProof);
+  PassPipelineRegistration<>("mask-explain", "The same, with a remark on all that is inserted",
+                             [](OpPassManager &passes) { formLeaves(passes, /*explain=*/true); });
   PassPipelineRegistration<>("mask-compile-c", "From a wrapped source to EmitC", compileToC);
   PassPipelineRegistration<MachineOptions>(
       "mask-compile-m4", "From a wrapped source to m4 code that is ready to print", compileToM4);

@@ -2,14 +2,25 @@
 
 from maskc.errors import ParameterError
 from maskc.language.arrays import Array, array
+from maskc.language.branches import otherwise, select, when
 from maskc.language.control import Variable, domain, loop
 from maskc.language.gadget import NI, PINI, PROBING, SNI, Claim, Gadget, gadget
-from maskc.language.operations import declassify, embed, refresh, rotate_by_share, secand, sharewise, sharewise_parity
+from maskc.language.operations import (
+    declassify,
+    embed,
+    refresh,
+    rotate_by_share,
+    secand,
+    secmul,
+    sharewise,
+    sharewise_parity,
+)
 from maskc.language.parameters import Between
 from maskc.language.public import Int
+from maskc.language.secret import Secret, concat
 from maskc.language.shares import Shares
 from maskc.language.tables import Table, table
-from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public
+from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public, UInt
 from maskc.language.words import Rng, Word, xor
 
 __all__ = [
@@ -29,21 +40,28 @@ __all__ = [
     "ParameterError",
     "Public",
     "Rng",
+    "Secret",
     "Shares",
     "Table",
+    "UInt",
     "Variable",
     "Word",
     "array",
+    "concat",
     "declassify",
     "domain",
     "embed",
     "gadget",
     "loop",
+    "otherwise",
     "refresh",
     "rotate_by_share",
     "secand",
+    "secmul",
+    "select",
     "sharewise",
     "sharewise_parity",
     "table",
+    "when",
     "xor",
 ]

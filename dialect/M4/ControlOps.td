@@ -30,7 +30,8 @@ def M4_NameOp : M4_Op<"name", [Pure]> {
 def M4_HintOp : M4_Op<"hint"> {
   let summary = "A note for whoever checks the binary; not an instruction";
   let description = [{
-    `begin` and `end` enclose an outermost `mask.leaf`, whose claim is the `number` of `begin`.
+    `begin` and `end` enclose an outermost `mask.leaf`, whose claim is the `number` of `begin`,
+    and which may have the attribute `recombines`.
     `output` says that `word` is share `number` of one of the leaf's outputs.
   }];
   let arguments = (ins M4_HintKind:$kind, DefaultValuedAttr<I32Attr, "0">:$number,

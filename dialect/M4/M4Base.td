@@ -22,6 +22,7 @@ def M4_Dialect : Dialect {
     | `secret` | a load that reads shares or random words |
     | `domain = N` | its operands and results belong to the N-th `mask.domain` |
     | `leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
+    | `same_share` | a store over a word that its data may meet |
     | `clear` | it was inserted to overwrite a state of the processor with zero |
     | `narrow` | it takes its 16-bit encoding |
   }];

@@ -43,7 +43,11 @@ LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribut
   if (name == kClaimAttr && !symbolizeClaim(textOf(attribute)))
     return op->emitError() << name << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
                            << attribute.getValue();
-  if (!llvm::is_contained({kClaimAttr, kEntryAttr, kInterfaceAttr}, name))
+  if (name == kSlicedAttr && !isa<BoolAttr>(attribute.getValue()))
+    return op->emitError() << name << " must be true or false, not " << attribute.getValue();
+  if (!llvm::is_contained({kClaimAttr, kEntryAttr, kInterfaceAttr, kPlainAttr, kSlicedAttr,
+                           kBatchedAttr, kSameShareAttr},
+                          name))
     return op->emitError() << "unknown attribute " << name;
   return success();
 }

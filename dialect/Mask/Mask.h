@@ -33,6 +33,19 @@ constexpr llvm::StringLiteral kNameAttr = "mask.name";
 constexpr llvm::StringLiteral kDirectionAttr = "mask.direction";
 /// On a leaf, once sharings are split: which share of an output each result is, or -1.
 constexpr llvm::StringLiteral kSharesAttr = "shares";
+/// On a leaf: it is the expansion of `mask.recombine`.
+constexpr llvm::StringLiteral kRecombinesAttr = "recombines";
+/// On a sharewise region: it is fused with no other.
+constexpr llvm::StringLiteral kApartAttr = "apart";
+/// On a function, and once that is inlined on its loops and gadgets: the compiler may slice those
+/// loops, and refresh the operands of those gadgets.
+constexpr llvm::StringLiteral kPlainAttr = "mask.plain";
+/// On a function or a loop: true to slice it whatever that costs, and false never to.
+constexpr llvm::StringLiteral kSlicedAttr = "mask.sliced";
+/// On a gadget: it is one leaf with the gadget before it.
+constexpr llvm::StringLiteral kBatchedAttr = "mask.batched";
+/// On a store: the word that it overwrites is zero, or a share of the same index.
+constexpr llvm::StringLiteral kSameShareAttr = "mask.same_share";
 /// On the module: the entry's name and arguments, as in manifest.json.
 constexpr llvm::StringLiteral kInterfaceAttr = "mask.interface";
 
@@ -59,6 +72,14 @@ unsigned rowCount(MemRefType array);
 inline uint64_t sizeBytes(MemRefType array) { return rowCount(array) * strideBytes(array); }
 
 Claim claimOf(Operation *function);
+/// What `op` claims, if it is a gadget that expands to one leaf.
+std::optional<Claim> claimOfGadget(Operation *op);
+
+/// Bit i stands for share i.
+using ShareSet = uint32_t;
+ShareSet allSharesOf(Type sharing);
+/// The shares that may be other than zero in the operands of a gadget.
+ShareSet sharesAmong(Operation *gadget);
 
 inline uint64_t lowBits(unsigned bits) { return llvm::maskTrailingOnes<uint64_t>(bits); }
 /// The value of a constant word or a constant public value.

@@ -5,5 +5,6 @@ include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 
 include "dialect/Mask/SharingOps.td"
+include "dialect/Mask/ConversionOps.td"
 include "dialect/Mask/WordOps.td"
 include "dialect/Mask/StructureOps.td"

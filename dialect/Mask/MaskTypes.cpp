@@ -27,6 +27,10 @@ LogicalResult Mod2kType::verify(EmitError emitError, unsigned bits, unsigned sha
   return verifySize(emitError, bits, shares);
 }
 
+LogicalResult UIntType::verify(EmitError emitError, unsigned bits, unsigned shares) {
+  return verifySize(emitError, bits, shares);
+}
+
 LogicalResult ModQType::verify(EmitError emitError, unsigned modulus, unsigned shares) {
   if (modulus < 3 || modulus > kMaxModulus)
     return emitError() << "a modulus is from 3 to " << kMaxModulus << ", but got " << modulus;
@@ -66,6 +70,8 @@ std::optional<uint32_t> mask::modulusOf(Type type) {
     return sharing.getModulus();
   return std::nullopt;
 }
+
+ShareSet mask::allSharesOf(Type sharing) { return lowBits(sharingIn(sharing).getShares()); }
 
 unsigned mask::elementBytes(MemRefType array) {
   return llvm::PowerOf2Ceil(llvm::divideCeil(bitsOf(array.getElementType()), 8));

@@ -42,6 +42,15 @@ def Mask_ModQ : Mask_Sharing<"ModQ", "modq", "modulus"> {
   }];
 }
 
+def Mask_UInt : Mask_Sharing<"UInt", "uint", "bits"> {
+  let summary = "secret whose sharing is open";
+  let description = [{
+    `!mask.uint<16>` is a secret integer mod 2^16. It takes the Boolean and the arithmetic operations
+    alike, and `mask-choose-sharings` makes it one or the other. As an argument of the entry it is
+    Boolean.
+  }];
+}
+
 def Mask_Word : TypeDef<Mask_Dialect, "Word", [MemRefElementTypeInterface]> {
   let mnemonic = "word";
   let summary = "word";
@@ -56,8 +65,9 @@ def Mask_Word : TypeDef<Mask_Dialect, "Word", [MemRefElementTypeInterface]> {
 
 def Mask_Shared : Type<CPred<"::llvm::isa<::maskc::mask::SharingType>($_self)">, "sharing",
                        "::maskc::mask::SharingType">;
-def Mask_Arithmetic : AnyTypeOf<[Mask_Mod2k, Mask_ModQ], "arithmetic sharing",
-                                "::maskc::mask::SharingType">;
+def Mask_Bits : AnyTypeOf<[Mask_Bool, Mask_UInt], "Boolean sharing", "::maskc::mask::SharingType">;
+def Mask_Number : AnyTypeOf<[Mask_Mod2k, Mask_ModQ, Mask_UInt], "arithmetic sharing",
+                            "::maskc::mask::SharingType">;
 def Mask_Operand : AnyTypeOf<[Mask_Word, I32], "word or public i32">;
 
 class Mask_ArrayOf<list<Type> elements>

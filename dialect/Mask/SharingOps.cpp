@@ -21,6 +21,67 @@ static LogicalResult verifySameShares(Operation *op) {
 
 LogicalResult DeclassifyOp::verify() { return verifyNarrow(*this); }
 
+std::optional<Claim> mask::claimOfGadget(Operation *op) {
+  using enum Claim;
+  return TypeSwitch<Operation *, std::optional<Claim>>(op)
+      .Case([](SecAndOp product) { return product.getVariant() == AndVariant::ISW ? SNI : PINI; })
+      // A linear refresh is only NI towards an SNI rule, but it keeps each probe at its own index.
+      .Case([](RefreshOp refresh) {
+        return refresh.getVariant() == RefreshVariant::SNI ? SNI : PINI;
+      })
+      .Case<SecMulOp, RotateByShareOp>([](auto) { return SNI; })
+      .Case<DeclassifyOp, FreshOp, RecombineOp>([](auto) { return PINI; })
+      .Default(std::nullopt);
+}
+
+ShareSet mask::sharesAmong(Operation *gadget) {
+  auto among = gadget->getAttrOfType<IntegerAttr>("among");
+  return allSharesOf(gadget->getResult(0).getType()) & (among ? among.getInt() : -1);
+}
+
+LogicalResult SecMulOp::verify() { return verifyNarrow(*this); }
+
+static LogicalResult verifySameKind(Operation *op) {
+  Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
+  if (from.getTypeID() != to.getTypeID())
+    return op->emitOpError() << "cannot turn " << from << " into " << to
+                             << ": that needs a conversion";
+  return verifySameShares(op);
+}
+
+LogicalResult SecLessOp::verify() {
+  if (getType().getBits() != 1)
+    return emitOpError() << "gives one bit, but its result is " << getType();
+  return verifySameKind(*this);
+}
+
+LogicalResult LiteralOp::verify() {
+  SharingType type = getType();
+  if (getValue() > (modulusOf(type) ? *modulusOf(type) - 1 : lowBits(type.getBits())))
+    return emitOpError() << "has value " << getValue() << ", which does not fit " << type;
+  if (getShare() >= std::max(type.getShares(), 1U))
+    return emitOpError() << "asks for share " << getShare() << " of " << type;
+  return success();
+}
+
+LogicalResult ConvertOp::verify() {
+  SharingType from = getInput().getType(), to = getType();
+  if (!isa<ModQType>(to) && from.getBits() != to.getBits())
+    return emitOpError() << "keeps the width, but turns " << from << " into " << to;
+  return verifySameShares(*this);
+}
+
+LogicalResult PinOp::verify() {
+  MemRefType from = getInput().getType(), to = getType();
+  Type before = from.getElementType(), after = to.getElementType();
+  if (from.getShape() != to.getShape() || bitsOf(before) != bitsOf(after) ||
+      isa<UIntType>(before) == isa<UIntType>(after) || modulusOf(before) || modulusOf(after))
+    return emitOpError() << "cannot see " << from << " as " << to;
+  return verifySameShares(*this);
+}
+
+LogicalResult CastOp::verify() { return verifySameShares(*this); }
+
 LogicalResult RotateByShareOp::verify() {
   if (failed(verifyNarrow(*this)))
     return failure();
@@ -42,13 +103,15 @@ LogicalResult SharewiseParityOp::verify() {
     if (selected & ~lowBits(bits))
       return emitOpError() << "has mask " << selected << ", which is wider than the input's "
                            << bits << " bits";
-  return verifySameShares(*this);
+  return verifySameKind(*this);
 }
 
 LogicalResult mask::verifyLinear(LinearOp op) {
   Type lhs = op->getOperand(0).getType(), rhs = op->getOperand(1).getType();
   if (isa<SharingType>(rhs) && lhs != rhs)
     return op->emitOpError() << "needs two sharings of one type, but got " << lhs << " and " << rhs;
+  if (isa<WordType>(rhs) && !constantOf(op->getOperand(1)))
+    return op->emitOpError("takes a word only if that is a constant");
   if (failed(verifyWide(op, op.getOpcode(), op->getOperand(1))))
     return failure();
   if (op.getOpcode() == Opcode::Rotl)
@@ -70,6 +133,8 @@ LogicalResult ResizeOp::verify() {
 //===----------------------------------------------------------------------===//
 
 static LogicalResult verifyShares(Operation *op, SharingType sharing, TypeRange shares) {
+  if (isa<UIntType>(sharing))
+    return op->emitOpError() << "needs the shares of " << sharing << ": mask.convert it first";
   if (shares.empty() || shares.size() != sharing.getShares())
     return op->emitOpError() << "has " << shares.size() << " shares for " << sharing;
   for (Type share : shares)

@@ -10,10 +10,50 @@ def Mask_SecAndOp : Mask_Op<"secand", [SameOperandsAndResultType, Mask_DrawsRand
     Both variants draw n(n-1)/2 words for n shares. `isw` (Ishai, Sahai and Wagner, CRYPTO 2003) is
     SNI, and needs operands that are shared independently. `pini` (Cassiers and Standaert, IEEE
     TIFS 2020) is PINI, and takes any operands.
+
+    With `among`, a set of share indices, the other shares of both operands are zero, and so are
+    those of the result.
   }];
-  let arguments = (ins Mask_AndVariant:$variant, Mask_Bool:$lhs, Mask_Bool:$rhs);
-  let results = (outs Mask_Bool:$result);
-  let assemblyFormat = "$variant $lhs `,` $rhs attr-dict `:` qualified(type($result))";
+  let arguments = (ins Mask_AndVariant:$variant, Mask_Bits:$lhs, Mask_Bits:$rhs,
+                       OptionalAttr<I32Attr>:$among);
+  let results = (outs Mask_Bits:$result);
+  let assemblyFormat = "$variant $lhs `,` $rhs (`among` $among^)? attr-dict `:` type($result)";
+}
+
+def Mask_SecMulOp : Mask_Op<"secmul", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
+  let summary = "Product of two arithmetic sharings";
+  let description = [{
+    The multiplication of Ishai, Sahai and Wagner, in the ring of the shares. It draws n(n-1)/2
+    values, is SNI, and needs operands that are shared independently.
+  }];
+  let arguments = (ins Mask_Number:$lhs, Mask_Number:$rhs);
+  let results = (outs Mask_Number:$result);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+defvar adderOperands = (ins Mask_Bits:$lhs, Mask_Bits:$rhs, OptionalAttr<I32Attr>:$among);
+
+def Mask_SecAddOp : Mask_Op<"secadd", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
+  let summary = "Sum, or with `subtracts` difference, of two Boolean sharings";
+  let description = [{
+    On words it is a Kogge-Stone adder, and on bit planes it ripples, with one AND for each bit. Both
+    are PINI. `among` is as for `mask.secand`.
+  }];
+  let arguments = !con(adderOperands, (ins UnitAttr:$subtracts));
+  let results = (outs Mask_Bits:$result);
+  let assemblyFormat = [{
+    (`subtracts` $subtracts^)? $lhs `,` $rhs (`among` $among^)? attr-dict `:` type($result)
+  }];
+}
+
+def Mask_SecLessOp : Mask_Op<"secless", [SameTypeOperands, Mask_DrawsRandomness]> {
+  let summary = "One bit: whether the first secret is below the second";
+  let description = "The borrow of their difference, by the circuits of `mask.secadd`.";
+  let arguments = adderOperands;
+  let results = (outs Mask_Bits:$result);
+  let assemblyFormat = "$lhs `,` $rhs (`among` $among^)? attr-dict `:` type($lhs) `->` type($result)";
+  let hasVerifier = 1;
 }
 
 def Mask_RefreshOp : Mask_Op<"refresh", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
@@ -64,7 +104,8 @@ def Mask_SharewiseOp : Mask_Op<"sharewise",
   let description = [{
     The body sees the number of the share, that share of each sharing among the operands, and that
     row of each array. It yields that share of each result. It may read public values from outside
-    and nothing else, so it never holds two shares of one secret.
+    and nothing else, so it never holds two shares of one secret. With the attribute `apart`, it is
+    not fused with its neighbours.
   }];
   let arguments = (ins Variadic<AnyTypeOf<[Mask_Shared, Mask_ArrayOf<[Mask_Shared]>]>>:$inputs);
   let results = (outs Variadic<Mask_Shared>:$outputs);
@@ -85,15 +126,16 @@ def Mask_SharewiseOp : Mask_Op<"sharewise",
 def Mask_SharewiseParityOp : Mask_Op<"sharewise_parity", [Pure]> {
   let summary = "Parities of chosen bits: any linear map over GF(2)";
   let description = "Bit j of the result is the parity of `input & masks[j]`.";
-  let arguments = (ins Mask_Bool:$input, DenseI64ArrayAttr:$masks);
-  let results = (outs Mask_Bool:$result);
+  let arguments = (ins Mask_Bits:$input, DenseI64ArrayAttr:$masks);
+  let results = (outs Mask_Bits:$result);
   let assemblyFormat = [{
     $input `masks` $masks attr-dict `:` qualified(type($input)) `->` qualified(type($result))
   }];
   let hasVerifier = 1;
 }
 
-// A public operand is unsigned: mod q, -1 stands for 2^32 - 1.
+// A public operand is unsigned: mod q, -1 stands for 2^32 - 1. An operand that is a word is a
+// `mask.word.constant`, which may have over 32 bits.
 class Mask_Linear<string mnemonic, string opcode, string text, Type shared, list<Type> other>
     : Mask_Op<mnemonic, [Pure, Mask_LinearOp, AllTypesMatch<["lhs", "result"]>]> {
   let summary = text;
@@ -106,16 +148,16 @@ class Mask_Linear<string mnemonic, string opcode, string text, Type shared, list
 }
 
 def Mask_XorOp : Mask_Linear<"xor", "Xor", "XOR with a sharing or a public value",
-                             Mask_Bool, [Mask_Bool, I32]>;
-def Mask_AndOp : Mask_Linear<"and", "And", "AND with a public value", Mask_Bool, [I32]>;
-def Mask_ShlOp : Mask_Linear<"shl", "Shl", "Shift left by a public amount", Mask_Bool, [I32]>;
-def Mask_ShrOp : Mask_Linear<"shr", "Shr", "Shift right by a public amount", Mask_Bool, [I32]>;
-def Mask_RotlOp : Mask_Linear<"rotl", "Rotl", "Rotate left by a public amount", Mask_Bool, [I32]>;
+                             Mask_Bits, [Mask_Bits, I32]>;
+def Mask_AndOp : Mask_Linear<"and", "And", "AND with a public value", Mask_Bits, [Mask_Word, I32]>;
+def Mask_ShlOp : Mask_Linear<"shl", "Shl", "Shift left by a public amount", Mask_Bits, [I32]>;
+def Mask_ShrOp : Mask_Linear<"shr", "Shr", "Shift right by a public amount", Mask_Bits, [I32]>;
+def Mask_RotlOp : Mask_Linear<"rotl", "Rotl", "Rotate left by a public amount", Mask_Bits, [I32]>;
 def Mask_AddOp : Mask_Linear<"add", "Add", "Add a sharing or a public value",
-                             Mask_Arithmetic, [Mask_Arithmetic, I32]>;
+                             Mask_Number, [Mask_Number, I32]>;
 def Mask_SubOp : Mask_Linear<"sub", "Sub", "Subtract a sharing or a public value",
-                             Mask_Arithmetic, [Mask_Arithmetic, I32]>;
-def Mask_MulOp : Mask_Linear<"mul", "Mul", "Multiply by a public value", Mask_Arithmetic, [I32]>;
+                             Mask_Number, [Mask_Number, I32]>;
+def Mask_MulOp : Mask_Linear<"mul", "Mul", "Multiply by a public value", Mask_Number, [I32]>;
 
 def Mask_ResizeOp : Mask_Op<"resize", [Pure]> {
   let summary = "Keep the low bits of a secret, or extend a Boolean one with zeros";
@@ -130,6 +172,14 @@ def Mask_EmbedOp : Mask_Op<"embed", [Pure]> {
   let arguments = (ins I32:$input);
   let results = (outs Mask_Shared:$result);
   let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
+def Mask_LiteralOp : Mask_Op<"literal", [Pure]> {
+  let summary = "A constant as a sharing: one share holds it, and the others are zero";
+  let arguments = (ins I64Attr:$value, DefaultValuedAttr<I32Attr, "0">:$share);
+  let results = (outs Mask_Shared:$result);
+  let assemblyFormat = "$value (`share` $share^)? attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//

@@ -113,6 +113,22 @@ LogicalResult StoreHalvesOp::verify() {
                  failed(verifyHalf(*this, array, getHigh().getType(), /*high=*/true)));
 }
 
+static LogicalResult verifyWholeWord(Operation *op, MemRefType array, Type word) {
+  Type element = array.getElementType();
+  if (bitsOf(word) != kRegisterBits || word.getTypeID() != element.getTypeID() ||
+      (sharingIn(word) && sharingIn(word).getShares() != rowCount(array)))
+    return op->emitOpError() << "moves 32 bits of " << array << ", but got " << word;
+  return success();
+}
+
+LogicalResult LoadWordOp::verify() {
+  return verifyWholeWord(*this, getArray().getType(), getType());
+}
+
+LogicalResult StoreWordOp::verify() {
+  return verifyWholeWord(*this, getArray().getType(), getValue().getType());
+}
+
 LogicalResult WipeOp::verify() {
   uint64_t words = sizeBytes(getArray().getType()) / 4;
   if (getWords() > words)

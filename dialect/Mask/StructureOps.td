@@ -22,7 +22,8 @@ def Mask_LeafOp : Mask_Scope<"leaf"> {
   let summary = "A gadget that handles shares one by one";
   let description = [{
     The unit that a proof is made for, with the property that it claims. Passes do not move work on
-    shares into or out of it. `builtin` marks the expansion of one of this dialect's operations.
+    shares into or out of it. `builtin` marks the expansion of one of this dialect's operations, and
+    the attribute `recombines` that of `mask.recombine`.
   }];
   let arguments = (ins Mask_Claim:$claim, UnitAttr:$builtin);
   let assemblyFormat = "(`builtin` $builtin^)? $claim (`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
@@ -84,6 +85,25 @@ def Mask_StoreHalvesOp : Mask_Op<"store_halves"> {
     $low `,` $high `,` $array `[` $index `]` attr-dict `:` qualified(type($low)) `,`
     qualified(type($high)) `,` type($array)
   }];
+  let hasVerifier = 1;
+}
+
+defvar Mask_WholeWord = AnyTypeOf<[Mask_Word, Mask_Bool]>;
+defvar Mask_PackedArray = Mask_ArrayOf<[Mask_Word, Mask_Bool]>;
+
+def Mask_LoadWordOp : Mask_Op<"load_word"> {
+  let summary = "32 bits of an array as it lies in memory, counted in such words";
+  let arguments = (ins Arg<Mask_PackedArray, "", [MemRead]>:$array, Index:$index);
+  let results = (outs Mask_WholeWord:$result);
+  let assemblyFormat = "$array `[` $index `]` attr-dict `:` type($array) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Mask_StoreWordOp : Mask_Op<"store_word"> {
+  let summary = "Write 32 bits of an array, which must leave each element in its range";
+  let arguments = (ins Mask_WholeWord:$value, Arg<Mask_PackedArray, "", [MemWrite]>:$array,
+                       Index:$index);
+  let assemblyFormat = "$value `,` $array `[` $index `]` attr-dict `:` type($value) `,` type($array)";
   let hasVerifier = 1;
 }
 

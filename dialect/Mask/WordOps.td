@@ -33,11 +33,15 @@ def Mask_RevealOp : Mask_Op<"word.reveal"> {
 
 def Mask_WordResizeOp : Mask_Op<"word.resize", [Pure]> {
   let summary = "The low bits of a word or a public value";
-  let description = "`exact` promises that the input fits, so that no instruction is needed.";
-  let arguments = (ins Mask_Operand:$input, UnitAttr:$exact);
+  let description = [{
+    `exact` promises that the input fits, so that no instruction is needed, and `below q` that it is
+    below q.
+  }];
+  let arguments = (ins Mask_Operand:$input, UnitAttr:$exact, OptionalAttr<I32Attr>:$modulus);
   let results = (outs Mask_Word:$result);
   let assemblyFormat = [{
-    (`exact` $exact^)? $input attr-dict `:` type($input) `->` qualified(type($result))
+    (`exact` $exact^)? $input (`below` $modulus^)? attr-dict `:` type($input) `->`
+    qualified(type($result))
   }];
   let hasFolder = 1;
 }

@@ -156,3 +156,35 @@ void Expressions::storeHalves(Value place, Value low, Value high) {
   Value upper = binary<BitwiseLeftShiftOp>(cast(high, unsignedOf(64)), constant(32));
   store(place, binary<BitwiseOrOp>(upper, low));
 }
+
+Value Expressions::partOfWord(Value pointer, unsigned parts, Value index, unsigned part) {
+  return element(pointer, binary<AddOp>(binary<MulOp>(index, constant(parts)), constant(part)));
+}
+
+Value Expressions::loadWord(Value pointer, MemRefType row, Value index) {
+  unsigned bytes = mask::elementBytes(row);
+  if (bytes == 8) {
+    Value place = element(pointer, binary<BitwiseRightShiftOp>(index, constant(1)));
+    return choose(cut(index, 1), loadHigh(place), load(place));
+  }
+  Value whole = load(partOfWord(pointer, 4 / bytes, index, 0));
+  for (unsigned part = 1; part < 4 / bytes; ++part) {
+    Value next = load(partOfWord(pointer, 4 / bytes, index, part));
+    whole =
+        binary<BitwiseOrOp>(whole, binary<BitwiseLeftShiftOp>(next, constant(8 * bytes * part)));
+  }
+  return whole;
+}
+
+void Expressions::storeWord(Value pointer, MemRefType row, Value index, Value value) {
+  unsigned bytes = mask::elementBytes(row);
+  if (bytes == 8) {
+    Value place = element(pointer, binary<BitwiseRightShiftOp>(index, constant(1)));
+    Value isHigh = cut(index, 1), low = choose(isHigh, load(place), value);
+    return storeHalves(place, low, choose(isHigh, value, loadHigh(place)));
+  }
+  for (unsigned part = 0; part < 4 / bytes; ++part) {
+    Value place = partOfWord(pointer, 4 / bytes, index, part);
+    store(place, binary<BitwiseRightShiftOp>(value, constant(8 * bytes * part)));
+  }
+}

@@ -36,10 +36,15 @@ public:
   /// For elements of 64 bits, whatever the order of their bytes.
   Value loadHigh(Value place);
   void storeHalves(Value place, Value low, Value high);
+  /// 32 bits of a row, as they would lie in little-endian memory.
+  Value loadWord(Value pointer, MemRefType row, Value index);
+  void storeWord(Value pointer, MemRefType row, Value index, Value value);
 
 private:
   Type unsignedOf(unsigned bits) { return getIntegerType(bits, /*isSigned=*/false); }
   Type elementOf(MemRefType array) { return unsignedOf(8 * mask::elementBytes(array)); }
+  /// Element `part` of those that make word `index`.
+  Value partOfWord(Value pointer, unsigned parts, Value index, unsigned part);
   Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
 
   template <typename Op>

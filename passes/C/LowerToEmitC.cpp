@@ -219,6 +219,10 @@ private:
           Value place = c.element(of(load.getArray()), of(load.getIndex()));
           return hidden(load.getHigh() ? c.loadHigh(place) : c.load(place));
         })
+        .Case([&](LoadWordOp load) {
+          return hidden(
+              c.loadWord(of(load.getArray()), load.getArray().getType(), of(load.getIndex())));
+        })
         .Case([&](memref::GetGlobalOp table) {
           return c.literal(table.getName(), c.pointerTo(table.getType(), /*isConst=*/true));
         })
@@ -251,6 +255,9 @@ private:
     } else if (auto halves = dyn_cast<StoreHalvesOp>(op)) {
       c.storeHalves(c.element(of(halves.getArray()), of(halves.getIndex())), of(halves.getLow()),
                     of(halves.getHigh()));
+    } else if (auto word = dyn_cast<StoreWordOp>(op)) {
+      c.storeWord(of(word.getArray()), word.getArray().getType(), of(word.getIndex()),
+                  of(word.getValue()));
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
       wipe(zero.getArray(), zero.getBytes());
     } else if (isa<FillOp>(op)) {

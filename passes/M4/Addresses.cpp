@@ -1,6 +1,7 @@
 //===- Addresses.cpp - From array indices to registers and offsets --------===//
 
 #include "passes/M4/Addresses.h"
+#include "passes/Support/Access.h"
 
 using namespace maskc;
 using namespace maskc::m4;
@@ -54,8 +55,7 @@ Affine Addresses::sumOf(Value array) {
 Affine Addresses::sumOfAccess(Operation *access) {
   ValueRange arrayAndIndex = access->getOperands().take_back(2);
   Affine sum = sumOf(arrayAndIndex[0]);
-  sum.add(mask::affineOf(arrayAndIndex[1]),
-          mask::elementBytes(cast<MemRefType>(arrayAndIndex[0].getType())));
+  sum.add(mask::affineOf(arrayAndIndex[1]), mask::Access::of(access)->bytes);
   return sum;
 }
 
@@ -132,8 +132,7 @@ SmallVector<Addresses::Terms> Addresses::pointersFor(scf::ForOp loop) {
   SmallVector<Terms> pointers;
   loop.walk([&](Operation *access) {
     // An inner loop works out its first addresses once, which costs less than carrying them.
-    if (!isa<memref::LoadOp, memref::StoreOp, mask::LoadHalfOp, mask::StoreHalvesOp>(access) ||
-        access->getParentOfType<scf::ForOp>() != loop)
+    if (!mask::Access::of(access) || access->getParentOfType<scf::ForOp>() != loop)
       return;
     Terms terms = sorted(sumOfAccess(access));
     llvm::erase_if(terms, [&](auto term) { return term.first > counter; });

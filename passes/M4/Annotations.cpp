@@ -93,7 +93,7 @@ void Annotator::annotateHint(HintOp op) {
   auto kind = static_cast<unsigned>(op.getKind());
   if (Value word = op.getWord())
     return hint(kind, numberOf(word), op.getNumber(), "a share of an output");
-  hint(kind, op.getBuiltin(), op.getNumber(),
+  hint(kind, op.getBuiltin() + 2 * op->hasAttr("recombines"), op.getNumber(),
        op.getKind() == HintKind::Begin ? "a gadget begins" : "the gadget ends");
 }
 

@@ -211,7 +211,7 @@ private:
   void clearDestination(Instruction store) {
     Value data = store.getForm().data;
     Label stored = labels.of(data, store);
-    if (!model.memory || !stored.isSecret() ||
+    if (!model.memory || !stored.isSecret() || store->hasAttr(kSameShareAttr) ||
         (isa<SpillOp>(store) && now.at(store->getResult(0).getType()).mayMeet(stored)))
       return;
     Exposure exposure = now.exposureOf(store, labels);

@@ -214,6 +214,8 @@ private:
     llvm::SaveAndRestore negations(arithmetic.negations);
     auto begin = HintOp::create(b, HintKind::Begin, static_cast<uint32_t>(op.getClaim()),
                                 op.getBuiltin(), Value());
+    if (op->hasAttr(mask::kRecombinesAttr))
+      begin->setAttr(mask::kRecombinesAttr, b.getUnitAttr());
     Values results = selectBlock(*op.getBody());
     b.setLoc(op.getLoc());
     if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(mask::kSharesAttr)) {
@@ -246,18 +248,20 @@ private:
     return op->getResult(0);
   }
 
-  void store(Address at, unsigned bytes, Value value, Value array) {
+  void store(Operation *access, Address at, unsigned bytes, Value value, Value array) {
     if (auto row = array.getDefiningOp<mask::RowOp>(); row && leaf)
       if (std::optional<uint64_t> share = mask::constantOf(row.getShare()))
         hintOutput(of(value), *share);
     auto build = [&]<typename Op>() -> Operation * {
       return Op::create(b, of(value), at.base, at.index, at.offset, at.shift);
     };
-    onData(value.getType(), [&] {
+    Operation *op = onData(value.getType(), [&] {
       return bytes == 4   ? build.operator()<StrOp>()
              : bytes == 2 ? build.operator()<StrhOp>()
                           : build.operator()<StrbOp>();
     });
+    if (bytes == 4 && access->hasAttr(mask::kSameShareAttr))
+      op->setAttr(kSameShareAttr, b.getUnitAttr());
   }
 
   Values selectAccess(Operation *access) {
@@ -269,6 +273,13 @@ private:
         .Case([&](mask::LoadHalfOp op) {
           return Values{load(addresses.ofAccess(op, op.getHigh() ? 4 : 0), 4, op.getType(), true)};
         })
+        .Case([&](mask::LoadWordOp op) {
+          return Values{load(addresses.ofAccess(op), 4, op.getType(), true)};
+        })
+        .Case([&](mask::StoreWordOp op) {
+          store(op, addresses.ofAccess(op), 4, op.getValue(), op.getArray());
+          return Values{};
+        })
         .Case([&](mask::LookupOp op) {
           // An entry of a constant table depends on its index alone, and takes that label.
           MemRefType table = op.getTable().getType();
@@ -276,13 +287,13 @@ private:
                              isSecret(table))};
         })
         .Case([&](memref::StoreOp op) {
-          store(addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()), op.getValue(),
+          store(op, addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()), op.getValue(),
                 op.getMemRef());
           return Values{};
         })
         .Case([&](mask::StoreHalvesOp op) {
-          store(addresses.ofAccess(op), 4, op.getLow(), op.getArray());
-          store(addresses.ofAccess(op, 4), 4, op.getHigh(), op.getArray());
+          store(op, addresses.ofAccess(op), 4, op.getLow(), op.getArray());
+          store(op, addresses.ofAccess(op, 4), 4, op.getHigh(), op.getArray());
           return Values{};
         });
   }
@@ -346,7 +357,8 @@ private:
         .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp>(
             [](auto) { return Values{}; })
         .Case<memref::LoadOp, memref::StoreOp, mask::LookupOp, mask::LoadHalfOp,
-              mask::StoreHalvesOp>([&](auto) { return selectAccess(op); })
+              mask::StoreHalvesOp, mask::LoadWordOp, mask::StoreWordOp>(
+            [&](auto) { return selectAccess(op); })
         .Case([&](mask::RevealOp reveal) {
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
         })

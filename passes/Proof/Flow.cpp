@@ -29,11 +29,11 @@ void Flow::connect(Operation *op) {
     link(loop.getYieldedValues(), loop.getRegionIterArgs());
   } else if (auto sharewise = dyn_cast<SharewiseOp>(op)) {
     link(sharewise.getInputs(), sharewise.getShareArguments());
-  } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
-    link(store.getValue(), store.getMemRef());
+  } else if (isa<memref::StoreOp, StoreWordOp>(op)) {
+    link(op->getOperand(0), op->getOperand(1));
   } else if (func::FuncOp callee = calleeOf(op)) {
     link(op->getOperands(), callee.getArguments());
-  } else if (!isa<PackOp, UnpackOp>(op)) {
+  } else if (!isa<PackOp, UnpackOp>(op) && claimOfGadget(op) != Claim::SNI) {
     for (Value operand : op->getOperands())
       for (Value result : op->getResults())
         link(operand, result);

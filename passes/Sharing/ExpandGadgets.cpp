@@ -12,36 +12,109 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-Claim claimOfGadget(Operation *op) {
-  if (auto product = dyn_cast<SecAndOp>(op); product && product.getVariant() == AndVariant::PINI)
-    return Claim::PINI;
-  // It is only NI towards an SNI rule, but it keeps each probe at its own index.
-  if (auto refresh = dyn_cast<RefreshOp>(op);
-      refresh && refresh.getVariant() == RefreshVariant::Linear)
-    return Claim::PINI;
-  return isa<DeclassifyOp>(op) ? Claim::PINI : Claim::SNI;
+/// The shares outside `among` are zero, so the gadget for fewer shares will do.
+Values buildAnd(WordBuilder &b, SecAndOp op, const Values &x, const Values &y) {
+  auto indices = llvm::filter_to_vector(llvm::seq(x.size()),
+                                        [&](size_t i) { return sharesAmong(op) >> i & 1; });
+  auto among = [&](const Values &all) -> Values {
+    return llvm::map_to_vector(indices, [&](size_t i) { return all[i]; });
+  };
+  Values some = op.getVariant() == AndVariant::ISW
+                    ? buildIswProduct(b, among(x), among(y), op.getType())
+                    : buildPiniAnd(b, among(x), among(y));
+  if (some.size() == x.size())
+    return some;
+  Values z(x.size(), ConstantOp::create(b, x[0].getType(), 0));
+  for (auto [i, share] : llvm::zip(indices, some))
+    z[i] = share;
+  return z;
 }
 
 Values buildGadget(WordBuilder &b, Operation *op, ArrayRef<Values> inputs) {
-  if (auto product = dyn_cast<SecAndOp>(op))
-    return (product.getVariant() == AndVariant::ISW ? buildIswAnd : buildPiniAnd)(b, inputs[0],
-                                                                                  inputs[1]);
-  if (auto refresh = dyn_cast<RefreshOp>(op))
-    return (refresh.getVariant() == RefreshVariant::SNI ? buildSniRefresh : buildLinearRefresh)(
-        b, inputs[0], refresh.getType());
-  if (auto declassify = dyn_cast<DeclassifyOp>(op))
-    return {buildDeclassify(b, inputs[0], declassify.getInput().getType())};
-  return buildRotateByShare(b, inputs[0], inputs[1]);
+  Type type = op->getResult(0).getType();
+  return TypeSwitch<Operation *, Values>(op)
+      .Case([&](SecAndOp product) { return buildAnd(b, product, inputs[0], inputs[1]); })
+      .Case([&](SecMulOp) { return buildIswProduct(b, inputs[0], inputs[1], type); })
+      .Case([&](RefreshOp refresh) {
+        bool isSni = refresh.getVariant() == RefreshVariant::SNI;
+        return (isSni ? buildSniRefresh : buildLinearRefresh)(b, inputs[0], type);
+      })
+      .Case([&](DeclassifyOp declassify) {
+        return Values{buildDeclassify(b, inputs[0], declassify.getInput().getType())};
+      })
+      .Case([&](FreshOp fresh) { return buildFresh(b, fresh.getType()); })
+      .Case([&](RecombineOp) { return buildRecombine(b, inputs[0], type); })
+      .Case([&](RotateByShareOp) { return buildRotateByShare(b, inputs[0], inputs[1]); });
 }
 
-Values expandGadget(Operation *op) {
-  WordBuilder b(op);
-  SmallVector<Values> inputs;
-  for (Value operand : op->getOperands())
-    inputs.push_back(b.unpack(operand));
-  Values shares =
-      b.leaf(claimOfGadget(op), /*builtin=*/true, [&] { return buildGadget(b, op, inputs); });
-  return isa<DeclassifyOp>(op) ? shares : Values{b.pack(op->getResult(0).getType(), shares)};
+/// Runs gates that are alike in step: the k-th domains of all of them become one.
+void runInStep(WordBuilder &b, MutableArrayRef<Block> gates, IRMapping &copies) {
+  auto step = llvm::map_to_vector(gates, [](Block &gate) { return &gate.front(); });
+  auto cloneBodies = [&] {
+    Values yielded;
+    for (Operation *domain : step) {
+      Block &body = domain->getRegion(0).front();
+      for (Operation &inner : body.without_terminator())
+        b.clone(inner, copies);
+      for (Value word : body.getTerminator()->getOperands())
+        yielded.push_back(copies.lookupOrDefault(word));
+    }
+    return yielded;
+  };
+  while (step.front()) {
+    Values merged = isa<DomainOp>(step.front()) ? b.domain(cloneBodies) : Values();
+    for (auto [number, op] : llvm::enumerate(step)) {
+      if (size_t results = op->getNumResults(); isa<DomainOp>(op))
+        copies.map(op->getResults(), ArrayRef(merged).slice(number * results, results));
+      else
+        b.clone(*op, copies);
+      op = op->getNextNode();
+    }
+  }
+}
+
+Values buildBatch(WordBuilder &b, ArrayRef<Operation *> batch,
+                  ArrayRef<SmallVector<Values>> inputs) {
+  if (batch.size() == 1)
+    return buildGadget(b, batch.front(), inputs.front());
+  std::vector<Block> gates(batch.size());
+  Values words;
+  for (auto [op, own, gate] : llvm::zip(batch, inputs, gates)) {
+    WordBuilder alone(op);
+    alone.setInsertionPointToEnd(&gate);
+    words.append(buildGadget(alone, op, own));
+  }
+  IRMapping copies;
+  runInStep(b, gates, copies);
+  return llvm::map_to_vector(words, [&](Value word) { return copies.lookup(word); });
+}
+
+/// `last` and the gadgets that it is batched with.
+void expandBatch(Operation *last) {
+  SmallVector<Operation *> batch{last};
+  while (batch.front()->hasAttr(kBatchedAttr))
+    batch.insert(batch.begin(), batch.front()->getPrevNode());
+  WordBuilder b(batch.front());
+  auto inputs = llvm::map_to_vector<1>(batch, [&](Operation *op) {
+    return llvm::to_vector_of<Values>(
+        llvm::map_range(op->getOperands(), [&](Value operand) { return b.unpack(operand); }));
+  });
+  Values words =
+      b.leaf(*claimOfGadget(last), /*builtin=*/true, [&] { return buildBatch(b, batch, inputs); });
+  Operation *leaf = words.front().getDefiningOp();
+  if (isa<RecombineOp>(last))
+    leaf->setAttr(kRecombinesAttr, b.getUnitAttr());
+  if (last->hasAttr(kPlainAttr))
+    leaf->setAttr(kPlainAttr, b.getUnitAttr());
+  size_t each = words.size() / batch.size();
+  for (auto [number, op] : llvm::enumerate(batch)) {
+    ArrayRef<Value> own = ArrayRef(words).slice(number * each, each);
+    Value result = op->getResult(0);
+    b.setLoc(op->getLoc());
+    result.replaceAllUsesWith(isa<DeclassifyOp>(op) ? own.front() : b.pack(result.getType(), own));
+  }
+  for (Operation *op : batch)
+    op->erase();
 }
 
 /// Runs the body of `op` on one share. `scalar` gives that share of a sharing among the operands.
@@ -59,11 +132,13 @@ Values buildRun(WordBuilder &b, SharewiseOp op, Value share, function_ref<Value(
   });
 }
 
-/// Loops over arrays are compiled once. Short work on registers is repeated for each share.
+/// Long work on arrays is compiled once. Work on registers is repeated for each share.
 bool staysALoop(SharewiseOp op) {
+  constexpr size_t kLong = 64;
   return op.getShares() > 1 && op.getNumResults() == 0 &&
          llvm::all_of(op.getOperandTypes(), llvm::IsaPred<MemRefType>) &&
-         !op.getBody()->getOps<scf::ForOp>().empty();
+         (!op.getBody()->getOps<scf::ForOp>().empty() ||
+          llvm::hasNItemsOrMore(*op.getBody(), kLong));
 }
 
 Values expandSharewise(SharewiseOp op) {
@@ -95,14 +170,17 @@ struct ExpandGadgets : impl::ExpandGadgetsBase<ExpandGadgets> {
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
       if (keepSharewise && isa<SharewiseOp>(op))
         return success();
-      if (!isa<SharewiseOp, SecAndOp, RefreshOp, RotateByShareOp, DeclassifyOp>(op))
+      if (!isa<SharewiseOp>(op) && !claimOfGadget(op))
         return success();
       auto isOpen = [](Type type) { return sharingIn(type) && sharingIn(type).getShares() == 0; };
       if (llvm::any_of(op->getOperandTypes(), isOpen) || llvm::any_of(op->getResultTypes(), isOpen))
         return op->emitOpError("has no number of shares: run mask-set-order first");
-      auto sharewise = dyn_cast<SharewiseOp>(op);
-      op->replaceAllUsesWith(sharewise ? expandSharewise(sharewise) : expandGadget(op));
-      op->erase();
+      if (auto sharewise = dyn_cast<SharewiseOp>(op)) {
+        op->replaceAllUsesWith(expandSharewise(sharewise));
+        op->erase();
+      } else if (!op->getNextNode()->hasAttr(kBatchedAttr)) {
+        expandBatch(op);
+      }
       return success();
     });
     if (result.wasInterrupted())

@@ -26,7 +26,7 @@ bool isPublicAndHarmless(Operation *op) {
 
 bool isSharewiseWork(Operation *op) {
   if (isa<SharewiseOp>(op))
-    return true;
+    return !op->hasAttr(kApartAttr);
   if (!isa<scf::ForOp, scf::IfOp>(op) ||
       !llvm::all_of(op->getResultTypes(), llvm::IsaPred<SharingType>))
     return false;
@@ -111,7 +111,7 @@ void fuseIn(Region &region) {
         run.push_back(&op);
       } else if (!isPublicAndHarmless(&op) && !isa<memref::AllocaOp>(op)) {
         fuse(std::exchange(run, {}));
-        if (!isa<LeafOp>(op))
+        if (!isa<LeafOp, SharewiseOp>(op))
           llvm::for_each(op.getRegions(), fuseIn);
       }
     }

@@ -10,14 +10,16 @@ using enum Opcode;
 static Value randomLike(WordBuilder &b, Value share) { return b.random(bitsOf(share.getType())); }
 
 namespace {
-/// The group that the shares of a sharing are summed in.
+/// The ring that the shares of a sharing are summed in.
 struct Group {
   Value draw() const { return b.random(bitsOf(sharing), modulusOf(sharing)); }
   Value plus(Value x, Value y) const { return apply(Add, x, y); }
   Value minus(Value x, Value y) const { return apply(Sub, x, y); }
 
+  Value times(Value x, Value y) const { return apply(Mul, x, y); }
   Value apply(Opcode arithmetic, Value x, Value y) const {
-    return b.apply(isa<BoolType>(sharing) ? Xor : arithmetic, x, y, bitsOf(sharing),
+    Opcode boolean = arithmetic == Mul ? And : Xor;
+    return b.apply(isa<BoolType>(sharing) ? boolean : arithmetic, x, y, bitsOf(sharing),
                    modulusOf(sharing));
   }
 
@@ -26,55 +28,59 @@ struct Group {
 };
 } // namespace
 
-static Values productsOfEqualIndex(WordBuilder &b, const Values &x, const Values &y) {
+Values mask::buildIswProduct(WordBuilder &b, const Values &x, const Values &y, Type sharing) {
+  Group group{b, sharing};
   Values z;
   for (size_t i = 0; i < x.size(); ++i)
-    z.push_back(b.domainOfOne([&] { return b.apply(And, x[i], y[i]); }));
-  return z;
-}
-
-Values mask::buildIswAnd(WordBuilder &b, const Values &x, const Values &y) {
-  Values z = productsOfEqualIndex(b, x, y);
+    z.push_back(b.domainOfOne([&] { return group.times(x[i], y[i]); }));
   auto plusProduct = [&](Value sum, size_t i, size_t j) {
-    return b.domainOfOne([&] { return b.apply(Xor, sum, b.apply(And, x[i], y[j])); });
+    return b.domainOfOne([&] { return group.plus(sum, group.times(x[i], y[j])); });
   };
   for (size_t i = 0; i < x.size(); ++i) {
     for (size_t j = i + 1; j < x.size(); ++j) {
-      Value r = randomLike(b, x[i]);
-      z[i] = b.domainOfOne([&] { return b.apply(Xor, z[i], r); });
+      Value r = group.draw();
+      z[i] = b.domainOfOne([&] { return group.minus(z[i], r); });
       Value cross = plusProduct(plusProduct(r, i, j), j, i);
-      z[j] = b.domainOfOne([&] { return b.apply(Xor, z[j], cross); });
+      z[j] = b.domainOfOne([&] { return group.plus(z[j], cross); });
     }
   }
   return z;
 }
 
-/// Share i gains (~x_i & r) ^ (x_i & (y_j ^ r)), which is r ^ x_i y_j. A domain that held both r
-/// and y_j ^ r next to share i would reveal y_j, so the two halves meet only in the sum.
+/// Share i gains (~x_i & r) ^ (x_i & (y_j ^ r)), which is r ^ x_i y_j. A domain that held y_j ^ r
+/// next to r, or next to ~x_i & r, would reveal y_j. So the second half has a domain of its own,
+/// and joins the sum in the next domain of share i.
 Values mask::buildPiniAnd(WordBuilder &b, const Values &x, const Values &y) {
-  Values z = productsOfEqualIndex(b, x, y);
+  size_t n = x.size();
   Type word = x[0].getType();
   uint64_t allOnes = lowBits(bitsOf(word));
-  auto ones = [&]() -> Value {
-    return isWide(word) ? ConstantOp::create(b, word, allOnes) : b.constant(allOnes);
+  Values z(n), crossHalves(n);
+  auto sumSoFar = [&](size_t i) {
+    if (!z[i])
+      return b.apply(And, x[i], y[i]);
+    return b.apply(Xor, z[i], crossHalves[i]);
   };
-  auto blind = [&](size_t i, Value r) {
-    return b.domain(
-        [&] { return Values{b.apply(And, r, b.apply(Xor, x[i], ones())), b.apply(Xor, y[i], r)}; });
+  // Returns y_i ^ r. It draws r if that is null.
+  auto blind = [&](size_t i, Value &r) {
+    Values results = b.domain([&] {
+      Value sum = sumSoFar(i), mask = r ? r : randomLike(b, x[i]);
+      Value ones = isWide(word) ? ConstantOp::create(b, word, allOnes) : b.constant(allOnes);
+      sum = b.apply(Xor, sum, b.apply(And, mask, b.apply(Xor, x[i], ones)));
+      return Values{sum, b.apply(Xor, y[i], mask), mask};
+    });
+    z[i] = results[0];
+    r = r ? r : results[2];
+    return results[1];
   };
-  auto accumulate = [&](size_t i, Value ownHalf, Value blindedY) {
-    Value crossHalf = b.domainOfOne([&] { return b.apply(And, x[i], blindedY); });
-    z[i] = b.domainOfOne([&] { return b.apply(Xor, z[i], b.apply(Xor, ownHalf, crossHalf)); });
-  };
-  for (size_t i = 0; i < x.size(); ++i) {
-    for (size_t j = i + 1; j < x.size(); ++j) {
-      Value r = randomLike(b, x[i]);
-      Values fromI = blind(i, r);
-      Values fromJ = blind(j, r);
-      accumulate(i, fromI[0], fromJ[1]);
-      accumulate(j, fromJ[0], fromI[1]);
+  for (size_t i = 0; i < n; ++i) {
+    for (size_t j = i + 1; j < n; ++j) {
+      Value r, fromI = blind(i, r), fromJ = blind(j, r);
+      crossHalves[i] = b.domainOfOne([&] { return b.apply(And, x[i], fromJ); });
+      crossHalves[j] = b.domainOfOne([&] { return b.apply(And, x[j], fromI); });
     }
   }
+  for (size_t i = 0; i < n; ++i)
+    z[i] = b.domainOfOne([&] { return sumSoFar(i); });
   return z;
 }
 
@@ -125,17 +131,33 @@ Values mask::buildLinearRefresh(WordBuilder &b, const Values &x, Type sharing) {
   return stepAndRefresh(b, x, sharing, [](Value share) { return share; });
 }
 
-Value mask::buildDeclassify(WordBuilder &b, const Values &x, Type sharing) {
+static Value buildSecret(WordBuilder &b, const Values &x, Type sharing) {
   Group group{b, sharing};
   Values fresh = buildSniRefresh(b, x, sharing);
-  // Together the fresh shares say no more than their sum, which is about to be public.
-  Value sum = b.domainOfOne([&] {
+  // Together the fresh shares say no more than their sum.
+  return b.domainOfOne([&] {
     Value partial = fresh.front();
     for (Value share : llvm::drop_begin(fresh))
       partial = group.plus(partial, share);
     return partial;
   });
-  return RevealOp::create(b, b.getI32Type(), sum);
+}
+
+Value mask::buildDeclassify(WordBuilder &b, const Values &x, Type sharing) {
+  return RevealOp::create(b, b.getI32Type(), buildSecret(b, x, sharing));
+}
+
+Values mask::buildRecombine(WordBuilder &b, const Values &x, Type sharing) {
+  Values y{buildSecret(b, x, sharing)};
+  y.resize(x.size(), ConstantOp::create(b, x[0].getType(), 0));
+  return y;
+}
+
+Values mask::buildFresh(WordBuilder &b, SharingType sharing) {
+  Values y{ConstantOp::create(b, shareTypeOf(sharing), 0)};
+  while (y.size() < sharing.getShares())
+    y.push_back(b.domainOfOne([&] { return Group{b, sharing}.draw(); }));
+  return y;
 }
 
 /// Algorithm 2 of "One-Hot Conversion" (D'Anvers, EUROCRYPT 2023).

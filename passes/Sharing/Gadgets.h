@@ -8,12 +8,14 @@
 
 namespace maskc::mask {
 
-Values buildIswAnd(WordBuilder &b, const Values &x, const Values &y);
+Values buildIswProduct(WordBuilder &b, const Values &x, const Values &y, Type sharing);
 Values buildPiniAnd(WordBuilder &b, const Values &x, const Values &y);
 Values buildSniRefresh(WordBuilder &b, const Values &x, Type sharing);
 Values buildLinearRefresh(WordBuilder &b, const Values &x, Type sharing);
 /// Returns the secret, as a public value.
 Value buildDeclassify(WordBuilder &b, const Values &x, Type sharing);
+Values buildFresh(WordBuilder &b, SharingType sharing);
+Values buildRecombine(WordBuilder &b, const Values &x, Type sharing);
 Values buildRotateByShare(WordBuilder &b, const Values &x, const Values &amount);
 
 } // namespace maskc::mask

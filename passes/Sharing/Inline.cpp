@@ -1,7 +1,8 @@
 //===- Inline.cpp - Keep shares out of calls ------------------------------===//
 // Requires: a checked source.
 // Ensures:  each remaining call passes only arrays and public values, and returns nothing; code
-//           that handles shares one by one is inside a mask.leaf with its function's claim.
+//           that handles shares one by one is inside a mask.leaf with its function's claim. What a
+//           function says about slicing and refreshing stands on the loops and gadgets concerned.
 
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
@@ -51,6 +52,28 @@ bool passesValuesInRegisters(func::FuncOp function) {
          llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<SharingType, WordType>);
 }
 
+/// A wish to be sliced goes to the loop round the call, or else on to the caller.
+void passStyleOn(func::FuncOp callee, func::CallOp call) {
+  auto caller = call->getParentOfType<func::FuncOp>();
+  Operation *heir = call->getParentOfType<scf::ForOp>();
+  if (heir && callee->hasAttr(kPlainAttr))
+    heir->setAttr(kPlainAttr, callee->getAttr(kPlainAttr));
+  heir = heir ? heir : caller;
+  auto wish = callee->getAttrOfType<BoolAttr>(kSlicedAttr);
+  if (wish && (!heir->hasAttr(kSlicedAttr) || (wish.getValue() && heir != caller)))
+    heir->setAttr(kSlicedAttr, wish);
+}
+
+void applyStyle(func::FuncOp function, Attribute sliced) {
+  function.getBody().walk([&](Operation *op) {
+    bool isLoop = isa<scf::ForOp>(op);
+    if (function->hasAttr(kPlainAttr) && (isLoop || isa<LeafOp>(op) || claimOfGadget(op)))
+      op->setAttr(kPlainAttr, function->getAttr(kPlainAttr));
+    if (sliced && isLoop)
+      op->setAttr(kSlicedAttr, sliced);
+  });
+}
+
 struct Inline : impl::InlineBase<Inline> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -77,11 +100,16 @@ struct Inline : impl::InlineBase<Inline> {
   void inlineInto(func::FuncOp caller) {
     if (!finished.insert(caller).second)
       return;
+    Attribute ownWish = caller->getAttr(kSlicedAttr);
     caller.walk([&](func::CallOp call) {
       func::FuncOp callee = calleeOf(call);
       if (!isInlined(callee))
         return;
       inlineInto(callee);
+      if (llvm::none_of(callee.getArgumentTypes(), llvm::IsaPred<MemRefType>))
+        passStyleOn(callee, call);
+      if (caller->hasAttr(kEntryAttr) && callee->hasAttr(kPlainAttr))
+        caller->setAttr(kPlainAttr, callee->getAttr(kPlainAttr));
       IRMapping copies;
       copies.map(callee.getArguments(), call.getOperands());
       OpBuilder builder(call);
@@ -92,6 +120,7 @@ struct Inline : impl::InlineBase<Inline> {
         result.replaceAllUsesWith(copies.lookup(returned));
       call.erase();
     });
+    applyStyle(caller, ownWish);
   }
 
   DenseMap<Operation *, unsigned> calls;

@@ -147,11 +147,35 @@ bool needsSign(Operation *op) {
   return isa<arith::ShRSIOp, arith::IndexCastOp>(op);
 }
 
+LogicalResult checkWholeWord(Operation *access) {
+  ValueRange arrayAndIndex = access->getOperands().take_back(2);
+  auto array = cast<MemRefType>(arrayAndIndex[0].getType());
+  unsigned bytes = elementBytes(array);
+  if (bitsOf(array.getElementType()) != 8 * bytes || !sharingIn(array))
+    return access->emitOpError("needs an array of sharings of 8, 16, 32 or 64 bits");
+  return checkIndex(access, arrayAndIndex[1], array.getNumElements() * bytes / 4, "whole words");
+}
+
+/// What only the compiler may say, since a proof takes its word for it.
+bool isReserved(Operation *op) {
+  auto resize = dyn_cast<WordResizeOp>(op);
+  return isa<CastOp, IsolateOp, FreshOp, RecombineOp>(op) || (resize && resize.getModulus()) ||
+         op->hasAttr("among") || op->hasAttr(kBatchedAttr) || op->hasAttr(kSameShareAttr);
+}
+
+bool isOpen(Type type) { return isa_and_present<UIntType>(sharingIn(type)); }
+
 LogicalResult checkOperation(Operation *op) {
+  if (isReserved(op))
+    return op->emitOpError("is, in this form, a step of the compiler's own; use mask.convert");
+  if (isa<SharewiseOp, RowOp>(op) &&
+      (llvm::any_of(op->getOperandTypes(), isOpen) || llvm::any_of(op->getResultTypes(), isOpen)))
+    return op->emitOpError("needs to know the kind of its sharings: mask.convert them first");
   for (Type type : op->getResultTypes()) {
     if (failed(checkType(op, type)))
       return failure();
-    if (isa<MemRefType>(type) && !isa<RowOp, TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+    if (isa<MemRefType>(type) &&
+        !isa<RowOp, PinOp, TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
       return op->emitOpError("cannot give an array as its result");
   }
   for (Region &region : op->getRegions())
@@ -176,6 +200,7 @@ LogicalResult checkOperation(Operation *op) {
         return checkIndex(access, access.getIndices().front(),
                           access.getMemRefType().getNumElements(), "elements");
       })
+      .Case<LoadWordOp, StoreWordOp>(checkWholeWord)
       .Case([](RowOp row) {
         return checkIndex(row, row.getShare(), rowCount(row.getArray().getType()), "shares");
       })

@@ -19,6 +19,12 @@ func::FuncOp mask::entryOf(ModuleOp module) {
   return nullptr;
 }
 
+Claim mask::claimOfEntry(ModuleOp module) {
+  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  auto claim = interface ? interface.getAs<StringAttr>("claim") : nullptr;
+  return symbolizeClaim(claim ? claim.getValue() : "").value_or(Claim::None);
+}
+
 LogicalResult mask::requireBodies(ModuleOp module) {
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (!function.getBody().hasOneBlock())
@@ -34,8 +40,8 @@ static bool mayHave(Value array) {
   for (size_t next = 0; next < aliases.size(); ++next) {
     for (OpOperand &use : aliases[next].getUses()) {
       Operation *user = use.getOwner();
-      if (auto row = dyn_cast<RowOp>(user))
-        aliases.insert(row);
+      if (isa<RowOp, PinOp>(user))
+        aliases.insert(user->getResult(0));
       else if (auto sharewise = dyn_cast<SharewiseOp>(user))
         aliases.insert(sharewise.getShareArguments()[use.getOperandNumber()]);
       else if (func::FuncOp callee = calleeOf(user))

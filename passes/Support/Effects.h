@@ -9,6 +9,7 @@ namespace maskc::mask {
 /// The function that `op` calls, if it is a call.
 func::FuncOp calleeOf(Operation *op);
 func::FuncOp entryOf(ModuleOp module);
+Claim claimOfEntry(ModuleOp module);
 
 /// Passes that follow calls need this first.
 LogicalResult requireBodies(ModuleOp module);

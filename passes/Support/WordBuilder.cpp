@@ -21,7 +21,8 @@ Value WordBuilder::random(unsigned bits, std::optional<uint32_t> modulus) {
 
 Value WordBuilder::resize(Value input, unsigned bits, bool exact) {
   Type type = getType<WordType>(bits);
-  return input.getType() == type ? input : WordResizeOp::create(*this, type, input, exact);
+  return input.getType() == type ? input
+                                 : WordResizeOp::create(*this, type, input, exact, IntegerAttr());
 }
 
 Value WordBuilder::apply(Opcode opcode, Value lhs, Value rhs, unsigned bits,

@@ -37,8 +37,11 @@ class Program:
         return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
 
     def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> None:
-        """Runs `passes` on the checked source with its entry. `once` leaves out the entry's repetition by `count`."""
-        source = self.source
+        """Runs `passes` on the checked source with its entry.
+
+        `once` leaves out the entry's repetition by `count`, unless that can change the code for one value.
+        """
+        source, once = self.source, once and not self.module.may_be_sliced
         wrap = [f"count={self.parameters['count'] if source.adds_count and not once else 1}"]
         if self.entry is not None:
             wrap.append(f"name={check_entry(self.entry)}")

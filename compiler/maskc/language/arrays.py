@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar, cast, overload
 
+from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, public_node
-from maskc.language.secret import Secret
+from maskc.language.secret import Secret, concat
 from maskc.language.shares import Shares
 from maskc.language.trace import Node, Traced, active
-from maskc.language.types import ArrayOf, Element, Public, Sharing
+from maskc.language.types import REGISTER_BITS, ArrayOf, Bool, Element, Mod2k, ModQ, Public, Sharing, UInt
 
-T = TypeVar("T", Shares, Int)
+T = TypeVar("T", Secret, Shares, Int)
 
 
 class Array(Traced, Generic[T]):
     """Indexed by public values. Each share has its own row in memory."""
 
-    def __init__(self, node: Node, type_: ArrayOf) -> None:
+    def __init__(self, node: Node, type_: ArrayOf, *, plain: bool = False) -> None:
         self.node = node
         self.type = type_
+        self._plain = plain
 
     def __len__(self) -> int:
         assert isinstance(self.type.length, int)
@@ -34,61 +36,147 @@ class Array(Traced, Generic[T]):
         node = trace.emit_one("memref.load", [self.node, position(index, len(self))], element.mlir(trace.shares))
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.extui", [node], "i32")
-        value: T = wrap(node, element)
+        value: T = wrap(node, element, plain=self._plain)
         return value
 
-    def __setitem__(self, index: Int | int, value: T | int) -> None:
+    def __setitem__(self, index: Int | int, value: T | Secret | Int | int) -> None:
         trace, element = active(), self.type.element
-        node = unwrap(value, element, "an element of this array")
+        node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))
         trace.emit("memref.store", [node, self.node, position(index, len(self))])
         self.node.inherit([node])
 
+    def packed(self, bits: int) -> Packed:
+        """The same memory as little-endian secrets of 32 or 64 bits, as far as they are whole."""
+        element = self.type.element
+        if not isinstance(element, Bool | UInt) or element.bits not in (8, 16, 32, 64) or bits not in (32, 64):
+            raise refusal(
+                f"packed() makes 32 or 64 bits of Boolean elements of 8, 16, 32 or 64, not {bits} of {element}"
+            )
+        node = unwrap(self, ArrayOf(Bool(element.bits), len(self)), "this array")
+        return Packed(node, bits, len(self) * element.bits // bits)
+
+
+class Packed:
+    """Made by `Array.packed()`."""
+
+    def __init__(self, node: Node, bits: int, length: int) -> None:
+        self._node, self._bits, self._length = node, bits, length
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Secret]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: Int | int) -> Secret:
+        word = Bool(REGISTER_BITS)
+        return concat(*(Shares.emit("load_word", [self._node, at], word) for at in self._words(index)))
+
+    def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
+        whole = Secret.of(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
+        for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
+            active().emit("mask.store_word", [part.shares().node, self._node, at])
+
+    def _words(self, index: Int | int) -> list[Node]:
+        first, words = checked_index(index, len(self)), self._bits // REGISTER_BITS
+        return [position(first * words + word, words * len(self)) for word in range(words)]
+
 
 def position(index: Int | int, length: int) -> Node:
+    return active().emit_one("arith.index_cast", [public_node(checked_index(index, length))], "index")
+
+
+def checked_index(index: Int | int, length: int) -> Int | int:
     """A public index into `length` elements. A negative constant counts from the end."""
-    if isinstance(index, Secret):
+    if isinstance(index, Hidden):
         raise index.as_index()
     if not isinstance(index, Int):
         if isinstance(index, slice):
-            raise refusal("an array takes one index, not a slice")
+            raise refusal("an array takes one index, not a slice; write [x[i] for i in range(start, stop)]")
+        if isinstance(index, tuple):
+            raise refusal("an array has one dimension; write x[row * width + column]")
         index = index.__index__()
         if not -length <= index < length:
             raise refusal(f"index {index} is outside an array of {length} elements")
         index %= length
-    return active().emit_one("arith.index_cast", [public_node(index)], "index")
+    return index
 
 
-def wrap(node: Node, type_: Element | ArrayOf) -> Any:
+def wrap(node: Node, type_: Element | ArrayOf, *, plain: bool = False) -> Any:
+    """With `plain`, a sharing becomes a Secret, as an open one always does."""
     if isinstance(type_, ArrayOf):
-        return Array(node, type_)
-    return Shares.of(node, type_) if isinstance(type_, Sharing) else Int(node)
+        return Array(node, type_, plain=plain)
+    if not isinstance(type_, Sharing):
+        return Int(node)
+    return Secret.of(node, type_) if plain or isinstance(type_, UInt) else Shares.of(node, type_)
 
 
 def type_of(value: object) -> Element | ArrayOf | None:
-    return value.type if isinstance(value, Shares | Array) else Public() if isinstance(value, Int | int) else None
+    if isinstance(value, Secret | Shares | Array):
+        return value.type
+    return Public() if isinstance(value, Int | int) else None
 
 
-def unwrap(value: Any, expected: Element | ArrayOf, role: str) -> Node:
-    """The node of `value`, which must be of the expected type."""
+def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = False) -> Node:
+    """The node of `value` in the expected type. Only a Secret, or anything if `plain`, is converted to it."""
     actual, shares = type_of(value), active().shares
-    if isinstance(expected, Public) and isinstance(value, Secret):
+    if isinstance(expected, Public) and isinstance(value, Hidden):
         raise value.unmasking()
     if isinstance(expected, Public) and isinstance(actual, Public):
         return public_node(value)
+    advice = ""
+    if isinstance(expected, Sharing) and (plain or isinstance(value, Secret) or isinstance(expected, UInt)):
+        if actual == expected:
+            return cast("Node", value.node)
+        if isinstance(actual, Public) or (isinstance(actual, Sharing) and actual.modulus == expected.modulus):
+            return Secret(value, expected).node_as(expected)
+        advice = _advice(actual, expected)
+    elif isinstance(expected, ArrayOf) and isinstance(actual, ArrayOf) and _may_pin(actual, expected):
+        return active().emit_one("mask.pin", [value.node], expected.mlir(shares))
     if actual is None or actual.mlir(shares) != expected.mlir(shares):
-        raise refusal(f"{role} must be {expected}, but is {actual or type(value).__name__}")
-    node: Node = value.node
-    return node
+        raise refusal(
+            f"{role} must be {expected}, but is {actual or type(value).__name__}{advice or _advice_on_shape(value, expected)}"
+        )
+    return cast("Node", value.node)
 
 
+def _may_pin(actual: ArrayOf, expected: ArrayOf) -> bool:
+    elements = actual.element, expected.element
+    return (
+        actual.length == expected.length
+        and actual.element.modulus == expected.element.modulus
+        and {type(element) for element in elements} in ({UInt, Bool}, {UInt, Mod2k})
+    )
+
+
+def _advice(actual: Element | ArrayOf | None, expected: Sharing) -> str:
+    if not isinstance(actual, Sharing):
+        return ""
+    if isinstance(expected, ModQ):
+        return f"; write x.mod({expected.modulus})"
+    return f"; write x{'.integer()' * isinstance(actual, ModQ)}.resize({expected.bits})"
+
+
+def _advice_on_shape(value: object, expected: Element | ArrayOf) -> str:
+    if isinstance(expected, ArrayOf):
+        return f"; copy the values into an array({expected.element}, {expected.length})"
+    return "; take one element, or join several with concat()" if isinstance(value, Array | list | tuple) else ""
+
+
+@overload
+def array(element: UInt, length: int) -> Array[Secret]: ...  # type: ignore[overload-overlap]
 @overload
 def array(element: Sharing, length: int) -> Array[Shares]: ...
 @overload
+def array(element: Sharing, length: int, holds: type[Secret]) -> Array[Secret]: ...
+@overload
 def array(element: Public, length: int) -> Array[Int]: ...
-def array(element: Element, length: int) -> Array[Any]:
-    """A new array on the stack, full of zeros."""
+def array(element: Element, length: int, holds: type[Secret] | None = None) -> Array[Any]:
+    """A new array on the stack, full of zeros. Its elements are Secrets if it `holds` those, or is of UInt."""
     trace, type_ = active(), ArrayOf(element, length, "inout").resolve({})
+    if holds not in (None, Secret):
+        raise refusal("the third argument of array() is Secret, or is left out")
     node = trace.emit_one("memref.alloca", [], type_.mlir(trace.shares), operandSegmentSizes="array<i32: 0, 0>")
-    return Array(node, type_)
+    return Array(node, type_, plain=holds is Secret)

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from maskc.errors import MaskcError
 from maskc.language.arrays import type_of
+from maskc.language.hidden import Hidden
 from maskc.language.places import Span, current_span, refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
@@ -16,11 +17,11 @@ from maskc.language.shares import Shares
 from maskc.language.trace import Entry, Node, Scope, Trace, active
 from maskc.language.words import Word
 
-T = TypeVar("T", Shares, Word, Int)
+T = TypeVar("T", Secret, Shares, Word, Int)
 
 
 class Variable(Generic[T]):
-    """A value that a loop may change. Read and assign `.value`."""
+    """A value that a loop or a branch may change. Read and assign `.value`."""
 
     def __init__(self, value: T | int) -> None:
         self._value: Any = _traced(value)
@@ -33,7 +34,8 @@ class Variable(Generic[T]):
 
     @value.setter
     def value(self, value: T | int) -> None:
-        new, old = _traced(value), self._value
+        old = self._value
+        new = Secret(value, old.type) if isinstance(old, Secret) and not isinstance(value, Word) else _traced(value)
         if _kind(new) != _kind(old):
             raise refusal(f"this Variable holds {_kind(old)}, so it cannot take {_kind(new)}")
         self._value = new
@@ -44,11 +46,11 @@ class Variable(Generic[T]):
         self._value.node = node
 
 
-def _traced(value: object) -> Shares | Word | Int:
+def _traced(value: object) -> Secret | Shares | Word | Int:
     if isinstance(value, int):
         return Int(public_node(value))
-    if not isinstance(value, Shares | Word | Int):
-        raise refusal(f"a Variable holds a sharing, a word or a public value, not {type(value).__name__}")
+    if not isinstance(value, Secret | Shares | Word | Int):
+        raise refusal(f"a Variable holds a secret, a sharing, a word or a public value, not {type(value).__name__}")
     return value
 
 
@@ -60,7 +62,7 @@ def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Iter
     """Like range(), but compiled to a loop. The body is traced, so only a Variable or an array may change in it."""
     start, stop = (0, first) if stop is None else (first, stop)
     for bound in (start, stop, step):
-        if isinstance(bound, Secret):
+        if isinstance(bound, Hidden):
             raise bound.as_bound()
     if not isinstance(step, int) or not 1 <= step < 2**30:
         raise refusal("the step of a loop must be a positive constant")

@@ -52,6 +52,7 @@ class Gadget(Generic[R]):
         flawed: str | None = None,
         assumes: str | None = None,
         reduced: Callable[..., dict[str, Any]] | None = None,
+        sliced: bool | None = None,
     ) -> None:
         self.function = function
         self.name = name
@@ -61,6 +62,7 @@ class Gadget(Generic[R]):
         self.flawed = flawed
         self.assumes = assumes
         self.reduced = reduced
+        self.sliced = sliced
         self.description = inspect.getdoc(function) or ""
         self._outputs = outputs
         code = function.__code__
@@ -95,14 +97,22 @@ class Gadget(Generic[R]):
             values = complete(signature.parameters, parameters)
             symbol = self._define(trace, values, "private")
         operands = [
-            unwrap(given[name], declared.resolve(values), f"argument '{name}' of {self.name}")
+            unwrap(
+                given[name],
+                declared.resolve(values),
+                f"argument '{name}' of {self.name}",
+                plain=name in signature.plain,
+            )
             for name, declared in signature.inputs.items()
         ]
         types = [declared.resolve(values) for declared in signature.results.values()]
         nodes = trace.emit(
             "func.call", operands, [t.mlir(trace.shares) for t in types], {"callee": f"@{quoted(symbol)}"}
         )
-        results = tuple(map(wrap, nodes, types))
+        results = tuple(
+            wrap(node, type_, plain=name in signature.plain_results)
+            for node, type_, name in zip(nodes, types, signature.results, strict=True)
+        )
         returned: Any = results[0] if len(results) == 1 else results or None
         return returned  # type: ignore[no-any-return]
 
@@ -116,12 +126,12 @@ class Gadget(Generic[R]):
         if (order := trace.shares - 1) not in self.orders:
             raise ParameterError(f"{self.name} works at {orders_text(self.orders)}, not at order {order}")
         symbol = trace.new_symbol(key, self.name)
-        outer = trace.scopes, trace.log, trace.rehearsing
-        trace.scopes, trace.log, trace.rehearsing = [], [], False
+        outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
+        trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
         trace.running.add(key)
         self._trace_function(trace, parameters, {"sym_name": quoted(symbol), "sym_visibility": quoted(visibility)})
         trace.running.remove(key)
-        trace.scopes, trace.log, trace.rehearsing = outer
+        trace.scopes, trace.log, trace.rehearsing, trace.is_plain = outer
         return symbol
 
     def _trace_function(self, trace: Trace, parameters: dict[str, Any], attributes: dict[str, str]) -> None:
@@ -134,7 +144,10 @@ class Gadget(Generic[R]):
         for name, node in zip(inputs, nodes, strict=True):
             node.span = spans.get(name, self._span)
             node.origin = Origin(node.span, name) if "!mask." in node.type else None
-        arguments = {name: wrap(node, inputs[name]) for name, node in zip(inputs, nodes, strict=True)}
+        arguments = {
+            name: wrap(node, inputs[name], plain=name in signature.plain)
+            for name, node in zip(inputs, nodes, strict=True)
+        }
         returned = self.function(**arguments, **parameters, **({signature.rng: Rng()} if signature.rng else {}))
 
         trace.require_innermost(scope)
@@ -143,7 +156,8 @@ class Gadget(Generic[R]):
             if len(values) != len(results):
                 raise MaskcError(f"{self.name} declares {len(results)} results, but returns {len(values)}")
             yielded = [
-                unwrap(value, results[name], f"result '{name}'") for name, value in zip(results, values, strict=True)
+                unwrap(value, results[name], f"result '{name}'", plain=name in signature.plain_results)
+                for name, value in zip(results, values, strict=True)
             ]
             trace.close(scope, "func.return", yielded)
         attributes |= {
@@ -152,6 +166,10 @@ class Gadget(Generic[R]):
             "res_attrs": _describe(results),
             "mask.claim": quoted(self.claim),
         }
+        if trace.is_plain or signature.plain:
+            attributes["mask.plain"] = "unit"
+        if self.sliced is not None:
+            attributes["mask.sliced"] = str(self.sliced).lower()
         trace.emit_global("func.func", attributes, self._span, scope)
 
 
@@ -160,6 +178,11 @@ class Module:
     text: str
     code: str  # the text without its source locations
     gadgets: tuple[Gadget[Any], ...] = ()  # all that were traced
+
+    @property
+    def may_be_sliced(self) -> bool:
+        """If so, the code for one value depends on how many there are."""
+        return "mask.plain" in self.code or "mask.sliced" in self.code
 
 
 def _describe(types: Mapping[str, object]) -> str:
@@ -193,6 +216,7 @@ def gadget(
     flawed: str | None = None,
     assumes: str | None = None,
     reduced: Callable[..., dict[str, Any]] | None = None,
+    sliced: bool | None = None,
 ) -> Callable[[Callable[..., R]], Gadget[R]]:
     """Declares a gadget.
 
@@ -200,7 +224,10 @@ def gadget(
     `outputs` names the results in the generated header.
     `flawed` says why the gadget is known to be insecure, and `assumes` what it needs of its inputs.
     `reduced` takes parameters by name, and gives those of an instance that is small enough to enumerate.
+    `sliced` says whether to bitslice the gadget's loops, and those that call it; by default, where that is faster.
     """
+    if not isinstance(sliced, bool | None):
+        raise refusal("a gadget's sliced is True or False")
     if claims not in list(Claim):
         raise refusal("a gadget claims PROBING, NI, SNI or PINI")
     if not isinstance(orders, range) or not orders or orders.step != 1:
@@ -222,6 +249,7 @@ def gadget(
             flawed=flawed,
             assumes=assumes,
             reduced=reduced,
+            sliced=sliced,
         )
 
     return declare

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 from maskc.errors import unknown
 from maskc.language.places import refusal
 from maskc.language.public import Int, public_node
+from maskc.language.secret import Secret
 from maskc.language.shares import Shares, constant, on_each_share
 from maskc.language.trace import active
-from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
+from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
 from maskc.language.words import Word
+
+Whole = TypeVar("Whole", Secret, Shares)
 
 
 def _require(function: str, value: Shares, *kinds: type[Sharing]) -> None:
     if not isinstance(value, Shares) or not isinstance(value.type, kinds):
         actual = value.type if isinstance(value, Shares) else type(value).__name__
-        raise refusal(f"{function} needs a {' or '.join(kind.__name__ for kind in kinds)} sharing, but got {actual}")
+        advice = f"; write x.shares({kinds[0].__name__})" if isinstance(value, Secret) else ""
+        names = " or ".join(kind.__name__ for kind in kinds)
+        raise refusal(f"{function} needs a {names} sharing, but got {actual}{advice}")
 
 
 def _require_narrow(function: str, *widths: int) -> None:
@@ -43,10 +48,22 @@ def secand(x: Shares, y: Shares, variant: Literal["isw", "pini"] = "pini") -> Sh
     return Shares.emit("secand", [x.node, y.node], x.type, variant=_variant(variant, ("isw", "pini")))
 
 
-def refresh(x: Shares, variant: Literal["sni", "linear"] = "sni") -> Shares:
+def secmul(x: Shares, y: Shares) -> Shares:
+    """Shares of x * y, for x and y that are shared independently."""
+    _require("secmul", x, Mod2k, ModQ)
+    _require("secmul", y, Mod2k, ModQ)
+    if x.type != y.type:
+        raise refusal(f"secmul needs two sharings of one modulus, but got {x.type} and {y.type}")
+    _require_narrow("secmul", x.bits)
+    return Shares.emit("secmul", [x.node, y.node], x.type)
+
+
+def refresh(x: Whole, variant: Literal["sni", "linear"] = "sni") -> Whole:
     """New shares of the same secret."""
-    _require("refresh", x, Bool, Mod2k, ModQ)
-    return Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
+    if not isinstance(x, Secret):
+        _require("refresh", x, Bool, Mod2k, ModQ)
+    fresh = Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
+    return type(x).of(fresh.node, x.type)
 
 
 def rotate_by_share(x: Shares, amount: Shares) -> Shares:
@@ -69,7 +86,8 @@ def sharewise_parity(x: Shares, masks: Sequence[int]) -> Shares:
 
 def embed(value: Int | int, type_: Sharing) -> Shares:
     """A public value as a sharing: share 0 holds it, and the others are zero."""
-    type_ = type_.resolve({})
+    if isinstance(type_ := type_.resolve({}), UInt):
+        raise refusal(f"{type_} has no shares of its own; write Secret(value, {type_})")
     return constant(value, type_) if isinstance(value, int) else Shares.emit("embed", [public_node(value)], type_)
 
 
@@ -83,8 +101,9 @@ def sharewise(
     return on_each_share(function, inputs, kind)
 
 
-def declassify(x: Shares) -> Int:
+def declassify(x: Secret | Shares) -> Int:
     """The secret, which is public from here on. The shares are refreshed before they meet."""
-    _require("declassify", x, Bool, Mod2k, ModQ)
+    if not isinstance(x, Secret):
+        _require("declassify", x, Bool, Mod2k, ModQ)
     _require_narrow("declassify", x.bits)
     return Int(active().emit_one("mask.declassify", [x.node], "i32"))

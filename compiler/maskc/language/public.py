@@ -9,10 +9,13 @@ from maskc.language.trace import Node, Traced, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
+_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")  # as arith numbers them
 
 
 class Int(Traced):
-    """A public, unsigned 32-bit value. Its arithmetic wraps."""
+    """A public, unsigned 32-bit value. Its arithmetic wraps, and a comparison gives 0 or 1."""
+
+    test: Node | None = None  # the comparison that this is the result of
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -44,18 +47,46 @@ class Int(Traced):
     def __rshift__(self, amount: Int | int) -> Int:
         return _binary("shrui", self, checked_shift(amount))
 
+    def __invert__(self) -> Int:
+        return self ^ -1
+
+    def __neg__(self) -> Int:
+        return 0 - self
+
+    def __eq__(self, other: Int | int) -> Int:  # type: ignore[override]
+        return _compare("eq", self, other)
+
+    def __ne__(self, other: Int | int) -> Int:  # type: ignore[override]
+        return _compare("ne", self, other)
+
+    def __lt__(self, other: Int | int) -> Int:
+        return _compare("ult", self, other)
+
+    def __le__(self, other: Int | int) -> Int:
+        return _compare("ule", self, other)
+
+    def __gt__(self, other: Int | int) -> Int:
+        return _compare("ugt", self, other)
+
+    def __ge__(self, other: Int | int) -> Int:
+        return _compare("uge", self, other)
+
+    def __floordiv__(self, other: object) -> NoReturn:
+        raise refusal("a public value has no division, since its time varies; write >> or & for a power of two")
+
+    __truediv__ = __mod__ = __divmod__ = __floordiv__
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
 
     def __bool__(self) -> NoReturn:
-        raise refusal("this public value is known only when the gadget runs, so Python cannot branch on it")
+        raise refusal(
+            "this public value is known only when the gadget runs, so Python cannot branch on it; "
+            "write 'with when(condition):' or select(condition, a, b)"
+        )
 
     def __index__(self) -> NoReturn:
         raise refusal(
             "this public value is known only when the gadget runs; use loop() for range(), table() for a list"
         )
-
-    def __eq__(self, other: object) -> NoReturn:
-        self.__bool__()
 
     __hash__ = None  # type: ignore[assignment]
 
@@ -64,6 +95,25 @@ def _binary(name: str, lhs: Int | int, rhs: Int | int) -> Int:
     if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
         return NotImplemented
     return Int(active().emit_one(f"arith.{name}", [public_node(lhs), public_node(rhs)], "i32"))
+
+
+def _compare(predicate: str, lhs: Int, rhs: Int | int) -> Int:
+    if not isinstance(rhs, Int | int):
+        return NotImplemented
+    if isinstance(rhs, int) and not 0 <= rhs < _WORD:
+        raise refusal(f"a public value is from 0 to 2^32 - 1, so it cannot be compared with {rhs}")
+    trace, number = active(), _PREDICATES.index(predicate)
+    test = trace.emit_one("arith.cmpi", [lhs.node, public_node(rhs)], "i1", predicate=f"{number} : i64")
+    truth = Int(trace.emit_one("arith.extui", [test], "i32"))
+    truth.test = test
+    return truth
+
+
+def test_of(condition: Int) -> Node:
+    """Whether `condition` is not zero, as an i1."""
+    test = condition.test or (condition != 0).test
+    assert test
+    return test
 
 
 def checked_shift(amount: Int | int, bits: int = REGISTER_BITS) -> Int | int:

@@ -1,95 +1,322 @@
-"""What Python must never do with a secret, and how that is explained."""
+"""The plain style: secrets with ordinary operators, which the compiler masks."""
 
 from __future__ import annotations
 
-from typing import NoReturn
+from typing import NoReturn, Self
 
-from maskc.errors import CheckFailedError, Note, Place
-from maskc.language.places import current_span, text_at, users_frame
-from maskc.language.trace import Traced
+from maskc.language.hidden import Hidden
+from maskc.language.places import refusal
+from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.shares import Shares
+from maskc.language.trace import Node, active
+from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
+from maskc.language.words import Word, check_width, word_type
 
 
-class Secret(Traced):
-    def __bool__(self) -> NoReturn:
-        raise self.leak(
-            "cannot branch on {secret}: timing and power would reveal it",
-            "compute both sides, and choose with b ^ secand(mask, a ^ b); use {declassify} only if it may be public",
-        )
+class Secret(Hidden):
+    """An unsigned integer mod 2^bits or mod q. Both operands of an operator must have the same modulus."""
 
-    def __index__(self) -> NoReturn:
-        raise self.leak(
-            "cannot use {secret} as a loop bound or an index: timing and power would reveal it",
-            "loop to a public bound, and look a masked word up in a table() or a Table; "
-            "use {declassify} only if it may be public",
-        )
+    type: UInt | ModQ
 
-    def __int__(self) -> NoReturn:
+    def __init__(self, value: Secret | Shares | Int | int, type_: Sharing | None = None) -> None:
+        """The secret of a sharing, or a public value as a secret of the given type."""
+        if isinstance(value, Secret | Shares):
+            wanted = plain_type((type_ or value.type).resolve({}))
+            if wanted.modulus != value.type.modulus:
+                raise mixed_moduli(wanted, plain_type(value.type))
+            node = value.node if value.type == wanted else _emit("convert", [value.node], wanted)
+        elif not isinstance(value, Int | int):
+            hint = "; make a sharing of the words first, with Shares(words)" if isinstance(value, Word) else ""
+            raise refusal(f"a secret combines with secrets, sharings and integers, not {type(value).__name__}{hint}")
+        elif type_ is None:
+            raise refusal("a public value has no width; write Secret(value, UInt(bits))")
+        elif isinstance(value, Int):
+            node = _emit("embed", [value.node], wanted := plain_type(type_.resolve({})))
+        else:
+            wanted = plain_type(type_.resolve({}))
+            node = _emit("literal", [], wanted, value=_i64(value % wanted.modulus))
+        self.node, self.type = node, wanted
+        active().is_plain = True
+
+    @classmethod
+    def of(cls, node: Node, type_: Sharing) -> Self:
+        secret = cls.__new__(cls)
+        Secret.__init__(secret, Shares.of(node, type_))
+        return secret
+
+    @property
+    def bits(self) -> int:
+        return self.type.bits
+
+    @property
+    def modulus(self) -> int:
+        return self.type.modulus
+
+    def shares(self, kind: type[Sharing] | None = None) -> Shares:
+        """Its shares: Boolean, or mod q if it is, unless `kind` is Mod2k."""
+        if kind not in ((None, ModQ) if isinstance(self.type, ModQ) else (None, Bool, Mod2k)):
+            raise refusal(
+                "the shares of an integer are Bool or Mod2k, and those of a residue ModQ; see mod() and integer()"
+            )
+        type_ = self.type if isinstance(self.type, ModQ) else (kind or Bool)(self.bits)
+        return Shares.of(self.node_as(type_), type_)
+
+    def node_as(self, type_: Sharing) -> Node:
+        return self.node if type_ == self.type else _emit("convert", [self.node], type_)
+
+    def mod(self, q: int, *, reduced: bool = False) -> Secret:
+        """Its remainder, as a value mod q. `reduced` promises that it is below q already, which is faster."""
+        type_ = ModQ(q).resolve({})
+        if not isinstance(type_, ModQ):
+            return self.integer().resize(type_.bits)
+        if type_ == self.type:
+            return self
+        return Secret.of(_emit("convert", [self.node], type_, **({"reduced": "unit"} if reduced else {})), type_)
+
+    def integer(self) -> Secret:
+        """A value mod q as the integer from 0 to q - 1."""
+        return Secret.of(self.node_as(UInt(self.bits)), UInt(self.bits))
+
+    # Bits
+
+    def resize(self, bits: int) -> Secret:
+        """The low `bits` bits, or the value extended with zeros."""
+        type_ = UInt(bits).resolve({})
+        self._require_integer("resize()")
+        return self if type_ == self.type else Secret.of(_emit("resize", [self.node], type_), type_)
+
+    def __getitem__(self, index: int | slice) -> Secret:
+        """`x[i]` is bit i, and `x[i:j]` bits i to j - 1."""
+        ends = (index.start, index.stop) if isinstance(index, slice) else (index,)
+        if not all(end is None or (isinstance(end, int) and -self.bits <= end <= self.bits) for end in ends):
+            raise refusal(f"the bits of this secret are numbered by constants from 0 to {self.bits - 1}; else write >>")
+        chosen = range(self.bits)[index if isinstance(index, slice) else slice(index, index + 1 or None)]
+        if not chosen or chosen.step != 1:
+            raise refusal(f"this picks no run of the secret's {self.bits} bits; write x[start:stop]")
+        self._require_integer("indexing")
+        return (self >> chosen.start).resize(len(chosen))
+
+    def split(self, bits: int) -> list[Secret]:
+        """Its parts of `bits` bits, lowest first."""
+        if not isinstance(bits, int) or bits < 1 or self.bits % bits:
+            raise refusal(f"{self.bits} bits do not split into parts of {bits}; resize() it first")
+        return [self[start : start + bits] for start in range(0, self.bits, bits)]
+
+    def parities(self, masks: list[int]) -> Secret:
+        """Any linear map: bit j of the result is the parity of `x & masks[j]`."""
+        self._require_integer("parities()")
+        if self.bits > REGISTER_BITS or not all(isinstance(mask, int) and 0 <= mask < self.modulus for mask in masks):
+            raise refusal(f"parities() takes up to {REGISTER_BITS} bits, and constant masks that fit them")
+        if len(masks) > REGISTER_BITS:
+            return concat(self.parities(masks[:REGISTER_BITS]), self.parities(masks[REGISTER_BITS:]))
+        type_, text = UInt(len(masks)).resolve({}), f"array<i64: {', '.join(map(str, masks))}>"
+        return Secret.of(_emit("sharewise_parity", [self.node], type_, masks=text), type_)
+
+    def __xor__(self, other: Operand) -> Secret:
+        self._require_fit(other)
+        return self._require_integer("^")._with("xor", self._like(other).node)
+
+    def __and__(self, other: Operand) -> Secret:
+        self._require_integer("&")
+        if isinstance(other, int):
+            mask = active().emit_one("mask.word.constant", [], word_type(self.bits), value=_i64(other % self.modulus))
+            return self._with("and", mask)
+        if isinstance(other, Int):
+            return self._with("and", other.node)
+        return self._with("secand", self._like(other).node, variant="1 : i32")
+
+    def __or__(self, other: Operand) -> Secret:
+        self._require_integer("|")
+        return self ^ other ^ (self & other)
+
+    def __invert__(self) -> Secret:
+        return self._require_integer("~") ^ -1
+
+    def __lshift__(self, amount: Operand) -> Secret:
+        return self._require_integer("<<")._move("shl", amount)
+
+    def __rshift__(self, amount: Operand) -> Secret:
+        return self._require_integer(">>")._move("shr", amount)
+
+    def rotl(self, amount: Operand) -> Secret:
+        return self._require_integer("rotl()")._move("rotl", amount)
+
+    def rotr(self, amount: Operand) -> Secret:
+        return self._require_integer("rotr()")._move("rotr", amount)
+
+    # Arithmetic
+
+    def __add__(self, other: Operand) -> Secret:
+        return self._with("add", self._like(other).node)
+
+    def __sub__(self, other: Operand) -> Secret:
+        return self._with("sub", self._like(other).node)
+
+    def __rsub__(self, other: Operand) -> Secret:
+        return self._like(other) - self
+
+    def __neg__(self) -> Secret:
+        return 0 - self
+
+    def __pos__(self) -> Secret:
+        return self
+
+    def __mul__(self, other: Operand) -> Secret:
+        check_width("mul", self.bits, other)
+        if isinstance(other, Int | int):
+            return self._with("mul", public_node(other, self.modulus))
+        return self._with("secmul", self._like(other).node)
+
+    __rxor__, __rand__, __ror__, __radd__, __rmul__ = __xor__, __and__, __or__, __add__, __mul__
+
+    # Comparisons, which give a secret of one bit
+
+    def __eq__(self, other: Operand) -> Secret:  # type: ignore[override]
+        if isinstance(self.type, ModQ) and not isinstance(other, Int | int):
+            return (self - other).integer() == 0
+        if isinstance(other, int) and not 0 <= other < self.modulus:
+            return Secret(0, UInt(1))
+        lhs, rhs = self._compared(other)
+        same = ~(lhs ^ rhs)
+        while same.bits > 1:
+            half = (same.bits + 1) // 2
+            padding = same.bits % 2 << half - 1
+            same = same[:half] & (same[half:].resize(half) ^ padding)
+        return same
+
+    def __ne__(self, other: Operand) -> Secret:  # type: ignore[override]
+        return ~(self == other)
+
+    def __lt__(self, other: Operand) -> Secret:  # type: ignore[override]
+        if isinstance(other, int) and not 0 < other < self.modulus:
+            return Secret(other > 0, UInt(1))
+        return _less(*self._compared(other))
+
+    def __gt__(self, other: Operand) -> Secret:  # type: ignore[override]
+        return ~(self < other + 1) if isinstance(other, int) else _less(*reversed(self._compared(other)))
+
+    def __le__(self, other: Operand) -> Secret:  # type: ignore[override]
+        return ~(self > other)
+
+    def __ge__(self, other: Operand) -> Secret:  # type: ignore[override]
+        return ~(self < other)
+
+    # What has no masked form
+
+    def __pow__(self, other: object) -> NoReturn:
+        raise refusal("secrets have no operator **; write x * x for a square, and ^ for XOR")
+
+    def __matmul__(self, other: object) -> NoReturn:
+        raise refusal("secrets have no operator @; write the sums and products, or parities() for a binary matrix")
+
+    def __abs__(self) -> NoReturn:
+        raise refusal("a secret is unsigned, so it has no abs(); write select(x[-1], -x, x) for two's complement")
+
+    def __iter__(self) -> NoReturn:
+        raise refusal("a secret is one value, not a sequence; write x.split(1) for its bits, or x.shares()")
+
+    def __setitem__(self, index: object, value: object) -> NoReturn:
+        raise refusal("the bits of a secret cannot be assigned; build a new one with concat(), or with & and ^")
+
+    def __rlshift__(self, other: object) -> NoReturn:
+        raise refusal("an integer has no width to be shifted in; write Secret(value, UInt(bits)) for it")
+
+    def __float__(self) -> NoReturn:
         raise self.unmasking()
 
-    def __eq__(self, other: object) -> NoReturn:
-        raise self.leak(
-            "cannot compare {secret}: the result would not be masked",
-            "compute the comparison on shares, with ^ and secand(); use {declassify} only if it may be public",
-        )
+    __rpow__, __rmatmul__, __rrshift__, __len__ = __pow__, __matmul__, __rlshift__, __iter__
+    __hash__ = None
 
-    def __floordiv__(self, other: object) -> NoReturn:
-        raise self.leak(
-            "cannot divide with {secret}: the time of a division depends on its operands",
-            "write >> or resize() for a power of two, and use a ModQ sharing for a remainder",
-        )
+    def _like(self, other: Operand) -> Secret:
+        return Secret(other, self.type)
 
-    __lt__ = __le__ = __gt__ = __ge__ = __eq__
-    __truediv__ = __mod__ = __divmod__ = __rfloordiv__ = __rtruediv__ = __rmod__ = __rdivmod__ = __floordiv__
-    __hash__ = None  # type: ignore[assignment]
+    def _with(self, name: str, rhs: Node, **attributes: str) -> Secret:
+        return Secret.of(_emit(name, [self.node, rhs], self.type, **attributes), self.type)
 
-    def unmasking(self) -> CheckFailedError:
-        return self.leak(
-            "cannot use {secret} as a public value: that would unmask it",
-            "keep it masked; write {declassify} only if it may be public",
-        )
+    def _require_integer(self, operator: str) -> Secret:
+        if isinstance(self.type, ModQ):
+            raise refusal(f"{operator} works on bits, but this is a value mod {self.modulus}; write x.integer() first")
+        return self
 
-    def as_bound(self) -> CheckFailedError:
-        return self.leak(
-            "cannot use {secret} as a loop bound: the time of the loop would reveal it",
-            "loop to the largest value that it can have; use {declassify} only if it may be public",
-        )
+    def _require_fit(self, other: Operand) -> None:
+        if isinstance(other, int) and isinstance(self.type, UInt) and not -self.modulus <= other < self.modulus:
+            raise refusal(f"{other:#x} does not fit a secret of {self.bits} bits; resize() the secret first")
 
-    def as_index(self) -> CheckFailedError:
-        return self.leak(
-            "cannot use {secret} as an index: the address would reveal it",
-            "only a table() or a Table takes a secret index, and that must be a masked word; "
-            "use {declassify} only if it may be public",
-        )
+    def _compared(self, other: Operand) -> tuple[Secret, Secret]:
+        """Both as integers of one width, which holds all of a public value."""
+        if not isinstance(other, Int | int):
+            return self.integer(), self._like(other).integer()
+        lhs = self.integer().resize(max(self.bits, REGISTER_BITS if isinstance(other, Int) else 0))
+        return lhs, lhs._like(other)
 
-    def leak(self, message: str, advice: str) -> CheckFailedError:
-        """In both texts, {secret} stands for this value, and {declassify} for the way to make it public."""
-        name = self._name()
-        is_word = self.node.type.startswith("!mask.word")
-        fields = {
-            "secret": f"secret '{name}'" if name else "a secret",
-            "declassify": "declassify() on its sharing" if is_word else f"declassify({name})",
-        }
-        notes = [*self._provenance(name), (None, advice.format_map(fields))]
-        return CheckFailedError(message.format_map(fields), current_span().place, notes)
+    def _move(self, name: str, amount: Operand) -> Secret:
+        if not isinstance(amount, Int | int):
+            moved = self
+            for position, bit in enumerate(Secret(amount)._require_integer("the amount of a shift").split(1)):
+                moved = choose(bit, moved._move(name, 1 << position), moved)
+            return moved
+        check_width(name.replace("rotr", "rotl"), self.bits, amount)
+        if name.startswith("rot"):
+            amount = amount if name == "rotl" else -amount
+            if isinstance(amount, Int) and self.bits & (self.bits - 1):
+                raise refusal(f"{self.bits} bits are rotated only by constants and secrets; use a power of two")
+            return self._with("rotl", public_node(amount, self.bits))
+        if isinstance(amount, int) and (amount == 0 or amount >= self.bits):
+            return self._like(0) if amount else self
+        return self._with(name, public_node(checked_shift(amount, self.bits)))
 
-    def _name(self) -> str:
-        """The user's variable for this value, or else the expression that gave it."""
-        node = self.node
-        for name, value in users_frame().f_locals.items():
-            if value is self and name.isidentifier():
-                return name
-        if node.origin and node.origin.argument and node.span == node.origin.span:
-            return node.origin.argument
-        return text_at(node.span)
 
-    def _provenance(self, name: str) -> list[Note]:
-        if (origin := self.node.origin) is None:
-            return []
-        subject = f"'{name}'" if name else "it"
-        if origin.argument is None:
-            text = f"{subject} depends on a mask, drawn here"
-        elif origin.argument == name and self.node.span == origin.span:
-            text = f"{subject} is declared secret here"
-        else:
-            text = f"{subject} depends on '{origin.argument}', declared secret here"
-        return [(Place(origin.span.file, origin.span.line), text)]
+Operand = Secret | Shares | Int | int
+
+
+def plain_type(type_: Sharing) -> UInt | ModQ:
+    return type_ if isinstance(type_, ModQ) else UInt(type_.bits)
+
+
+def mixed_moduli(first: UInt | ModQ, second: UInt | ModQ) -> Exception:
+    names = [str(type_.modulus) if isinstance(type_, ModQ) else f"2^{type_.bits}" for type_ in (first, second)]
+    residue = next((type_ for type_ in (first, second) if isinstance(type_, ModQ)), None)
+    advice = (
+        f"write x.mod({residue.modulus}) or x.integer()"
+        if residue
+        else f"write x.resize({max(first.bits, second.bits)})"
+    )
+    return refusal(f"this mixes secrets mod {names[0]} and mod {names[1]}; {advice} to make them alike")
+
+
+def concat(*parts: Secret | Shares) -> Secret:
+    """The bits of the parts side by side, lowest first."""
+    secrets = [Secret(part) for part in parts]
+    total = sum(part.bits for part in secrets)
+    if not 1 <= total <= MAX_BITS:
+        raise refusal(f"a secret has 1 to {MAX_BITS} bits, but these parts have {total}")
+    whole, start = secrets[0].resize(total), secrets[0].bits
+    for part in secrets[1:]:
+        whole, start = whole ^ part.resize(total) << start, start + part.bits
+    return whole
+
+
+def spread(bit: Secret, bits: int) -> Secret:
+    """`bits` copies of one bit."""
+    return bit.parities([1] * bits) if bits > 1 else bit
+
+
+def choose(bit: Secret, if_one: Secret | int, if_zero: Secret | int, type_: UInt | ModQ | None = None) -> Secret:
+    """`type_` is that of `if_one`, unless that is a constant."""
+    type_ = if_one.type if isinstance(if_one, Secret) else type_
+    assert type_
+    if isinstance(type_, ModQ):
+        return bit.mod(type_.modulus) * (if_one - if_zero) + if_zero
+    return spread(bit, type_.bits) & (if_one ^ if_zero) ^ if_zero
+
+
+def _less(lhs: Secret, rhs: Secret) -> Secret:
+    return Secret.of(_emit("secless", [lhs.node, rhs.node], UInt(1)), UInt(1))
+
+
+def _emit(name: str, operands: list[Node], type_: Sharing, **attributes: str) -> Node:
+    return Shares.emit(name, operands, type_, **attributes).node
+
+
+def _i64(value: int) -> str:
+    return f"{value - (value >> MAX_BITS - 1 << MAX_BITS)} : i64"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NoReturn
+from typing import Never
 
+from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
-from maskc.language.secret import Secret
 from maskc.language.trace import Node, active
 from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
 from maskc.language.words import Word, check_width, word_of, word_type
@@ -15,7 +15,7 @@ from maskc.language.words import Word, check_width, word_of, word_type
 Kind = type[Sharing]
 
 
-class Shares(Secret):
+class Shares(Hidden):
     """All the shares of one secret. `x[i]` is share i, and `len(x)` their number."""
 
     type: Sharing
@@ -58,7 +58,7 @@ class Shares(Secret):
         return iter([Word(node, self.type.modulus) for node in nodes])
 
     def __getitem__(self, index: int) -> Word:
-        if isinstance(index, Secret):
+        if isinstance(index, Hidden):
             raise index.as_index()
         if not isinstance(index, int) or not -len(self) <= index < len(self):
             raise refusal(f"at order {len(self) - 1} the shares are numbered by constants from 0 to {len(self) - 1}")
@@ -107,12 +107,16 @@ class Shares(Secret):
     def __mul__(self, other: Int | int) -> Shares:
         return self._linear("mul", other, boolean=False)
 
-    def __or__(self, other: object) -> NoReturn:
-        raise refusal("OR is not linear; write ~secand(~x, ~y)")
+    def __or__(self, other: Never) -> Shares:
+        if is_plain(other):
+            return NotImplemented
+        raise refusal("OR is not linear; write ~secand(~x, ~y), or use Secret(x) | y")
 
     __rxor__, __rand__, __radd__, __rmul__, __ror__ = __xor__, __and__, __add__, __mul__, __or__
 
     def _linear(self, name: str, other: Shares | Int | int, *, boolean: bool) -> Shares:
+        if is_plain(other):
+            return NotImplemented
         if isinstance(self.type, Bool) != boolean:
             raise refusal(f"'{name}' needs {'a Boolean' if boolean else 'an arithmetic'} sharing, but got {self.type}")
         check_width(name, self.bits, other)
@@ -129,6 +133,11 @@ class Shares(Secret):
         else:
             operand = other.node
         return Shares.emit(name, [self.node, operand], self.type)
+
+
+def is_plain(value: object) -> bool:
+    """Whether it is a Secret, whose reflected operator then does the work."""
+    return isinstance(value, Hidden) and not isinstance(value, Shares | Word)
 
 
 def constant(value: int, type_: Sharing) -> Shares:

@@ -11,6 +11,7 @@ from typing import Any
 from maskc.errors import MaskcError
 from maskc.language.parameters import Parameter
 from maskc.language.public import Int
+from maskc.language.secret import Secret
 from maskc.language.types import ArrayOf, Element, Public
 from maskc.language.words import Rng
 
@@ -23,6 +24,8 @@ class Signature:
     results: dict[str, Type]
     parameters: dict[str, Parameter]
     rng: str | None  # the argument that takes the random source
+    plain: frozenset[str] = frozenset()  # the inputs that are Secrets, or arrays of them
+    plain_results: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, function: Callable[..., Any], outputs: Sequence[str] | None) -> Signature:
@@ -48,11 +51,17 @@ class Signature:
         results = {name: _type_in(hint, "each result") for name, hint in zip(names, annotations, strict=True)}
         if any(isinstance(type_, ArrayOf) for type_ in results.values()):
             raise MaskcError('a gadget cannot return an array; take an argument of ArrayOf(..., "out")')
-        return cls(inputs, results, parameters, rng)
+        plain = frozenset(name for name in inputs if _is_plain(hints[name]))
+        plain_results = frozenset(name for name, hint in zip(names, annotations, strict=True) if _is_plain(hint))
+        return cls(inputs, results, parameters, rng, plain, plain_results)
 
     @property
     def takes_arrays(self) -> bool:
         return any(isinstance(type_, ArrayOf) for type_ in self.inputs.values())
+
+
+def _is_plain(annotation: Any) -> bool:
+    return annotation is Secret or any(map(_is_plain, typing.get_args(annotation)[:1]))
 
 
 def _type_in(annotation: Any, role: str) -> Type:
@@ -61,7 +70,8 @@ def _type_in(annotation: Any, role: str) -> Type:
         return Public()
     if len(marks) != 1 or isinstance(marks[0], Public):
         raise MaskcError(
-            f"{role} needs a type such as Annotated[Shares, Bool(32)], Annotated[Array, ArrayOf(Bool(8), 16)] or Int; "
+            f"{role} needs a type such as Annotated[Secret, UInt(32)], Annotated[Shares, Bool(32)], "
+            "Annotated[Array, ArrayOf(Bool(8), 16)] or Int; "
             "parameters go after a *"
         )
     return marks[0]

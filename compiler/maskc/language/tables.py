@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import overload
 
 from maskc.language.arrays import Array, position
+from maskc.language.hidden import Hidden
+from maskc.language.lookups import look_up
 from maskc.language.places import current_span, refusal
 from maskc.language.public import Int
 from maskc.language.secret import Secret
@@ -28,13 +30,13 @@ class Table(Traced):
 
     def __getitem__(self, index: Word) -> Word:
         if not isinstance(index, Word):
-            if isinstance(index, Secret):
+            if isinstance(index, Hidden):
                 raise index.as_index()
             raise refusal(f"a Table is read at a word, not at {type(index).__name__}")
         return _lookup(self.node, len(self), self.bits, index)
 
     def __setitem__(self, index: Int | int, value: Word | Int | int) -> None:
-        if isinstance(index, Secret):
+        if isinstance(index, Hidden):
             raise index.leak(
                 "cannot write a Table at {secret}: the address would reveal it",
                 "write every entry at a public index, and put the mask into the value",
@@ -51,13 +53,21 @@ class Table(Traced):
 
 
 class Constants(Array[Int]):
-    """Made by `table()`. An entry is public at a public index, and a word at a word."""
+    """Made by `table()`. An entry is public at a public index, a word at a word, and a secret at a secret."""
+
+    def __init__(self, node: Node, type_: ArrayOf, values: Sequence[int]) -> None:
+        super().__init__(node, type_)
+        self._values = values
 
     @overload
     def __getitem__(self, index: Int | int) -> Int: ...
     @overload
     def __getitem__(self, index: Word) -> Word: ...
-    def __getitem__(self, index: Word | Int | int) -> Word | Int:
+    @overload
+    def __getitem__(self, index: Secret) -> Secret: ...
+    def __getitem__(self, index: Secret | Word | Int | int) -> Secret | Word | Int:
+        if isinstance(index, Secret):
+            return look_up(self._values, index)
         if isinstance(index, Word):
             return _lookup(self.node, len(self), self.type.element.bits, index)
         return super().__getitem__(index)
@@ -90,4 +100,4 @@ def table(values: Sequence[int]) -> Constants:
         }
         trace.emit_global("memref.global", attributes, current_span())
     [node] = trace.emit("memref.get_global", [], [memref], {"name": f"@{quoted(trace.symbols[key])}"})
-    return Constants(node, type_)
+    return Constants(node, type_, key)

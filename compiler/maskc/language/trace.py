@@ -27,6 +27,7 @@ class Scope:
     block: Any
     nodes: list[Node] = field(default_factory=list)
     variables: list[Any] = field(default_factory=list)
+    last_branch: tuple[Any, int] | None = None  # the condition of a when(), and where in the log that ended
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Trace:
         self.symbols: dict[Hashable, str] = {}
         self.running: set[Hashable] = set()
         self.rehearsing = False
+        self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self._operations = 0
 
     @contextmanager
@@ -102,11 +104,20 @@ class Trace:
         results: Sequence[str] = (),
         attributes: Mapping[str, str] | None = None,
         body: Scope | None = None,
+        other_body: Scope | None = None,
     ) -> list[Node]:
-        """Adds an operation. Types and attributes are in MLIR's syntax, and `body` is a closed scope."""
+        """Adds an operation. Types and attributes are in MLIR's syntax, and the bodies are closed scopes."""
         values = [self.use(node) for node in operands]
         span = body.span if body else current_span()
-        op = self._create(name, values, results, attributes or {}, body, span, self.scopes[-1].block)
+        op = self._create(
+            name,
+            values,
+            results,
+            attributes or {},
+            [scope for scope in (body, other_body) if scope],
+            span,
+            self.scopes[-1].block,
+        )
         self.log.append(((name, *results, *(attributes or {}).values()), tuple(node.number for node in operands)))
         nodes = [self._node(value, type_, span) for value, type_ in zip(op.results, results, strict=True)]
         for node in nodes:
@@ -117,14 +128,14 @@ class Trace:
         return self.emit(name, operands, [result], attributes)[0]
 
     def emit_global(self, name: str, attributes: Mapping[str, str], span: Span, body: Scope | None = None) -> None:
-        self._create(name, [], [], attributes, body, span, self.module.body)
+        self._create(name, [], [], attributes, [body] if body else [], span, self.module.body)
 
     def use(self, node: Node) -> Any:
         if node.scope not in self.scopes:
-            advice = "; to carry a value round a loop or out of it, keep it in a Variable"
+            advice = f"; to carry a value {'round a loop or out of it' if node.scope.what == 'loop' else 'out'}, keep it in a Variable"
             raise refusal(
                 f"this uses a value from the {node.scope.what} at line {node.scope.span.line}, which has ended"
-                + (advice if node.scope.what == "loop" else "")
+                + (advice if node.scope.what in ("loop", "branch") else "")
             )
         return node.value
 
@@ -161,7 +172,7 @@ class Trace:
         operands: Sequence[Any],
         results: Sequence[str],
         attributes: Mapping[str, str],
-        body: Scope | None,
+        bodies: Sequence[Scope],
         span: Span,
         block: Any,
     ) -> Any:
@@ -175,12 +186,12 @@ class Trace:
             results=[ir.Type.parse(type_) for type_ in results],
             operands=operands,
             attributes={key: ir.Attribute.parse(text) for key, text in attributes.items()},
-            regions=int(body is not None),
+            regions=len(bodies),
             loc=_location(span),
             ip=ir.InsertionPoint(block),
         )
-        if body:
-            body.block.append_to(op.regions[0])
+        for body, region in zip(bodies, op.regions, strict=True):
+            body.block.append_to(region)
             body.holder.erase()
         return op
 

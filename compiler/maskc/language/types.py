@@ -82,6 +82,12 @@ class Mod2k(Sharing):
     keyword = "mod2k"
 
 
+class UInt(Sharing):
+    """A secret integer mod 2^size, whose sharing the compiler chooses. As an argument of the entry it is Boolean."""
+
+    keyword = "uint"
+
+
 class ModQ(Sharing):
     """Shares below `size` whose sum mod `size` is the secret."""
 

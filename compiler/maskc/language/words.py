@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import reduce
 
+from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
-from maskc.language.secret import Secret
 from maskc.language.trace import Node, Origin, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, ModQ
 
@@ -19,7 +19,7 @@ def _checked_bits(bits: int) -> int:
     return Bool(bits).resolve({}).bits
 
 
-class Word(Secret):
+class Word(Hidden):
     """An unsigned value below `modulus`, which is 2^bits or a sharing's q.
 
     `+`, `-` and `*` reduce by the larger modulus of their operands. Bit operations give the larger width.

@@ -50,7 +50,7 @@ func.func @sum_in_two_groups(%x: !mask.mod2k<12>, %y: !mask.modq<3329>) {
 
 // -----
 func.func @and_of_two_sharings_is_not_linear(%x: !mask.bool<8>) {
-  // expected-error @+1 {{operand #1 must be 32-bit signless integer}}
+  // expected-error @+1 {{operand #1 must be word or 32-bit signless integer}}
   %y = mask.and %x, %x : !mask.bool<8>
   return
 }
