@@ -8,6 +8,51 @@
 using namespace maskc;
 using namespace maskc::proof;
 
+SmallVector<NodeId> Circuit::roots() const {
+  SmallVector<NodeId> all;
+  for (const Input &input : inputs)
+    llvm::append_range(all, input.shares);
+  for (const Probe &probe : probes)
+    llvm::append_range(all, probe.values);
+  for (const Opening &opening : openings) {
+    llvm::append_range(all, opening.shares);
+    all.push_back(opening.secret);
+  }
+  return all;
+}
+
+void Circuit::rebuild(Remake remake, MutableArrayRef<NodeId> more) {
+  SmallVector<NodeId> needed = roots();
+  llvm::append_range(needed, more);
+  Graph rebuilt;
+  std::vector<NodeId> copies(graph.size());
+  auto update = [&](MutableArrayRef<NodeId> ids) {
+    for (NodeId &id : ids)
+      id = copies[id];
+  };
+  for (NodeId id : graph.cone(needed)) {
+    Node node = graph[id];
+    update(node.operands);
+    copies[id] = remake(rebuilt, id, std::move(node), copies);
+  }
+  graph = std::move(rebuilt);
+  update(more);
+  for (Input &input : inputs)
+    update(input.shares);
+  for (Probe &probe : probes) {
+    update(probe.values);
+    llvm::sort(probe.values);
+    probe.values.erase(llvm::unique(probe.values), probe.values.end());
+  }
+  for (Opening &opening : openings) {
+    update(opening.shares);
+    update(opening.secret);
+  }
+  outputs.clear();
+  unpacked.clear();
+  draws.clear();
+}
+
 void Circuit::dropWeakerProbes() {
   DenseMap<NodeId, SmallVector<size_t, 2>> holders;
   for (auto [index, probe] : llvm::enumerate(probes)) {
@@ -39,7 +84,7 @@ std::string Circuit::digest() const {
     llvm::append_range(words, ids);
     hash.update(ArrayRef(reinterpret_cast<const uint8_t *>(words.data()), 8 * words.size()));
   };
-  put({shares, revealsInput, graph.size(), inputs.size(), probes.size()}, {});
+  put({shares, recombines, openings.size(), graph.size(), inputs.size(), probes.size()}, {});
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node &node = graph[id];
     put({node.kind, static_cast<uint64_t>(node.opcode), node.bits, node.modulus, node.value,
@@ -48,6 +93,8 @@ std::string Circuit::digest() const {
   }
   for (const Input &input : inputs)
     put({input.isBoolean, input.group}, input.shares);
+  for (const Opening &opening : openings)
+    put({opening.isBoolean, opening.secret}, opening.shares);
   for (const Probe &probe : probes)
     put({probe.kind == Probe::OutputShare, probe.share}, probe.values);
   return llvm::toHex(hash.final(), /*LowerCase=*/true);

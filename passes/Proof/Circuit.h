@@ -39,6 +39,14 @@ struct Probe {
   Claim builtin = Claim::None;
 };
 
+/// Input shares, in the order of their indices, whose sum a simulator may know (Openings.h).
+struct Opening {
+  NodeIds shares;
+  bool isBoolean;
+  /// The variable that stands for the sum.
+  NodeId secret;
+};
+
 struct Circuit {
   Graph graph;
   unsigned shares = 0;
@@ -49,14 +57,22 @@ struct Circuit {
   /// In the order of execution, and then the outputs'.
   std::vector<Probe> probes;
   DenseMap<NodeId, Operation *> draws;
-  /// Whether the circuit makes the secret of its one input public, so that a simulator may know it.
-  bool revealsInput = false;
+  std::vector<Opening> openings;
+  /// Whether those sums become shares of index 0, rather than public.
+  bool recombines = false;
   /// The leaves of mask.declassify that it contains, each of which stands for probes on single
   /// shares.
   llvm::SetVector<Operation *> unmaskings;
   /// Why the circuit stops short of the end of the code, if it does.
   std::string incomplete;
 
+  /// The nodes that a proof starts from.
+  SmallVector<NodeId> roots() const;
+  /// Gets the new graph, an old node, that node with new operands, and the copies so far.
+  using Remake = function_ref<NodeId(Graph &, NodeId, Node, ArrayRef<NodeId>)>;
+  /// Copies what a proof needs, and `more`, into a new graph. Outputs, unpacked sharings and draws
+  /// are forgotten.
+  void rebuild(Remake remake, MutableArrayRef<NodeId> more = {});
   /// Drops each probe that reveals no more than another one of the same price.
   void dropWeakerProbes();
   /// Equal for two circuits that must get the same verdict, whatever their names and places.

@@ -5,6 +5,7 @@
 
 #include "passes/Proof/Extract.h"
 
+#include "passes/Proof/Openings.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Scalar.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -47,6 +48,8 @@ SmallVector<LeafOp> proof::outermostLeaves(ModuleOp module) {
 }
 
 bool proof::isUnmasking(LeafOp leaf) { return !leaf.getBody()->getOps<RevealOp>().empty(); }
+
+bool proof::isRecombining(LeafOp leaf) { return leaf->hasAttr("recombines"); }
 
 std::string proof::nameOf(Value value) {
   // A fused region has many results, each of which is named by the word that it yields.
@@ -104,7 +107,9 @@ public:
       if (failed(bindFromOutside(value, leaf)))
         return;
     size_t arguments = memories.size();
-    circuit.revealsInput = isUnmasking(leaf);
+    circuit.recombines = isRecombining(leaf);
+    if (circuit.recombines || isUnmasking(leaf))
+      openInputs(circuit);
     if (failed(runScope(leaf)))
       return;
     SmallVector<Value> results = Boundary::of(leaf).outputs;

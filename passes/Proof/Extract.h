@@ -18,6 +18,7 @@ struct Boundary {
 /// The leaves of `module` that lie in no other.
 SmallVector<mask::LeafOp> outermostLeaves(ModuleOp module);
 bool isUnmasking(mask::LeafOp leaf);
+bool isRecombining(mask::LeafOp leaf);
 std::string nameOf(Value value);
 
 /// `code` is a leaf, or a function whose arguments are arrays. Loops are unrolled and calls are

@@ -64,6 +64,7 @@ Flow::Flow(ModuleOp module, function_ref<bool(LeafOp)> stops) {
       return WalkResult::skip();
     // Probes on all the outputs of a leaf count together.
     addSource(boundary.outputs.front());
+    leaves.push_back(leaf);
     for (Value output : boundary.outputs) {
       sources[output].set(origins.size() - 1);
       pending.insert(output);
@@ -100,4 +101,12 @@ std::optional<Flow::Overlap> Flow::overlapAmong(ArrayRef<Value> values) const {
 bool Flow::reachesEntry(Value value) const {
   llvm::SparseBitVector<> own = sources.lookup(value);
   return !own.empty() && static_cast<size_t>(own.find_first()) < entryInputs;
+}
+
+SmallVector<Operation *> Flow::leavesBehind(Value value) const {
+  SmallVector<Operation *> found;
+  for (unsigned source : sources.lookup(value))
+    if (source >= entryInputs)
+      found.push_back(leaves[source - entryInputs]);
+  return found;
 }

@@ -21,6 +21,8 @@ public:
   };
   std::optional<Overlap> overlapAmong(ArrayRef<Value> values) const;
   bool reachesEntry(Value value) const;
+  /// The sources of `value` that are leaves.
+  SmallVector<Operation *> leavesBehind(Value value) const;
 
 private:
   void connect(Operation *op);
@@ -31,6 +33,7 @@ private:
   DenseMap<Value, llvm::SparseBitVector<>> sources;
   /// A value for each source, with the entry's inputs first.
   SmallVector<Value> origins;
+  SmallVector<Operation *> leaves;
   size_t entryInputs = 0;
 };
 

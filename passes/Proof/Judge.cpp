@@ -3,6 +3,7 @@
 #include "passes/Proof/Judge.h"
 
 #include "passes/Proof/Linear.h"
+#include "passes/Proof/Openings.h"
 
 using namespace maskc;
 using namespace maskc::proof;
@@ -71,20 +72,6 @@ Tuple Judge::withSecrets(const Tuple &tuple) const {
   });
 }
 
-/// Writes one share of the only input in terms of the others and of its secret, which is public.
-Tuple Judge::withSecretKnown(const Tuple &tuple, unsigned replaced) const {
-  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
-    if (node.kind != Node::Share || node.share != replaced)
-      return graph.add(node);
-    NodeIds others;
-    for (node.share = 0; node.share < circuit.shares; ++node.share)
-      if (node.share != replaced)
-        others.push_back(graph.add(node));
-    return remainingShare(graph, circuit.inputs.front(),
-                          graph.variable(Node::Public, node.bits, node.modulus), others);
-  });
-}
-
 namespace {
 
 /// How a tuple's code depends on its width.
@@ -142,7 +129,7 @@ Judgement Judge::enumerate(const Tuple &tuple, const Allowance &allowance) {
   return {possible.areAllowed() ? Judgement::Secure : Judgement::Unknown};
 }
 
-Judgement Judge::judgeTuple(Tuple tuple, const Allowance &allowance) {
+bool Judge::simplifies(Tuple &tuple, const Allowance &allowance) const {
   auto isAllowed = [&] {
     Needs needs(circuit, allowance);
     for (NodeId id : tuple.cone())
@@ -154,9 +141,10 @@ Judgement Judge::judgeTuple(Tuple tuple, const Allowance &allowance) {
     tuple = withSecrets(tuple);
     simplify(tuple);
   }
-  if (isAllowed())
-    return {Judgement::Secure};
+  return isAllowed();
+}
 
+Judgement Judge::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance) {
   Shape shape(tuple);
   Judgement judgement = enumerate(shape.isBitwise ? shape.narrowed(tuple, 1) : tuple, allowance);
   if (judgement.kind != Judgement::Unknown || !shape.isGeneric || shape.isBitwise)
@@ -179,10 +167,29 @@ Judgement Judge::judge(ArrayRef<NodeId> values, const Allowance &allowance) {
   if (needs.areAllowed())
     return {Judgement::Secure};
   Tuple tuple = eliminator.rest(values);
-  for (unsigned share = 0; circuit.revealsInput && share < circuit.shares; ++share)
-    if (judgeTuple(withSecretKnown(tuple, share), allowance).kind == Judgement::Secure)
+  if (!circuit.openings.empty())
+    return judgeOpened(tuple, allowance);
+  return simplifies(tuple, allowance) ? Judgement{Judgement::Secure}
+                                      : enumerateAtAnyWidth(tuple, allowance);
+}
+
+/// A simulator leaves out some index, and the secrets stand in for the shares of that one. Without
+/// index 0, it has no recombined secret.
+Judgement Judge::judgeOpened(const Tuple &tuple, const Allowance &allowance) {
+  SmallVector<Tuple, 0> views;
+  for (unsigned share = 0; share < circuit.shares; ++share) {
+    views.push_back(circuit.recombines && share == 0 ? tuple
+                                                     : withSecretsKnown(circuit, tuple, share));
+    if (simplifies(views.back(), allowance))
       return {Judgement::Secure};
-  // Without the secret that the simulator may know, a dependence is no witness.
-  return circuit.revealsInput ? Judgement{Judgement::Unknown}
-                              : judgeTuple(std::move(tuple), allowance);
+  }
+  Judgement judgement;
+  bool leaks = opensExactly(circuit, allowance.property);
+  for (const Tuple &view : views) {
+    judgement = enumerateAtAnyWidth(view, allowance);
+    if (judgement.kind <= Judgement::SecureWhenNarrowed)
+      return judgement;
+    leaks &= judgement.kind == Judgement::Leak;
+  }
+  return leaks ? judgement : Judgement{Judgement::Unknown};
 }

@@ -59,10 +59,12 @@ private:
   /// Gathers the shares of each group that some variables stand for.
   class Needs;
 
-  Judgement judgeTuple(Tuple tuple, const Allowance &allowance);
+  Judgement judgeOpened(const Tuple &tuple, const Allowance &allowance);
+  /// Returns whether what is left of `tuple` is allowed.
+  bool simplifies(Tuple &tuple, const Allowance &allowance) const;
+  Judgement enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance);
   Judgement enumerate(const Tuple &tuple, const Allowance &allowance);
   Tuple withSecrets(const Tuple &tuple) const;
-  Tuple withSecretKnown(const Tuple &tuple, unsigned replaced) const;
 
   const Circuit &circuit;
   const Budget &budget;

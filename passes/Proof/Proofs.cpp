@@ -2,6 +2,7 @@
 
 #include "passes/Proof/Proofs.h"
 
+#include "passes/Proof/Batch.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace maskc;
@@ -29,12 +30,14 @@ void Proofs::remember(const Proof &proof) const {
     }));
 }
 
-Proof Proofs::prove(Circuit &circuit, Claim property, json::Object place, Annotate annotate) {
+Proof Proofs::prove(Circuit circuit, Claim property, json::Object place, Annotate annotate) {
   // An output is one of the values, and only simulation tells it from them.
   if (property == Claim::Probing)
     llvm::erase_if(circuit.probes,
                    [](const Probe &probe) { return probe.kind == Probe::OutputShare; });
   circuit.dropWeakerProbes();
+  if (property != Claim::Probing)
+    dropRepeatedParts(circuit, property);
   std::string key = circuit.digest() + "-" + stringifyClaim(property).str() + circuit.incomplete;
   if (auto earlier = known.find(key); earlier != known.end())
     return earlier->second;
@@ -45,6 +48,10 @@ Proof Proofs::prove(Circuit &circuit, Claim property, json::Object place, Annota
     proof = {key, verdict.kind, describe(circuit, verdict, annotate)};
     if (verdict.kind == Verdict::Proved)
       remember(*proof);
+  }
+  if (circuit.recombines && proof->holds()) {
+    proof->kind = Verdict::Cited;
+    proof->report["verdict"] = nameOf(Verdict::Cited);
   }
   proof->report["property"] = stringifyClaim(property);
   proof->report["place"] = std::move(place);

@@ -12,7 +12,7 @@ struct Proof {
   Verdict::Kind kind;
   llvm::json::Object report;
 
-  bool holds() const { return kind <= Verdict::Narrowed; }
+  bool holds() const { return kind <= Verdict::Cited; }
 };
 
 class Proofs {
@@ -21,8 +21,7 @@ public:
   Proofs(Budget budget, double patience, StringRef cacheFolder)
       : budget(budget), patience(patience), cacheFolder(cacheFolder) {}
 
-  /// Drops the probes of `circuit` that add nothing.
-  Proof prove(Circuit &circuit, Claim property, llvm::json::Object place,
+  Proof prove(Circuit circuit, Claim property, llvm::json::Object place,
               Annotate annotate = nullptr);
 
   /// Makes `proof` a part of the verdict.

@@ -13,10 +13,13 @@
 
 #include "passes/Passes.h"
 #include "passes/Proof/Flow.h"
+#include "passes/Proof/Openings.h"
 #include "passes/Proof/Promises.h"
 #include "passes/Proof/Proofs.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Output.h"
+
+#include <set>
 
 namespace maskc {
 #define GEN_PASS_DEF_PROVE
@@ -32,13 +35,15 @@ public:
   Prover(ModuleOp module, Budget budget, double patience, StringRef cacheFolder)
       : module(module), budget(budget), proofs(budget, patience, cacheFolder) {}
 
-  json::Object run(Claim property) {
+  json::Object run(Claim property, bool asWhole) {
     SmallVector<LeafOp> leaves = outermostLeaves(module);
     // A gadget that is written share by share is all that its entry holds.
     bool isOneLeaf = leaves.size() == 1 && !leaves.front().getBuiltin() &&
                      leaves.front().getClaim() != Claim::SNI &&
                      leaves.front().getClaim() != Claim::PINI;
-    std::string obstacle = isOneLeaf ? "it is one leaf" : compose(leaves, property);
+    std::string obstacle = asWhole     ? "the whole was asked for"
+                           : isOneLeaf ? "it is one leaf"
+                                       : compose(leaves, property);
     json::Object result{{"method", "composition"}};
     if (!obstacle.empty()) {
       result = json::Object{{"method", "whole"}, {"not_composed", obstacle}};
@@ -49,6 +54,12 @@ public:
       if (isUnmasking(leaf))
         declassified.push_back(describePlace(leaf.getLoc()));
     });
+    if (proofs.worst() == Verdict::Cited)
+      result["fresh_shares"] = json::Array(freshShares);
+    // In the binary, a reduction that the source spells out looks like one of the compiler's own.
+    for (LeafOp leaf : leaves)
+      if (!leaf.getBuiltin())
+        leaf.walk([&](mask::WordSarOp) { result["spreads_signs"] = true; });
     result["verdict"] = nameOf(proofs.worst());
     result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);
@@ -59,13 +70,21 @@ private:
   /// If the proof holds, or `always`, it becomes a part of the verdict.
   Verdict::Kind prove(Operation *code, Claim property, bool always) {
     Circuit circuit = extract(code, budget);
-    Proof proof = proofs.prove(circuit, property, describePlace(code->getLoc()));
+    if (auto leaf = dyn_cast<LeafOp>(code); leaf && leaf.getBuiltin() && circuit.inputs.empty()) {
+      uint32_t modulus = circuit.outputs.empty() ? 0 : circuit.outputs.front().modulus;
+      if (takeFreshSharesAsInputs(circuit)) {
+        freshLeaves.insert(code);
+        freshShares.insert(modulus ? "modq" : "mod2k");
+      }
+    }
+    llvm::SetVector<Operation *> unmaskings = circuit.unmaskings;
+    Proof proof = proofs.prove(std::move(circuit), property, describePlace(code->getLoc()));
     if (proof.holds() || always)
       proofs.keep(proof);
     else if (proof.kind == Verdict::Undecided)
       unproved = proof;
     Verdict::Kind kind = proof.kind;
-    for (Operation *unmasking : circuit.unmaskings)
+    for (Operation *unmasking : unmaskings)
       kind = std::max(kind, prove(unmasking, Claim::PINI, always));
     return kind;
   }
@@ -77,9 +96,9 @@ private:
     bool isSni = leaf.getClaim() == Claim::SNI;
     for (Claim property : {isSni ? Claim::SNI : Claim::PINI, isSni ? Claim::PINI : Claim::SNI}) {
       Verdict::Kind kind = prove(leaf, property, /*always=*/false);
-      if (kind <= Verdict::Narrowed)
+      if (kind <= Verdict::Cited)
         return property;
-      if (kind == Verdict::Undecided)
+      if (kind == Verdict::Undecided || isRecombining(leaf) || freshLeaves.contains(leaf))
         break;
     }
     return Claim::None;
@@ -100,6 +119,7 @@ private:
       Claim proved = proveLeaf(leaf);
       if (proved == Claim::None)
         return at(leaf) + " was not proved SNI or PINI";
+      needsFlow |= isRecombining(leaf);
       if (proved == Claim::SNI) {
         sni.insert(leaf);
         needsFlow |= Boundary::of(leaf).inputs.size() > 1;
@@ -118,6 +138,11 @@ private:
       if (property == Claim::PINI && llvm::count_if(inputs, reachesEntry) > 1)
         return at(leaf) + " is SNI, and needs a refresh on all its inputs but one to be PINI";
     }
+    auto isFresh = [&](Operation *leaf) { return freshLeaves.contains(leaf); };
+    for (LeafOp leaf : llvm::make_filter_range(leaves, isRecombining))
+      for (Value input : Boundary::of(leaf).inputs)
+        if (llvm::none_of(flow.leavesBehind(input), isFresh))
+          return at(leaf) + " recombines a secret that no fresh shares are known to hide";
     func::FuncOp entry = mask::entryOf(module);
     for (BlockArgument argument : entry.getArguments())
       if (property == Claim::SNI && mask::directionOf(entry, argument.getArgNumber()) != "in" &&
@@ -139,6 +164,9 @@ private:
   Budget budget;
   Proofs proofs;
   std::optional<Proof> unproved;
+  /// The leaves that draw the shares of a conversion, and the kinds of those shares.
+  DenseSet<Operation *> freshLeaves;
+  std::set<std::string> freshShares;
 };
 
 struct Prove : impl::ProveBase<Prove> {
@@ -153,7 +181,7 @@ struct Prove : impl::ProveBase<Prove> {
       if (!mask::entryOf(module))
         return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
       Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
-      os << llvm::formatv("{0:2}\n", json::Value(prover.run(*wanted)));
+      os << llvm::formatv("{0:2}\n", json::Value(prover.run(*wanted, whole)));
       return success();
     };
     if (failed(writeFile(module, output, write)))

@@ -13,7 +13,7 @@ static std::string text(StringRef words) {
 }
 
 StringRef proof::nameOf(Verdict::Kind kind) {
-  return std::array{"proved", "reduced", "undecided", "leak"}[kind];
+  return std::array{"proved", "reduced", "cited", "undecided", "leak"}[kind];
 }
 
 json::Object proof::describePlace(Location loc) {

@@ -8,7 +8,7 @@ namespace maskc::proof {
 
 struct Verdict {
   /// From the strongest to the weakest.
-  enum Kind { Proved, Narrowed, Undecided, Leak } kind = Proved;
+  enum Kind { Proved, Narrowed, Cited, Undecided, Leak } kind = Proved;
   /// The least width at which a set was enumerated, if it was narrowed.
   unsigned bits = mask::kMaxBits;
   double decidedSets = 0, totalSets = 0;
@@ -22,7 +22,7 @@ struct Verdict {
   /// The most shares that a simulator of those probes may use.
   unsigned limit = 0;
 
-  bool holds() const { return kind <= Narrowed; }
+  bool holds() const { return kind <= Cited; }
 };
 
 /// After one set has proved too hard, it seeks a leak in the others for `patience` seconds at most.
