@@ -114,7 +114,7 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ad
   ports[Port::Address] = ports[Port::Base];
   ports[Port::Address].append(ports[Port::Index]);
   if (address.kind == Word::Known && address.ones % instruction.width)
-    tracker.giveUp("it makes an unaligned access");
+    return tracker.giveUp("it makes an unaligned access");
   if (instruction.kind == Kind::Load) {
     Word loaded = loadAt(instruction, address, ports);
     ports[Port::Result] = {loaded};
@@ -138,7 +138,7 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ad
   if (model->memory)
     tracker.meet("a word of memory", memory.contents(tracker, address.ones, instruction.width),
                  stored);
-  memory.store(address.ones, instruction.width, stored, tracker.now);
+  memory.store(tracker, address.ones, instruction.width, {stored, tracker.now});
 }
 
 void Core::runAccess(const Instruction &instruction) {

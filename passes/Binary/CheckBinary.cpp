@@ -3,13 +3,13 @@
 // Ensures:  a verdict in JSON, in which a probe sees one value, or two that meet in a state of the
 // model.
 //
-// It first follows the code leaf by leaf (Tracker.h). If that does not give the property, it lifts
-// the whole entry as one circuit, which is exact, and gives a witness, but suits only small
-// programs.
+// It first follows the code leaf by leaf (Tracker.h), with paths joined and, if that fails, apart.
+// If that does not give the property, it lifts the whole entry as one circuit, which is exact, and
+// gives a witness, but suits only small programs.
 
 #include "passes/Binary/Explore.h"
+#include "passes/Binary/LeafProver.h"
 #include "passes/Passes.h"
-#include "passes/Proof/Proofs.h"
 #include "passes/Support/Output.h"
 
 namespace maskc {
@@ -27,8 +27,10 @@ class Attempt {
 public:
   Attempt(const Firmware &firmware, const proof::Budget &budget, double patience, StringRef cache,
           Claim property)
-      : firmware(firmware), proofs(budget, patience, cache), property(property) {
-    seen.prove = [this](const Leaf &leaf) { return prove(leaf); };
+      : firmware(firmware), proofs(budget, patience, cache), property(property),
+        leaves(proofs, seen, property,
+               [this](const Meeting &meeting) { return describeMeeting(meeting); }) {
+    seen.prove = [this](const Leaf &leaf) { return leaves.prove(leaf); };
   }
 
   Observations seen;
@@ -39,10 +41,12 @@ public:
     return seen.obstacle.empty() && whyNotComposed().empty() ? proofs.worst() : Verdict::Undecided;
   }
 
+  bool isFinal() const { return kind() <= Verdict::Cited || isOnlyTooLarge(); }
+
   /// Whether it was undecided only because probes within the hinted domains were too large.
   bool isOnlyTooLarge() const {
     return kind() == Verdict::Undecided && seen.obstacle.empty() && whyNotComposed().empty() &&
-           !hasLooseTransitions;
+           !leaves.hasLooseTransitions;
   }
 
   json::Object describe() {
@@ -57,7 +61,18 @@ public:
       object["problem"] = finding.problem;
       findings.push_back(std::move(object));
     }
+    json::Array facts;
+    for (const Fact &fact : seen.facts) {
+      json::Object object{{"kind", std::array{"declassifies", "reduced", "recombines"}[fact.kind]},
+                          {"address", fact.address}};
+      if (fact.kind == Fact::Reduced) {
+        object["modulus"] = fact.modulus;
+        object["builtin"] = fact.isBuiltin;
+      }
+      facts.push_back(std::move(object));
+    }
     json::Object result{{"verdict", proof::nameOf(kind())},
+                        {"from_source", std::move(facts)},
                         {"findings", std::move(findings)},
                         {"parts", proofs.parts()},
                         {"only_too_large", isOnlyTooLarge()}};
@@ -70,39 +85,14 @@ public:
 
 private:
   std::string whyNotComposed() const {
-    if (hasLoneLeaf && (hasComposedLeaf || seen.joinsArguments ||
-                        (seen.joinsElements && seen.loneLeafReadsElements)))
+    if (leaves.hasLoneLeaf && (leaves.hasComposedLeaf || seen.joinsArguments ||
+                               (seen.joinsElements && seen.loneLeafReadsElements)))
       return "a leaf that is neither SNI nor PINI is mixed with other work";
     if (property == Claim::PINI && seen.mixesInputs)
       return "one probe can need different shares of two inputs";
     if (property == Claim::SNI && seen.inputReachesOutput)
       return "an input may reach an output without passing an SNI leaf";
     return "";
-  }
-
-  Claim prove(const Leaf &leaf) {
-    (leaf.isAlone ? hasLoneLeaf : hasComposedLeaf) = true;
-    Claim wanted = leaf.isAlone ? property : leaf.claim;
-    for (bool useDomains : {true, false}) {
-      Lifted lifted = leaf.lift(seen.sources, useDomains);
-      auto annotate = [&](const proof::Probe &probe, json::Object &object) {
-        if (probe.kind != proof::Probe::InputShare && probe.kind != proof::Probe::OutputShare)
-          object["meeting"] = describeMeeting(lifted.meetings[probe.tag]);
-      };
-      proof::Proof proof =
-          proofs.prove(lifted.circuit, wanted, json::Object{{"address", leaf.address}}, annotate);
-      // A domain is more than the processor shows, so its leak is not yet one of the code.
-      if (proof.kind == Verdict::Leak && useDomains)
-        continue;
-      proofs.keep(proof);
-      hasLooseTransitions |= lifted.hasLooseTransitions;
-      if (proof.kind == Verdict::Leak) {
-        seen.obstacle = "the rest was not followed";
-        seen.obstacleAt = leaf.address;
-      }
-      break;
-    }
-    return wanted;
   }
 
   std::string nameOfSources(Sources::Id id) const {
@@ -136,13 +126,13 @@ private:
         values.push_back(json::Object{{"value", nameOfWord(held->word)},
                                       {"address", held->at},
                                       {"made_at", held->word.maker}});
-    return json::Object{{"state", meeting.state}, {"values", std::move(values)}};
+    return json::Object{{"state", meeting.state.str()}, {"values", std::move(values)}};
   }
 
   const Firmware &firmware;
   proof::Proofs proofs;
   Claim property;
-  bool hasLoneLeaf = false, hasComposedLeaf = false, hasLooseTransitions = false;
+  LeafProver leaves;
 };
 
 struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
@@ -152,16 +142,21 @@ struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
     // With findings in hand, the exact proof is only a chance to overrule them or to add a witness.
     constexpr double kSecondsForWitness = 5;
     proof::Budget budget = proof::Budget::of(seconds, mebibytes);
-    Attempt byLeaves(code, budget, patience, cache, wanted);
-    exploreEntry(code, leakage, budget, /*asOneLeaf=*/false, byLeaves.seen);
-    if (byLeaves.kind() <= Verdict::Narrowed || byLeaves.isOnlyTooLarge())
-      return byLeaves.describe();
+    std::optional<Attempt> byLeaves;
+    for (Way way : {Way::Joined, Way::Apart}) {
+      exploreEntry(code, leakage, budget, way,
+                   byLeaves.emplace(code, budget, patience, cache, wanted).seen);
+      if (byLeaves->isFinal())
+        return byLeaves->describe();
+      if (!byLeaves->seen.hasBlurred)
+        break;
+    }
 
-    if (byLeaves.kind() == Verdict::Leak)
+    if (byLeaves->kind() == Verdict::Leak)
       budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
     Attempt whole(code, budget, patience, cache, wanted);
-    exploreEntry(code, leakage, budget, /*asOneLeaf=*/true, whole.seen);
-    return whole.kind() == Verdict::Undecided ? byLeaves.describe() : whole.describe();
+    exploreEntry(code, leakage, budget, Way::AsOneLeaf, whole.seen);
+    return whole.kind() == Verdict::Undecided ? byLeaves->describe() : whole.describe();
   }
 
   void runOnOperation() override {

@@ -15,12 +15,29 @@ static StringRef nameOf(unsigned reg) {
   return m4::stringifyRegister(static_cast<m4::Register>(reg));
 }
 
+static StringRef nameOfNeighbours(unsigned written) {
+  static const auto names = llvm::map_to_vector(llvm::seq(12U), [](unsigned reg) {
+    return ("the neighbours " + nameOf(reg ^ 1) + " and " + nameOf(reg)).str();
+  });
+  return names[written];
+}
+
+Core::Core(const Firmware &firmware, const m4::Model &model, Observations &seen, uint32_t address)
+    : tracker(firmware, seen), memory(firmware), pc(address), firmware(&firmware), model(&model),
+      states(model.states.size()) {
+  forgetScratch();
+  for (unsigned reg = 4; reg < 12; ++reg)
+    set(reg, tracker.make(Word::Public));
+  set(kSp, Word::known(Memory::kStackTop));
+  set(kLr, Word::known(kReturn));
+}
+
 Word Core::read(unsigned reg) const {
-  return reg == kPc ? Word::known((tracker.now + 4) & ~3U) : tracker.current(registers[reg].word);
+  return reg == kPc ? Word::known((tracker.now + 4) & ~3U) : registers[reg].word;
 }
 
 void Core::forgetScratch() {
-  for (unsigned reg : {0, 1, 2, 3, 12})
+  for (unsigned reg : {0U, 1U, 2U, 3U, 12U, kLr})
     set(reg, tracker.make(Word::Foreign));
   // A state that only comparisons reach holds flags, which decided the other code's branches.
   for (const m4::Model::Effect &effect : model->effects)
@@ -32,7 +49,7 @@ void Core::forgetScratch() {
 void Core::requireClean(StringRef problem) {
   auto check = [&](StringRef state, const Held &held) {
     if (held.word.isSecret())
-      tracker.report(problem, {state.str(), std::nullopt, {tracker.current(held.word), held.at}});
+      tracker.report(problem, {state, std::nullopt, held});
   };
   for (auto [reg, held] : llvm::enumerate(registers))
     check(nameOf(reg), held);
@@ -48,6 +65,43 @@ std::string Core::shape() const {
   for (const auto &contents : states)
     kinds += static_cast<char>(contents.empty() ? 0 : contents.back().word.kind);
   return kinds;
+}
+
+void Core::endLeaf() {
+  EndedLeaf ended = tracker.endLeaf();
+  for (Held &held : llvm::concat<Held>(registers, flagSources))
+    ended.settle(held.word);
+  for (auto &contents : states)
+    for (Held &held : contents)
+      ended.settle(held.word);
+  memory.settle(ended);
+}
+
+void Core::join(const Core &other) {
+  isBlurred = true;
+  tracker.join(other.tracker);
+  memory.join(tracker, other.memory);
+  for (auto [held, theirs] : llvm::zip(registers, other.registers))
+    held = tracker.join(held, theirs);
+  // These are lists of all that may be there already. One foreign word stands for any.
+  auto unite = [](SmallVector<Held, 2> &all, ArrayRef<Held> more) {
+    for (const Held &held : more) {
+      auto standsForIt = [&](const Held &own) {
+        return own.word.kind == held.word.kind &&
+               (!own.word.isSecret() ||
+                (own.word.serial == held.word.serial && own.word.share == held.word.share &&
+                 own.word.sources == held.word.sources));
+      };
+      if (llvm::none_of(all, standsForIt))
+        all.push_back(held);
+    }
+  };
+  for (auto [contents, theirs] : llvm::zip(states, other.states))
+    unite(contents, theirs);
+  unite(flagSources, other.flagSources);
+  for (auto [flag, theirs] : llvm::zip(flags, other.flags))
+    if (flag != theirs)
+      flag.reset();
 }
 
 //===----------------------------------------------------------------------===//
@@ -102,14 +156,22 @@ void Core::write(unsigned reg, const Word &word) {
   if (model->registers)
     tracker.meet(nameOf(reg), registers[reg], word);
   if (model->neighbours && reg < 12)
-    tracker.meet(("the neighbours " + nameOf(reg ^ 1) + " and " + nameOf(reg)).str(),
-                 registers[reg ^ 1], word);
+    tracker.meet(nameOfNeighbours(reg), registers[reg ^ 1], word);
   set(reg, word);
 }
 
 //===----------------------------------------------------------------------===//
 // Control flow
 //===----------------------------------------------------------------------===//
+
+const Instruction *Core::fetch() {
+  tracker.now = pc;
+  auto found = pc <= INT32_MAX ? firmware->instructions.find(pc) : firmware->instructions.end();
+  if (found != firmware->instructions.end() && !found->second.operation.empty())
+    return &found->second;
+  tracker.giveUp("it is not an instruction that maskc models");
+  return nullptr;
+}
 
 std::optional<bool> Core::decide(const Instruction &branch) {
   SmallVector<Held, 2> sources = flagSources;
@@ -154,13 +216,17 @@ void Core::jump(const Word &target) {
     tracker.giveUp("it jumps to an address that is not known");
   pc = target.ones & ~1U;
   hasJumped = true;
+  if (!calls.empty() && pc == calls.back() + 4)
+    calls.pop_back();
 }
 
 void Core::runBranch(const Instruction &instruction, bool isTaken) {
   if (!isTaken)
     return;
-  if (instruction.operation == "bl")
+  if (instruction.operation == "bl") {
     write(kLr, Word::known(pc | 1));
+    calls.push_back(instruction.address);
+  }
   jump(instruction.immediate ? Word::known(*instruction.immediate) : read(*instruction.first));
 }
 

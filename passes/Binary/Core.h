@@ -11,9 +11,8 @@ namespace maskc::binary {
 
 class Core {
 public:
-  Core(const Firmware &firmware, const m4::Model &model, Observations &seen)
-      : tracker(firmware, seen), memory(firmware), firmware(&firmware), model(&model),
-        states(model.states.size()) {}
+  /// At the start of the function at `address`.
+  Core(const Firmware &firmware, const m4::Model &model, Observations &seen, uint32_t address);
 
   /// Where the function under test returns to.
   static constexpr uint32_t kReturn = 0x1f00'0000;
@@ -22,6 +21,10 @@ public:
   Memory memory;
   uint32_t pc = 0;
   std::array<Held, 16> registers;
+  /// The calls that it is inside of, by their addresses.
+  SmallVector<uint32_t, 8> calls;
+  /// Whether it stands for several paths.
+  bool isBlurred = false;
   /// Serves a load from outside the stack, the arguments and the constants, if it may be made.
   std::function<std::optional<Word>(Core &, uint32_t address)> readElsewhere;
   /// Whether such a store may be made.
@@ -35,11 +38,17 @@ public:
   void requireClean(StringRef problem);
   /// Which registers and states hold secrets.
   std::string shape() const;
+  void endLeaf();
+  /// Keeps only what also holds for `other`. Neither may be inside a leaf.
+  void join(const Core &other);
 
+  /// The next instruction, unless it is not modelled.
+  const Instruction *fetch();
   /// Whether `branch` is taken, if that is known before the code runs.
   std::optional<bool> decide(const Instruction &branch);
   /// `isTaken` counts only for a conditional branch.
   void run(const Instruction &instruction, bool isTaken);
+  void jump(const Word &target);
 
 private:
   using Words = SmallVector<Word, 2>;
@@ -51,7 +60,6 @@ private:
   Ports operandsOf(const Instruction &instruction) const;
   void expose(m4::Kind kind, Ports &ports, bool isCertain = true);
   void write(unsigned reg, const Word &word);
-  void jump(const Word &target);
   void runBranch(const Instruction &instruction, bool isTaken);
   void runShadow(uint32_t address);
   void runComputation(const Instruction &instruction);

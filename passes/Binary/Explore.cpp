@@ -1,6 +1,9 @@
-//===- Explore.cpp - Every path through the entry and the random source ---===//
+//===- Explore.cpp - Every path through the entry -------------------------===//
 
 #include "passes/Binary/Explore.h"
+
+#include "passes/Binary/Paths.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace maskc;
 using namespace maskc::binary;
@@ -8,66 +11,54 @@ using mask::Claim;
 
 namespace {
 
-bool isConditional(const Instruction &instruction) {
-  return !instruction.condition.empty() || StringRef(instruction.operation).starts_with("cb");
-}
-
-const Instruction *fetch(const Firmware &firmware, Core &core) {
-  core.tracker.now = core.pc;
-  auto found = firmware.instructions.find(core.pc & INT32_MAX);
-  if (found != firmware.instructions.end() && !found->second.operation.empty())
-    return &found->second;
-  core.tracker.giveUp("it is not an instruction that maskc models");
-  return nullptr;
-}
-
-Core coreAt(uint32_t address, const Firmware &firmware, const m4::Model &model,
-            Observations &seen) {
-  Core core(firmware, model, seen);
-  core.pc = address;
-  core.forgetScratch();
-  for (unsigned reg = 4; reg < 12; ++reg)
-    core.set(reg, core.tracker.make(Word::Public));
-  core.set(kSp, Word::known(Memory::kStackTop));
-  core.set(kLr, Word::known(Core::kReturn));
-  return core;
-}
-
 class EntryExplorer {
 public:
-  EntryExplorer(const Firmware &firmware, const proof::Budget &budget, bool asOneLeaf,
-                Observations &seen)
-      : firmware(firmware), budget(budget), asOneLeaf(asOneLeaf), seen(seen) {}
+  EntryExplorer(const Firmware &firmware, const proof::Budget &budget, Way way, Observations &seen)
+      : firmware(firmware), budget(budget), joins(way == Way::Joined),
+        asOneLeaf(way == Way::AsOneLeaf), seen(seen) {}
 
   void run(Core start) {
-    constexpr size_t kMostPaths = 512;
     for (size_t number = 0; number < firmware.arguments.size(); ++number) {
       Word pointer = Word::known(start.memory.startOf(number));
       if (number < 4)
         start.set(number, pointer);
       else
-        start.memory.store(Memory::kStackTop + 4 * (number - 4), 4, pointer, 0);
+        start.memory.store(start.tracker, Memory::kStackTop + 4 * (number - 4), 4, {pointer});
     }
     if (!start.memory.fits())
       return start.tracker.giveUp("its arguments are too large");
     if (asOneLeaf)
       start.tracker.beginLeaf(Claim::None, /*isAlone=*/true);
-    paths.push_back(std::move(start));
+    followAll(std::move(start));
+    // Once the code has failed the check, what is blurred would only cast doubt on that.
+    for (; !failures.empty() && seen.obstacle.empty() && seen.findings.empty(); ++depth)
+      for (auto &[call, core] : std::exchange(failures, {}))
+        fail(std::move(core));
+  }
+
+private:
+  void followAll(Core start) {
+    Paths paths(joins);
+    if (start.pc == Core::kReturn)
+      return leave(start);
+    paths.add(std::move(start));
     while (!paths.empty() && seen.obstacle.empty()) {
-      Core core = std::move(paths.back());
-      paths.pop_back();
-      while (core.pc != Core::kReturn && seen.obstacle.empty()) {
-        step(core);
-        if (forks > kMostPaths)
-          core.tracker.giveUp("it has too many paths that depend on public inputs");
-      }
-      if (seen.obstacle.empty())
+      Core core = paths.take();
+      seen.hasBlurred |= core.isBlurred;
+      if (paths.areTooMany())
+        return core.tracker.giveUp("it has too many paths that depend on public inputs");
+      do
+        step(core, paths);
+      while (core.pc != Core::kReturn && seen.obstacle.empty() && !paths.areTooMany() &&
+             !paths.shouldWait(core));
+      if (core.pc != Core::kReturn)
+        paths.add(std::move(core));
+      else if (seen.obstacle.empty())
         leave(core);
     }
   }
 
-private:
-  void step(Core &core) {
+  void step(Core &core, Paths &paths) {
     constexpr uint64_t kStepsPerLook = 4096;
     if (++steps % kStepsPerLook == 0 && budget.isSpent())
       return core.tracker.giveUp("the time limit was reached");
@@ -76,30 +67,31 @@ private:
       return core.tracker.giveUp("the memory limit was reached");
     if (core.pc == firmware.fill)
       return serveFill(core);
-    const Instruction *instruction = fetch(firmware, core);
+    const Instruction *instruction = core.fetch();
     if (!instruction)
       return;
     if (auto hints = firmware.hints.find(core.pc); hints != firmware.hints.end())
       for (const Hint &hint : hints->second)
         follow(core, hint);
-    std::optional<bool> isTaken = isConditional(*instruction) ? core.decide(*instruction) : true;
+    std::optional<bool> isTaken = instruction->isConditional() ? core.decide(*instruction) : true;
     if (!isTaken) {
-      ++forks;
-      paths.emplace_back(core).run(*instruction, true);
+      Core other = core;
+      other.run(*instruction, true);
+      paths.add(std::move(other));
     }
     core.run(*instruction, isTaken.value_or(false));
   }
 
   void follow(Core &core, const Hint &hint) const {
     if (hint.kind == Hint::Declassified)
-      return core.tracker.giveUp("it declassifies a value, which the binary check does not model");
+      return core.set(hint.reg, core.tracker.declassify(core.read(hint.reg)));
     if (asOneLeaf)
       return;
     Claim claim = mask::symbolizeClaim(hint.number).value_or(Claim::None);
     if (hint.kind == Hint::LeafBegins)
-      core.tracker.beginLeaf(claim, claim != Claim::SNI && claim != Claim::PINI);
+      core.tracker.beginLeaf(claim, claim != Claim::SNI && claim != Claim::PINI, hint.reg);
     else if (hint.kind == Hint::LeafEnds)
-      core.tracker.endLeaf();
+      core.endLeaf();
     else
       core.tracker.markOutput(core.read(hint.reg), hint.number);
   }
@@ -107,30 +99,54 @@ private:
   /// The random source may be the user's, so nothing is assumed of it but that its words do not
   /// meet.
   void serveFill(Core &core) {
-    Word buffer = core.read(0), count = core.read(1), back = core.read(kLr);
-    if (buffer.kind != Word::Known || count.kind != Word::Known || back.kind != Word::Known ||
-        !Memory::isStack(buffer.ones) ||
-        count.ones > (Memory::kStackTop + Memory::kGap - buffer.ones) / 4)
+    Word buffer = core.read(0), count = core.read(1), back = core.read(kLr), top = core.read(kSp);
+    if (llvm::any_of(ArrayRef{buffer, count, back, top},
+                     [](const Word &word) { return word.kind != Word::Known; }) ||
+        !Memory::isStack(top.ones) || !Memory::isStack(buffer.ones) || buffer.ones < top.ones ||
+        buffer.ones % 4 || count.ones > (Memory::kStackTop + Memory::kGap - buffer.ones) / 4)
       return core.tracker.giveUp("it calls the random source with a buffer that is not known");
     core.tracker.now = (back.ones & ~1U) - 4;
-    core.requireClean("is there when the random source is called");
-    // The failure comes first: it is short, so few paths wait at a time.
-    fill(paths.emplace_back(core), buffer.ones, count.ones, /*fails=*/false);
-    fill(core, buffer.ones, count.ones, /*fails=*/true);
+    constexpr StringRef kProblem = "is there when the random source is called";
+    core.requireClean(kProblem);
+    core.memory.forgetStackBelow(top.ones, [&](uint32_t, const Held &held) {
+      if (held.word.isSecret())
+        core.tracker.report(kProblem, {"the free stack", std::nullopt, held});
+    });
+    // A failure wipes every frame and output, which is too much to follow for each call.
+    if (joins && !core.tracker.leaf) {
+      Position call = positionOf(core);
+      call.append({buffer.ones, count.ones, back.ones, top.ones});
+      if (auto [earlier, isNew] = failures.try_emplace(call, core); !isNew)
+        earlier->second.join(core);
+    } else {
+      fail(core);
+    }
+    fill(core, /*fails=*/false);
+  }
+
+  void fail(Core core) {
+    constexpr unsigned kMostFailures = 16;
+    llvm::SaveAndRestore deeper(depth, depth + 1);
+    if (depth > kMostFailures)
+      return core.tracker.giveUp("it goes on calling the random source after failures");
+    fill(core, /*fails=*/true);
+    followAll(std::move(core));
   }
 
   /// After a failure the words are no masks, but some of them may be random.
-  static void fill(Core &core, uint32_t buffer, uint32_t count, bool fails) {
+  static void fill(Core &core, bool fails) {
+    Tracker &tracker = core.tracker;
+    uint32_t buffer = core.read(0).ones, count = core.read(1).ones;
     for (uint32_t address = buffer; address < buffer + 4 * count; address += 4) {
-      Word random = core.tracker.make(fails ? Word::Spent : Word::Fresh);
-      for (const Held &old : core.memory.contents(core.tracker, address, 4))
+      Held random{tracker.make(fails ? Word::Spent : Word::Fresh), tracker.now};
+      for (const Held &old : core.memory.contents(tracker, address, 4))
         if (!old.word.isPublic())
-          core.tracker.report("meet", {"a word of memory", old, {random, core.tracker.now}});
-      core.memory.store(address, 4, random, core.tracker.now);
+          tracker.report("meet", {"a word of memory", old, random});
+      core.memory.store(tracker, address, 4, random);
     }
+    core.jump(core.read(kLr));
     core.forgetScratch();
-    core.pc = core.read(kLr).ones & ~1U;
-    Word status = fails ? core.tracker.make(Word::Public) : Word::known(0);
+    Word status = fails ? tracker.make(Word::Public) : Word::known(0);
     status.isNonZero = fails;
     core.set(0, status);
   }
@@ -141,7 +157,7 @@ private:
     bool hasFailed = status.isNonZero || (status.kind == Word::Known && status.ones != 0);
     core.requireClean("is left there on return");
     core.memory.forEach([&](uint32_t address, const Held &held) {
-      Word word = tracker.current(held.word);
+      const Word &word = held.word;
       std::optional<unsigned> number = core.memory.argumentAt(address);
       if (!word.isSecret() || (number && !firmware.arguments[*number].isOutput && held.at == 0))
         return;
@@ -151,113 +167,33 @@ private:
       unsigned row = (address - core.memory.startOf(*number)) / firmware.arguments[*number].stride;
       if (asOneLeaf)
         return tracker.markOutput(word, row);
-      if ((word.kind != Word::Shared && !tracker.isOutput(word)) || word.share != row)
+      bool isShare = word.kind == Word::Shared || word.isOutput;
+      if (!isShare || word.share != row)
         tracker.report("is in a row of an output, but is not known to be that share",
                        {"a word of memory", std::nullopt, {word, held.at}});
-      seen.inputReachesOutput |= word.kind == Word::Shared && tracker.reachesEntry(word.sources);
+      seen.inputReachesOutput |= isShare && tracker.reachesEntry(word.sources);
     });
     // A failure can end a leaf early, and then what it has done so far must be secure.
     if (tracker.leaf && (asOneLeaf || hasFailed))
-      tracker.endLeaf();
+      core.endLeaf();
     else if (tracker.leaf)
       tracker.giveUp("it returns inside a leaf");
   }
 
   const Firmware &firmware;
   const proof::Budget &budget;
-  bool asOneLeaf;
+  bool joins, asOneLeaf;
   Observations &seen;
-  std::vector<Core> paths;
-  uint64_t steps = 0, forks = 0;
+  /// The state at each call of the random source, in all its runs, to be failed later.
+  std::map<Position, Core> failures;
+  uint64_t steps = 0;
+  /// The failures that the path has been through.
+  unsigned depth = 0;
 };
-
-/// A random word that the source keeps on its stack is thrown away, and so is public, unless it is
-/// a mask as well.
-void sortWords(Core &core) {
-  DenseSet<uint64_t> masks;
-  SmallVector<std::pair<uint32_t, Held>> kept;
-  core.memory.forEach([&](uint32_t address, const Held &held) {
-    if (held.word.kind != Word::Fresh)
-      return;
-    if (core.memory.argumentAt(address))
-      masks.insert(held.word.serial);
-    else if (address % 4 == 0)
-      kept.emplace_back(address, held);
-  });
-  for (const auto &[address, held] : kept)
-    if (!masks.contains(held.word.serial))
-      core.memory.store(address, 4, core.tracker.make(Word::Public), held.at);
-}
-
-void leaveFill(Core &core) {
-  core.requireClean("is left there on return");
-  if (core.read(0).kind == Word::Known && core.read(0).ones != 0)
-    return;
-  DenseSet<uint64_t> masks;
-  core.memory.forEach([&](uint32_t address, const Held &held) {
-    if (core.memory.argumentAt(address) && address % 4 == 0 && held.at &&
-        (held.word.kind != Word::Fresh || !masks.insert(held.word.serial).second))
-      core.tracker.report("is handed out as a mask, but is no new word from the generator",
-                          {"a word of memory", std::nullopt, held});
-  });
-}
 
 } // namespace
 
 void binary::exploreEntry(const Firmware &firmware, const m4::Model &model,
-                          const proof::Budget &budget, bool asOneLeaf, Observations &seen) {
-  EntryExplorer(firmware, budget, asOneLeaf, seen)
-      .run(coreAt(firmware.entry, firmware, model, seen));
-}
-
-void binary::exploreFill(const Firmware &firmware, const m4::Model &model, Observations &seen) {
-  // A loop's later turns differ from its first two only in public values.
-  constexpr unsigned kVisits = 2;
-  Firmware alone = firmware;
-  alone.arguments = {{.name = "words",
-                      .isOutput = true,
-                      .shares = 1,
-                      .bits = 32,
-                      .elementBytes = 4,
-                      .count = 1 << 16,
-                      .stride = 4 << 16}};
-  Core start = coreAt(firmware.fill, alone, model, seen);
-  start.set(0, Word::known(start.memory.startOf(0)));
-  start.set(1, start.tracker.make(Word::Public));
-  start.writesAnywhere = true;
-  start.readElsewhere = [&](Core &core, uint32_t address) {
-    return core.tracker.make(address == firmware.randomData ? Word::Fresh : Word::Public);
-  };
-
-  std::map<std::string, unsigned> visits;
-  std::vector<Core> paths{start};
-  while (!paths.empty() && seen.obstacle.empty()) {
-    Core core = std::move(paths.back());
-    paths.pop_back();
-    for (const Instruction *instruction;
-         core.pc != Core::kReturn && seen.obstacle.empty() && (instruction = fetch(alone, core));) {
-      if (!instruction->kind && instruction->operation != "nop") {
-        std::string key =
-            core.shape() + llvm::formatv("{0} {1}", core.pc, core.read(kLr).ones).str();
-        core.memory.forEach([&](uint32_t address, const Held &held) {
-          if (Memory::isStack(address) && address % 4 == 0 && address >= core.read(kSp).ones &&
-              (held.word.isSecret() ||
-               (held.word.kind == Word::Known &&
-                alone.instructions.contains(held.word.ones & INT32_MAX & ~1U))))
-            key += llvm::formatv(" {0}:{1}", address, held.word.ones).str();
-        });
-        if (++visits[key] > kVisits)
-          break;
-      }
-      if (isConditional(*instruction)) {
-        (void)core.decide(*instruction);
-        paths.emplace_back(core).run(*instruction, true);
-      }
-      core.run(*instruction, !isConditional(*instruction));
-      if (instruction->kind == m4::Kind::Store)
-        sortWords(core);
-    }
-    if (core.pc == Core::kReturn)
-      leaveFill(core);
-  }
+                          const proof::Budget &budget, Way way, Observations &seen) {
+  EntryExplorer(firmware, budget, way, seen).run(Core(firmware, model, seen, firmware.entry));
 }

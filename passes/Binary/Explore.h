@@ -7,10 +7,18 @@
 
 namespace maskc::binary {
 
-/// Follows the entry, with each call of the random source both succeeding and, once, failing.
-/// With `asOneLeaf`, it ignores the hints about leaves and lifts all of it.
+enum class Way {
+  /// Leaf by leaf, and paths that meet become one.
+  Joined,
+  /// Leaf by leaf, and each path alone.
+  Apart,
+  /// Each path is one circuit, whatever the hints say.
+  AsOneLeaf,
+};
+
+/// Follows the entry, with each call of the random source both succeeding and failing.
 void exploreEntry(const Firmware &firmware, const m4::Model &model, const proof::Budget &budget,
-                  bool asOneLeaf, Observations &seen);
+                  Way way, Observations &seen);
 
 /// Follows maskc_rng_fill both ways at every branch, until no new secret stands anywhere.
 void exploreFill(const Firmware &firmware, const m4::Model &model, Observations &seen);

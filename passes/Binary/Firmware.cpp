@@ -106,6 +106,7 @@ FailureOr<Firmware> Firmware::read(StringRef path, Location loc) {
   }
   for (const json::Value &item : top.list("arguments")) {
     const Argument &argument = firmware.arguments.emplace_back(argumentFrom({item, valid}));
+    valid &= llvm::isPowerOf2_32(argument.elementBytes) && argument.stride % 4 == 0;
     valid &= argument.bits && (argument.isPublic || argument.shares == firmware.shares);
   }
   for (const json::Value &item : top.list("constants")) {

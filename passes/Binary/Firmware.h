@@ -21,13 +21,20 @@ struct Instruction {
   unsigned amount = 0, width = 4;
   bool setsFlags = false;
   std::string condition;
+
+  bool isConditional() const {
+    return !kind && (!condition.empty() || StringRef(operation).starts_with("cb"));
+  }
 };
 
-/// What the compiler says of its code. A hint only suggests how to split the proof: a wrong one can
-/// make it fail, but not succeed.
+/// What the compiler says of its code. Most hints only suggest how to split the proof: a wrong one
+/// can make it fail, but not succeed. To believe any other is to take a `Fact` on trust.
 struct Hint {
   enum Kind { LeafBegins = 1, LeafEnds, Output, Domain, Declassified } kind;
   unsigned reg, number;
+
+  /// Where a leaf begins, `reg` has these bits instead.
+  static constexpr unsigned kBuiltin = 1, kRecombines = 2;
 };
 
 struct Argument {

@@ -140,19 +140,66 @@ SmallVector<Sources::Id> Leaf::groups(Sources &sources) const {
   return apart;
 }
 
+ArrayRef<uint32_t> Leaf::sourcesBehind(NodeId id, Sources &sources) const {
+  Sources::Id all = sources.of(address);
+  for (NodeId reached : graph.cone(id))
+    if (graph[reached].kind == Node::Share)
+      all = sources.both(all, samples[graph[reached].value].sources);
+  return sources[all];
+}
+
+SmallVector<unsigned> Leaf::groupOfEachSharing(Sources &sources) const {
+  // PINI counts the indices of all inputs together.
+  if (isAlone || claim == Claim::PINI)
+    return llvm::to_vector(llvm::seq<unsigned>(samples.size()));
+  SmallVector<Sources::Id> apart = groups(sources);
+  return llvm::map_to_vector(samples, [&](const Word &sample) -> unsigned {
+    return llvm::find_if(apart,
+                         [&](Sources::Id id) { return sources.overlap(id, sample.sources); }) -
+           apart.begin();
+  });
+}
+
+std::string Leaf::transcript(Sources &sources) const {
+  std::vector<uint32_t> words;
+  auto put = [&](std::initializer_list<uint32_t> numbers, ArrayRef<NodeId> ids = {}) {
+    words.insert(words.end(), numbers);
+    words.push_back(ids.size());
+    llvm::append_range(words, ids);
+  };
+  auto count = [](const auto &items) { return static_cast<uint32_t>(items.size()); };
+  put({address, static_cast<uint32_t>(claim), isAlone, isBuiltin, recombines, count(graph),
+       count(sharings), count(domains), count(meetings), count(outputs)},
+      revealed);
+  put({}, groupOfEachSharing(sources));
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node &node = graph[id];
+    put({node.share << 24 | node.bits << 16 | static_cast<uint32_t>(node.opcode) << 8 |
+             node.kind << 1 | held.contains(id),
+         node.modulus, static_cast<uint32_t>(node.value)},
+        node.operands);
+    put({}, madeFrom.lookup(id));
+  }
+  for (const Input &input : sharings)
+    put({isAlone && input.isBoolean});
+  for (const Domain &domain : domains)
+    put({}, domain.sources.getArrayRef());
+  for (const NodeIds &values : llvm::make_first_range(meetings))
+    put({}, values);
+  for (const auto &[serial, output] : outputs)
+    put({output.first, nodes.lookup(serial)});
+  return {reinterpret_cast<const char *>(words.data()), 4 * words.size()};
+}
+
 Lifted Leaf::lift(Sources &sources, bool useDomains) const {
   Lifted lifted;
   Circuit &circuit = lifted.circuit;
   circuit.graph = graph;
   circuit.shares = firmware->shares;
   circuit.inputs = sharings;
-  SmallVector<Sources::Id> apart = groups(sources);
-  for (auto [input, sample] : llvm::zip(circuit.inputs, samples))
-    if (!isAlone)
-      input.group =
-          llvm::find_if(apart,
-                        [&](Sources::Id id) { return sources.overlap(id, sample.sources); }) -
-          apart.begin();
+  circuit.recombines = recombines;
+  for (auto [input, group] : llvm::zip(circuit.inputs, groupOfEachSharing(sources)))
+    input.group = group;
 
   // For each node, the probes that reveal it.
   std::vector<SmallVector<unsigned, 2>> revealers(graph.size());
@@ -193,10 +240,13 @@ Lifted Leaf::lift(Sources &sources, bool useDomains) const {
   for (const auto &[values, meeting] : meetings) {
     if (!revealingAll(values).empty())
       continue;
-    addProbe(Probe::Value, values, meeting);
-    lifted.hasLooseTransitions |= llvm::any_of(values, [&](NodeId value) {
+    bool isLoose = llvm::any_of(values, [&](NodeId value) {
       return graph[value].kind != Node::Share || graph[value].share != graph[values.front()].share;
     });
+    // To a simulator, a probe on input shares of one index gives just what it takes.
+    if (isLoose || isAlone)
+      addProbe(Probe::Value, values, meeting);
+    lifted.hasLooseTransitions |= isLoose;
   }
 
   for (unsigned share = 0; share < circuit.shares; ++share) {

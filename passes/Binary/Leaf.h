@@ -30,13 +30,15 @@ public:
 
   uint32_t address;
   mask::Claim claim;
-  bool isAlone;
+  bool isAlone, isBuiltin = false, recombines = false;
   proof::Graph graph;
   /// The shared words that it has read, and the serials of the others that it has read or made.
   std::vector<Word> inputs;
   DenseMap<uint64_t, NodeId> nodes;
   /// The share index of each output, by its serial.
   llvm::MapVector<uint64_t, std::pair<unsigned, Word>> outputs;
+  /// What it has declassified.
+  NodeIds revealed;
 
   /// Whether `word` can be a value of this leaf.
   bool admits(const Word &word) const;
@@ -50,13 +52,18 @@ public:
 
   /// The sources of each group of inputs. No two groups have one in common.
   SmallVector<Sources::Id> groups(Sources &sources) const;
+  /// The sources of the inputs that a value is computed from.
+  ArrayRef<uint32_t> sourcesBehind(NodeId id, Sources &sources) const;
   /// With `useDomains`, one probe on a domain stands for all that happens within it. That is a
   /// stronger adversary with fewer choices.
   Lifted lift(Sources &sources, bool useDomains) const;
+  /// Equal for two runs that lift to the same circuits, and much cheaper than those.
+  std::string transcript(Sources &sources) const;
 
 private:
   NodeId narrowed(NodeId id, unsigned bits);
   NodeId inputNode(const Word &word);
+  SmallVector<unsigned> groupOfEachSharing(Sources &sources) const;
 
   struct Domain {
     llvm::SetVector<NodeId> sources;

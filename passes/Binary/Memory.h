@@ -1,14 +1,13 @@
-//===- Memory.h - What each byte of memory holds --------------------------===//
+//===- Memory.h - What each word of memory holds --------------------------===//
 
 #pragma once
 
 #include "passes/Binary/Tracker.h"
 
-#include <unordered_map>
-
 namespace maskc::binary {
 
-/// The stack and the arguments lie far apart, at addresses of the checker's own.
+/// The stack and the arguments lie far apart, at addresses of the checker's own. Copies share their
+/// pages until one of them writes.
 class Memory {
 public:
   static constexpr uint32_t kStackTop = 0x3800'0000, kStackBottom = 0x3000'0000;
@@ -24,27 +23,60 @@ public:
     return address >= kStackBottom && address < kStackTop + kGap;
   }
 
-  /// The values that these bytes are parts of.
+  /// The values that these bytes are parts of. No access may cross the edge of a word.
   SmallVector<Held, 2> contents(Tracker &tracker, uint32_t address, unsigned width);
   Word load(Tracker &tracker, uint32_t address, unsigned width);
-  void store(uint32_t address, unsigned width, const Word &word, uint32_t at);
+  void store(Tracker &tracker, uint32_t address, unsigned width, const Held &held);
 
-  size_t size() const { return bytes.size(); }
+  /// In bytes.
+  size_t size() const { return pages.size() * kPageBytes; }
+  using Visit = function_ref<void(uint32_t, const Held &)>;
   /// Visits each value that the code has read or written, with its address.
-  void forEach(function_ref<void(uint32_t, const Held &)> visit) const;
+  void forEach(Visit visit) const;
+  /// Visits the values on the stack below `end`, and leaves it as other code may have.
+  void forgetStackBelow(uint32_t end, Visit visit);
+
+  void settle(const EndedLeaf &ended);
+  /// Keeps only what also holds for `other`.
+  void join(Tracker &tracker, const Memory &other);
 
 private:
+  static constexpr uint32_t kPageBytes = 128;
+
   struct Byte {
     Held held;
     /// Which byte of that value it is.
     uint8_t position;
   };
+  using Bytes = std::array<Byte, 4>;
 
-  const Byte &byteAt(Tracker &tracker, uint32_t address);
+  struct Cell {
+    Held whole;
+    /// If there are any, they count instead.
+    std::shared_ptr<const Bytes> bytes;
+    bool isTouched = false;
+
+    Bytes split() const;
+    void forEach(uint32_t address, Visit visit) const;
+  };
+
+  struct Page {
+    std::array<Cell, kPageBytes / 4> cells;
+    /// Changes with each write. `covers` is the version of another page that was joined into it.
+    uint64_t version = 0, covers = 0;
+  };
+
+  Cell firstValue(Tracker &tracker, uint32_t address) const;
+  const Cell *find(uint32_t address) const;
+  const Cell &read(Tracker &tracker, uint32_t address);
+  Cell &write(uint32_t address);
+  static Cell join(Tracker &tracker, const Cell &one, const Cell &other);
 
   const Firmware *firmware;
   SmallVector<uint64_t> starts;
-  std::unordered_map<uint32_t, Byte> bytes;
+  std::map<uint32_t, std::shared_ptr<Page>> pages;
+  /// The words that may hold a value whose label changes when a leaf ends.
+  DenseSet<uint32_t> unsettled;
 };
 
 } // namespace maskc::binary

@@ -29,23 +29,41 @@ Word Tracker::element(unsigned argument, unsigned share, uint32_t index, unsigne
   return word;
 }
 
-Word Tracker::current(const Word &word) const {
-  bool hasEnded = word.kind == Word::Inner
-                      ? !leaf || word.serial < firstSerialOfLeaf
-                      : word.kind == Word::Fresh && usedRandoms.contains(word.serial);
-  if (!hasEnded)
-    return word;
-  Word spent = word;
-  spent.kind = Word::Spent;
-  return outputs.lookup_or(word.serial, spent);
+Held Tracker::join(const Held &one, const Held &other) {
+  uint32_t at = std::max(one.at, other.at);
+  if (one.word.isCopyOf(other.word) && one.word.kind == other.word.kind &&
+      one.word.share == other.word.share && one.word.sources == other.word.sources &&
+      one.word.isOutput == other.word.isOutput)
+    return {one.word, at};
+  bool isInOrder = one.word.kind <= other.word.kind;
+  const Word &low = isInOrder ? one.word : other.word, &high = isInOrder ? other.word : one.word;
+  Word either = make(high.isPublic()   ? Word::Public
+                     : high.isSecret() ? Word::Spent
+                                       : Word::Foreign,
+                     low.ones | high.ones);
+  either.maker = high.maker;
+  auto isNonZero = [](const Word &word) {
+    return word.kind == Word::Known ? word.ones != 0 : word.isNonZero;
+  };
+  either.isNonZero = isNonZero(low) && isNonZero(high);
+  auto isShare = [](const Word &word) { return word.kind == Word::Shared || word.isOutput; };
+  if (!isShare(high) || (low.isSecret() && (!isShare(low) || low.share != high.share)))
+    return {either, at};
+  either.share = high.share;
+  either.sources = low.isSecret() ? seen->sources.both(low.sources, high.sources) : high.sources;
+  if (high.kind == Word::Shared && low.kind != Word::Foreign)
+    either.kind = Word::Shared;
+  else
+    either.isOutput = true;
+  return {either, at};
 }
 
 void Tracker::report(StringRef problem, Meeting meeting) {
   constexpr size_t kMostFindings = 1000;
   if (seen->findings.size() < kMostFindings)
     seen->findings.try_emplace(
-        {meeting.after.at, meeting.before ? meeting.before->at : 0, meeting.state, problem.str()},
-        Finding{problem.str(), meeting});
+        {meeting.after.at, meeting.before ? meeting.before->at : 0, meeting.state, problem},
+        Finding{problem, meeting});
 }
 
 void Tracker::giveUp(const Twine &obstacle) {
@@ -154,33 +172,36 @@ bool Tracker::mayMeet(const Word &first, const Word &second) {
 }
 
 void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after) {
+  // Against a public value, what the state held shows no more than when it arrived.
+  if (before.size() + after.size() < 2 || llvm::all_of(after, std::mem_fn(&Word::isPublic)))
+    return;
   SmallVector<Held, 8> all;
   for (const Held &held : before)
     if (!held.word.isPublic())
-      all.push_back({current(held.word), held.at});
+      all.push_back(held);
   size_t olds = all.size();
   for (const Word &word : after)
     if (!word.isPublic())
-      all.push_back({current(word), now});
-  // Against a public value, what the state held shows no more than when it arrived.
-  if (all.size() < 2 || all.size() == olds)
+      all.push_back({word, now});
+  if (all.size() < 2)
     return;
   auto words = llvm::map_to_vector<8>(all, [](const Held &held) { return held.word; });
   if (admitsAll(words))
-    return leaf->recordMeeting(words, {state.str(), all.front(), all.back()});
+    return leaf->recordMeeting(words, {state, all.front(), all.back()});
   for (size_t second = std::max<size_t>(olds, 1); second < all.size(); ++second)
     for (size_t first = 0; first < second; ++first)
       if (leaf || !mayMeet(all[first].word, all[second].word))
         if (all[first].word.serial != all[second].word.serial &&
             (all[first].word.isSecret() || all[second].word.isSecret()))
-          report("meet", {state.str(), all[first], all[second]});
+          report("meet", {state, all[first], all[second]});
 }
 
-void Tracker::beginLeaf(Claim claim, bool isAlone) {
+void Tracker::beginLeaf(Claim claim, bool isAlone, unsigned flags) {
   if (leaf)
     return giveUp("a leaf begins inside another");
   leaf.emplace(*firmware, now, claim, isAlone);
-  firstSerialOfLeaf = seen->serials + 1;
+  leaf->isBuiltin = flags & Hint::kBuiltin;
+  leaf->recombines = flags & Hint::kRecombines && claim == Claim::PINI;
 }
 
 void Tracker::markOutput(const Word &word, unsigned share) {
@@ -192,22 +213,36 @@ void Tracker::markOutput(const Word &word, unsigned share) {
     giveUp("one value is two shares of a leaf's outputs");
 }
 
-void Tracker::endLeaf() {
-  if (!leaf)
-    return giveUp("a leaf ends that has not begun");
+Word Tracker::declassify(const Word &word) {
+  if (word.isPublic())
+    return word;
+  seen->facts.insert({Fact::Declassifies, now});
+  if (!leaf || leaf->isAlone || leaf->recombines || !leaf->admits(word))
+    giveUp("it declassifies a value outside the gadgets that compose");
+  else
+    leaf->revealed.push_back(leaf->nodeOf(word));
+  return make(Word::Public, word.ones);
+}
+
+EndedLeaf Tracker::endLeaf() {
+  EndedLeaf ended;
+  if (!leaf) {
+    giveUp("a leaf ends that has not begun");
+    return ended;
+  }
   Claim proved = seen->prove(*leaf);
   SmallVector<Sources::Id> groups = leaf->groups(seen->sources);
   Sources::Id sources = seen->sources.of(leaf->address);
   if (proved == Claim::SNI && !leaf->isAlone)
     seen->mixesInputs |=
         llvm::count_if(groups, [&](Sources::Id id) { return reachesEntry(id); }) > 1;
-  else
+  else if (!leaf->isAlone)
     for (Sources::Id group : groups)
       sources = seen->sources.both(sources, group);
 
   for (auto [serial, node] : leaf->nodes)
     if (leaf->graph[node].kind == proof::Node::Random)
-      usedRandoms.insert(serial);
+      ended.usedRandoms.insert(serial);
   // What a lone leaf gives out may be stored, and no more. Its inputs serve no other leaf.
   for (const auto &[serial, output] : leaf->outputs) {
     Word word = output.second;
@@ -215,7 +250,8 @@ void Tracker::endLeaf() {
     word.share = output.first;
     word.isElement = word.isRandom = false;
     word.sources = sources;
-    outputs[serial] = word;
+    word.isOutput = leaf->isAlone;
+    ended.outputs[serial] = word;
   }
   std::map<unsigned, std::set<uint32_t>> elements;
   for (const Word &input : leaf->isAlone ? ArrayRef(leaf->inputs) : ArrayRef<Word>()) {
@@ -225,4 +261,5 @@ void Tracker::endLeaf() {
     seen->loneLeafReadsElements |= elements[input.argument].size() > 1;
   }
   leaf.reset();
+  return ended;
 }

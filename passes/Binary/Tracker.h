@@ -11,8 +11,19 @@
 namespace maskc::binary {
 
 struct Finding {
-  std::string problem;
+  StringRef problem;
   Meeting meeting;
+};
+
+/// What the check cannot see for itself, and takes from the source.
+struct Fact {
+  enum Kind { Declassifies, Reduced, Recombines } kind;
+  uint32_t address;
+  /// For `Reduced`, the q that words which enter the leaf are below, and whether that is built in.
+  uint32_t modulus = 0;
+  bool isBuiltin = false;
+
+  auto operator<=>(const Fact &) const = default;
 };
 
 /// What all paths through the code have shown.
@@ -20,7 +31,8 @@ struct Observations {
   Sources sources;
   uint64_t serials = 0;
   /// One for each problem, state and pair of instructions.
-  std::map<std::tuple<uint32_t, uint32_t, std::string, std::string>, Finding> findings;
+  std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding> findings;
+  std::set<Fact> facts;
   /// Why the code could not be followed, and where.
   std::string obstacle;
   uint32_t obstacleAt = 0;
@@ -30,8 +42,28 @@ struct Observations {
   /// What one probe outside the leaves can see together, and whether a lone leaf reads both of the
   /// latter. Only SNI and PINI leaves are proved against such probes.
   bool joinsArguments = false, joinsElements = false, loneLeafReadsElements = false;
-  /// Proves a leaf, and gives the property that holds, or None.
+  /// Whether a path was followed that stood for several, so that a finding may be none of the code.
+  bool hasBlurred = false;
+  /// Proves a leaf, and gives the property that it is to have.
   std::function<mask::Claim(const Leaf &)> prove;
+};
+
+/// What becomes of the values of a leaf when it ends.
+struct EndedLeaf {
+  DenseMap<uint64_t, Word> outputs;
+  DenseSet<uint64_t> usedRandoms;
+
+  bool changes(const Word &word) const {
+    return word.kind == Word::Inner ||
+           (word.kind == Word::Fresh && usedRandoms.contains(word.serial));
+  }
+
+  void settle(Word &word) const {
+    if (!changes(word))
+      return;
+    word.kind = Word::Spent;
+    word = outputs.lookup_or(word.serial, word);
+  }
 };
 
 class Tracker {
@@ -44,8 +76,9 @@ public:
 
   Word make(Word::Kind kind, uint32_t ones = ~0U);
   Word element(unsigned argument, unsigned share, uint32_t index, unsigned half);
-  /// What `word` is worth now that its leaf may have ended.
-  Word current(const Word &word) const;
+  /// A value that may be either.
+  Held join(const Held &one, const Held &other);
+  void join(const Tracker &other) { elementsUsedAlone.insert_range(other.elementsUsedAlone); }
 
   /// An intermediate step of an instruction. `finish` makes its last one a value of the processor.
   Word apply(mask::Opcode opcode, const Word &lhs, const Word &rhs);
@@ -53,13 +86,16 @@ public:
   Word lookUp(const Word &index, ArrayRef<Word> entries);
 
   void meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after);
+  /// `problem`, and the names of states, must outlive the observations.
   void report(StringRef problem, Meeting meeting);
   void giveUp(const Twine &obstacle);
 
-  void beginLeaf(mask::Claim claim, bool isAlone);
+  void beginLeaf(mask::Claim claim, bool isAlone, unsigned flags = 0);
   void markOutput(const Word &word, unsigned share);
-  void endLeaf();
-  bool isOutput(const Word &word) const { return outputs.contains(word.serial); }
+  /// Gives the public word that `word` becomes.
+  Word declassify(const Word &word);
+  /// Each copy of a value of the leaf must then be settled.
+  EndedLeaf endLeaf();
   bool reachesEntry(Sources::Id id) const {
     return seen->sources[id].front() < firmware->arguments.size();
   }
@@ -71,11 +107,7 @@ private:
 
   const Firmware *firmware;
   Observations *seen;
-  /// The values of ended leaves: an output as what it became, and a random word that was used.
-  DenseMap<uint64_t, Word> outputs;
-  DenseSet<uint64_t> usedRandoms;
   DenseSet<std::pair<unsigned, uint32_t>> elementsUsedAlone;
-  uint64_t firstSerialOfLeaf = 0;
 };
 
 } // namespace maskc::binary

@@ -15,15 +15,21 @@ public:
   Id of(uint32_t source) { return intern({source}); }
 
   Id both(Id lhs, Id rhs) {
-    std::vector<uint32_t> all;
-    if (lhs != rhs)
+    if (lhs == rhs)
+      return lhs;
+    auto [entry, isNew] = unions.try_emplace({lhs, rhs});
+    if (isNew) {
+      std::vector<uint32_t> all;
       std::ranges::set_union(sets[lhs], sets[rhs], std::back_inserter(all));
-    return lhs == rhs ? lhs : intern(all);
+      entry->second = intern(all);
+    }
+    return entry->second;
   }
 
   bool overlap(Id lhs, Id rhs) const {
-    return llvm::any_of(sets[lhs],
-                        [&](uint32_t source) { return llvm::binary_search(sets[rhs], source); });
+    return lhs == rhs || llvm::any_of(sets[lhs], [&](uint32_t source) {
+             return llvm::binary_search(sets[rhs], source);
+           });
   }
 
   ArrayRef<uint32_t> operator[](Id id) const { return sets[id]; }
@@ -38,6 +44,7 @@ private:
 
   std::vector<std::vector<uint32_t>> sets;
   std::map<std::vector<uint32_t>, Id> ids;
+  DenseMap<std::pair<Id, Id>, Id> unions;
 };
 
 struct Word {
@@ -63,6 +70,8 @@ struct Word {
   bool isRandom = false;
   /// For a public word, such as the status of a failure.
   bool isNonZero = false;
+  /// For a spent word, whether it may still stand in row `share` of an output.
+  bool isOutput = false;
   /// For an element of an argument, as the caller gave it: which 32 bits of which element.
   bool isElement = false;
   uint8_t argument = 0, half = 0;
@@ -79,6 +88,8 @@ struct Word {
   static Word known(uint32_t value) { return {.ones = value}; }
   bool isSecret() const { return kind >= Shared; }
   bool isPublic() const { return kind <= Public; }
+  bool isUnsettled() const { return kind == Fresh || kind == Inner; }
+  bool isCopyOf(const Word &other) const { return serial == other.serial && ones == other.ones; }
 };
 
 /// A value in a state of the processor, and the instruction that put it there.
@@ -89,7 +100,7 @@ struct Held {
 
 /// Two values in one state, or a single one that is where it must not be.
 struct Meeting {
-  std::string state;
+  StringRef state;
   std::optional<Held> before;
   Held after;
 };

@@ -11,7 +11,7 @@ from maskc.cli.subjects import build_of, is_build_folder, model_of, options_of, 
 from maskc.driver.models import resolve_model
 from maskc.driver.relink import require_linked
 from maskc.errors import ExitStatus, MaskcError, Place
-from maskc.proof.binary import check_binary_or_smaller, worst
+from maskc.proof.binary import Origin, check_binary_or_smaller, worst
 from maskc.proof.cache import cache_folder
 from maskc.proof.verify import Limits, reduced_size, verify_source
 from maskc.proof.wording import verdict_text
@@ -37,7 +37,10 @@ def verify_command(arguments: Namespace) -> Report:
             if is_build_folder(arguments.source):
                 require_linked(folder, manifest)
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
-            verdict["binary"] = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller)
+            origin = Origin(not is_build_folder(arguments.source), source.get("spreads_signs", False))
+            verdict["binary"] = check_binary_or_smaller(
+                folder, model, verdict["property"], limits, cache, smaller, origin
+            )
         verdict["verdict"] = worst(source["verdict"], verdict["binary"]["verdict"])
     return Report(verdict_text(verdict), verdict, _STATUS.get(verdict["verdict"], ExitStatus.FINE))
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import shutil
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from maskc.binary.decode import Decoder, UnknownInstructionError
+from maskc.binary.hints import read_hints
 from maskc.binary.image import Image
 from maskc.binary.lines import LineTable
 from maskc.driver.build import built
@@ -20,15 +21,32 @@ from maskc.manifest import FIRMWARE, MODEL, Manifest
 from maskc.proof.firmware import describe_firmware
 from maskc.proof.verify import PATIENCE_SECONDS, Limits, Verdict, prover_folder, prover_options
 
-_WORST_FIRST = ("leak", "undecided", "reduced", "proved")
+_WORST_FIRST = ("leak", "undecided", "cited", "reduced", "proved")
 
 
 def worst(*verdicts: str) -> str:
     return min(verdicts, key=_WORST_FIRST.index)
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What is known of where a build came from."""
+
+    is_untouched: bool = False  # it was compiled just now, so it need not be compiled again to compare
+    spreads_signs: bool = True  # a gadget of the source may have code that looks like the compiler's reductions
+
+
+UNKNOWN_ORIGIN = Origin()
+
+
 def check_binary(
-    folder: Path, model: Path, property_: str, limits: Limits, cache: Path | None, patience: float | None = None
+    folder: Path,
+    model: Path,
+    property_: str,
+    limits: Limits,
+    cache: Path | None,
+    patience: float | None = None,
+    origin: Origin = UNKNOWN_ORIGIN,
 ) -> Verdict:
     manifest, image = Manifest.read(folder), Image.read(folder / FIRMWARE)
     decoder, lines = Decoder(image), LineTable(image)
@@ -56,29 +74,58 @@ def check_binary(
             decoder.at(obstacle["address"])
         except UnknownInstructionError as error:
             obstacle["reason"] = error.message
+    entry = result["entry"]
+    if entry["verdict"] != "leak" and (doubt := _doubt(entry["from_source"], folder, origin)):
+        entry |= {"verdict": "undecided", "only_too_large": False, "reason": entry.get("reason", doubt)}
     parts = [result[part]["verdict"] for part in ("entry", "random_source") if part in result]
     return {"verdict": worst(*parts), "board": manifest.board, **result}
 
 
+def _doubt(facts: list[dict[str, Any]], folder: Path, origin: Origin) -> str | None:
+    """Why the facts that the check took from the source may not be true of this build."""
+    if origin.spreads_signs and any(fact["kind"] == "reduced" and not fact["builtin"] for fact in facts):
+        return "a gadget spells out a reduction, and its operands are not known to be below the modulus"
+    if facts and not (origin.is_untouched or _is_compilers_own(folder)):
+        return "it differs from what the compiler writes, so nothing can be taken from the source"
+    return None
+
+
+def _is_compilers_own(folder: Path) -> bool:
+    """The hints and the arguments count too, since the check reads them."""
+
+    def essence(build: Path) -> object:
+        image, manifest = Image.read(build / FIRMWARE), Manifest.read(build)
+        entry_points = [image.address_of(name) for name in (manifest.entry, "maskc_rng_fill")]
+        return image.segments, entry_points, read_hints(image), manifest.arguments
+
+    try:
+        with built(Options.of(Manifest.read(folder))) as (again, _):
+            return essence(again) == essence(folder)
+    except MaskcError:
+        return False
+
+
 def check_binary_or_smaller(
-    folder: Path, model: Path, property_: str, limits: Limits, cache: Path | None, smaller: dict[str, Any]
+    folder: Path,
+    model: Path,
+    property_: str,
+    limits: Limits,
+    cache: Path | None,
+    smaller: dict[str, Any],
+    origin: Origin = UNKNOWN_ORIGIN,
 ) -> Verdict:
     """`smaller` are the parameters of the gadget's reduced size, if it has one.
 
     That size stands in only if nothing in this build meets outside a domain, and this build is the compiler's own
     output, so that its domains are those of the same source.
     """
-    verdict = check_binary(folder, model, property_, limits, cache, PATIENCE_SECONDS if smaller else None)
+    verdict = check_binary(folder, model, property_, limits, cache, PATIENCE_SECONDS if smaller else None, origin)
     if not smaller or verdict["verdict"] != "undecided" or not verdict["entry"]["only_too_large"]:
         return verdict
+    if not (origin.is_untouched or _is_compilers_own(folder)):
+        verdict["entry"]["reason"] = "it differs from what the compiler writes, so no smaller build can stand for it"
+        return verdict
     manifest = Manifest.read(folder)
-    options = Options.of(manifest)
-    with built(options) as (again, _):
-        if Image.read(again / FIRMWARE).segments != Image.read(folder / FIRMWARE).segments:
-            verdict["entry"]["reason"] = (
-                "it differs from what the compiler writes, so no smaller build can stand for it"
-            )
-            return verdict
-    with built(replace(options, parameters=manifest.parameters | smaller)) as (small, _):
-        reduced = check_binary(small, model, property_, limits, cache)
+    with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller)) as (small, _):
+        reduced = check_binary(small, model, property_, limits, cache, origin=replace(origin, is_untouched=True))
     return reduced | {"verdict": worst(reduced["verdict"], "reduced"), "reduced_size": smaller}

@@ -13,6 +13,11 @@ Fields = Mapping[str, Any]
 _MOST_SHARES_SHOWN = 6
 _MOST_FINDINGS_SHOWN = 8
 _KINDS = {"domain": "everything in the domain of", "load": "the word of memory loaded by"}
+_FACTS = {
+    "declassifies": "the value that is declassified may be public",
+    "reduced": "each share mod {modulus} that enters the gadget is below {modulus}",
+    "recombines": "the gadget that recombines is a part of the cited conversion",
+}
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -50,6 +55,7 @@ def _headline(verdict: Fields, name: str) -> str:
     return {
         "proved": f"{name}, proved",
         "reduced": f"{name}, exhaustive at a reduced size ({_size(verdict)}); the full size is not proved",
+        "cited": f"{name} by a cited theorem{at_size}; it is not proved here",
         "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
         "undecided": f"undecided whether it is {name}",
     }[verdict["verdict"]]
@@ -107,13 +113,14 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
             yield f"coverage: {_coverage(part)}"
         else:
             cached = " (cached)" if part.get("cached") else ""
-            yield f"{place}{_name(part['property'])} in all {_count(part['total_sets'])} sets of probes{cached}"
+            given = ", if its secrets count as shares of index 0" if part["verdict"] == "cited" else ""
+            yield f"{place}{_name(part['property'])} in all {_count(part['total_sets'])} sets of probes{given}{cached}"
 
 
 def _source_details(source: Fields) -> Iterator[str]:
     if "reason" in source:
         yield source["reason"]
-    elif source["verdict"] in ("proved", "reduced") and source["method"] == "composition":
+    elif source["verdict"] in ("proved", "reduced", "cited") and source["method"] == "composition":
         yield "by composition of its leaves:" if source["parts"] else "it is sharewise throughout"
     yield from _parts(source["parts"])
     yield from (f"at the full size, {part['reason']}; {_coverage(part)}" for part in source.get("full_size", []))
@@ -123,6 +130,9 @@ def _source_details(source: Fields) -> Iterator[str]:
 
 def _binary_details(binary: Fields) -> Iterator[str]:
     yield from _run_details(binary["entry"])
+    if binary["entry"]["verdict"] != "leak":
+        facts = (f"{_place(fact)}{_FACTS[fact['kind']].format(**fact)}" for fact in binary["entry"]["from_source"])
+        yield from (f"taken from the source: {fact}" for fact in dict.fromkeys(facts))
     if "random_source" not in binary:
         yield f"assumes: the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
     elif binary["random_source"]["verdict"] == "proved":
