@@ -50,6 +50,13 @@ bool Core::staysInConstants(const Instruction &load) const {
          firmware->constants.upper_bound(base.ones) == firmware->constants.upper_bound(last);
 }
 
+std::optional<Choice> Core::choiceOfAddress(const Instruction &access) const {
+  if (!access.base || (access.kind == Kind::Load && staysInConstants(access)))
+    return std::nullopt;
+  std::optional<Choice> choice = tracker.openChoiceOf(read(*access.base));
+  return choice || !access.index ? choice : tracker.openChoiceOf(read(*access.index));
+}
+
 Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &ports) {
   if (!address.isPublic())
     return lookUp(instruction, ports);
@@ -109,8 +116,8 @@ void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
       states[state].push_back({part.word, tracker.now});
 }
 
-void Core::transfer(const Instruction &instruction, unsigned reg, const Word &address,
-                    Ports ports) {
+void Core::transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports) {
+  Word address = tracker.resolve(target);
   ports[Port::Address] = ports[Port::Base];
   ports[Port::Address].append(ports[Port::Index]);
   if (address.kind == Word::Known && address.ones % instruction.width)

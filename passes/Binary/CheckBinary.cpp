@@ -143,13 +143,16 @@ struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
     constexpr double kSecondsForWitness = 5;
     proof::Budget budget = proof::Budget::of(seconds, mebibytes);
     std::optional<Attempt> byLeaves;
-    for (Way way : {Way::Joined, Way::Apart}) {
-      exploreEntry(code, leakage, budget, way,
-                   byLeaves.emplace(code, budget, patience, cache, wanted).seen);
+    bool hasBlurred = false, hasComparedChoice = false;
+    for (Way way : {Way::Joined, Way::ByCases, Way::Apart}) {
+      if ((way == Way::ByCases && !hasComparedChoice) || (way == Way::Apart && !hasBlurred))
+        continue;
+      Observations &seen = byLeaves.emplace(code, budget, patience, cache, wanted).seen;
+      exploreEntry(code, leakage, budget, way, seen);
       if (byLeaves->isFinal())
         return byLeaves->describe();
-      if (!byLeaves->seen.hasBlurred)
-        break;
+      hasBlurred = seen.hasBlurred;
+      hasComparedChoice = seen.hasComparedChoice;
     }
 
     if (byLeaves->kind() == Verdict::Leak)

@@ -185,7 +185,7 @@ std::optional<bool> Core::decide(const Instruction &branch) {
     }
   }
   if (branch.condition.empty()) {
-    const Word &word = sources.front().word;
+    Word word = tracker.resolve(sources.front().word);
     if (word.isNonZero)
       return branch.operation != "cbz";
     return word.kind == Word::Known ? std::optional((word.ones == 0) == (branch.operation == "cbz"))
@@ -331,7 +331,7 @@ void Core::setFlags(const Instruction &instruction, const Word &first, const Wor
     return;
   flags[0] = result.ones >> 31;
   flags[1] = result.ones == 0;
-  if (isSum) {
+  if (isSum && first.kind == Word::Known && operand.kind == Word::Known) {
     uint32_t addend = subtracts ? ~operand.ones : operand.ones;
     flags[2] = (uint64_t{first.ones} + addend + subtracts) >> 32;
     flags[3] = ((first.ones ^ result.ones) & (addend ^ result.ones)) >> 31;
@@ -355,7 +355,8 @@ void Core::runComputation(const Instruction &instruction) {
   ports[Port::Result] = results;
   expose(*instruction.kind, ports);
   if (instruction.setsFlags) {
-    setFlags(instruction, first, operand, results.front());
+    setFlags(instruction, tracker.resolve(first), tracker.resolve(operand),
+             tracker.resolve(results.front()));
     // A carry depends on the operands, not only on the result.
     Ports flagged;
     flagged[Port::Result] = results;

@@ -44,6 +44,8 @@ public:
 
   /// The next instruction, unless it is not modelled.
   const Instruction *fetch();
+  /// A choice that must be made before the address is known.
+  std::optional<Choice> choiceOfAddress(const Instruction &access) const;
   /// Whether `branch` is taken, if that is known before the code runs.
   std::optional<bool> decide(const Instruction &branch);
   /// `isTaken` counts only for a conditional branch.
@@ -69,7 +71,7 @@ private:
                 const Word &result);
   void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
   void runAccess(const Instruction &instruction);
-  void transfer(const Instruction &instruction, unsigned reg, const Word &address, Ports ports);
+  void transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports);
   Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);
   Word lookUp(const Instruction &instruction, Ports &ports);
   bool staysInConstants(const Instruction &load) const;

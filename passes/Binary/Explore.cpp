@@ -14,7 +14,7 @@ namespace {
 class EntryExplorer {
 public:
   EntryExplorer(const Firmware &firmware, const proof::Budget &budget, Way way, Observations &seen)
-      : firmware(firmware), budget(budget), joins(way == Way::Joined),
+      : firmware(firmware), budget(budget), joins(way <= Way::ByCases), splits(way == Way::ByCases),
         asOneLeaf(way == Way::AsOneLeaf), seen(seen) {}
 
   void run(Core start) {
@@ -70,9 +70,17 @@ private:
     const Instruction *instruction = core.fetch();
     if (!instruction)
       return;
+    if (std::optional<Choice> choice = choiceCompared(core, *instruction)) {
+      seen.hasComparedChoice = true;
+      if (splits)
+        return split(core, *choice, paths);
+    }
     if (auto hints = firmware.hints.find(core.pc); hints != firmware.hints.end())
       for (const Hint &hint : hints->second)
         follow(core, hint);
+    if (std::optional<Choice> choice = core.choiceOfAddress(*instruction);
+        choice && !core.tracker.leaf)
+      return accessInEachCase(core, *instruction, *choice);
     std::optional<bool> isTaken = instruction->isConditional() ? core.decide(*instruction) : true;
     if (!isTaken) {
       Core other = core;
@@ -80,6 +88,66 @@ private:
       paths.add(std::move(other));
     }
     core.run(*instruction, isTaken.value_or(false));
+  }
+
+  /// With only two cases, it is the test of an `if`, whose sides are better joined.
+  static std::optional<Choice> choiceCompared(const Core &core, const Instruction &instruction) {
+    if (instruction.setsFlags || instruction.isConditional())
+      for (std::optional<unsigned> reg : {instruction.first, instruction.second})
+        if (auto choice = reg ? core.tracker.openChoiceOf(core.read(*reg)) : std::nullopt)
+          if (choice->cases > 2)
+            return choice;
+    return std::nullopt;
+  }
+
+  static void split(Core &core, Choice choice, Paths &paths) {
+    for (uint32_t k = 1; k < choice.cases; ++k) {
+      core.tracker.chosen[choice.variable] = k;
+      paths.add(core);
+    }
+    core.tracker.chosen[choice.variable] = 0;
+  }
+
+  /// A store of zero clears the word that the next store writes, so those two are tried together.
+  SmallVector<const Instruction *> withNextStore(const Core &core,
+                                                 const Instruction &access) const {
+    constexpr size_t kFurthest = 12;
+    SmallVector<const Instruction *> run{&access};
+    if (!access.data || !core.read(*access.data).isPublic())
+      return run;
+    while (run.size() < kFurthest) {
+      auto next = firmware.instructions.find(run.back()->address + run.back()->size);
+      if (next == firmware.instructions.end() || firmware.hints.contains(next->first))
+        break;
+      const Instruction &later = next->second;
+      if (!later.kind || llvm::is_contained(later.results, kPc) || !later.registerList.empty())
+        break;
+      run.push_back(&later);
+      if (later.data && later.base == access.base && later.index == access.index &&
+          later.immediate == access.immediate)
+        return run;
+    }
+    return {&access};
+  }
+
+  void accessInEachCase(Core &core, const Instruction &access, Choice choice) {
+    if (llvm::is_contained(access.results, kPc) || !access.registerList.empty())
+      return core.run(access, true);
+    SmallVector<const Instruction *> run = withNextStore(core, access);
+    const Core before = core;
+    for (uint32_t k = 0; k < choice.cases; ++k) {
+      Core own = before;
+      own.tracker.chosen[choice.variable] = k;
+      for (const Instruction *instruction : run)
+        own.run(*instruction, true);
+      if (k == 0)
+        core = std::move(own);
+      else
+        core.join(own);
+    }
+    seen.hasBlurred = true;
+    if (budget.isSpent())
+      core.tracker.giveUp("the time limit was reached");
   }
 
   void follow(Core &core, const Hint &hint) const {
@@ -99,6 +167,8 @@ private:
   /// The random source may be the user's, so nothing is assumed of it but that its words do not
   /// meet.
   void serveFill(Core &core) {
+    for (unsigned reg : {0, 1})
+      core.registers[reg].word = core.tracker.resolve(core.read(reg));
     Word buffer = core.read(0), count = core.read(1), back = core.read(kLr), top = core.read(kSp);
     if (llvm::any_of(ArrayRef{buffer, count, back, top},
                      [](const Word &word) { return word.kind != Word::Known; }) ||
@@ -182,7 +252,7 @@ private:
 
   const Firmware &firmware;
   const proof::Budget &budget;
-  bool joins, asOneLeaf;
+  bool joins, splits, asOneLeaf;
   Observations &seen;
   /// The state at each call of the random source, in all its runs, to be failed later.
   std::map<Position, Core> failures;

@@ -10,6 +10,8 @@ namespace maskc::binary {
 enum class Way {
   /// Leaf by leaf, and paths that meet become one.
   Joined,
+  /// The same, but apart for each value of a `Choice` that is compared, such as a loop's bound.
+  ByCases,
   /// Leaf by leaf, and each path alone.
   Apart,
   /// Each path is one circuit, whatever the hints say.

@@ -18,6 +18,7 @@ void Paths::add(Core core) {
   for (Waiting &other : llvm::make_second_range(llvm::make_range(first, end))) {
     // Each run of a leaf is a circuit of its own.
     if (joins && !core.tracker.leaf && !other.core.tracker.leaf &&
+        core.tracker.chosen == other.core.tracker.chosen &&
         core.read(kSp).isCopyOf(other.core.read(kSp))) {
       other.core.join(core);
       isOverrun |= ++other.joined > kMostPaths;

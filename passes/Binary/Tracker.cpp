@@ -58,6 +58,11 @@ Held Tracker::join(const Held &one, const Held &other) {
   return {either, at};
 }
 
+void Tracker::join(const Tracker &other) {
+  elementsUsedAlone.insert_range(other.elementsUsedAlone);
+  std::erase_if(chosen, [&](auto own) { return !llvm::is_contained(other.chosen, own); });
+}
+
 void Tracker::report(StringRef problem, Meeting meeting) {
   constexpr size_t kMostFindings = 1000;
   if (seen->findings.size() < kMostFindings)
@@ -102,7 +107,7 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   if (opcode == Opcode::And && rhs.kind == Word::Known && ones == lhs.ones)
     return lhs;
   if (lhs.isPublic() && rhs.isPublic())
-    return make(Word::Public, ones);
+    return applyToPublic(opcode, lhs, rhs, ones);
   if (!lhs.isSecret() && !rhs.isSecret())
     return make(Word::Foreign, ones);
   if (admitsAll({lhs, rhs})) {

@@ -30,6 +30,7 @@ struct Fact {
 struct Observations {
   Sources sources;
   uint64_t serials = 0;
+  std::vector<Choice> choices;
   /// One for each problem, state and pair of instructions.
   std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding> findings;
   std::set<Fact> facts;
@@ -44,6 +45,8 @@ struct Observations {
   bool joinsArguments = false, joinsElements = false, loneLeafReadsElements = false;
   /// Whether a path was followed that stood for several, so that a finding may be none of the code.
   bool hasBlurred = false;
+  /// Whether a `Choice` was compared that could have been tried case by case.
+  bool hasComparedChoice = false;
   /// Proves a leaf, and gives the property that it is to have.
   std::function<mask::Claim(const Leaf &)> prove;
 };
@@ -73,12 +76,19 @@ public:
   /// The instruction that is running.
   uint32_t now = 0;
   std::optional<Leaf> leaf;
+  /// The k of each `Choice` that this path has made.
+  std::map<uint64_t, uint32_t> chosen;
 
   Word make(Word::Kind kind, uint32_t ones = ~0U);
   Word element(unsigned argument, unsigned share, uint32_t index, unsigned half);
   /// A value that may be either.
   Held join(const Held &one, const Held &other);
-  void join(const Tracker &other) { elementsUsedAlone.insert_range(other.elementsUsedAlone); }
+  void join(const Tracker &other);
+
+  /// The choice that `word` depends on, if this path has not made it.
+  std::optional<Choice> openChoiceOf(const Word &word) const;
+  /// Its value, if this path has. A word keeps its form, so that it survives a join of the cases.
+  Word resolve(const Word &word) const;
 
   /// An intermediate step of an instruction. `finish` makes its last one a value of the processor.
   Word apply(mask::Opcode opcode, const Word &lhs, const Word &rhs);
@@ -101,6 +111,8 @@ public:
   }
 
 private:
+  std::optional<Choice> choiceOf(const Word &word) const;
+  Word applyToPublic(mask::Opcode opcode, const Word &lhs, const Word &rhs, uint32_t ones);
   bool admitsAll(ArrayRef<Word> words) const;
   void noteJoin(const Word &first, const Word &second);
   bool mayMeet(const Word &first, const Word &second);

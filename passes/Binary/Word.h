@@ -80,6 +80,8 @@ struct Word {
   uint32_t ones = 0;
   /// The address of the instruction that made it, or 0.
   uint32_t maker = 0;
+  /// For a public word, 1 more than the number of its `Choice`, if it was computed from one.
+  uint32_t choice = 0;
   /// Equal in copies.
   uint64_t serial = 0;
   Sources::Id sources = 0;
@@ -90,6 +92,13 @@ struct Word {
   bool isPublic() const { return kind <= Public; }
   bool isUnsettled() const { return kind == Fresh || kind == Inner; }
   bool isCopyOf(const Word &other) const { return serial == other.serial && ones == other.ones; }
+};
+
+/// A public value that is `first + k * step`, for a k below `cases`. Values of one `variable` have
+/// the same k; a constant has none.
+struct Choice {
+  uint64_t variable = 0;
+  uint32_t cases = 1, first = 0, step = 0;
 };
 
 /// A value in a state of the processor, and the instruction that put it there.
