@@ -153,9 +153,7 @@ def CheckSeparation : ModulePass<"mask-check-separation"> {
 
 def Prove : ModulePass<"mask-prove"> {
   let summary = "Decide whether the entry is probing secure, NI, SNI or PINI, and say so in JSON";
-  let options = !listconcat(proofOptions, [
-    Option<"whole", "whole", "bool", "false", "Unroll the entry into one circuit, and compose nothing">,
-  ]);
+  let options = proofOptions;
 }
 
 def ExportIronMask : ModulePass<"mask-export-ironmask"> {

@@ -5,7 +5,9 @@
 
 #include "passes/Proof/Extract.h"
 
+#include "passes/Proof/Array.h"
 #include "passes/Proof/Openings.h"
+#include "passes/Support/Access.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Scalar.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -17,85 +19,27 @@ using namespace maskc;
 using namespace maskc::proof;
 using namespace maskc::mask;
 
-Boundary Boundary::of(LeafOp leaf) {
-  llvm::SetVector<Value> captured, inputs, outputs;
-  getUsedValuesDefinedAbove(leaf.getBodyRegion(), captured);
-  for (Value value : captured) {
-    if (auto unpack = value.getDefiningOp<UnpackOp>())
-      value = unpack.getInput();
-    if (!sharingIn(value.getType()))
-      continue;
-    bool isArray = isa<MemRefType>(value.getType());
-    if (!isArray || mayRead(value))
-      inputs.insert(value);
-    if (isArray && mayWrite(value))
-      outputs.insert(value);
-  }
-  for (Value result : leaf.getResults())
-    for (Operation *user : result.getUsers())
-      if (isa<PackOp>(user))
-        outputs.insert(user->getResult(0));
-  return {SmallVector<Value>(inputs.getArrayRef()), SmallVector<Value>(outputs.getArrayRef())};
-}
-
-SmallVector<LeafOp> proof::outermostLeaves(ModuleOp module) {
-  SmallVector<LeafOp> leaves;
-  module.walk<WalkOrder::PreOrder>([&](LeafOp leaf) {
-    leaves.push_back(leaf);
-    return WalkResult::skip();
-  });
-  return leaves;
-}
-
-bool proof::isUnmasking(LeafOp leaf) { return !leaf.getBody()->getOps<RevealOp>().empty(); }
-
-bool proof::isRecombining(LeafOp leaf) { return leaf->hasAttr("recombines"); }
-
-std::string proof::nameOf(Value value) {
-  // A fused region has many results, each of which is named by the word that it yields.
-  if (auto region = value.getDefiningOp<SharewiseOp>())
-    value = region.getBody()->getTerminator()->getOperand(cast<OpResult>(value).getResultNumber());
-  if (std::string words = wordsFor(value.getLoc()); !words.empty())
-    return words;
-  FileLineColRange place = placeOf(value.getLoc());
-  return place ? "the value of line " + std::to_string(place.getStartLine()) : "a value";
-}
-
 namespace {
 
-Sharing sharingOf(std::string name, const NodeIds &shares, Type type) {
-  return {std::move(name), shares, isa<BoolType>(type), modulusOf(type).value_or(0)};
-}
-
-/// An array. An element that is not in `elements` has its first value.
-struct Memory {
-  Value value;
-  enum { Zeros, Given, Unwritten } start;
-  unsigned group = 0;
-  std::map<uint64_t, NodeIds> elements;
-  std::set<uint64_t> written;
-
-  MemRefType type() const { return cast<MemRefType>(value.getType()); }
-};
-
-/// A word or a public value is one node, and a sharing one for each share. An array is a row of a
-/// memory.
+/// A word or a public value is one node, and a sharing one for each share. An array is one
+/// of its rows.
 struct Binding {
   NodeIds nodes;
-  Memory *memory = nullptr;
+  Array *array = nullptr;
   unsigned row = 0;
 };
 
 class Interpreter {
 public:
   Interpreter(Circuit &circuit, const Budget &budget, bool groupsArrays)
-      : circuit(circuit), graph(circuit.graph), budget(budget), groupsArrays(groupsArrays) {}
+      : circuit(circuit), graph(circuit.graph), recorder(circuit), budget(budget),
+        groupsArrays(groupsArrays) {}
 
   void runFunction(func::FuncOp function) {
     for (BlockArgument argument : function.getArguments())
-      bindMemory(argument, directionOf(function, argument.getArgNumber()) == "out" ? Memory::Zeros
-                                                                                   : Memory::Given);
-    size_t arguments = memories.size();
+      bindArray(argument, directionOf(function, argument.getArgNumber()) == "out" ? Array::Zeros
+                                                                                  : Array::Given);
+    size_t arguments = arrays.size();
     if (succeeded(runBlock(function.front())))
       finish(arguments, {});
   }
@@ -106,7 +50,7 @@ public:
     for (Value value : captured)
       if (failed(bindFromOutside(value, leaf)))
         return;
-    size_t arguments = memories.size();
+    size_t arguments = arrays.size();
     circuit.recombines = isRecombining(leaf);
     if (circuit.recombines || isUnmasking(leaf))
       openInputs(circuit);
@@ -143,9 +87,10 @@ private:
       bindings[target] = value;
   }
 
-  void bindMemory(Value array, decltype(Memory::start) start) {
-    memories.push_back({.value = array, .start = start, .group = groups++});
-    bindings[array] = {.memory = &memories.back()};
+  void bindArray(Value value, Array::Start start) {
+    std::optional<unsigned> group =
+        groupsArrays ? std::optional(recorder.newGroup()) : std::nullopt;
+    bindings[value] = {.array = &arrays.emplace_back(value, start, group, graph, recorder)};
   }
 
   LogicalResult bindFromOutside(Value value, LeafOp leaf) {
@@ -160,115 +105,30 @@ private:
     if (isSecret(type) && !sharingIn(type))
       return stop(leaf, "takes a word that is no share of an input");
     if (isa<MemRefType>(type))
-      bindMemory(value, Memory::Given);
+      bindArray(value, Array::Given);
     else
-      bind(value, newInput(type, nameOf(value), groups++));
+      bind(value, recorder.newInput(type, nameOf(value), recorder.newGroup()));
     return success();
-  }
-
-  NodeIds newInput(Type type, std::string name, unsigned group) {
-    auto sharing = dyn_cast<SharingType>(type);
-    if (!sharing)
-      return {graph.variable(Node::Public, bitsOf(type))};
-    circuit.shares = sharing.getShares();
-    auto number = static_cast<unsigned>(circuit.inputs.size());
-    NodeIds shares;
-    for (unsigned share = 0; share < circuit.shares; ++share) {
-      shares.push_back(graph.add({.kind = Node::Share,
-                                  .bits = sharing.getBits(),
-                                  .modulus = modulusOf(type).value_or(0),
-                                  .value = number,
-                                  .share = share}));
-      circuit.probes.push_back(
-          {.kind = Probe::InputShare, .values = {shares.back()}, .input = number, .share = share});
-    }
-    circuit.inputs.push_back({sharingOf(std::move(name), shares, type), group});
-    return shares;
-  }
-
-  static std::string nameOfElement(const Memory &memory, uint64_t index) {
-    std::string name = nameOf(memory.value);
-    return memory.type().getNumElements() == 1 ? name : name + "[" + std::to_string(index) + "]";
-  }
-
-  NodeIds &element(Memory &memory, uint64_t index) {
-    NodeIds &nodes = memory.elements[index];
-    if (!nodes.empty())
-      return nodes;
-    Type type = memory.type().getElementType();
-    if (memory.start == Memory::Given)
-      nodes = newInput(type, nameOfElement(memory, index), groupsArrays ? memory.group : groups++);
-    else
-      nodes.assign(rowCount(memory.type()), graph.constant(0, bitsOf(type)));
-    return nodes;
   }
 
   void finish(size_t arguments, ArrayRef<Value> results) {
     for (Value result : results)
       circuit.outputs.push_back(
           sharingOf(nameOf(result), bindings[result].nodes, result.getType()));
-    for (Memory &memory : llvm::make_range(memories.begin(), memories.begin() + arguments))
-      if (SharingType type = sharingIn(memory.type()))
-        for (uint64_t index : memory.written)
-          circuit.outputs.push_back(
-              sharingOf(nameOfElement(memory, index), memory.elements[index], type));
-    if (!circuit.outputs.empty())
-      circuit.shares = circuit.outputs.front().shares.size();
-    for (unsigned share = 0; share < circuit.shares && !circuit.outputs.empty(); ++share) {
-      Probe probe{.kind = Probe::OutputShare, .share = share};
-      for (const Sharing &output : circuit.outputs)
-        probe.values.push_back(output.shares[share]);
-      circuit.probes.push_back(std::move(probe));
-    }
+    for (const Array &array : llvm::make_range(arrays.begin(), arrays.begin() + arguments))
+      llvm::append_range(circuit.outputs, array.writtenSharings());
+    recorder.probeOutputs();
   }
 
-  //===--------------------------------------------------------------------===//
-  // Probes
-  //===--------------------------------------------------------------------===//
-
-  struct OpenDomain {
-    llvm::SetVector<NodeId> sources;
-    DenseSet<NodeId> computed;
-  };
-
-  void probe(Probe::Kind kind, Operation *op, ArrayRef<NodeId> values) {
-    llvm::SmallSetVector<NodeId, 4> hidden;
-    for (NodeId value : values)
-      if (graph[value].hidden && !(domain && domain->computed.contains(value)))
-        hidden.insert(value);
-    if (domain)
-      domain->sources.insert_range(hidden);
-    else if (!hidden.empty())
-      circuit.probes.push_back(
-          {.kind = kind, .values = NodeIds(hidden.getArrayRef()), .op = op, .builtin = inBuiltin});
-  }
-
-  /// Binds the result of `op`. Outside a domain, a probe on it reveals `held`.
   void define(Operation *op, NodeId result, ArrayRef<NodeId> held) {
     NodeIds operands = llvm::map_to_vector<4>(op->getOperands(), [&](Value v) { return of(v); });
-    auto isHidden = [&](NodeId id) { return graph[id].hidden; };
-    if (domain) {
-      probe(Probe::Value, op, operands);
-      domain->computed.insert(result);
-    } else if (llvm::count_if(operands, isHidden) > 1) {
-      probe(Probe::Value, op, held);
-    }
+    recorder.compute(op, operands, result, held);
     bind(op->getResult(0), {result});
   }
 
   LogicalResult inDomain(Operation *op, Block &body) {
-    if (domain)
-      return runBlock(body);
-    domain.emplace();
-    LogicalResult result = runBlock(body);
-    OpenDomain closed = *std::exchange(domain, std::nullopt);
-    probe(Probe::Domain, op, closed.sources.getArrayRef());
-    return result;
+    return recorder.inDomain(op, [&] { return runBlock(body); });
   }
-
-  //===--------------------------------------------------------------------===//
-  // Operations
-  //===--------------------------------------------------------------------===//
 
   LogicalResult runBlock(Block &block) {
     constexpr size_t kStepsPerLook = 1024;
@@ -288,8 +148,8 @@ private:
   LogicalResult runScope(Operation *op) {
     Block &body = op->getRegion(0).front();
     auto leaf = dyn_cast<LeafOp>(op);
-    llvm::SaveAndRestore builtin(inBuiltin,
-                                 leaf && leaf.getBuiltin() ? leaf.getClaim() : inBuiltin);
+    llvm::SaveAndRestore builtin(recorder.builtin,
+                                 leaf && leaf.getBuiltin() ? leaf.getClaim() : recorder.builtin);
     if (failed(leaf ? runBlock(body) : inDomain(op, body)))
       return failure();
     bindAll(op->getResults(), body.getTerminator()->getOperands());
@@ -298,7 +158,7 @@ private:
 
   /// Its own proof shows that a probe in it reveals one share at most. Those are probed already.
   LogicalResult skipUnmasking(LeafOp leaf) {
-    if (domain)
+    if (recorder.isInDomain())
       return stop(leaf, "declassifies inside a domain");
     circuit.unmaskings.insert(leaf);
     bind(leaf.getResult(0), {graph.variable(Node::Public, 32)});
@@ -312,7 +172,7 @@ private:
       for (auto [argument, input] : llvm::zip(op.getShareArguments(), op.getInputs())) {
         Binding whole = bindings[input];
         bindings[argument] =
-            whole.memory ? Binding{{}, whole.memory, share} : Binding{{whole.nodes[share]}};
+            whole.array ? Binding{{}, whole.array, share} : Binding{{whole.nodes[share]}};
       }
       if (failed(inDomain(op, *op.getBody())))
         return failure();
@@ -365,66 +225,64 @@ private:
     bool isBitwise = opcode <= Opcode::Xor;
     if (modulus || opcode == Opcode::MulHi || (widest > 32 && !isBitwise))
       define(op, result, {lhs, rhs});
-    else if (opcode == Opcode::Rotl || domain || (isBitwise && widest == bits))
+    else if (opcode == Opcode::Rotl || recorder.isInDomain() || (isBitwise && widest == bits))
       define(op, result, result);
     else
       define(op, result, graph.binary(opcode, lhs, rhs, isBitwise ? widest : 32));
     return success();
   }
 
-  LogicalResult runAccess(Operation *op) {
-    ValueRange arrayAndIndex = op->getOperands().take_back(2);
-    Binding row = bindings[arrayAndIndex[0]];
-    Memory &memory = *row.memory;
-    auto store = dyn_cast<memref::StoreOp>(op);
-    std::optional<uint64_t> index = graph.constantOf(of(arrayAndIndex[1]));
-    if (!index && !store && !isSecret(memory.type())) {
-      bind(op->getResult(0), newInput(op->getResult(0).getType(), "", 0));
+  LogicalResult runAccess(const Access &access) {
+    Operation *op = access.op;
+    Binding row = bindings[access.array];
+    Array &array = *row.array;
+    std::optional<uint64_t> index = graph.constantOf(of(access.index));
+    if (!index && !access.writes && !isSecret(array.type())) {
+      bind(op->getResult(0), recorder.newInput(op->getResult(0).getType(), "", 0));
       return success();
     }
-    auto length = static_cast<uint64_t>(memory.type().getNumElements());
+    bool isWord = isa<LoadWordOp, StoreWordOp>(op);
+    uint64_t length = isWord ? strideBytes(array.type()) / 4 : array.type().getNumElements();
     if (!index || *index >= length)
       return stop(op, index ? "leaves its array" : "has an index that is known only at run time");
-    if (store) {
-      NodeId value = of(store.getValue());
-      element(memory, *index)[row.row] = value;
-      memory.written.insert(*index);
-      if (domain)
-        probe(Probe::Value, op, value);
+    if (access.writes) {
+      NodeId value = of(op->getOperand(0));
+      isWord ? array.storeWord(*index, row.row, value) : array.store(*index, row.row, value);
+      if (recorder.isInDomain())
+        recorder.probe(Probe::Value, op, value);
       return success();
     }
-    uint64_t perWord = std::max(1U, 4 / elementBytes(memory.type()));
-    uint64_t first = *index / perWord * perWord;
     NodeIds word;
-    for (uint64_t mate = first; mate < std::min(first + perWord, length); ++mate)
-      word.push_back(element(memory, mate)[row.row]);
-    probe(Probe::Load, op, word);
-    bind(op->getResult(0), {word[*index - first]});
+    for (uint64_t mate : array.elementsIn(*index * access.bytes / 4))
+      word.push_back(array.load(mate, row.row));
+    recorder.probe(Probe::Load, op, word);
+    bind(op->getResult(0),
+         {isWord ? array.loadWord(*index, row.row) : array.load(*index, row.row)});
     return success();
   }
 
   LogicalResult runLookup(LookupOp lookup) {
-    Memory &table = *bindings[lookup.getTable()].memory;
+    Array &table = *bindings[lookup.getTable()].array;
     Node node{.kind = Node::Lookup,
               .bits = bitsOf(lookup.getType()),
               .operands = {of(lookup.getIndex())}};
     for (uint64_t index = 0; index <= graph[node.operands[0]].ones; ++index) {
-      if (table.start == Memory::Unwritten && !table.written.contains(index))
+      if (!table.isDefined(index))
         return stop(lookup, "may read an entry that was not written");
-      node.operands.push_back(element(table, index).front());
+      node.operands.push_back(table.load(index, 0));
     }
-    probe(Probe::Value, lookup, node.operands[0]);
+    recorder.probe(Probe::Value, lookup, node.operands[0]);
     bind(lookup, {graph.add(std::move(node))});
-    probe(Probe::Value, lookup, of(lookup));
+    recorder.probe(Probe::Value, lookup, of(lookup));
     return success();
   }
 
   void bindTable(memref::GetGlobalOp op) {
-    bindMemory(op, Memory::Zeros);
+    bindArray(op, Array::Zeros);
     auto table = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(op, op.getNameAttr());
     for (auto [index, value] :
          llvm::enumerate(cast<DenseElementsAttr>(table.getInitialValueAttr()).getValues<APInt>()))
-      memories.back().elements[index] = {graph.constant(value.getZExtValue(), value.getBitWidth())};
+      arrays.back().store(index, 0, graph.constant(value.getZExtValue(), value.getBitWidth()));
   }
 
   /// A public value that the graph has no operation for is known, or else may be anything.
@@ -457,18 +315,20 @@ private:
     unsigned bits = bitsOf(result.getType());
     if (std::optional<uint64_t> known = constantOf(result)) {
       bind(result, {graph.constant(*known, bits)});
+    } else if (auto resize = dyn_cast<WordResizeOp>(op); resize && resize.getModulus()) {
+      define(op, promisedBelow(graph, of(resize.getInput()), *resize.getModulus()), {});
     } else if (isResize(op)) {
       define(op, graph.resize(of(op->getOperand(0)), bits), {});
     } else if (auto draw = dyn_cast<RandomOp>(op)) {
       bind(result, {graph.variable(Node::Random, bits, draw.getModulus().value_or(0))});
       circuit.draws[of(result)] = op;
-      probe(Probe::Value, op, of(result));
+      recorder.probe(Probe::Value, op, of(result));
     } else if (auto unpack = dyn_cast<UnpackOp>(op)) {
       runUnpack(unpack);
     } else if (isa<PackOp>(op)) {
       bind(result, llvm::map_to_vector<4>(op->getOperands(), [&](Value word) { return of(word); }));
     } else if (isa<memref::AllocaOp, TableOp>(op)) {
-      bindMemory(result, isa<TableOp>(op) ? Memory::Unwritten : Memory::Zeros);
+      bindArray(result, isa<TableOp>(op) ? Array::Unwritten : Array::Zeros);
     } else if (auto table = dyn_cast<memref::GetGlobalOp>(op)) {
       bindTable(table);
     } else if (isa<arith::CmpIOp, arith::SelectOp>(op)) {
@@ -492,14 +352,15 @@ private:
         .Case([&](SharewiseOp sharewise) { return runSharewise(sharewise); })
         .Case([&](scf::ForOp loop) { return runLoop(loop); })
         .Case([&](scf::IfOp choice) { return runChoice(choice); })
-        .Case<memref::LoadOp, memref::StoreOp>([&](auto) { return runAccess(op); })
+        .Case<memref::LoadOp, memref::StoreOp, LoadWordOp, StoreWordOp>(
+            [&](auto) { return runAccess(*Access::of(op)); })
         .Case([&](LookupOp lookup) { return runLookup(lookup); })
         .Case([&](RowOp row) {
           std::optional<uint64_t> share = graph.constantOf(of(row.getShare()));
           if (!share || *share >= rowCount(row.getArray().getType()))
             return stop(op, "picks a share that is not known to exist");
-          Memory *memory = bindings[row.getArray()].memory;
-          bindings[row] = {{}, memory, static_cast<unsigned>(*share)};
+          Array *array = bindings[row.getArray()].array;
+          bindings[row] = {{}, array, static_cast<unsigned>(*share)};
           return success();
         })
         .Case([&](func::CallOp call) {
@@ -513,15 +374,13 @@ private:
 
   Circuit &circuit;
   Graph &graph;
+  Recorder recorder;
   const Budget &budget;
   size_t steps = 0;
   bool groupsArrays;
-  Claim inBuiltin = Claim::None;
-  unsigned groups = 0;
   DenseMap<Value, Binding> bindings;
-  std::deque<Memory> memories;
+  std::deque<Array> arrays;
   std::set<NodeIds> seenSharings;
-  std::optional<OpenDomain> domain;
 };
 
 } // namespace

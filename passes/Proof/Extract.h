@@ -5,21 +5,9 @@
 
 #include "passes/Proof/Budget.h"
 #include "passes/Proof/Circuit.h"
+#include "passes/Proof/Leaves.h"
 
 namespace maskc::proof {
-
-/// The sharings, and arrays of them, that enter and leave a leaf.
-struct Boundary {
-  SmallVector<Value> inputs, outputs;
-
-  static Boundary of(mask::LeafOp leaf);
-};
-
-/// The leaves of `module` that lie in no other.
-SmallVector<mask::LeafOp> outermostLeaves(ModuleOp module);
-bool isUnmasking(mask::LeafOp leaf);
-bool isRecombining(mask::LeafOp leaf);
-std::string nameOf(Value value);
 
 /// `code` is a leaf, or a function whose arguments are arrays. Loops are unrolled and calls are
 /// followed, as far as the budget allows. An array is one group of inputs for a leaf, as it

@@ -23,13 +23,15 @@ static bool isBelow(Value word, uint32_t q) {
     Value value = origins[next];
     Operation *op = value.getDefiningOp();
     auto binary = dyn_cast_if_present<BinaryWordOp>(op);
+    auto resize = dyn_cast_if_present<WordResizeOp>(op);
     std::optional<uint32_t> modulus =
-        binary ? binary.getModulus()
-               : modulusBehind(isa_and_present<memref::LoadOp>(op) ? op->getOperand(0) : value);
+        binary   ? binary.getModulus()
+        : resize ? resize.getModulus()
+                 : modulusBehind(isa_and_present<memref::LoadOp>(op) ? op->getOperand(0) : value);
     if (modulus ? *modulus <= q : constantOf(value).value_or(lowBits(bitsOf(value.getType()))) < q)
       continue;
     auto loop = dyn_cast<scf::ForOp>(op ? op : value.getParentBlock()->getParentOp());
-    if (isa_and_present<WordResizeOp>(op) && isSecret(op->getOperand(0).getType())) {
+    if (resize && isSecret(op->getOperand(0).getType())) {
       origins.insert(op->getOperand(0));
     } else if (loop && value != loop.getInductionVar()) {
       unsigned number = op ? cast<OpResult>(value).getResultNumber()
@@ -52,6 +54,7 @@ static bool keepsSharesReduced(SharewiseOp region) {
        llvm::zip(region.getResultTypes(), region.getBody()->getTerminator()->getOperands()))
     if (modulusOf(type) && !isBelow(word, *modulusOf(type)))
       return false;
+  // Only the compiler stores whole words in such a row, and it promises to keep them in range.
   WalkResult stores = region.walk([](memref::StoreOp store) {
     std::optional<uint32_t> q = modulusBehind(store.getMemRef());
     return q && !isBelow(store.getValue(), *q) ? WalkResult::interrupt() : WalkResult::advance();

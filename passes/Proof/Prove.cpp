@@ -9,7 +9,7 @@
 // reaches an input of the entry, and PINI if at most one input of each SNI leaf does.
 //
 // Where those rules do not apply, it proves the whole entry as one circuit, which also gives a
-// witness.
+// witness. The attribute `mask.prove_whole` on the module asks for that from the start.
 
 #include "passes/Passes.h"
 #include "passes/Proof/Flow.h"
@@ -35,7 +35,8 @@ public:
   Prover(ModuleOp module, Budget budget, double patience, StringRef cacheFolder)
       : module(module), budget(budget), proofs(budget, patience, cacheFolder) {}
 
-  json::Object run(Claim property, bool asWhole) {
+  json::Object run(Claim property) {
+    bool asWhole = module->hasAttr("mask.prove_whole");
     SmallVector<LeafOp> leaves = outermostLeaves(module);
     // A gadget that is written share by share is all that its entry holds.
     bool isOneLeaf = leaves.size() == 1 && !leaves.front().getBuiltin() &&
@@ -181,7 +182,7 @@ struct Prove : impl::ProveBase<Prove> {
       if (!mask::entryOf(module))
         return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
       Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
-      os << llvm::formatv("{0:2}\n", json::Value(prover.run(*wanted, whole)));
+      os << llvm::formatv("{0:2}\n", json::Value(prover.run(*wanted)));
       return success();
     };
     if (failed(writeFile(module, output, write)))

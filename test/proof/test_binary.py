@@ -11,7 +11,7 @@ from maskc.firmware.link import build_library, link_firmware
 from maskc.leak.campaign import leaking_samples
 from maskc.manifest import FIRMWARE, Argument, Manifest
 from maskc.proof.binary import check_binary
-from maskc.proof.verify import Limits
+from maskc.proof.limits import Limits
 from support.builds import Built
 from support.sources import write_source
 

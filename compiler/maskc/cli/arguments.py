@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 
 from maskc.cli.leak import add_leak_options
 from maskc.errors import MaskcError
-from maskc.proof.verify import PROPERTIES, Limits
+from maskc.proof.limits import Limits
+from maskc.proof.verify import PROPERTIES
 
 _LARGEST_LIMIT = 10**7
 _OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")

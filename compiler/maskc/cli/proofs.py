@@ -13,7 +13,8 @@ from maskc.driver.relink import require_linked
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.proof.binary import Origin, check_binary_or_smaller, worst
 from maskc.proof.cache import cache_folder
-from maskc.proof.verify import Limits, reduced_size, verify_source
+from maskc.proof.limits import Limits
+from maskc.proof.verify import reduced_size, verify_source
 from maskc.proof.wording import verdict_text
 
 _STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED}

@@ -19,7 +19,8 @@ from maskc.driver.options import Options
 from maskc.errors import MaskcError, Place
 from maskc.manifest import FIRMWARE, MODEL, Manifest
 from maskc.proof.firmware import describe_firmware
-from maskc.proof.verify import PATIENCE_SECONDS, Limits, Verdict, prover_folder, prover_options
+from maskc.proof.limits import Limits, prover_folder, prover_options
+from maskc.proof.verify import PATIENCE_SECONDS, Verdict
 
 _WORST_FIRST = ("leak", "undecided", "cited", "reduced", "proved")
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,32 +14,14 @@ from maskc.driver.user_code import running_user_code
 from maskc.errors import MaskcError
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
+from maskc.proof.conversions import check_conversions
+from maskc.proof.limits import Limits, prover_folder, prover_options
 
 PROPERTIES = ("probing", "ni", "sni", "pini")
 # With a reduced size to fall back on, a full size that cannot be proved is searched for a leak only so long.
 PATIENCE_SECONDS = 2.0
 
 Verdict = dict[str, Any]  # as `maskc verify --json` prints it
-
-
-@dataclass(frozen=True)
-class Limits:
-    seconds: float = 60
-    mebibytes: int = 2048
-
-
-@contextmanager
-def prover_folder(cache: Path | None) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        if cache:
-            Path(name, "cache").symlink_to(cache)
-        yield Path(name)
-
-
-def prover_options(property_: str, limits: Limits, patience: float | None, cache: Path | None) -> str:
-    """For a pass that runs in a `prover_folder`, and writes `verdict` there."""
-    budget = f"seconds={limits.seconds:f} patience={patience or limits.seconds:f} mebibytes={limits.mebibytes}"
-    return f"property={property_} {budget} output=verdict{' cache=cache' if cache else ''}"
 
 
 def verify_source(program: Program, property_: str | None, limits: Limits, cache: Path | None) -> Verdict:
@@ -70,6 +50,10 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
             verdict = prove(program.with_parameters(smaller), half) | {"reduced_size": smaller, "full_size": full_size}
             if verdict["verdict"] == "proved":
                 verdict["verdict"] = "reduced"
+    if verdict["verdict"] == "cited":
+        verdict["cited"] = check_conversions(verdict.pop("fresh_shares"), program.order, limits, cache)
+        if "leak" in verdict["cited"]:
+            verdict |= {"verdict": "leak", "parts": verdict["cited"]["leak"].pop("parts")}
     gadget = program.source.gadget
     return {
         "entry": interface["entry"],

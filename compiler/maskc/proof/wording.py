@@ -102,7 +102,15 @@ def _coverage(part: Fields) -> str:
 
 
 def _parts(parts: Iterable[Fields]) -> Iterator[str]:
-    for part in parts:
+    # One line of source may become many circuits, as the batches of an adder do.
+    alike: dict[object, list[Fields]] = {}
+    for number, part in enumerate(parts):
+        holds = part["verdict"] not in ("leak", "undecided")
+        alike.setdefault((_place(part["place"]), part["property"], part["verdict"]) if holds else number, []).append(
+            part
+        )
+    for group in alike.values():
+        part = group[0]
         place = _place(part["place"])
         if part["verdict"] == "leak":
             yield from _witness(part["witness"], part["property"])
@@ -112,9 +120,11 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
                 yield from _indented([f"stuck at {first}", *rest])
             yield f"coverage: {_coverage(part)}"
         else:
-            cached = " (cached)" if part.get("cached") else ""
+            sets = f"{_count(sum(own['total_sets'] for own in group))} sets of probes"
+            circuits = f" of {len(group)} circuits" if len(group) > 1 else ""
             given = ", if its secrets count as shares of index 0" if part["verdict"] == "cited" else ""
-            yield f"{place}{_name(part['property'])} in all {_count(part['total_sets'])} sets of probes{given}{cached}"
+            cached = " (cached)" if all(own.get("cached") for own in group) else ""
+            yield f"{place}{_name(part['property'])} in all {sets}{circuits}{given}{cached}"
 
 
 def _source_details(source: Fields) -> Iterator[str]:
@@ -124,8 +134,21 @@ def _source_details(source: Fields) -> Iterator[str]:
         yield "by composition of its leaves:" if source["parts"] else "it is sharewise throughout"
     yield from _parts(source["parts"])
     yield from (f"at the full size, {part['reason']}; {_coverage(part)}" for part in source.get("full_size", []))
+    if "cited" in source:
+        yield from _citation(source["cited"])
     for place in source.get("declassified", []):
         yield f"{_place(place)}declassifies a value, which is assumed to depend on no mask"
+
+
+def _citation(cited: Fields) -> Iterator[str]:
+    yield f"relies on the theorem that {cited['theorem']}"
+    types, order = " and ".join(cited["types"]), cited["checked_order"]
+    if leak := cited.get("leak"):
+        yield f"that leak is in the compiler's conversion of 2 bits to {leak['type']}, at order {leak['order']}"
+    elif order:
+        yield f"the whole conversion of 2 bits to {types} was machine-checked up to order {order}"
+    else:
+        yield "the whole conversion was machine-checked at no order in this run"
 
 
 def _binary_details(binary: Fields) -> Iterator[str]:

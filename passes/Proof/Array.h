@@ -1,0 +1,49 @@
+//===- Array.h - An array of nodes, by its elements and by whole words ----===//
+
+#pragma once
+
+#include "passes/Proof/Recorder.h"
+
+#include <set>
+
+namespace maskc::proof {
+
+/// `word` as one that is below q, where the compiler has promised that it is.
+NodeId promisedBelow(Graph &graph, NodeId word, uint32_t q);
+
+class Array {
+public:
+  enum Start { Zeros, Given, Unwritten };
+
+  /// Without a `group`, each element that is given is a group of inputs of its own.
+  Array(Value value, Start start, std::optional<unsigned> group, Graph &graph, Recorder &recorder)
+      : value(value), start(start), group(group), graph(graph), recorder(recorder) {}
+
+  MemRefType type() const { return cast<MemRefType>(value.getType()); }
+  bool isDefined(uint64_t index) const { return start != Unwritten || written.contains(index); }
+
+  NodeId load(uint64_t index, unsigned row) { return element(index)[row]; }
+  void store(uint64_t index, unsigned row, NodeId node);
+
+  /// The elements that have a byte in the word with that `number`.
+  llvm::iota_range<uint64_t> elementsIn(uint64_t number) const;
+  NodeId loadWord(uint64_t number, unsigned row);
+  void storeWord(uint64_t number, unsigned row, NodeId word);
+
+  std::vector<Sharing> writtenSharings() const;
+
+private:
+  std::string nameOfElement(uint64_t index) const;
+  NodeIds &element(uint64_t index);
+
+  Value value;
+  Start start;
+  std::optional<unsigned> group;
+  Graph &graph;
+  Recorder &recorder;
+  /// An element that is not here has its first value.
+  std::map<uint64_t, NodeIds> elements;
+  std::set<uint64_t> written;
+};
+
+} // namespace maskc::proof
