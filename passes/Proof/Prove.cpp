@@ -9,7 +9,7 @@
 // reaches an input of the entry, and PINI if at most one input of each SNI leaf does.
 //
 // Where those rules do not apply, it proves the whole entry as one circuit, which also gives a
-// witness. The attribute `mask.prove_whole` on the module asks for that from the start.
+// witness. The attribute `proof.whole` on the module asks for that from the start.
 
 #include "passes/Passes.h"
 #include "passes/Proof/Flow.h"
@@ -36,7 +36,7 @@ public:
       : module(module), budget(budget), proofs(budget, patience, cacheFolder) {}
 
   json::Object run(Claim property) {
-    bool asWhole = module->hasAttr("mask.prove_whole");
+    bool asWhole = module->hasAttr("proof.whole");
     SmallVector<LeafOp> leaves = outermostLeaves(module);
     // A gadget that is written share by share is all that its entry holds.
     bool isOneLeaf = leaves.size() == 1 && !leaves.front().getBuiltin() &&

@@ -39,7 +39,7 @@ def check_conversions(kinds: list[str], order: int, limits: Limits, cache: Path 
 
 def _conversion_to(type_: str) -> str:
     return f"""
-        module attributes {{mask.prove_whole}} {{
+        module attributes {{proof.whole}} {{
           func.func @convert(%x: !mask.bool<2>) -> {type_} {{
             %y = mask.convert %x : !mask.bool<2> -> {type_}
             return %y : {type_}
