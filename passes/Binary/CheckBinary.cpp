@@ -28,7 +28,7 @@ public:
   Attempt(const Firmware &firmware, const proof::Budget &budget, double patience, StringRef cache,
           Claim property)
       : firmware(firmware), proofs(budget, patience, cache), property(property),
-        leaves(proofs, seen, property,
+        leaves(firmware, proofs, seen, property,
                [this](const Meeting &meeting) { return describeMeeting(meeting); }) {
     seen.prove = [this](const Leaf &leaf) { return leaves.prove(leaf); };
   }
@@ -63,11 +63,14 @@ public:
     }
     json::Array facts;
     for (const Fact &fact : seen.facts) {
-      json::Object object{{"kind", std::array{"declassifies", "reduced", "recombines"}[fact.kind]},
-                          {"address", fact.address}};
+      json::Object object{
+          {"kind", std::array{"declassifies", "reduced", "fits", "recombines"}[fact.kind]},
+          {"address", fact.address}};
       if (fact.kind == Fact::Reduced) {
-        object["modulus"] = fact.modulus;
+        object["modulus"] = fact.bound;
         object["builtin"] = fact.isBuiltin;
+      } else if (fact.kind == Fact::Fits) {
+        object["bits"] = fact.bound;
       }
       facts.push_back(std::move(object));
     }

@@ -2,7 +2,7 @@
 // Given what is drawn, its words are independent of everything else. So a simulator of the drawn
 // value can also give any function of those words.
 
-#include "passes/Binary/Reductions.h"
+#include "passes/Binary/Idioms.h"
 #include "passes/Proof/Linear.h"
 
 using namespace maskc;

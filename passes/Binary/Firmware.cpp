@@ -35,13 +35,13 @@ public:
                                     : ArrayRef<json::Value>();
   }
 
-  std::vector<unsigned> registers(StringRef key) {
-    std::vector<unsigned> numbers;
+  std::vector<unsigned> numbers(StringRef key, unsigned most) {
+    std::vector<unsigned> all;
     for (const json::Value &item : list(key)) {
-      numbers.push_back(item.getAsUINT64().value_or(0));
-      valid &= numbers.back() <= kPc;
+      all.push_back(item.getAsUINT64().value_or(0));
+      valid &= all.back() <= most;
     }
-    return numbers;
+    return all;
   }
 
 private:
@@ -54,8 +54,8 @@ Instruction instructionFrom(Fields fields) {
           .size = fields.number("size", 4),
           .operation = fields.text("operation").str(),
           .kind = m4::symbolizeKind(fields.text("kind")),
-          .results = fields.registers("results"),
-          .registerList = fields.registers("register_list"),
+          .results = fields.numbers("results", kPc),
+          .registerList = fields.numbers("register_list", kPc),
           .first = fields.maybe("first", kPc),
           .second = fields.maybe("second", kPc),
           .third = fields.maybe("third", kPc),
@@ -100,6 +100,8 @@ FailureOr<Firmware> Firmware::read(StringRef path, Location loc) {
   firmware.fill = top.number("fill", INT32_MAX);
   firmware.randomData = top.number("random_data");
   firmware.shares = top.number("shares", 32);
+  firmware.narrowWidths = top.numbers("narrow_widths", 31);
+  valid &= !llvm::is_contained(firmware.narrowWidths, 0);
   for (const json::Value &item : top.list("instructions")) {
     Instruction instruction = instructionFrom({item, valid});
     firmware.instructions[instruction.address] = instruction;

@@ -56,6 +56,8 @@ struct Firmware {
   /// The register that the board's random source reads, or 0 if the board does not say.
   uint32_t randomData = 0;
   unsigned shares = 0;
+  /// The widths below 32 that the source gives the inputs of built-in gadgets.
+  std::vector<unsigned> narrowWidths;
 
   static FailureOr<Firmware> read(StringRef path, Location loc);
 

@@ -72,6 +72,9 @@ std::optional<Proof> LeafProver::prove(const Leaf &leaf, Lifted &lifted, Claim w
   for (uint32_t q : liftReductions(circuit, sums))
     seen.facts.insert({Fact::Reduced, leaf.address, q, leaf.isBuiltin});
   rawMatters = liftDraws(circuit, sums, raw);
+  if (leaf.isBuiltin && !leaf.isAlone)
+    for (unsigned bits : narrowInputs(circuit, sums, firmware.narrowWidths))
+      seen.facts.insert({Fact::Fits, leaf.address, bits});
   if (failed(open(leaf, circuit, sums)))
     return std::nullopt;
   auto annotate = [&](const Probe &probe, json::Object &object) {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/Binary/Reductions.h"
+#include "passes/Binary/Idioms.h"
 #include "passes/Binary/Tracker.h"
 #include "passes/Proof/Proofs.h"
 #include "llvm/ADT/StringSet.h"
@@ -14,8 +14,10 @@ public:
   using Describe = std::function<llvm::json::Object(const Meeting &)>;
 
   /// `property` is asked of the leaves that claim none that composes.
-  LeafProver(proof::Proofs &proofs, Observations &seen, mask::Claim property, Describe describe)
-      : proofs(proofs), seen(seen), property(property), describe(std::move(describe)) {}
+  LeafProver(const Firmware &firmware, proof::Proofs &proofs, Observations &seen,
+             mask::Claim property, Describe describe)
+      : firmware(firmware), proofs(proofs), seen(seen), property(property),
+        describe(std::move(describe)) {}
 
   /// Adds the proof to the verdict, and returns the property that it is about.
   mask::Claim prove(const Leaf &leaf);
@@ -30,6 +32,7 @@ private:
   LogicalResult open(const Leaf &leaf, proof::Circuit &circuit, ArrayRef<NodeId> sums);
   void stop(const Leaf &leaf, StringRef obstacle);
 
+  const Firmware &firmware;
   proof::Proofs &proofs;
   Observations &seen;
   mask::Claim property;

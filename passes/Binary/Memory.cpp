@@ -2,6 +2,8 @@
 
 #include "passes/Binary/Memory.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <atomic>
 
 using namespace maskc;
@@ -103,6 +105,12 @@ Word Memory::load(Tracker &tracker, uint32_t address, unsigned width) {
     return cell.whole.word;
   Bytes all = cell.split();
   ArrayRef<Byte> bytes = ArrayRef(all).slice(address % 4, width);
+  // A piece of a shared word is an input in its own right, wherever the load stands.
+  const Word &sample = bytes.front().held.word;
+  llvm::SaveAndRestore unpacks(tracker.isUnpacking, llvm::all_of(bytes, [&](const Byte &byte) {
+                                 return byte.held.word.kind == Word::Shared &&
+                                        byte.held.word.share == sample.share;
+                               }));
   Word whole = Word::known(0);
   SmallVector<Word, 4> parts;
   for (unsigned offset = 0, length; offset < width; offset += length) {

@@ -1,6 +1,6 @@
 //===- Reductions.cpp - Conditional adds and Shoup's products -------------===//
 
-#include "passes/Binary/Reductions.h"
+#include "passes/Binary/Idioms.h"
 
 using namespace maskc;
 using namespace maskc::binary;
@@ -227,13 +227,7 @@ std::set<uint32_t> binary::liftReductions(Circuit &circuit, MutableArrayRef<Node
           node.bits = llvm::bit_width(q);
           node.modulus = q;
         }
-        if (node.kind == Node::Resize && graph[node.operands[0]].modulus &&
-            graph[node.operands[0]].bits <= node.bits)
-          return node.operands[0];
-        // These two go by the width of their first operand, which may have become narrower.
-        if (node.kind == Node::Lookup || node.is(Opcode::Rotl))
-          node.operands[0] = graph.resize(node.operands[0], old[old[id].operands[0]].bits);
-        return graph.add(std::move(node));
+        return addNarrowly(graph, std::move(node), old, id);
       },
       more);
   auto moduli = llvm::make_second_range(matcher.assumed);

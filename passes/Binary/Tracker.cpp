@@ -79,7 +79,8 @@ void Tracker::giveUp(const Twine &obstacle) {
 }
 
 bool Tracker::admitsAll(ArrayRef<Word> words) const {
-  return leaf && llvm::all_of(words, [&](const Word &word) { return leaf->admits(word); });
+  return leaf && (leaf->isAlone || !isUnpacking) &&
+         llvm::all_of(words, [&](const Word &word) { return leaf->admits(word); });
 }
 
 void Tracker::noteJoin(const Word &first, const Word &second) {

@@ -17,10 +17,10 @@ struct Finding {
 
 /// What the check cannot see for itself, and takes from the source.
 struct Fact {
-  enum Kind { Declassifies, Reduced, Recombines } kind;
+  enum Kind { Declassifies, Reduced, Fits, Recombines } kind;
   uint32_t address;
-  /// For `Reduced`, the q that words which enter the leaf are below, and whether that is built in.
-  uint32_t modulus = 0;
+  /// The modulus that the words which enter the leaf are below, or the bits that they fit in.
+  uint32_t bound = 0;
   bool isBuiltin = false;
 
   auto operator<=>(const Fact &) const = default;
@@ -76,6 +76,8 @@ public:
   /// The instruction that is running.
   uint32_t now = 0;
   std::optional<Leaf> leaf;
+  /// While this is set, a leaf that composes leaves the work to the labels.
+  bool isUnpacking = false;
   /// The k of each `Choice` that this path has made.
   std::map<uint64_t, uint32_t> chosen;
 

@@ -30,6 +30,23 @@ using namespace proof;
 using mask::LeafOp;
 namespace json = llvm::json;
 
+/// What tells the check of the binary which facts it may take from this source.
+json::Object describeForBinary(ArrayRef<LeafOp> leaves) {
+  bool spreadsSigns = false;
+  std::set<unsigned> widths;
+  for (LeafOp leaf : leaves) {
+    if (!leaf.getBuiltin()) {
+      leaf.walk([&](mask::WordSarOp) { spreadsSigns = true; });
+      continue;
+    }
+    for (Value input : Boundary::of(leaf).inputs)
+      if (!mask::modulusOf(input.getType()))
+        widths.insert(mask::bitsOf(input.getType()) % mask::kRegisterBits);
+  }
+  widths.erase(0);
+  return json::Object{{"spreads_signs", spreadsSigns}, {"narrow_widths", json::Array(widths)}};
+}
+
 class Prover {
 public:
   Prover(ModuleOp module, Budget budget, double patience, StringRef cacheFolder)
@@ -57,10 +74,7 @@ public:
     });
     if (proofs.worst() == Verdict::Cited)
       result["fresh_shares"] = json::Array(freshShares);
-    // In the binary, a reduction that the source spells out looks like one of the compiler's own.
-    for (LeafOp leaf : leaves)
-      if (!leaf.getBuiltin())
-        leaf.walk([&](mask::WordSarOp) { result["spreads_signs"] = true; });
+    result["for_binary"] = describeForBinary(leaves);
     result["verdict"] = nameOf(proofs.worst());
     result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);

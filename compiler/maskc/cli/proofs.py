@@ -28,6 +28,7 @@ def verify_command(arguments: Namespace) -> Report:
     program = program_of(arguments)
     source = verify_source(program, arguments.property, limits, cache)
     verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes")}
+    for_binary = source.pop("for_binary", {})
     verdict |= {"verdict": source["verdict"], "source": source, "binary": None}
     if why_not := _why_no_binary(arguments, source["verdict"]):
         verdict["binary_not_checked"] = why_not
@@ -38,7 +39,7 @@ def verify_command(arguments: Namespace) -> Report:
             if is_build_folder(arguments.source):
                 require_linked(folder, manifest)
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
-            origin = Origin(not is_build_folder(arguments.source), source.get("spreads_signs", False))
+            origin = Origin(not is_build_folder(arguments.source), **for_binary)
             verdict["binary"] = check_binary_or_smaller(
                 folder, model, verdict["property"], limits, cache, smaller, origin
             )

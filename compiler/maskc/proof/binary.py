@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from maskc.driver.optimizer import PassError, run_passes
 from maskc.driver.options import Options
 from maskc.errors import MaskcError, Place
 from maskc.manifest import FIRMWARE, MODEL, Manifest
+from maskc.proof.conversions import THEOREM
 from maskc.proof.firmware import describe_firmware
 from maskc.proof.limits import Limits, prover_folder, prover_options
 from maskc.proof.verify import PATIENCE_SECONDS, Verdict
@@ -35,6 +37,7 @@ class Origin:
 
     is_untouched: bool = False  # it was compiled just now, so it need not be compiled again to compare
     spreads_signs: bool = True  # a gadget of the source may have code that looks like the compiler's reductions
+    narrow_widths: Sequence[int] = ()  # of the inputs of the source's built-in gadgets
 
 
 UNKNOWN_ORIGIN = Origin()
@@ -61,7 +64,8 @@ def check_binary(
         return fields
 
     with prover_folder(cache) as scratch:
-        (scratch / "firmware").write_text(json.dumps(describe_firmware(image, manifest)), encoding="utf-8")
+        firmware = describe_firmware(image, manifest) | {"narrow_widths": list(origin.narrow_widths)}
+        (scratch / "firmware").write_text(json.dumps(firmware), encoding="utf-8")
         shutil.copyfile(model, scratch / MODEL)
         options = prover_options(property_, limits, patience, cache)
         try:
@@ -78,6 +82,8 @@ def check_binary(
     entry = result["entry"]
     if entry["verdict"] != "leak" and (doubt := _doubt(entry["from_source"], folder, origin)):
         entry |= {"verdict": "undecided", "only_too_large": False, "reason": entry.get("reason", doubt)}
+    if entry["verdict"] == "cited":
+        result["cited"] = {"theorem": THEOREM}
     parts = [result[part]["verdict"] for part in ("entry", "random_source") if part in result]
     return {"verdict": worst(*parts), "board": manifest.board, **result}
 

@@ -16,6 +16,7 @@ _KINDS = {"domain": "everything in the domain of", "load": "the word of memory l
 _FACTS = {
     "declassifies": "the value that is declassified may be public",
     "reduced": "each share mod {modulus} that enters the gadget is below {modulus}",
+    "fits": "each share that enters the gadget fits in {bits} bits",
     "recombines": "the gadget that recombines is a part of the cited conversion",
 }
 
@@ -50,12 +51,13 @@ def _size(verdict: Fields) -> str:
 
 
 def _headline(verdict: Fields, name: str) -> str:
-    at_size = f" at the reduced size {_size(verdict)}" if "reduced_size" in verdict else ""
+    size = _size(verdict)
+    at_size = f" at the reduced size {size}" if "reduced_size" in verdict else ""
     has_witness = "parts" in verdict or any("witness" in part for part in verdict["entry"]["parts"])
     return {
         "proved": f"{name}, proved",
-        "reduced": f"{name}, exhaustive at a reduced size ({_size(verdict)}); the full size is not proved",
-        "cited": f"{name} by a cited theorem{at_size}; it is not proved here",
+        "reduced": f"{name}, exhaustive at a reduced size ({size}); the full size is not proved",
+        "cited": f"{name} by a cited theorem{f', at a reduced size ({size})' if size else ''}; it is not proved here",
         "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
         "undecided": f"undecided whether it is {name}",
     }[verdict["verdict"]]
@@ -156,6 +158,8 @@ def _binary_details(binary: Fields) -> Iterator[str]:
     if binary["entry"]["verdict"] != "leak":
         facts = (f"{_place(fact)}{_FACTS[fact['kind']].format(**fact)}" for fact in binary["entry"]["from_source"])
         yield from (f"taken from the source: {fact}" for fact in dict.fromkeys(facts))
+    if "cited" in binary:
+        yield f"relies on the theorem that {binary['cited']['theorem']}"
     if "random_source" not in binary:
         yield f"assumes: the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
     elif binary["random_source"]["verdict"] == "proved":

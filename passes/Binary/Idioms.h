@@ -1,4 +1,4 @@
-//===- Reductions.h - Finds arithmetic mod q in code on 32-bit words ------===//
+//===- Idioms.h - Finds narrow and modular values in 32-bit code ----------===//
 // The list is closed. Sums are compared as linear forms, so the order of instructions is free.
 //
 //   conditional add   d + ((d sar 31) & q)  is d mod q, if -q <= d < q.
@@ -26,5 +26,15 @@ enum class RawWords { SeeTheDraw, SeeNothing };
 
 /// Replaces each draw by one random value. Returns whether a probe depends on the choice of `raw`.
 bool liftDraws(proof::Circuit &circuit, MutableArrayRef<proof::NodeId> more, RawWords raw);
+
+/// In a built-in gadget, the inputs of a gate are as wide as its draws. Where that is one of the
+/// `widths` that the source has, narrows them to it. Returns the widths that it relied on.
+std::set<unsigned> narrowInputs(proof::Circuit &circuit, MutableArrayRef<proof::NodeId> more,
+                                ArrayRef<unsigned> widths);
+
+/// Adds a node with the value that `original` has in `old`, given copies of its operands that may
+/// be narrower than they were.
+proof::NodeId addNarrowly(proof::Graph &graph, proof::Node node, const proof::Graph &old,
+                          proof::NodeId original);
 
 } // namespace maskc::binary
