@@ -41,8 +41,10 @@ def PrintInterface : ModulePass<"mask-print-interface"> {
 // Plain/
 //===----------------------------------------------------------------------===//
 
+def ExplainOption : Option<"explain", "explain", "bool", "false", "Say in remarks what is done, and why">;
+
 class PlainPass<string name> : ModulePass<name> {
-  let options = [Option<"explain", "explain", "bool", "false", "Say in remarks what is done, and why">];
+  let options = [ExplainOption];
 }
 
 def ChooseSharings : PlainPass<"mask-choose-sharings"> {
@@ -63,6 +65,8 @@ def ExpandAdders : ModulePass<"mask-expand-adders"> {
 
 def Batch : PlainPass<"mask-batch"> {
   let summary = "Bring independent gates together, so that one clear serves several words";
+  let options = [ExplainOption,
+                 Option<"registers", "registers", "unsigned", "13", "How many registers there are">];
 }
 
 def RefreshOutputs : PlainPass<"mask-refresh-outputs"> {
@@ -87,6 +91,10 @@ def FormSharewise : ModulePass<"mask-form-sharewise"> {
 
 def FuseSharewise : ModulePass<"mask-fuse-sharewise"> {
   let summary = "Merge neighbouring sharewise work, and move loops of it inside";
+}
+
+def MarkOverwrites : ModulePass<"mask-mark-overwrites"> {
+  let summary = "Find the stores that overwrite a share of their own index, and so need no clear";
 }
 
 def ExpandGadgets : ModulePass<"mask-expand-gadgets"> {

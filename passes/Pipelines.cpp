@@ -34,6 +34,7 @@ void prepareProof(OpPassManager &passes) { formLeaves(passes, /*explain=*/false)
 
 void lowerToShares(OpPassManager &passes) {
   prepareProof(passes);
+  passes.addPass(createMarkOverwrites());
   passes.addPass(createExpandGadgets());
   passes.addPass(createSplitSharings());
 }

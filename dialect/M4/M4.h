@@ -27,6 +27,8 @@ constexpr llvm::StringLiteral kSecretAttr = "secret";
 constexpr llvm::StringLiteral kDomainAttr = "domain";
 constexpr llvm::StringLiteral kLeafAttr = "leaf";
 constexpr llvm::StringLiteral kSameShareAttr = "same_share";
+constexpr llvm::StringLiteral kArrayAttr = "array";
+constexpr llvm::StringLiteral kFetchAttr = "fetch";
 constexpr llvm::StringLiteral kClearAttr = "clear";
 constexpr llvm::StringLiteral kNarrowAttr = "narrow";
 /// On the module: the most stack that the entry uses, without the random source's own.

@@ -23,6 +23,8 @@ def M4_Dialect : Dialect {
     | `domain = N` | its operands and results belong to the N-th `mask.domain` |
     | `leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
     | `same_share` | a store over a word that its data may meet |
+    | `array = N` | until `m4-allocate` has run: it overlaps no access with another number |
+    | `fetch = N` | the loads with this number all give the same value |
     | `clear` | it was inserted to overwrite a state of the processor with zero |
     | `narrow` | it takes its 16-bit encoding |
   }];

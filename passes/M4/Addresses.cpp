@@ -20,6 +20,11 @@ Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &
       ordered.push_back(value);
     }
   };
+  auto arrays = llvm::filter_to_vector(
+      function.getArguments(), [](Value argument) { return isa<MemRefType>(argument.getType()); });
+  for (auto [index, array] : llvm::enumerate(arrays))
+    for (Value earlier : ArrayRef(arrays).take_front(index))
+      argumentsOverlap |= mask::mayAlias(array, earlier);
   // Arrays come first, so that each sum starts with its base.
   function.walk([&](memref::GetGlobalOp table) { number(table.getResult()); });
   function.walk([&](Operation *op, const WalkStage &stage) {
@@ -118,6 +123,12 @@ Address Addresses::ofLookup(mask::LookupOp lookup) {
 
 Address Addresses::ofArray(Value array, bool mayUseSp) {
   return split(sumOf(array), mayUseSp, /*mayIndex=*/false);
+}
+
+uint32_t Addresses::numberOf(Value array) {
+  if (auto row = array.getDefiningOp<mask::RowOp>())
+    array = row.getArray();
+  return argumentsOverlap && isa<BlockArgument>(array) ? 0 : numbers.lookup(array);
 }
 
 Value Addresses::pointerTo(Value array) {

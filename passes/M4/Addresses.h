@@ -35,6 +35,8 @@ public:
   /// The start of an array, as a base and an offset. `sp` is a base only if `mayUseSp`.
   Address ofArray(Value array, bool mayUseSp);
   Value pointerTo(Value array);
+  /// Equal for arrays and rows that may overlap.
+  uint32_t numberOf(Value array);
 
   /// The pointers that are worth carrying round `loop`; the last term of each is its counter.
   SmallVector<Terms> pointersFor(scf::ForOp loop);
@@ -57,6 +59,7 @@ private:
   DenseMap<Value, unsigned> numbers;
   DenseMap<Value, uint32_t> offsets;
   uint32_t locals = 0;
+  bool argumentsOverlap = false;
 };
 
 } // namespace maskc::m4

@@ -8,6 +8,7 @@
 // inside. So a region ends as it began, and only its own results need moves.
 
 #include "passes/M4/Model.h"
+#include "passes/M4/Refetch.h"
 #include "passes/M4/RegisterFile.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -57,6 +58,8 @@ public:
     function.walk([&](Operation *op) {
       if (op->getNumResults() == 1 && isRemade(op->getResult(0)))
         remade.push_back(op);
+      else if (LdrOp load = op->getNumResults() == 1 ? fetchOf(op->getResult(0)) : nullptr)
+        file.bases[load] = load.getBase();
     });
     SmallVector<Type> places;
     for (unsigned index = 0; index < function.getBody()->getNumArguments(); ++index)
@@ -64,6 +67,10 @@ public:
     allocateBlock(*function.getBody(), places, b.reg(Register::R0));
     for (Operation *op : remade)
       op->erase();
+    // It was evicted before its first use.
+    for (Value value : llvm::make_first_range(file.bases))
+      if (value.use_empty())
+        value.getDefiningOp()->erase();
   }
 
 private:
@@ -116,6 +123,9 @@ private:
       b.setInsertionPoint(op);
       b.setLoc(op->getLoc());
       SmallVector<Value> operands = op->getOperands();
+      for (Value operand : op->getOperands())
+        if (Value base = file.bases.lookup(operand))
+          operands.push_back(base);
       if (op == terminator)
         deliver(yielded, exit);
       else if (op->getNumRegions())
@@ -357,6 +367,7 @@ struct Allocate : impl::AllocateBase<Allocate> {
     FailureOr<Model> leakage = model.empty() ? Model() : Model::read(&getContext(), model);
     if (failed(leakage))
       return signalPassFailure();
+    markRefetchable(function);
     function.setSpare(harden || Liveness::demand(function) > kMaxNearPressure);
     Allocator allocator(function, harden, leakage->neighbours ? kPublicNeighbours : 0);
   }

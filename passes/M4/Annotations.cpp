@@ -27,8 +27,8 @@ bool isNeutral(Operation *op) {
     return !isa<CallOp>(op);
   Form form = instruction.getForm();
   bool isSlot = form.base && registerOf(form.base) == Register::SP && !op->hasAttr(kSecretAttr);
-  return !domainOf(op) &&
-         (form.kind == Kind::Constant || isSlot || (isa<MovOp>(op) && !form.shift));
+  return op->hasAttr(kFetchAttr) || (!domainOf(op) && (form.kind == Kind::Constant || isSlot ||
+                                                       (isa<MovOp>(op) && !form.shift)));
 }
 
 /// Octal escapes mean the same to the C preprocessor and to both assemblers.

@@ -180,6 +180,20 @@ private:
     return 0;
   }
 
+  static bool isLoad(Operation *op) {
+    auto instruction = dyn_cast_if_present<Instruction>(op);
+    return instruction && instruction.getForm().kind == Kind::Load && !op->hasAttr(kClearAttr);
+  }
+
+  RegisterSet staleInRunOfLoads(Operation *op) {
+    RegisterSet touched = 0, stale = 0;
+    for (; isLoad(op); op = op->getNextNode()) {
+      stale |= staleResults(op) & ~touched;
+      touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
+    }
+    return stale;
+  }
+
   /// Registers whose secret this block made and has finished with, and that are not about to be
   /// written anyway. A clear that zeroes one on its way saves a `mov` in the next turn or at the
   /// end.
@@ -234,7 +248,8 @@ private:
       RegisterSet stale = staleSoon(op);
       clearStates(op, conflicts & now.secretStates(), stale ? stale : spentBefore(op));
     }
-    zeroRegisters(staleResults(op));
+    // Loads are cheaper in a run, so a whole run has its registers zeroed at once.
+    zeroRegisters(staleResults(op) | staleInRunOfLoads(op));
     if (StateSet conflicts = now.run(exposure))
       refuse(op, conflicts);
     for (Value result : op->getResults())

@@ -31,8 +31,10 @@ std::optional<unsigned> m4::domainOf(Operation *op) {
 }
 
 /// Looks through the allocator's copies.
-static Value originalOf(Value value) {
+Value Labels::originalOf(Value value) {
   while (Operation *op = value.getDefiningOp()) {
+    if (Attribute number = op->getAttr(kFetchAttr))
+      return fetches.try_emplace(number, value).first->second;
     auto move = dyn_cast<MovOp>(op);
     if (!isa<SpillOp, ReloadOp>(op) && (!move || move.getShift()))
       break;
@@ -43,6 +45,8 @@ static Value originalOf(Value value) {
 
 Labels::Labels(FuncOp function) {
   function.walk([&](Operation *op) {
+    if (op->hasAttr(kFetchAttr))
+      originalOf(op->getResult(0));
     if (std::optional<unsigned> domain = domainOf(op))
       declareMembers(op, *domain);
     if (auto loop = dyn_cast<LoopOp>(op)) {
@@ -109,6 +113,9 @@ void Labels::labelBlock(Block &block) {
 }
 
 void Labels::labelInstruction(Operation *op) {
+  if (op->hasAttr(kFetchAttr))
+    if (Value first = originalOf(op->getResult(0)); first.getDefiningOp() != op)
+      return assign(op->getResult(0), of(first));
   bool isSource = op->hasAttr(kSecretAttr);
   Label label = isSource ? Label::opaque() : Label();
   llvm::SmallSetVector<Value, 4> secrets;

@@ -46,6 +46,7 @@ public:
   Label inNextTurn(Label label, LoopOp loop) const;
 
 private:
+  Value originalOf(Value value);
   void declareMembers(Operation *op, unsigned domain);
   unsigned groupOf(const void *owner, Operation *scope);
   void assign(Value value, Label label);
@@ -55,6 +56,8 @@ private:
   void labelChoice(IfOp choice);
 
   DenseMap<Value, Label> labels;
+  /// The first load with each `fetch` number.
+  DenseMap<Attribute, Value> fetches;
   DenseMap<Value, SmallVector<unsigned, 2>> declared;
   DenseMap<const void *, unsigned> ownGroups;
   /// An operation that runs once for each new instance of the group.

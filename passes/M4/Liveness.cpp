@@ -2,6 +2,8 @@
 
 #include "passes/M4/Liveness.h"
 
+#include "passes/M4/Refetch.h"
+
 using namespace maskc;
 using namespace maskc::m4;
 
@@ -13,10 +15,18 @@ bool m4::isRemade(Value value) {
   return isa_and_present<ConstantOp, AddressOp, LocalOp>(value.getDefiningOp());
 }
 
+SmallVector<Value> m4::valuesNeededBy(Operation *op) {
+  SmallVector<Value> values = op->getOperands();
+  for (Value operand : op->getOperands())
+    if (LdrOp load = fetchOf(operand))
+      values.push_back(load.getBase());
+  return values;
+}
+
 Liveness::Liveness(Block &block) : block(block) {
   for (auto [position, op] : llvm::enumerate(block)) {
     op.walk([&](Operation *user) {
-      for (Value operand : user->getOperands())
+      for (Value operand : valuesNeededBy(user))
         uses[operand].push_back(position);
     });
   }

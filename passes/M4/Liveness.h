@@ -11,6 +11,10 @@ bool needsRegister(Value value);
 /// Whether `value` is made again where it is needed, instead of being kept.
 bool isRemade(Value value);
 
+/// Its operands, and the bases from which they may have to be fetched again. Before allocation
+/// only.
+SmallVector<Value> valuesNeededBy(Operation *op);
+
 /// Positions count the operations of one block. A use inside a region counts at its owner.
 class Liveness {
 public:

@@ -71,7 +71,7 @@ void RegisterFile::forgetSlot(Value value) {
 }
 
 void RegisterFile::save(Value value) {
-  if (slotOf(value) || isRemade(value))
+  if (slotOf(value) || isRemade(value) || bases.contains(value))
     return;
   Type slot = newSlot();
   bind(value, SpillOp::create(b, slot, copies[value].reg));
@@ -91,6 +91,14 @@ Value RegisterFile::copyInto(Value value, Register target) {
   }
   if (own.reg)
     return MovOp::create(b, b.reg(target), own.reg, ShiftAttr(), 0);
+  if (Value base = bases.lookup(value)) {
+    if (needsRegister(base))
+      base = placeOf(base) ? copies[base].reg : copyInto(base, target);
+    auto load = cast<LdrOp>(b.clone(*value.getDefiningOp()));
+    load.getBaseMutable().assign(base);
+    load->getResult(0).setType(b.reg(target));
+    return load;
+  }
   return ReloadOp::create(b, b.reg(target), own.slot);
 }
 
@@ -129,7 +137,9 @@ Register RegisterFile::take(Value value, RegisterSet locked, std::optional<Regis
   SmallVector<Register> registers = registersIn(unpinned() & ~locked);
   Register victim = std::ranges::max(registers, {}, [&](Register reg) {
     Value held = holderOf(reg);
-    return uint64_t{distanceOf(held)} * (isRemade(held) ? 4 : slotOf(held) ? 2 : 1);
+    return uint64_t{distanceOf(held)} * (isRemade(held)                         ? 4
+                                         : slotOf(held) || bases.contains(held) ? 2
+                                                                                : 1);
   });
   save(holderOf(victim));
   vacate(setOf(victim));

@@ -24,6 +24,9 @@ public:
   /// How far away the next use of a value is.
   std::function<unsigned(Value)> distanceOf;
 
+  /// The unallocated base of each value that can be fetched again (Refetch.h).
+  DenseMap<Value, Value> bases;
+
   RegisterSet unpinned() const { return usable & ~pinned; }
   /// How many more secrets could be in registers at once.
   int capacity() const { return llvm::popcount(unpinned() & ~publicOnly); }

@@ -6,6 +6,7 @@
 #include "passes/M4/Addresses.h"
 #include "passes/M4/Arithmetic.h"
 #include "passes/Passes.h"
+#include "passes/Support/Access.h"
 #include "passes/Support/Effects.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -248,6 +249,10 @@ private:
     return op->getResult(0);
   }
 
+  void markArray(Operation *access, Value array) {
+    access->setAttr(kArrayAttr, b.attrOf(addresses.numberOf(array)));
+  }
+
   void store(Operation *access, Address at, unsigned bytes, Value value, Value array) {
     if (auto row = array.getDefiningOp<mask::RowOp>(); row && leaf)
       if (std::optional<uint64_t> share = mask::constantOf(row.getShare()))
@@ -260,6 +265,7 @@ private:
              : bytes == 2 ? build.operator()<StrhOp>()
                           : build.operator()<StrbOp>();
     });
+    markArray(op, array);
     if (bytes == 4 && access->hasAttr(mask::kSameShareAttr))
       op->setAttr(kSameShareAttr, b.getUnitAttr());
   }
@@ -357,8 +363,12 @@ private:
         .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp>(
             [](auto) { return Values{}; })
         .Case<memref::LoadOp, memref::StoreOp, mask::LookupOp, mask::LoadHalfOp,
-              mask::StoreHalvesOp, mask::LoadWordOp, mask::StoreWordOp>(
-            [&](auto) { return selectAccess(op); })
+              mask::StoreHalvesOp, mask::LoadWordOp, mask::StoreWordOp>([&](auto) {
+          Values loaded = selectAccess(op);
+          if (std::optional<mask::Access> access = mask::Access::of(op); access && !access->writes)
+            markArray(loaded.front().getDefiningOp(), access->array);
+          return loaded;
+        })
         .Case([&](mask::RevealOp reveal) {
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
         })

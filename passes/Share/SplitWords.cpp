@@ -141,7 +141,8 @@ private:
       memref::StoreOp::create(b, value.low, array.low, store.getIndices());
       memref::StoreOp::create(b, value.high, array.high, store.getIndices());
     } else {
-      StoreHalvesOp::create(b, value.low, value.high, array.low, store.getIndices().front());
+      StoreHalvesOp::create(b, value.low, value.high, array.low, store.getIndices().front())
+          ->setDiscardableAttrs(store->getDiscardableAttrDictionary());
     }
     return {};
   }

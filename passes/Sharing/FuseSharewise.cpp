@@ -8,6 +8,7 @@
 // With any weaker gadget in the module, and inside leaves, nothing is fused.
 
 #include "passes/Passes.h"
+#include "passes/Support/Effects.h"
 #include "passes/Support/WordBuilder.h"
 
 namespace maskc {
@@ -120,11 +121,7 @@ void fuseIn(Region &region) {
 
 struct FuseSharewise : impl::FuseSharewiseBase<FuseSharewise> {
   void runOnOperation() override {
-    WalkResult weaker = getOperation().walk<WalkOrder::PreOrder>([](LeafOp leaf) {
-      bool composes = leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI;
-      return composes ? WalkResult::skip() : WalkResult::interrupt();
-    });
-    if (!weaker.wasInterrupted())
+    if (leavesCompose(getOperation()))
       fuseIn(getOperation().getBodyRegion());
   }
 };

@@ -47,13 +47,36 @@ Values mask::buildIswProduct(WordBuilder &b, const Values &x, const Values &y, T
   return z;
 }
 
+static Value unless(WordBuilder &b, Value word, Value condition) {
+  Type type = condition.getType();
+  uint64_t allOnes = lowBits(bitsOf(type));
+  Value ones = isWide(type) ? ConstantOp::create(b, type, allOnes) : b.constant(allOnes);
+  return b.apply(And, word, b.apply(Xor, condition, ones));
+}
+
+/// The same gate as below, with x_i y_i taken into the second half: both shares then use one y ^ r.
+static Values buildPiniAndOfTwo(WordBuilder &b, const Values &x, const Values &y) {
+  Values first = b.domain([&] {
+    Value r = randomLike(b, x[0]);
+    return Values{r, b.apply(Xor, y[0], r), unless(b, r, x[0])};
+  });
+  Value ownHalf = b.domainOfOne([&] { return unless(b, first[0], x[1]); });
+  Values second = b.domain([&] {
+    Value blinded = b.apply(Xor, first[1], y[1]);
+    return Values{blinded, b.apply(And, x[1], blinded)};
+  });
+  Value crossHalf = b.domainOfOne([&] { return b.apply(And, x[0], second[0]); });
+  Value z1 = b.domainOfOne([&] { return b.apply(Xor, ownHalf, second[1]); });
+  return {b.domainOfOne([&] { return b.apply(Xor, first[2], crossHalf); }), z1};
+}
+
 /// Share i gains (~x_i & r) ^ (x_i & (y_j ^ r)), which is r ^ x_i y_j. A domain that held y_j ^ r
 /// next to r, or next to ~x_i & r, would reveal y_j. So the second half has a domain of its own,
 /// and joins the sum in the next domain of share i.
 Values mask::buildPiniAnd(WordBuilder &b, const Values &x, const Values &y) {
   size_t n = x.size();
-  Type word = x[0].getType();
-  uint64_t allOnes = lowBits(bitsOf(word));
+  if (n == 2)
+    return buildPiniAndOfTwo(b, x, y);
   Values z(n), crossHalves(n);
   auto sumSoFar = [&](size_t i) {
     if (!z[i])
@@ -64,8 +87,7 @@ Values mask::buildPiniAnd(WordBuilder &b, const Values &x, const Values &y) {
   auto blind = [&](size_t i, Value &r) {
     Values results = b.domain([&] {
       Value sum = sumSoFar(i), mask = r ? r : randomLike(b, x[i]);
-      Value ones = isWide(word) ? ConstantOp::create(b, word, allOnes) : b.constant(allOnes);
-      sum = b.apply(Xor, sum, b.apply(And, mask, b.apply(Xor, x[i], ones)));
+      sum = b.apply(Xor, sum, unless(b, mask, x[i]));
       return Values{sum, b.apply(Xor, y[i], mask), mask};
     });
     z[i] = results[0];

@@ -25,6 +25,14 @@ Claim mask::claimOfEntry(ModuleOp module) {
   return symbolizeClaim(claim ? claim.getValue() : "").value_or(Claim::None);
 }
 
+bool mask::leavesCompose(ModuleOp module) {
+  WalkResult weaker = module.walk<WalkOrder::PreOrder>([](LeafOp leaf) {
+    bool composes = leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI;
+    return composes ? WalkResult::skip() : WalkResult::interrupt();
+  });
+  return !weaker.wasInterrupted();
+}
+
 LogicalResult mask::requireBodies(ModuleOp module) {
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (!function.getBody().hasOneBlock())

@@ -10,6 +10,8 @@ namespace maskc::mask {
 func::FuncOp calleeOf(Operation *op);
 func::FuncOp entryOf(ModuleOp module);
 Claim claimOfEntry(ModuleOp module);
+/// Whether each outermost leaf claims SNI or PINI.
+bool leavesCompose(ModuleOp module);
 
 /// Passes that follow calls need this first.
 LogicalResult requireBodies(ModuleOp module);

@@ -81,6 +81,7 @@ def parser() -> argparse.ArgumentParser:
     build = command("build", "write the code, its header, a library, firmware and a manifest")
     _add_build_options(build, folder=False)
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
+    build.add_argument("--explain", action="store_true", help="say what was converted, refreshed and sliced, and why")
     _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
     _add_build_options(command("bench", "count simulated cycles, random words, stack and code size"), folder=True)
     relink = command("relink", "assemble and link a build folder's code again, after you have edited it")

@@ -14,7 +14,9 @@ from maskc.cli.subjects import build_of, is_build_folder
 from maskc.driver.amortize import amortize
 from maskc.driver.build import build
 from maskc.driver.check import check
+from maskc.driver.explain import explain
 from maskc.driver.options import Options
+from maskc.driver.program import Program
 from maskc.driver.project import options_for
 from maskc.errors import MaskcError, Place
 from maskc.manifest import Manifest
@@ -32,9 +34,15 @@ def identity(manifest: Manifest) -> dict[str, Any]:
 def build_command(arguments: Namespace) -> Report:
     if is_build_folder(arguments.source):
         raise MaskcError("'build' needs a source, not a folder", Place(arguments.source))
-    manifest = build(options_for(arguments.source, given_options(arguments)), arguments.output)
+    options = options_for(arguments.source, given_options(arguments))
+    manifest = build(options, arguments.output)
     text = f"built {title(manifest)} in {arguments.output}: {', '.join(manifest.files)}"
-    return Report(text, {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files})
+    data = {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files}
+    if arguments.explain:
+        decisions = explain(Program.of(options))
+        text = "\n".join([*map(str, decisions or ["nothing was converted, refreshed, sliced or batched"]), text])
+        data["explanation"] = [asdict(decision) for decision in decisions]
+    return Report(text, data)
 
 
 def run_command(arguments: Namespace) -> Report:

@@ -5,23 +5,26 @@ from __future__ import annotations
 import re
 import subprocess
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
-from maskc.errors import MaskcError, Place
+from maskc.errors import MaskcError, Note, Place
 from maskc.resources import MASKC_OPT
 
 STDIN = "<stdin>"  # what maskc-opt calls the text that it is given
 
-_DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?(error|note): (.*)$")
+_DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?(error|note|remark): (.*)$")
 
 
 class PassError(MaskcError):
     """A pass refused the source."""
 
 
-def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | None) -> None:
-    """Runs in `folder`, so that pass options hold no path of the user's. `origin` is the file that `text` is."""
+def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | None) -> list[Note]:
+    """Runs in `folder`, so that pass options hold no path of the user's. `origin` is the file that `text` is.
+
+    Returns the passes' remarks.
+    """
     command = [
         str(MASKC_OPT),
         "--mlir-print-op-on-diagnostic=false",
@@ -34,18 +37,19 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
         finished = subprocess.run(command, input=text.encode(), cwd=folder, capture_output=True, check=False)
     except OSError as error:
         raise MaskcError(f"cannot run maskc-opt: {error.strerror}; is maskc installed whole?") from error
-    if finished.returncode == 0:
-        return
     found = _DIAGNOSTIC.findall(finished.stderr.decode(errors="replace"))
-    if finished.returncode != 1 or not found:
-        raise MaskcError(
-            f"maskc-opt stopped with status {finished.returncode} on this source, which is a fault of maskc"
-        )
 
     def place_of(file: str, line: str, column: str) -> Place | None:
         name = origin if file in ("", STDIN, "<unknown>") else file
         return Place(name, int(line or 0) or None, int(column or 0) or None) if name else None
 
+    if finished.returncode == 0:
+        return [(place_of(*where), text) for *where, kind, text in found if kind == "remark"]
+    found = list(dropwhile(lambda entry: entry[3] != "error", found))
+    if finished.returncode != 1 or not found:
+        raise MaskcError(
+            f"maskc-opt stopped with status {finished.returncode} on this source, which is a fault of maskc"
+        )
     (*place, _, message), *rest = found
     notes = [(place_of(*where), text) for *where, _, text in takewhile(lambda entry: entry[3] == "note", rest)]
     raise PassError(message, place_of(*place), notes)

@@ -12,6 +12,7 @@ from maskc.driver.names import check_entry, identifier
 from maskc.driver.optimizer import run_passes
 from maskc.driver.options import Options
 from maskc.driver.sources import Source, find_source
+from maskc.errors import Note
 from maskc.language.gadget import Module
 from maskc.language.parameters import complete
 
@@ -36,7 +37,7 @@ class Program:
     def with_parameters(self, changes: Mapping[str, Any]) -> Program:
         return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
 
-    def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> None:
+    def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> list[Note]:
         """Runs `passes` on the checked source with its entry.
 
         `once` leaves out the entry's repetition by `count`, unless that can change the code for one value.
@@ -50,7 +51,7 @@ class Program:
         if not source.gadget and source.file and source.file.function:
             wrap.append(f"function={source.file.function}")
         front = [f"--mask-set-order=order={self.order}", "--mask-check-source", f"--mask-wrap-entry={' '.join(wrap)}"]
-        run_passes(self.module.text, [*front, *passes], folder, self.mlir_path)
+        return run_passes(self.module.text, [*front, *passes], folder, self.mlir_path)
 
     @property
     def mlir_path(self) -> str | None:

@@ -34,21 +34,21 @@ func.func @isw_masks_a_cross_product_before_adding_the_other(%x: !b, %y: !b) -> 
 // CHECK-NEXT: %[[X:.+]]:2 = mask.unpack %arg0
 // CHECK-NEXT: %[[Y:.+]]:2 = mask.unpack %arg1
 // CHECK-NEXT: mask.leaf builtin pini
-// CHECK-NEXT:   %[[FROM0:.+]]:3 = mask.domain
-// CHECK:          %[[R:.+]] = mask.random
-// CHECK:          mask.word.xor %[[Y]]#0, %[[R]]
-// CHECK:        %[[FROM1:.+]]:3 = mask.domain
-// CHECK:          mask.word.xor %[[Y]]#1, %[[FROM0]]#2
+// CHECK-NEXT:   %[[FIRST:.+]]:3 = mask.domain
+// CHECK-NEXT:     %[[R:.+]] = mask.random
+// CHECK-NEXT:     mask.word.xor %[[Y]]#0, %[[R]]
+// CHECK:        %[[OWN1:.+]] = mask.domain
+// CHECK:          mask.word.and %[[FIRST]]#0
+// CHECK:        %[[SECOND:.+]]:2 = mask.domain
+// CHECK-NEXT:     %[[BLINDED:.+]] = mask.word.xor %[[FIRST]]#1, %[[Y]]#1
+// CHECK-NEXT:     mask.word.and %[[X]]#1, %[[BLINDED]]
 // CHECK:        %[[CROSS0:.+]] = mask.domain
-// CHECK-NEXT:     mask.word.and %[[X]]#0, %[[FROM1]]#1
-// CHECK-NEXT:     mask.yield
-// CHECK:        %[[CROSS1:.+]] = mask.domain
-// CHECK-NEXT:     mask.word.and %[[X]]#1, %[[FROM0]]#1
+// CHECK-NEXT:     mask.word.and %[[X]]#0, %[[SECOND]]#0
 // CHECK-NEXT:     mask.yield
 // CHECK:        mask.domain
-// CHECK-NEXT:     mask.word.xor %[[FROM0]]#0, %[[CROSS0]]
+// CHECK-NEXT:     mask.word.xor %[[OWN1]], %[[SECOND]]#1
 // CHECK:        mask.domain
-// CHECK-NEXT:     mask.word.xor %[[FROM1]]#0, %[[CROSS1]]
+// CHECK-NEXT:     mask.word.xor %[[FIRST]]#2, %[[CROSS0]]
 func.func @pini_blinds_a_share_before_it_meets_another_index(%x: !b, %y: !b) -> !b {
   %z = mask.secand pini %x, %y : !b
   return %z : !b
