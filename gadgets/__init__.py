@@ -1,38 +1,24 @@
 """The gadget library. It uses only the public language, as a user's own gadgets do."""
 
+import importlib
+import pkgutil
 from typing import Any
 
 from maskc import Gadget
-from maskc.gadgets import adders, keccak, one_hot, refresh, secand, tables
 
-_ALL: list[Gadget[Any]] = [
-    one_hot.a2b,
-    adders.a2b,
-    tables.ct_fixed,
-    tables.ct_improved,
-    tables.debraize_fixed,
-    tables.dual_lookup,
-    tables.ct_original,
-    tables.debraize,
-    adders.b2a,
-    keccak.keccak_f1600,
-    refresh.linear,
-    refresh.sni,
-    adders.kogge_stone,
-    adders.ripple,
-    secand.isw,
-    secand.pini,
-    keccak.sha3,
-    keccak.shake,
-]
+_MODULES = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+_GADGETS = [value for module in _MODULES for value in vars(module).values() if isinstance(value, Gadget)]
 
-LIBRARY = {gadget.name: gadget for gadget in _ALL}
+# A gadget whose name starts with an underscore is a part of others.
+LIBRARY: dict[str, Gadget[Any]] = {
+    gadget.name: gadget for gadget in sorted(_GADGETS, key=lambda gadget: gadget.name) if gadget.name[0] != "_"
+}
 
 # What a bare family name stands for: its fastest variant that composes safely.
 FAMILIES = {
     "a2b": "a2b.one_hot",
-    "refresh": "refresh.sni",
-    "secand": "secand.pini",
     "b2a": "b2a.sliced",
+    "refresh": "refresh.sni",
     "secadd": "secadd.kogge_stone",
+    "secand": "secand.pini",
 }

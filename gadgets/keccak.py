@@ -65,13 +65,13 @@ def keccak_f1600(state: State) -> None:
             for y in range(5):
                 B[y + 5 * ((2 * x + 3 * y) % 5)] = (A[x + 5 * y] ^ D).rotl(offsets[x, y])
         # chi treats all bits alike, so half a lane at a time will do, and suits the registers.
-        for y in loop(5):
+        for plane in loop(5):
             for half in loop(2):
-                row = [moved[10 * y + 2 * x + half] for x in range(5)]
+                row = [moved[10 * plane + 2 * x + half] for x in range(5)]
                 for x in range(5):
-                    halves[10 * y + 2 * x + half] = row[x] ^ ~row[(x + 1) % 5] & row[(x + 2) % 5]
-        for half in range(2):
-            halves[half] ^= constants[2 * i + half]
+                    halves[10 * plane + 2 * x + half] = row[x] ^ ~row[(x + 1) % 5] & row[(x + 2) % 5]
+        halves[0] ^= constants[2 * i]
+        halves[1] ^= constants[2 * i + 1]
 
 
 def sponge(digest: Array[Secret], message: Array[Secret], capacity: int, suffix: int) -> None:
@@ -99,8 +99,8 @@ def sponge(digest: Array[Secret], message: Array[Secret], capacity: int, suffix:
         keccak_f1600(state)
     for i in loop(rest // 4):
         wanted[blocks * (rate // 4) + i] = words[i]
-    for i in range(rest - rest % 4, rest):
-        digest[blocks * rate + i] = state[i]
+    for byte in range(rest - rest % 4, rest):
+        digest[blocks * rate + byte] = state[byte]
 
 
 @gadget(claims=PINI, reference=lambda message, strength: list(hashlib.new(f"sha3_{strength}", bytes(message)).digest()))

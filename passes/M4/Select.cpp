@@ -250,7 +250,8 @@ private:
   }
 
   void markArray(Operation *access, Value array) {
-    access->setAttr(kArrayAttr, b.attrOf(addresses.numberOf(array)));
+    if (isSecret(array.getType()) && !isa<LdrhOp, LdrbOp>(access))
+      access->setAttr(kArrayAttr, b.attrOf(addresses.numberOf(array)));
   }
 
   void store(Operation *access, Address at, unsigned bytes, Value value, Value array) {

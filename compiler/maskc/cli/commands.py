@@ -40,7 +40,7 @@ def build_command(arguments: Namespace) -> Report:
     data = {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files}
     if arguments.explain:
         decisions = explain(Program.of(options))
-        text = "\n".join([*map(str, decisions or ["nothing was converted, refreshed, sliced or batched"]), text])
+        text = "\n".join([*map(str, decisions), text] if decisions else [text, "nothing had to be inserted"])
         data["explanation"] = [asdict(decision) for decision in decisions]
     return Report(text, data)
 

@@ -136,9 +136,8 @@ def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = 
     elif isinstance(expected, ArrayOf) and isinstance(actual, ArrayOf) and _may_pin(actual, expected):
         return active().emit_one("mask.pin", [value.node], expected.mlir(shares))
     if actual is None or actual.mlir(shares) != expected.mlir(shares):
-        raise refusal(
-            f"{role} must be {expected}, but is {actual or type(value).__name__}{advice or _advice_on_shape(value, expected)}"
-        )
+        advice = advice or _advice_on_shape(value, expected)
+        raise refusal(f"{role} must be {expected}, but is {actual or type(value).__name__}{advice}")
     return cast("Node", value.node)
 
 

@@ -116,7 +116,7 @@ class Shares(Hidden):
 
     def _linear(self, name: str, other: Shares | Int | int, *, boolean: bool) -> Shares:
         if is_plain(other):
-            return NotImplemented
+            return NotImplemented  # type: ignore[no-any-return]
         if isinstance(self.type, Bool) != boolean:
             raise refusal(f"'{name}' needs {'a Boolean' if boolean else 'an arithmetic'} sharing, but got {self.type}")
         check_width(name, self.bits, other)

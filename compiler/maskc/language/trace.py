@@ -132,10 +132,11 @@ class Trace:
 
     def use(self, node: Node) -> Any:
         if node.scope not in self.scopes:
-            advice = f"; to carry a value {'round a loop or out of it' if node.scope.what == 'loop' else 'out'}, keep it in a Variable"
+            what = node.scope.what
+            advice = {"loop": "round a loop or out of it", "branch": "out of a branch"}.get(what)
             raise refusal(
-                f"this uses a value from the {node.scope.what} at line {node.scope.span.line}, which has ended"
-                + (advice if node.scope.what in ("loop", "branch") else "")
+                f"this uses a value from the {what} at line {node.scope.span.line}, which has ended"
+                + (f"; to carry a value {advice}, keep it in a Variable" if advice else "")
             )
         return node.value
 

@@ -7,7 +7,7 @@
 
 // The entry may overwrite %old, but the load sends %old and the index to one latch.
 // CHECK-LABEL: old_value_and_index_do_not_meet:
-// CHECK:      ldr.w r2, [r0, #4]
+// CHECK:      ldr.w r1, [r0, #0]
 // CHECK:      {{(mov|and).w}} r1, {{.*}} @ clear
 // CHECK:      ldr.w r1, [r0, r2, lsl #2]
 m4.func @old_value_and_index_do_not_meet spare {

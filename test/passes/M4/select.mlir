@@ -13,7 +13,7 @@
 // CHECK:      %[[X:.+]] = m4.ldrh[%arg0 + 10] {domain = 0 : i32, secret}
 // CHECK-NEXT: %[[K:.+]] = m4.ldrb[%arg1 + 1] :
 // CHECK-NEXT: %[[Y:.+]] = m4.eor %[[X]], %[[K]] {domain = 0 : i32}
-// CHECK-NEXT: m4.strh %[[Y]], [%arg0 + 10] {domain = 1 : i32}
+// CHECK-NEXT: m4.strh %[[Y]], [%arg0 + 10] {array = 1 : i32, domain = 1 : i32}
 func.func @words_carry_their_domain(%array: !array, %keys: memref<2xi8>) {
   %c1 = arith.constant 1 : index
   %row = mask.row %array[%c1] : !array
