@@ -31,9 +31,9 @@ def chacha20(block: Block, key: Key, counter: Int, nonce: Nonce) -> None:
     positions = table(COLUMNS + DIAGONALS)
     for _ in loop(10):
         for quarter in loop(8):
-            places = [positions[4 * quarter + j] for j in range(4)]
+            places = [positions[4 * quarter + row] for row in range(4)]
             for place, word in zip(places, quarter_round(*(state[place] for place in places)), strict=True):
                 state[place] = word
 
-    for i in loop(16):
-        block.packed(32)[i] = state[i] + start[i]
+    for j in loop(16):
+        block.packed(32)[j] = state[j] + start[j]
