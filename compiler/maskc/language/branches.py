@@ -55,9 +55,11 @@ def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret | 
     sides = if_true, if_false
     hidden = [Secret(side) for side in sides if not isinstance(side, Int | int)]
     if isinstance(condition, Int | int):
-        chosen: Variable[Any] = Variable(Secret(if_false, hidden[0].type) if hidden else if_false)  # type: ignore[arg-type]
+        first: Any = Secret(if_false, hidden[0].type) if hidden else if_false
+        second: Any = if_true
+        chosen: Variable[Any] = Variable(first)
         with when(condition):
-            chosen.value = if_true
+            chosen.value = second
         result: Secret | Int = chosen.value
         return result
     bit = Secret(condition)

@@ -28,6 +28,11 @@ class Hidden(Traced):
     def __int__(self) -> NoReturn:
         raise self.unmasking()
 
+    def __format__(self, specification: str) -> str:
+        if specification:
+            raise self.unmasking()
+        return repr(self)
+
     def __eq__(self, other: object) -> Any:
         if isinstance(other, Hidden) and type(other).__eq__ is not Hidden.__eq__:
             return NotImplemented

@@ -47,6 +47,12 @@ class Int(Traced):
     def __rshift__(self, amount: Int | int) -> Int:
         return _binary("shrui", self, checked_shift(amount))
 
+    def __rlshift__(self, other: int) -> Int:
+        return _binary("shli", other, checked_shift(self))
+
+    def __rrshift__(self, other: int) -> Int:
+        return _binary("shrui", other, checked_shift(self))
+
     def __invert__(self) -> Int:
         return self ^ -1
 
@@ -87,6 +93,9 @@ class Int(Traced):
         raise refusal(
             "this public value is known only when the gadget runs; use loop() for range(), table() for a list"
         )
+
+    def __repr__(self) -> str:
+        return "a public value that is known only when the gadget runs"
 
     __hash__ = None  # type: ignore[assignment]
 

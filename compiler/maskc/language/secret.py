@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NoReturn, Self
 
 from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
-from maskc.language.shares import Shares
+from maskc.language.shares import Kind, Shares
 from maskc.language.trace import Node, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
-from maskc.language.words import Word, check_width, word_type
+from maskc.language.words import check_width, word_type
+
+# For what is no operand, by the name of its class: those of arrays.py and control.py import this file.
+_INSTEAD = {
+    "Word": "make a sharing of the words first, with Shares(words)",
+    "Variable": "write its .value",
+    **dict.fromkeys(("Array", "Packed", "Constants", "list", "tuple"), "take one element at a time, in a loop"),
+}
 
 
 class Secret(Hidden):
@@ -20,14 +28,17 @@ class Secret(Hidden):
 
     def __init__(self, value: Secret | Shares | Int | int, type_: Sharing | None = None) -> None:
         """The secret of a sharing, or a public value as a secret of the given type."""
+        if not isinstance(type_, Sharing | None):
+            raise refusal("the type of a secret is written UInt(bits) or ModQ(q)")
         if isinstance(value, Secret | Shares):
             wanted = plain_type((type_ or value.type).resolve({}))
             if wanted.modulus != value.type.modulus:
                 raise mixed_moduli(wanted, plain_type(value.type))
             node = value.node if value.type == wanted else _emit("convert", [value.node], wanted)
         elif not isinstance(value, Int | int):
-            hint = "; make a sharing of the words first, with Shares(words)" if isinstance(value, Word) else ""
-            raise refusal(f"a secret combines with secrets, sharings and integers, not {type(value).__name__}{hint}")
+            name = type(value).__name__
+            hint = f"; {_INSTEAD[name]}" if name in _INSTEAD else ""
+            raise refusal(f"a secret combines with secrets, sharings and integers, not {name}{hint}")
         elif type_ is None:
             raise refusal("a public value has no width; write Secret(value, UInt(bits))")
         elif isinstance(value, Int):
@@ -52,7 +63,7 @@ class Secret(Hidden):
     def modulus(self) -> int:
         return self.type.modulus
 
-    def shares(self, kind: type[Sharing] | None = None) -> Shares:
+    def shares(self, kind: Kind | None = None) -> Shares:
         """Its shares: Boolean, or mod q if it is, unless `kind` is Mod2k."""
         if kind not in ((None, ModQ) if isinstance(self.type, ModQ) else (None, Bool, Mod2k)):
             raise refusal(
@@ -90,8 +101,8 @@ class Secret(Hidden):
         ends = (index.start, index.stop) if isinstance(index, slice) else (index,)
         if not all(end is None or (isinstance(end, int) and -self.bits <= end <= self.bits) for end in ends):
             raise refusal(f"the bits of this secret are numbered by constants from 0 to {self.bits - 1}; else write >>")
-        chosen = range(self.bits)[index if isinstance(index, slice) else slice(index, index + 1 or None)]
-        if not chosen or chosen.step != 1:
+        run = index if isinstance(index, slice) else slice(index, index + 1 or None)
+        if run.step not in (None, 1) or not (chosen := range(self.bits)[run]):
             raise refusal(f"this picks no run of the secret's {self.bits} bits; write x[start:stop]")
         self._require_integer("indexing")
         return (self >> chosen.start).resize(len(chosen))
@@ -102,9 +113,11 @@ class Secret(Hidden):
             raise refusal(f"{self.bits} bits do not split into parts of {bits}; resize() it first")
         return [self[start : start + bits] for start in range(0, self.bits, bits)]
 
-    def parities(self, masks: list[int]) -> Secret:
+    def parities(self, masks: Sequence[int]) -> Secret:
         """Any linear map: bit j of the result is the parity of `x & masks[j]`."""
         self._require_integer("parities()")
+        if not isinstance(masks, Sequence) or not masks:
+            raise refusal("parities() takes a list of masks, one for each bit of the result")
         if self.bits > REGISTER_BITS or not all(isinstance(mask, int) and 0 <= mask < self.modulus for mask in masks):
             raise refusal(f"parities() takes up to {REGISTER_BITS} bits, and constant masks that fit them")
         if len(masks) > REGISTER_BITS:
@@ -219,13 +232,22 @@ class Secret(Hidden):
         raise refusal("the bits of a secret cannot be assigned; build a new one with concat(), or with & and ^")
 
     def __rlshift__(self, other: object) -> NoReturn:
-        raise refusal("an integer has no width to be shifted in; write Secret(value, UInt(bits)) for it")
+        instead = "Secret(shares)" if isinstance(other, Shares) else "Secret(value, UInt(bits))"
+        raise refusal(f"only a Secret is shifted by a secret; write {instead} on the left")
 
     def __float__(self) -> NoReturn:
         raise self.unmasking()
 
+    def __round__(self, digits: object = None) -> NoReturn:
+        raise refusal("a secret is an integer already; to round a shift, write (x + (1 << n - 1)) >> n")
+
+    def __hash__(self) -> NoReturn:  # type: ignore[override]
+        raise self.as_index()
+
+    def __repr__(self) -> str:
+        return f"a secret of {self.type}"
+
     __rpow__, __rmatmul__, __rrshift__, __len__ = __pow__, __matmul__, __rlshift__, __iter__
-    __hash__ = None
 
     def _like(self, other: Operand) -> Secret:
         return Secret(other, self.type)
@@ -275,18 +297,20 @@ def plain_type(type_: Sharing) -> UInt | ModQ:
 
 def mixed_moduli(first: UInt | ModQ, second: UInt | ModQ) -> Exception:
     names = [str(type_.modulus) if isinstance(type_, ModQ) else f"2^{type_.bits}" for type_ in (first, second)]
-    residue = next((type_ for type_ in (first, second) if isinstance(type_, ModQ)), None)
-    advice = (
-        f"write x.mod({residue.modulus}) or x.integer()"
-        if residue
-        else f"write x.resize({max(first.bits, second.bits)})"
+    method = f"mod({first.modulus})" if isinstance(first, ModQ) else f"resize({first.bits})"
+    if isinstance(first, UInt) and isinstance(second, ModQ):
+        method = f"integer().{method}"
+    return refusal(
+        f"this mixes secrets mod {names[0]} and mod {names[1]}; "
+        f"convert one, for instance with .{method} on the one mod {names[1]}"
     )
-    return refusal(f"this mixes secrets mod {names[0]} and mod {names[1]}; {advice} to make them alike")
 
 
 def concat(*parts: Secret | Shares) -> Secret:
     """The bits of the parts side by side, lowest first."""
-    secrets = [Secret(part) for part in parts]
+    if any(isinstance(part, list | tuple) for part in parts):
+        raise refusal("concat() takes each part as an argument; write concat(*parts)")
+    secrets = [Secret(part)._require_integer("concat()") for part in parts]
     total = sum(part.bits for part in secrets)
     if not 1 <= total <= MAX_BITS:
         raise refusal(f"a secret has 1 to {MAX_BITS} bits, but these parts have {total}")
