@@ -57,6 +57,28 @@ std::optional<Choice> Core::choiceOfAddress(const Instruction &access) const {
   return choice || !access.index ? choice : tracker.openChoiceOf(read(*access.index));
 }
 
+/// A leaf is one circuit for all cases, so what it loads is an input that may be any of them.
+std::optional<Word> Core::loadAnyOf(Choice addresses, unsigned width, Ports &ports) {
+  auto isInput = [](const Word &word) { return word.isPublic() || word.kind == Word::Shared; };
+  auto anyOf = [&](unsigned bytes) -> std::optional<Word> {
+    std::optional<Held> any;
+    for (uint32_t k = 0; k < addresses.cases; ++k) {
+      uint32_t address = addresses.first + k * addresses.step;
+      if (address % width || !isOurs(address))
+        return std::nullopt;
+      Held one{memory.load(tracker, address & -bytes, bytes)};
+      if (!isInput(one.word))
+        return std::nullopt;
+      any = any ? tracker.join(*any, one) : one;
+    }
+    return isInput(any->word) ? std::optional(any->word) : std::nullopt;
+  };
+  std::optional<Word> whole = anyOf(4), loaded = whole && width < 4 ? anyOf(width) : whole;
+  if (loaded)
+    ports[Port::Data] = {*whole};
+  return loaded;
+}
+
 Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &ports) {
   if (!address.isPublic())
     return lookUp(instruction, ports);
@@ -71,6 +93,10 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
     loaded = readElsewhere(*this, address.ones);
   else if (staysInConstants(instruction))
     loaded = tracker.make(Word::Public, mask::lowBits(8 * instruction.width));
+  if (auto choice = tracker.openChoiceOf(address);
+      !loaded && choice && tracker.leaf && !tracker.leaf->isAlone)
+    if (std::optional<Word> any = loadAnyOf(*choice, instruction.width, ports))
+      return *any;
   if (!loaded)
     tracker.giveUp(address.kind == Word::Known
                        ? "it reads outside its stack, arguments and constants"

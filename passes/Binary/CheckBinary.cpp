@@ -158,7 +158,7 @@ struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
       hasComparedChoice = seen.hasComparedChoice;
     }
 
-    if (byLeaves->kind() == Verdict::Leak)
+    if (byLeaves->kind() == Verdict::Leak || byLeaves->seen.hasTooManyPaths)
       budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
     Attempt whole(code, budget, patience, cache, wanted);
     exploreEntry(code, leakage, budget, Way::AsOneLeaf, whole.seen);

@@ -72,6 +72,7 @@ private:
   void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
   void runAccess(const Instruction &instruction);
   void transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports);
+  std::optional<Word> loadAnyOf(Choice addresses, unsigned width, Ports &ports);
   Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);
   Word lookUp(const Instruction &instruction, Ports &ports);
   bool staysInConstants(const Instruction &load) const;

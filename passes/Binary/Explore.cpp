@@ -45,7 +45,8 @@ private:
     while (!paths.empty() && seen.obstacle.empty()) {
       Core core = paths.take();
       seen.hasBlurred |= core.isBlurred;
-      if (paths.areTooMany())
+      seen.hasTooManyPaths = paths.areTooMany();
+      if (seen.hasTooManyPaths)
         return core.tracker.giveUp("it has too many paths that depend on public inputs");
       do
         step(core, paths);

@@ -47,6 +47,7 @@ struct Observations {
   bool hasBlurred = false;
   /// Whether a `Choice` was compared that could have been tried case by case.
   bool hasComparedChoice = false;
+  bool hasTooManyPaths = false;
   /// Proves a leaf, and gives the property that it is to have.
   std::function<mask::Claim(const Leaf &)> prove;
 };

@@ -1,8 +1,7 @@
 //===- CheckSeparation.cpp - Refuse code that lets shares meet ------------===//
 // Requires: the mask-prepare-proof pipeline has run.
 // Ensures:  no value is known to stand in for two shares of one secret, no random word cancels out
-// of
-//           a share, and no gadget that needs independent inputs may get dependent ones.
+//           of a share, and no gadget that needs independent inputs may get dependent ones.
 //
 // This runs in every build, so it looks at one value at a time, with a small, fixed budget. It
 // refuses a value only with an attack: that value and all but two shares of a sharing reveal a
@@ -287,14 +286,14 @@ LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves) {
   if (llvm::none_of(leaves, isHandWritten))
     return success();
   // Only the whole shows what a gadget is called with, but it may be too long to follow.
-  Circuit whole = extract(mask::entryOf(module), kBudget);
+  Circuit whole = extract(mask::entryOf(module), kBudget, Recombined::AsRandom);
   if (whole.shares > 1 && failed(Checker(whole).run()))
     return failure();
   std::set<std::string> checked;
   for (LeafOp leaf : llvm::make_filter_range(leaves, isHandWritten)) {
     if (whole.incomplete.empty())
       break;
-    Circuit circuit = extract(leaf, kBudget);
+    Circuit circuit = extract(leaf, kBudget, Recombined::AsRandom);
     if (circuit.shares > 1 && checked.insert(circuit.digest()).second &&
         failed(Checker(circuit).run()))
       return failure();

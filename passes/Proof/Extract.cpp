@@ -31,9 +31,9 @@ struct Binding {
 
 class Interpreter {
 public:
-  Interpreter(Circuit &circuit, const Budget &budget, bool groupsArrays)
+  Interpreter(Circuit &circuit, const Budget &budget, bool groupsArrays, Recombined recombined)
       : circuit(circuit), graph(circuit.graph), recorder(circuit), budget(budget),
-        groupsArrays(groupsArrays) {}
+        groupsArrays(groupsArrays), recombined(recombined) {}
 
   void runFunction(func::FuncOp function) {
     for (BlockArgument argument : function.getArguments())
@@ -153,6 +153,10 @@ private:
     if (failed(leaf ? runBlock(body) : inDomain(op, body)))
       return failure();
     bindAll(op->getResults(), body.getTerminator()->getOperands());
+    if (leaf && isRecombining(leaf) && recombined == Recombined::AsRandom)
+      for (Value result : op->getResults())
+        if (graph[of(result)].hidden)
+          bind(result, {graph.variable(Node::Random, bitsOf(result.getType()))});
     return success();
   }
 
@@ -378,6 +382,7 @@ private:
   const Budget &budget;
   size_t steps = 0;
   bool groupsArrays;
+  Recombined recombined;
   DenseMap<Value, Binding> bindings;
   std::deque<Array> arrays;
   std::set<NodeIds> seenSharings;
@@ -385,9 +390,9 @@ private:
 
 } // namespace
 
-Circuit proof::extract(Operation *code, const Budget &budget) {
+Circuit proof::extract(Operation *code, const Budget &budget, Recombined recombined) {
   Circuit circuit;
-  Interpreter interpreter(circuit, budget, isa<LeafOp>(code));
+  Interpreter interpreter(circuit, budget, isa<LeafOp>(code), recombined);
   if (auto leaf = dyn_cast<LeafOp>(code))
     interpreter.runLeaf(leaf);
   else

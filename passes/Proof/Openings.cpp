@@ -91,7 +91,10 @@ bool proof::takeFreshSharesAsInputs(Circuit &circuit) {
         if (node.kind != Node::Random || probe.share == 0 ||
             indices.try_emplace(value, probe.share).first->second != probe.share)
           return false;
-  if (indices.empty())
+  auto countOf = [&](unsigned share) {
+    return llvm::count(llvm::make_second_range(indices), share);
+  };
+  if (indices.empty() || !llvm::all_equal(llvm::map_range(llvm::seq(1U, circuit.shares), countOf)))
     return false;
   DenseMap<NodeId, size_t> numbers;
   for (NodeId draw : llvm::make_first_range(indices)) {

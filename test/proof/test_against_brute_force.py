@@ -38,7 +38,7 @@ def compare(circuit):
 
 @pytest.mark.parametrize(
     ("name", "failures"),
-    [("isw", {"pini"}), ("pini", set()), ("refresh", set()), ("refresh-mod-5", set()), ("linear", {"sni"})],
+    [("isw", {"pini"}), ("pini", {"sni"}), ("refresh", set()), ("refresh-mod-5", set()), ("linear", {"sni"})],
 )
 def test_known_gadgets(name, failures):
     assert compare(LIBRARY[name]()) == failures

@@ -5,28 +5,14 @@ import shutil
 
 import pytest
 
-from maskc.driver.models import resolve_model
 from maskc.firmware import boards
-from maskc.firmware.link import build_library, link_firmware
 from maskc.leak.campaign import leaking_samples
-from maskc.manifest import FIRMWARE, Argument, Manifest
-from maskc.proof.binary import check_binary
-from maskc.proof.limits import Limits
+from proof.by_hand import M4, check, relink, states_in, written_by_hand
 from support.builds import Built
 from support.sources import write_source
 
 ANY_ORDER = ["secand.isw", "secand.pini", "refresh.sni", "refresh.linear", "a2b.one_hot"]
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
-M4 = resolve_model("m4")
-
-
-def relink(folder, manifest):
-    build_library(folder, manifest)
-    link_firmware(folder, manifest, manifest.board, folder / FIRMWARE)
-
-
-def check(folder, property_="probing", model=M4):
-    return check_binary(folder, model, property_, Limits(), None)
 
 
 @pytest.mark.parametrize("model", ["m4", "strict"])
@@ -86,27 +72,6 @@ def test_code_for_one_model_fails_a_stricter_one(maskc):
 def test_users_loops_calls_and_leaves(maskc, tmp_path, text):
     outcome = maskc("verify", write_source(tmp_path, text), "--order", 2, "--json")
     assert (outcome.status, outcome.json["binary"]["verdict"]) == (0, "proved")
-
-
-def written_by_hand(folder, body):
-    """`body` has two shares of x at r1, zero in r7, a word of zero at sp, and clean state."""
-    shape = {"encoding": "boolean", "bits": 32, "shares": 2, "count": 1, "element_bytes": 4, "stride_bytes": 4}
-    arguments = (Argument(name="y", direction="out", **shape), Argument(name="x", direction="in", **shape))
-    manifest = Manifest(entry="f", order=1, arguments=arguments)
-    clear = "and.w r2, r7, r7, lsl #1; mov.w r3, #0; mov.w r12, #0; mla r7, r7, r7, r7; str r7, [sp]; ldr r7, [sp]"
-    lines = f"push {{r4, r7}}; sub sp, #8; mov.w r7, #0; {clear}; {body}; {clear}; add sp, #8; pop {{r4, r7}}"
-    lines = lines.replace("CLEAR", clear).replace("; ", "\n")
-    (folder / "f.S").write_text(
-        f".syntax unified\n.thumb\n.global f\n.type f, %function\nf:\n{lines}\nmovs r0, #0\nbx lr\n"
-    )
-    manifest.write(folder)
-    relink(folder, manifest)
-    return check(folder)["entry"]
-
-
-def states_in(entry):
-    probes = [probe for part in entry["parts"] for probe in part.get("witness", {}).get("probes", [])]
-    return {meeting["state"] for meeting in [*entry["findings"], *(p["meeting"] for p in probes if "meeting" in p)]}
 
 
 COPY_FIRST = "ldr r2, [r1]; str r7, [r0]; str r2, [r0]; CLEAR"
@@ -199,6 +164,25 @@ def test_a_later_call_of_the_random_source_may_fail_too(tmp_path, calls, verdict
     assert entry["verdict"] == verdict
 
 
+FILL = "add r0, sp, #4; mov r1, #0; bl maskc_rng_fill"
+STASH = "str r7, [sp, #-8]; ldr r2, [r1]; str r2, [sp, #-8]; CLEAR"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "state"),
+    [
+        ("", "", None),
+        (STASH, "str r7, [sp, #-8]", "the free stack"),
+        ("str r7, [sp, #-8]", "ldr r2, [r6]; str r2, [sp, #-8]; CLEAR; str r7, [sp, #-8]", "a word of memory"),
+        ("", "ldr lr, [r6]; CLEAR", "lr"),
+    ],
+)
+def test_the_random_source_may_use_the_free_stack_and_lr(tmp_path, before, after, state):
+    entry = written_by_hand(tmp_path, f"mov r4, lr; mov r6, r1; {before}; {FILL}; CLEAR; {after}; mov lr, r4")
+    assert entry["verdict"] == ("leak" if state else "proved")
+    assert not state or state in states_in(entry)
+
+
 def test_an_edit_that_is_not_linked_gets_no_verdict(maskc, tmp_path):
     maskc("build", "secand.pini", "-o", "out")
     code = tmp_path / "out/secand_pini.S"
@@ -216,10 +200,11 @@ def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
     assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
 
 
-def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path):
+@pytest.mark.parametrize(("old", "new"), [("\tsub.w\tr", "\tadd.w\tr"), ("maskc_hint\t6, 0, 0", "maskc_hint\t6, 0, 1")])
+def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path, old, new):
     maskc("build", "a2b.dual_lookup", "-o", "out")
     code = tmp_path / "out/a2b_dual_lookup.S"
-    code.write_text(code.read_text().replace("\tsub.w\tr", "\tadd.w\tr", 1))
+    code.write_text(code.read_text().replace(old, new, 1))
     assert maskc("relink", "out").status == 0
     assert maskc("verify", "out").status in (1, 3)
 
