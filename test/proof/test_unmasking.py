@@ -137,7 +137,7 @@ def test_a_build_does_not_refuse_what_is_recombined(maskc, tmp_path):
         @gadget(claims=SNI)
         def _by_hand(x: Annotated[Shares, Mod2k(2)], rng: Rng) -> Annotated[Shares, Mod2k(2)]:
             r = rng.word(2)
-            return Shares([x[0] + r, x[1] - r], Mod2k(2))
+            return Shares([x[0] + r, x[1] - r], Mod2k)
         @gadget(claims=PINI)
         def f(x: Annotated[Secret, Bool(2)]) -> Annotated[Secret, Mod2k(2)]:
             return _by_hand(x.shares(Mod2k))
