@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated, Any
 
-from maskc import PROBING, Array, ArrayOf, Between, Bool, Mod2k, Rng, Shares, Table, Word, domain, gadget, loop
+from maskc import PROBING, Array, ArrayOf, Between, Bool, Int, Mod2k, Rng, Shares, Table, Word, domain, gadget, loop
 
 Bits = Annotated[int, Between(1, 64)]
-Chunk = Annotated[int, Between(1, 8)]
+Chunk = Annotated[int, Between(1, 8)]  # so the tables of 64 bits take at most 16 KiB
 Count = Annotated[int, Between(1, 2**22)]
 Outputs = Annotated[Array[Shares], ArrayOf(Bool("bits"), "count", "out")]
 Inputs = Annotated[Array[Shares], ArrayOf(Mod2k("bits"), "count")]
@@ -70,17 +70,39 @@ def split(A: Word, k: int) -> tuple[Word, Word]:
     return (A.field(k, A.bits - k), A.resize(k)) if A.bits > k else (A, A)
 
 
-def conversion_table(r: Word, above: Word | None = None) -> Table:
+class Entries:
+    """A conversion table. If `compact`, it leaves out bit 0 of each entry, which the index gives: the LSB trick."""
+
+    def __init__(self, bits: int, length: int, compact: bool) -> None:
+        self.bits, self.compact = bits, compact
+        self.stored = Table(max(bits - compact, 1), length)
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __setitem__(self, index: Int, entry: Word) -> None:
+        self.stored[index] = entry.field(1, self.stored.bits) if self.compact else entry
+
+    def __getitem__(self, A_l: Word) -> Word:
+        """For a table with no carry in, where r cancels in bit 0 of (A_l + r) ^ r."""
+        return self.completed(self.stored[A_l], A_l.resize(1)) if self.compact else self.stored[A_l]
+
+    def completed(self, stored: Word, lsb: Word) -> Word:
+        with domain():
+            return concatenated([lsb, stored], self.bits)
+
+
+def conversion_table(r: Word, above: Word | None = None, *, compact: bool) -> Entries:
     """G[A] = (A + r) ^ r (Algorithm 1). With gamma `above` r, the carry goes into that: T of Algorithm 3."""
     mask = r if above is None else concatenated([r, above], r.bits + above.bits)
-    G = Table(mask.bits, 1 << r.bits)
+    G = Entries(mask.bits, 1 << r.bits, compact)
     with domain():
         for A in loop(len(G)):
             G[A] = (mask + A) ^ r
     return G
 
 
-def for_each_chunk(sizes: list[int], r: Word, full: Table, short: Callable[[Word], Table]) -> list[Table]:
+def for_each_chunk(sizes: list[int], r: Word, full: Entries, short: Callable[[Word], Entries]) -> list[Entries]:
     """A short top chunk needs a table of its own: in a longer entry its carry would have no mask."""
     return [full if size == r.bits else short(r.resize(size)) for size in sizes]
 
@@ -91,10 +113,11 @@ def convert_all(y: Array[Shares], x: Array[Shares], convert: Conversion) -> None
         y[j] = Shares([convert(A, R), R])
 
 
-def coron_tchulkine(bits: int, k: int, gamma_bits: int, rng: Rng) -> Conversion:
+def coron_tchulkine(bits: int, k: int, gamma_bits: int, rng: Rng, *, compact: bool) -> Conversion:
     """Algorithms 1 and 2, and the loop of section 3.1."""
     r, gamma = rng.word(k), rng.word(gamma_bits)
-    Gs = for_each_chunk(chunk_sizes(bits, k), r, conversion_table(r), conversion_table)
+    make_table = partial(conversion_table, compact=compact)
+    Gs = for_each_chunk(chunk_sizes(bits, k), r, make_table(r), make_table)
     C = Table(gamma_bits, 1 << k)
     with domain():
         for A in loop(len(C)):
@@ -145,10 +168,10 @@ def with_premask(premask: Word, repeated: Word, convert_chunks: Conversion) -> C
     return convert
 
 
-def carry_table(r: Word, rho: Word) -> Table:
+def carry_table(r: Word, rho: Word, *, compact: bool = False) -> Entries:
     """Algorithm 5, at the index beta || A. The half beta is for a carry of beta ^ rho."""
     k = r.bits
-    T = Table(k + 1, 2 << k)
+    T = Entries(k + 1, 2 << k, compact)
     with domain():
         mask = concatenated([r, rho], k + 1)
         addends = [r.resize(k + 1) + (rho ^ beta) for beta in (0, 1)]
@@ -158,7 +181,16 @@ def carry_table(r: Word, rho: Word) -> Table:
     return T
 
 
-def debraize_loop(Ts: list[Table], rs: list[Word], rho: Word, bits: int) -> Conversion:
+def carry_to_arithmetic(rho: Word, gamma: Word) -> Table:
+    """C of Algorithm 10, from a carry that is masked by rho to one that is masked by gamma."""
+    C = Table(gamma.bits, 2)
+    with domain():
+        for beta in (0, 1):
+            C[beta] = gamma + (rho ^ beta)
+    return C
+
+
+def debraize_loop(Ts: list[Entries], rs: list[Word], rho: Word, bits: int) -> Conversion:
     """Algorithms 6 and 8, which differ only in whether the chunks share r and T."""
     k = rs[0].bits
     with domain():
@@ -170,7 +202,11 @@ def debraize_loop(Ts: list[Table], rs: list[Word], rho: Word, bits: int) -> Conv
             with domain():
                 A, A_l = split(A + R_l, k)
                 index = concatenated([A_l, beta], A_l.bits + 1)
-            entry = T[index]
+                # Bit 0 of the entry is that of A_l plus the carry. beta ^ rho is the bare carry, so rho comes last.
+                blinded = A_l.resize(1) ^ beta if T.compact else None
+            entry = T.stored[index]
+            if blinded is not None:
+                entry = T.completed(entry, blinded ^ rho)
             with domain():
                 beta, B_i = split(entry, R_l.bits)
                 B = placed(B, B_i ^ R_l, start, bits)
@@ -181,13 +217,19 @@ def debraize_loop(Ts: list[Table], rs: list[Word], rho: Word, bits: int) -> Conv
 
 
 @table_gadget(name="a2b.ct_fixed")
-def ct_fixed(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+def ct_fixed(
+    y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, compact: bool = False, count: Count = 1
+) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with one table for the chunks and one for their carries.
 
-    Coron and Tchulkine, CHES 2003, with Debraize's correction: gamma is as wide as what it is added to.
+    Coron and Tchulkine, CHES 2003, with Debraize's correction: gamma is as wide as what it is added to. Algorithms 1
+    and 2 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves bit 0 out of each entry of the
+    first table. With chunks of at most 8 bits that saves no byte, and it costs cycles.
+
+    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and gamma of the other bits of x.
     """
     k = min(chunk, bits)
-    convert_all(y, x, coron_tchulkine(bits, k, max(bits - k, 1), rng))
+    convert_all(y, x, coron_tchulkine(bits, k, max(bits - k, 1), rng, compact=compact))
 
 
 @table_gadget(
@@ -199,20 +241,28 @@ def ct_original(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chun
     """Coron and Tchulkine's conversion as it was published, which is wrong and leaks. Use a2b.ct_fixed.
 
     Coron and Tchulkine, CHES 2003.
+
+    Randomness: 2 values of `chunk` bits for each call, whatever `count` is.
     """
     k = min(chunk, bits)
-    convert_all(y, x, coron_tchulkine(bits, k, k, rng))
+    convert_all(y, x, coron_tchulkine(bits, k, k, rng, compact=False))
 
 
 @table_gadget(name="a2b.ct_improved")
-def ct_improved(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+def ct_improved(
+    y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, compact: bool = False, count: Count = 1
+) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with one table whose entries are as wide as x.
 
-    Debraize, CHES 2012; Algorithms 3 and 4 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    Debraize, CHES 2012; Algorithms 3 and 4 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves
+    bit 0 out of each entry, which halves the table if `bits` is 33, or without hardening if it is 9 or 17.
+
+    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and gamma of the other bits of x.
     """
     k = min(chunk, bits)
     r, gamma = rng.word(k), rng.word(max(bits - k, 1))
-    Ts = for_each_chunk(chunk_sizes(bits, k), r, conversion_table(r, gamma), conversion_table)
+    make_table = partial(conversion_table, compact=compact)
+    Ts = for_each_chunk(chunk_sizes(bits, k), r, make_table(r, gamma), make_table)
     repeated, premask = premasks(r, gamma, bits)
 
     def convert_chunks(A: Word, R: Word) -> Word:
@@ -241,6 +291,8 @@ def debraize(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk =
     """Debraize's conversion as it was published, which leaks. Use a2b.debraize_fixed.
 
     Debraize, CHES 2012; Algorithms 5 and 6 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+
+    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and the bit rho.
     """
     sizes = chunk_sizes(bits, chunk)
     r, rho = rng.word(sizes[0]), rng.word(1)
@@ -249,31 +301,40 @@ def debraize(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk =
 
 
 @table_gadget(name="a2b.debraize_fixed")
-def debraize_fixed(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+def debraize_fixed(
+    y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, compact: bool = False, count: Count = 1
+) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with a mask and a table for each chunk.
 
-    Algorithms 7 and 8 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    Algorithms 7 and 8 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves bit 0 out of each
+    entry, which halves the tables if `chunk` is 8. Hardened code gains nothing, since each entry has its own word.
+
+    Randomness: ceil(bits / chunk) + 1 values for each call, whatever `count` is: an r for each chunk, and the bit rho.
     """
     rs, rho = [rng.word(size) for size in chunk_sizes(bits, chunk)], rng.word(1)
-    convert_all(y, x, debraize_loop([carry_table(r, rho) for r in rs], rs, rho, bits))
+    convert_all(y, x, debraize_loop([carry_table(r, rho, compact=compact) for r in rs], rs, rho, bits))
 
 
 @table_gadget(name="a2b.dual_lookup")
-def dual_lookup(y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, count: Count = 1) -> None:
+def dual_lookup(
+    y: Outputs, x: Inputs, rng: Rng, *, bits: Bits = 16, chunk: Chunk = 4, compact: bool = False, count: Count = 1
+) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with one small table and another of two entries.
 
-    Algorithms 9 to 11 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+    Algorithms 9 to 11 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves bit 0 out of each
+    entry, which halves the table if `chunk` is 8. Hardened code gains nothing, since each entry has its own word.
+
+    Randomness: 3 values for each call, whatever `count` is: r of `chunk` bits, the bit rho, and gamma of the other
+    bits of x.
     """
     k = min(chunk, bits)
     r, rho, gamma = rng.word(k), rng.word(1), rng.word(max(bits - k, 1))
-    G, C = Table(k + 1, 1 << k), Table(gamma.bits, 2)
+    G, C = Entries(k + 1, 1 << k, compact), carry_to_arithmetic(rho, gamma)
     with domain():
         addend, mask = r.resize(k + 1), concatenated([r, rho], k + 1)
         for A in loop(len(G)):
             G[A] = (addend + A) ^ mask
-        for beta in (0, 1):
-            C[beta] = gamma + (rho ^ beta)
-    Gs = for_each_chunk(chunk_sizes(bits, k), r, G, conversion_table)
+    Gs = for_each_chunk(chunk_sizes(bits, k), r, G, partial(conversion_table, compact=compact))
     repeated, premask = premasks(r, gamma, bits)
 
     def convert_chunks(A: Word, R: Word) -> Word:

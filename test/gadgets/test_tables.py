@@ -28,6 +28,14 @@ def assert_right(built):
         assert built.compute({"x": values}, masks) == {"y": values}, masks
 
 
+def assert_right_on_every_sharing(built):
+    rows = [[n & 31 for n in range(1024)], [n >> 5 for n in range(1024)]]
+    for seed in range(12):
+        status, outputs = built.call({"x": rows}, lambda count, seed=seed: random.Random(seed).randbytes(4 * count))
+        assert status == 0
+        assert outputs["y"] == [[(a + r) % 32 ^ r for a, r in zip(*rows, strict=True)], rows[1]]
+
+
 def words(*values):
     return lambda count: struct.pack(f"<{count}I", *values)
 
@@ -35,12 +43,68 @@ def words(*values):
 @pytest.mark.parametrize("target", ["hardened", "unhardened", "host-c"])
 @pytest.mark.parametrize("variant", [*SOUND, "debraize"])
 def test_every_sharing_of_five_bits(tmp_path, variant, target):
-    built = build(tmp_path, variant, target, bits=5, chunk=2, count=1024)
-    rows = [[n & 31 for n in range(1024)], [n >> 5 for n in range(1024)]]
-    for seed in range(12):
-        status, outputs = built.call({"x": rows}, lambda count, seed=seed: random.Random(seed).randbytes(4 * count))
-        assert status == 0
-        assert outputs["y"] == [[(a + r) % 32 ^ r for a, r in zip(*rows, strict=True)], rows[1]]
+    assert_right_on_every_sharing(build(tmp_path, variant, target, bits=5, chunk=2, count=1024))
+
+
+@pytest.mark.parametrize("target", ["hardened", "host-c"])
+@pytest.mark.parametrize("variant", SOUND)
+def test_compact_tables_on_every_sharing_of_five_bits(tmp_path, variant, target):
+    assert_right_on_every_sharing(build(tmp_path, variant, target, bits=5, chunk=2, compact=True, count=1024))
+
+
+@pytest.mark.parametrize("variant", SOUND)
+@pytest.mark.parametrize(("bits", "chunk", "target"), [(3, 1, "hardened"), (33, 8, "unhardened")])
+def test_compact_tables_at_other_sizes(tmp_path, variant, bits, chunk, target):
+    assert_right(build(tmp_path, variant, target, bits=bits, chunk=chunk, compact=True, count=24))
+
+
+@pytest.mark.parametrize(
+    ("variant", "bits", "target", "saved"),
+    [
+        ("debraize_fixed", 16, "unhardened", 1024),
+        ("dual_lookup", 16, "unhardened", 256),
+        ("ct_improved", 17, "unhardened", 512),
+        ("ct_improved", 33, "hardened", 1024),
+    ],
+)
+def test_compact_halves_a_table_whose_entries_had_one_bit_too_many(tmp_path, variant, bits, target, saved):
+    whole, compact = (
+        build(tmp_path / str(flag), variant, target, bits=bits, chunk=8, compact=flag).manifest.stack_bytes
+        for flag in (False, True)
+    )
+    assert whole - compact == pytest.approx(saved, abs=32)
+
+
+@pytest.mark.parametrize("variant", SOUND)
+@pytest.mark.parametrize(("bits", "chunk"), [(6, 2), (5, 3)])
+def test_compact_tables_are_proved(maskc, variant, bits, chunk):
+    outcome = maskc(
+        "verify", f"a2b.{variant}", "-p", f"bits={bits}", "-p", f"chunk={chunk}", "-p", "compact=1", "--json"
+    )
+    assert (outcome.status, outcome.json["verdict"], outcome.json["binary"]["verdict"]) == (0, "proved", "proved")
+
+
+@pytest.mark.parametrize("variant", SOUND)
+def test_compact_tables_are_quiet_at_the_full_size(maskc, variant):
+    assert (
+        maskc("leak", f"a2b.{variant}", "-p", "compact=1", "-p", "count=2", "--traces", 2000, "--jobs", 1).status == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("variant", "drawn"), [("ct_fixed", 2), ("ct_improved", 2), ("debraize_fixed", 4 + 1), ("dual_lookup", 3)]
+)
+def test_random_words_do_not_grow_with_count(tmp_path, variant, drawn):
+    assert measure(build(tmp_path, variant, bits=13, compact=True, count=9).folder).random_words == drawn
+
+
+@pytest.mark.parametrize("variant", SOUND + FLAWED)
+def test_the_largest_tables_leave_most_of_the_ram(tmp_path, variant):
+    parameters = LIBRARY[f"a2b.{variant}"].signature.parameters
+    largest = {name: parameters[name].limits.most for name in ("bits", "chunk")}
+    assert build(tmp_path, variant, **largest).manifest.stack_bytes < 17 * 1024
+    with pytest.raises(MaskcError, match="'chunk' must be from 1 to 8"):
+        build(tmp_path, variant, chunk=9)
 
 
 @pytest.mark.parametrize("variant", SOUND)
