@@ -14,11 +14,18 @@ LIBRARY: dict[str, Gadget[Any]] = {
     gadget.name: gadget for gadget in sorted(_GADGETS, key=lambda gadget: gadget.name) if gadget.name[0] != "_"
 }
 
-# What a bare family name stands for: its fastest variant that composes safely.
+# Each family, with a variant that composes safely. A bare name stands for a faster one if fastest.toml has that.
 FAMILIES = {
     "a2b": "a2b.one_hot",
-    "b2a": "b2a.sliced",
+    "a2b_q": "a2b_q.quadratic",
+    "apply": "apply.one_hot",
+    "b2a": "b2a.bitwise",
+    "b2a_q": "b2a_q.quadratic",
+    "cbd": "cbd.bitwise",
+    "compare": "compare.sliced",
+    "decode": "decode.one_hot",
     "refresh": "refresh.sni",
     "secadd": "secadd.kogge_stone",
+    "secadd_q": "secadd_q.sliced",
     "secand": "secand.pini",
 }

@@ -54,6 +54,8 @@ def keccak_f1600(state: State) -> None:
     """The permutation of SHA-3, in place.
 
     NIST, FIPS 202, section 3.
+
+    Randomness: 1,200 P words, one for each pair of shares and each 32 ANDs.
     """
     A, B, offsets = state.packed(64), array(UInt(64), LANES), rotations()
     halves, moved = state.packed(32), B.packed(32)
@@ -114,6 +116,8 @@ def sha3(
     """The hash SHA3-strength of a message.
 
     NIST, FIPS 202, section 6.1.
+
+    Randomness: that of keccak_f1600 for each block.
     """
     sponge(digest, message, 2 * strength, 0b110)
 
@@ -134,5 +138,7 @@ def shake(
     """The first out_bytes bytes of SHAKE128 or SHAKE256 of a message.
 
     NIST, FIPS 202, section 6.2.
+
+    Randomness: that of keccak_f1600 for each block.
     """
     sponge(digest, message, 2 * strength, 0b11111)

@@ -1,13 +1,16 @@
 """Conversions through a one-hot register. D'Anvers, "One-Hot Conversion", EUROCRYPT 2023."""
 
 from functools import partial
+from itertools import accumulate
 from typing import Annotated
 
 from maskc import (
     SNI,
     Between,
     Bool,
+    Mod2k,
     ParameterError,
+    Shares,
     Word,
     embed,
     gadget,
@@ -19,6 +22,8 @@ from maskc.gadgets.types import Arithmetic, Bits, Boolean
 
 POSITION_BITS = 5
 WIDTH = 1 << POSITION_BITS
+ORDERS = range(WIDTH // 2)
+Chunk = Annotated[int | tuple[int, ...] | None, Between(1, POSITION_BITS)]
 
 
 def digit_masks(size: int) -> list[int]:
@@ -31,39 +36,94 @@ def carry_masks(size: int, shares: int) -> list[int]:
     return [sum(1 << t for t in range(WIDTH) if t >> size == c) for c in range(shares)]
 
 
-def chunks(bits: int, shares: int, chunk: int | None) -> list[tuple[int, int]]:
+def chunks(bits: int, shares: int, chunk: int | tuple[int, ...] | None = None) -> list[tuple[int, int]]:
     """The first bit and the size of each chunk, lowest first.
 
     Below the top chunk the one must not wrap round the register, which takes 2^size * shares <= WIDTH.
     """
     largest = (WIDTH // shares).bit_length() - 1
-    size, top = chunk or largest, chunk or POSITION_BITS
-    if size > largest and bits > top:
+    if isinstance(chunk, tuple):
+        if sum(chunk) != bits:
+            raise ParameterError(
+                f"the chunks have {sum(chunk)} bits together, not {bits}; give one size for all, or none"
+            )
+        sizes = list(chunk)
+    else:
+        size, top = chunk or largest, chunk or POSITION_BITS
+        sizes = [size] * len(range(0, bits - top, size))
+        sizes.append(bits - sum(sizes))
+    if (size := max(sizes[:-1], default=0)) > largest:
         raise ParameterError(
             f"with {shares} shares, a chunk of the {WIDTH}-bit register has at most {largest} bits, not {size}; "
             "leave chunk out to get the largest"
         )
-    lower = [(start, size) for start in range(0, bits - top, size)]
-    return [*lower, (len(lower) * size, bits - len(lower) * size)]
+    return list(zip(accumulate(sizes, initial=0), sizes, strict=False))
 
 
 def chunk_of(start: int, size: int, share: Word) -> Word:
     return share.field(start, size).resize(POSITION_BITS)
 
 
-@gadget(name="a2b.one_hot", claims=SNI, outputs="y", orders=range(16), reference=lambda x: x)
-def a2b(x: Arithmetic, *, bits: Bits = 16, chunk: Annotated[int | None, Between(1, POSITION_BITS)] = None) -> Boolean:
+def rotated(register: Shares, x: Shares, start: int, size: int) -> Shares:
+    """The one moves to the carry plus the sum of this chunk of every share."""
+    return rotate_by_share(register, sharewise(partial(chunk_of, start, size), x))
+
+
+def keep_if(register: Shares, x: Shares, pattern: int, cared: int) -> Shares:
+    """Algorithm 3 for one coefficient: the one in bit 0 survives if the bits `cared` of x are those of `pattern`."""
+    for start, size in chunks(x.bits, len(x)):
+        register = rotated(register, x, start, size)
+        accepted = sum(1 << t for t in range(WIDTH) if not (t ^ pattern >> start) & cared >> start & (1 << size) - 1)
+        masks = carry_masks(size, len(x)) if start + size < x.bits else [accepted]
+        register = sharewise_parity(register, [mask & accepted for mask in masks]).resize(WIDTH)
+    return register
+
+
+@gadget(name="a2b.one_hot", claims=SNI, outputs="y", orders=ORDERS, reference=lambda x: x)
+def a2b(x: Arithmetic, *, bits: Bits = 16, chunk: Chunk = None) -> Boolean:
     """Arithmetic shares mod 2^bits to Boolean shares, through a one-hot register.
 
     Algorithm 1 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023, with three corrections: the digit is read from
-    the rotated register, once for each chunk, and mod the chunk's own radix.
+    the rotated register, once for each chunk, and mod the chunk's own radix. A list of chunk sizes starts with the
+    lowest. The compiler folds the parities, as Algorithms 4 to 6 do.
+
+    Randomness: 2P words for each chunk.
     """
     register = embed(1, Bool(WIDTH))
     y = embed(0, Bool(bits))
     for start, size in chunks(bits, len(x), chunk):
-        # The one moves to the carry plus the sum of this chunk of every share.
-        register = rotate_by_share(register, sharewise(partial(chunk_of, start, size), x))
+        register = rotated(register, x, start, size)
         y ^= sharewise_parity(register, digit_masks(size)).resize(bits) << start
         if start + size < bits:
             register = sharewise_parity(register, carry_masks(size, len(x))).resize(WIDTH)
     return y
+
+
+def index_bits(table: tuple[int, ...]) -> int:
+    if len(table) not in (2, 4, 8, 16, 32):
+        raise ParameterError(
+            f"the table must have 2, 4, 8, 16 or 32 entries, to fit the register, but has {len(table)}; "
+            "for up to 256, index a table() by a Secret"
+        )
+    return len(table).bit_length() - 1
+
+
+def entry_bits(table: tuple[int, ...]) -> int:
+    if not all(0 <= entry < 2**WIDTH for entry in table):
+        raise ParameterError(f"each entry of the table must be from 0 to 2^{WIDTH} - 1")
+    return max(1, *(entry.bit_length() for entry in table))
+
+
+@gadget(name="apply.one_hot", claims=SNI, outputs="y", orders=ORDERS, reference=lambda x, table: table[x])
+def apply(
+    x: Annotated[Shares, Mod2k(index_bits)], *, table: tuple[int, ...] = (0, 1, 1, 2, 1, 2, 2, 3)
+) -> Annotated[Shares, Bool(entry_bits)]:
+    """Boolean shares of table[x], from arithmetic shares of x, at the price of the conversion alone.
+
+    Equation 12 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023, which holds for a single chunk.
+
+    Randomness: 2P words.
+    """
+    register = rotated(embed(1, Bool(WIDTH)), x, 0, x.bits)
+    bits = range(entry_bits(table))
+    return sharewise_parity(register, [sum((table[t % len(table)] >> j & 1) << t for t in range(WIDTH)) for j in bits])

@@ -9,6 +9,8 @@ def sni(x: Boolean, *, bits: Bits = 32) -> Boolean:
     """New shares of x, with a random word for each pair of shares.
 
     Barthe et al., "Strong Non-Interference and Type-Directed Higher-Order Masking", CCS 2016.
+
+    Randomness: P words.
     """
     return refresh(x, "sni")
 
@@ -18,5 +20,7 @@ def linear(x: Boolean, *, bits: Bits = 32) -> Boolean:
     """New shares of x, with a random word for each share but the first. Not SNI from order 2 on.
 
     Rivain and Prouff, "Provably Secure Higher-Order Masking of AES", CHES 2010.
+
+    Randomness: n - 1 words.
     """
     return refresh(x, "linear")

@@ -9,6 +9,8 @@ def isw(x: Boolean, y: Boolean, *, bits: Bits = 32) -> Boolean:
     """x & y, for x and y that are shared independently.
 
     Ishai, Sahai and Wagner, "Private Circuits", CRYPTO 2003.
+
+    Randomness: P words.
     """
     return secand(x, y, "isw")
 
@@ -19,5 +21,7 @@ def pini(x: Boolean, y: Boolean, *, bits: Bits = 32) -> Boolean:
 
     Cassiers and Standaert, "Trivially and Efficiently Composing Masked Gadgets with Probe Isolating
     Non-Interference", IEEE TIFS 2020.
+
+    Randomness: P words.
     """
     return secand(x, y, "pini")

@@ -55,6 +55,10 @@ def ExpandConversions : ModulePass<"mask-expand-conversions"> {
   let summary = "Write each conversion with adders on Boolean sharings";
 }
 
+def NarrowGates : ModulePass<"mask-narrow-gates"> {
+  let summary = "Run each PINI gate among only those shares that can be other than zero";
+}
+
 def Bitslice : PlainPass<"mask-bitslice"> {
   let summary = "Run 32 turns of a loop at once, with one bit of each in every word";
 }
@@ -112,7 +116,7 @@ def SplitSharings : ModulePass<"mask-split-sharings"> {
 //===----------------------------------------------------------------------===//
 
 def ExpandModular : ModulePass<"mask-expand-modular"> {
-  let summary = "Compute mod q without a division or a branch";
+  let summary = "Compute mod q without a division or a branch, and reduce only where that is needed";
 }
 
 def SplitWords : ModulePass<"mask-split-words"> {

@@ -20,6 +20,7 @@ void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createChooseSharings({.explain = explain}));
   passes.addPass(createRefreshOutputs({.explain = explain}));
   passes.addPass(createExpandConversions());
+  passes.addPass(createNarrowGates());
   passes.addPass(createBitslice({.explain = explain}));
   passes.addPass(createExpandAdders());
   passes.addPass(createBatch({.explain = explain}));

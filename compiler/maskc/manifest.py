@@ -24,6 +24,7 @@ class Argument:
     encoding: Literal["boolean", "arithmetic", "public"]
     bits: int | None = None  # Boolean and public arguments
     modulus: int | None = None  # arithmetic arguments
+    below: int | None = None  # an input's values are assumed to be below this
     shares: int
     count: int
     element_bytes: int
@@ -33,6 +34,11 @@ class Argument:
     def limit(self) -> int:
         """Every element of every row is below this."""
         return self.modulus or 1 << (self.bits or 8 * self.element_bytes)
+
+    @property
+    def value_limit(self) -> int:
+        """Every value that a caller may give is below this."""
+        return self.below or self.limit
 
     @property
     def size_bytes(self) -> int:
@@ -55,6 +61,8 @@ class Manifest:
     reference: str | None = None  # `file.py:function`, where the source itself declares none
     claim: str | None = None
     stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
+    array_bytes: int | None = None  # for C, the part of the stack that is known
+    residue_bias: str | None = None  # the most that a random value mod q differs from uniform, if any is drawn
     maskc: str = ""
 
     @property

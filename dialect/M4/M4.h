@@ -27,6 +27,7 @@ constexpr llvm::StringLiteral kSecretAttr = "secret";
 constexpr llvm::StringLiteral kDomainAttr = "domain";
 constexpr llvm::StringLiteral kLeafAttr = "leaf";
 constexpr llvm::StringLiteral kSameShareAttr = "same_share";
+constexpr llvm::StringLiteral kAnewAttr = "anew";
 constexpr llvm::StringLiteral kArrayAttr = "array";
 constexpr llvm::StringLiteral kFetchAttr = "fetch";
 constexpr llvm::StringLiteral kClearAttr = "clear";

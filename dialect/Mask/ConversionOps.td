@@ -21,8 +21,35 @@ def Mask_PinOp : Mask_Op<"pin", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Mask_IsolateOp : Mask_Op<"isolate", [Pure, SameOperandsAndResultType]> {
+  let summary = "A sharing of one share: it keeps its index, and the others are zero";
+  let arguments = (ins Mask_Bool:$input, I32Attr:$share);
+  let results = (outs Mask_Bool:$result);
+  let assemblyFormat = "$input `share` $share attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def Mask_FreshOp : Mask_Op<"fresh", [Mask_DrawsRandomness]> {
+  let summary = "A sharing whose share 0 is zero, and whose other shares are random";
+  let results = (outs AnyTypeOf<[Mask_Bool, Mask_Mod2k, Mask_ModQ], "", "::maskc::mask::SharingType">:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Mask_RecombineIntoOp : Mask_Op<"recombine_into",
+    [AllTypesMatch<["masks", "result"]>, Mask_DrawsRandomness]> {
+  let summary = "Make a Boolean secret share 0 of the arithmetic sharing that a `mask.fresh` began";
+  let description = [{
+    It is safe only if the secret of the result depends on no mask, so that `input` is that secret
+    less the sum of `masks`. A verdict lists this as an assumption.
+  }];
+  let arguments = (ins Mask_Bool:$input, AnyTypeOf<[Mask_Mod2k, Mask_ModQ]>:$masks);
+  let results = (outs Mask_Shared:$result);
+  let assemblyFormat = "$input `,` $masks attr-dict `:` qualified(type($input)) `,` type($masks)";
+  let hasVerifier = 1;
+}
+
 //===----------------------------------------------------------------------===//
-// The steps of a conversion, which a source cannot use
+// Steps that a source cannot use
 //===----------------------------------------------------------------------===//
 
 def Mask_CastOp : Mask_Op<"cast", [Pure]> {
@@ -32,19 +59,6 @@ def Mask_CastOp : Mask_Op<"cast", [Pure]> {
   let results = (outs Mask_Shared:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
   let hasVerifier = 1;
-}
-
-def Mask_IsolateOp : Mask_Op<"isolate", [Pure, SameOperandsAndResultType]> {
-  let summary = "A sharing of one share: it keeps its index, and the others are zero";
-  let arguments = (ins Mask_Bool:$input, I32Attr:$share);
-  let results = (outs Mask_Bool:$result);
-  let assemblyFormat = "$input `share` $share attr-dict `:` qualified(type($result))";
-}
-
-def Mask_FreshOp : Mask_Op<"fresh", [Mask_DrawsRandomness]> {
-  let summary = "A sharing whose share 0 is zero, and whose other shares are random";
-  let results = (outs Mask_Shared:$result);
-  let assemblyFormat = "attr-dict `:` type($result)";
 }
 
 def Mask_RecombineOp : Mask_Op<"recombine", [SameOperandsAndResultType, Mask_DrawsRandomness]> {

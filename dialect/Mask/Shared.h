@@ -18,6 +18,8 @@ void printWordTypes(OpAsmPrinter &printer, Operation *op, Type lhs, Type rhs, Ty
 ParseResult parseShareTypes(OpAsmParser &parser, Type &sharing, SmallVectorImpl<Type> &shares);
 void printShareTypes(OpAsmPrinter &printer, Operation *, Type sharing, TypeRange);
 
+/// An open number of shares agrees with any, until mask-set-order fills it in.
+LogicalResult verifySameShares(Operation *op);
 LogicalResult verifyLinear(LinearOp op);
 LogicalResult verifyBinary(BinaryWordOp op);
 /// Refuses what cannot be done to a wide word. `rhs` is the second operand.

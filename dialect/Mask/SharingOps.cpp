@@ -5,8 +5,7 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-/// An open number of shares agrees with any, until mask-set-order fills it in.
-static LogicalResult verifySameShares(Operation *op) {
+LogicalResult mask::verifySameShares(Operation *op) {
   unsigned expected = 0;
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
     SharingType sharing = sharingIn(value.getType());
@@ -63,24 +62,6 @@ LogicalResult LiteralOp::verify() {
     return emitOpError() << "asks for share " << getShare() << " of " << type;
   return success();
 }
-
-LogicalResult ConvertOp::verify() {
-  SharingType from = getInput().getType(), to = getType();
-  if (!isa<ModQType>(to) && from.getBits() != to.getBits())
-    return emitOpError() << "keeps the width, but turns " << from << " into " << to;
-  return verifySameShares(*this);
-}
-
-LogicalResult PinOp::verify() {
-  MemRefType from = getInput().getType(), to = getType();
-  Type before = from.getElementType(), after = to.getElementType();
-  if (from.getShape() != to.getShape() || bitsOf(before) != bitsOf(after) ||
-      isa<UIntType>(before) == isa<UIntType>(after) || modulusOf(before) || modulusOf(after))
-    return emitOpError() << "cannot see " << from << " as " << to;
-  return verifySameShares(*this);
-}
-
-LogicalResult CastOp::verify() { return verifySameShares(*this); }
 
 LogicalResult RotateByShareOp::verify() {
   if (failed(verifyNarrow(*this)))

@@ -66,7 +66,14 @@ public:
 private:
   uint64_t mostOf(NodeId id) const {
     auto residue = residues.find(id);
-    return residue == residues.end() ? graph[id].most : residue->second.q - 1;
+    if (residue != residues.end())
+      return residue->second.q - 1;
+    // A product by one bit needs no reduction.
+    const Node &node = graph[id];
+    for (unsigned side = 0; side < 2 && node.is(Opcode::Mul); ++side)
+      if (graph[node.operands[side]].most <= 1)
+        return std::min(node.most, mostOf(node.operands[1 - side]));
+    return node.most;
   }
 
   bool mayBeCut(const Node &node) const {

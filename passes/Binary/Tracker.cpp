@@ -107,8 +107,15 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   uint32_t ones = possibleOnes(opcode, lhs, rhs);
   if (opcode == Opcode::And && rhs.kind == Word::Known && ones == lhs.ones)
     return lhs;
-  if (lhs.isPublic() && rhs.isPublic())
-    return applyToPublic(opcode, lhs, rhs, ones);
+  if (lhs.isPublic() && rhs.isPublic()) {
+    Word result = applyToPublic(opcode, lhs, rhs, ones);
+    // A gate may take a public value for a share, and then x and ~x must be known to be opposites.
+    if (leaf && result.kind == Word::Public && firmware->domainAt(now)) {
+      NodeId left = leaf->nodeOf(lhs), node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
+      leaf->nodes[result.serial] = node;
+    }
+    return result;
+  }
   if (!lhs.isSecret() && !rhs.isSecret())
     return make(Word::Foreign, ones);
   if (admitsAll({lhs, rhs})) {

@@ -266,6 +266,8 @@ private:
       propagate(call(direct.getCallee(), op->getOperands(), mayFail(calleeOf(op))));
     } else if (Value value = op->getNumResults() == 1 ? lowerValue(op) : nullptr) {
       values.map(op->getResult(0), value);
+      if (isa<RevealOp>(op) && op->use_empty())
+        c.line("(void){};", value);
     } else {
       return op->emitOpError("must be expanded before it is lowered to C");
     }
@@ -283,11 +285,27 @@ private:
   IRMapping values;
 };
 
+/// Only the C compiler knows the rest of the stack.
+void stateArrayBytes(ModuleOp module) {
+  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  if (!interface)
+    return;
+  int64_t bytes = 0;
+  module.walk([&](Operation *op) {
+    if (isa<memref::AllocaOp, TableOp>(op))
+      bytes += static_cast<int64_t>(sizeBytes(cast<MemRefType>(op->getResult(0).getType())));
+  });
+  NamedAttrList fields(interface);
+  fields.set("array_bytes", Builder(module).getI64IntegerAttr(bytes));
+  module->setAttr(kInterfaceAttr, fields.getDictionary(module.getContext()));
+}
+
 struct LowerToEmitC : impl::LowerToEmitCBase<LowerToEmitC> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(requireBodies(module)))
       return signalPassFailure();
+    stateArrayBytes(module);
     auto sources = llvm::to_vector(llvm::make_pointer_range(*module.getBody()));
     // The lowered functions keep their names, so they are built apart and moved in at the end.
     Block lowered;

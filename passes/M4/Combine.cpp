@@ -116,7 +116,9 @@ struct Combine : impl::CombineBase<Combine> {
       return signalPassFailure();
     Labels labels(function);
     hoistAndMerge(
-        function, [&](Operation *op) { return !labels.of(op->getResult(0)).isSecret(); },
+        function,
+        // The proof of a leaf may need to see how the public values in its domains are related.
+        [&](Operation *op) { return !labels.of(op->getResult(0)).isSecret() && !domainOf(op); },
         llvm::IsaPred<IfOp>);
     // It kept equal work of two leaves apart. From here on the hints do.
     function.walk([](Operation *op) { op->removeAttr(kLeafAttr); });

@@ -124,6 +124,10 @@ void Labels::labelInstruction(Operation *op) {
     if (of(operand).isSecret())
       secrets.insert(originalOf(operand));
   }
+  if (op->hasAttr(kAnewAttr) && label.isSecret()) {
+    label = Label::opaque();
+    isSource = true;
+  }
   if (std::optional<unsigned> domain = domainOf(op))
     label.join(*domain);
   else if (isSource || secrets.size() > 1)

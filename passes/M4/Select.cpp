@@ -208,6 +208,20 @@ private:
       HintOp::create(b, HintKind::Output, share, /*builtin=*/false, word);
   }
 
+  /// After its leaf, an output may meet only values of its own index. Where a share was zero, it
+  /// may have been folded into a word that other domains read, or that is another output as well.
+  void setOutputsApart(Values &outputs, HintOp begin) {
+    for (auto [number, word] : llvm::enumerate(outputs)) {
+      Operation *definition = word.getDefiningOp();
+      if (knownValue(word) || !marksDomains)
+        continue;
+      if (!definition || definition->getBlock() != begin->getBlock() ||
+          definition->isBeforeInBlock(begin) || !word.use_empty() || llvm::count(outputs, word) > 1)
+        word = b.immediate<EorOp>(word, 0);
+      word.getDefiningOp()->setAttr(kAnewAttr, b.attrOf(static_cast<uint32_t>(number)));
+    }
+  }
+
   Values selectLeaf(mask::LeafOp op) {
     if (leaf)
       return selectBlock(*op.getBody());
@@ -220,6 +234,8 @@ private:
     Values results = selectBlock(*op.getBody());
     b.setLoc(op.getLoc());
     if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(mask::kSharesAttr)) {
+      if (op.getBuiltin())
+        setOutputsApart(results, begin);
       for (auto [word, share] : llvm::zip(results, shares.asArrayRef())) {
         // Straight after its definition, the word is in a register anyway.
         OpBuilder::InsertionGuard guard(b);

@@ -1,6 +1,6 @@
 //===- ExpandConversions.cpp - Conversions as sums of single shares -------===//
 // Requires: mask-choose-sharings has run.
-// Ensures:  no mask.convert. What replaces it is PINI, and can be sliced.
+// Ensures:  no mask.convert or mask.recombine_into. What replaces it is PINI, and can be sliced.
 //
 // The algorithms are those of Bronchain and Cassiers, "Bitslicing Arithmetic/Boolean Masking
 // Conversions for Fun and Profit", TCHES 2022. Each share keeps its index, so none is refreshed,
@@ -101,6 +101,14 @@ Value buildConversion(ConvertOp op) {
 
 struct ExpandConversions : impl::ExpandConversionsBase<ExpandConversions> {
   void runOnOperation() override {
+    getOperation().walk([](RecombineIntoOp op) {
+      SharingBuilder b(op, op.getType());
+      Value first = op.getInput();
+      if (b.shares > 1)
+        first = RecombineOp::create(b, first);
+      op.replaceAllUsesWith(Value(AddOp::create(b, b.cast(first, op.getType()), op.getMasks())));
+      op.erase();
+    });
     WalkResult result = getOperation().walk([](ConvertOp op) -> WalkResult {
       if (isa<UIntType>(op.getType()) || isa<UIntType>(op.getInput().getType()) ||
           !op.getType().getShares())

@@ -33,12 +33,25 @@ static bool staysInItsTurn(scf::ForOp loop, const Access &store, const Access &o
          turns >= loop.getStaticTripCount()->getZExtValue();
 }
 
+Operation *mask::reductionOf(scf::ForOp loop, unsigned position) {
+  Value carried = loop.getRegionIterArg(position);
+  Operation *op = loop.getYieldedValues()[position].getDefiningOp();
+  if (!op || op->getBlock() != loop.getBody() || !op->hasOneUse() || !carried.hasOneUse() ||
+      *carried.user_begin() != op || !isa<BoolType>(carried.getType()))
+    return nullptr;
+  auto product = dyn_cast<SecAndOp>(op);
+  bool folds = product ? product.getVariant() == AndVariant::PINI
+                       : isa<XorOp>(op) && isSecret(op->getOperand(1).getType());
+  return folds ? op : nullptr;
+}
+
 std::string mask::whyNotLanes(scf::ForOp loop) {
   if (constantOf(loop.getStep()) != 1 || !constantOf(loop.getLowerBound()) ||
       !constantOf(loop.getUpperBound()) || loop.getStaticTripCount()->isZero())
     return "it does not count by one between constant bounds";
-  if (loop.getNumResults())
-    return "it carries a value from one turn to the next";
+  for (unsigned position = 0; position < loop.getNumResults(); ++position)
+    if (!reductionOf(loop, position))
+      return "it carries a value from one turn to the next, other than by & or ^";
   WalkResult opaque = loop.walk([&](Operation *op) {
     std::optional<Access> access = Access::of(op);
     bool writesWithin = access && access->writes && op->getParentOp() != loop;
@@ -67,7 +80,8 @@ bool mask::absorbNextLoop(scf::ForOp loop) {
     return next->getOperand(bound).getType() == loop->getOperand(bound).getType() &&
            constantOf(next->getOperand(bound)) == constantOf(loop->getOperand(bound));
   };
-  if (!next || !whyNotLanes(next).empty() || !isSame(0) || !isSame(1) ||
+  if (!next || loop.getNumResults() || next.getNumResults() || !whyNotLanes(next).empty() ||
+      !isSame(0) || !isSame(1) ||
       next->getAttr(kSlicedAttr) == BoolAttr::get(loop.getContext(), false))
     return false;
   SmallVector<Access> earlier = accessesIn(loop);

@@ -6,6 +6,10 @@
 
 namespace maskc::mask {
 
+/// The AND or the XOR that folds a value of each turn into what `loop` carries at `position`, if
+/// that is all that it does with it.
+Operation *reductionOf(scf::ForOp loop, unsigned position);
+
 /// Why the turns of `loop` cannot run side by side, or nothing if they can.
 std::string whyNotLanes(scf::ForOp loop);
 

@@ -38,6 +38,15 @@ private:
     Value planes;
   };
 
+  /// What the loop folds a value of each turn into. Each lane folds its own, and the lanes are
+  /// folded after the last strip.
+  struct Reduction {
+    Operation *op;
+    Value term;
+  };
+
+  static Values valuesReadBy(Operation *op);
+  static bool isStore(Operation *op) { return isa<memref::StoreOp, StoreWordOp>(op); }
   bool isInside(Value value) const { return value.getParentBlock() == body; }
   bool isSliced(Value value) const { return sliced.contains(value.getDefiningOp()); }
   bool isRepeated(Operation *op) const;
@@ -55,6 +64,9 @@ private:
   void buildLanes(SharingBuilder &b, unsigned stage);
   void buildPlanes(SharingBuilder &b, unsigned stage);
   Value firstWordOf(SharingBuilder &b, Operation *access);
+  Values buildReductions(SharingBuilder &b);
+  Values foldLanes(SharingBuilder &b);
+  Value buildPlane(SharingBuilder &b, Plane plane);
   void transpose(SharingBuilder &b, const Crossing &crossing, bool toPlanes, uint64_t bits);
 
   scf::ForOp loop;
@@ -69,6 +81,7 @@ private:
   PlaneCircuit circuit;
   DenseMap<Value, Planes> planes;
   SmallVector<Crossing> inputs, outputs;
+  SmallVector<Reduction> reductions;
   /// The values that wait in an array of one word for each lane, and that array once it is built.
   llvm::MapVector<Value, Value> laneArrays;
   /// The narrowest elements that are transposed, which decide the order of the lanes.

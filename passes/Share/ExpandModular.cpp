@@ -2,9 +2,13 @@
 // Requires: share-level code.
 // Ensures:  no operation has a modulus. Each became a domain, since the values inside a reduction
 //           reveal no more than its operands do together.
+//
+// A result stays unreduced only in sharewise code, and only if all that reads it is arithmetic mod
+// q in the same domain: one probe there reveals all that it is computed from anyway. In a leaf, a
+// sum that is not reduced is not uniform, and can leak. Every result there is reduced at once.
 
 #include "passes/Passes.h"
-#include "passes/Support/WordBuilder.h"
+#include "passes/Share/Residues.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_EXPANDMODULAR
@@ -12,83 +16,101 @@ namespace maskc {
 
 namespace {
 using namespace mask;
-using enum Opcode;
 
-class Residues {
+Operation *outermostDomainOf(Operation *op) {
+  Operation *outermost = nullptr;
+  while ((op = op->getParentOfType<DomainOp>()))
+    outermost = op;
+  return outermost;
+}
+
+bool mayStayUnreduced(BinaryWordOp op) {
+  Operation *domain = outermostDomainOf(op);
+  return domain && !op->getParentOfType<LeafOp>() &&
+         llvm::all_of(op->getUsers(), [&](Operation *user) {
+           auto next = dyn_cast<BinaryWordOp>(user);
+           return next && next.getModulus() == op.getModulus() && domain->isAncestor(user);
+         });
+}
+
+class Expander {
 public:
-  Residues(WordBuilder &b, uint32_t q) : b(b), q(q) {}
-
-  Value add(Value x, Value y) { return subtract(wide(Add, x, y), b.constant(q)); }
-
-  /// For x - y from -q to q - 1.
-  Value subtract(Value x, Value y) {
-    Value difference = wide(Sub, x, y);
-    return wide(Add, difference, b.apply(And, b.apply(Sar, difference, 31), q));
+  void expand(RandomOp op) {
+    WordBuilder b(op);
+    replace(op, b, [&] { return Residues(b, *op.getModulus()).draw(); });
   }
 
-  Value multiply(Value x, Value y) {
-    if (constantOf(x))
-      std::swap(x, y);
-    if (std::optional<uint64_t> factor = constantOf(y))
-      return scale(x, *factor % q);
-    Value low = scale(wide(Mul, x, y), 1);
-    if (bitsOf(x.getType()) + bitsOf(y.getType()) <= 32)
-      return low;
-    return add(low, scale(wide(MulHi, x, y), (uint64_t{1} << 32) % q));
-  }
-
-  /// A random number of at least 40 bits more than q has, reduced: its bias is below 2^-40.
-  Value draw() {
-    constexpr unsigned kSpareBits = 40;
-    Value sum = scale(b.random(32), 1);
-    uint64_t weight = 1;
-    for (unsigned bits = 32; bits < llvm::Log2_32_Ceil(q) + kSpareBits; bits += 32) {
-      weight = (weight << 32) % q;
-      sum = add(sum, scale(b.random(32), weight));
-    }
-    return sum;
+  void expand(BinaryWordOp op) {
+    WordBuilder b(op);
+    Residues residues(b, *op.getModulus());
+    Bounded x = operandOf(op, 0), y = operandOf(op, 1);
+    bool isLazy = mayStayUnreduced(op);
+    replace(op, b, [&] {
+      if (op.getOpcode() == Opcode::Sub)
+        return isLazy ? residues.subtract(x, y) : residues.subtractAndReduce(x, y);
+      Bounded result = op.getOpcode() == Opcode::Add ? residues.add(x, y) : residues.multiply(x, y);
+      return isLazy ? result : residues.reduce(result);
+    });
   }
 
 private:
-  Value wide(Opcode opcode, Value x, Value y) { return b.apply(opcode, x, y, 32); }
-
-  /// Shoup's method, for any 32-bit x. The estimate of the quotient is exact or one too small.
-  Value scale(Value x, uint64_t factor) {
-    Value quotient = wide(MulHi, x, b.constant((factor << 32) / q));
-    Value product = factor == 1 ? x : wide(Mul, x, b.constant(factor));
-    Value belowTwoQ = wide(Sub, product, b.apply(Mul, quotient, q));
-    return subtract(belowTwoQ, b.constant(q));
+  /// The greatest value of a word that this pass did not compute.
+  static uint64_t mostOf(Value word) {
+    auto load = word.getDefiningOp<memref::LoadOp>();
+    auto row = load ? load.getMemRef().getDefiningOp<RowOp>() : nullptr;
+    if (std::optional<uint32_t> q =
+            row ? modulusOf(sharingIn(row.getArray().getType())) : std::nullopt)
+      return *q - 1;
+    return constantOf(word).value_or(lowBits(bitsOf(word.getType())));
   }
 
-  WordBuilder &b;
-  uint32_t q;
+  Bounded operandOf(BinaryWordOp op, unsigned number) const {
+    Value word = op->getOperand(number);
+    if (auto known = bounds.find(word); known != bounds.end())
+      return {word, known->second};
+    // The operands of a sum are promised to be below q.
+    uint64_t promised = op.getOpcode() == Opcode::Mul ? UINT32_MAX : *op.getModulus() - 1;
+    return {word, std::min(promised, mostOf(word))};
+  }
+
+  /// An unreduced result is wider than the one that it replaces.
+  void replace(Operation *op, WordBuilder &b, function_ref<Bounded()> build) {
+    Bounded result;
+    Value word = b.domainOfOne([&] {
+      result = build();
+      unsigned bits =
+          std::max<unsigned>(bitsOf(op->getResult(0).getType()), llvm::bit_width(result.most));
+      return b.resize(result.word, bits, /*exact=*/true);
+    });
+    bounds[word] = result.most;
+    op->getResult(0).replaceAllUsesWith(word);
+    op->erase();
+  }
+
+  DenseMap<Value, uint64_t> bounds;
 };
+
+void stateBias(ModuleOp module) {
+  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  auto findDraw = [](RandomOp op) {
+    return op.getModulus() ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  if (!interface || !module.walk(findDraw).wasInterrupted())
+    return;
+  NamedAttrList fields(interface);
+  fields.set("residue_bias", StringAttr::get(module.getContext(), "2^-" + Twine(kBiasBits)));
+  module->setAttr(kInterfaceAttr, fields.getDictionary(module.getContext()));
+}
 
 struct ExpandModular : impl::ExpandModularBase<ExpandModular> {
   void runOnOperation() override {
-    getOperation().walk([](RandomOp op) {
-      if (!op.getModulus())
-        return;
-      WordBuilder b(op);
-      op.replaceAllUsesWith(b.domainOfOne([&] {
-        return b.resize(Residues(b, *op.getModulus()).draw(), op.getType().getBits(),
-                        /*exact=*/true);
-      }));
-      op.erase();
-    });
-    getOperation().walk([](BinaryWordOp op) {
-      if (!op.getModulus())
-        return;
-      WordBuilder b(op);
-      Residues residues(b, *op.getModulus());
-      Value x = op->getOperand(0), y = op->getOperand(1), result = op->getResult(0);
-      result.replaceAllUsesWith(b.domainOfOne([&] {
-        Value reduced = op.getOpcode() == Add   ? residues.add(x, y)
-                        : op.getOpcode() == Sub ? residues.subtract(x, y)
-                                                : residues.multiply(x, y);
-        return b.resize(reduced, bitsOf(result.getType()), /*exact=*/true);
-      }));
-      op.erase();
+    Expander expander;
+    stateBias(getOperation());
+    getOperation().walk([&](Operation *op) {
+      TypeSwitch<Operation *>(op).Case<RandomOp, BinaryWordOp>([&](auto known) {
+        if (known.getModulus())
+          expander.expand(known);
+      });
     });
   }
 };

@@ -75,9 +75,9 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--json", action="store_true", help="print one JSON object")
         return sub
 
-    command("list", "show the gadget library").add_argument(
-        "name", metavar="NAME", nargs="?", help="a gadget or family"
-    )
+    listing = command("list", "show the gadget library")
+    listing.add_argument("name", metavar="NAME", nargs="?", help="a gadget or family")
+    listing.add_argument("--markdown", action="store_true", help="write the library's reference page")
     build = command("build", "write the code, its header, a library, firmware and a manifest")
     _add_build_options(build, folder=False)
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")

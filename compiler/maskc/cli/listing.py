@@ -6,8 +6,10 @@ from argparse import Namespace
 from textwrap import fill
 from typing import Any
 
+from maskc.cli.reference_page import default_text, reference_page
 from maskc.cli.report import Report, columns
 from maskc.driver.sources import Source, library_gadget
+from maskc.errors import MaskcError
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.gadget import Gadget, orders_text
 
@@ -27,12 +29,8 @@ def _data(gadget: Gadget[Any]) -> dict[str, Any]:
     }
 
 
-def _default_text(default: object) -> str:
-    return "auto" if default is None else str(default).lower()
-
-
 def _row(gadget: Gadget[Any]) -> list[str]:
-    settings = (f"{name}={_default_text(p['default'])}" for name, p in _data(gadget)["parameters"].items())
+    settings = (f"{name}={default_text(p['default'])}" for name, p in _data(gadget)["parameters"].items())
     orders = orders_text(gadget.orders).split(" ", 1)[1]
     return [gadget.name, "FLAWED" if gadget.flawed else gadget.claim.upper(), orders, " ".join(settings)]
 
@@ -41,7 +39,7 @@ def _details(gadget: Gadget[Any]) -> str:
     signature = gadget.signature
     arguments = [[name, str(type_)] for name, type_ in (signature.results | signature.inputs).items()]
     parameters = [
-        [name, p["values"], f"default {_default_text(p['default'])}"] for name, p in _data(gadget)["parameters"].items()
+        [name, p["values"], f"default {default_text(p['default'])}"] for name, p in _data(gadget)["parameters"].items()
     ]
     remarks = {"It is insecure:": gadget.flawed, "It assumes that": gadget.assumes}
     about = "\n\n".join([gadget.description, *(fill(f"{lead} {text}.", 116) for lead, text in remarks.items() if text)])
@@ -53,7 +51,11 @@ def _details(gadget: Gadget[Any]) -> str:
 
 def list_gadgets(arguments: Namespace) -> Report:
     name = arguments.name
-    if name is None or name in FAMILIES:
+    if arguments.markdown:
+        if name:
+            raise MaskcError("--markdown writes the whole library, so it takes no name")
+        gadgets, text = list(LIBRARY.values()), reference_page().rstrip()
+    elif name is None or name in FAMILIES:
         gadgets = [gadget for key, gadget in sorted(LIBRARY.items()) if name in (None, key.partition(".")[0])]
         text = columns([["gadget", "claims", "orders", "parameters"], *map(_row, gadgets)])
     else:

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     manifest = Manifest(
         entry=check_entry(interface["entry"]),
         order=options.order,
-        arguments=tuple(Argument(**argument) for argument in interface["arguments"]),
+        arguments=tuple(_bounded(Argument(**argument), program) for argument in interface["arguments"]),
         backend=options.backend,
         harden=harden,
         model_source=str(model.resolve()) if model and is_model_file(options.hardening) else None,
@@ -90,6 +91,8 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         reference=str(reference.absolute()) if reference else None,
         claim=interface["claim"],
         stack_bytes=interface.get("stack_bytes"),
+        array_bytes=interface.get("array_bytes"),
+        residue_bias=interface.get("residue_bias"),
         maskc=version("maskc"),
     )
     (folder / _CODE).rename(folder / manifest.code)
@@ -98,6 +101,11 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     link_firmware(folder, manifest, options.board, folder / FIRMWARE)
     manifest.write(folder)
     return manifest
+
+
+def _bounded(argument: Argument, program: Program) -> Argument:
+    below = program.bounds().get(argument.name, argument.limit)
+    return replace(argument, below=below) if below < argument.limit else argument
 
 
 def _back_end(options: Options, program: Program) -> list[str]:

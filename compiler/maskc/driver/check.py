@@ -30,7 +30,7 @@ class Checked:
 def check(folder: Path, manifest: Manifest, seed: int = 0) -> Checked:
     """Raises CheckFailedError at the first wrong result."""
     reference = Reference.of(manifest)
-    cases = list(_cases(manifest, random.Random(seed)))
+    cases = list(_cases(manifest, reference, random.Random(seed)))
     inputs, requests = [values for values, _ in cases], [request for _, request in cases]
     if reference:
         expected, against = [reference(values) for values in inputs], "the reference function"
@@ -53,7 +53,7 @@ def _request(
     return Request(rows, masks, chance.getrandbits(32))
 
 
-def _cases(manifest: Manifest, chance: random.Random) -> Iterator[tuple[Values, Request]]:
+def _cases(manifest: Manifest, reference: Reference | None, chance: random.Random) -> Iterator[tuple[Values, Request]]:
     """Random and boundary values; every fourth call has masks of all zeros, and the next one of all ones."""
     size = sum(argument.size_bytes for argument in manifest.arguments)
 
@@ -63,7 +63,9 @@ def _cases(manifest: Manifest, chance: random.Random) -> Iterator[tuple[Values, 
 
     kinds: tuple[Literal["random", "zeros", "ones"], ...] = ("random", "random", "zeros", "ones")
     for call in range(max(_FEWEST_CALLS, min(_MOST_CALLS, _BYTES // size))):
-        values = {a.name: [value(a.limit) for _ in range(a.count)] for a in _inputs_of(manifest)}
+        values = {a.name: [value(a.value_limit) for _ in range(a.count)] for a in _inputs_of(manifest)}
+        if reference and chance.random() < 0.5:
+            values |= reference.sample(chance)
         yield values, _request(manifest, values, kinds[call % len(kinds)], chance)
 
 

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from maskc.driver.families import composes, fastest_first, variants
 from maskc.driver.names import check_entry, identifier
 from maskc.driver.optimizer import run_passes
 from maskc.driver.options import Options
 from maskc.driver.sources import Source, find_source
-from maskc.errors import Note
-from maskc.language.gadget import Module
+from maskc.driver.user_code import running_user_code
+from maskc.errors import MaskcError, Note
+from maskc.gadgets import FAMILIES, LIBRARY
+from maskc.language.gadget import Module, OrderError
 from maskc.language.parameters import complete
+from maskc.language.types import call_with
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,24 @@ class Program:
 
     @classmethod
     def of(cls, options: Options) -> Program:
-        return cls._traced(find_source(options.source), options.order, options.parameters, options.entry)
+        if options.source in FAMILIES:
+            return cls._of_family(options)
+        try:
+            return cls._traced(find_source(options.source), options.order, options.parameters, options.entry)
+        except OrderError as error:
+            family = options.source.partition(".")[0]
+            others = [gadget.name for gadget in variants(family) if options.order in gadget.orders and composes(gadget)]
+            error.message += f"; use {' or '.join(others)}" if others and options.source in LIBRARY else ""
+            raise
+
+    @classmethod
+    def _of_family(cls, options: Options) -> Program:
+        """If no variant can honour the parameters, the last one says why."""
+        *better, last = fastest_first(options.source, options.order, options.parameters)
+        for gadget in better:
+            with suppress(MaskcError):
+                return cls.of(replace(options, source=gadget.name))
+        return cls.of(replace(options, source=last.name))
 
     @classmethod
     def _traced(cls, source: Source, order: int, given: Mapping[str, Any], entry: str | None) -> Program:
@@ -52,6 +74,20 @@ class Program:
             wrap.append(f"function={source.file.function}")
         front = [f"--mask-set-order=order={self.order}", "--mask-check-source", f"--mask-wrap-entry={' '.join(wrap)}"]
         return run_passes(self.module.text, [*front, *passes], folder, self.mlir_path)
+
+    def bounds(self) -> Mapping[str, int]:
+        """What the gadget assumes some inputs to be below."""
+        gadget = self.source.gadget
+        if not gadget or not gadget.below:
+            return {}
+        with running_user_code(gadget.place):
+            bounds = call_with(gadget.below, self.parameters)
+        inputs = gadget.signature.inputs
+        if not isinstance(bounds, Mapping) or not all(
+            name in inputs and isinstance(bound, int) and bound > 0 for name, bound in bounds.items()
+        ):
+            raise MaskcError(f"a gadget's below must return a dict of inputs and bounds, not {bounds!r}", gadget.place)
+        return bounds
 
     @property
     def mlir_path(self) -> str | None:

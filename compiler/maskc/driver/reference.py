@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ class Reference:
     manifest: Manifest
     function: Callable[..., Any]
     arrays: frozenset[str]  # the arguments that the function takes or gives as lists
+    sampler: Callable[..., Mapping[str, Any]] | None = None
 
     @classmethod
     def of(cls, manifest: Manifest) -> Reference | None:
@@ -31,7 +33,23 @@ class Reference:
             arrays = [name for name, type_ in gadget.signature.inputs.items() if isinstance(type_, ArrayOf)]
         else:
             arrays = [a.name for a in manifest.arguments if a.count != manifest.parameters.get("count")]
-        return cls(manifest, function, frozenset(arrays))
+        return cls(manifest, function, frozenset(arrays), gadget.sample if gadget else None)
+
+    def sample(self, chance: random.Random) -> Values:
+        """Inputs that the gadget wants to be tried on, if it has any."""
+        if not self.sampler:
+            return {}
+        values: Values = {}
+        for _ in range(1 if self.arrays else self.manifest.arguments[0].count):
+            with running_user_code():
+                for name, value in call_with(self.sampler, {**self.manifest.parameters, "chance": chance}).items():
+                    values.setdefault(name, []).extend(value if name in self.arrays else [value])
+        inputs = {argument.name: argument for argument in self.manifest.arguments if argument.direction != "out"}
+        for name, row in values.items():
+            argument = inputs.get(name)
+            if not argument or len(row) != argument.count or not all(value in range(argument.limit) for value in row):
+                raise MaskcError(f"the gadget's sample gives values for '{name}' that fit none of its inputs")
+        return values
 
     def __call__(self, inputs: Values) -> Values:
         outputs = [argument for argument in self.manifest.arguments if argument.direction != "in"]

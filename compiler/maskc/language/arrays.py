@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar, cast, overload
+from typing import Any, Generic, NoReturn, TypeVar, cast, overload
 
 from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
@@ -16,7 +16,25 @@ from maskc.language.types import REGISTER_BITS, ArrayOf, Bool, Element, Mod2k, M
 T = TypeVar("T", Secret, Shares, Int)
 
 
-class Array(Traced, Generic[T]):
+class Elements:
+    """Python would compare these by identity, and take them for true, without a word."""
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise refusal("arrays are compared element by element; loop over them, and & the results")
+
+    def __bool__(self) -> NoReturn:
+        raise refusal("an array is neither true nor false; test its elements")
+
+    def __xor__(self, other: object) -> NoReturn:
+        raise refusal("operators take single values, not arrays; write 'for i in loop(len(x)):' and use x[i]")
+
+    __and__ = __or__ = __add__ = __sub__ = __mul__ = __lshift__ = __rshift__ = __xor__
+    __rxor__ = __rand__ = __ror__ = __radd__ = __rsub__ = __rmul__ = __xor__
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__
+    __hash__ = None  # type: ignore[assignment]
+
+
+class Array(Traced, Elements, Generic[T]):
     """Indexed by public values. Each share has its own row in memory."""
 
     def __init__(self, node: Node, type_: ArrayOf, *, plain: bool = False) -> None:
@@ -41,11 +59,16 @@ class Array(Traced, Generic[T]):
 
     def __setitem__(self, index: Int | int, value: T | Secret | Int | int) -> None:
         trace, element = active(), self.type.element
+        self._require_writable()
         node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))
         trace.emit("memref.store", [node, self.node, position(index, len(self))])
         self.node.inherit([node])
+
+    def _require_writable(self) -> None:
+        if self.type.direction == "in":
+            raise refusal('this array is only read: it is a table, or an input; declare an argument "out" or "inout"')
 
     def packed(self, bits: int) -> Packed:
         """The same memory as little-endian secrets of 32 or 64 bits, as far as they are whole."""
@@ -55,14 +78,14 @@ class Array(Traced, Generic[T]):
                 f"packed() makes 32 or 64 bits of Boolean elements of 8, 16, 32 or 64, not {bits} of {element}"
             )
         node = unwrap(self, ArrayOf(Bool(element.bits), len(self)), "this array")
-        return Packed(node, bits, len(self) * element.bits // bits)
+        return Packed(self, node, bits, len(self) * element.bits // bits)
 
 
-class Packed:
+class Packed(Elements):
     """Made by `Array.packed()`."""
 
-    def __init__(self, node: Node, bits: int, length: int) -> None:
-        self._node, self._bits, self._length = node, bits, length
+    def __init__(self, whole: Array[Any], node: Node, bits: int, length: int) -> None:
+        self._whole, self._node, self._bits, self._length = whole, node, bits, length
 
     def __len__(self) -> int:
         return self._length
@@ -75,6 +98,7 @@ class Packed:
         return concat(*(Shares.emit("load_word", [self._node, at], word) for at in self._words(index)))
 
     def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
+        self._whole._require_writable()
         whole = Secret.of(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
         for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
             active().emit("mask.store_word", [part.shares().node, self._node, at])
@@ -174,6 +198,8 @@ def array(element: Sharing, length: int, holds: type[Secret]) -> Array[Secret]: 
 def array(element: Public, length: int) -> Array[Int]: ...
 def array(element: Element, length: int, holds: type[Secret] | None = None) -> Array[Any]:
     """A new array on the stack, full of zeros. Its elements are Secrets if it `holds` those, or is of UInt."""
+    if not isinstance(element, Element):
+        raise refusal(f"array() takes the type of an element first, such as UInt(8), not {element!r}")
     trace, type_ = active(), ArrayOf(element, length, "inout").resolve({})
     if holds not in (None, Secret):
         raise refusal("the third argument of array() is Secret, or is left out")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from maskc.errors import MaskcError
 from maskc.language.arrays import type_of
@@ -39,6 +39,14 @@ class Variable(Generic[T]):
         if _kind(new) != _kind(old):
             raise refusal(f"this Variable holds {_kind(old)}, so it cannot take {_kind(new)}")
         self._value = new
+
+    def __bool__(self) -> NoReturn:
+        raise refusal("a Variable is only a holder; write its .value")
+
+    def __eq__(self, other: object) -> NoReturn:
+        self.__bool__()
+
+    __hash__ = None  # type: ignore[assignment]
 
     def _rebind(self, node: Node) -> None:
         node.inherit([self._value.node])

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
 from maskc.language.parameters import complete
-from maskc.language.places import Span, argument_spans, current_span, refusal, shown_name
+from maskc.language.places import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.signature import Signature, implied_parameters
 from maskc.language.trace import Origin, Trace, active, quoted
 from maskc.language.types import ArrayOf
@@ -22,6 +22,10 @@ from maskc.language.words import Rng
 MAX_ORDER = 31
 
 R = TypeVar("R")
+
+
+class OrderError(ParameterError):
+    """A gadget does not support the order."""
 
 
 class Claim(StrEnum):
@@ -53,6 +57,8 @@ class Gadget(Generic[R]):
         assumes: str | None = None,
         reduced: Callable[..., dict[str, Any]] | None = None,
         sliced: bool | None = None,
+        below: Callable[..., Mapping[str, int]] | None = None,
+        sample: Callable[..., Mapping[str, Any]] | None = None,
     ) -> None:
         self.function = function
         self.name = name
@@ -63,6 +69,8 @@ class Gadget(Generic[R]):
         self.assumes = assumes
         self.reduced = reduced
         self.sliced = sliced
+        self.below = below
+        self.sample = sample
         self.description = inspect.getdoc(function) or ""
         self._outputs = outputs
         code = function.__code__
@@ -124,7 +132,7 @@ class Gadget(Generic[R]):
         if key in trace.symbols:
             return trace.symbols[key]
         if (order := trace.shares - 1) not in self.orders:
-            raise ParameterError(f"{self.name} works at {orders_text(self.orders)}, not at order {order}")
+            raise OrderError(f"{self.name} works at {orders_text(self.orders)}, not at order {order}")
         symbol = trace.new_symbol(key, self.name)
         outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
@@ -152,9 +160,11 @@ class Gadget(Generic[R]):
 
         trace.require_innermost(scope)
         values = returned if isinstance(returned, tuple) else () if returned is None else (returned,)
-        with _placed(self.place, always=True):
+        with _placed(return_place(self.function.__code__) or self.place, always=True):
             if len(values) != len(results):
-                raise MaskcError(f"{self.name} declares {len(results)} results, but returns {len(values)}")
+                raise MaskcError(
+                    f"{self.name} declares {len(results)} result{'s' * (len(results) != 1)}, but returns {len(values)}"
+                )
             yielded = [
                 unwrap(value, results[name], f"result '{name}'", plain=name in signature.plain_results)
                 for name, value in zip(results, values, strict=True)
@@ -217,6 +227,8 @@ def gadget(
     assumes: str | None = None,
     reduced: Callable[..., dict[str, Any]] | None = None,
     sliced: bool | None = None,
+    below: Callable[..., Mapping[str, int]] | None = None,
+    sample: Callable[..., Mapping[str, Any]] | None = None,
 ) -> Callable[[Callable[..., R]], Gadget[R]]:
     """Declares a gadget.
 
@@ -225,7 +237,11 @@ def gadget(
     `flawed` says why the gadget is known to be insecure, and `assumes` what it needs of its inputs.
     `reduced` takes parameters by name, and gives those of an instance that is small enough to enumerate.
     `sliced` says whether to bitslice the gadget's loops, and those that call it; by default, where that is faster.
+    `below` takes parameters by name, and gives a bound that each of some inputs is assumed to be below.
+    `sample` takes those and a random.Random called `chance`, and gives inputs that chance alone would miss.
     """
+    if not all(function is None or callable(function) for function in (below, sample)):
+        raise refusal("a gadget's below and sample are functions of its parameters")
     if not isinstance(sliced, bool | None):
         raise refusal("a gadget's sliced is True or False")
     if claims not in list(Claim):
@@ -250,6 +266,8 @@ def gadget(
             assumes=assumes,
             reduced=reduced,
             sliced=sliced,
+            below=below,
+            sample=sample,
         )
 
     return declare

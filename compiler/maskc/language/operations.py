@@ -62,8 +62,8 @@ def refresh(x: Whole, variant: Literal["sni", "linear"] = "sni") -> Whole:
     """New shares of the same secret."""
     if not isinstance(x, Secret):
         _require("refresh", x, Bool, Mod2k, ModQ)
-    fresh = Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
-    return type(x).of(fresh.node, x.type)
+    new = Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
+    return type(x).of(new.node, x.type)
 
 
 def rotate_by_share(x: Shares, amount: Shares) -> Shares:
@@ -99,6 +99,34 @@ def sharewise(
     for shares in inputs:
         _require("sharewise", shares, Bool, Mod2k, ModQ)
     return on_each_share(function, inputs, kind)
+
+
+def isolate(x: Shares, share: int) -> Shares:
+    """A Boolean sharing of one share of x. It keeps its index, and the other shares are zero."""
+    _require("isolate", x, Bool, Mod2k, ModQ)
+    if not isinstance(share, int) or not 0 <= share < len(x):
+        raise refusal(f"at order {len(x) - 1} the shares are numbered by constants from 0 to {len(x) - 1}")
+    words = x if isinstance(x.type, Bool) else on_each_share(lambda word: word, [x], Bool)
+    return Shares.emit("isolate", [words.node], words.type, share=f"{share} : i32")
+
+
+def fresh(type_: Sharing) -> Shares:
+    """A sharing whose share 0 is zero, and whose other shares are random."""
+    if not isinstance(type_, Bool | Mod2k | ModQ):
+        raise refusal(f"fresh needs Bool(bits), Mod2k(bits) or ModQ(q), but got {type_}")
+    return Shares.emit("fresh", [], type_.resolve({}))
+
+
+def recombine(x: Shares, masks: Shares) -> Shares:
+    """`masks`, which come from fresh(), with the secret of x as their share 0.
+
+    That secret must be the wanted one less the sum of the masks. Anything else may leak.
+    """
+    _require("recombine", x, Bool)
+    _require("recombine", masks, Mod2k, ModQ)
+    if x.bits != masks.bits:
+        raise refusal(f"recombine needs as many bits as the masks have, {masks.bits}, but got {x.bits}")
+    return Shares.emit("recombine_into", [x.node, masks.node], masks.type)
 
 
 def declassify(x: Secret | Shares) -> Int:

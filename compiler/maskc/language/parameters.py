@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal
 
@@ -33,26 +33,28 @@ class Parameter:
     default: Any
     limits: Between | None = None
     choices: tuple[Any, ...] = ()
+    or_list: bool = False  # an integer that may also be a list of them
 
     @classmethod
     def declared(cls, name: str, annotation: Any, default: Any) -> Parameter:
-        limits = None
+        limits, or_list = None, False
         if typing.get_origin(annotation) is Annotated:
             annotation, *marks = typing.get_args(annotation)
             limits = next((mark for mark in marks if isinstance(mark, Between)), None)
         if typing.get_origin(annotation) in (UnionType, typing.Union):
-            annotation = next(option for option in typing.get_args(annotation) if option is not NoneType)
+            annotation, *others = (option for option in typing.get_args(annotation) if option is not NoneType)
+            or_list = annotation is int and tuple in map(typing.get_origin, others)
         if typing.get_origin(annotation) is Literal:
             return cls(name, type(default), default, choices=typing.get_args(annotation))
         kind = typing.get_origin(annotation) or annotation or type(default)
         if kind not in (int, bool, str, tuple):
             raise MaskcError(f"parameter '{name}' must be an int, a bool, a str, a Literal or a tuple of ints")
-        return cls(name, kind, default, limits)
+        return cls(name, kind, default, limits, or_list=or_list)
 
     @property
     def range_text(self) -> str:
         if self.limits:
-            return f"from {self.limits.least} to {self.limits.most:,}"
+            return f"from {self.limits.least} to {self.limits.most:,}" + ", or a list of such" * self.or_list
         if self.choices:
             return "one of " + ", ".join(map(str, self.choices))
         return {int: "an integer", bool: "true or false", str: "text", tuple: "a list of integers"}[self.kind]
@@ -66,6 +68,9 @@ class Parameter:
             if _normal(given) not in spellings:
                 raise unknown(self.name, str(given), map(str, self.choices))
             return spellings[_normal(given)]
+        if self.or_list and (isinstance(given, list | tuple) or "," in str(given)):
+            items = given.split(",") if isinstance(given, str) else given
+            return tuple(replace(self, or_list=False, default=0).accept(item) for item in items)
         try:
             value: Any = self._convert(given)
         except (ValueError, KeyError):

@@ -61,16 +61,28 @@ def text_at(span: Span) -> str:
     return text if span.line == span.end_line and len(text) <= _LONGEST_QUOTE else ""
 
 
-def argument_spans(code: CodeType) -> dict[str, Span]:
-    """Where each argument of a function is declared, as far as its source can be read."""
+def _definition(code: CodeType) -> tuple[ast.FunctionDef | None, int]:
+    """A function's syntax, as far as its source can be read, and the number of the line before it."""
     try:
         lines, first = inspect.getsourcelines(code)
         tree = ast.parse(textwrap.dedent("".join(lines)))
     except (OSError, SyntaxError):
-        return {}
-    function = next((node for node in tree.body if isinstance(node, ast.FunctionDef)), None)
-    numbers = {argument.arg: first + argument.lineno - 1 for argument in function.args.args} if function else {}
+        return None, 0
+    return next((node for node in tree.body if isinstance(node, ast.FunctionDef)), None), first - 1
+
+
+def argument_spans(code: CodeType) -> dict[str, Span]:
+    """Where each argument of a function is declared."""
+    function, offset = _definition(code)
+    numbers = {argument.arg: offset + argument.lineno for argument in function.args.args} if function else {}
     return {name: Span(shown_name(code.co_filename), line, 1, line, 1) for name, line in numbers.items()}
+
+
+def return_place(code: CodeType) -> Place | None:
+    """The `return` that ends a function, unless it has others."""
+    function, offset = _definition(code)
+    returns = [node for node in ast.walk(function) if isinstance(node, ast.Return)] if function else []
+    return Place(shown_name(code.co_filename), offset + returns[0].lineno) if len(returns) == 1 else None
 
 
 def users_frame() -> FrameType:

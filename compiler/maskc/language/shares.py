@@ -71,6 +71,8 @@ class Shares(Hidden):
         return Shares.emit("resize", [self.node], type(self.type)(bits).resolve({}))
 
     def rotl(self, amount: Int | int) -> Shares:
+        if isinstance(amount, Hidden):
+            raise refusal("shares are rotated by a public amount; write Secret(x).rotl(amount), or rotate_by_share()")
         return self._linear("rotl", amount % self.bits if isinstance(amount, int) else amount, boolean=True)
 
     def __xor__(self, other: Shares | Int | int) -> Shares:

@@ -45,6 +45,15 @@ class Word(Hidden):
         """`bits` bits, from bit `start` on."""
         return _emit("shr", self, checked_shift(start, max(self.bits, bits)), 1 << _checked_bits(bits))
 
+    def mod(self, q: int) -> Word:
+        """Its remainder, as a word mod q."""
+        modulus = ModQ(q).resolve({}).modulus
+        return _emit("mul", self, 1, modulus) if modulus & (modulus - 1) else self.resize(modulus.bit_length() - 1)
+
+    def mulhi(self, other: Operand) -> Word:
+        """Bits 32 to 63 of the product."""
+        return _emit("mulhi", self, other, 1 << REGISTER_BITS)
+
     def rotl(self, amount: Operand) -> Word:
         return _emit("rotl", self, amount % self.bits if isinstance(amount, int) else amount, 1 << self.bits)
 
@@ -93,7 +102,7 @@ Operand = Word | Int | int
 
 def check_width(name: str, bits: int, rhs: object) -> None:
     """Refuses the operations that words of more than 32 bits lack."""
-    if bits > REGISTER_BITS and name == "mul":
+    if bits > REGISTER_BITS and name in ("mul", "mulhi"):
         raise refusal(f"a product has at most {REGISTER_BITS} bits, not {bits}; write it with shifts and sums")
     if bits > REGISTER_BITS and name in ("shl", "shr", "rotl") and not isinstance(rhs, int):
         raise refusal(f"a value of more than {REGISTER_BITS} bits is shifted and rotated only by constants")

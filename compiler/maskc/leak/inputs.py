@@ -22,7 +22,9 @@ def draw_inputs(
         rows = np.zeros((len(labels), argument.shares, argument.stride_bytes // size), f"<u{size}")
         if argument.direction != "out" and argument.encoding == "public":
             # A generator of its own keeps it equal in all traces.
-            rows[..., : argument.count] = _draw(np.random.default_rng([settings.seed, position, 1]), argument, (1,))
+            rows[..., : argument.count] = _draw(
+                np.random.default_rng([settings.seed, position, 1]), argument, (1,), argument.value_limit
+            )
         elif argument.direction != "out":
             rows[..., : argument.count] = _share(argument, settings, labels, chance)
         parts.append(rows.view(np.uint8).reshape(len(labels), -1))
@@ -30,17 +32,19 @@ def draw_inputs(
 
 
 def _draw(
-    chance: np.random.Generator, argument: Argument, shape: tuple[int, ...], repeat: bool = False
+    chance: np.random.Generator, argument: Argument, shape: tuple[int, ...], limit: int, repeat: bool = False
 ) -> NDArray[np.uint64]:
-    return chance.integers(argument.limit, size=(*shape, 1 if repeat else argument.count), dtype=np.uint64)
+    return chance.integers(limit, size=(*shape, 1 if repeat else argument.count), dtype=np.uint64)
 
 
 def _share(
     argument: Argument, settings: Settings, labels: NDArray[np.uint16], chance: np.random.Generator
 ) -> NDArray[np.uint64]:
-    if settings.fixed >= argument.limit:
-        raise MaskcError(f"the fixed secret must be below {argument.limit}, as '{argument.name}' is")
-    shares = _draw(chance, argument, (len(labels), argument.shares), settings.repeat)
+    if settings.fixed >= argument.value_limit:
+        raise MaskcError(f"the fixed secret must be below {argument.value_limit}, as '{argument.name}' is")
+    shares = _draw(chance, argument, (len(labels), argument.shares), argument.limit, settings.repeat)
+    if argument.below:
+        shares[:, 0] = _draw(chance, argument, (len(labels),), argument.below, settings.repeat)
     shares[labels == FIXED, 0] = settings.fixed
     if not settings.masks:
         shares[:, 1:] = 0

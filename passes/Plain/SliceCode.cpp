@@ -1,180 +1,10 @@
-//===- Slicer.cpp - Rewrites one loop to work on strips of 32 turns -------===//
+//===- SliceCode.cpp - Builds the strips that the plan describes ----------===//
 
 #include "passes/Plain/Slicer.h"
-
-#include "passes/Plain/Costs.h"
 #include "passes/Plain/Transpose.h"
 
 using namespace maskc;
 using namespace maskc::mask;
-
-static Values valuesReadBy(Operation *op) {
-  llvm::SetVector<Value> values(op->operand_begin(), op->operand_end());
-  getUsedValuesDefinedAbove(op->getRegions(), values);
-  return Values(values.getArrayRef());
-}
-
-static bool isStore(Operation *op) { return isa<memref::StoreOp, StoreWordOp>(op); }
-
-//===----------------------------------------------------------------------===//
-// The plan
-//===----------------------------------------------------------------------===//
-
-Slicer::Slicer(scf::ForOp loop)
-    : loop(loop), body(loop.getBody()), turns(loop.getStaticTripCount()->getZExtValue()) {
-  chooseSliced();
-  if (sliced.empty()) {
-    obstacle = "it has no Boolean gadget";
-    return;
-  }
-  assignStages();
-  planCrossings();
-}
-
-/// Each stage that needs it does it again.
-bool Slicer::isRepeated(Operation *op) const {
-  return isa<memref::LoadOp, LoadWordOp, UnpackOp, LiteralOp>(op) ||
-         (!op->getNumRegions() && isPure(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
-          (op->hasTrait<OpTrait::ConstantLike>() || llvm::none_of(op->getResultTypes(), isSecret)));
-}
-
-/// Whether the 32 elements that `op` moves in a strip are whole words.
-bool Slicer::isDirect(Operation *op) const {
-  std::optional<Access> access = op ? Access::of(op) : std::nullopt;
-  if (!access || op->getBlock() != body || turns % kLanes ||
-      access->bytes != elementBytes(cast<MemRefType>(access->array.getType())))
-    return false;
-  Affine index = affineOf(access->index);
-  Value counter = body->getArgument(0);
-  if (index.terms.lookup(counter) != 1)
-    return false;
-  index.terms.erase(counter);
-  index.add(affineOf(loop->getOperand(0)), 1);
-  auto isAligned = [&](int64_t elements) { return elements * access->bytes % 4 == 0; };
-  return isAligned(index.constant) && llvm::all_of(index.terms, [&](auto term) {
-           return !isInside(term.first) && isAligned(term.second);
-         });
-}
-
-/// The gadgets, and the linear work that leads to them or from them.
-void Slicer::chooseSliced() {
-  auto isSlicedOp = [&](Operation *op) { return sliced.contains(op); };
-  for (Operation &op : llvm::reverse(*body))
-    if (PlaneCircuit::supports(&op) && (!isPure(&op) || llvm::any_of(op.getUsers(), isSlicedOp)))
-      sliced.insert(&op);
-  for (Operation &op : *body) {
-    auto follows = [&](Value value) {
-      return isSliced(value) && !isRepeated(value.getDefiningOp());
-    };
-    if (PlaneCircuit::supports(&op) && llvm::any_of(op.getOperands(), follows))
-      sliced.insert(&op);
-    if (sliced.contains(&op))
-      anySharing = op.getResult(0).getType();
-  }
-}
-
-void Slicer::assignStages() {
-  for (Operation &op : body->without_terminator()) {
-    unsigned stage = 0;
-    for (Value value : valuesReadBy(&op))
-      stage = std::max(stage, stageOf(value));
-    if (!(isRepeated(&op) && stage == 0) && stage % 2 != sliced.contains(&op))
-      ++stage;
-    stages[&op] = stage;
-    lastStage = std::max(lastStage, stage);
-  }
-  // Stores come last, so that a load may be repeated in any stage.
-  lastStage += lastStage % 2;
-  for (Operation &op : *body)
-    if (isStore(&op))
-      stages[&op] = lastStage;
-}
-
-Planes Slicer::planesOf(Value value) {
-  if (!isa<SharingType>(value.getType()))
-    return {};
-  if (auto known = planes.find(value); known != planes.end())
-    return known->second;
-  Operation *op = value.getDefiningOp();
-  Planes own;
-  if (isa_and_present<LiteralOp>(op)) {
-    own = circuit.apply(op, {});
-  } else {
-    for (unsigned bit = 0; bit < bitsOf(value.getType()); ++bit)
-      own.push_back(circuit.input(inputs.size(), bit, allSharesOf(value.getType())));
-    inputs.push_back({value, isDirect(op) ? op : nullptr});
-  }
-  return planes[value] = own;
-}
-
-/// Sees to it that the loop over the lanes in `stage` can have `value`.
-void Slicer::planLaneUse(Value value, unsigned stage) {
-  Operation *op = value.getDefiningOp();
-  if (!op || !isInside(value))
-    return;
-  if (isRepeated(op)) {
-    if (visited.insert({op, stage}).second)
-      for (Value operand : op->getOperands())
-        planLaneUse(operand, stage);
-  } else if (stageOf(value) != stage) {
-    if (!isa<SharingType>(value.getType()))
-      obstacle = "a value that is no sharing is needed on both sides of a Boolean gadget";
-    if (laneArrays.try_emplace(value).second && isSliced(value))
-      outputs.push_back({value});
-  }
-}
-
-void Slicer::planCrossings() {
-  for (Operation &op : body->without_terminator()) {
-    if (sliced.contains(&op)) {
-      auto operands =
-          llvm::map_to_vector<2>(op.getOperands(), [&](Value v) { return planesOf(v); });
-      planes[op.getResult(0)] = circuit.apply(&op, operands);
-    } else if (isStore(&op) && isSliced(op.getOperand(0)) && isDirect(&op)) {
-      outputs.push_back({op.getOperand(0), &op});
-    } else if (!isRepeated(&op)) {
-      for (Value value : valuesReadBy(&op))
-        planLaneUse(value, stages[&op]);
-    }
-  }
-  for (const Crossing &output : outputs)
-    circuit.require(planes[output.value]);
-  for (auto [number, input] : llvm::enumerate(inputs)) {
-    if (!input.direct && circuit.requiredOf(number)) {
-      planLaneUse(input.value, stageOf(input.value));
-      laneArrays.try_emplace(input.value);
-    }
-  }
-  for (const Crossing &crossing : llvm::concat<Crossing>(inputs, outputs))
-    if (crossing.direct)
-      narrowest = std::min(narrowest, 8 * Access::of(crossing.direct)->bytes);
-}
-
-uint64_t Slicer::costBefore() const {
-  uint64_t cost = 0;
-  for (Operation *op : sliced) {
-    unsigned shares = llvm::popcount(sharesAmong(op));
-    unsigned bits = bitsOf((op->getNumOperands() ? op->getOperand(0) : op->getResult(0)).getType());
-    if (!isPure(op))
-      cost += isa<SecAddOp, SecLessOp>(op) ? costOfAdder(shares, bits) : costOfGate(shares, bits);
-  }
-  return cost * turns;
-}
-
-uint64_t Slicer::costAfter() const {
-  // For each share: three bits of a transposition, or eight lanes of an array, cost as much as a
-  // unit.
-  uint64_t bits = 0;
-  for (const Crossing &crossing : llvm::concat<const Crossing>(inputs, outputs))
-    bits += std::max(8U, bitsOf(crossing.value.getType()));
-  uint64_t shares = sharingIn(anySharing).getShares();
-  return llvm::divideCeil(turns, kLanes) * (circuit.cost() + shares * bits / 3) +
-         turns * shares * laneArrays.size() / 8;
-}
-
-//===----------------------------------------------------------------------===//
-// The code
-//===----------------------------------------------------------------------===//
 
 Value Slicer::newArray(SharingBuilder &b, int64_t elements, unsigned bits) const {
   OpBuilder::InsertionGuard guard(b);
@@ -296,6 +126,13 @@ static uint64_t presentAmong(const Planes &planes) {
   return bits;
 }
 
+Value Slicer::buildPlane(SharingBuilder &b, Plane plane) {
+  return circuit.build(b, plane, [&](unsigned source, unsigned bit) -> Value {
+    const Crossing &input = inputs[source];
+    return memref::LoadOp::create(b, input.value.getLoc(), input.planes, b.index(bit));
+  });
+}
+
 void Slicer::buildPlanes(SharingBuilder &b, unsigned stage) {
   for (auto [number, input] : llvm::enumerate(inputs)) {
     if (uint64_t bits = circuit.requiredOf(number); bits && stageOf(input.value) + 1 == stage) {
@@ -303,26 +140,74 @@ void Slicer::buildPlanes(SharingBuilder &b, unsigned stage) {
       transpose(b, input, /*toPlanes=*/true, bits);
     }
   }
-  auto load = [&](unsigned source, unsigned bit) -> Value {
-    return memref::LoadOp::create(b, inputs[source].value.getLoc(), inputs[source].planes,
-                                  b.index(bit));
-  };
   for (Crossing &output : outputs) {
     if (std::max(stageOf(output.value), 1U) != stage)
       continue;
     output.planes = newArray(b, bitsOf(output.value.getType()), kRegisterBits);
     for (auto [bit, plane] : llvm::enumerate(planes[output.value]))
       if (plane)
-        memref::StoreOp::create(b, circuit.build(b, plane, load), output.planes,
+        memref::StoreOp::create(b, buildPlane(b, plane), output.planes,
                                 b.index(static_cast<int64_t>(bit)));
     if (!output.direct)
       transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]));
   }
 }
 
+static Value fold(SharingBuilder &b, Operation *like, Value lhs, Value rhs) {
+  return isa<XorOp>(like) ? b.bitXor(lhs, rhs) : b.bitAnd(lhs, rhs, allSharesOf(lhs.getType()));
+}
+
+/// The planes that the next strip starts from.
+Values Slicer::buildReductions(SharingBuilder &b) {
+  Values next;
+  for (auto [op, term] : reductions) {
+    for (Plane plane : planes[term]) {
+      Value own = buildPlane(b, plane);
+      b.setLoc(op->getLoc());
+      if (turns % kLanes) {
+        // Such a loop has only arrays of lanes, so lane i is bit i. The idle ones must change
+        // nothing.
+        Value idle =
+            arith::SubIOp::create(b, b.constant(kLanes), b.castPublic(length, b.getI32Type()));
+        Value busy = arith::ShRUIOp::create(b, b.constant(~0U), idle);
+        own = AndOp::create(b, own, busy);
+        if (isa<SecAndOp>(op))
+          own = b.bitXor(own, arith::XOrIOp::create(b, busy, b.constant(~0U)));
+      }
+      next.push_back(fold(b, op, strips.getRegionIterArg(next.size()), own));
+    }
+  }
+  return next;
+}
+
+/// The results of the loop.
+Values Slicer::foldLanes(SharingBuilder &b) {
+  Values results;
+  auto plane = strips.result_begin();
+  for (auto [reduction, first] : llvm::zip(reductions, loop.getInitArgs())) {
+    b.setLoc(reduction.op->getLoc());
+    unsigned bits = bitsOf(first.getType());
+    Value whole;
+    for (unsigned bit = 0; bit < bits; ++bit) {
+      Value lanes = *plane++;
+      for (unsigned half = kLanes / 2; half; half /= 2)
+        lanes = fold(b, reduction.op, lanes, b.shiftRight(lanes, half));
+      Value placed = b.shiftLeft(b.sized(b.sized(lanes, 1), bits), bit);
+      whole = whole ? b.bitXor(whole, placed) : placed;
+    }
+    results.push_back(fold(b, reduction.op, first, whole));
+  }
+  return results;
+}
+
 void Slicer::rewrite() {
   SharingBuilder b(loop, anySharing);
-  strips = scf::ForOp::create(b, b.index(0), b.index(llvm::divideCeil(turns, kLanes)), b.index(1));
+  Values neutral;
+  for (auto [op, term] : reductions)
+    neutral.append(bitsOf(term.getType()),
+                   b.literal(isa<XorOp>(op) ? 0 : lowBits(kLanes), b.boolean(kLanes)));
+  strips = scf::ForOp::create(b, b.index(0), b.index(llvm::divideCeil(turns, kLanes)), b.index(1),
+                              neutral);
   b.setInsertionPointToStart(strips.getBody());
   Value done = arith::MulIOp::create(b, strips.getInductionVar(), b.index(kLanes));
   start = arith::AddIOp::create(b, done, b.index(affineOf(loop.getLowerBound()).constant));
@@ -339,5 +224,9 @@ void Slicer::rewrite() {
   for (const Crossing &output : outputs)
     if (output.direct)
       transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]));
+  if (!reductions.empty())
+    scf::YieldOp::create(b, buildReductions(b));
+  b.setInsertionPointAfter(strips);
+  loop.replaceAllUsesWith(foldLanes(b));
   loop.erase();
 }
