@@ -23,7 +23,8 @@ Claim LeafProver::prove(const Leaf &leaf) {
   std::string transcript = leaf.transcript(seen.sources);
   if (transcripts.insert(transcript).second) {
     proveAnew(leaf, wanted);
-    if ((transcriptBytes += transcript.size()) > kMostTranscriptBytes) {
+    transcriptBytes += transcript.size();
+    if (transcriptBytes > kMostTranscriptBytes) {
       transcripts.clear();
       transcriptBytes = 0;
     }

@@ -16,9 +16,11 @@ struct Sum {
 
   void add(const Sum &other, uint32_t factor) {
     constant += other.constant * factor;
-    for (auto [term, multiple] : other.terms)
-      if ((terms[term] += multiple * factor) == 0)
+    for (auto [term, multiple] : other.terms) {
+      terms[term] += multiple * factor;
+      if (terms[term] == 0)
         terms.erase(term);
+    }
   }
 
   bool operator==(const Sum &) const = default;

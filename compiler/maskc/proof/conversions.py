@@ -26,7 +26,7 @@ def check_conversions(kinds: list[str], order: int, limits: Limits, cache: Path 
     citation: dict[str, Any] = {"theorem": THEOREM, "types": [_SMALL[kind] for kind in kinds], "checked_order": 0}
     for own_order in range(1, order + 1):
         for type_ in citation["types"]:
-            # What is cached needs no time to speak of, but does need some.
+            # Even after the deadline, a proof that is in the cache counts.
             seconds = max(deadline - time.monotonic(), 0.5)
             verdict = _prove_whole(type_, own_order, replace(limits, seconds=seconds), cache)
             if verdict["verdict"] == "leak":
