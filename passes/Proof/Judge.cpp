@@ -117,6 +117,40 @@ struct Shape {
 
 } // namespace
 
+/// In code that only combines bits of one position, two positions say the same if the same words
+/// reach up to them and the constants agree there. Gives the code with one position of each kind.
+static std::optional<Tuple> distinctPositions(const Tuple &tuple) {
+  SmallVector<uint64_t> kinds{~uint64_t{0}};
+  auto splitBy = [&](uint64_t positions) {
+    for (size_t index = 0, before = kinds.size(); index < before; ++index)
+      if (uint64_t rest = kinds[index] & ~positions; rest && rest != kinds[index]) {
+        kinds[index] &= positions;
+        kinds.push_back(rest);
+      }
+  };
+  for (NodeId id : tuple.cone()) {
+    const Node &node = tuple.graph[id];
+    if (node.modulus || node.kind == Node::Lookup ||
+        (node.kind == Node::Binary && node.opcode > Opcode::Xor))
+      return std::nullopt;
+    splitBy(mask::lowBits(node.bits));
+    if (node.kind == Node::Constant)
+      splitBy(node.value);
+  }
+  auto kept =
+      llvm::map_to_vector(kinds, [](uint64_t kind) -> unsigned { return llvm::countr_zero(kind); });
+  llvm::sort(kept);
+  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
+    node.bits = llvm::lower_bound(kept, node.bits) - kept.begin();
+    if (node.kind != Node::Constant)
+      return graph.add(node);
+    uint64_t value = 0;
+    for (auto [bit, position] : llvm::enumerate(kept))
+      value |= (node.value >> position & 1) << bit;
+    return graph.constant(value, node.bits);
+  });
+}
+
 Judgement Judge::enumerate(const Tuple &tuple, const Allowance &allowance) {
   Dependence dependence = enumerator.dependenceOf(tuple);
   Needs possible(circuit, allowance), certain(circuit, allowance);
@@ -146,6 +180,10 @@ bool Judge::simplifies(Tuple &tuple, const Allowance &allowance) const {
 
 Judgement Judge::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance) {
   Shape shape(tuple);
+  // A witness must be in the words' own bits, so this may only confirm.
+  if (std::optional<Tuple> fewer = shape.isBitwise ? std::nullopt : distinctPositions(tuple))
+    if (enumerate(*fewer, allowance).kind == Judgement::Secure)
+      return {Judgement::Secure};
   Judgement judgement = enumerate(shape.isBitwise ? shape.narrowed(tuple, 1) : tuple, allowance);
   if (judgement.kind != Judgement::Unknown || !shape.isGeneric || shape.isBitwise)
     return judgement;

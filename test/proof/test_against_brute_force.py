@@ -6,7 +6,7 @@ import random
 import pytest
 
 from proof.brute_force import BruteForce
-from proof.circuits import builtin, debraize, engine_verdict, mutants, random_circuit
+from proof.circuits import Circuit, builtin, debraize, engine_verdict, mutants, random_circuit
 
 SEEDS = int(os.environ.get("MASKC_SEEDS", "24"))
 PROPERTIES = ("probing", "ni", "sni", "pini")
@@ -47,6 +47,18 @@ def test_known_gadgets(name, failures):
 def test_the_published_flaw():
     assert "probing" in compare(debraize(fixed=False))
     assert "probing" not in compare(debraize(fixed=True))
+
+
+@pytest.mark.parametrize("constant", range(8))
+@pytest.mark.parametrize("mask_bits", [1, 2, 3])
+def test_a_leak_in_any_one_position(mask_bits, constant):
+    """The shares meet wherever the constant has a 1, and the mask covers only the low positions."""
+    c = Circuit(2, [("bool", 3)])
+    first, second = c.sharing(0)
+    masked = c.add("xor", first, c.add("random", bits=mask_bits))
+    c.add("and", c.add("and", masked, c.add("constant", bits=3, value=constant)), second)
+    c.output = (first, second)
+    assert ("ni" in compare(c)) == (constant >> mask_bits != 0)
 
 
 @pytest.mark.parametrize("batch", range(4))
