@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from maskc import SNI, Between, Bool, ModQ, Rng, Shares, Word, domain, embed, gadget
+from maskc import SNI, Between, Bool, Mod2k, ModQ, Rng, Shares, Word, domain, embed, gadget
 
 Coins = Annotated[Shares, Bool("kappa")]
 
@@ -53,4 +53,4 @@ def cbd(
         product = twice_the_product(y1_j, y2_j, w1, z1, r)
         with domain():
             A2 = ((A2 + x2_j) - y2_j) + product
-    return Shares([A1, A2], type(ModQ(q).resolve({})))
+    return Shares([A1, A2], ModQ if A1.is_residue else Mod2k)

@@ -199,6 +199,15 @@ void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after)
   if (all.size() < 2)
     return;
   auto words = llvm::map_to_vector<8>(all, [](const Held &held) { return held.word; });
+  // Shares of one index may meet anywhere. They need not become inputs of the leaf for that.
+  auto isOfOneIndex = [&](const Word &word) {
+    return word.kind == Word::Shared && word.share == words.front().share;
+  };
+  if (leaf && !leaf->isAlone && llvm::all_of(words, isOfOneIndex)) {
+    for (const Word &word : words)
+      noteJoin(words.front(), word);
+    return;
+  }
   if (admitsAll(words))
     return leaf->recordMeeting(words, {state, all.front(), all.back()});
   for (size_t second = std::max<size_t>(olds, 1); second < all.size(); ++second)

@@ -30,13 +30,17 @@ std::optional<unsigned> m4::domainOf(Operation *op) {
   return number ? std::optional<unsigned>(number.getInt()) : std::nullopt;
 }
 
+static bool isCopy(Operation *op) {
+  auto move = dyn_cast<MovOp>(op);
+  return isa<SpillOp, ReloadOp>(op) || (move && !move.getShift());
+}
+
 /// Looks through the allocator's copies.
 Value Labels::originalOf(Value value) {
   while (Operation *op = value.getDefiningOp()) {
     if (Attribute number = op->getAttr(kFetchAttr))
       return fetches.try_emplace(number, value).first->second;
-    auto move = dyn_cast<MovOp>(op);
-    if (!isa<SpillOp, ReloadOp>(op) && (!move || move.getShift()))
+    if (!isCopy(op))
       break;
     value = op->getOperand(0);
   }
@@ -44,7 +48,14 @@ Value Labels::originalOf(Value value) {
 }
 
 Labels::Labels(FuncOp function) {
+  bool isInLeaf = false;
   function.walk([&](Operation *op) {
+    if (auto hint = dyn_cast<HintOp>(op); hint && hint.getKind() != HintKind::Output)
+      isInLeaf = hint.getKind() == HintKind::Begin;
+    if (isInLeaf)
+      inLeaves.insert(op);
+    if (std::optional<unsigned> domain = domainOf(op); domain && isInLeaf)
+      domainsOfLeaves.insert(*domain);
     if (op->hasAttr(kFetchAttr))
       originalOf(op->getResult(0));
     if (std::optional<unsigned> domain = domainOf(op))
@@ -123,6 +134,11 @@ void Labels::labelInstruction(Operation *op) {
     label = label.meet(of(operand));
     if (of(operand).isSecret())
       secrets.insert(originalOf(operand));
+  }
+  // A leaf is proved on what it reads, and knows nothing of what other code makes of that.
+  if (!inLeaves.contains(op) && !isCopy(op)) {
+    llvm::erase_if(label.groups, [&](unsigned group) { return domainsOfLeaves.contains(group); });
+    isSource |= label.isSecret() && !label.inAny();
   }
   if (op->hasAttr(kAnewAttr) && label.isSecret()) {
     label = Label::opaque();

@@ -62,6 +62,8 @@ private:
   DenseMap<const void *, unsigned> ownGroups;
   /// An operation that runs once for each new instance of the group.
   DenseMap<unsigned, Operation *> scopes;
+  DenseSet<Operation *> inLeaves;
+  DenseSet<unsigned> domainsOfLeaves;
   unsigned nextGroup = 0;
 };
 

@@ -74,6 +74,16 @@ void Array::storeWord(uint64_t number, unsigned row, NodeId word) {
   }
 }
 
+void Array::passOnTheRest() {
+  uint64_t untouched = 0;
+  while (elements.contains(untouched))
+    ++untouched;
+  if (std::cmp_less(untouched, type().getNumElements()))
+    element(untouched);
+  for (uint64_t index : llvm::make_first_range(elements))
+    written.insert(index);
+}
+
 std::vector<Sharing> Array::writtenSharings() const {
   std::vector<Sharing> sharings;
   if (SharingType sharing = sharingIn(type()))

@@ -31,6 +31,9 @@ public:
   void storeWord(uint64_t number, unsigned row, NodeId word);
 
   std::vector<Sharing> writtenSharings() const;
+  /// Makes outputs of what was given and is left as it was: all that was read, and one other
+  /// element.
+  void passOnTheRest();
 
 private:
   std::string nameOfElement(uint64_t index) const;

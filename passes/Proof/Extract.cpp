@@ -40,8 +40,12 @@ public:
       bindArray(argument, directionOf(function, argument.getArgNumber()) == "out" ? Array::Zeros
                                                                                   : Array::Given);
     size_t arguments = arrays.size();
-    if (succeeded(runBlock(function.front())))
-      finish(arguments, {});
+    if (failed(runBlock(function.front())))
+      return;
+    for (BlockArgument argument : function.getArguments())
+      if (directionOf(function, argument.getArgNumber()) == "inout")
+        bindings[argument].array->passOnTheRest();
+    finish(arguments, {});
   }
 
   void runLeaf(LeafOp leaf) {

@@ -1,12 +1,12 @@
 //===- Inline.cpp - Keep shares out of calls ------------------------------===//
 // Requires: a checked source.
 // Ensures:  each remaining call passes only arrays and public values, and returns nothing; code
-//           that handles shares one by one is inside a mask.leaf with its function's claim. What a
+//           that handles shares one by one is inside a mask.leaf (WrapLeaves.h). What a
 //           function says about slicing and refreshing stands on the loops and gadgets concerned.
 
 #include "passes/Passes.h"
+#include "passes/Sharing/WrapLeaves.h"
 #include "passes/Support/Effects.h"
-#include "passes/Support/WordBuilder.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_INLINE
@@ -14,38 +14,6 @@ namespace maskc {
 
 namespace {
 using namespace mask;
-
-bool handlesShares(func::FuncOp function) {
-  auto visit = [](Operation *op) {
-    if (isa<LeafOp, SharewiseOp>(op))
-      return WalkResult::skip();
-    return isa<PackOp, UnpackOp, RowOp, DomainOp>(op) ? WalkResult::interrupt()
-                                                      : WalkResult::advance();
-  };
-  return function.walk<WalkOrder::PreOrder>(visit).wasInterrupted();
-}
-
-void wrapInLeaf(func::FuncOp function) {
-  Block &body = function.front();
-  Operation *terminator = body.getTerminator();
-  WordBuilder b(terminator);
-  b.setLoc(function.getLoc());
-  Values words = b.leaf(claimOf(function), /*builtin=*/false, [&] {
-    b.getBlock()->getOperations().splice(b.getBlock()->end(), body.getOperations(), body.begin(),
-                                         terminator->getIterator());
-    Values yielded;
-    for (Value result : terminator->getOperands())
-      llvm::append_range(yielded, sharingIn(result.getType()) ? b.unpack(result) : Values{result});
-    return yielded;
-  });
-  ArrayRef<Value> rest = words;
-  for (OpOperand &result : terminator->getOpOperands()) {
-    SharingType sharing = sharingIn(result.get().getType());
-    ArrayRef<Value> own = rest.take_front(sharing ? sharing.getShares() : 1);
-    result.set(sharing ? b.pack(sharing, own) : own.front());
-    rest = rest.drop_front(own.size());
-  }
-}
 
 bool passesValuesInRegisters(func::FuncOp function) {
   return function.getNumResults() ||
@@ -83,9 +51,7 @@ struct Inline : impl::InlineBase<Inline> {
     finished.clear();
     module.walk([&](func::CallOp call) { ++calls[calleeOf(call)]; });
     auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
-    for (func::FuncOp function : functions)
-      if (handlesShares(function))
-        wrapInLeaf(function);
+    llvm::for_each(functions, wrapLeaves);
     for (func::FuncOp function : functions)
       inlineInto(function);
     for (func::FuncOp function : functions)
