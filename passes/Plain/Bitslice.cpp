@@ -19,7 +19,7 @@ constexpr uint64_t kLargestUnaskedCircuit = 1500;
 
 bool isCandidate(scf::ForOp loop) {
   auto wish = loop->getAttrOfType<BoolAttr>(kSlicedAttr);
-  return wish ? wish.getValue() : loop->hasAttr(kPlainAttr);
+  return wish ? wish.getValue() : loop->hasAttr(kPlainAttr) && loop.getStaticTripCount() != 1;
 }
 
 bool hasGadget(scf::ForOp loop) {

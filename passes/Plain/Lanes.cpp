@@ -111,6 +111,27 @@ bool mask::absorbNextLoop(scf::ForOp loop) {
   return true;
 }
 
+/// After forwarding, no load follows a store of its element.
+static void mergeLoads(scf::ForOp loop) {
+  SmallVector<Access> loads;
+  for (const Access &load : accessesIn(loop)) {
+    if (load.writes || load.op->getParentOp() != loop)
+      continue;
+    auto *first = llvm::find_if(loads, [&](const Access &earlier) {
+      Affine distance = affineOf(load.index);
+      distance.add(affineOf(earlier.index), -1);
+      return earlier.array == load.array && earlier.op->getName() == load.op->getName() &&
+             distance.terms.empty() && distance.constant == 0;
+    });
+    if (first == loads.end()) {
+      loads.push_back(load);
+    } else {
+      load.op->replaceAllUsesWith(first->op);
+      load.op->erase();
+    }
+  }
+}
+
 void mask::forwardStores(scf::ForOp loop) {
   SmallVector<Access> stores;
   for (const Access &access : accessesIn(loop)) {
@@ -135,4 +156,5 @@ void mask::forwardStores(scf::ForOp loop) {
     if (local.use_empty())
       local.erase();
   }
+  mergeLoads(loop);
 }

@@ -16,7 +16,8 @@ std::string whyNotLanes(scf::ForOp loop);
 /// Both take a loop whose turns are independent.
 /// Joins the next loop to it, if that reads what it writes and the turns stay independent.
 bool absorbNextLoop(scf::ForOp loop);
-/// Replaces each load of what the turn has stored, and drops the stores that nothing will see.
+/// Replaces each load of what the turn has stored or loaded, and drops the stores that nothing will
+/// see.
 void forwardStores(scf::ForOp loop);
 
 } // namespace maskc::mask

@@ -8,7 +8,10 @@ using namespace maskc::mask;
 
 Value Slicer::newArray(SharingBuilder &b, int64_t elements, unsigned bits) const {
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPoint(strips);
+  // In a short last strip, an idle lane must not recombine a value with the masks of the strip
+  // before.
+  if (turns % kLanes == 0)
+    b.setInsertionPoint(strips);
   return memref::AllocaOp::create(b, MemRefType::get({elements}, b.boolean(bits)));
 }
 

@@ -4,6 +4,8 @@
 
 #include "passes/Proof/Distribution.h"
 
+#include "llvm/ADT/BitVector.h"
+
 #include <random>
 
 using namespace maskc;
@@ -61,6 +63,76 @@ Part::Part(const Graph &graph, const Gates &whole, ArrayRef<Bit> wanted) {
   }
   outputs = llvm::map_to_vector<32>(wanted, renumbered);
   conditions = llvm::map_to_vector<32>(ranges, renumbered);
+  isAffine = findIsAffine();
+}
+
+/// No product has a random bit behind both its operands. With few such bits, counting is as fast.
+bool Part::findIsAffine() const {
+  if (randoms.size() < kAffineBits || randoms.size() + fixed.size() >= 60 || !conditions.empty())
+    return false;
+  llvm::BitVector isRandom(gates.size());
+  for (uint32_t gate : randoms)
+    isRandom.set(gate);
+  for (size_t number = 1; number < gates.size(); ++number) {
+    const Gate &gate = gates[number];
+    if (gate.kind == Gate::And && isRandom[gate.lhs / 2] && isRandom[gate.rhs / 2])
+      return false;
+    if (gate.kind != Gate::Input)
+      isRandom[number] = isRandom[gate.lhs / 2] || isRandom[gate.rhs / 2];
+  }
+  return true;
+}
+
+static uint64_t read(ArrayRef<uint64_t> planes, Bit bit) {
+  return planes[bit / 2] ^ -uint64_t{bit % 2};
+}
+
+std::array<uint64_t, 64> Part::evaluate(MutableArrayRef<uint64_t> planes, unsigned lanes) const {
+  for (size_t number = 1; number < gates.size(); ++number)
+    if (const Gate &gate = gates[number]; gate.kind != Gate::Input)
+      planes[number] = gate.kind == Gate::And ? read(planes, gate.lhs) & read(planes, gate.rhs)
+                                              : read(planes, gate.lhs) ^ read(planes, gate.rhs);
+  std::array<uint64_t, 64> values{};
+  for (Bit output : outputs)
+    for (uint64_t bits = read(planes, output), lane = 0; lane < lanes; ++lane)
+      values[lane] = values[lane] << 1 | (bits >> lane & 1);
+  return values;
+}
+
+std::optional<std::vector<uint32_t>>
+Part::classifySpaces(uint64_t count, unsigned shift, const Budget &budget,
+                     function_ref<uint64_t(size_t, uint64_t)> plane) const {
+  // Point 0 has no random bit set, and each other point has one.
+  std::vector<uint64_t> planes(gates.size()), space;
+  for (auto [position, gate] : llvm::enumerate(randoms))
+    planes[gate] = uint64_t{2} << position;
+  std::map<std::vector<uint64_t>, uint32_t> numbers{{{}, kImpossible}};
+  std::vector<uint32_t> classes;
+  for (uint64_t assignment = 0; assignment < count; ++assignment) {
+    if (assignment % 4096 == 0 && assignment && budget.isSpent())
+      return std::nullopt;
+    for (auto [index, bit] : llvm::enumerate(fixed))
+      planes[bit.gate] = plane(index, assignment << shift);
+    std::array<uint64_t, 64> values = evaluate(planes, randoms.size() + 1);
+    // The reduced basis and the least point are the same for equal spaces.
+    auto least = [&](uint64_t value) {
+      for (uint64_t direction : space)
+        value = std::min(value, value ^ direction);
+      return value;
+    };
+    space.clear();
+    for (uint64_t value : ArrayRef(values).slice(1, randoms.size())) {
+      if (uint64_t direction = least(value ^ values[0])) {
+        for (uint64_t &earlier : space)
+          earlier = std::min(earlier, earlier ^ direction);
+        space.push_back(direction);
+      }
+    }
+    llvm::sort(space);
+    space.push_back(least(values[0]));
+    classes.push_back(numbers.try_emplace(space, numbers.size()).first->second);
+  }
+  return classes;
 }
 
 std::vector<uint32_t> Part::key() const {
@@ -79,8 +151,9 @@ std::vector<uint32_t> Part::key() const {
 std::optional<std::vector<uint32_t>>
 Part::classify(uint64_t count, unsigned shift, const Budget &budget,
                function_ref<uint64_t(size_t, uint64_t)> plane) const {
+  if (isAffine)
+    return classifySpaces(count, shift, budget, plane);
   std::vector<uint64_t> planes(gates.size()), outcomes;
-  auto read = [&](Bit bit) { return planes[bit / 2] ^ -uint64_t{bit % 2}; };
   std::map<std::vector<uint64_t>, uint32_t> numbers{{{}, kImpossible}};
   std::vector<uint32_t> classes;
   for (uint64_t start = 0, points = count << shift; start < points; start += 64) {
@@ -90,18 +163,10 @@ Part::classify(uint64_t count, unsigned shift, const Budget &budget,
       planes[gate] = planeOf(position, start);
     for (auto [index, bit] : llvm::enumerate(fixed))
       planes[bit.gate] = plane(index, start);
-    for (size_t number = 1; number < gates.size(); ++number)
-      if (const Gate &gate = gates[number]; gate.kind != Gate::Input)
-        planes[number] = gate.kind == Gate::And ? read(gate.lhs) & read(gate.rhs)
-                                                : read(gate.lhs) ^ read(gate.rhs);
-
+    std::array<uint64_t, 64> values = evaluate(planes, 64);
     uint64_t possible = ~uint64_t{0};
     for (Bit condition : conditions)
-      possible &= read(condition);
-    std::array<uint64_t, 64> values{};
-    for (Bit output : outputs)
-      for (uint64_t bits = read(output), lane = 0; lane < 64; ++lane)
-        values[lane] = values[lane] << 1 | (bits >> lane & 1);
+      possible &= read(planes, condition);
     for (uint64_t lane = 0; lane < 64 && start + lane < points; ++lane) {
       if (possible >> lane & 1)
         outcomes.push_back(values[lane]);

@@ -26,8 +26,9 @@ public:
   /// The variables that are not random, in the order that assignments use.
   NodeIds variables;
 
-  size_t randomBits() const { return randoms.size(); }
-  size_t totalBits() const { return randoms.size() + fixed.size(); }
+  /// The logarithm of the work for one assignment, and for all.
+  size_t randomBits() const { return isAffine ? kAffineBits : randoms.size(); }
+  size_t totalBits() const { return randomBits() + fixed.size(); }
   std::vector<uint32_t> key() const;
 
   /// One contrast for each variable that the distribution depends on, unless the time runs out.
@@ -45,8 +46,19 @@ private:
   std::optional<std::vector<uint32_t>>
   classify(uint64_t count, unsigned shift, const Budget &budget,
            function_ref<uint64_t(size_t, uint64_t)> plane) const;
+  /// The same, where each distribution is uniform on an affine space: one pass finds that.
+  std::optional<std::vector<uint32_t>>
+  classifySpaces(uint64_t count, unsigned shift, const Budget &budget,
+                 function_ref<uint64_t(size_t, uint64_t)> plane) const;
+  bool findIsAffine() const;
+  /// Computes all gates from the planes of the inputs, and gives the outputs in each of `lanes`
+  /// points.
+  std::array<uint64_t, 64> evaluate(MutableArrayRef<uint64_t> planes, unsigned lanes) const;
   Assignment assignmentOf(uint64_t fixedBits) const;
 
+  static constexpr size_t kAffineBits = 6;
+
+  bool isAffine = false;
   std::vector<Gate> gates;
   SmallVector<uint32_t> randoms;
   SmallVector<FixedBit> fixed;

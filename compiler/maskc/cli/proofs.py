@@ -9,7 +9,6 @@ from pathlib import Path
 from maskc.cli.report import Report
 from maskc.cli.subjects import build_of, is_build_folder, model_of, options_of, program_of
 from maskc.driver.models import resolve_model
-from maskc.driver.relink import require_linked
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.proof.binary import Origin, check_binary_or_smaller, worst
 from maskc.proof.cache import cache_folder
@@ -36,8 +35,6 @@ def verify_command(arguments: Namespace) -> Report:
         # The source has its verdict already, and the build is thrown away.
         arguments.allow_insecure = True
         with build_of(arguments) as (folder, manifest):
-            if is_build_folder(arguments.source):
-                require_linked(folder, manifest)
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
             origin = Origin(not is_build_folder(arguments.source), **for_binary)
             verdict["binary"] = check_binary_or_smaller(

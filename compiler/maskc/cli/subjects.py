@@ -13,6 +13,7 @@ from maskc.driver.models import resolve_model
 from maskc.driver.options import DEFAULT_MODEL, Options
 from maskc.driver.program import Program
 from maskc.driver.project import options_for
+from maskc.driver.relink import require_linked
 from maskc.errors import MaskcError, Place
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.manifest import MANIFEST, MODEL, Manifest
@@ -36,7 +37,9 @@ def _manifest_of(arguments: Namespace) -> Manifest:
 def build_of(arguments: Namespace) -> Iterator[tuple[Path, Manifest]]:
     """The folder that SOURCE is, or a temporary build of it."""
     if is_build_folder(arguments.source):
-        yield Path(arguments.source), _manifest_of(arguments)
+        folder, manifest = Path(arguments.source), _manifest_of(arguments)
+        require_linked(folder, manifest)
+        yield folder, manifest
     else:
         with built(options_for(arguments.source, given_options(arguments))) as result:
             yield result

@@ -40,7 +40,7 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
 
 
 def require_linked(folder: Path, manifest: Manifest) -> None:
-    """Refuses a folder whose assembly is not what was last linked: a verdict would be about other code."""
+    """Refuses a folder whose assembly is not what was last linked: a result would be about other code."""
     code, library = folder / manifest.code, folder / manifest.library
     if manifest.backend == "c" or not (code.is_file() and library.is_file()):
         return

@@ -54,15 +54,22 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         verdict["cited"] = check_conversions(verdict.pop("fresh_shares"), program.order, limits, cache)
         if "leak" in verdict["cited"]:
             verdict |= {"verdict": "leak", "parts": verdict["cited"]["leak"].pop("parts")}
-    gadget = program.source.gadget
     return {
         "entry": interface["entry"],
         "order": program.order,
         "parameters": program.parameters,
         "property": wanted,
-        "assumes": gadget.assumes if gadget else None,
+        "assumes": _assumptions(program),
         **verdict,
     }
+
+
+def _assumptions(program: Program) -> str | None:
+    gadget = program.source.gadget
+    texts = [gadget.assumes] if gadget and gadget.assumes else []
+    if "mask.recombine_into" in program.module.code:
+        texts.append("the secret of what recombine() gives depends on no mask")
+    return "; ".join(texts) or None
 
 
 def reduced_size(program: Program) -> dict[str, Any]:

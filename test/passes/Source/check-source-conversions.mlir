@@ -1,0 +1,49 @@
+// RUN: maskc-opt %s --mask-check-source --split-input-file --verify-diagnostics
+
+func.func @f(%x: !mask.bool<8, 2>) {
+  // expected-error @+1 {{a step of the compiler's own}}
+  %y = mask.recombine %x : !mask.bool<8, 2>
+  return
+}
+
+// -----
+
+func.func @f(%x: !mask.bool<12, 2>) {
+  // expected-error @+1 {{a step of the compiler's own}}
+  %y = mask.cast %x : !mask.bool<12, 2> -> !mask.modq<3329, 2>
+  return
+}
+
+// -----
+
+func.func @f(%x: !mask.bool<8, 2>) {
+  %masks = mask.fresh : !mask.mod2k<8, 2>
+  // expected-error @+1 {{would put a secret into one share, unmasked}}
+  %y = mask.recombine_into %x, %masks : !mask.bool<8, 2>, !mask.mod2k<8, 2>
+  return
+}
+
+// -----
+
+func.func @f(%x: !mask.bool<8, 2>, %masks: !mask.mod2k<8, 2>) {
+  // expected-error @+1 {{needs masks of its own}}
+  %y = mask.recombine_into %x, %masks : !mask.bool<8, 2>, !mask.mod2k<8, 2>
+  return
+}
+
+// -----
+
+func.func @f(%x: memref<6x!mask.bool<8, 2>>) {
+  %c1 = arith.constant 1 : index
+  // expected-error @+1 {{index 1 is outside an array of 1 whole words}}
+  %y = mask.load_word %x[%c1] : memref<6x!mask.bool<8, 2>> -> !mask.bool<32, 2>
+  return
+}
+
+// -----
+
+func.func @f(%x: !mask.uint<8, 2>) {
+  // expected-error @+1 {{keeps the width}}
+  %y = mask.convert %x : !mask.uint<8, 2> -> !mask.bool<9, 2>
+  return
+}
