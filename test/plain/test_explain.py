@@ -122,6 +122,18 @@ def test_the_gadget_or_the_cost_decides(maskc, tmp_path, sliced, count, decision
     assert [decision in text for _, text in found] == [True] * bool(decision)
 
 
+@pytest.mark.parametrize("count", [5, 32, 70])
+def test_a_sliced_fold_misses_no_turn(maskc, tmp_path, count):
+    body = f"same = Variable(Secret(1, UInt(1)))\nfor i in loop({count}):\n    same.value &= a[i] == b[i]\n"
+    body += "return same.value.resize(8)"
+    path = source(tmp_path, "(a: Row, b: Row) -> U", body, "claims=PINI, sliced=True")
+    assert len(decisions(maskc, path, "bitsliced")) == 1
+    built, row = Built(tmp_path / "out", path), list(random.Random(count).randbytes(70))
+    for changed in range(71):
+        other = [value ^ (index == changed) << index % 8 for index, value in enumerate(row)]
+        assert built.compute({"a": row, "b": other})["out"] == [changed >= count]
+
+
 def test_nothing_is_transposed_between_two_loops(maskc, tmp_path):
     body = "t = array(UInt(8), 64)\nfor i in loop(64):\n    t[i] = a[i] + b[i]\nfor i in loop(64):\n    a[i] = t[i] + 7"
     path = source(tmp_path, "(a: Row, b: Row) -> None", body)
