@@ -28,6 +28,8 @@ constexpr Budget kBudget{
 /// A loop's later turns mostly repeat its first ones.
 constexpr unsigned kRunsOfOneOperation = 4;
 constexpr size_t kNearestSharings = 6;
+/// A value with more behind it is looked at only within its leaf.
+constexpr size_t kLargestCone = 500;
 
 std::string subject(const Probe &probe) {
   std::string words = wordsFor(probe.op->getLoc());
@@ -96,8 +98,10 @@ std::optional<SharePair> findAttack(const Circuit &circuit, const NodeIds &value
 
 class Checker {
 public:
-  explicit Checker(const Circuit &circuit)
-      : circuit(circuit), graph(circuit.graph), judge(circuit, kBudget) {
+  bool hasSkipped = false;
+
+  Checker(const Circuit &circuit, bool isWhole)
+      : isWhole(isWhole), circuit(circuit), graph(circuit.graph), judge(circuit, kBudget) {
     auto enrol = [&](const Sharing &sharing) {
       for (NodeId share : sharing.shares)
         memberships[share].push_back(&sharing);
@@ -128,6 +132,10 @@ private:
     // The nearest sharings come first, since they are the ones that the user's line names.
     llvm::MapVector<const Sharing *, unsigned> seen;
     SmallVector<NodeId> cone = graph.cone(probe.values);
+    if (isWhole && cone.size() > kLargestCone) {
+      hasSkipped = true;
+      return success();
+    }
     for (NodeId id : llvm::reverse(cone))
       for (const Sharing *sharing : memberships.lookup(id))
         ++seen[sharing];
@@ -233,6 +241,7 @@ private:
                   "mask one of them with a fresh random word first; to unmask, " + instead);
   }
 
+  bool isWhole;
   const Circuit &circuit;
   const Graph &graph;
   Judge judge;
@@ -287,15 +296,16 @@ LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves) {
     return success();
   // Only the whole shows what a gadget is called with, but it may be too long to follow.
   Circuit whole = extract(mask::entryOf(module), kBudget, Recombined::AsRandom);
-  if (whole.shares > 1 && failed(Checker(whole).run()))
+  Checker ofWhole(whole, /*isWhole=*/true);
+  if (whole.shares > 1 && failed(ofWhole.run()))
     return failure();
   std::set<std::string> checked;
   for (LeafOp leaf : llvm::make_filter_range(leaves, isHandWritten)) {
-    if (whole.incomplete.empty())
+    if (whole.incomplete.empty() && !ofWhole.hasSkipped)
       break;
     Circuit circuit = extract(leaf, kBudget, Recombined::AsRandom);
     if (circuit.shares > 1 && checked.insert(circuit.digest()).second &&
-        failed(Checker(circuit).run()))
+        failed(Checker(circuit, /*isWhole=*/false).run()))
       return failure();
   }
   return success();

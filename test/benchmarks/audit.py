@@ -1,4 +1,4 @@
-"""Runs, verifies and t-tests every sound gadget of the library at orders 1 to 3. It takes about an hour.
+"""Runs, verifies and t-tests every sound gadget of the library at orders 1 to 3.
 
 With arguments, only the gadgets whose names start with one of them.
 """
@@ -6,10 +6,12 @@ With arguments, only the gadgets whose names start with one of them.
 import json
 import subprocess
 import sys
+import tempfile
 
 from maskc.gadgets import LIBRARY
 
-TRACES = 5000
+# Longer programs get fewer traces.
+CYCLES_OF_ALL_TRACES, FEWEST_TRACES, MOST_TRACES = 5 * 10**7, 200, 20_000
 
 
 def maskc(*arguments):
@@ -17,23 +19,25 @@ def maskc(*arguments):
     return finished.returncode, json.loads(finished.stdout or "{}")
 
 
-failures = 0
-for name, gadget in LIBRARY.items():
-    if gadget.flawed or not name.startswith(tuple(sys.argv[1:]) or ""):
-        continue
+def audit(name, order, folder):
+    gadget = LIBRARY[name]
     count = ["-p", "count=32"] if gadget.sliced and not gadget.signature.takes_arrays else []
-    for order in (order for order in (1, 2, 3) if order in gadget.orders):
-        subject = [name, "--order", order, *count]
-        (ran, _), (verified, verdict) = maskc("run", *subject), maskc("verify", *subject)
-        # Long programs get the fewer traces that `leak` chooses for them.
-        leaked, _ = maskc(
-            "leak",
-            *subject,
-            *([] if gadget.signature.takes_arrays and len(gadget.orders) > 1 else ["--traces", TRACES]),
-        )
-        failures += any((ran, verified, leaked))
-        print(
-            f"{name} at order {order}: {'WRONG' if ran else 'right'}, {verdict.get('verdict')}, {'LEAKS' if leaked else 'quiet'}",
-            flush=True,
-        )
-sys.exit(failures > 0)
+    maskc("build", name, "--order", order, *count, "-o", folder)
+    traces = min(max(CYCLES_OF_ALL_TRACES // maskc("bench", folder)[1]["cycles"], FEWEST_TRACES), MOST_TRACES)
+    (wrong, _), (unproved, verdict), (loud, _) = (
+        maskc("run", folder),
+        maskc("verify", folder),
+        maskc("leak", folder, "--traces", traces),
+    )
+    print(
+        f"{name} at order {order}: {'WRONG' if wrong else 'right'}, {verdict.get('verdict')}, "
+        f"{'NOT QUIET' if loud else 'quiet'} in {traces:,} simulated traces",
+        flush=True,
+    )
+    return not (wrong or unproved or loud)
+
+
+names = [name for name, gadget in LIBRARY.items() if not gadget.flawed and name.startswith(tuple(sys.argv[1:]) or "")]
+with tempfile.TemporaryDirectory() as scratch:
+    passed = [audit(name, order, scratch) for name in names for order in (1, 2, 3) if order in LIBRARY[name].orders]
+sys.exit(not all(passed))

@@ -1,6 +1,7 @@
 """Prints the cycle counts of docs/performance.md."""
 
 import time
+from pathlib import Path
 
 from maskc.binary.measure import measure
 from maskc.driver.amortize import amortize
@@ -8,6 +9,24 @@ from maskc.driver.build import built
 from maskc.driver.options import Options
 
 ROWS = [("a2b.one_hot", 16), ("a2b.one_hot", 32), ("secand.isw", 32), ("secand.pini", 32), ("refresh.sni", 32)]
+# Each with the cycles of the fastest published code that we know of, at orders 1 to 3.
+RIVALS = [
+    ("a2b.sliced", {"bits": 16, "count": 32}, [21_290, 42_678, 65_115]),
+    ("a2b_q.sliced", {"q": 3329, "count": 32}, [18_520, 43_124, 71_238]),
+    ("b2a_q.sliced", {"q": 3329, "count": 64}, [79_600, 152_700, 237_000]),
+    ("cbd.sliced", {"q": 3329, "kappa": 2, "count": 256}, [88_324, 676_000, 1_032_000]),
+    ("cbd.sliced", {"q": 12289, "kappa": 8, "count": 256}, [678_144, 1_426_688, 2_422_272]),
+    ("decode.sliced", {"q": 3329, "count": 256}, [57_822, 385_000, 571_000]),
+    ("compare.sliced", {"scheme": "ml-kem-768"}, [342_549, 2_169_000, 3_270_000]),
+    ("compare.one_hot", {"scheme": "ml-kem-768"}, [913_000, 2_298_000, 4_184_000]),
+    ("keccak_f1600", {}, [104_429, 775_000, 1_140_000]),
+]
+EXAMPLES = [
+    ("ascon/ascon.py", {}),
+    ("chacha20/chacha20.py", {}),
+    ("aes-sbox/sbox.py", {"count": 1}),
+    ("aes-sbox/sbox.py", {"count": 32}),
+]
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
 
 
@@ -17,6 +36,25 @@ def cost(name, bits, order, harden):
         seconds = time.perf_counter() - started
         return measure(folder), seconds
 
+
+def cycles_by_order(source, parameters):
+    for order in (1, 2, 3):
+        with built(Options(source=source, order=order, parameters=parameters)) as (folder, _):
+            yield measure(folder).cycles
+
+
+def settings(parameters):
+    return " ".join(f"{name}={value}" for name, value in parameters.items())
+
+
+print("| Gadget | Parameters | Order 1 | Order 2 | Order 3 |\n|---|---|--:|--:|--:|")
+for name, parameters, peers in RIVALS:
+    cells = (f"{ours:,} ({peer:,})" for ours, peer in zip(cycles_by_order(name, parameters), peers, strict=True))
+    print(f"| `{name}` | {settings(parameters)} | {' | '.join(cells)} |")
+for file, parameters in EXAMPLES:
+    cells = (f"{ours:,}" for ours in cycles_by_order(str(Path(__file__).parents[2] / "examples" / file), parameters))
+    print(f"| `examples/{file}` | {settings(parameters)} | {' | '.join(cells)} |")
+print()
 
 slowest = 0
 print("| Gadget | Bits | Order | Cycles | Cycles, `--harden none` | Random words | Stack (B) | Code (B) |")

@@ -20,7 +20,7 @@ NAMES = ["secmul", "refresh_q", *ADDERS, *A2B, *B2A, *SAMPLERS]
 def expected(name, q, x, y=None):
     if name.startswith("cbd"):
         return (bin(x).count("1") - bin(y).count("1")) % q
-    return x if y is None else x * y % q if name == "secmul" else (x + y) % q
+    return x % q if y is None else x * y % q if name == "secmul" else (x + y) % q
 
 
 def assert_right(built, name, q, columns, kinds=MASKS):

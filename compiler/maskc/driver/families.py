@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from math import ceil
 from typing import Any
 
 from maskc.errors import MaskcError
@@ -74,7 +73,11 @@ def _estimate(gadget: Gadget[Any], order: int, given: Mapping[str, Any]) -> floa
         ]
     count = _number("count", given, 1)
     if gadget.sliced:
-        return ceil(count / LANES) * cycles[count % LANES == 0]
+        # Unless every strip is full, all go through arrays of lanes, and none is cheaper than one for a single value.
+        strips, rest = divmod(count, LANES)
+        if not rest:
+            return strips * cycles[1]
+        return strips * max(cycles) + cycles[0] + max(cycles[1] - cycles[0], 0) * (rest - 1) / (LANES - 1)
     return cycles[0] + (cycles[1] - cycles[0]) * (count - 1) / (LANES - 1)
 
 

@@ -94,8 +94,8 @@ class ModQ(Sharing):
     keyword = "modq"
 
     def resolve(self, parameters: Mapping[str, Any]) -> Any:
-        q = _evaluate(self.size, parameters, "a modulus", 2, MAX_MODULUS)
-        return ModQ(q) if q & (q - 1) else Mod2k(q.bit_length() - 1)
+        q = _evaluate(self.size, parameters, "a modulus", 2, 2**MAX_BITS)
+        return ModQ(_evaluate(q, {}, "a modulus", 2, MAX_MODULUS)) if q & (q - 1) else Mod2k(q.bit_length() - 1)
 
     @property
     def modulus(self) -> int:
