@@ -68,10 +68,10 @@ SLIPS = [
     ("secand(x, y)", "needs a Bool sharing", "x.shares(Bool)"),
     # What Python would answer by itself, wrongly
     ("a == b", "array", "element"),
-    ("a ^ b", "array", "element"),
+    ("a ^ b", "not arrays", "for i in loop(len(x))"),
     ("if v: pass", "Variable", ".value"),
     ("v == 0", "Variable", ".value"),
-    ("s.rotl(x)", "secret", "Secret("),
+    ("s.rotl(x)", "rotated by a public amount", "Secret(x).rotl(amount)"),
     # Control
     ("if p: pass", "known only when the gadget runs", "with when(condition):"),
     ("with otherwise(): pass", "straight after", "with when(condition):"),
