@@ -17,10 +17,8 @@ from maskc import (
     Secret,
     Shares,
     embed,
-    fresh,
     gadget,
     isolate,
-    recombine,
     refresh,
     secand,
     sharewise_parity,
@@ -71,13 +69,6 @@ def sec_add_mod(x: Shares, y: Shares, q: int) -> Shares:
     return z.resize(x.bits)
 
 
-def add_mod(x: Secret, y: Secret, q: int) -> Secret:
-    """The same with PINI gates: subtract q, and add it again where that was too much."""
-    k = x.bits
-    difference = x.resize(k + 1) + y.resize(k + 1) - q
-    return difference[:k] + (difference[k].parities([1] * k) & q)
-
-
 @adder(name="secadd_q.kogge_stone", claims=SNI)
 def add_kogge_stone(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) -> BooleanResidue:
     """x + y mod q on Boolean shares that are independent, one value at a time.
@@ -93,11 +84,13 @@ def add_kogge_stone(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) 
 def add_sliced(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) -> BooleanResidue:
     """x + y mod q on Boolean shares, 32 values at a time.
 
-    Bronchain and Cassiers, TCHES 2022.
+    Bronchain and Cassiers, TCHES 2022: add, subtract q, and add q again where that was too much.
 
     Randomness: fewer than 3k P words for 32 values, where q - 1 has k bits: one AND a bit in each of the three adders.
     """
-    return add_mod(Secret(x), Secret(y), q).shares()
+    k = x.bits
+    difference = Secret(x).resize(k + 1) + Secret(y).resize(k + 1) - q
+    return (difference[:k] + (difference[k].parities([1] * k) & q)).shares()
 
 
 @a2b_gadget(name="a2b_q.cubic", claims=SNI)
@@ -139,7 +132,7 @@ def a2b_sliced(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
 @b2a_gadget(name="b2a_q.cubic", claims=PINI, sliced=False)
 def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue:
-    """Boolean shares to shares mod q, all but one of which are random, by subtracting one after the other.
+    """Boolean shares to shares mod q, all but one of which are random, by adding one after the other.
 
     Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates: the theorem that its
     verdict cites needs those between the random shares and their recombination.
@@ -147,11 +140,7 @@ def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue
     Randomness: n - 1 values mod q, and at most 6L(n - 1)P + P words. That is fewer than the paper's, since PINI gates
     need no refresh, nothing is added to zero, and the last refresh has P words where FullRefreshXOR has 2P.
     """
-    A = fresh(ModQ(q))
-    negated, z = -A, Secret(x).resize(A.bits)
-    for j in range(1, len(x)):
-        z = add_mod(z, Secret(isolate(negated, j)), q)
-    return recombine(z.shares(), A)
+    return from_boolean(x, q, serial=True)
 
 
 @b2a_gadget(name="b2a_q.quadratic", claims=PINI, sliced=False)
@@ -178,5 +167,5 @@ def b2a_sliced(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residu
     return from_boolean(x, q)
 
 
-def from_boolean(x: Shares, q: int) -> Shares:
-    return Secret(x).mod(q, reduced=True).shares(type(ModQ(q).resolve({})))
+def from_boolean(x: Shares, q: int, *, serial: bool = False) -> Shares:
+    return Secret(x).mod(q, reduced=True, serial=serial).shares(type(ModQ(q).resolve({})))

@@ -29,6 +29,8 @@ def WrapEntry : ModulePass<"mask-wrap-entry"> {
            "The gadget; by default the only public function">,
     Option<"name", "name", "std::string", "\"\"", "The entry's name; by default the gadget's">,
     Option<"count", "count", "unsigned", "1", "How many values a gadget on scalars handles">,
+    Option<"once", "once", "bool", "false",
+           "Handle one value instead, unless the count can change the code for one">,
   ];
 }
 

@@ -9,6 +9,8 @@ LogicalResult ConvertOp::verify() {
   SharingType from = getInput().getType(), to = getType();
   if (!isa<ModQType>(to) && from.getBits() != to.getBits())
     return emitOpError() << "keeps the width, but turns " << from << " into " << to;
+  if (!isa<ModQType>(to) && (getReduced() || getSerial()))
+    return emitOpError("is reduced or serial only towards a sharing mod q");
   return verifySameShares(*this);
 }
 
@@ -27,11 +29,4 @@ LogicalResult IsolateOp::verify() {
   if (unsigned shares = getType().getShares(); getShare() >= (shares ? shares : kMaxShares))
     return emitOpError() << "asks for share " << getShare() << " of " << getType();
   return success();
-}
-
-LogicalResult RecombineIntoOp::verify() {
-  if (getInput().getType().getBits() != getType().getBits())
-    return emitOpError() << "keeps the width, but turns " << getInput().getType() << " into "
-                         << getType();
-  return verifySameShares(*this);
 }

@@ -4,11 +4,15 @@ def Mask_ConvertOp : Mask_Op<"convert", [Mask_DrawsRandomness]> {
   let summary = "The same secret in another kind of sharing";
   let description = [{
     Both types have one width, except that any width converts to a sharing mod q, which reduces the
-    secret. `reduced` promises that it is below q already. Every conversion is PINI.
+    secret. `reduced` promises that it is below q already, and a verdict lists that promise. With
+    `serial`, the random shares mod q are added one after the other, and not in a tree. Every conversion
+    is PINI.
   }];
-  let arguments = (ins Mask_Shared:$input, UnitAttr:$reduced);
+  let arguments = (ins Mask_Shared:$input, UnitAttr:$reduced, UnitAttr:$serial);
   let results = (outs Mask_Shared:$result);
-  let assemblyFormat = "(`reduced` $reduced^)? $input attr-dict `:` type($input) `->` type($result)";
+  let assemblyFormat = [{
+    (`reduced` $reduced^)? (`serial` $serial^)? $input attr-dict `:` type($input) `->` type($result)
+  }];
   let hasVerifier = 1;
 }
 
@@ -29,25 +33,6 @@ def Mask_IsolateOp : Mask_Op<"isolate", [Pure, SameOperandsAndResultType]> {
   let hasVerifier = 1;
 }
 
-def Mask_FreshOp : Mask_Op<"fresh", [Mask_DrawsRandomness]> {
-  let summary = "A sharing whose share 0 is zero, and whose other shares are random";
-  let results = (outs AnyTypeOf<[Mask_Bool, Mask_Mod2k, Mask_ModQ], "", "::maskc::mask::SharingType">:$result);
-  let assemblyFormat = "attr-dict `:` type($result)";
-}
-
-def Mask_RecombineIntoOp : Mask_Op<"recombine_into",
-    [AllTypesMatch<["masks", "result"]>, Mask_DrawsRandomness]> {
-  let summary = "Make a Boolean secret share 0 of the arithmetic sharing that a `mask.fresh` began";
-  let description = [{
-    It is safe only if the secret of the result depends on no mask, so that `input` is that secret
-    less the sum of `masks`. A verdict lists this as an assumption.
-  }];
-  let arguments = (ins Mask_Bool:$input, AnyTypeOf<[Mask_Mod2k, Mask_ModQ]>:$masks);
-  let results = (outs Mask_Shared:$result);
-  let assemblyFormat = "$input `,` $masks attr-dict `:` qualified(type($input)) `,` type($masks)";
-  let hasVerifier = 1;
-}
-
 //===----------------------------------------------------------------------===//
 // Steps that a source cannot use
 //===----------------------------------------------------------------------===//
@@ -59,6 +44,12 @@ def Mask_CastOp : Mask_Op<"cast", [Pure]> {
   let results = (outs Mask_Shared:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
   let hasVerifier = 1;
+}
+
+def Mask_FreshOp : Mask_Op<"fresh", [Mask_DrawsRandomness]> {
+  let summary = "A sharing whose share 0 is zero, and whose other shares are random";
+  let results = (outs AnyTypeOf<[Mask_Bool, Mask_Mod2k, Mask_ModQ], "", "::maskc::mask::SharingType">:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
 }
 
 def Mask_RecombineOp : Mask_Op<"recombine", [SameOperandsAndResultType, Mask_DrawsRandomness]> {

@@ -14,6 +14,25 @@ bool Leaf::admits(const Word &word) const {
   return word.kind != Word::Foreign && word.kind != Word::Spent;
 }
 
+bool Leaf::areOfOneIndex(ArrayRef<Word> words) const {
+  const Word *share = llvm::find_if(words, [](auto &word) { return word.kind == Word::Shared; });
+  if (share == words.end())
+    return false;
+  // As an input, a bystander that comes from two inputs would make SNI count them as one.
+  bool hasBystander = claim == mask::Claim::SNI && llvm::any_of(words, [&](const Word &word) {
+                        return word.kind == Word::Shared && !nodes.contains(word.serial);
+                      });
+  auto isOfIndex = [&](NodeId id) {
+    const Node &node = graph[id];
+    return node.kind == Node::Share ? node.share == share->share : node.kind != Node::Random;
+  };
+  return llvm::all_of(words, [&](const Word &word) {
+    if (word.kind == Word::Shared)
+      return word.share == share->share;
+    return hasBystander && word.kind == Word::Inner && llvm::all_of(graph.cone(word.node), isOfIndex);
+  });
+}
+
 NodeId Leaf::inputNode(const Word &word) {
   inputs.push_back(word);
   const Argument &argument = firmware->arguments[word.argument];

@@ -42,6 +42,8 @@ public:
 
   /// Whether `word` can be a value of this leaf.
   bool admits(const Word &word) const;
+  /// Whether sharewise code outside the leaf could have computed all of them in one row.
+  bool areOfOneIndex(ArrayRef<Word> words) const;
   NodeId nodeOf(const Word &word);
   /// Each result is as narrow as its operands allow, so that the engine sees the source's groups.
   NodeId apply(mask::Opcode opcode, NodeId lhs, NodeId rhs);

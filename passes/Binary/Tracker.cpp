@@ -200,10 +200,7 @@ void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after)
     return;
   auto words = llvm::map_to_vector<8>(all, [](const Held &held) { return held.word; });
   // Shares of one index may meet anywhere. They need not become inputs of the leaf for that.
-  auto isOfOneIndex = [&](const Word &word) {
-    return word.kind == Word::Shared && word.share == words.front().share;
-  };
-  if (leaf && !leaf->isAlone && llvm::all_of(words, isOfOneIndex)) {
+  if (leaf && !leaf->isAlone && leaf->areOfOneIndex(words)) {
     for (const Word &word : words)
       noteJoin(words.front(), word);
     return;

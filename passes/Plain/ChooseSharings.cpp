@@ -229,7 +229,7 @@ private:
     b.setInsertionPointAfterValue(value);
     Type type = typeOf(value, isa<BoolType>(value.getType()));
     Operation *other = isPublic(value) ? b.clone(*value.getDefiningOp())
-                                       : ConvertOp::create(b, value.getLoc(), type, value, false);
+                                       : ConvertOp::create(b, value.getLoc(), type, value);
     other->getResult(0).setType(type);
     Operation *first = uses.back()->getOwner();
     reasons.try_emplace(other, isa<ConvertOp>(first) || !first->getNumResults()

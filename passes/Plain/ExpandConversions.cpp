@@ -1,6 +1,6 @@
 //===- ExpandConversions.cpp - Conversions as sums of single shares -------===//
 // Requires: mask-choose-sharings has run.
-// Ensures:  no mask.convert or mask.recombine_into. What replaces it is PINI, and can be sliced.
+// Ensures:  no mask.convert. What replaces it is PINI, and can be sliced.
 //
 // The algorithms are those of Bronchain and Cassiers, "Bitslicing Arithmetic/Boolean Masking
 // Conversions for Fun and Profit", TCHES 2022. Each share keeps its index, so none is refreshed,
@@ -57,13 +57,16 @@ Value toBoolean(SharingBuilder &b, Value x) {
 }
 
 /// `x` is Boolean, as wide as `type`, and below its modulus.
-Value toArithmetic(SharingBuilder &b, Value x, Type type) {
+Value toArithmetic(SharingBuilder &b, Value x, Type type, bool isSerial) {
   if (b.shares == 1)
     return b.cast(x, type);
   ShareSet all = allSharesOf(type);
   if (std::optional<uint32_t> q = modulusOf(type)) {
     Value masks = FreshOp::create(b, type);
-    Term sum = plus(b, {x, all}, sumOf(b, b.cast(masks, x.getType()), 1, b.shares, q), q);
+    Value words = b.cast(masks, x.getType());
+    Term sum{x, all};
+    for (unsigned first = 1, step = isSerial ? 1 : b.shares - 1; first < b.shares; first += step)
+      sum = plus(b, sum, sumOf(b, words, first, first + step, q), q);
     return SubOp::create(b, b.cast(RecombineOp::create(b, sum.value), type), masks);
   }
   Value masks = FreshOp::create(b, x.getType());
@@ -72,12 +75,12 @@ Value toArithmetic(SharingBuilder &b, Value x, Type type) {
 }
 
 /// In digits that are each below q.
-Value toResidue(SharingBuilder &b, Value x, ModQType type) {
+Value toResidue(SharingBuilder &b, Value x, ModQType type, bool isSerial) {
   unsigned bits = bitsOf(x.getType()), digitBits = type.getBits() - 1;
   Value sum;
   for (unsigned start = 0; start < bits; start += digitBits) {
     Value digit = b.sized(b.shiftRight(x, start), std::min(digitBits, bits - start));
-    Value term = toArithmetic(b, b.sized(digit, type.getBits()), type);
+    Value term = toArithmetic(b, b.sized(digit, type.getBits()), type, isSerial);
     if (sum)
       term = MulOp::create(b, term, b.constant((uint64_t{1} << start) % type.getModulus()));
     sum = sum ? AddOp::create(b, sum, term) : term;
@@ -95,20 +98,12 @@ Value buildConversion(ConvertOp op) {
     return x;
   std::optional<uint32_t> from = modulusOf(op.getInput().getType()), to = modulusOf(type);
   if (to && !op.getReduced() && !(from && *from < *to))
-    return toResidue(b, x, cast<ModQType>(type));
-  return toArithmetic(b, b.sized(x, bitsOf(type)), type);
+    return toResidue(b, x, cast<ModQType>(type), op.getSerial());
+  return toArithmetic(b, b.sized(x, bitsOf(type)), type, op.getSerial());
 }
 
 struct ExpandConversions : impl::ExpandConversionsBase<ExpandConversions> {
   void runOnOperation() override {
-    getOperation().walk([](RecombineIntoOp op) {
-      SharingBuilder b(op, op.getType());
-      Value first = op.getInput();
-      if (b.shares > 1)
-        first = RecombineOp::create(b, first);
-      op.replaceAllUsesWith(Value(AddOp::create(b, b.cast(first, op.getType()), op.getMasks())));
-      op.erase();
-    });
     WalkResult result = getOperation().walk([](ConvertOp op) -> WalkResult {
       if (isa<UIntType>(op.getType()) || isa<UIntType>(op.getInput().getType()) ||
           !op.getType().getShares())

@@ -106,13 +106,12 @@ Plane PlaneCircuit::bitOf(unsigned bit, ArrayRef<Planes> operands) {
         return sum;
       })
       .Case([&](IsolateOp isolate) {
-        Plane plane = of(0, bit);
+        // A constant is in share 0.
+        Plane inverted = of(0, bit) & 1, plane = of(0, bit) ^ inverted;
         ShareSet own = ShareSet{1} << isolate.getShare();
-        if (isConstant(plane))
-          return own == 1 ? plane : kZero;
-        return among(plane) == own  ? plane
-               : among(plane) & own ? add({Gate::Isolate, plane, 0, own})
-                                    : kZero;
+        if (among(plane) != own)
+          plane = among(plane) & own ? add({Gate::Isolate, plane, 0, own}) : kZero;
+        return plane ^ (inverted & own);
       })
       .Case([&](SecAndOp product) {
         bool folds = product.getVariant() == AndVariant::PINI;
@@ -144,6 +143,8 @@ SmallVector<Plane, 2> PlaneCircuit::operandsOf(Plane plane) const {
     return {};
   if (plane % 2)
     return {plane - 1};
+  if (gate.kind == Gate::And)
+    return {gate.lhs & ~1U, gate.rhs & ~1U};
   SmallVector<Plane, 2> operands{gate.lhs, gate.rhs};
   if (gate.kind >= Gate::Isolate)
     operands.truncate(gate.origin->getNumOperands());
@@ -183,11 +184,15 @@ Value PlaneCircuit::buildOne(SharingBuilder &b, Plane plane, Load load) {
   Values operands =
       llvm::map_to_vector(operandsOf(plane), [&](Plane p) { return built.lookup(p); });
   if (plane % 2)
-    return b.invert(operands[0], gate.among);
+    return b.invert(operands[0], /*among=*/1);
   switch (gate.kind) {
   case Gate::Xor:
     return b.bitXor(operands[0], operands[1]);
   case Gate::And:
+    // The gate reads only its own shares, so an inversion must be in one of them.
+    for (auto [operand, edge] : llvm::zip(operands, std::array{gate.lhs, gate.rhs}))
+      if (edge % 2)
+        operand = b.invert(operand, gate.among);
     return b.bitAnd(operands[0], operands[1], gate.among);
   case Gate::Isolate:
   case Gate::Gadget: {

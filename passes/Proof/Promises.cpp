@@ -59,7 +59,14 @@ static bool keepsSharesReduced(SharewiseOp region) {
     std::optional<uint32_t> q = modulusBehind(store.getMemRef());
     return q && !isBelow(store.getValue(), *q) ? WalkResult::interrupt() : WalkResult::advance();
   });
-  return !stores.wasInterrupted();
+  // The expansion of a sum sizes its words for operands below q.
+  WalkResult sums = region.walk([](BinaryWordOp op) {
+    std::optional<uint32_t> q = op.getModulus();
+    bool kept = !q || op.getOpcode() == Opcode::Mul ||
+                llvm::all_of(op->getOperands(), [&](Value word) { return isBelow(word, *q); });
+    return kept ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  return !stores.wasInterrupted() && !sums.wasInterrupted();
 }
 
 static bool passesAnArrayTwice(func::CallOp call) {

@@ -72,7 +72,7 @@ static void wrap(Stretch stretch, ArrayRef<Value> outputs, Claim claim, Location
   };
   auto as = [&](Value value, Type type) -> Value {
     return value.getType() == type ? value
-                                   : ConvertOp::create(b, value.getLoc(), type, value, false);
+                                   : ConvertOp::create(b, value.getLoc(), type, value);
   };
   Block *inside = nullptr;
   Values words = b.leaf(claim, /*builtin=*/false, [&] {

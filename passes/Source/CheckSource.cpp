@@ -159,38 +159,8 @@ LogicalResult checkWholeWord(Operation *access) {
 /// What only the compiler may say, since a proof takes its word for it.
 bool isReserved(Operation *op) {
   auto resize = dyn_cast<WordResizeOp>(op);
-  return isa<CastOp, RecombineOp>(op) || (resize && resize.getModulus()) || op->hasAttr("among") ||
+  return isa<CastOp, FreshOp, RecombineOp>(op) || (resize && resize.getModulus()) || op->hasAttr("among") ||
          op->hasAttr(kBatchedAttr) || op->hasAttr(kSameShareAttr);
-}
-
-bool mayDependOn(Value value, Value source) {
-  llvm::SetVector<Operation *> reached(source.user_begin(), source.user_end());
-  for (size_t next = 0; next < reached.size(); ++next) {
-    Operation *op = reached[next];
-    if (op == value.getDefiningOp())
-      return true;
-    reached.insert(op->user_begin(), op->user_end());
-    if (op->hasTrait<OpTrait::IsTerminator>())
-      reached.insert(op->getParentOp());
-    for (Value array : op->getOperands())
-      if (isa<MemRefType>(array.getType()))
-        reached.insert(array.user_begin(), array.user_end());
-  }
-  return false;
-}
-
-LogicalResult checkRecombination(RecombineIntoOp op) {
-  auto fresh = op.getMasks().getDefiningOp<FreshOp>();
-  if (!fresh || fresh->getBlock() != op->getBlock() ||
-      llvm::count_if(fresh->getUsers(), llvm::IsaPred<RecombineIntoOp>) > 1)
-    return emitError(
-        op.getLoc(),
-        "each recombination needs masks of its own, drawn by fresh() in the same block");
-  if (fresh.getType().getShares() > 1 && !mayDependOn(op.getInput(), fresh))
-    return emitError(
-        op.getLoc(),
-        "this would put a secret into one share, unmasked: subtract the masks from it first");
-  return success();
 }
 
 bool isOpen(Type type) { return isa_and_present<UIntType>(sharingIn(type)); }
@@ -226,7 +196,6 @@ LogicalResult checkOperation(Operation *op) {
       .Case(checkDomain)
       .Case(checkLoop)
       .Case(checkTable)
-      .Case(checkRecombination)
       .Case<memref::LoadOp, memref::StoreOp>([](auto access) {
         return checkIndex(access, access.getIndices().front(),
                           access.getMemRefType().getNumElements(), "elements");

@@ -3,6 +3,7 @@
 // Ensures:  one public function, the entry, whose arguments are arrays, outputs first; every other
 //           symbol is used, private, and a C identifier that starts with the entry's name.
 
+#include "llvm/Support/Path.h"
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/WordBuilder.h"
@@ -177,6 +178,26 @@ void buildBody(func::FuncOp entry, func::FuncOp gadget, ArrayRef<Argument> argum
     memref::StoreOp::create(b, result, array, element);
 }
 
+bool mayBeSliced(ModuleOp module) {
+  auto find = [](Operation *op) {
+    return op->hasAttr(kPlainAttr) || op->hasAttr(kSlicedAttr) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return module.walk(find).wasInterrupted();
+}
+
+/// The lines of the conversions that take a secret to be below q, where its width does not show that.
+SmallVector<Attribute> promisesIn(ModuleOp module) {
+  llvm::SetVector<Attribute> promises;
+  module.walk([&](ConvertOp op) {
+    if (!op.getReduced() || op.getInput().getType().getBits() < op.getType().getBits())
+      return;
+    auto place = op.getLoc()->findInstanceOf<FileLineColRange>();
+    std::string where = place ? llvm::formatv(" at {0}:{1}", llvm::sys::path::filename(place.getFilename()), place.getStartLine()).str() : "";
+    promises.insert(StringAttr::get(module.getContext(), "what is converted" + where + " is below " + Twine(*modulusOf(op.getType()))));
+  });
+  return SmallVector<Attribute>(promises.getArrayRef());
+}
+
 struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
   using Base::Base;
 
@@ -195,10 +216,13 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
           << kMaxElements;
       return signalPassFailure();
     }
-    FailureOr<SmallVector<Argument>> arguments = argumentsOf(*gadget, count);
+    unsigned values = once && !mayBeSliced(module) ? 1 : count.getValue();
+    FailureOr<SmallVector<Argument>> arguments = argumentsOf(*gadget, values);
     if (failed(arguments))
       return signalPassFailure();
     adoptSymbols(module, *gadget, entryName);
+    // A proof would take a source's word for it, and the processor would not.
+    module.walk([](WordResizeOp resize) { resize.setExact(false); });
 
     auto b = OpBuilder::atBlockEnd(module.getBody());
     SmallVector<Type> types;
@@ -211,11 +235,12 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
     entry->setAttr(kEntryAttr, b.getUnitAttr());
     for (auto [index, argument] : llvm::enumerate(*arguments))
       entry.setArgAttr(index, kDirectionAttr, b.getStringAttr(argument.direction));
-    buildBody(entry, *gadget, *arguments, count);
+    buildBody(entry, *gadget, *arguments, values);
     module->setAttr(
         kInterfaceAttr,
         b.getDictionaryAttr({{"entry", b.getStringAttr(entryName)},
                              {"claim", b.getStringAttr(stringifyClaim(claimOf(*gadget)))},
+                             {"assumptions", b.getArrayAttr(promisesIn(module))},
                              {"arguments", b.getArrayAttr(descriptions)}}));
   }
 };

@@ -64,8 +64,8 @@ class Program:
 
         `once` leaves out the entry's repetition by `count`, unless that can change the code for one value.
         """
-        source, once = self.source, once and not self.module.may_be_sliced
-        wrap = [f"count={self.parameters['count'] if source.adds_count and not once else 1}"]
+        source = self.source
+        wrap = [f"count={self.parameters['count'] if source.adds_count else 1}", f"once={int(once)}"]
         if self.entry is not None:
             wrap.append(f"name={check_entry(self.entry)}")
         elif source.gadget:

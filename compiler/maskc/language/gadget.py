@@ -189,11 +189,6 @@ class Module:
     code: str  # the text without its source locations
     gadgets: tuple[Gadget[Any], ...] = ()  # all that were traced
 
-    @property
-    def may_be_sliced(self) -> bool:
-        """If so, the code for one value depends on how many there are."""
-        return "mask.plain" in self.code or "mask.sliced" in self.code
-
 
 def _describe(types: Mapping[str, object]) -> str:
     def one(name: str, type_: object) -> str:

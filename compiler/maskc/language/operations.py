@@ -110,25 +110,6 @@ def isolate(x: Shares, share: int) -> Shares:
     return Shares.emit("isolate", [words.node], words.type, share=f"{share} : i32")
 
 
-def fresh(type_: Sharing) -> Shares:
-    """A sharing whose share 0 is zero, and whose other shares are random."""
-    if not isinstance(type_, Bool | Mod2k | ModQ):
-        raise refusal(f"fresh needs Bool(bits), Mod2k(bits) or ModQ(q), but got {type_}")
-    return Shares.emit("fresh", [], type_.resolve({}))
-
-
-def recombine(x: Shares, masks: Shares) -> Shares:
-    """`masks`, which come from fresh(), with the secret of x as their share 0.
-
-    That secret must be the wanted one less the sum of the masks. Anything else may leak.
-    """
-    _require("recombine", x, Bool)
-    _require("recombine", masks, Mod2k, ModQ)
-    if x.bits != masks.bits:
-        raise refusal(f"recombine needs as many bits as the masks have, {masks.bits}, but got {x.bits}")
-    return Shares.emit("recombine_into", [x.node, masks.node], masks.type)
-
-
 def declassify(x: Secret | Shares) -> Int:
     """The secret, which is public from here on. The shares are refreshed before they meet."""
     if not isinstance(x, Secret):

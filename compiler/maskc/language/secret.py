@@ -75,14 +75,18 @@ class Secret(Hidden):
     def node_as(self, type_: Sharing) -> Node:
         return self.node if type_ == self.type else _emit("convert", [self.node], type_)
 
-    def mod(self, q: int, *, reduced: bool = False) -> Secret:
-        """Its remainder, as a value mod q. `reduced` promises that it is below q already, which is faster."""
+    def mod(self, q: int, *, reduced: bool = False, serial: bool = False) -> Secret:
+        """Its remainder, as a value mod q. `reduced` promises that it is below q already, which is faster.
+
+        `serial` takes the fresh shares off one at a time: a cubic number of gates, not a quadratic one.
+        """
         type_ = ModQ(q).resolve({})
         if not isinstance(type_, ModQ):
             return self.integer().resize(type_.bits)
         if type_ == self.type:
             return self
-        return Secret.of(_emit("convert", [self.node], type_, **({"reduced": "unit"} if reduced else {})), type_)
+        flags = {name: "unit" for name, given in (("reduced", reduced), ("serial", serial)) if given}
+        return Secret.of(_emit("convert", [self.node], type_, **flags), type_)
 
     def integer(self) -> Secret:
         """A value mod q as the integer from 0 to q - 1."""

@@ -129,7 +129,7 @@ def _emit(name: str, lhs: Operand, rhs: Operand, modulus: int) -> Word:
             raise refusal(f"a word combines with a word or a public value, not with {type(operand).__name__}")
     bits = (modulus - 1).bit_length()
     attributes = {} if modulus == 1 << bits else {"modulus": f"{modulus} : i32"}
-    check_width(name, max(bits, *(operand.bits for operand in (lhs, rhs) if isinstance(operand, Word))), rhs)
+    check_width(name, max([bits, *(operand.bits for operand in (lhs, rhs) if isinstance(operand, Word))]), rhs)
     moves = name in ("shl", "shr", "rotl")
     operands = [_node(lhs, modulus), _node(rhs, 2**32 if moves else modulus)]
     return Word(active().emit_one(f"mask.word.{name}", operands, word_type(bits), **attributes), modulus)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -59,17 +59,15 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         "order": program.order,
         "parameters": program.parameters,
         "property": wanted,
-        "assumes": _assumptions(program),
+        "assumes": "; ".join([*_declared_assumptions(program), *interface["assumptions"]]) or None,
         **verdict,
     }
 
 
-def _assumptions(program: Program) -> str | None:
-    gadget = program.source.gadget
-    texts = [gadget.assumes] if gadget and gadget.assumes else []
-    if "mask.recombine_into" in program.module.code:
-        texts.append("the secret of what recombine() gives depends on no mask")
-    return "; ".join(texts) or None
+def _declared_assumptions(program: Program) -> Iterator[str]:
+    for gadget in dict.fromkeys(program.module.gadgets):
+        if gadget.assumes:
+            yield gadget.assumes if gadget is program.source.gadget else f"in each call of {gadget.name}, {gadget.assumes}"
 
 
 def reduced_size(program: Program) -> dict[str, Any]:

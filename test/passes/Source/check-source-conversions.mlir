@@ -16,18 +16,9 @@ func.func @f(%x: !mask.bool<12, 2>) {
 
 // -----
 
-func.func @f(%x: !mask.bool<8, 2>) {
+func.func @f() {
+  // expected-error @+1 {{a step of the compiler's own}}
   %masks = mask.fresh : !mask.mod2k<8, 2>
-  // expected-error @+1 {{would put a secret into one share, unmasked}}
-  %y = mask.recombine_into %x, %masks : !mask.bool<8, 2>, !mask.mod2k<8, 2>
-  return
-}
-
-// -----
-
-func.func @f(%x: !mask.bool<8, 2>, %masks: !mask.mod2k<8, 2>) {
-  // expected-error @+1 {{needs masks of its own}}
-  %y = mask.recombine_into %x, %masks : !mask.bool<8, 2>, !mask.mod2k<8, 2>
   return
 }
 
