@@ -17,7 +17,8 @@ std::optional<Choice> Tracker::choiceOf(const Word &word) const {
   uint32_t step = word.ones & -word.ones;
   if (step == 0 || word.ones / step >= kMostCases)
     return std::nullopt;
-  return Choice{.variable = word.serial, .cases = word.ones / step + 1, .step = step};
+  return Choice{
+      .variable = word.serial, .cases = word.ones / step + 1, .step = step, .maker = word.maker};
 }
 
 std::optional<Choice> Tracker::openChoiceOf(const Word &word) const {
@@ -27,7 +28,7 @@ std::optional<Choice> Tracker::openChoiceOf(const Word &word) const {
 Word Tracker::resolve(const Word &word) const {
   if (std::optional<Choice> choice = chosen.empty() ? std::nullopt : choiceOf(word))
     if (auto taken = chosen.find(choice->variable); taken != chosen.end())
-      return Word::known(choice->first + taken->second * choice->step);
+      return Word::known(choice->first + taken->second.k * choice->step);
   return word;
 }
 

@@ -52,11 +52,24 @@ private:
         step(core, paths);
       while (core.pc != Core::kReturn && seen.obstacle.empty() && !paths.areTooMany() &&
              !paths.shouldWait(core));
-      if (core.pc != Core::kReturn)
+      if (core.pc != Core::kReturn) {
+        forgetChoicesOfThisRound(core);
         paths.add(std::move(core));
-      else if (seen.obstacle.empty())
+      } else if (seen.obstacle.empty()) {
         leave(core);
+      }
     }
+  }
+
+  /// The next round of a loop makes its choices anew, so the cases may join where this one ends.
+  void forgetChoicesOfThisRound(Core &core) const {
+    auto next = firmware.instructions.find(core.pc);
+    if (next == firmware.instructions.end() || next->second.kind || next->second.operation == "bl")
+      return;
+    uint32_t target = next->second.immediate.value_or(core.pc);
+    std::erase_if(core.tracker.chosen, [&](const auto &made) {
+      return target <= made.second.maker && made.second.maker < core.pc;
+    });
   }
 
   void step(Core &core, Paths &paths) {
@@ -103,10 +116,10 @@ private:
 
   static void split(Core &core, Choice choice, Paths &paths) {
     for (uint32_t k = 1; k < choice.cases; ++k) {
-      core.tracker.chosen[choice.variable] = k;
+      core.tracker.choose(choice, k);
       paths.add(core);
     }
-    core.tracker.chosen[choice.variable] = 0;
+    core.tracker.choose(choice, 0);
   }
 
   /// A store of zero clears the word that the next store writes, so those two are tried together.
@@ -138,7 +151,7 @@ private:
     const Core before = core;
     for (uint32_t k = 0; k < choice.cases; ++k) {
       Core own = before;
-      own.tracker.chosen[choice.variable] = k;
+      own.tracker.choose(choice, k);
       for (const Instruction *instruction : run)
         own.run(*instruction, true);
       if (k == 0)

@@ -29,7 +29,8 @@ bool Leaf::areOfOneIndex(ArrayRef<Word> words) const {
   return llvm::all_of(words, [&](const Word &word) {
     if (word.kind == Word::Shared)
       return word.share == share->share;
-    return hasBystander && word.kind == Word::Inner && llvm::all_of(graph.cone(word.node), isOfIndex);
+    return hasBystander && word.kind == Word::Inner &&
+           llvm::all_of(graph.cone(word.node), isOfIndex);
   });
 }
 

@@ -79,8 +79,8 @@ public:
   std::optional<Leaf> leaf;
   /// While this is set, a leaf that composes leaves the work to the labels.
   bool isUnpacking = false;
-  /// The k of each `Choice` that this path has made.
-  std::map<uint64_t, uint32_t> chosen;
+  /// By its variable, each `Choice` that this path has made.
+  std::map<uint64_t, Case> chosen;
 
   Word make(Word::Kind kind, uint32_t ones = ~0U);
   Word element(unsigned argument, unsigned share, uint32_t index, unsigned half);
@@ -88,6 +88,7 @@ public:
   Held join(const Held &one, const Held &other);
   void join(const Tracker &other);
 
+  void choose(const Choice &choice, uint32_t k) { chosen[choice.variable] = {k, choice.maker}; }
   /// The choice that `word` depends on, if this path has not made it.
   std::optional<Choice> openChoiceOf(const Word &word) const;
   /// Its value, if this path has. A word keeps its form, so that it survives a join of the cases.

@@ -99,6 +99,15 @@ struct Word {
 struct Choice {
   uint64_t variable = 0;
   uint32_t cases = 1, first = 0, step = 0;
+  /// The address of the instruction that made the variable.
+  uint32_t maker = 0;
+};
+
+/// The case that a path has taken of a choice.
+struct Case {
+  uint32_t k, maker;
+
+  bool operator==(const Case &) const = default;
 };
 
 /// A value in a state of the processor, and the instruction that put it there.

@@ -55,13 +55,15 @@ std::string mask::whyNotLanes(scf::ForOp loop) {
   WalkResult opaque = loop.walk([&](Operation *op) {
     std::optional<Access> access = Access::of(op);
     // Any turn may look up any entry of a table.
-    bool writesWithin = access && access->writes && (op->getParentOp() != loop || access->array.getDefiningOp<TableOp>());
+    bool writesWithin = access && access->writes &&
+                        (op->getParentOp() != loop || access->array.getDefiningOp<TableOp>());
     return writesWithin || isa<func::CallOp, memref::AllocaOp, TableOp, WipeOp>(op)
                ? WalkResult::interrupt()
                : WalkResult::advance();
   });
   if (opaque.wasInterrupted())
-    return "it has an array of its own, writes a Table, or writes an array in a call, an inner loop or a branch";
+    return "it has an array of its own, writes a Table, or writes an array in a call, an inner "
+           "loop or a branch";
   SmallVector<Access> accesses = accessesIn(loop);
   for (const Access &store : llvm::make_filter_range(accesses, std::mem_fn(&Access::writes)))
     for (const Access &other : accesses)

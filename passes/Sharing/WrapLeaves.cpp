@@ -71,8 +71,7 @@ static void wrap(Stretch stretch, ArrayRef<Value> outputs, Claim claim, Location
     return open ? b.getType<BoolType>(open.getBits(), open.getShares()) : type;
   };
   auto as = [&](Value value, Type type) -> Value {
-    return value.getType() == type ? value
-                                   : ConvertOp::create(b, value.getLoc(), type, value);
+    return value.getType() == type ? value : ConvertOp::create(b, value.getLoc(), type, value);
   };
   Block *inside = nullptr;
   Values words = b.leaf(claim, /*builtin=*/false, [&] {

@@ -159,8 +159,8 @@ LogicalResult checkWholeWord(Operation *access) {
 /// What only the compiler may say, since a proof takes its word for it.
 bool isReserved(Operation *op) {
   auto resize = dyn_cast<WordResizeOp>(op);
-  return isa<CastOp, FreshOp, RecombineOp>(op) || (resize && resize.getModulus()) || op->hasAttr("among") ||
-         op->hasAttr(kBatchedAttr) || op->hasAttr(kSameShareAttr);
+  return isa<CastOp, FreshOp, RecombineOp>(op) || (resize && resize.getModulus()) ||
+         op->hasAttr("among") || op->hasAttr(kBatchedAttr) || op->hasAttr(kSameShareAttr);
 }
 
 bool isOpen(Type type) { return isa_and_present<UIntType>(sharingIn(type)); }

@@ -3,12 +3,12 @@
 // Ensures:  one public function, the entry, whose arguments are arrays, outputs first; every other
 //           symbol is used, private, and a C identifier that starts with the entry's name.
 
-#include "llvm/Support/Path.h"
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/WordBuilder.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_WRAPENTRY
@@ -180,20 +180,28 @@ void buildBody(func::FuncOp entry, func::FuncOp gadget, ArrayRef<Argument> argum
 
 bool mayBeSliced(ModuleOp module) {
   auto find = [](Operation *op) {
-    return op->hasAttr(kPlainAttr) || op->hasAttr(kSlicedAttr) ? WalkResult::interrupt() : WalkResult::advance();
+    return op->hasAttr(kPlainAttr) || op->hasAttr(kSlicedAttr) ? WalkResult::interrupt()
+                                                               : WalkResult::advance();
   };
   return module.walk(find).wasInterrupted();
 }
 
-/// The lines of the conversions that take a secret to be below q, where its width does not show that.
+/// The lines of the conversions that take a secret to be below q, where its width does not show
+/// that.
 SmallVector<Attribute> promisesIn(ModuleOp module) {
   llvm::SetVector<Attribute> promises;
   module.walk([&](ConvertOp op) {
     if (!op.getReduced() || op.getInput().getType().getBits() < op.getType().getBits())
       return;
     auto place = op.getLoc()->findInstanceOf<FileLineColRange>();
-    std::string where = place ? llvm::formatv(" at {0}:{1}", llvm::sys::path::filename(place.getFilename()), place.getStartLine()).str() : "";
-    promises.insert(StringAttr::get(module.getContext(), "what is converted" + where + " is below " + Twine(*modulusOf(op.getType()))));
+    std::string where =
+        place ? llvm::formatv(" at {0}:{1}", llvm::sys::path::filename(place.getFilename()),
+                              place.getStartLine())
+                    .str()
+              : "";
+    promises.insert(StringAttr::get(module.getContext(), "what is converted" + where +
+                                                             " is below " +
+                                                             Twine(*modulusOf(op.getType()))));
   });
   return SmallVector<Attribute>(promises.getArrayRef());
 }

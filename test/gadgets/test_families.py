@@ -30,6 +30,11 @@ def test_every_sound_gadget_is_verified_and_divides_nothing(maskc, tmp_path, nam
     assert not re.search(r"\b[su]div\b|__aeabi_u?[il]div", code)
 
 
+def test_shares_of_one_index_may_meet_inside_a_gate(maskc):
+    """At order 3 an ISW gate begins while sharewise results of its operands are still in the registers."""
+    assert maskc("verify", "a2b_q.cubic", "--order", 3, "-p", "q=5").status == 0
+
+
 def test_the_reference_page_is_what_the_declarations_give(maskc):
     assert maskc("list", "--markdown").out == (ROOT / "docs/library.md").read_text(), "run ./dev tables"
 

@@ -140,3 +140,16 @@ def test_nothing_is_transposed_between_two_loops(maskc, tmp_path):
     [(_, joined), (_, sliced)] = decisions(maskc, path, ("joined", "bitsliced"))
     assert joined.startswith("joined the next loop")
     assert "with 3 transpositions" in sliced
+
+
+def test_a_loop_that_fills_a_table_is_not_sliced(maskc, tmp_path):
+    body = """\
+t = Table(8, 64)
+for i in loop(64):  # here
+    t[i] = i
+    a[i] += b[i]
+a[0] = Secret(sharewise(lambda word: t[word.resize(6)] & 0, a[0].shares()))"""
+    path = source(tmp_path, "(a: Row, b: Row) -> None", body, "claims=PINI, sliced=True")
+    [(line, text)] = decisions(maskc, path, ("bitsliced", "left"))
+    assert line == marked_line(path)
+    assert "writes a Table" in text

@@ -46,3 +46,28 @@ def test_an_element_that_is_left_as_it_was_is_no_sni_output(maskc, tmp_path, len
         """,
     )
     assert maskc("verify", path, "--source-only", "--json").json["verdict"] in ("leak", "undecided")
+
+
+@pytest.mark.parametrize("sliced", [False, True])
+@pytest.mark.parametrize("share", [0, 1, 2])
+def test_a_constant_is_in_share_0_whatever_is_isolated(tmp_path, share, sliced):
+    body = f"z = isolate(x.shares(), {share})\n    return (Secret(isolate(z ^ 255, {share})) ^ Secret(z)) + y"
+    text = f"{BYTE}@gadget(claims=PINI, sliced={sliced})\ndef f(x: U, y: U) -> U:\n    {body}\n"
+    built = Built(tmp_path / "out", write_source(tmp_path, text), order=2, parameters={"count": 32})
+    xs = list(random.Random(share).randbytes(32))
+    assert built.compute({"x": xs, "y": xs}) == {"out": [(x + 255 * (share == 0)) % 256 for x in xs]}
+
+
+def test_a_public_value_is_added_to_each_share_mod_q(tmp_path):
+    text = "@gadget(claims=PINI)\ndef f(x: Q, n: Int) -> Q:\n    return sharewise(lambda word: word + n, x)\n"
+    built = Built(tmp_path / "out", write_source(tmp_path, text), order=2)
+    for x, n in [(0, 0), (3328, 3328), (5, 3329), (3328, 2**32 - 1)]:
+        assert built.compute({"x": [x], "n": [n]}) == {"out": [(x + 3 * n) % 3329]}
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_a_serial_conversion_gives_the_remainder(tmp_path, order):
+    head = "def f(x: U) -> Annotated[Secret, ModQ(11)]:"
+    text = f"{BYTE}@gadget(claims=PINI)\n{head}\n    return x.mod(11, serial=True)\n"
+    built = Built(tmp_path / "out", write_source(tmp_path, text), order=order, parameters={"count": 256})
+    assert built.compute({"x": list(range(256))}) == {"out": [x % 11 for x in range(256)]}

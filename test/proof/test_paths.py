@@ -39,6 +39,11 @@ PROGRAMS = {
         def f(row: Row, n: Int) -> None:
             for i in loop(n & 15):
                 row[i] = secand(row[i], row[15])""",
+    "a new bound in each round": """
+        def f(row: Row, n: Int) -> None:
+            for i in loop(100):
+                for j in loop((n >> (i & 15)) & 3):
+                    row[j] = secand(row[j], row[15])""",
 }
 
 

@@ -67,7 +67,11 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
 def _declared_assumptions(program: Program) -> Iterator[str]:
     for gadget in dict.fromkeys(program.module.gadgets):
         if gadget.assumes:
-            yield gadget.assumes if gadget is program.source.gadget else f"in each call of {gadget.name}, {gadget.assumes}"
+            yield (
+                gadget.assumes
+                if gadget is program.source.gadget
+                else f"in each call of {gadget.name}, {gadget.assumes}"
+            )
 
 
 def reduced_size(program: Program) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 // RUN: split-file --leading-lines %s %t
 // RUN: maskc-opt %t/scalars --mask-wrap-entry='name=my.gadget count=33' | FileCheck %s --check-prefix=SCALARS
 // RUN: maskc-opt %t/arrays --mask-wrap-entry=function=copy | FileCheck %s --check-prefix=ARRAYS --implicit-check-not=unreached
+// RUN: maskc-opt %t/exact --mask-wrap-entry | FileCheck %s --check-prefix=NARROWED
 // RUN: maskc-opt %t/refused --mask-wrap-entry --split-input-file --verify-diagnostics
 
 // RUN: not maskc-opt %t/arrays --mask-wrap-entry 2>&1 | FileCheck %s --check-prefix=AMBIGUOUS
@@ -28,6 +29,17 @@
 func.func @flip(%x: !mask.bool<8, 2>, %k: i32) -> !mask.bool<8, 2> {
   %y = mask.xor %x, %k : !mask.bool<8, 2>, i32
   return %y : !mask.bool<8, 2>
+}
+
+//--- exact
+// A source's word that a value fits is not taken.
+// NARROWED: mask.word.resize %{{.+}} : !mask.word<8> -> !mask.word<2>
+func.func @low(%x: !mask.bool<8, 2>) -> !mask.bool<2, 2> {
+  %y = mask.sharewise %i (%a = %x : !mask.bool<8, 2>) -> !mask.bool<2, 2> {
+    %b = mask.word.resize exact %a : !mask.word<8> -> !mask.word<2>
+    mask.yield %b : !mask.word<2>
+  }
+  return %y : !mask.bool<2, 2>
 }
 
 //--- arrays
