@@ -148,7 +148,7 @@ t = Table(8, 64)
 for i in loop(64):  # here
     t[i] = i
     a[i] += b[i]
-a[0] = Secret(sharewise(lambda word: t[word.resize(6)] & 0, a[0].shares()))"""
+a[0] = Secret(Shares([share ^ (t[share.resize(6)] & 0) for share in a[0].shares()]))"""
     path = source(tmp_path, "(a: Row, b: Row) -> None", body, "claims=PINI, sliced=True")
     [(line, text)] = decisions(maskc, path, ("bitsliced", "left"))
     assert line == marked_line(path)
