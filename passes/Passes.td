@@ -40,6 +40,14 @@ def PrintInterface : ModulePass<"mask-print-interface"> {
 }
 
 //===----------------------------------------------------------------------===//
+// Transform/
+//===----------------------------------------------------------------------===//
+
+def ExpandTransforms : ModulePass<"mask-expand-transforms"> {
+  let summary = "Write each transform as sharewise loops, with its twiddle masks and its shuffling";
+}
+
+//===----------------------------------------------------------------------===//
 // Plain/
 //===----------------------------------------------------------------------===//
 
@@ -256,5 +264,7 @@ def CheckBinary : Pass<"binary-check", "::mlir::ModuleOp"> {
   let options = !listconcat([
     Option<"firmware", "firmware", "std::string", "\"\"", "The decoded firmware, as JSON">,
     Option<"model", "model", "std::string", "\"\"", "The model's TOML file">,
+    Option<"onlyTiming", "only-timing", "bool", "false",
+           "Decide only that no branch and no unbounded address depends on a secret">,
   ], proofOptions);
 }

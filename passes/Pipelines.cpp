@@ -17,6 +17,7 @@ struct MachineOptions : PassPipelineOptions<MachineOptions> {
 
 void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createInline());
+  passes.addPass(createExpandTransforms());
   passes.addPass(createChooseSharings({.explain = explain}));
   passes.addPass(createRefreshOutputs({.explain = explain}));
   passes.addPass(createExpandConversions());

@@ -21,6 +21,7 @@ from maskc.language.public import Int
 from maskc.language.secret import Secret, concat
 from maskc.language.shares import Shares
 from maskc.language.tables import Table, table
+from maskc.language.transforms import Coefficient, cooley_tukey, gentleman_sande, transform
 from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public, UInt
 from maskc.language.words import Rng, Word, xor
 
@@ -34,6 +35,7 @@ __all__ = [
     "Between",
     "Bool",
     "Claim",
+    "Coefficient",
     "Gadget",
     "Int",
     "Mod2k",
@@ -49,10 +51,12 @@ __all__ = [
     "Word",
     "array",
     "concat",
+    "cooley_tukey",
     "declassify",
     "domain",
     "embed",
     "gadget",
+    "gentleman_sande",
     "isolate",
     "loop",
     "otherwise",
@@ -64,6 +68,7 @@ __all__ = [
     "sharewise",
     "sharewise_parity",
     "table",
+    "transform",
     "when",
     "xor",
 ]

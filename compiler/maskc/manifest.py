@@ -63,6 +63,8 @@ class Manifest:
     stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
     array_bytes: int | None = None  # for C, the part of the stack that is known
     residue_bias: str | None = None  # the most that a random value mod q differs from uniform, if any is drawn
+    hiding: list[str] = field(default_factory=list)  # the countermeasures that no verdict covers
+    shuffle_bias: str | None = None  # the most that a draw for a permutation differs from uniform
     maskc: str = ""
 
     @property

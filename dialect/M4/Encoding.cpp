@@ -73,6 +73,9 @@ LogicalResult m4::verifyEncodable(Instruction op) {
     return verifyAddress(op, form);
   if (llvm::is_contained({Kind::ALU, Kind::Move, Kind::Compare}, form.kind))
     return verifyOperand2(op, form);
+  if (form.fourth && (registerOf(form.third) != registerOf(op->getResult(0)) ||
+                      registerOf(form.fourth) != registerOf(op->getResult(1))))
+    return op->emitOpError("must leave its sum in the registers that it came in");
   if (form.kind == Kind::Extract && (!*form.imm || uint64_t{*form.imm} + form.amount > 32))
     return op->emitOpError() << "cannot take " << *form.imm << " bits from bit " << form.amount;
   return success();

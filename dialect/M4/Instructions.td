@@ -92,6 +92,42 @@ def M4_UmullOp : M4_Multiply<"umull", "Both halves of lhs * rhs", 0> {
   let results = (outs M4_Reg:$low, M4_Reg:$high);
 }
 
+def M4_SmullOp : M4_Multiply<"smull", "Both halves of the signed lhs * rhs", 0> {
+  let results = (outs M4_Reg:$low, M4_Reg:$high);
+}
+def M4_SmmulrOp : M4_Multiply<"smmulr", "The signed lhs * rhs / 2^32, rounded", 0>;
+def M4_SmulwbOp : M4_Multiply<"smulwb", "The signed lhs * (bottom half of rhs) >> 16", 0>;
+def M4_SmulwtOp : M4_Multiply<"smulwt", "The signed lhs * (top half of rhs) >> 16", 0>;
+def M4_SmlawbOp : M4_Multiply<"smlawb", "sum + what `smulwb` gives", 1>;
+def M4_SmlawtOp : M4_Multiply<"smlawt", "sum + what `smulwt` gives", 1>;
+def M4_SmlabbOp : M4_Multiply<"smlabb", "sum + the signed product of the bottom halves", 1>;
+
+class M4_Accumulate<string mnemonic, string text>
+    : M4_Inst<mnemonic, "Multiply", ", .first = getLhs(), .second = getRhs(), "
+                                    ".third = getLowSum(), .fourth = getHighSum()"> {
+  let summary = text;
+  let arguments = (ins M4_Reg:$lhs, M4_Reg:$rhs, M4_Reg:$lowSum, M4_Reg:$highSum);
+  let results = (outs M4_Reg:$low, M4_Reg:$high);
+  let assemblyFormat = "operands" # types;
+}
+
+def M4_UmlalOp : M4_Accumulate<"umlal", "A 64-bit sum + lhs * rhs, in place">;
+def M4_SmlalOp : M4_Accumulate<"smlal", "A 64-bit sum + the signed lhs * rhs, in place">;
+
+// Unlike sadd16 and ssub16, the saturating forms leave no flags behind.
+class M4_Halves<string mnemonic, string text, string form = "">
+    : M4_Inst<mnemonic, "ALU", ", .first = getLhs(), .second = getRhs()" # form> {
+  let summary = text;
+  let arguments = (ins M4_Reg:$lhs, M4_Reg:$rhs);
+  let results = (outs M4_Reg:$result);
+  let assemblyFormat = "operands" # types;
+}
+
+def M4_Qadd16Op : M4_Halves<"qadd16", "The saturated sums of the signed halves">;
+def M4_Qsub16Op : M4_Halves<"qsub16", "The saturated differences of the signed halves">;
+def M4_PkhtbOp : M4_Halves<"pkhtb", "The top half of lhs above that of rhs",
+                           ", .shift = Shift::ASR, .amount = 16">;
+
 // There is one set of flags, so these are never merged or moved.
 class M4_Compare<string mnemonic, string text, dag outputs>
     : M4_Inst<mnemonic, "Compare", operand2Form, []> {

@@ -15,6 +15,8 @@ namespace maskc::m4 {
 struct Form {
   Kind kind;
   Value first, second, third;
+  /// With it, `third` and this are a 64-bit sum, and the results take their registers.
+  Value fourth;
   Value data, base, index;
   /// The immediate operand, the offset of an address, or the width of a bit field.
   std::optional<uint32_t> imm;
@@ -30,6 +32,7 @@ constexpr llvm::StringLiteral kSameShareAttr = "same_share";
 constexpr llvm::StringLiteral kAnewAttr = "anew";
 constexpr llvm::StringLiteral kArrayAttr = "array";
 constexpr llvm::StringLiteral kFetchAttr = "fetch";
+constexpr llvm::StringLiteral kHidingAttr = "hiding";
 constexpr llvm::StringLiteral kClearAttr = "clear";
 constexpr llvm::StringLiteral kNarrowAttr = "narrow";
 /// On the module: the most stack that the entry uses, without the random source's own.

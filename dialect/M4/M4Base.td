@@ -26,6 +26,7 @@ def M4_Dialect : Dialect {
     | `array = N` | until `m4-allocate` has run: it overlaps no access with another number |
     | `fetch = N` | the loads with this number all give the same value |
     | `anew = N` | it gives output N of its leaf, which is in no group merely because its operands are |
+    | `hiding` | a call of the random source for words that proofs take to be public |
     | `clear` | it was inserted to overwrite a state of the processor with zero |
     | `narrow` | it takes its 16-bit encoding |
   }];

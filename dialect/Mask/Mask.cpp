@@ -75,3 +75,12 @@ Claim mask::claimOf(Operation *function) {
   auto claim = function->getAttrOfType<StringAttr>(kClaimAttr);
   return claim ? *symbolizeClaim(claim) : Claim::None;
 }
+
+void mask::setInterfaceField(ModuleOp module, StringRef name, Attribute value) {
+  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  if (!interface)
+    return;
+  NamedAttrList fields(interface);
+  fields.set(name, value);
+  module->setAttr(kInterfaceAttr, fields.getDictionary(module.getContext()));
+}

@@ -49,6 +49,9 @@ constexpr llvm::StringLiteral kSameShareAttr = "mask.same_share";
 /// On the module: the entry's name and arguments, as in manifest.json.
 constexpr llvm::StringLiteral kInterfaceAttr = "mask.interface";
 
+/// Sets one field of that attribute, if the module has it.
+void setInterfaceField(ModuleOp module, StringRef name, Attribute value);
+
 struct RngResource : SideEffects::Resource::Base<RngResource> {
   StringRef getName() final { return "rng"; }
 };

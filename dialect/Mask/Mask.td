@@ -6,5 +6,6 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 
 include "dialect/Mask/SharingOps.td"
 include "dialect/Mask/ConversionOps.td"
+include "dialect/Mask/TransformOps.td"
 include "dialect/Mask/WordOps.td"
 include "dialect/Mask/StructureOps.td"

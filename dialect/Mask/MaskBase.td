@@ -42,6 +42,21 @@ def Mask_RefreshVariant : Mask_Enum<"RefreshVariant", "refresh gadget", ["SNI", 
 def Mask_Opcode : Mask_Enum<"Opcode", "operation on two words",
     ["And", "Or", "Xor", "Add", "Sub", "Mul", "MulHi", "Shl", "Shr", "Sar", "Rotl"]>;
 
+def Mask_Dsp : Mask_Enum<"Dsp", "instruction for modular products",
+    ["SMULWB", "SMULWT", "SMLAWB", "SMLAWT", "SMLABB", "PKHTB", "QADD16", "QSUB16", "SMMULR",
+     "SMULL", "SMLAL", "UMULL", "UMLAL"]>;
+def Mask_Butterfly : I32EnumAttr<"Butterfly", "kind of butterfly", [
+    I32EnumAttrCase<"CooleyTukey", 0, "cooley_tukey">,
+    I32EnumAttrCase<"GentlemanSande", 1, "gentleman_sande">]> {
+  let cppNamespace = "::maskc::mask";
+}
+def Mask_Shuffle : I32EnumAttr<"Shuffle", "what is done in a random order", [
+    I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"Full", 1, "full">,
+    I32EnumAttrCase<"Group", 2, "group">, I32EnumAttrCase<"Fine", 3, "fine">,
+    I32EnumAttrCase<"FineBitwise", 4, "fine_bitwise">]> {
+  let cppNamespace = "::maskc::mask";
+}
+
 def Mask_SharingType : TypeInterface<"SharingType"> {
   let cppNamespace = "::maskc::mask";
   let description = "All the shares of one secret.";

@@ -63,6 +63,14 @@ def Mask_Word : TypeDef<Mask_Dialect, "Word", [MemRefElementTypeInterface]> {
   let genVerifyDecl = 1;
 }
 
+def Mask_Coefficient : TypeDef<Mask_Dialect, "Coefficient"> {
+  let mnemonic = "coefficient";
+  let summary = "coefficient of a transform";
+  let description = [{
+    A secret inside a `mask.transform`. It carries the twiddle mask that the last butterfly gave it.
+  }];
+}
+
 def Mask_Shared : Type<CPred<"::llvm::isa<::maskc::mask::SharingType>($_self)">, "sharing",
                        "::maskc::mask::SharingType">;
 def Mask_Bits : AnyTypeOf<[Mask_Bool, Mask_UInt], "Boolean sharing", "::maskc::mask::SharingType">;

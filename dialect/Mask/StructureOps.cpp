@@ -113,8 +113,12 @@ LogicalResult StoreHalvesOp::verify() {
                  failed(verifyHalf(*this, array, getHigh().getType(), /*high=*/true)));
 }
 
-static LogicalResult verifyWholeWord(Operation *op, MemRefType array, Type word) {
+static LogicalResult verifyWholeWord(Operation *op, MemRefType array, Type word, unsigned bytes) {
   Type element = array.getElementType();
+  bool isPiece =
+      isa<LoadWordOp>(op) && element.isInteger(32) && llvm::is_contained({1U, 2U}, bytes);
+  if (bytes != 4 && !isPiece && (bytes > 4 || bytes != elementBytes(array)))
+    return op->emitOpError() << "cannot move " << bytes << " bytes of " << array;
   if (bitsOf(word) != kRegisterBits || word.getTypeID() != element.getTypeID() ||
       (sharingIn(word) && sharingIn(word).getShares() != rowCount(array)))
     return op->emitOpError() << "moves 32 bits of " << array << ", but got " << word;
@@ -122,11 +126,11 @@ static LogicalResult verifyWholeWord(Operation *op, MemRefType array, Type word)
 }
 
 LogicalResult LoadWordOp::verify() {
-  return verifyWholeWord(*this, getArray().getType(), getType());
+  return verifyWholeWord(*this, getArray().getType(), getType(), getBytes());
 }
 
 LogicalResult StoreWordOp::verify() {
-  return verifyWholeWord(*this, getArray().getType(), getValue().getType());
+  return verifyWholeWord(*this, getArray().getType(), getValue().getType(), getBytes());
 }
 
 LogicalResult WipeOp::verify() {

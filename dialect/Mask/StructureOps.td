@@ -30,7 +30,7 @@ def Mask_LeafOp : Mask_Scope<"leaf"> {
 }
 
 def Mask_YieldOp : Mask_Op<"yield",
-    [Pure, Terminator, ParentOneOf<["SharewiseOp", "DomainOp", "LeafOp"]>]> {
+    [Pure, Terminator, ParentOneOf<["SharewiseOp", "DomainOp", "LeafOp", "TransformOp"]>]> {
   let summary = "The results of the enclosing operation";
   let arguments = (ins Variadic<Mask_Operand>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
@@ -88,22 +88,32 @@ def Mask_StoreHalvesOp : Mask_Op<"store_halves"> {
   let hasVerifier = 1;
 }
 
-defvar Mask_WholeWord = AnyTypeOf<[Mask_Word, Mask_Bool]>;
-defvar Mask_PackedArray = Mask_ArrayOf<[Mask_Word, Mask_Bool]>;
+defvar Mask_WholeWord = AnyTypeOf<[Mask_Word, Mask_Bool, I32]>;
+defvar Mask_PackedArray = Mask_ArrayOf<[Mask_Word, Mask_Bool, I32]>;
 
 def Mask_LoadWordOp : Mask_Op<"load_word"> {
   let summary = "32 bits of an array as it lies in memory, counted in such words";
-  let arguments = (ins Arg<Mask_PackedArray, "", [MemRead]>:$array, Index:$index);
+  let description = "The compiler may also load 1 or 2 `bytes`, and then counts in those.";
+  let arguments = (ins Arg<Mask_PackedArray, "", [MemRead]>:$array, Index:$index,
+                       DefaultValuedAttr<I32Attr, "4">:$bytes);
   let results = (outs Mask_WholeWord:$result);
-  let assemblyFormat = "$array `[` $index `]` attr-dict `:` type($array) `->` type($result)";
+  let assemblyFormat = [{
+    $array `[` $index `]` (`bytes` $bytes^)? attr-dict `:` type($array) `->` type($result)
+  }];
   let hasVerifier = 1;
 }
 
 def Mask_StoreWordOp : Mask_Op<"store_word"> {
   let summary = "Write 32 bits of an array, which must leave each element in its range";
+  let description = [{
+    The compiler may also store the low `bytes` in one element, and leave that out of range until
+    its region ends.
+  }];
   let arguments = (ins Mask_WholeWord:$value, Arg<Mask_PackedArray, "", [MemWrite]>:$array,
-                       Index:$index);
-  let assemblyFormat = "$value `,` $array `[` $index `]` attr-dict `:` type($value) `,` type($array)";
+                       Index:$index, DefaultValuedAttr<I32Attr, "4">:$bytes);
+  let assemblyFormat = [{
+    $value `,` $array `[` $index `]` (`bytes` $bytes^)? attr-dict `:` type($value) `,` type($array)
+  }];
   let hasVerifier = 1;
 }
 
@@ -123,8 +133,11 @@ def Mask_FillOp : Mask_Op<"fill", [Mask_DrawsRandomness]> {
   let description = [{
     Calls `maskc_rng_fill`. If that fails, the function returns at once, and so does each caller up
     to the nearest `mask.try`.
+
+    Words in a buffer of `i32` only hide: proofs take them to be public, and no branch may depend on
+    them.
   }];
-  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemWrite]>:$buffer, Index:$count);
+  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word, I32]>, "", [MemWrite]>:$buffer, Index:$count);
   let assemblyFormat = "$buffer `,` $count attr-dict `:` type($buffer)";
   let hasVerifier = 1;
 }

@@ -136,6 +136,29 @@ LogicalResult RandomOp::verify() { return verifyModulus(*this, getModulus()); }
 
 LogicalResult RevealOp::verify() { return verifyNarrow(*this); }
 
+static SmallVector<Type, 2> resultsOf(Dsp kind, TypeRange inputs) {
+  MLIRContext *context = inputs.front().getContext();
+  Type type = llvm::any_of(inputs, isSecret) ? Type(WordType::get(context, kRegisterBits))
+                                             : IntegerType::get(context, kRegisterBits);
+  return SmallVector<Type, 2>(kind >= Dsp::SMULL ? 2 : 1, type);
+}
+
+void DspOp::build(OpBuilder &builder, OperationState &state, Dsp kind, ValueRange inputs) {
+  build(builder, state, resultsOf(kind, inputs), kind, inputs);
+}
+
+LogicalResult DspOp::verify() {
+  using enum Dsp;
+  unsigned operands = 2 + llvm::is_contained({SMLAWB, SMLAWT, SMLABB}, getKind()) +
+                      2 * llvm::is_contained({SMLAL, UMLAL}, getKind());
+  if (getNumOperands() != operands)
+    return emitOpError() << "needs " << operands << " operands, but got " << getNumOperands();
+  if (auto expected = resultsOf(getKind(), getOperandTypes());
+      !llvm::equal(expected, getResultTypes()))
+    return emitOpError() << "gives (" << expected << "), but got (" << getResultTypes() << ")";
+  return verifyNarrow(*this);
+}
+
 LogicalResult mask::verifyBinary(BinaryWordOp op) {
   unsigned bits = bitsOf(op->getResult(0).getType());
   if (failed(verifyModulus(op, op.getModulus())) ||

@@ -46,6 +46,20 @@ def Mask_WordResizeOp : Mask_Op<"word.resize", [Pure]> {
   let hasFolder = 1;
 }
 
+def Mask_DspOp : Mask_Op<"word.dsp", [Pure]> {
+  let summary = "What the Armv7E-M instruction of that name computes";
+  let description = [{
+    Only the compiler uses it. Operands and results have 32 bits, and come in the instruction's
+    order, with the low word first and with what is accumulated last. `pkhtb` joins the top halves of
+    its operands. `qadd16` and `qsub16` must not saturate.
+  }];
+  let arguments = (ins Mask_Dsp:$kind, Variadic<Mask_Operand>:$inputs);
+  let results = (outs Variadic<Mask_Operand>:$outputs);
+  let assemblyFormat = "$kind $inputs attr-dict `:` functional-type(operands, results)";
+  let builders = [OpBuilder<(ins "Dsp":$kind, "::mlir::ValueRange":$inputs)>];
+  let hasVerifier = 1;
+}
+
 class Mask_WordOp<string opcode, string text, bit modular = 0>
     : Mask_Op<"word." # !tolower(opcode), [Pure, Mask_BinaryWordOp]> {
   let summary = text;

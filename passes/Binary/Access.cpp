@@ -18,7 +18,7 @@ Word Core::lookUp(const Instruction &instruction, Ports &ports) {
   Word base = read(*instruction.base);
   Word index = instruction.index ? read(*instruction.index) : base;
   if (base.kind != Word::Known || index.ones >= kMostEntries) {
-    tracker.report(
+    tracker.reportTiming(
         "is an address, and no bounded index into a table",
         {"the address bus", std::nullopt, {base.isPublic() ? index : base, tracker.now}});
     return tracker.make(Word::Spent);
@@ -51,7 +51,9 @@ bool Core::staysInConstants(const Instruction &load) const {
 }
 
 std::optional<Choice> Core::choiceOfAddress(const Instruction &access) const {
-  if (!access.base || (access.kind == Kind::Load && staysInConstants(access)))
+  auto hides = [&](std::optional<unsigned> reg) { return reg && read(*reg).isHiding; };
+  if (!access.base || hides(access.base) || hides(access.index) ||
+      (access.kind == Kind::Load && staysInConstants(access)))
     return std::nullopt;
   std::optional<Choice> choice = tracker.openChoiceOf(read(*access.base));
   return choice || !access.index ? choice : tracker.openChoiceOf(read(*access.index));
@@ -93,8 +95,13 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
     loaded = readElsewhere(*this, address.ones);
   else if (staysInConstants(instruction))
     loaded = tracker.make(Word::Public, mask::lowBits(8 * instruction.width));
+  else if (address.isHiding)
+    if (std::optional<Word> any = loadShuffled(address, instruction.width, ports))
+      return *any;
+  if (loaded)
+    loaded->isHiding = address.isHiding;
   if (auto choice = tracker.openChoiceOf(address);
-      !loaded && choice && tracker.leaf && !tracker.leaf->isAlone)
+      !loaded && choice && !address.isHiding && tracker.leaf && !tracker.leaf->isAlone)
     if (std::optional<Word> any = loadAnyOf(*choice, instruction.width, ports))
       return *any;
   if (!loaded)
@@ -158,13 +165,15 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ta
   }
   Word stored = read(reg);
   ports[Port::Data] = {stored};
+  if (address.isPublic() && address.isHiding)
+    return storeShuffled(address, instruction.width, ports);
   if (instruction.width < 4 && address.kind == Word::Known && isOurs(address.ones))
     exposeNarrowStore(ports, address.ones, instruction.width);
   else
     expose(Kind::Store, ports);
   if (!address.isPublic())
-    return tracker.report("is the address of a store",
-                          {"the address bus", std::nullopt, {address, tracker.now}});
+    return tracker.reportTiming("is the address of a store",
+                                {"the address bus", std::nullopt, {address, tracker.now}});
   if (address.kind != Word::Known || !(isOurs(address.ones) || writesAnywhere) ||
       firmware->constantAt(address.ones))
     return tracker.giveUp("it writes at an address that is not known to be its own");

@@ -88,6 +88,8 @@ public:
 
 private:
   std::string whyNotComposed() const {
+    if (seen.onlyTiming)
+      return "";
     if (leaves.hasLoneLeaf && (leaves.hasComposedLeaf || seen.joinsArguments ||
                                (seen.joinsElements && seen.loneLeafReadsElements)))
       return "a leaf that is neither SNI nor PINI is mixed with other work";
@@ -111,6 +113,8 @@ private:
   std::string nameOfWord(const Word &word) const {
     if (word.kind == Word::Foreign)
       return "what other code left there";
+    if (word.isHiding && word.isPublic())
+      return "a twiddle mask or a shuffled position";
     if (word.isRandom)
       return "a random word";
     if (word.kind != Word::Shared)
@@ -151,6 +155,7 @@ struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
       if ((way == Way::ByCases && !hasComparedChoice) || (way == Way::Apart && !hasBlurred))
         continue;
       Observations &seen = byLeaves.emplace(code, budget, patience, cache, wanted).seen;
+      seen.onlyTiming = onlyTiming;
       exploreEntry(code, leakage, budget, way, seen);
       if (byLeaves->isFinal())
         return byLeaves->describe();
@@ -158,6 +163,8 @@ struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
       hasComparedChoice = seen.hasComparedChoice;
     }
 
+    if (onlyTiming)
+      return byLeaves->describe();
     if (byLeaves->kind() == Verdict::Leak || byLeaves->seen.hasTooManyPaths)
       budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
     Attempt whole(code, budget, patience, cache, wanted);
@@ -179,7 +186,7 @@ struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
         return failure();
       json::Object result{{"model", leakage->name},
                           {"entry", checkEntry(*code, *leakage, *wanted)}};
-      if (code->randomData) {
+      if (code->randomData && !onlyTiming) {
         Attempt fill(*code, proof::Budget::of(seconds, mebibytes), patience, "", Claim::Probing);
         exploreFill(*code, *leakage, fill.seen);
         result["random_source"] = fill.describe();

@@ -87,7 +87,7 @@ void Core::join(const Core &other) {
   auto unite = [](SmallVector<Held, 2> &all, ArrayRef<Held> more) {
     for (const Held &held : more) {
       auto standsForIt = [&](const Held &own) {
-        return own.word.kind == held.word.kind &&
+        return own.word.kind == held.word.kind && own.word.isHiding == held.word.isHiding &&
                (!own.word.isSecret() ||
                 (own.word.serial == held.word.serial && own.word.share == held.word.share &&
                  own.word.sources == held.word.sources));
@@ -118,6 +118,8 @@ Core::Ports Core::operandsOf(const Instruction &instruction) const {
                            {Port::Data, instruction.data}})
     if (reg)
       ports[port] = {read(*reg)};
+  if (instruction.fourth)
+    ports[Port::Third].push_back(read(*instruction.fourth));
   // What leaves the shifter is a function of what enters it.
   if (instruction.shift)
     ports[Port::Shifted] = ports[instruction.index ? Port::Index : Port::Second];
@@ -178,9 +180,9 @@ std::optional<bool> Core::decide(const Instruction &branch) {
   if (branch.condition.empty())
     sources = {registers[*branch.first]};
   for (const Held &source : sources) {
-    if (!source.word.isPublic()) {
-      tracker.report("decides a branch, so the time depends on it",
-                     {"the flags", source, {source.word, tracker.now}});
+    if (!source.word.isPublic() || source.word.isHiding) {
+      tracker.reportTiming("decides a branch, so the time depends on it",
+                           {"the flags", source, {source.word, tracker.now}});
       return false;
     }
   }
@@ -309,7 +311,25 @@ Word Core::compute(const Instruction &instruction, const Word &first, const Word
     return shifted(*kind, first, operand);
   if (name != "clz" || !operand.isPublic())
     tracker.giveUp("'" + name + "' is not modelled on secrets");
-  return tracker.make(Word::Public);
+  return tracker.mix(operand);
+}
+
+Core::Words Core::computeAll(const Instruction &instruction, const Word &first, const Word &operand,
+                             ArrayRef<Word> operands) {
+  std::optional<mask::Dsp> dsp = mask::symbolizeDsp(instruction.operation);
+  bool isUnsigned = dsp == mask::Dsp::UMULL || dsp == mask::Dsp::UMLAL;
+  if (isUnsigned && llvm::all_of(operands, std::mem_fn(&Word::isPublic)) &&
+      llvm::any_of(operands, std::mem_fn(&Word::isHiding))) {
+    auto sum = [&](std::optional<unsigned> reg) { return reg ? read(*reg) : Word::known(0); };
+    return {tracker.mix(operands),
+            tracker.highWordOf(first, operand, sum(instruction.third), sum(instruction.fourth))};
+  }
+  if (dsp && dsp != mask::Dsp::UMULL)
+    return llvm::map_to_vector<2>(instruction.results, [&](auto) { return tracker.mix(operands); });
+  Words results{tracker.finish(compute(instruction, first, operand), operands)};
+  if (dsp)
+    results.push_back(tracker.finish(tracker.apply(Opcode::MulHi, first, operand), operands));
+  return results;
 }
 
 void Core::setFlags(const Instruction &instruction, const Word &first, const Word &operand,
@@ -320,7 +340,8 @@ void Core::setFlags(const Instruction &instruction, const Word &first, const Wor
   // The other instructions leave V, and may leave C, as they were.
   if (isSum)
     flagSources.clear();
-  llvm::erase_if(flagSources, [](const Held &held) { return held.word.isPublic(); });
+  llvm::erase_if(flagSources,
+                 [](const Held &held) { return held.word.isPublic() && !held.word.isHiding; });
   for (const Word &word : {first, operand})
     flagSources.push_back({word, tracker.now});
   flags = {};
@@ -349,9 +370,7 @@ void Core::runComputation(const Instruction &instruction) {
   if (instruction.shift)
     operand = shifted(*instruction.shift, operand, Word::known(instruction.amount));
 
-  Words results{tracker.finish(compute(instruction, first, operand), operands)};
-  if (instruction.results.size() == 2)
-    results.push_back(tracker.finish(tracker.apply(Opcode::MulHi, first, operand), operands));
+  Words results = computeAll(instruction, first, operand, operands);
   ports[Port::Result] = results;
   expose(*instruction.kind, ports);
   if (instruction.setsFlags) {

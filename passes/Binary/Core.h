@@ -25,6 +25,8 @@ public:
   SmallVector<uint32_t, 8> calls;
   /// Whether it stands for several paths.
   bool isBlurred = false;
+  /// Whether the next words of the random source only hide.
+  bool drawsForHiding = false;
   /// Serves a load from outside the stack, the arguments and the constants, if it may be made.
   std::function<std::optional<Word>(Core &, uint32_t address)> readElsewhere;
   /// Whether such a store may be made.
@@ -66,6 +68,8 @@ private:
   void runShadow(uint32_t address);
   void runComputation(const Instruction &instruction);
   Word compute(const Instruction &instruction, const Word &first, const Word &operand);
+  Words computeAll(const Instruction &instruction, const Word &first, const Word &operand,
+                   ArrayRef<Word> operands);
   Word shifted(m4::Shift kind, const Word &word, const Word &amount);
   void setFlags(const Instruction &instruction, const Word &first, const Word &operand,
                 const Word &result);
@@ -74,6 +78,10 @@ private:
   void transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports);
   std::optional<Word> loadAnyOf(Choice addresses, unsigned width, Ports &ports);
   Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);
+  std::optional<SmallVector<uint32_t>> wordsAt(const Word &address, unsigned width);
+  std::optional<Held> anyOf(ArrayRef<uint32_t> words);
+  std::optional<Word> loadShuffled(const Word &address, unsigned width, Ports &ports);
+  void storeShuffled(const Word &address, unsigned width, Ports &ports);
   Word lookUp(const Instruction &instruction, Ports &ports);
   bool staysInConstants(const Instruction &load) const;
   bool isOurs(uint32_t address) const;

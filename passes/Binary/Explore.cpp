@@ -109,7 +109,7 @@ private:
     if (instruction.setsFlags || instruction.isConditional())
       for (std::optional<unsigned> reg : {instruction.first, instruction.second})
         if (auto choice = reg ? core.tracker.openChoiceOf(core.read(*reg)) : std::nullopt)
-          if (choice->cases > 2)
+          if (choice->cases > 2 && !core.read(*reg).isHiding)
             return choice;
     return std::nullopt;
   }
@@ -167,7 +167,8 @@ private:
   void follow(Core &core, const Hint &hint) const {
     if (hint.kind == Hint::Declassified)
       return core.set(hint.reg, core.tracker.declassify(core.read(hint.reg)));
-    if (asOneLeaf)
+    core.drawsForHiding |= hint.kind == Hint::Hiding;
+    if (asOneLeaf || seen.onlyTiming || hint.kind == Hint::Hiding)
       return;
     Claim claim = mask::symbolizeClaim(hint.number).value_or(Claim::None);
     if (hint.kind == Hint::LeafBegins)
@@ -218,11 +219,14 @@ private:
   }
 
   /// After a failure the words are no masks, but some of them may be random.
-  static void fill(Core &core, bool fails) {
+  void fill(Core &core, bool fails) const {
     Tracker &tracker = core.tracker;
     uint32_t buffer = core.read(0).ones, count = core.read(1).ones;
+    bool hides = std::exchange(core.drawsForHiding, false);
+    Word::Kind kind = hides ? Word::Public : fails || seen.onlyTiming ? Word::Spent : Word::Fresh;
     for (uint32_t address = buffer; address < buffer + 4 * count; address += 4) {
-      Held random{tracker.make(fails ? Word::Spent : Word::Fresh), tracker.now};
+      Held random{tracker.make(kind), tracker.now};
+      random.word.isHiding = hides;
       for (const Held &old : core.memory.contents(tracker, address, 4))
         if (!old.word.isPublic())
           tracker.report("meet", {"a word of memory", old, random});

@@ -59,6 +59,7 @@ Instruction instructionFrom(Fields fields) {
           .first = fields.maybe("first", kPc),
           .second = fields.maybe("second", kPc),
           .third = fields.maybe("third", kPc),
+          .fourth = fields.maybe("fourth", kPc),
           .data = fields.maybe("data", kPc),
           .base = fields.maybe("base", kPc),
           .index = fields.maybe("index", kPc),
@@ -121,7 +122,7 @@ FailureOr<Firmware> Firmware::read(StringRef path, Location loc) {
     uint32_t address = fields.number("address", INT32_MAX), kind = fields.number("kind");
     if (kind == Hint::Domain)
       firmware.domains[address] = fields.number("number");
-    else if (kind >= Hint::LeafBegins && kind <= Hint::Declassified)
+    else if ((kind >= Hint::LeafBegins && kind <= Hint::Declassified) || kind == Hint::Hiding)
       firmware.hints[address].push_back(
           {static_cast<Hint::Kind>(kind), fields.number("register", kPc), fields.number("number")});
   }

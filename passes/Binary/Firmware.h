@@ -15,7 +15,7 @@ struct Instruction {
   std::string operation;
   std::optional<m4::Kind> kind;
   std::vector<unsigned> results, registerList;
-  std::optional<unsigned> first, second, third, data, base, index;
+  std::optional<unsigned> first, second, third, fourth, data, base, index;
   std::optional<uint32_t> immediate, writeback;
   std::optional<m4::Shift> shift;
   unsigned amount = 0, width = 4;
@@ -30,7 +30,7 @@ struct Instruction {
 /// What the compiler says of its code. Most hints only suggest how to split the proof: a wrong one
 /// can make it fail, but not succeed. To believe any other is to take a `Fact` on trust.
 struct Hint {
-  enum Kind { LeafBegins = 1, LeafEnds, Output, Domain, Declassified } kind;
+  enum Kind { LeafBegins = 1, LeafEnds, Output, Domain, Declassified, Hiding = 7 } kind;
   unsigned reg, number;
 
   /// Where a leaf begins, `reg` has these bits instead.

@@ -83,6 +83,11 @@ NodeId Leaf::narrowed(NodeId id, unsigned bits) {
     return id;
   if (node.kind != Node::Binary || node.is(Opcode::Rotl))
     return graph.resize(id, bits);
+  // The high half of a wide sum adds a carry last. Its random word must be seen to fill the result.
+  auto isSum = [](const Node &step) { return step.is(Opcode::Add) || step.is(Opcode::Sub); };
+  if (Node inner = graph[node.operands[0]];
+      isSum(node) && isSum(inner) && inner.bits > bits && graph[node.operands[1]].ones == 1)
+    node.operands[0] = graph.binary(inner.opcode, inner.operands[0], inner.operands[1], bits);
   return graph.binary(node.opcode, node.operands[0], node.operands[1], bits);
 }
 

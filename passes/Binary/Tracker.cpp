@@ -42,6 +42,7 @@ Held Tracker::join(const Held &one, const Held &other) {
                                        : Word::Foreign,
                      low.ones | high.ones);
   either.maker = high.maker;
+  either.isHiding = low.isHiding || high.isHiding;
   auto isNonZero = [](const Word &word) {
     return word.kind == Word::Known ? word.ones != 0 : word.isNonZero;
   };
@@ -64,6 +65,11 @@ void Tracker::join(const Tracker &other) {
 }
 
 void Tracker::report(StringRef problem, Meeting meeting) {
+  if (!seen->onlyTiming)
+    reportTiming(problem, meeting);
+}
+
+void Tracker::reportTiming(StringRef problem, Meeting meeting) {
   constexpr size_t kMostFindings = 1000;
   if (seen->findings.size() < kMostFindings)
     seen->findings.try_emplace(
@@ -98,7 +104,7 @@ static uint32_t possibleOnes(Opcode opcode, const Word &lhs, const Word &rhs) {
     return lowBits(llvm::bit_width(uint64_t{lhs.ones} + rhs.ones));
   if (isConstant && (opcode == Opcode::Shl || opcode == Opcode::Shr))
     return mask::evaluate(opcode, lhs.ones, rhs.ones, 32);
-  return ~0U;
+  return opcode == Opcode::Shr ? lowBits(llvm::bit_width(lhs.ones)) : ~0U;
 }
 
 Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
@@ -109,6 +115,7 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
     return lhs;
   if (lhs.isPublic() && rhs.isPublic()) {
     Word result = applyToPublic(opcode, lhs, rhs, ones);
+    result.isHiding = lhs.isHiding || rhs.isHiding;
     // A gate may take a public value for a share, and then x and ~x must be known to be opposites.
     if (leaf && result.kind == Word::Public && firmware->domainAt(now)) {
       NodeId left = leaf->nodeOf(lhs), node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
@@ -135,6 +142,15 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   Word result = make(Word::Shared, ones);
   result.share = first.share;
   result.sources = seen->sources.both(first.sources, second.sources);
+  return result;
+}
+
+Word Tracker::mix(ArrayRef<Word> operands) {
+  if (leaf && llvm::any_of(operands, std::mem_fn(&Word::isSecret)))
+    giveUp("it is not modelled inside a gadget");
+  Word result = make(Word::Public);
+  for (const Word &operand : operands)
+    result = apply(Opcode::Xor, result, operand);
   return result;
 }
 
@@ -235,6 +251,8 @@ void Tracker::markOutput(const Word &word, unsigned share) {
 Word Tracker::declassify(const Word &word) {
   if (word.isPublic())
     return word;
+  if (seen->onlyTiming)
+    return make(Word::Public, word.ones);
   seen->facts.insert({Fact::Declassifies, now});
   if (!leaf || leaf->isAlone || leaf->recombines || !leaf->admits(word))
     giveUp("it declassifies a value outside the gadgets that compose");

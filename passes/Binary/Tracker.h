@@ -28,6 +28,8 @@ struct Fact {
 
 /// What all paths through the code have shown.
 struct Observations {
+  /// Whether to find only what makes the time vary.
+  bool onlyTiming = false;
   Sources sources;
   uint64_t serials = 0;
   std::vector<Choice> choices;
@@ -96,12 +98,17 @@ public:
 
   /// An intermediate step of an instruction. `finish` makes its last one a value of the processor.
   Word apply(mask::Opcode opcode, const Word &lhs, const Word &rhs);
+  /// The result of an instruction whose arithmetic is not followed.
+  Word mix(ArrayRef<Word> operands);
+  /// The top half of x y + a 64-bit sum, all of them public.
+  Word highWordOf(const Word &x, const Word &y, const Word &low, const Word &high);
   Word finish(Word result, ArrayRef<Word> operands, bool isLookup = false);
   Word lookUp(const Word &index, ArrayRef<Word> entries);
 
   void meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after);
   /// `problem`, and the names of states, must outlive the observations.
   void report(StringRef problem, Meeting meeting);
+  void reportTiming(StringRef problem, Meeting meeting);
   void giveUp(const Twine &obstacle);
 
   void beginLeaf(mask::Claim claim, bool isAlone, unsigned flags = 0);
@@ -115,6 +122,7 @@ public:
   }
 
 private:
+  uint64_t mostOf(const Word &word) const;
   std::optional<Choice> choiceOf(const Word &word) const;
   Word applyToPublic(mask::Opcode opcode, const Word &lhs, const Word &rhs, uint32_t ones);
   bool admitsAll(ArrayRef<Word> words) const;

@@ -68,6 +68,8 @@ struct Word {
   uint8_t share = 0;
   /// Whether it is a word from the random source, even if it is spent by now.
   bool isRandom = false;
+  /// For a public word: it depends on random words that hide, so it may decide no branch.
+  bool isHiding = false;
   /// For a public word, such as the status of a failure.
   bool isNonZero = false;
   /// For a spent word, whether it may still stand in row `share` of an output.

@@ -161,8 +161,15 @@ Value Expressions::partOfWord(Value pointer, unsigned parts, Value index, unsign
   return element(pointer, binary<AddOp>(binary<MulOp>(index, constant(parts)), constant(part)));
 }
 
-Value Expressions::loadWord(Value pointer, MemRefType row, Value index) {
+Value Expressions::loadWord(Value pointer, MemRefType row, Value index, unsigned moved) {
   unsigned bytes = mask::elementBytes(row);
+  if (bytes == moved && moved < 4)
+    return load(element(pointer, index));
+  if (moved < 4) {
+    Value bit = binary<MulOp>(index, constant(8 * moved));
+    Value whole = load(element(pointer, binary<BitwiseRightShiftOp>(bit, constant(5))));
+    return apply(Opcode::Shr, whole, bit, 8 * moved);
+  }
   if (bytes == 8) {
     Value place = element(pointer, binary<BitwiseRightShiftOp>(index, constant(1)));
     return choose(cut(index, 1), loadHigh(place), load(place));
@@ -176,8 +183,11 @@ Value Expressions::loadWord(Value pointer, MemRefType row, Value index) {
   return whole;
 }
 
-void Expressions::storeWord(Value pointer, MemRefType row, Value index, Value value) {
+void Expressions::storeWord(Value pointer, MemRefType row, Value index, Value value,
+                            unsigned moved) {
   unsigned bytes = mask::elementBytes(row);
+  if (moved < 4)
+    return store(element(pointer, index), value);
   if (bytes == 8) {
     Value place = element(pointer, binary<BitwiseRightShiftOp>(index, constant(1)));
     Value isHigh = cut(index, 1), low = choose(isHigh, load(place), value);

@@ -10,6 +10,7 @@ class Expressions : public ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
 
+  Type unsignedOf(unsigned bits) { return getIntegerType(bits, /*isSigned=*/false); }
   Type word() { return unsignedOf(32); }
   Type opaque(const Twine &name);
   Type pointerTo(MemRefType array, bool isConst);
@@ -19,6 +20,10 @@ public:
   Value literal(StringRef text, Type type);
   Value constant(uint32_t value);
   Value cast(Value value, Type type);
+  template <typename Op>
+  Value binary(Value lhs, Value rhs) {
+    return Op::create(*this, lhs.getType(), lhs, rhs);
+  }
   Value barrier(Value value);
   Value cut(Value value, unsigned bits);
   Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
@@ -36,21 +41,15 @@ public:
   /// For elements of 64 bits, whatever the order of their bytes.
   Value loadHigh(Value place);
   void storeHalves(Value place, Value low, Value high);
-  /// 32 bits of a row, as they would lie in little-endian memory.
-  Value loadWord(Value pointer, MemRefType row, Value index);
-  void storeWord(Value pointer, MemRefType row, Value index, Value value);
+  /// `moved` bytes of a row, as they would lie in little-endian memory.
+  Value loadWord(Value pointer, MemRefType row, Value index, unsigned moved);
+  void storeWord(Value pointer, MemRefType row, Value index, Value value, unsigned moved);
 
 private:
-  Type unsignedOf(unsigned bits) { return getIntegerType(bits, /*isSigned=*/false); }
   Type elementOf(MemRefType array) { return unsignedOf(8 * mask::elementBytes(array)); }
   /// Element `part` of those that make word `index`.
   Value partOfWord(Value pointer, unsigned parts, Value index, unsigned part);
   Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
-
-  template <typename Op>
-  Value binary(Value lhs, Value rhs) {
-    return Op::create(*this, lhs.getType(), lhs, rhs);
-  }
 };
 
 } // namespace maskc

@@ -4,7 +4,7 @@
 //           compiler can neither regroup shares, nor drop a refresh, nor turn a mask into a branch.
 
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
-#include "passes/C/Expressions.h"
+#include "passes/C/Dsp.h"
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Scalar.h"
@@ -220,8 +220,8 @@ private:
           return hidden(load.getHigh() ? c.loadHigh(place) : c.load(place));
         })
         .Case([&](LoadWordOp load) {
-          return hidden(
-              c.loadWord(of(load.getArray()), load.getArray().getType(), of(load.getIndex())));
+          return hidden(c.loadWord(of(load.getArray()), load.getArray().getType(),
+                                   of(load.getIndex()), load.getBytes()));
         })
         .Case([&](memref::GetGlobalOp table) {
           return c.literal(table.getName(), c.pointerTo(table.getType(), /*isConst=*/true));
@@ -257,7 +257,16 @@ private:
                     of(halves.getHigh()));
     } else if (auto word = dyn_cast<StoreWordOp>(op)) {
       c.storeWord(of(word.getArray()), word.getArray().getType(), of(word.getIndex()),
-                  of(word.getValue()));
+                  of(word.getValue()), word.getBytes());
+    } else if (auto dsp = dyn_cast<DspOp>(op)) {
+      for (auto [result, value] :
+           llvm::zip(dsp.getResults(), lowerDsp(c, dsp.getKind(), of(dsp.getInputs()))))
+        if (result.use_empty())
+          c.line("(void){};", value);
+        else if (Value word = c.cast(value, c.word()); isSecret(result.getType()))
+          values.map(result, c.barrier(word));
+        else
+          values.map(result, word);
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
       wipe(zero.getArray(), zero.getBytes());
     } else if (isa<FillOp>(op)) {
@@ -287,17 +296,12 @@ private:
 
 /// Only the C compiler knows the rest of the stack.
 void stateArrayBytes(ModuleOp module) {
-  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
-  if (!interface)
-    return;
   int64_t bytes = 0;
   module.walk([&](Operation *op) {
     if (isa<memref::AllocaOp, TableOp>(op))
       bytes += static_cast<int64_t>(sizeBytes(cast<MemRefType>(op->getResult(0).getType())));
   });
-  NamedAttrList fields(interface);
-  fields.set("array_bytes", Builder(module).getI64IntegerAttr(bytes));
-  module->setAttr(kInterfaceAttr, fields.getDictionary(module.getContext()));
+  setInterfaceField(module, "array_bytes", Builder(module).getI64IntegerAttr(bytes));
 }
 
 struct LowerToEmitC : impl::LowerToEmitCBase<LowerToEmitC> {

@@ -132,6 +132,8 @@ private:
         allocateRegions(op);
       else if (auto call = dyn_cast<CallOp>(op))
         allocateCall(call);
+      else if (auto known = dyn_cast<Instruction>(op); known && known.getForm().fourth)
+        allocateAccumulation(op);
       else if (op->getNumOperands())
         allocateInstruction(op);
       releaseDead(operands);
@@ -167,6 +169,30 @@ private:
       define(result, b.reg(reg));
       locked |= setOf(reg);
     }
+  }
+
+  /// The results overwrite the last two operands, so those are copied unless they end here.
+  void allocateAccumulation(Operation *op) {
+    SmallVector<Value> operands = op->getOperands();
+    auto factors = op->getOpOperands().take_front(2), sums = op->getOpOperands().take_back(2);
+    RegisterSet locked = 0;
+    for (OpOperand &factor : factors)
+      locked |= file.placeOf(factor.get());
+    for (OpOperand &factor : factors) {
+      factor.set(file.load(factor.get(), locked));
+      locked |= setOf(*registerOf(factor.get()));
+    }
+    for (auto [sum, result] : llvm::zip(sums, op->getResults())) {
+      Value value = sum.get();
+      bool isSpent =
+          !isNeededLater(value) && llvm::count(operands, value) == 1 &&
+          file.suitable(file.placeOf(value) & ~file.pinned, labels.of(result).isSecret());
+      sum.set(isSpent ? file.load(value, locked) : file.copyInto(value, file.take(result, locked)));
+      locked |= setOf(*registerOf(sum.get()));
+    }
+    releaseDead(operands);
+    for (auto [sum, result] : llvm::zip(sums, op->getResults()))
+      define(result, sum.get().getType());
   }
 
   /// Puts the value of each operand in its place, and makes the operand that copy.

@@ -30,6 +30,12 @@ Value Arithmetic::apply(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
   return cut(uncut(opcode, lhs, rhs, bits), bits);
 }
 
+SmallVector<Value> Arithmetic::apply(mask::Dsp kind, ValueRange operands, unsigned results) {
+  OperationState state(b.getLoc(), ("m4." + mask::stringifyDsp(kind)).str(), operands,
+                       SmallVector(results, b.reg()));
+  return b.OpBuilder::create(state)->getResults();
+}
+
 Value Arithmetic::uncut(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
   uint64_t left = possibleOnes(lhs), right = possibleOnes(rhs);
   switch (opcode) {

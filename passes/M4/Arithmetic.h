@@ -14,6 +14,7 @@ public:
   explicit Arithmetic(MachineBuilder &b) : b(b) {}
 
   Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  SmallVector<Value> apply(mask::Dsp kind, ValueRange operands, unsigned results);
   Value cut(Value value, unsigned bits);
   /// Records that `value` is below 2^bits.
   Value bounded(Value value, unsigned bits) { return within(value, mask::lowBits(bits)); }

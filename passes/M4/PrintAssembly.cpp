@@ -98,8 +98,9 @@ private:
     std::string mnemonic = isa<RevealOp>(*op) ? "mov" : op->getName().stripDialect().str();
     StringRef suffix = width();
     SmallVector<std::string> operands;
-    for (Value value : llvm::concat<Value>(
-             op->getResults(), SmallVector{form.data, form.first, form.second, form.third}))
+    for (Value value :
+         llvm::concat<Value>(op->getResults(), SmallVector{form.data, form.first, form.second,
+                                                           form.fourth ? Value() : form.third}))
       if (value && registerOf(value))
         operands.emplace_back(nameOf(value));
 
@@ -121,7 +122,8 @@ private:
       operands.push_back(formatv("{0} {1}", stringifyShift(*form.shift), immediate(form.amount)));
     }
     // These have one encoding, and LLVM refuses a suffix on them.
-    if (form.kind == Kind::Extract || form.kind == Kind::Multiply)
+    if (form.kind == Kind::Extract || form.kind == Kind::Multiply ||
+        isa<Qadd16Op, Qsub16Op, PkhtbOp>(op.getOperation()))
       suffix = "";
     line(mnemonic + suffix, llvm::join(operands, ", "));
   }

@@ -84,6 +84,8 @@ Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet
                              {Data, form.data}})
     if (value)
       exposure[port] = labels.of(value, op);
+  if (form.fourth)
+    exposure[Third] = exposure[Third]->meet(labels.of(form.fourth, op));
   if (form.shift || (form.index && form.amount))
     exposure[Shifted] = exposure[form.shift ? Second : Index];
   if (form.kind == Kind::Load || form.kind == Kind::Store) {
@@ -93,6 +95,9 @@ Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet
   // A narrow store may move its whole word, with neighbours that are in no known group.
   if (isNarrowStore(op)) {
     exposure[Data] = Label::opaque();
+    // Sharewise code may see all of a row that holds its own share.
+    if (std::optional<unsigned> domain = domainOf(op); domain && op->hasAttr(kSameShareAttr))
+      exposure[Data]->join(*domain);
     exposure.dataIsRepeated = op->hasAttr(kClearAttr);
   }
   if (form.kind == Kind::Store)

@@ -45,6 +45,8 @@ public:
   Value load(Value value, RegisterSet locked);
   /// A register for `value` outside `locked`, which is emptied if need be.
   Register take(Value value, RegisterSet locked, std::optional<Register> hint = std::nullopt);
+  /// One more copy of `value`, which is not tracked.
+  Value copyInto(Value value, Register target);
   /// Makes sure that `value` survives the loss of its register.
   void save(Value value);
   Value storeTo(Value value, Type slot);
@@ -68,7 +70,6 @@ private:
     Value reg, slot;
   };
 
-  Value copyInto(Value value, Register target);
   unsigned costOfUsing(Register reg, const Label &label) const;
 
   MachineBuilder &b;

@@ -283,7 +283,7 @@ private:
                           : build.operator()<StrbOp>();
     });
     markArray(op, array);
-    if (bytes == 4 && access->hasAttr(mask::kSameShareAttr))
+    if (access->hasAttr(mask::kSameShareAttr))
       op->setAttr(kSameShareAttr, b.getUnitAttr());
   }
 
@@ -297,10 +297,11 @@ private:
           return Values{load(addresses.ofAccess(op, op.getHigh() ? 4 : 0), 4, op.getType(), true)};
         })
         .Case([&](mask::LoadWordOp op) {
-          return Values{load(addresses.ofAccess(op), 4, op.getType(), true)};
+          return Values{
+              load(addresses.ofAccess(op), op.getBytes(), op.getType(), isSecret(op.getType()))};
         })
         .Case([&](mask::StoreWordOp op) {
-          store(op, addresses.ofAccess(op), 4, op.getValue(), op.getArray());
+          store(op, addresses.ofAccess(op), op.getBytes(), op.getValue(), op.getArray());
           return Values{};
         })
         .Case([&](mask::LookupOp op) {
@@ -390,7 +391,18 @@ private:
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
         })
         .Case([&](mask::WipeOp wipe) { return selectWipe(wipe), Values{}; })
-        .Case([&](mask::FillOp) { return call("maskc_rng_fill", /*checked=*/true); })
+        .Case([&](mask::DspOp dsp) {
+          return onData(op->getResult(0).getType(), [&] {
+            return arithmetic.apply(dsp.getKind(), of(dsp.getInputs()), op->getNumResults());
+          });
+        })
+        .Case([&](mask::FillOp fill) {
+          auto source =
+              CallOp::create(b, Type(), "maskc_rng_fill", of(op->getOperands()), /*checked=*/true);
+          if (!isSecret(fill.getBuffer().getType()))
+            source->setAttr(kHidingAttr, b.getUnitAttr());
+          return Values{};
+        })
         .Case([&](mask::TryOp attempt) { return call(attempt.getCallee(), false, b.reg()); })
         .Case([&](func::CallOp direct) {
           return op->getNumResults() ? refuse(op)

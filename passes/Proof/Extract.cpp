@@ -250,6 +250,8 @@ private:
       return success();
     }
     bool isWord = isa<LoadWordOp, StoreWordOp>(op);
+    if (isWord && access.bytes != 4)
+      return stop(op, "moves a part of a word");
     uint64_t length = isWord ? strideBytes(array.type()) / 4 : array.type().getNumElements();
     if (!index || *index >= length)
       return stop(op, index ? "leaves its array" : "has an index that is known only at run time");

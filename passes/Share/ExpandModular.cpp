@@ -56,6 +56,8 @@ public:
 private:
   /// The greatest value of a word that this pass did not compute.
   static uint64_t mostOf(Value word) {
+    if (auto extension = word.getDefiningOp<arith::ExtUIOp>())
+      word = extension.getIn();
     auto load = word.getDefiningOp<memref::LoadOp>();
     auto row = load ? load.getMemRef().getDefiningOp<RowOp>() : nullptr;
     if (std::optional<uint32_t> q =
@@ -91,15 +93,12 @@ private:
 };
 
 void stateBias(ModuleOp module) {
-  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
   auto findDraw = [](RandomOp op) {
     return op.getModulus() ? WalkResult::interrupt() : WalkResult::advance();
   };
-  if (!interface || !module.walk(findDraw).wasInterrupted())
-    return;
-  NamedAttrList fields(interface);
-  fields.set("residue_bias", StringAttr::get(module.getContext(), "2^-" + Twine(kBiasBits)));
-  module->setAttr(kInterfaceAttr, fields.getDictionary(module.getContext()));
+  if (module.walk(findDraw).wasInterrupted())
+    setInterfaceField(module, "residue_bias",
+                      StringAttr::get(module.getContext(), "2^-" + Twine(kBiasBits)));
 }
 
 struct ExpandModular : impl::ExpandModularBase<ExpandModular> {

@@ -16,6 +16,16 @@ using namespace mask;
 
 void wipe(WordBuilder &b, Value array) { WipeOp::create(b, array, IntegerAttr()); }
 
+bool isWipedBeforeUse(Value array) {
+  Block *block = array.getParentBlock();
+  Operation *first = nullptr;
+  for (Operation *user : array.getUsers())
+    if (Operation *own = block->findAncestorOpInBlock(*user); !first || own->isBeforeInBlock(first))
+      first = own;
+  auto earliest = dyn_cast_if_present<WipeOp>(first);
+  return earliest && !earliest.getWords();
+}
+
 /// Moves the work of `entry` into a function of its own, and returns that function's status.
 Value tryBody(WordBuilder &b, func::FuncOp entry) {
   b.setInsertionPoint(entry);
@@ -39,7 +49,8 @@ struct GuardMemory : impl::GuardMemoryBase<GuardMemory> {
     getOperation().walk([](memref::AllocaOp array) {
       WordBuilder b(array);
       b.setInsertionPointAfter(array);
-      wipe(b, array);
+      if (!isWipedBeforeUse(array))
+        wipe(b, array);
     });
     func::FuncOp entry = entryOf(getOperation());
     if (!entry || entry.getNumResults())
@@ -48,7 +59,8 @@ struct GuardMemory : impl::GuardMemoryBase<GuardMemory> {
     WordBuilder b(entry);
     b.setInsertionPointToStart(&entry.front());
     for (BlockArgument array : entry.getArguments())
-      if (directionOf(entry, array.getArgNumber()) == "out" && mayRead(array))
+      if (directionOf(entry, array.getArgNumber()) == "out" && mayRead(array) &&
+          !isWipedBeforeUse(array))
         wipe(b, array);
     Value status = mayFail(entry) ? tryBody(b, entry) : b.constant(0);
     entry.front().getTerminator()->setOperands(status);

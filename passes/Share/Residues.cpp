@@ -57,6 +57,10 @@ Bounded Residues::multiply(Bounded x, Bounded y) {
     return isSmall ? Bounded{wide(Mul, x.word, b.constant(factor)), factor * x.most}
                    : scale(x.word, factor);
   }
+  if (x.most < y.most)
+    std::swap(x, y);
+  if (!fits(x.most * y.most) && fits((2 * uint64_t{q} - 1) * y.most))
+    x = scale(x.word, 1);
   Value low = wide(Mul, x.word, y.word);
   if (fits(x.most * y.most))
     return {low, x.most * y.most};

@@ -30,6 +30,11 @@ struct Simplify : impl::SimplifyBase<Simplify> {
       };
       hoistAndMerge(function, isPublic, llvm::IsaPred<scf::IfOp>);
     }
+    DenseSet<StringRef> read;
+    getOperation().walk([&](memref::GetGlobalOp use) { read.insert(use.getName()); });
+    for (auto table : llvm::make_early_inc_range(getOperation().getOps<memref::GlobalOp>()))
+      if (!read.contains(table.getSymName()))
+        table.erase();
   }
 };
 

@@ -4,8 +4,10 @@
 //           certain to leave its array.
 
 #include "passes/Passes.h"
+#include "passes/Support/Access.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Scalar.h"
+#include "passes/Transform/Layers.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_CHECKSOURCE
@@ -22,6 +24,10 @@ bool isWholeWord(Type type) { return type.isIndex() || type.isSignlessInteger(32
 
 LogicalResult checkType(Operation *op, Type type) {
   auto array = dyn_cast<MemRefType>(type);
+  if (isa<CoefficientType>(type))
+    return op->getParentOfType<TransformOp>()
+               ? success()
+               : op->emitError("a coefficient exists only inside its transform");
   if (!array) {
     if (isSecret(type) || isPublicElement(type) || type.isIndex() || type.isSignlessInteger(1))
       return success();
@@ -159,8 +165,10 @@ LogicalResult checkWholeWord(Operation *access) {
 /// What only the compiler may say, since a proof takes its word for it.
 bool isReserved(Operation *op) {
   auto resize = dyn_cast<WordResizeOp>(op);
-  return isa<CastOp, FreshOp, RecombineOp>(op) || (resize && resize.getModulus()) ||
-         op->hasAttr("among") || op->hasAttr(kBatchedAttr) || op->hasAttr(kSameShareAttr);
+  std::optional<Access> word = isa<LoadWordOp, StoreWordOp>(op) ? Access::of(op) : std::nullopt;
+  return isa<CastOp, FreshOp, RecombineOp>(op) || (word && word->bytes != 4) ||
+         (resize && resize.getModulus()) || op->hasAttr("among") || op->hasAttr(kBatchedAttr) ||
+         op->hasAttr(kSameShareAttr);
 }
 
 bool isOpen(Type type) { return isa_and_present<UIntType>(sharingIn(type)); }
@@ -196,6 +204,7 @@ LogicalResult checkOperation(Operation *op) {
       .Case(checkDomain)
       .Case(checkLoop)
       .Case(checkTable)
+      .Case([](TransformOp transform) -> LogicalResult { return layersOf(transform); })
       .Case<memref::LoadOp, memref::StoreOp>([](auto access) {
         return checkIndex(access, access.getIndices().front(),
                           access.getMemRefType().getNumElements(), "elements");
@@ -221,7 +230,7 @@ LogicalResult checkOperation(Operation *op) {
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
             (isa_and_present<MaskDialect>(other->getDialect()) &&
-             !isa<FillOp, TryOp, LoadHalfOp, StoreHalvesOp>(other)))
+             !isa<FillOp, TryOp, DspOp, LoadHalfOp, StoreHalvesOp>(other)))
           return success();
         return other->emitOpError("is not supported in a source");
       });

@@ -206,6 +206,18 @@ SmallVector<Attribute> promisesIn(ModuleOp module) {
   return SmallVector<Attribute>(promises.getArrayRef());
 }
 
+SmallVector<Attribute> hidingIn(ModuleOp module) {
+  bool masks = false, shuffles = false;
+  module.walk([&](ButterflyOp op) { masks |= op.isMasked(); });
+  module.walk([&](TransformOp op) { shuffles |= op.getShuffle() != Shuffle::None; });
+  SmallVector<Attribute> names;
+  if (masks)
+    names.push_back(StringAttr::get(module.getContext(), "twiddle masking"));
+  if (shuffles)
+    names.push_back(StringAttr::get(module.getContext(), "shuffling"));
+  return names;
+}
+
 struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
   using Base::Base;
 
@@ -249,6 +261,7 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
         b.getDictionaryAttr({{"entry", b.getStringAttr(entryName)},
                              {"claim", b.getStringAttr(stringifyClaim(claimOf(*gadget)))},
                              {"assumptions", b.getArrayAttr(promisesIn(module))},
+                             {"hiding", b.getArrayAttr(hidingIn(module))},
                              {"arguments", b.getArrayAttr(descriptions)}}));
   }
 };

@@ -10,9 +10,9 @@ std::optional<Access> Access::of(Operation *op) {
   if (!writes && !isa<memref::LoadOp, LoadWordOp, LoadHalfOp>(op))
     return std::nullopt;
   ValueRange arrayAndIndex = op->getOperands().take_back(2);
-  unsigned bytes = isa<LoadWordOp, StoreWordOp>(op)
-                       ? 4
-                       : elementBytes(cast<MemRefType>(arrayAndIndex[0].getType()));
+  unsigned bytes = TypeSwitch<Operation *, unsigned>(op)
+                       .Case<LoadWordOp, StoreWordOp>([](auto word) { return word.getBytes(); })
+                       .Default(elementBytes(cast<MemRefType>(arrayAndIndex[0].getType())));
   return Access{op, arrayAndIndex[0], arrayAndIndex[1], bytes, writes};
 }
 

@@ -21,6 +21,8 @@ _NUMBERS = {getattr(arm, f"ARM_REG_R{n}"): n for n in range(13)} | {
 _SHIFTS = {arm.ARM_SFT_LSL: "lsl", arm.ARM_SFT_LSR: "lsr", arm.ARM_SFT_ASR: "asr", arm.ARM_SFT_ROR: "ror"}
 _CONDITIONS = ("eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le")
 _ALU = {"and", "bic", "orr", "orn", "eor", "add", "addw", "sub", "subw", "rsb"}
+_PRODUCTS = {"mul", "mla", "mls", "smmulr", "smulwb", "smulwt", "smlawb", "smlawt", "smlabb"}
+_LONG_PRODUCTS = {"umull", "smull", "umlal", "smlal"}
 _WIDTHS = {"": 4, "h": 2, "b": 1}
 
 
@@ -45,6 +47,7 @@ class Instruction:
     first: int | None = None
     second: int | None = None
     third: int | None = None
+    fourth: int | None = None  # with `third`, the 64-bit sum that a product is added to
     data: int | None = None  # what a store writes
     base: int | None = None
     index: int | None = None
@@ -148,10 +151,14 @@ def _computation(raw: Any, plain: Instruction, registers: list[int], numbers: li
         return replace(result, operation="ubfx", kind="extract", first=registers[1], amount=start, immediate=width)
     if name == "clz":
         return replace(result, kind="move", second=registers[1])
-    if name in ("mul", "mla", "mls"):
+    if name in ("qadd16", "qsub16", "pkhtb"):
+        return replace(result, kind="alu", first=first, **operand2)
+    if name in _PRODUCTS:
         return replace(
             result, kind="multiply", first=registers[1], second=registers[2], third=next(iter(registers[3:]), None)
         )
-    if name == "umull":
-        return replace(plain, kind="multiply", results=tuple(registers[:2]), first=registers[2], second=registers[3])
+    if name in _LONG_PRODUCTS:
+        low, high, *factors = registers
+        product = replace(plain, kind="multiply", results=(low, high), first=factors[0], second=factors[1])
+        return replace(product, third=low, fourth=high) if name.endswith("lal") else product
     return None

@@ -22,6 +22,7 @@ class HintKind(IntEnum):
     DOMAIN = 4
     DECLASSIFIED = 5
     CLEAR = 6
+    HIDING = 7
 
 
 class Hint(NamedTuple):

@@ -10,13 +10,13 @@ from maskc.cli.report import Report
 from maskc.cli.subjects import build_of, is_build_folder, model_of, options_of, program_of
 from maskc.driver.models import resolve_model
 from maskc.errors import ExitStatus, MaskcError, Place
-from maskc.proof.binary import Origin, check_binary_or_smaller, worst
+from maskc.proof.binary import Origin, check_binary_or_smaller, check_timing, worst
 from maskc.proof.cache import cache_folder
 from maskc.proof.limits import Limits
 from maskc.proof.verify import reduced_size, verify_source
 from maskc.proof.wording import verdict_text
 
-_STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED}
+_STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED, "hiding": ExitStatus.UNDECIDED}
 
 
 def verify_command(arguments: Namespace) -> Report:
@@ -26,14 +26,19 @@ def verify_command(arguments: Namespace) -> Report:
         resolve_model(arguments.model)
     program = program_of(arguments)
     source = verify_source(program, arguments.property, limits, cache)
-    verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes")}
+    verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes", "hiding")}
     for_binary = source.pop("for_binary", {})
     verdict |= {"verdict": source["verdict"], "source": source, "binary": None}
+    # The source has its verdict already, and the build is thrown away.
+    arguments.allow_insecure = True
     if why_not := _why_no_binary(arguments, source["verdict"]):
         verdict["binary_not_checked"] = why_not
+    elif source["verdict"] == "hiding":
+        with build_of(arguments) as (folder, manifest):
+            verdict["constant_time"] = check_timing(folder, model_of(arguments, folder, manifest), limits)
+        if verdict["constant_time"]["verdict"] == "leak":
+            verdict["verdict"] = "leak"
     else:
-        # The source has its verdict already, and the build is thrown away.
-        arguments.allow_insecure = True
         with build_of(arguments) as (folder, manifest):
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
             origin = Origin(not is_build_folder(arguments.source), **for_binary)
@@ -47,9 +52,10 @@ def verify_command(arguments: Namespace) -> Report:
 def _why_no_binary(arguments: Namespace, source_verdict: str) -> str | None:
     if arguments.source_only:
         return "--source-only was given"
-    if source_verdict in _STATUS:
+    if source_verdict in ("leak", "undecided"):
         return "the source is not proved"
-    return "C output carries no guarantee about transitions" if options_of(arguments).backend == "c" else None
+    unknown = "its timing" if source_verdict == "hiding" else "transitions"
+    return f"C output carries no guarantee about {unknown}" if options_of(arguments).backend == "c" else None
 
 
 def export_command(arguments: Namespace) -> Report:

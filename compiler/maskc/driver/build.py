@@ -93,6 +93,8 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         stack_bytes=interface.get("stack_bytes"),
         array_bytes=interface.get("array_bytes"),
         residue_bias=interface.get("residue_bias"),
+        hiding=interface["hiding"],
+        shuffle_bias=interface.get("shuffle_bias"),
         maskc=version("maskc"),
     )
     (folder / _CODE).rename(folder / manifest.code)

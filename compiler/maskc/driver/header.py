@@ -36,6 +36,14 @@ def _guarantee(manifest: Manifest) -> str:
     )
 
 
+def _hiding(manifest: Manifest) -> list[str]:
+    text = (
+        f"It uses {' and '.join(manifest.hiding)}. That only hides: it makes an attack on one trace harder, and gives no "
+        "probing security. It assumes that the time of a load or a store does not depend on its address."
+    )
+    return [text] if manifest.hiding else []
+
+
 def _describe(name: str, argument: Argument) -> str:
     values = {
         "boolean": f"Boolean shares of {argument.bits} bits",
@@ -53,7 +61,7 @@ def header_text(manifest: Manifest) -> str:
         f"{entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair) for pair in arguments.items()),
-        *(textwrap.fill(text, 96) for text in (*_CONTRACT, _guarantee(manifest))),
+        *(textwrap.fill(text, 96) for text in (*_CONTRACT, _guarantee(manifest), *_hiding(manifest))),
     ]
     comment = "\n".join(f" * {line}".rstrip() for line in "\n\n".join(paragraphs).splitlines())
     sizes = {"SHARES": manifest.order + 1}

@@ -59,14 +59,14 @@ class Array(Traced, Elements, Generic[T]):
 
     def __setitem__(self, index: Int | int, value: T | Secret | Int | int) -> None:
         trace, element = active(), self.type.element
-        self._require_writable()
+        self.require_writable()
         node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))
         trace.emit("memref.store", [node, self.node, position(index, len(self))])
         self.node.inherit([node])
 
-    def _require_writable(self) -> None:
+    def require_writable(self) -> None:
         if self.type.direction == "in":
             raise refusal('this array is only read: it is a table, or an input; declare an argument "out" or "inout"')
 
@@ -98,7 +98,7 @@ class Packed(Elements):
         return concat(*(Shares.emit("load_word", [self._node, at], word) for at in self._words(index)))
 
     def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
-        self._whole._require_writable()
+        self._whole.require_writable()
         whole = Secret.of(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
         for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
             active().emit("mask.store_word", [part.shares().node, self._node, at])

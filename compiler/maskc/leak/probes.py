@@ -61,7 +61,7 @@ class ProbeBuilder:
 
     def _computation(self, instruction: Instruction, mark: int) -> None:
         ports = {"first": instruction.first, "second": instruction.second, "third": instruction.third}
-        mark = self._join(mark, *ports.values())
+        mark = self._join(mark, *ports.values(), instruction.fourth)
         operand = instruction.second
         if operand is None:
             operand = self._constant(instruction.immediate or 0)
@@ -74,7 +74,7 @@ class ProbeBuilder:
             result = self._emit(_COMPARISONS[instruction.operation], self._join(instruction.first), operand)
         self._expose(instruction.kind, {**ports, "result": result})
         for high_word in values[1:]:
-            self._expose(instruction.kind, {"result": high_word})
+            self._expose(instruction.kind, {"result": high_word, "third": instruction.fourth})
         if instruction.sets_flags and instruction.kind != "compare":
             flags = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
             self._expose("compare", {"result": result}, lambda state: state in flags)
@@ -140,6 +140,7 @@ class ProbeBuilder:
         if instruction.kind == "store" and instruction.register_list:
             ports["data"] = min(instruction.register_list)
         self._expose(instruction.kind, ports, lambda state: state in latches)
+        self._expose(instruction.kind, {"third": instruction.fourth}, lambda state: state in latches)
 
     def _expose(self, kind: str | None, ports: Ports, wanted: Callable[[str], bool] = lambda _: True) -> None:
         arrivals: dict[str, list[int]] = {}

@@ -52,6 +52,24 @@ def check_binary(
     patience: float | None = None,
     origin: Origin = UNKNOWN_ORIGIN,
 ) -> Verdict:
+    result = _run_checker(folder, model, prover_options(property_, limits, patience, cache), cache, origin)
+    entry = result["entry"]
+    if entry["verdict"] != "leak" and (doubt := _doubt(entry["from_source"], folder, origin)):
+        entry |= {"verdict": "undecided", "only_too_large": False, "reason": entry.get("reason", doubt)}
+    if entry["verdict"] == "cited":
+        result["cited"] = {"theorem": THEOREM}
+    parts = [result[part]["verdict"] for part in ("entry", "random_source") if part in result]
+    return {"verdict": worst(*parts), "board": Manifest.read(folder).board, **result}
+
+
+def check_timing(folder: Path, model: Path, limits: Limits) -> Verdict:
+    """Whether no branch depends on a secret, a mask or a shuffle, and no address on a secret but a table's index."""
+    options = f"only-timing=1 {prover_options('probing', limits, None, None)}"
+    run: Verdict = _run_checker(folder, model, options, None, UNKNOWN_ORIGIN)["entry"]
+    return run
+
+
+def _run_checker(folder: Path, model: Path, options: str, cache: Path | None, origin: Origin) -> Verdict:
     manifest, image = Manifest.read(folder), Image.read(folder / FIRMWARE)
     decoder, lines = Decoder(image), LineTable(image)
 
@@ -67,7 +85,6 @@ def check_binary(
         firmware = describe_firmware(image, manifest) | {"narrow_widths": list(origin.narrow_widths)}
         (scratch / "firmware").write_text(json.dumps(firmware), encoding="utf-8")
         shutil.copyfile(model, scratch / MODEL)
-        options = prover_options(property_, limits, patience, cache)
         try:
             run_passes("", [f"--binary-check=firmware=firmware model={MODEL} {options}"], scratch, None)
         except PassError as error:
@@ -79,13 +96,7 @@ def check_binary(
             decoder.at(obstacle["address"])
         except UnknownInstructionError as error:
             obstacle["reason"] = error.message
-    entry = result["entry"]
-    if entry["verdict"] != "leak" and (doubt := _doubt(entry["from_source"], folder, origin)):
-        entry |= {"verdict": "undecided", "only_too_large": False, "reason": entry.get("reason", doubt)}
-    if entry["verdict"] == "cited":
-        result["cited"] = {"theorem": THEOREM}
-    parts = [result[part]["verdict"] for part in ("entry", "random_source") if part in result]
-    return {"verdict": worst(*parts), "board": manifest.board, **result}
+    return result
 
 
 def _doubt(facts: list[dict[str, Any]], folder: Path, origin: Origin) -> str | None:

@@ -42,7 +42,8 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         smaller, half = reduced_size(program), replace(limits, seconds=limits.seconds / 2)
         verdict: Verdict
         if program.order == 0:
-            verdict = {"verdict": "undecided", "reason": "order 0 has one share, so nothing is masked", "parts": []}
+            kind = "hiding" if interface["hiding"] else "undecided"
+            verdict = {"verdict": kind, "reason": "order 0 has one share, so nothing is masked", "parts": []}
         elif not smaller:
             verdict = prove(program, limits)
         elif (verdict := prove(program, half, PATIENCE_SECONDS))["verdict"] == "undecided":
@@ -60,6 +61,7 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         "parameters": program.parameters,
         "property": wanted,
         "assumes": "; ".join([*_declared_assumptions(program), *interface["assumptions"]]) or None,
+        "hiding": interface["hiding"],
         **verdict,
     }
 

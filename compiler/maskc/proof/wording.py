@@ -19,6 +19,12 @@ _FACTS = {
     "fits": "each share that enters the gadget fits in {bits} bits",
     "recombines": "the gadget that recombines is a part of the cited conversion",
 }
+_TIMING = {
+    "proved": "constant time, proved, if the time of a load or a store does not depend on its address",
+    "leak": "FAILED, not constant time",
+    "undecided": "undecided whether it is constant time",
+}
+_NOT_HIDDEN = "twiddle masks leave zero, the coset and ratios in view, and shuffling changes only the order"
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -27,12 +33,18 @@ def verdict_text(verdict: Verdict) -> str:
     if binary:
         lines += [f"binary, in the model '{binary['model']}': {_headline(binary, name)}"]
         lines += _indented(_binary_details(binary))
+    elif timing := verdict.get("constant_time"):
+        lines += [f"binary: {_TIMING[timing['verdict']]}", *_indented(_run_details(timing))]
     else:
         lines.append(f"binary: not checked, since {verdict['binary_not_checked']}")
+    if verdict["hiding"]:
+        lines.append(f"hiding: {' and '.join(verdict['hiding'])}, which no verdict covers: {_NOT_HIDDEN}")
     if verdict["assumes"]:
         lines.append(f"assumes: {verdict['assumes']}")
     overall = source if not binary or source["verdict"] == verdict["verdict"] else binary
-    return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {_headline(overall, name)}", *_indented(lines)])
+    varies = verdict["verdict"] == "leak" and "constant_time" in verdict
+    headline = _TIMING["leak"] if varies else _headline(overall, name)
+    return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {headline}", *_indented(lines)])
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -60,6 +72,7 @@ def _headline(verdict: Fields, name: str) -> str:
         "cited": f"{name} by a cited theorem{f', at a reduced size ({size})' if size else ''}; it is not proved here",
         "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
         "undecided": f"undecided whether it is {name}",
+        "hiding": f"hiding only, and not {name}",
     }[verdict["verdict"]]
 
 

@@ -1,0 +1,155 @@
+"""The transforms of FIPS 203 and FIPS 204, and products in their domain."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from maskc import (
+    PINI,
+    Array,
+    ArrayOf,
+    Int,
+    ModQ,
+    Public,
+    Shares,
+    cooley_tukey,
+    gadget,
+    gentleman_sande,
+    loop,
+    table,
+    transform,
+)
+
+N = 256
+
+Scheme = Literal["ml-kem-512", "ml-kem-768", "ml-kem-1024", "ml-dsa-44", "ml-dsa-65", "ml-dsa-87"]
+Masks = Literal["none", 1, 2, 4, 8, 16, 32, 64, 128, 256, "random"]
+Shuffle = Literal["none", "full", "group", "fine", "fine_bitwise"]
+
+
+class Ring(NamedTuple):
+    q: int
+    zeta: int  # of order 2 * parts
+    layers: int
+
+    @property
+    def parts(self) -> int:
+        """X^256 + 1 splits into so many factors X^degree - root."""
+        return 1 << self.layers
+
+    @property
+    def degree(self) -> int:
+        return N // self.parts
+
+    @property
+    def exponents(self) -> list[int]:
+        """Each number with its bits reversed."""
+        return [int(f"{number:0{self.layers}b}"[::-1], 2) for number in range(self.parts)]
+
+    @property
+    def roots(self) -> list[int]:
+        return [pow(self.zeta, 2 * exponent + 1, self.q) for exponent in self.exponents]
+
+
+def ring_of(scheme: str) -> Ring:
+    return Ring(3329, 17, 7) if scheme.startswith("ml-kem") else Ring(8380417, 1753, 8)
+
+
+_RESIDUE = ModQ(lambda scheme: ring_of(scheme).q)
+Input = Annotated[Array[Shares], ArrayOf(_RESIDUE, N)]
+Output = Annotated[Array[Shares], ArrayOf(_RESIDUE, N, "out")]
+PublicInput = Annotated[Array[Int], ArrayOf(Public(lambda scheme: 16 if ring_of(scheme).q < 2**16 else 32), N)]
+
+
+def _remainders(x: list[int], scheme: str) -> list[int]:
+    """The definition: x mod each factor."""
+    ring, y = ring_of(scheme), []
+    for root in ring.roots:
+        for low in range(ring.degree):
+            value = 0
+            for coefficient in reversed(x[low :: ring.degree]):
+                value = (value * root + coefficient) % ring.q
+            y.append(value)
+    return y
+
+
+def _interpolation(x: list[int], scheme: str) -> list[int]:
+    ring, y = ring_of(scheme), [0] * N
+    for part, root in enumerate(ring.roots):
+        weight, step = pow(ring.parts, -1, ring.q), pow(root, -1, ring.q)
+        for power in range(ring.parts):
+            for low in range(ring.degree):
+                y[power * ring.degree + low] += weight * x[part * ring.degree + low]
+            weight = weight * step % ring.q
+    return [value % ring.q for value in y]
+
+
+def _products(x: list[int], p: list[int], scheme: str) -> list[int]:
+    ring, y = ring_of(scheme), [0] * N
+    for start, root in zip(range(0, N, ring.degree), ring.roots, strict=True):
+        for i in range(ring.degree):
+            for j in range(ring.degree):
+                wraps, power = divmod(i + j, ring.degree)
+                y[start + power] += x[start + i] * p[start + j] * root**wraps
+    return [value % ring.q for value in y]
+
+
+@gadget(claims=PINI, reference=_remainders)
+def ntt(
+    y: Output, x: Input, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
+) -> None:
+    """The transform of FIPS 203 (Algorithm 9) or FIPS 204 (Algorithm 41).
+
+    `masks` and `shuffle` are the countermeasures of Ravi, Poussier, Bhasin and Chattopadhyay, SPACE 2020. They only
+    hide: see [Transforms](transforms.md).
+
+    Randomness, for each share and layer: with `masks`, and but for the last layer, a byte (ML-KEM) or two (ML-DSA) for
+    each mask, where `random` counts as 256 and takes 2 words more in all; 48 words for `full`, 32 or 48 for `group`, and
+    32 for `fine` and `fine_bitwise`.
+    """
+    ring = ring_of(scheme)
+    exponents = table(ring.exponents)
+    with transform(y, x, root=ring.zeta, shuffle=shuffle) as f:
+        for layer in range(ring.layers):
+            groups, span = 1 << layer, N >> layer + 1
+            own = masks if layer < ring.layers - 1 else None
+            for group in loop(groups):
+                for j in loop(2 * span * group, 2 * span * group + span):
+                    f[j], f[j + span] = cooley_tukey(f[j], f[j + span], exponents[groups + group], masks=own)
+
+
+@gadget(claims=PINI, reference=_interpolation)
+def intt(
+    y: Output, x: Input, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
+) -> None:
+    """The inverse transform of FIPS 203 (Algorithm 10) or FIPS 204 (Algorithm 42), with the options of `ntt`.
+
+    Randomness: as for `ntt`.
+    """
+    ring = ring_of(scheme)
+    # The standards multiply b - a, and zeta^parts is -1.
+    exponents = table([exponent + ring.parts for exponent in ring.exponents])
+    with transform(y, x, root=ring.zeta, scale=pow(ring.parts, -1, ring.q), shuffle=shuffle) as f:
+        for layer in reversed(range(ring.layers)):
+            groups, span = 1 << layer, N >> layer + 1
+            own = masks if layer > 0 else None
+            for group in loop(groups):
+                for j in loop(2 * span * group, 2 * span * group + span):
+                    exponent = exponents[2 * groups - 1 - group]
+                    f[j], f[j + span] = gentleman_sande(f[j], f[j + span], exponent, masks=own)
+
+
+@gadget(claims=PINI, reference=_products)
+def pointwise(y: Output, x: Input, p: PublicInput, *, scheme: Scheme = "ml-kem-768") -> None:
+    """The product of x and a public p, both transformed: FIPS 203 (Algorithm 11) or FIPS 204 (Algorithm 45).
+
+    Randomness: none.
+    """
+    ring = ring_of(scheme)
+    if ring.degree == 1:
+        for i in loop(N):
+            y[i] = x[i] * p[i]
+        return
+    roots = table(ring.roots)
+    for part in loop(ring.parts):
+        x0, x1, p0, p1 = x[2 * part], x[2 * part + 1], p[2 * part], p[2 * part + 1]
+        y[2 * part] = x0 * p0 + x1 * p1 * roots[part]
+        y[2 * part + 1] = x0 * p1 + x1 * p0
