@@ -114,6 +114,8 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   if (opcode == Opcode::And && rhs.kind == Word::Known && ones == lhs.ones)
     return lhs;
   if (lhs.isPublic() && rhs.isPublic()) {
+    if (ones == 0)
+      return Word::known(0);
     Word result = applyToPublic(opcode, lhs, rhs, ones);
     result.isHiding = lhs.isHiding || rhs.isHiding;
     // A gate may take a public value for a share, and then x and ~x must be known to be opposites.

@@ -47,6 +47,11 @@ private:
                      "is known only when the gadget runs");
   }
 
+  static InFlightDiagnostic refuseOther(Location loc) {
+    return emitError(loc, "a transform holds only butterflies, and the loops, constant tables and "
+                          "public arithmetic that place them");
+  }
+
   /// The operations before the transform that its body depends on.
   LogicalResult runWhatItUses() {
     llvm::SetVector<Value> outer;
@@ -54,8 +59,9 @@ private:
     DenseSet<Operation *> needed;
     for (size_t next = 0; next < outer.size(); ++next) {
       Operation *op = outer[next].getDefiningOp();
-      if (!op || op->getNumRegions() || isa<func::CallOp>(op) || isSecret(outer[next].getType()) ||
-          isa<memref::AllocaOp>(op))
+      if (isSecret(outer[next].getType()))
+        return refuseOther(firstUseOf(outer[next]));
+      if (!op || op->getNumRegions() || isa<func::CallOp, memref::AllocaOp>(op))
         return refuseUnknown(firstUseOf(outer[next]));
       needed.insert(op);
       outer.insert_range(op->getOperands());
@@ -219,10 +225,7 @@ private:
         .Case([&](GetCoefficientOp get) { return runGet(get); })
         .Case([&](SetCoefficientOp set) { return runSet(set); })
         .Case([&](ButterflyOp butterfly) { return runButterfly(butterfly); })
-        .Default([](Operation *other) {
-          return other->emitError("a transform holds only butterflies, and the loops, constant "
-                                  "tables and public arithmetic that place them");
-        });
+        .Default([](Operation *other) { return refuseOther(other->getLoc()); });
   }
 
   TransformOp transform;

@@ -1,6 +1,7 @@
 """Prints the cycle counts of docs/performance.md."""
 
 import time
+from itertools import product
 from pathlib import Path
 
 from maskc.binary.measure import measure
@@ -27,6 +28,16 @@ EXAMPLES = [
     ("aes-sbox/sbox.py", {"count": 1}),
     ("aes-sbox/sbox.py", {"count": 32}),
 ]
+TRANSFORMS = [(masks, "none") for masks in ("none", 1, 8, 256, "random")]
+TRANSFORMS += [("none", shuffle) for shuffle in ("full", "group", "fine", "fine_bitwise")]
+PAPERS_TRANSFORMS = {
+    ("ml-kem-768", "ntt", 1, "none"): 46_164,
+    ("ml-kem-768", "intt", 1, "none"): 65_380,
+    ("ml-kem-768", "ntt", 256, "none"): 173_474,
+    ("ml-kem-768", "ntt", "none", "full"): 89_874,
+    ("ml-dsa-65", "ntt", 1, "none"): 92_547,
+    ("ml-dsa-65", "ntt", 256, "none"): 296_466,
+}
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
 
 
@@ -54,6 +65,19 @@ for name, parameters, peers in RIVALS:
 for file, parameters in EXAMPLES:
     cells = (f"{ours:,}" for ours in cycles_by_order(str(Path(__file__).parents[2] / "examples" / file), parameters))
     print(f"| `examples/{file}` | {settings(parameters)} | {' | '.join(cells)} |")
+print()
+
+print(
+    "| `masks` | `shuffle` | ML-KEM `ntt` | ML-KEM `intt` | ML-DSA `ntt` | ML-DSA `intt` |\n|---|---|--:|--:|--:|--:|"
+)
+for masks, shuffle in TRANSFORMS:
+    cells = []
+    for scheme, name in product(("ml-kem-768", "ml-dsa-65"), ("ntt", "intt")):
+        parameters = {"scheme": scheme, "masks": masks, "shuffle": shuffle}
+        with built(Options(source=name, order=0, parameters=parameters)) as (folder, _):
+            paper = PAPERS_TRANSFORMS.get((scheme, name, masks, shuffle))
+            cells.append(f"{measure(folder).cycles:,}" + (f" ({paper:,})" if paper else ""))
+    print(f"| {masks} | {shuffle} | {' | '.join(cells)} |")
 print()
 
 slowest = 0

@@ -70,3 +70,12 @@ def test_the_plain_style_reference(maskc, tmp_path, name):
     assert sliced == ("# sliced" in PLAIN_STYLE.split(f"def {name}(")[1].split("@gadget")[0])
     assert maskc("run", "out").out.endswith("equal the reference function\n")
     assert maskc("verify", "out").status == 0
+
+
+def test_the_page_on_transforms(maskc, tmp_path):
+    (_, commands), (_, source) = blocks_of("transforms.md")
+    statuses = [maskc(*shlex.split(line, comments=True)[1:]).status for line in commands.splitlines()]
+    assert statuses == [0, 3]
+    (tmp_path / "page.py").write_text(source)
+    assert maskc("run", "page.py").out.endswith("equal the reference function\n")
+    assert maskc("verify", "page.py").status == 0

@@ -55,6 +55,11 @@ def test_code_for_one_model_fails_a_stricter_one(maskc):
             return Shares((x[i] ^ r[i]) ^ r[i - 1] for i in range(len(x)))
         """,
         """
+        @gadget(claims=SNI)
+        def f(x: Annotated[Shares, Mod2k(57)]) -> Annotated[Shares, Mod2k(57)]:
+            return refresh(x)
+        """,
+        """
         Row = Annotated[Array, ArrayOf(Bool(8), 5, "inout")]
         @gadget(claims=PINI)
         def _mix(row: Row, key: Int) -> None:

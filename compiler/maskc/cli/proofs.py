@@ -33,11 +33,11 @@ def verify_command(arguments: Namespace) -> Report:
     arguments.allow_insecure = True
     if why_not := _why_no_binary(arguments, source["verdict"]):
         verdict["binary_not_checked"] = why_not
-    elif source["verdict"] == "hiding":
-        with build_of(arguments) as (folder, manifest):
-            verdict["constant_time"] = check_timing(folder, model_of(arguments, folder, manifest), limits)
-        if verdict["constant_time"]["verdict"] == "leak":
-            verdict["verdict"] = "leak"
+        if program.order == 0 and not arguments.source_only and options_of(arguments).backend != "c":
+            with build_of(arguments) as (folder, manifest):
+                verdict["constant_time"] = check_timing(folder, model_of(arguments, folder, manifest), limits)
+            if verdict["constant_time"]["verdict"] == "leak":
+                verdict["verdict"] = "leak"
     else:
         with build_of(arguments) as (folder, manifest):
             model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
@@ -52,10 +52,9 @@ def verify_command(arguments: Namespace) -> Report:
 def _why_no_binary(arguments: Namespace, source_verdict: str) -> str | None:
     if arguments.source_only:
         return "--source-only was given"
-    if source_verdict in ("leak", "undecided"):
+    if source_verdict in _STATUS:
         return "the source is not proved"
-    unknown = "its timing" if source_verdict == "hiding" else "transitions"
-    return f"C output carries no guarantee about {unknown}" if options_of(arguments).backend == "c" else None
+    return "C output carries no guarantee about transitions" if options_of(arguments).backend == "c" else None
 
 
 def export_command(arguments: Namespace) -> Report:

@@ -48,7 +48,15 @@ func.func @short_product_has_no_high_half(%x: !w, %y: !w) -> !w {
 // CHECK-LABEL: func.func @long_product_folds_its_high_half
 // CHECK: %[[HIGH:.+]] = mask.word.mulhi %arg0, %arg1
 // CHECK: mask.word.mul %[[HIGH]], %c1353_i32
-func.func @long_product_folds_its_high_half(%x: !w, %k: i32) -> !w {
+func.func @long_product_folds_its_high_half(%x: !mask.word<32>, %k: i32) -> !w {
+  %z = mask.word.mul %x, %k mod 3329 : !mask.word<32>, i32 -> !w
+  return %z : !w
+}
+
+// CHECK-LABEL: func.func @a_long_factor_is_reduced_first
+// CHECK: %[[SHORT:.+]] = mask.word.sub %arg1
+// CHECK: mask.word.mul %[[SHORT]], %arg0
+func.func @a_long_factor_is_reduced_first(%x: !w, %k: i32) -> !w {
   %z = mask.word.mul %x, %k mod 3329 : !w, i32
   return %z : !w
 }

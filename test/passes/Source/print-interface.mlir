@@ -29,6 +29,7 @@
 // CHECK-NEXT:   "shares": 1,
 // CHECK:      "claim": "ni",
 // CHECK-NEXT: "entry": "gadget"
+// CHECK-NEXT: "hiding": []
 // COMPILED-NEXT: "stack_bytes": {{[0-9]+}}
 func.func @gadget(%flags: !mask.bool<3, 3> {mask.name = "flags"}, %x: !mask.mod2k<32, 3>, %k: i32)
     -> !mask.modq<3329, 3> attributes {mask.claim = "ni"} {

@@ -1,0 +1,56 @@
+// RUN: maskc-opt %s --mask-check-source | maskc-opt --mask-expand-transforms --cse | maskc-opt | FileCheck %s
+
+!kem = memref<4x!mask.modq<3329, 2>>
+!dsa = memref<2x!mask.modq<8380417, 2>>
+
+// Two coefficients lie in each word, and only the last layer leaves them from 0 to q - 1.
+// CHECK-LABEL: func.func @two_lanes
+// CHECK:      mask.wipe %arg0
+// CHECK:      mask.sharewise
+// CHECK-NOT:  mask.fill
+// CHECK:      mask.word.dsp smulwb
+// CHECK:      mask.word.dsp smulwt
+// CHECK:      mask.word.dsp qadd16
+// CHECK:      mask.word.dsp qsub16
+// CHECK:      mask.word.dsp smlawb
+// CHECK:      mask.store_word {{.*}} {mask.same_share}
+// CHECK:      {apart}
+func.func @two_lanes(%y: !kem, %x: !kem) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  mask.transform %y, %x root 17 : !kem {
+    scf.for %j = %c0 to %c2 step %c1 : i32 {
+      %k = arith.addi %j, %c2 : i32
+      %a = mask.get_coefficient %j : i32
+      %b = mask.get_coefficient %k : i32
+      %c, %d = mask.butterfly cooley_tukey %a, %b, %c1
+      mask.set_coefficient %c, %j : i32
+      mask.set_coefficient %d, %k : i32
+    }
+  }
+  return
+}
+
+// Different masks out take four products, and different masks in take three in the inverse form.
+// CHECK-LABEL: func.func @forms_follow_the_masks
+// CHECK-NOT:     mask.wipe
+// CHECK:         mask.fill {{.*}} : memref<1xi32>
+// CHECK-COUNT-4: mask.word.dsp smlal
+// CHECK-NOT:     mask.word.dsp smlal
+// CHECK:         mask.store_word
+// CHECK-COUNT-3: mask.word.dsp smlal
+// CHECK-NOT:     mask.word.dsp smlal
+func.func @forms_follow_the_masks(%x: !dsa) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  mask.transform %x, %x root 1753 scale 5 shuffle none : !dsa {
+    %a = mask.get_coefficient %c0 : i32
+    %b = mask.get_coefficient %c1 : i32
+    %c, %d = mask.butterfly cooley_tukey %a, %b, %c1 masks 2
+    %e, %f = mask.butterfly gentleman_sande %c, %d, %c1
+    mask.set_coefficient %e, %c0 : i32
+    mask.set_coefficient %f, %c1 : i32
+  }
+  return
+}
