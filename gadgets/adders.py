@@ -66,7 +66,8 @@ def a2b_circuit(x: Annotated[Shares, Mod2k("bits")], *, bits: Bits = 16) -> Anno
     Coron, Grossschaedl and Vadnala, "Secure Conversion between Boolean and Arithmetic Masking of Any Order", CHES 2014,
     with PINI gates.
 
-    Randomness: max(bits - 1, 1)T words. The paper also masks each half before it is added, which PINI gates do not need.
+    Randomness: max(bits - 1, 1)T words. The paper also masks each half before it is added, which PINI gates do not
+    need.
     """
     return sum_of_shares(x, 0, len(x))
 

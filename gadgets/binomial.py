@@ -43,7 +43,7 @@ def add_share(A: Sequence[Word], x_n: Word, q: int, rng: Rng) -> list[Word]:
             B.append(A_j - R_j)
     with domain():
         B.append(sum(R[1:], R[0]))
-    C = []
+    C: list[Word] = []
     for B_j in B:
         with domain():
             product = B_j * x_n
@@ -98,9 +98,8 @@ def convert(x: Shares, q: int, conversion: Conversion) -> Shares:
     if conversion == "bitwise":
         return bit_by_bit(x, q)
     if x.bits > digit:
-        return (
-            convert(x.resize(digit), q, conversion)
-            + convert((x >> digit).resize(x.bits - digit), q, conversion) * 2**digit
+        return convert(x.resize(digit), q, conversion) + convert((x >> digit).resize(x.bits - digit), q, conversion) * (
+            1 << digit
         )
     variants = {"cubic": circuits_q.b2a_cubic, "quadratic": circuits_q.b2a_quadratic, "sliced": circuits_q.b2a_sliced}
     return variants[conversion](x, q=q, bits=x.bits)
@@ -151,8 +150,8 @@ def cbd_sliced(
     Algorithm 15 (SecSampler2) of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019. Its Algorithms 11 to 13 give
     HW(x) - HW(y) + kappa, which is the weight of x and ~y together, so one tree of full adders does all three.
 
-    Randomness: (2 kappa - HW(2 kappa))P words for 32 values, where the paper's counters take 2 kappa (lambda - 1)P and its
-    sum of kappa more; and that of one conversion of as many bits as 2 kappa has.
+    Randomness: (2 kappa - HW(2 kappa))P words for 32 values, where the paper's counters take 2 kappa (lambda - 1)P and
+    its sum of kappa more; and that of one conversion of as many bits as 2 kappa has.
     """
     z = weight([*Secret(x).split(1), *(~Secret(y)).split(1)])
     return convert(z.shares(), q, conversion) - kappa

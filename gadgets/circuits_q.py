@@ -113,8 +113,8 @@ def a2b_quadratic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Algorithm 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: at most 6L T words, not the paper's (6L + 4)T. PINI gates need no refresh, so an adder takes 2L ANDs, and
-    of the three adders of a sum mod q, one has only half the shares.
+    Randomness: at most 6L T words, not the paper's (6L + 4)T. PINI gates need no refresh, so an adder takes 2L ANDs,
+    and of the three adders of a sum mod q, one has only half the shares.
     """
     return Secret(x).integer().shares()
 
@@ -161,8 +161,8 @@ def b2a_sliced(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residu
 
     Bronchain and Cassiers, TCHES 2022.
 
-    Randomness: for 32 values, fewer than 3k(T(n - 1) + P) + kP words, where q - 1 has k bits; and n - 1 values mod q for
-    each value.
+    Randomness: for 32 values, fewer than 3k(T(n - 1) + P) + kP words, where q - 1 has k bits; and n - 1 values mod q
+    for each value.
     """
     return from_boolean(x, q)
 

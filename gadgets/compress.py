@@ -68,7 +68,7 @@ def with_bit_on_top(x: Shares, q: int) -> Shares:
 
 def compress(x: int, q: int, d: int) -> int:
     """FIPS 203, equation 4.7."""
-    return ((x << d) + q // 2) // q % 2**d
+    return ((x << d) + q // 2) // q % (1 << d)
 
 
 decoder = partial(gadget, outputs="bit", reference=lambda x, q: compress(x, q, 1) if q % 2 else 2 * x // q)

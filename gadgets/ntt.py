@@ -10,6 +10,7 @@ from maskc import (
     ModQ,
     Public,
     Shares,
+    Shuffle,
     cooley_tukey,
     gadget,
     gentleman_sande,
@@ -22,7 +23,6 @@ N = 256
 
 Scheme = Literal["ml-kem-512", "ml-kem-768", "ml-kem-1024", "ml-dsa-44", "ml-dsa-65", "ml-dsa-87"]
 Masks = Literal["none", 1, 2, 4, 8, 16, 32, 64, 128, 256, "random"]
-Shuffle = Literal["none", "full", "group", "fine", "fine_bitwise"]
 
 
 class Ring(NamedTuple):
@@ -102,8 +102,8 @@ def ntt(
     hide: see [Transforms](transforms.md).
 
     Randomness, for each share and layer: with `masks`, and but for the last layer, a byte (ML-KEM) or two (ML-DSA) for
-    each mask, where `random` counts as 256 and takes 2 words more in all; 48 words for `full`, 32 or 48 for `group`, and
-    32 for `fine` and `fine_bitwise`.
+    each mask, where `random` counts as 256 and takes 2 words more in all; 48 words for `full`, 32 or 48 for `group`,
+    and 32 for `fine` and `fine_bitwise`.
     """
     ring = ring_of(scheme)
     exponents = table(ring.exponents)

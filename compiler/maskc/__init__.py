@@ -21,7 +21,7 @@ from maskc.language.public import Int
 from maskc.language.secret import Secret, concat
 from maskc.language.shares import Shares
 from maskc.language.tables import Table, table
-from maskc.language.transforms import Coefficient, cooley_tukey, gentleman_sande, transform
+from maskc.language.transforms import Coefficient, Shuffle, cooley_tukey, gentleman_sande, transform
 from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public, UInt
 from maskc.language.words import Rng, Word, xor
 
@@ -45,6 +45,7 @@ __all__ = [
     "Rng",
     "Secret",
     "Shares",
+    "Shuffle",
     "Table",
     "UInt",
     "Variable",

@@ -8,8 +8,9 @@ from maskc.driver.families import LANES, ORDERS, SIZES, TABLE, composes, variant
 from maskc.driver.options import Options
 from maskc.gadgets import FAMILIES
 
-HEADER = f"""# Written by `./dev tables`. Simulated cycles of one hardened call, in a row for each order from a variant's lowest to
-# {ORDERS[-1]}: for 1 value and for {LANES}; and then the same at the larger of the family's two sizes, if it has them.
+HEADER = f"""\
+# Written by `./dev tables`. Simulated cycles of one hardened call, in a row for each order from a variant's lowest to
+# {ORDERS[-1]}: for 1 value and for {LANES}; and the same at the larger of the family's two sizes, if it has them.
 format = 1
 
 [cycles]

@@ -167,7 +167,9 @@ def test_what_is_no_transform_is_refused_at_its_line(maskc, tmp_path, header, bo
         tmp_path,
         f"""
         @gadget()
-        def f(y: Annotated[Array, ArrayOf(ModQ(3329), 4, "out")], x: Annotated[Array, ArrayOf(ModQ(3329), 4)], n: Int) -> None:
+        def f(
+            y: Annotated[Array, ArrayOf(ModQ(3329), 4, "out")], x: Annotated[Array, ArrayOf(ModQ(3329), 4)], n: Int
+        ) -> None:
             with transform({header or "y, x, root=17"}) as c:{"  # here" * bool(header)}
                 {body}
         """,

@@ -38,8 +38,8 @@ def _guarantee(manifest: Manifest) -> str:
 
 def _hiding(manifest: Manifest) -> list[str]:
     text = (
-        f"It uses {' and '.join(manifest.hiding)}. That only hides: it makes an attack on one trace harder, and gives no "
-        "probing security. It assumes that the time of a load or a store does not depend on its address."
+        f"It uses {' and '.join(manifest.hiding)}. That only hides: it makes an attack on one trace harder, and gives "
+        "no probing security. It assumes that the time of a load or a store does not depend on its address."
     )
     return [text] if manifest.hiding else []
 

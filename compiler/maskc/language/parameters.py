@@ -43,7 +43,7 @@ class Parameter:
             limits = next((mark for mark in marks if isinstance(mark, Between)), None)
         if typing.get_origin(annotation) in (UnionType, typing.Union):
             annotation, *others = (option for option in typing.get_args(annotation) if option is not NoneType)
-            or_list = annotation is int and tuple in map(typing.get_origin, others)
+            or_list = annotation is int and any(typing.get_origin(other) is tuple for other in others)
         if typing.get_origin(annotation) is Literal:
             return cls(name, type(default), default, choices=typing.get_args(annotation))
         kind = typing.get_origin(annotation) or annotation or type(default)
