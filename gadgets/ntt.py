@@ -101,7 +101,7 @@ def ntt(
     `masks` and `shuffle` are the countermeasures of Ravi, Poussier, Bhasin and Chattopadhyay, SPACE 2020. They only
     hide: see [Transforms](transforms.md).
 
-    Randomness, for each share and layer: with `masks`, and but for the last layer, a byte (ML-KEM) or two (ML-DSA) for
+    Randomness: for each share and layer, with `masks`, and but for the last layer, a byte (ML-KEM) or two (ML-DSA) for
     each mask, where `random` counts as 256 and takes 2 words more in all; 48 words for `full`, 32 or 48 for `group`,
     and 32 for `fine` and `fine_bitwise`.
     """

@@ -57,6 +57,10 @@ class CheckFailedError(MaskcError):
     status = ExitStatus.CHECK_FAILED
 
 
+class WrongResultError(CheckFailedError):
+    """The code ran to its end, and gave another result than it should."""
+
+
 def unknown(what: str, name: str, known: Iterable[str], place: Place | None = None) -> MaskcError:
     """The error for a misspelt name, with the nearest one or the whole choice."""
     choices = sorted(known)

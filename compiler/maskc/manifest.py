@@ -68,6 +68,16 @@ class Manifest:
     maskc: str = ""
 
     @property
+    def title(self) -> str:
+        how = "C" if self.backend == "c" else f"harden {self.harden}"
+        return f"{self.entry} at order {self.order} ({how}{', INSECURE' if self.insecure else ''})"
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a report says of the build that it is about."""
+        return {key: getattr(self, key) for key in ("entry", "order", "backend", "harden", "parameters")}
+
+    @property
     def library(self) -> str:
         return f"lib{self.entry}.a"
 

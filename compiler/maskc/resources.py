@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
-
-MASKC_OPT = _PACKAGE / "bin" / "maskc-opt"
-MODELS = _PACKAGE / "models"
-RUNTIME = _PACKAGE / "runtime"
+PACKAGE = Path(__file__).parent
+MASKC_OPT = PACKAGE / "bin" / "maskc-opt"
+MODELS = PACKAGE / "models"
+RUNTIME = PACKAGE / "runtime"

@@ -34,6 +34,7 @@ constexpr llvm::StringLiteral kArrayAttr = "array";
 constexpr llvm::StringLiteral kFetchAttr = "fetch";
 constexpr llvm::StringLiteral kHidingAttr = "hiding";
 constexpr llvm::StringLiteral kClearAttr = "clear";
+constexpr llvm::StringLiteral kSpillAttr = "spill";
 constexpr llvm::StringLiteral kNarrowAttr = "narrow";
 /// On the module: the most stack that the entry uses, without the random source's own.
 constexpr llvm::StringLiteral kStackAttr = "m4.stack_bytes";

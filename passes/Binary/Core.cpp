@@ -342,8 +342,6 @@ void Core::setFlags(const Instruction &instruction, const Word &first, const Wor
     flagSources.clear();
   llvm::erase_if(flagSources,
                  [](const Held &held) { return held.word.isPublic() && !held.word.isHiding; });
-  for (const Word &word : {first, operand})
-    flagSources.push_back({word, tracker.now});
   flags = {};
   if (result.isNonZero ||
       (subtracts && first.isNonZero && operand.kind == Word::Known && !operand.ones))
@@ -376,7 +374,9 @@ void Core::runComputation(const Instruction &instruction) {
   if (instruction.setsFlags) {
     setFlags(instruction, tracker.resolve(first), tracker.resolve(operand),
              tracker.resolve(results.front()));
-    // A carry depends on the operands, not only on the result.
+    // A carry depends on the operands, not only on the result, and on the bits that a shift drops.
+    for (const Word &word : operands)
+      flagSources.push_back({tracker.resolve(word), tracker.now});
     Ports flagged;
     flagged[Port::Result] = results;
     if (instruction.kind != Kind::Compare)

@@ -253,9 +253,9 @@ void Tracker::markOutput(const Word &word, unsigned share) {
 Word Tracker::declassify(const Word &word) {
   if (word.isPublic())
     return word;
+  seen->facts.insert({Fact::Declassifies, now});
   if (seen->onlyTiming)
     return make(Word::Public, word.ones);
-  seen->facts.insert({Fact::Declassifies, now});
   if (!leaf || leaf->isAlone || leaf->recombines || !leaf->admits(word))
     giveUp("it declassifies a value outside the gadgets that compose");
   else

@@ -15,7 +15,8 @@ using llvm::formatv;
 namespace {
 
 /// The kinds that follow from the instructions, and so need no `m4.hint`.
-constexpr unsigned kDomainHint = 4, kRevealHint = 5, kClearHint = 6, kHidingHint = 7;
+constexpr unsigned kDomainHint = 4, kRevealHint = 5, kClearHint = 6, kHidingHint = 7,
+                   kSpillHint = 8;
 constexpr unsigned kLargestNumber = 0xffff;
 
 unsigned numberOf(Value value) { return static_cast<unsigned>(*registerOf(value)); }
@@ -87,6 +88,8 @@ void Annotator::annotate(Operation *op) {
     hint(kRevealHint, numberOf(reveal.getInput()), 0, "becomes public");
   if (op->hasAttr(kClearAttr))
     hint(kClearHint, 0, 0, "");
+  if (op->hasAttr(kSpillAttr))
+    hint(kSpillHint, 0, 0, "");
   if (op->hasAttr(kHidingAttr))
     hint(kHidingHint, 0, 0, "these words only hide");
 }

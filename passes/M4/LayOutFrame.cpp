@@ -111,20 +111,26 @@ private:
     }
     if (auto spill = dyn_cast<SpillOp>(op.getOperation())) {
       auto store = StrOp::create(b, spill.getData(), sp, Value(), 0, 0);
-      store->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+      inherit(store, op, spill);
       uint32_t offset = offsetOf(spill);
       replace(op, NameOp::create(b, spill.getType()));
       return reach(store, offset);
     }
     if (auto reload = dyn_cast<ReloadOp>(op.getOperation())) {
       auto load = LdrOp::create(b, reload.getType(), sp, Value(), 0, 0);
-      load->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+      inherit(load, op, reload.getSlot());
       uint32_t offset = offsetOf(reload.getSlot());
       replace(op, load);
       return reach(load, offset);
     }
     Form form = op.getForm();
     return form.base && registerOf(form.base) == SP ? reach(op, arrays + *form.imm) : success();
+  }
+
+  void inherit(Operation *access, Operation *original, Value slot) {
+    access->setDiscardableAttrs(original->getDiscardableAttrDictionary());
+    if (cast<SlotType>(slot.getType()).getArea() == Area::Spill && !access->hasAttr(kClearAttr))
+      access->setAttr(kSpillAttr, b.getUnitAttr());
   }
 
   static void replace(Operation *op, Value value) {

@@ -377,6 +377,10 @@ private:
           bindAll(calleeOf(call).getArguments(), call.getOperands());
           return runBlock(calleeOf(call).front());
         })
+        .Case([&](WipeOp) {
+          return stop(op, "has a transform, which is proved only in a PINI gadget that does not "
+                          "handle shares one by one");
+        })
         .Default([&](Operation *) {
           return stop(op, "has " + op->getName().getStringRef() + ", which cannot be followed");
         });

@@ -42,9 +42,10 @@ public:
 
 private:
   static InFlightDiagnostic refuseUnknown(Location loc) {
-    return emitError(loc,
-                     "a transform is laid out at compile time, and this depends on a value that "
-                     "is known only when the gadget runs");
+    return emitError(
+        loc,
+        "a transform is laid out at compile time, and this depends on a value that "
+        "is known only when the gadget runs; a gadget takes a constant as a parameter, after *");
   }
 
   static InFlightDiagnostic refuseOther(Location loc) {

@@ -160,20 +160,22 @@ private:
     store(values[1].word, secondStore, 1);
   }
 
-  /// A word of all zeros or all ones shows in a single trace, so `fine_bitwise` makes none.
+  /// A mask of all zeros or all ones shows in a single trace. In `fine_bitwise`, `bit` decides only
+  /// one bit of each mask, and of each change to x and y.
   void swapIf(Value bit, Value &x, Value &y) {
     using enum Opcode;
     // As a word, the bit is out of reach of a C compiler, which might branch on it.
     Value flag = b.resize(bit, kRegisterBits, /*exact=*/true);
-    Value difference = b.apply(Xor, x, y), change;
+    Value difference = b.apply(Xor, x, y);
+    auto swapUnder = [&](Value mask) {
+      Value change = b.apply(And, difference, mask);
+      x = b.apply(Xor, x, change);
+      y = b.apply(Xor, y, change);
+    };
     if (shuffle == Shuffle::Fine)
-      change = b.apply(And, difference, b.apply(Sub, b.constant(0), flag));
-    for (unsigned place = 0; shuffle == Shuffle::FineBitwise && place < 8 * bytes; ++place) {
-      Value one = b.apply(And, difference, b.apply(Shl, flag, place));
-      change = change ? b.apply(Or, change, one) : one;
-    }
-    x = b.apply(Xor, x, change);
-    y = b.apply(Xor, y, change);
+      return swapUnder(b.apply(Sub, b.constant(0), flag));
+    for (unsigned place = 0; place < 8 * bytes; ++place)
+      swapUnder(b.apply(Shl, flag, place));
   }
 
   /// The most that a stored value may be, for the next sweep to need no reduction of its own.

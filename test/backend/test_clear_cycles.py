@@ -1,9 +1,13 @@
 """What the clears of a build cost."""
 
-from maskc.binary.clears import clear_cycles
 from maskc.binary.measure import measure
+from maskc.driver.bench import bench
 from maskc.driver.relink import relink
 from support.builds import Built
+
+
+def clear_cycles(folder):
+    return bench(folder, has_source=False)["clear_cycles"]
 
 
 def test_it_is_what_deleting_the_clears_saves(tmp_path):

@@ -158,14 +158,14 @@ def test_a_refusal_names_the_line(tmp_path, body, message):
     [
         ("def f(x) -> B: return x", "argument 'x' needs a type"),
         ("def f(x: B, *, n: int) -> B: return x", "needs a default"),
-        ("def f(x: B) -> K: return x", r"result 'out' must be Mod2k\(8\), but is Bool\(8\)"),
-        ("def f(x: B) -> B: pass", "declares 1 results, but returns 0"),
+        ("def f(x: B) -> K: return x  # here", r"result 'out' must be Mod2k\(8\), but is Bool\(8\)"),
+        ("def f(x: B) -> B: pass", "declares 1 result, but returns 0"),
         ("def f(x: Annotated[Shares, Bool('n')]) -> B: return x", "unknown parameter 'n'"),
-        ("def f(x: Annotated[Array, ArrayOf(Bool(8), 2)]) -> None: x[0] = x[1]", "is an input, but is written"),
+        ("def f(x: Annotated[Array, ArrayOf(Bool(8), 2)]) -> None: x[0] = x[1]  # here", "this array is only read"),
     ],
 )
 def test_a_faulty_declaration_is_refused(tmp_path, declaration, message):
-    path = write_source(tmp_path, f"@gadget()  # here\n{declaration}\n")
+    path = write_source(tmp_path, f"@gadget(){'  # here' * ('# here' not in declaration)}\n{declaration}\n")
     with pytest.raises(MaskcError, match=message) as refusal:
         build(Options(source=str(path)), tmp_path / "out")
     assert refusal.value.place.line == marked_line(path)

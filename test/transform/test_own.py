@@ -148,6 +148,8 @@ LAYER = "for j in loop(2): c[j], c[j + 2] = cooley_tukey(c[j], c[j + 2], 1{})"
         ("", "c[0] = x[0]  # here", "expected a coefficient of the transform, but got Shares"),
         ("", "y[0] = x[0]  # here", "a transform holds only butterflies"),
         ("y, x, root=17", "c[0], c[2] = cooley_tukey(c[0], c[2], 1)", "position 1 ends after 0 of this transform's 1"),
+        ("", "c[0] ^= c[1]  # here", "only cooley_tukey() and gentleman_sande() take it"),
+        ("", "a, b, d, e = c; a < e  # here", "only cooley_tukey() and gentleman_sande() take it"),
         ("y, x, root=17", "pass", "this transform has no butterfly"),
         ("y, x, root=17", "for j in loop(2**29): c[0]", "may take 4000000 steps"),
         ("y, x, root=3", LAYER.format(""), "that of 3 mod 3329 is not"),

@@ -6,6 +6,7 @@ import pytest
 
 from proof.by_hand import TRUSTED, check, edit, states_in, written_by_hand
 from support.builds import Built
+from support.sources import marked_line, write_source
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,7 @@ def after(pattern, inserted):
 
 
 BRANCH = r"cmp \1, #0; beq 77f; nop; 77:\n"
+CARRY = r"tst.w r7, \1, lsr #8; bcs 77f; nop; 77:\n"
 
 
 @pytest.mark.parametrize(
@@ -55,6 +57,7 @@ BRANCH = r"cmp \1, #0; beq 77f; nop; 77:\n"
     [
         ({"masks": 1}, after(r"qadd16\t(\w+)", BRANCH), "share 0"),
         ({"masks": 1}, after(r"ldrb\.\w\t(\w+)", BRANCH), "a twiddle mask or a shuffled position"),
+        ({"masks": 1}, after(r"ldrb\.\w\t(\w+)", CARRY), "a twiddle mask or a shuffled position"),
         ({"shuffle": "full"}, after(r"umlal\t\w+, (\w+)", BRANCH), "a twiddle mask or a shuffled position"),
         ({"shuffle": "fine"}, after(r"ldrb\.\w\t(\w+)", BRANCH), "a twiddle mask or a shuffled position"),
     ],
@@ -66,6 +69,31 @@ def test_a_planted_branch_is_not_constant_time(maskc, tmp_path, parameters, chan
     assert outcome.status == 1
     assert outcome.out.startswith("ntt at order 0: FAILED, not constant time")
     assert value in outcome.out
+
+
+def test_only_the_source_can_declassify_what_decides_a_branch(maskc, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        @gadget(claims=PINI)
+        def f(y: Annotated[Array, ArrayOf(Bool(8), 2, "out")], x: Annotated[Array, ArrayOf(Bool(8), 2)]) -> None:
+            y[0] = y[1] = x[0]
+            with when(declassify(x[1])):  # here
+                y[1] = x[1]
+        """,
+    )
+    text = maskc("verify", source, "--order", 0).out
+    assert "constant time, proved" in text
+    assert re.search(rf"source.py:{marked_line(source)}:.*declassified", text)
+    built = Built(tmp_path / "out", "ntt", order=0, parameters={"masks": 1})
+    edit(built, after(r"qadd16\tr(\d+)", r"maskc_hint 5, \1, 0; cmp r\1, #0; beq 77f; nop; 77:\n"))
+    assert maskc("verify", built.folder, "--json").json["constant_time"]["verdict"] == "undecided"
+
+
+def test_a_transform_that_cannot_be_proved_is_named(maskc):
+    outcome = maskc("verify", "ntt", "--property", "sni")
+    assert outcome.status == 3
+    assert "has a transform" in outcome.out
 
 
 @pytest.mark.parametrize("shuffle", ["none", "full", "fine"])

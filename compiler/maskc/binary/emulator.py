@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,12 +31,16 @@ class Call:
     status: int
     outputs: dict[str, Rows]  # the out and inout arguments
     cycles: int  # simulated, with a fixed price for each random word
-    random_words: int
+    draws: Counter[int]  # the random words that the call at each address asked for
     path_digest: str  # equal for two calls that ran the same blocks in the same order
     registers_before: dict[str, int]  # r0 to r12, and sp
     registers_after: dict[str, int]
     stack: bytes  # what is left below the stack pointer, from the lowest word that changed
     memory: dict[str, bytes]  # every argument afterwards, with its padding
+
+    @property
+    def random_words(self) -> int:
+        return self.draws.total()
 
     @property
     def stack_bytes(self) -> int:
@@ -58,11 +63,11 @@ class Emulator:
         bound = self.manifest.stack_bytes
         self._machine = Machine(self.image, _UNKNOWN_STACK_BYTES if bound is None else bound + _SPARE_STACK_BYTES)
         self._machine.replace_function("maskc_rng_fill", self._serve_fill)
-        self._profiler = Profiler(self._machine)
+        self.profiler = Profiler(self._machine)
         self._addresses = self._map_arguments()
         self._timeout = timeout
         self._fill: Fill = lambda _words: None
-        self._random_words = 0
+        self._draws: Counter[int] = Counter()
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
@@ -71,8 +76,8 @@ class Emulator:
             junk = argument.direction == "out" and argument.name not in inputs
             data = OUTPUT_JUNK * argument.size_bytes if junk else pack(argument, inputs[argument.name])
             machine.write(self._addresses[argument.name], data)
-        self._fill, self._random_words = fill, 0
-        self._profiler.reset()
+        self._fill, self._draws = fill, Counter()
+        self.profiler.reset()
         machine.prepare_call(list(self._addresses.values()))
         registers_before = machine.registers()
         status = machine.run(self.manifest.entry, self._timeout)
@@ -80,9 +85,9 @@ class Emulator:
         return Call(
             status=status,
             outputs={a.name: unpack(a, memory[a.name]) for a in arguments if a.direction != "in"},
-            cycles=self._profiler.cycles() + CYCLES_PER_RANDOM_WORD * self._random_words,
-            random_words=self._random_words,
-            path_digest=self._profiler.path_digest(),
+            cycles=self.profiler.cycles() + CYCLES_PER_RANDOM_WORD * self._draws.total(),
+            draws=self._draws,
+            path_digest=self.profiler.path_digest(),
             registers_before=registers_before,
             registers_after=machine.registers(),
             stack=machine.used_stack(),
@@ -111,5 +116,5 @@ class Emulator:
         if len(data) != 4 * words:
             raise ValueError(f"asked for {words} random words, but got {len(data)} bytes")
         self._machine.write(address, data)
-        self._random_words += words
+        self._draws[self._machine.call_site()] += words
         return 0

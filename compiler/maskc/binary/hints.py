@@ -23,6 +23,7 @@ class HintKind(IntEnum):
     DECLASSIFIED = 5
     CLEAR = 6
     HIDING = 7
+    SPILL = 8
 
 
 class Hint(NamedTuple):

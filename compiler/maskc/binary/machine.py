@@ -108,6 +108,10 @@ class Machine:
     def registers(self) -> dict[str, int]:
         return {name: self.register(name) for name in REGISTERS}
 
+    def call_site(self) -> int:
+        """At a function's entry, the address of the `bl` that called it."""
+        return (int(self.cpu.reg_read(arm_const.UC_ARM_REG_LR)) & ~1) - 4
+
     def replace_function(self, symbol: str, function: Callable[[], int]) -> None:
         """Runs `function` instead, and then destroys all that the AAPCS lets a callee destroy."""
 

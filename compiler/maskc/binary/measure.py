@@ -6,7 +6,7 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskc.binary.emulator import Emulator
+from maskc.binary.emulator import Call, Emulator
 from maskc.errors import CheckFailedError
 from maskc.manifest import Argument
 from maskc.sharing import Rows, split
@@ -23,13 +23,21 @@ class Measurement:
 
 
 def measure(folder: Path) -> Measurement:
-    """On seeded random secrets, with public inputs of zero."""
     emulator = Emulator(folder)
+    return measurement_of(emulator, typical_call(emulator))
+
+
+def typical_call(emulator: Emulator) -> Call:
+    """On seeded random secrets, with public inputs of zero."""
     chance = random.Random(0)
     inputs = {a.name: _sample(a, chance) for a in emulator.manifest.arguments if a.direction != "out"}
     call = emulator.call(inputs, lambda words: chance.randbytes(4 * words))
     if call.status != 0:
         raise CheckFailedError(f"'{emulator.manifest.entry}' returned {call.status} with a working random source")
+    return call
+
+
+def measurement_of(emulator: Emulator, call: Call) -> Measurement:
     code_bytes = emulator.image.section_sizes.get(_GADGET_SECTION, 0)
     return Measurement(call.cycles, call.random_words, call.stack_bytes, code_bytes)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from array import array
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 
 from maskc.binary.machine import Machine
@@ -32,12 +33,14 @@ class Profiler:
         self._steps: Counter[tuple[int | None, int]] = Counter()
         self._digest = hashlib.blake2b(digest_size=16)
 
-    def cycles(self) -> int:
+    def steps(self) -> Iterator[tuple[Block | None, Block, int]]:
+        """How often each block came after each other one."""
         self._fold()
-        return sum(
-            times * self._block(target).cycles_after(None if source is None else self._block(source))
-            for (source, target), times in self._steps.items()
-        )
+        for (source, target), times in self._steps.items():
+            yield None if source is None else self._block(source), self._block(target), times
+
+    def cycles(self) -> int:
+        return sum(times * block.cycles_after(previous) for previous, block, times in self.steps())
 
     def path_digest(self) -> str:
         self._fold()

@@ -5,16 +5,30 @@ Fetching never stalls, and an instruction that an IT block skips costs as much a
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
 
 import capstone
 from capstone import arm
 
-from maskc.errors import CheckFailedError
+from maskc.errors import CheckFailedError, MaskcError
 
 CYCLES_PER_RANDOM_WORD = 10
+# The STM32F4's generator takes up to 40 ticks of 48 MHz for a word, whatever the core's clock.
+RNG_PRESETS = {"24mhz": 20, "168mhz": 140}
+MOST_RNG_CYCLES = 1_000_000
+
+
+def rng_cycles_from(given: object) -> int:
+    """The price of a random word, from a number or the name of a preset."""
+    text = "".join(str(given).lower().split())
+    if text in RNG_PRESETS:
+        return RNG_PRESETS[text]
+    if not (text.isdecimal() and len(text) < 10 and int(text) <= MOST_RNG_CYCLES):
+        choices = f"from 0 to {MOST_RNG_CYCLES:,}, or {' or '.join(RNG_PRESETS)}"
+        raise MaskcError(f"the cycles of a random word must be {choices}, but are '{given}'")
+    return int(text)
 
 
 class _Unit(Enum):
@@ -89,21 +103,34 @@ class Block:
     """A straight run of code. Its cost depends on the block before it only through its first instruction."""
 
     def __init__(self, address: int, code: bytes) -> None:
-        timings = [_time(instruction) for instruction in _DECODER.disasm(code, address)]
-        decoded = sum(timing.width for timing in timings)
+        self._timings = {instruction.address: _time(instruction) for instruction in _DECODER.disasm(code, address)}
+        decoded = sum(timing.width for timing in self._timings.values())
         if decoded != len(code):
             raise CheckFailedError(f"cannot decode the instruction at {address + decoded:#010x}")
-        self._start, self._end = address, address + decoded
-        self._first, self._last = timings[0], timings[-1]
-        self._later_cycles = sum(timing.cycles_behind(previous) for previous, timing in pairwise(timings))
+        self.start, self.last_address, self._end = address, max(self._timings), address + decoded
+        self._first, self._last = self._timings[address], self._timings[self.last_address]
+        self._cycles = sum(self.costs().values())
+
+    def costs(self, without: Container[int] = ()) -> dict[int, int]:
+        """The cycles of the instruction at each address, if the block ran alone and lacked some of them."""
+        costs, previous = {}, None
+        for address, timing in self._timings.items():
+            if address not in without:
+                costs[address] = timing.cycles_behind(previous) if previous else timing.cycles
+                previous = timing
+        return costs
+
+    def follows(self, previous: Block) -> bool:
+        return previous._end == self.start
+
+    def entry_cycles(self, previous: Block | None) -> int:
+        """What it costs besides `costs` to come from `previous`, which is None for the first block of a call."""
+        if previous is None:
+            return 0
+        if self.follows(previous):
+            return self._first.cycles_behind(previous._last) - self._first.cycles
+        needs_two_fetches = self._first.width == 4 and self.start % 4 != 0
+        return min(previous._last.refill + needs_two_fetches, _REFILL_MEMORY)
 
     def cycles_after(self, previous: Block | None) -> int:
-        """With the refill after a jump from `previous`, which is None for the first block of a call."""
-        if previous is None:
-            entry = self._first.cycles
-        elif previous._end == self._start:
-            entry = self._first.cycles_behind(previous._last)
-        else:
-            needs_two_fetches = self._first.width == 4 and self._start % 4 != 0
-            entry = min(previous._last.refill + needs_two_fetches, _REFILL_MEMORY) + self._first.cycles
-        return entry + self._later_cycles
+        return self.entry_cycles(previous) + self._cycles

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from maskc.cli.leak import add_leak_options
+from maskc.binary.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
+from maskc.cli.leak import add_leak_options, integer
 from maskc.errors import MaskcError
-from maskc.proof.limits import Limits
+from maskc.parallel import MAX_JOBS
+from maskc.proof.limits import LARGEST_LIMIT, Limits
 from maskc.proof.verify import PROPERTIES
 
-_LARGEST_LIMIT = 10**7
+_SOURCES = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
 _OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")
 
 
@@ -22,14 +25,17 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
-    kinds = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
-    parser.add_argument("source", metavar="SOURCE", help=kinds + ", or a build folder" * folder)
+    parser.add_argument("source", metavar="SOURCE", help=_SOURCES + ", or a build folder" * folder)
     parser.add_argument("--order", type=int, metavar="D", help="mask with D + 1 shares (default 1)")
     parser.add_argument(
         "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
     )
-    parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
     parser.add_argument("--harden", metavar="MODEL", help="none, m4 (default; none for C), strict or FILE.toml")
+    _add_target_options(parser)
+
+
+def _add_target_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
     parser.add_argument("--board", metavar="NAME", help="what firmware.elf is linked for (default stm32f4-discovery)")
     parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
     parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
@@ -40,11 +46,11 @@ def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
 
 def _positive(text: str) -> float:
     try:
-        if 0 < (number := float(text)) < _LARGEST_LIMIT:
+        if 0 < (number := float(text)) < LARGEST_LIMIT:
             return number
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"expected a number above 0 and below {_LARGEST_LIMIT:,}, but got '{text}'")
+    raise argparse.ArgumentTypeError(f"expected a number above 0 and below {LARGEST_LIMIT:,}, but got '{text}'")
 
 
 def _add_model_option(parser: argparse.ArgumentParser) -> None:
@@ -55,14 +61,51 @@ def _add_verify_options(parser: argparse.ArgumentParser) -> None:
     _add_model_option(parser)
     limits = Limits()
     parser.add_argument("--property", type=str.lower, choices=PROPERTIES, help="what to prove (default: its claim)")
-    parser.add_argument(
-        "--time-limit", type=_positive, default=limits.seconds, metavar="SECONDS", help="(default %(default)s)"
+    parser.add_argument("--time-limit", type=_positive, metavar="SECONDS", help=f"(default {limits.seconds})")
+    parser.add_argument("--memory-limit", type=_positive, metavar="MIB", help=f"(default {limits.mebibytes})")
+    parser.add_argument("--source-only", action="store_true", default=None, help="do not check the binary")
+    parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier results")
+
+
+def _add_rng_option(parser: argparse.ArgumentParser) -> None:
+    presets = ", ".join(f"{name} is {cycles}" for name, cycles in RNG_PRESETS.items())
+    text = f"what a random word costs (default {CYCLES_PER_RANDOM_WORD}; for the STM32F4's generator, {presets})"
+    parser.add_argument("--rng-cycles", type=rng_cycles_from, metavar="N|PRESET", help=text)
+
+
+def _jobs(text: str) -> int:
+    if not 1 <= (jobs := integer(text)) <= MAX_JOBS:
+        raise MaskcError(f"the number of jobs must be from 1 to {MAX_JOBS}, but is {jobs}")
+    return jobs
+
+
+def _add_job_options(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--jobs", type=_jobs, metavar="N", help="how many run at once (default: one for each core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def _add_sweep_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", metavar="SOURCE", nargs="*", help=f"{_SOURCES}; a family is all its sound variants")
+    add("-o", "--output", type=Path, metavar="DIR", required=True, help="where the reports go")
+    add("--orders", "--order", dest="order", action="append", metavar="1-7", help="or 1,3,7 (default 1-3)")
+    add(
+        "-p",
+        "--parameter",
+        action="append",
+        default=[],
+        metavar="NAME=VALUES",
+        help="such as bits=8,16 or chunk=4,[4,3]",
     )
-    parser.add_argument(
-        "--memory-limit", type=_positive, default=limits.mebibytes, metavar="MIB", help="(default %(default)s)"
-    )
-    parser.add_argument("--source-only", action="store_true", help="do not build and check the binary")
-    parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier proofs")
+    add("--harden", action="append", metavar="MODELS", help="such as none,m4,strict (default m4; none for C)")
+    _add_target_options(parser)
+    _add_verify_options(parser)
+    add("--leak", action="store_true", default=None, help="also t-test each point")
+    add("--traces", type=integer, metavar="N", help="t-test each point, with so many simulated traces")
+    _add_rng_option(parser)
+    _add_job_options(parser)
+    add("--fastest", action="store_true", help="sweep the library's families, and write the table behind their names")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -83,16 +126,22 @@ def parser() -> argparse.ArgumentParser:
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     build.add_argument("--explain", action="store_true", help="say what was converted, refreshed and sliced, and why")
     _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
-    _add_build_options(command("bench", "count simulated cycles, random words, stack and code size"), folder=True)
+    bench = command("bench", "count simulated cycles, random words, stack and code size")
+    _add_build_options(bench, folder=True)
+    _add_rng_option(bench)
+    bench.add_argument("--profile", action="store_true", help="split the cycles by source line and by callee")
     relink = command("relink", "assemble and link a build folder's code again, after you have edited it")
     relink.add_argument("folder", type=Path, metavar="DIR", help="the build folder")
     verify = command("verify", "prove the source and then the binary secure, or show a leak")
     _add_build_options(verify, folder=True)
     _add_verify_options(verify)
+    verify.set_defaults(time_limit=Limits.seconds, memory_limit=Limits.mebibytes, source_only=False)
     leak = command("leak", "run a fixed-versus-random t-test on simulated power traces")
     _add_build_options(leak, folder=True)
     add_leak_options(leak)
+    _add_job_options(leak)
     _add_model_option(leak)
+    _add_sweep_options(command("sweep", "build, run, verify and measure many variants and orders, and write reports"))
     export = command("export", "write the gadget as input for another verifier")
     _add_build_options(export, folder=True)
     export.add_argument("--to", choices=["ironmask"], required=True, help="the verifier")
@@ -103,9 +152,12 @@ def parser() -> argparse.ArgumentParser:
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only what the user typed, so that a project file can supply the rest."""
     options = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
+    return options | ({"parameters": dict(parameter_settings(arguments))} if arguments.parameter else {})
+
+
+def parameter_settings(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
     for setting in arguments.parameter:
         name, equals, value = setting.partition("=")
         if not equals:
             raise MaskcError(f"a parameter is written -p NAME=VALUE, not '{setting}'")
-        options.setdefault("parameters", {})[name.strip()] = value
-    return options
+        yield name.strip(), value

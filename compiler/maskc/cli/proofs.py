@@ -7,54 +7,33 @@ from argparse import Namespace
 from pathlib import Path
 
 from maskc.cli.report import Report
-from maskc.cli.subjects import build_of, is_build_folder, model_of, options_of, program_of
+from maskc.cli.subjects import build_of, is_build_folder, options_of, program_of
 from maskc.driver.models import resolve_model
-from maskc.errors import ExitStatus, MaskcError, Place
-from maskc.proof.binary import Origin, check_binary_or_smaller, check_timing, worst
+from maskc.errors import MaskcError, Place
 from maskc.proof.cache import cache_folder
 from maskc.proof.limits import Limits
-from maskc.proof.verify import reduced_size, verify_source
+from maskc.proof.whole import Question, status_of, verify
 from maskc.proof.wording import verdict_text
-
-_STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED, "hiding": ExitStatus.UNDECIDED}
 
 
 def verify_command(arguments: Namespace) -> Report:
     limits = Limits(arguments.time_limit, round(arguments.memory_limit))
-    cache = None if arguments.no_cache else cache_folder()
+    question = Question(
+        property=arguments.property, model=arguments.model, source_only=arguments.source_only, limits=limits
+    )
     if arguments.model is not None:
         resolve_model(arguments.model)
-    program = program_of(arguments)
-    source = verify_source(program, arguments.property, limits, cache)
-    verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes", "hiding")}
-    for_binary = source.pop("for_binary", {})
-    verdict |= {"verdict": source["verdict"], "source": source, "binary": None}
-    # The source has its verdict already, and the build is thrown away.
+    program, is_c = program_of(arguments), options_of(arguments).backend == "c"
+    # The source gets its own verdict, and the build is thrown away.
     arguments.allow_insecure = True
-    if why_not := _why_no_binary(arguments, source["verdict"]):
-        verdict["binary_not_checked"] = why_not
-        if program.order == 0 and not arguments.source_only and options_of(arguments).backend != "c":
-            with build_of(arguments) as (folder, manifest):
-                verdict["constant_time"] = check_timing(folder, model_of(arguments, folder, manifest), limits)
-            if verdict["constant_time"]["verdict"] == "leak":
-                verdict["verdict"] = "leak"
-    else:
-        with build_of(arguments) as (folder, manifest):
-            model, smaller = model_of(arguments, folder, manifest), reduced_size(program)
-            origin = Origin(not is_build_folder(arguments.source), **for_binary)
-            verdict["binary"] = check_binary_or_smaller(
-                folder, model, verdict["property"], limits, cache, smaller, origin
-            )
-        verdict["verdict"] = worst(source["verdict"], verdict["binary"]["verdict"])
-    return Report(verdict_text(verdict), verdict, _STATUS.get(verdict["verdict"], ExitStatus.FINE))
-
-
-def _why_no_binary(arguments: Namespace, source_verdict: str) -> str | None:
-    if arguments.source_only:
-        return "--source-only was given"
-    if source_verdict in _STATUS:
-        return "the source is not proved"
-    return "C output carries no guarantee about transitions" if options_of(arguments).backend == "c" else None
+    verdict = verify(
+        program,
+        None if is_c else lambda: build_of(arguments),
+        question,
+        None if arguments.no_cache else cache_folder(),
+        is_untouched=not is_build_folder(arguments.source),
+    )
+    return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))
 
 
 def export_command(arguments: Namespace) -> Report:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ class Report:
     status: ExitStatus = ExitStatus.FINE
 
 
-def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
+def columns(rows: Sequence[Sequence[str]], indent: str = "", right: Container[int] = ()) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+    formats = [f"{'>' if number in right else '<'}{width}" for number, width in enumerate(widths)]
+    return "\n".join((indent + "  ".join(map(format, row, formats))).rstrip() for row in rows)

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from maskc.cli.arguments import given_options
 from maskc.driver.build import built
-from maskc.driver.models import resolve_model
-from maskc.driver.options import DEFAULT_MODEL, Options
+from maskc.driver.options import Options
 from maskc.driver.program import Program
 from maskc.driver.project import options_for
 from maskc.driver.relink import require_linked
 from maskc.errors import MaskcError, Place
 from maskc.gadgets import FAMILIES, LIBRARY
-from maskc.manifest import MANIFEST, MODEL, Manifest
+from maskc.manifest import MANIFEST, Manifest
 
 
 def is_build_folder(source: str) -> bool:
@@ -58,10 +57,3 @@ def program_of(arguments: Namespace) -> Program:
     if is_build_folder(arguments.source) and program.digest != _manifest_of(arguments).source_digest:
         raise MaskcError(f"{options.source} has changed since this was built; build it again", Place(arguments.source))
     return program
-
-
-def model_of(arguments: Namespace, folder: Path, manifest: Manifest) -> Path:
-    """What a build is checked against: the model that was asked for, or else its own, or else the default."""
-    if arguments.model is None and MODEL in manifest.files:
-        return folder / MODEL
-    return resolve_model(DEFAULT_MODEL if arguments.model is None else arguments.model)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,14 +11,14 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from maskc.driver.files import FileReference
+from maskc.driver.files import FileReference, write_together
 from maskc.driver.header import header_text
 from maskc.driver.models import UNHARDENED, install_model, is_model_file
 from maskc.driver.names import check_entry
 from maskc.driver.options import Options
 from maskc.driver.program import Program
 from maskc.driver.sources import find_reference
-from maskc.errors import MaskcError, Place
+from maskc.errors import MaskcError
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import require_cross_compiler
 from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
@@ -38,27 +37,16 @@ def built(options: Options) -> Iterator[tuple[Path, Manifest]]:
 def build(options: Options, folder: Path) -> Manifest:
     """Nothing reaches `folder` until all of it has been built."""
     with built(options) as (scratch, manifest):
-        try:
-            _publish(scratch, manifest.files, folder)
-        except OSError as error:
-            raise MaskcError(f"cannot write the build: {error.strerror}", Place(str(folder))) from error
+        _publish(scratch, manifest.files, folder)
     return manifest
 
 
 def _publish(scratch: Path, names: list[str], folder: Path) -> None:
-    """Copies beside the targets and then renames, so that a full disk leaves the old build whole."""
-    folder.mkdir(parents=True, exist_ok=True)
     try:
         outdated = Manifest.read(folder).files
     except MaskcError:
         outdated = []
-    with tempfile.TemporaryDirectory(prefix=".maskc-", dir=folder) as staging:
-        for name in names:
-            if (folder / name).is_dir():
-                raise MaskcError("cannot write the build: a folder is in the way", Place(str(folder / name)))
-            shutil.copyfile(scratch / name, Path(staging, name))
-        for name in names:
-            Path(staging, name).replace(folder / name)
+    write_together(folder, {name: (scratch / name).read_bytes() for name in names}, "the build")
     for path in folder.iterdir():
         if path.name in outdated and path.name not in names:
             path.unlink()

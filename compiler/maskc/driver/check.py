@@ -11,7 +11,7 @@ from typing import Literal
 from maskc.driver.build import built
 from maskc.driver.options import Options
 from maskc.driver.reference import Reference, Values
-from maskc.errors import CheckFailedError
+from maskc.errors import WrongResultError
 from maskc.firmware.qemu import Reply, Request, boot
 from maskc.manifest import Argument, Manifest
 from maskc.sharing import combine, split
@@ -28,7 +28,7 @@ class Checked:
 
 
 def check(folder: Path, manifest: Manifest, seed: int = 0) -> Checked:
-    """Raises CheckFailedError at the first wrong result."""
+    """Raises WrongResultError at the first wrong result."""
     reference = Reference.of(manifest)
     cases = list(_cases(manifest, reference, random.Random(seed)))
     inputs, requests = [values for values, _ in cases], [request for _, request in cases]
@@ -79,11 +79,11 @@ def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values
 
 def _unmask(manifest: Manifest, reply: Reply) -> Values:
     if reply.status != 0:
-        raise CheckFailedError(f"{manifest.entry} returned {reply.status} with a working random source")
+        raise WrongResultError(f"{manifest.entry} returned {reply.status} with a working random source")
     outputs = [argument for argument in manifest.arguments if argument.direction != "in"]
     for argument in outputs:
         if (largest := max(map(max, reply.outputs[argument.name]))) >= argument.limit:
-            raise CheckFailedError(f"a share of '{argument.name}' is {largest}, which is not below {argument.limit}")
+            raise WrongResultError(f"a share of '{argument.name}' is {largest}, which is not below {argument.limit}")
     return {argument.name: combine(argument, reply.outputs[argument.name]) for argument in outputs}
 
 
@@ -94,7 +94,7 @@ def _compare(manifest: Manifest, inputs: Values, actual: Values, expected: Value
                 given = [
                     f"{key}[{index}] = {values[index]:#x}" for key, values in inputs.items() if len(values) == len(row)
                 ]
-                raise CheckFailedError(
+                raise WrongResultError(
                     f"{manifest.entry} gives {name}[{index}] = {got:#x}, but {against} gives {wanted:#x}"
                     + (f", for {', '.join(given)}" if given else "")
                 )

@@ -1,8 +1,10 @@
-"""Reading the user's files."""
+"""Reading and writing the user's files."""
 
 from __future__ import annotations
 
 import re
+import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,3 +50,18 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise MaskcError("the file is not UTF-8; save it in that encoding", Place(str(path), line)) from error
+
+
+def write_together(folder: Path, files: Mapping[str, bytes], what: str) -> None:
+    """Writes beside the targets and then renames, so that a full disk leaves the old files whole."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".maskc-", dir=folder) as staging:
+            for name, data in files.items():
+                if (folder / name).is_dir():
+                    raise MaskcError(f"cannot write {what}: a folder is in the way", Place(str(folder / name)))
+                Path(staging, name).write_bytes(data)
+            for name in files:
+                Path(staging, name).replace(folder / name)
+    except OSError as error:
+        raise MaskcError(f"cannot write {what}: {error.strerror}", Place(str(folder))) from error

@@ -12,10 +12,11 @@ import tomli
 from maskc.driver.files import read_bytes, read_text
 from maskc.driver.optimizer import PassError, run_passes
 from maskc.errors import MaskcError, Place, unknown
-from maskc.manifest import MODEL
+from maskc.manifest import MODEL, Manifest
 from maskc.resources import MODELS
 
 UNHARDENED = "none"
+DEFAULT_MODEL = "m4"
 
 
 def shipped_models() -> dict[str, Path]:
@@ -37,6 +38,13 @@ def resolve_model(text: str) -> Path:
         error.notes.append((None, "a model of your own is a file that ends in .toml"))
         raise error
     return shipped[text]
+
+
+def model_for(asked: str | None, folder: Path, manifest: Manifest) -> Path:
+    """What a build is checked against: the model that was asked for, or else its own, or else the default."""
+    if asked is None and MODEL in manifest.files:
+        return folder / MODEL
+    return resolve_model(DEFAULT_MODEL if asked is None else asked)
 
 
 def install_model(path: Path, folder: Path) -> str:

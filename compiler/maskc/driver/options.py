@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from maskc.driver.models import UNHARDENED, is_model_file, resolve_model, shipped_models
+from maskc.driver.models import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.language.gadget import MAX_ORDER
 from maskc.manifest import Manifest
 
 BACKENDS = ("m4", "c")
-DEFAULT_MODEL = "m4"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,62 +18,105 @@ from maskc.errors import MaskcError, Place, unknown
 
 FORMAT = 1
 
-_KEYS: dict[str, type] = {
-    "format": int,
-    "source": str,
-    "order": int,
-    "parameters": dict,
-    "backend": str,
-    "harden": str,
-    "board": str,
-    "entry": str,
-    "reference": str,
-    "allow_insecure": bool,
+Keys = Mapping[str, tuple[type, ...]]  # the types that each key's value may have
+
+_OPTIONS: Keys = {
+    "source": (str,),
+    "order": (int,),
+    "parameters": (dict,),
+    "backend": (str,),
+    "harden": (str,),
+    "board": (str,),
+    "entry": (str,),
+    "reference": (str,),
+    "allow_insecure": (bool,),
 }
-_TYPE_NAMES = {int: "an integer", str: "a string", dict: "a table", bool: "true or false"}
+_FOR_SWEEPS: Keys = {"sweep": (dict,), "table": (list,)}
+_TYPE_NAMES = {
+    int: "an integer",
+    float: "a number",
+    str: "a string",
+    dict: "a table",
+    list: "a list",
+    bool: "true or false",
+}
+
+
+def is_project(source: str) -> bool:
+    return source.lower().endswith(".toml")
 
 
 def options_for(source: str, overrides: dict[str, Any]) -> Options:
     """`overrides` are the options of the command line, which win over those of a project file."""
-    if not source.lower().endswith(".toml"):
+    if not is_project(source):
         return Options(source=source, **overrides)
-    project = _read(Path(source))
+    project = Project(Path(source))
+    options = project.options
+    if "source" not in options:
+        advice = "; this one is for 'maskc sweep'" if project.sweep or project.tables else ""
+        raise MaskcError(f'a project needs a source, such as source = "a2b.one_hot"{advice}', Place(source))
     if overrides.get("backend") == "c":
-        project.pop("harden", None)
-    parameters = project.get("parameters", {}) | overrides.get("parameters", {})
-    return Options(**project | overrides | {"parameters": parameters})
+        options.pop("harden", None)
+    parameters = options.get("parameters", {}) | overrides.get("parameters", {})
+    return Options(**options | overrides | {"parameters": parameters})
 
 
-def _read(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-
-    def place_of(key: str) -> Place:
-        found = re.search(rf"(?m)^[ \t\[]*{re.escape(key)}\b", text)
-        return Place(str(path), text.count("\n", 0, found.start()) + 1 if found else None)
-
-    try:
-        project = tomli.loads(text)
-    except tomli.TOMLDecodeError as error:
-        raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
-    except (RecursionError, ValueError) as error:
-        raise MaskcError(f"cannot read the project: {error}", Place(str(path))) from error
-    if (version := project.pop("format", FORMAT)) != FORMAT:
-        raise MaskcError(f"this project has format {version!r}, and this maskc reads {FORMAT}", place_of("format"))
-    project = {key.replace("-", "_"): value for key, value in project.items()}
-    for key, value in project.items():
-        if key not in _KEYS:
-            raise unknown("key", key, _KEYS, place_of(key))
-        if type(value) is not _KEYS[key]:
-            raise MaskcError(f"'{key}' must be {_TYPE_NAMES[_KEYS[key]]}, but is {value!r}", place_of(key))
+class Project:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._text = read_text(path)
         try:
-            replace(Options(source=""), **{key: project[key]})
+            fields = tomli.loads(self._text)
+        except tomli.TOMLDecodeError as error:
+            raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
+        except (RecursionError, ValueError) as error:
+            raise MaskcError(f"cannot read the project: {error}", Place(str(path))) from error
+        if (version := fields.pop("format", FORMAT)) != FORMAT:
+            message = f"this project has format {version!r}, and this maskc reads {FORMAT}"
+            raise MaskcError(message, self.place_of("format"))
+        fields = self.checked(fields, {"format": (int,), **_OPTIONS, **_FOR_SWEEPS})
+        self.sweep: dict[str, Any] = fields.pop("sweep", {})
+        self.tables: list[Any] = fields.pop("table", [])
+        self.options = self.checked_options(fields)
+
+    def place_of(self, key: str, after: int = 0) -> Place:
+        """Where the key is first set, from the line `after` on."""
+        name = "[-_]".join(map(re.escape, key.split("_")))
+        for found in re.finditer(rf"(?m)(?:^[ \t\[]*|[{{,] *){name}\b(?= *[=.\]])", self._text):
+            if (line := self._text.count("\n", 0, found.end()) + 1) >= after:
+                return Place(str(self.path), line)
+        return Place(str(self.path), after or None)
+
+    @contextmanager
+    def at(self, key: str, after: int = 0) -> Iterator[None]:
+        """Gives the key's place to an error that has none."""
+        try:
+            yield
         except MaskcError as error:
-            raise MaskcError(error.message, place_of(key)) from error
-    if "source" not in project:
-        raise MaskcError('a project needs a source, such as source = "a2b.one_hot"', Place(str(path)))
-    for key in ("source", "reference"):
-        if file := FileReference.parse(project.get(key, "")):
-            project[key] = str(FileReference(path.parent / file.path, file.function))
-    if is_model_file(project.get("harden", "")):
-        project["harden"] = str(path.parent / project["harden"])
-    return project
+            error.place = error.place or self.place_of(key, after)
+            raise
+
+    def checked(self, fields: Mapping[str, Any], keys: Keys, after: int = 0) -> dict[str, Any]:
+        fields = {key.replace("-", "_"): value for key, value in fields.items()}
+        for key, value in fields.items():
+            if key not in keys:
+                raise unknown("key", key, keys, self.place_of(key, after))
+            if type(value) not in keys[key]:
+                expected = " or ".join(_TYPE_NAMES[type_] for type_ in keys[key])
+                raise MaskcError(f"'{key}' must be {expected}, but is {value!r}", self.place_of(key, after))
+        return fields
+
+    def checked_options(self, fields: Mapping[str, Any], after: int = 0) -> dict[str, Any]:
+        """With paths that lead from here, and not from the project's folder."""
+        for key, value in fields.items():
+            with self.at(key, after):
+                replace(Options(source=""), **{key: value})
+        return {
+            key: self.located(value) if key in ("source", "reference", "harden") else value
+            for key, value in fields.items()
+        }
+
+    def located(self, name: str) -> str:
+        if file := FileReference.parse(name):
+            return str(FileReference(self.path.parent / file.path, file.function))
+        return str(self.path.parent / name) if is_model_file(name) else name

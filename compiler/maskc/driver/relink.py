@@ -6,6 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
+from maskc.driver.files import write_together
 from maskc.errors import MaskcError, Place
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
@@ -21,21 +22,14 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
     manifest = Manifest.read(folder)
     require_cross_compiler()
     names = [manifest.library, FIRMWARE]
-    try:
-        # Inside the folder, so that the last step only renames.
-        with tempfile.TemporaryDirectory(prefix=".maskc-", dir=folder) as name:
-            staging = Path(name)
-            build_library(folder, manifest, staging)
-            link_firmware(staging, manifest, manifest.board, staging / FIRMWARE)
-            for file in names:
-                if (folder / file).is_dir():
-                    raise MaskcError("cannot write the build: a folder is in the way", Place(str(folder / file)))
-            for file in names:
-                (staging / file).replace(folder / file)
-    except ToolFailedError as failure:
-        raise _in_users_terms(failure, folder / manifest.code) from failure
-    except OSError as error:
-        raise MaskcError(f"cannot write the build: {error.strerror}", Place(str(folder))) from error
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        scratch = Path(name)
+        try:
+            build_library(folder, manifest, scratch)
+            link_firmware(scratch, manifest, manifest.board, scratch / FIRMWARE)
+        except ToolFailedError as failure:
+            raise _in_users_terms(failure, folder / manifest.code) from failure
+        write_together(folder, {file: (scratch / file).read_bytes() for file in names}, "the build")
     return manifest, names
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from maskc.driver.files import FileReference, read_text
@@ -62,14 +63,20 @@ def find_source(text: str) -> Source:
     return Source(str(file.absolute()), _gadget_in(file) if file.path.suffix.lower() == ".py" else None, file)
 
 
-def _gadget_in(file: FileReference) -> Gadget[Any]:
-    module, place = load_module(file.path), Place(str(file.path))
+def gadgets_in(path: Path) -> tuple[dict[str, Gadget[Any]], list[str]]:
+    """All that the file has, and the names of the public ones that it declares itself."""
+    module = load_module(path)
     gadgets = {name: value for name, value in vars(module).items() if isinstance(value, Gadget)}
+    own = [name for name, value in gadgets.items() if value.function.__module__ == module.__name__ and name[0] != "_"]
+    return gadgets, own
+
+
+def _gadget_in(file: FileReference) -> Gadget[Any]:
+    (gadgets, own), place = gadgets_in(file.path), Place(str(file.path))
     if file.function:
         if file.function not in gadgets:
             raise unknown("gadget", file.function, gadgets, place)
         return gadgets[file.function]
-    own = [name for name, value in gadgets.items() if value.function.__module__ == module.__name__ and name[0] != "_"]
     if not own:
         raise MaskcError("this file declares no gadget; put @gadget(...) on a function", place)
     if len(own) > 1:

@@ -15,6 +15,7 @@ from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.places import shown_name, span_at, text_at
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_INSTALLED = {"site-packages", "dist-packages"}
 
 
 @contextmanager
@@ -39,10 +40,30 @@ def _users_place(error: BaseException) -> Place | None:
     place, entry = None, error.__traceback__
     while entry:
         file = entry.tb_frame.f_code.co_filename
-        if shown_name(file) == file and not file.startswith((_STANDARD_LIBRARY, "<")):
+        if _is_users(file):
             place = span_at(entry.tb_frame.f_code, entry.tb_lasti).place
         entry = entry.tb_next
     return place
+
+
+@contextmanager
+def own_imports() -> Iterator[set[Path]]:
+    """Afterwards the set holds the user's files that were run or imported, and Python has forgotten them."""
+    files: set[Path] = set()
+    modules, search_path = set(sys.modules), list(sys.path)
+    try:
+        yield files
+    finally:
+        sys.path[:] = search_path
+        for name in set(sys.modules) - modules:
+            file = vars(sys.modules[name]).get("__file__") if isinstance(sys.modules[name], ModuleType) else None
+            if file and _is_users(file) and _INSTALLED.isdisjoint(Path(file).parts):
+                files.add(Path(file).resolve())
+                del sys.modules[name]
+
+
+def _is_users(file: str) -> bool:
+    return shown_name(file) == file and not file.startswith((_STANDARD_LIBRARY, "<"))
 
 
 def load_module(path: Path) -> ModuleType:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from maskc.errors import MaskcError, Place
+from maskc.errors import MaskcError, ParameterError, Place
 from maskc.firmware.boards import Board, find_board
 from maskc.firmware.toolchain import AR, GCC, ToolFailedError
 from maskc.manifest import FIRMWARE, MANIFEST, Manifest
@@ -69,7 +69,7 @@ def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) ->
             GCC.run(command, scratch)
         except ToolFailedError as failure:
             if explanation := _explain_overflow(failure.output, manifest, target):
-                raise MaskcError(explanation) from failure
+                raise ParameterError(explanation) from failure
             raise
         _copy(scratch / FIRMWARE, output)
 

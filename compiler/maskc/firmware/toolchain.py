@@ -29,7 +29,13 @@ class Tool:
             )
         return Path(found).absolute()
 
-    def run(self, arguments: Sequence[str | Path], folder: Path) -> None:
+    def version(self) -> str:
+        if shutil.which(self.program) is None:
+            return "not installed"
+        found = re.search(r"(?<= )\d+\.\d+[.\d]*", self.run(["--version"], Path("/")).decode(errors="replace"))
+        return found[0] if found else "unknown"
+
+    def run(self, arguments: Sequence[str | Path], folder: Path) -> bytes:
         """Runs in `folder`, and in the C locale, since callers read the messages."""
         try:
             finished = subprocess.run(
@@ -45,6 +51,7 @@ class Tool:
             raise self.cannot_start(error) from error
         if finished.returncode != 0:
             raise ToolFailedError(self, finished.returncode, finished.stdout)
+        return finished.stdout
 
     def cannot_start(self, error: OSError) -> MaskcError:
         return MaskcError(f"cannot run {self.program}: {error.strerror}")

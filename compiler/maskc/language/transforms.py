@@ -29,7 +29,9 @@ class Coefficient(Traced):
     def __add__(self, other: object = None) -> NoReturn:
         raise refusal("a coefficient carries a twiddle mask, so only cooley_tukey() and gentleman_sande() take it")
 
-    __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __bool__ = __eq__ = __add__
+    __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __floordiv__ = __neg__ = __invert__ = __add__
+    __xor__ = __rxor__ = __and__ = __rand__ = __or__ = __ror__ = __lshift__ = __rshift__ = __add__
+    __bool__ = __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __add__
     __hash__ = None  # type: ignore[assignment]
 
 
@@ -42,6 +44,9 @@ class Coefficients:
 
     def __len__(self) -> int:
         return self._length
+
+    def __iter__(self) -> Iterator[Coefficient]:
+        return (self[position] for position in range(self._length))
 
     def __getitem__(self, position: Int | int) -> Coefficient:
         return Coefficient(active().emit_one("mask.get_coefficient", [self._position(position)], _COEFFICIENT))

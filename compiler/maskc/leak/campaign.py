@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -18,6 +18,7 @@ from maskc.leak.simulator import Chunk, Simulator, Site
 from maskc.leak.statistics import Statistics, threshold
 
 _PILOT_TRACES = 2048
+_CONTROL_TRACES = 2000
 _DEFAULT_INSTRUCTIONS = 1_000_000_000  # what a campaign of the default size runs at most
 _NOISY_SCALE = 16  # units for one bit of distance, so that rounding does not swallow weak noise
 
@@ -120,6 +121,16 @@ def run_campaign(
     return Result(
         simulator, settings, traces, columns, statistics.of_singles(), statistics.pairs, statistics.of_pairs()
     )
+
+
+def run_control(result: Result) -> Result | None:
+    """The same test with the masks off, if a quiet result needs one."""
+    settings = result.settings
+    if not settings.masks or result.leaks:
+        return None
+    # With the same noise, which could otherwise drown everything unnoticed.
+    traces = result.traces if settings.noise else min(result.traces, _CONTROL_TRACES)
+    return run_campaign(result.simulator, replace(settings, masks=False, test_order=1, traces=traces))
 
 
 def leaking_samples(folder: Path, model_path: Path, traces: int, seed: int = 0, repeat: bool = False) -> list[Sample]:

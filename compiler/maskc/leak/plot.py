@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import ast
-from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,17 +11,15 @@ from matplotlib.colors import ListedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from maskc import gadgets
+from maskc.driver.callees import Callees
 from maskc.leak.campaign import Result
-from maskc.leak.simulator import Simulator
 
 PLOT = "t-test.png"
-_LIBRARY = Path(gadgets.__file__).parent
 _POINTS = 4000
 _NAMED_FUNCTIONS = 9
 
 
-def write_plot(result: Result, title: str, path: Path) -> None:
+def write_plot(result: Result, title: str, path: Path | BinaryIO) -> None:
     curve = result.over_time()
     # An infinite t, from two different constants, is drawn above all others.
     curve = np.minimum(curve, 2 * max(curve[np.isfinite(curve)].max(initial=0), 10 * result.threshold))
@@ -46,8 +43,8 @@ def write_plot(result: Result, title: str, path: Path) -> None:
         parse_math=False,
     )
 
-    addresses = result.simulator.addresses[steps]
-    functions = np.array([_source_function(result.simulator, int(address)) for address in addresses])
+    callees = Callees(result.simulator.manifest, result.simulator.lines)
+    functions = np.array([callees.at(int(address)) for address in result.simulator.addresses[steps]])
     names, counts = np.unique(functions, return_counts=True)
     named = [str(name) for name in names[np.argsort(-counts, kind="stable")[:_NAMED_FUNCTIONS]]]
     colours = [*(to_hex(colormaps["tab10"](n)) for n in range(len(named))), "lightgray"]
@@ -58,29 +55,3 @@ def write_plot(result: Result, title: str, path: Path) -> None:
     handles = [Patch(color=colour, label=label) for colour, label in zip(colours, labels, strict=False)]
     figure.legend(handles=handles, loc="outside right center", title="source function", frameon=False)
     figure.savefig(path)
-
-
-def _source_function(simulator: Simulator, address: int) -> str:
-    """The outermost Python function around the instruction's line, or else the function of the ELF."""
-    if (place := simulator.lines.at(address)) and place.file.endswith(".py"):
-        # The line table names files without their folders.
-        source = Path(simulator.manifest.source)
-        for folder in [source.parent] * (".py" in source.name) + [_LIBRARY]:
-            for name, span in _python_functions(folder / place.file):
-                if place.line in span:
-                    return name
-    return simulator.lines.function_at(address) or "unknown"
-
-
-@cache
-def _python_functions(file: Path) -> list[tuple[str, range]]:
-    try:
-        tree = ast.parse(file.read_bytes())
-    except (OSError, SyntaxError, ValueError):
-        return []
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    # What the compiler adds for a gadget has the line of its decorator.
-    return [
-        (f.name, range(min([f.lineno, *(d.lineno for d in f.decorator_list)]), (f.end_lineno or 0) + 1))
-        for f in functions
-    ]

@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass
 
 from maskc.errors import MaskcError
+from maskc.parallel import MAX_JOBS
 
 DEFAULT_TRACES = 100_000
 MIN_TRACES = 100
 MAX_NOISE = 200  # more would not fit the 16 bits of a sample
-MAX_JOBS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -25,6 +23,7 @@ from maskc.leak.model import Model
 from maskc.leak.probes import Probe, ProbeBuilder
 from maskc.leak.settings import Settings
 from maskc.manifest import FIRMWARE, Manifest
+from maskc.parallel import cores, in_order
 
 _CHUNK_BYTES = 1 << 22
 _CHUNK_TRACES = 1024
@@ -110,29 +109,26 @@ class Simulator:
                 raise UndecidedPathError(f"{parting}; {reason}", place) from None
             raise CheckFailedError(f"the code is not constant time: {parting}", place) from None
 
+    def chunk_starts(self, traces: int) -> range:
+        return range(0, traces, 2 * max(1, min(_CHUNK_BYTES // max(self.samples, 1), _CHUNK_TRACES) // 2))
+
+    def chunk(self, settings: Settings, traces: int, first: int) -> Chunk:
+        """It depends on only the seed and its place among the traces."""
+        chance = np.random.default_rng([settings.seed, first, 2])
+        labels = (np.arange(min(self.chunk_starts(traces).step, traces - first)) % 2).astype(np.uint16)
+        inputs = draw_inputs(self.manifest, settings, labels, chance)
+        seeds = chance.integers(2**64, size=len(labels), dtype=np.uint64)
+        return Chunk(self.simulate(inputs, seeds, settings.masks), labels, chance)
+
     def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
-        """Simulates and digests on all jobs, and yields in order. A chunk depends on only the seed and its number."""
-        size = 2 * max(1, min(_CHUNK_BYTES // max(self.samples, 1), _CHUNK_TRACES) // 2)
+        """Simulates and digests on all jobs, and yields in order."""
+        jobs = settings.jobs or cores()
+        with ThreadPoolExecutor(jobs) as pool:
 
-        def work(first: int) -> T:
-            chance = np.random.default_rng([settings.seed, first, 2])
-            labels = (np.arange(min(size, traces - first)) % 2).astype(np.uint16)
-            inputs = draw_inputs(self.manifest, settings, labels, chance)
-            seeds = chance.integers(2**64, size=len(labels), dtype=np.uint64)
-            return digest(Chunk(self.simulate(inputs, seeds, settings.masks), labels, chance))
+            def start(first: int) -> Future[T]:
+                return pool.submit(lambda: digest(self.chunk(settings, traces, first)))
 
-        jobs = settings.jobs or len(os.sched_getaffinity(0))
-        pool = ThreadPoolExecutor(jobs)
-        pending: deque[Future[T]] = deque()
-        try:
-            for first in range(0, traces, size):
-                pending.append(pool.submit(work, first))
-                if len(pending) > jobs:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+            yield from in_order(map(start, self.chunk_starts(traces)), jobs)
 
     def _probe(self, builder: ProbeBuilder, address: int, following: int) -> Probe:
         if address == self._image.address_of(FILL):

@@ -62,10 +62,13 @@ def check_binary(
     return {"verdict": worst(*parts), "board": Manifest.read(folder).board, **result}
 
 
-def check_timing(folder: Path, model: Path, limits: Limits) -> Verdict:
+def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> Verdict:
     """Whether no branch depends on a secret, a mask or a shuffle, and no address on a secret but a table's index."""
     options = f"only-timing=1 {prover_options('probing', limits, None, None)}"
     run: Verdict = _run_checker(folder, model, options, None, UNKNOWN_ORIGIN)["entry"]
+    run["from_source"] = [fact for fact in run["from_source"] if fact["kind"] == "declassifies"]
+    if run["verdict"] != "leak" and (doubt := _doubt(run["from_source"], folder, origin)):
+        run |= {"verdict": "undecided", "reason": run.get("reason", doubt)}
     return run
 
 
@@ -103,12 +106,12 @@ def _doubt(facts: list[dict[str, Any]], folder: Path, origin: Origin) -> str | N
     """Why the facts that the check took from the source may not be true of this build."""
     if origin.spreads_signs and any(fact["kind"] == "reduced" and not fact["builtin"] for fact in facts):
         return "a gadget spells out a reduction, and its operands are not known to be below the modulus"
-    if facts and not (origin.is_untouched or _is_compilers_own(folder)):
+    if facts and not (origin.is_untouched or is_compilers_own(folder)):
         return "it differs from what the compiler writes, so nothing can be taken from the source"
     return None
 
 
-def _is_compilers_own(folder: Path) -> bool:
+def is_compilers_own(folder: Path) -> bool:
     """The hints and the arguments count too, since the check reads them."""
 
     def essence(build: Path) -> object:
@@ -140,7 +143,7 @@ def check_binary_or_smaller(
     verdict = check_binary(folder, model, property_, limits, cache, PATIENCE_SECONDS if smaller else None, origin)
     if not smaller or verdict["verdict"] != "undecided" or not verdict["entry"]["only_too_large"]:
         return verdict
-    if not (origin.is_untouched or _is_compilers_own(folder)):
+    if not (origin.is_untouched or is_compilers_own(folder)):
         verdict["entry"]["reason"] = "it differs from what the compiler writes, so no smaller build can stand for it"
         return verdict
     manifest = Manifest.read(folder)

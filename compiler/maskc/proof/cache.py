@@ -9,13 +9,17 @@ from pathlib import Path
 from maskc.resources import MASKC_OPT
 
 
+def cache_home() -> Path:
+    home = os.environ.get("MASKC_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "maskc"
+    return Path(home).absolute()
+
+
 def cache_folder() -> Path | None:
     """One for each build of the engine, so that no proof outlives the code that made it. None if it cannot be had."""
     try:
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "maskc"
         with MASKC_OPT.open("rb") as engine:
             version = hashlib.file_digest(engine, "sha256").hexdigest()[:16]
-        folder = Path(os.environ.get("MASKC_CACHE") or home).absolute() / "proofs" / version
+        folder = cache_home() / "proofs" / version
         folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None

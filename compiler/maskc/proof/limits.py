@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+LARGEST_LIMIT = 10**7
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -34,7 +34,7 @@ def verdict_text(verdict: Verdict) -> str:
         lines += [f"binary, in the model '{binary['model']}': {_headline(binary, name)}"]
         lines += _indented(_binary_details(binary))
     elif timing := verdict.get("constant_time"):
-        lines += [f"binary: {_TIMING[timing['verdict']]}", *_indented(_run_details(timing))]
+        lines += [f"binary: {_TIMING[timing['verdict']]}", *_indented([*_run_details(timing), *_facts(timing)])]
     else:
         lines.append(f"binary: not checked, since {verdict['binary_not_checked']}")
     if verdict["hiding"]:
@@ -168,9 +168,7 @@ def _citation(cited: Fields) -> Iterator[str]:
 
 def _binary_details(binary: Fields) -> Iterator[str]:
     yield from _run_details(binary["entry"])
-    if binary["entry"]["verdict"] != "leak":
-        facts = (f"{_place(fact)}{_FACTS[fact['kind']].format(**fact)}" for fact in binary["entry"]["from_source"])
-        yield from (f"taken from the source: {fact}" for fact in dict.fromkeys(facts))
+    yield from _facts(binary["entry"])
     if "cited" in binary:
         yield f"relies on the theorem that {binary['cited']['theorem']}"
     if "random_source" not in binary:
@@ -180,6 +178,12 @@ def _binary_details(binary: Fields) -> Iterator[str]:
     else:
         yield from ["in maskc_rng_fill:", *_indented(_run_details(binary["random_source"]))]
     yield "assumes: no interrupt is taken, and r4 to r11 hold no share at the call"
+
+
+def _facts(run: Fields) -> Iterator[str]:
+    if run["verdict"] != "leak":
+        facts = (f"{_place(fact)}{_FACTS[fact['kind']].format(**fact)}" for fact in run["from_source"])
+        yield from (f"taken from the source: {fact}" for fact in dict.fromkeys(facts))
 
 
 def _run_details(run: Fields) -> Iterator[str]:

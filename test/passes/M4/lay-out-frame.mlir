@@ -61,7 +61,7 @@ m4.func @every_area locals 8 {
 // CHECK-NEXT: m4.str %arg0, [%[[PAGE]] + 4]
 // CHECK-NEXT: m4.constant 0 : !m4.reg<r7>
 // CHECK:      %[[OWN:.+]] = m4.add %{{.+}}, imm 4096 : (!m4.reg<sp>) -> !m4.reg<r1>
-// CHECK-NEXT: m4.ldr[%[[OWN]] + 4] : (!m4.reg<r1>) -> !m4.reg<r1>
+// CHECK-NEXT: m4.ldr[%[[OWN]] + 4] {spill} : (!m4.reg<r1>) -> !m4.reg<r1>
 // A frame this large is wiped by a loop.
 // CHECK:      m4.label 0
 // CHECK-NEXT: %[[ZERO:.+]] = m4.constant 0

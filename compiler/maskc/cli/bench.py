@@ -1,0 +1,53 @@
+"""`maskc bench`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from maskc.binary.spending import PURPOSES
+from maskc.binary.timing import CYCLES_PER_RANDOM_WORD
+from maskc.cli.report import Report, columns
+from maskc.cli.subjects import build_of, is_build_folder
+from maskc.driver.bench import bench
+
+_SHOWN_ROWS = 20
+_PROFILES = {"lines": "source line", "callees": "callee", "subroutines": "subroutine"}
+
+
+def bench_command(arguments: Namespace) -> Report:
+    rng_cycles = CYCLES_PER_RANDOM_WORD if arguments.rng_cycles is None else arguments.rng_cycles
+    with build_of(arguments) as (folder, manifest):
+        # A build folder is measured as it is, whether or not its source is still there.
+        has_source = not is_build_folder(arguments.source)
+        figures = bench(folder, has_source=has_source, rng_cycles=rng_cycles, profile=arguments.profile)
+    rows = [
+        ["cycles", f"{figures['cycles']:,}", f"simulated, with {rng_cycles:,} for each random word"],
+        ["  of them, clears", f"{figures['clear_cycles']:,}", ""],
+        ["random words", f"{figures['random_words']:,}", ""],
+        ["stack", f"{figures['stack_bytes']:,}", "bytes"],
+        ["code size", f"{figures['code_bytes']:,}", "bytes"],
+    ]
+    if "conversion_cycles" in figures:
+        rows.append(["precomputation", f"{figures['precomputation_cycles']:,}", "simulated cycles, once in each call"])
+        rows.append(["conversion", f"{figures['conversion_cycles']:,.0f}", "simulated cycles for each value"])
+    parts = [f"{manifest.title}, one call:\n{columns(rows, '  ')}"]
+    if arguments.profile:
+        parts += _profile_tables(figures["profile"])
+    return Report("\n\n".join(parts), manifest.identity | figures)
+
+
+def _profile_tables(profile: Mapping[str, Any]) -> Iterator[str]:
+    names = ("cycles", *PURPOSES)
+
+    def cells(row: Mapping[str, Any]) -> list[str]:
+        return [row["name"], f"{row['cycles'] / profile['total']['cycles']:.1%}", *(f"{row[n]:,}" for n in names)]
+
+    for key, heading in _PROFILES.items():
+        most = _SHOWN_ROWS + (len(profile[key]) == _SHOWN_ROWS + 1)
+        shown, rest = profile[key][:most], profile[key][most:]
+        if rest:
+            shown.append({"name": f"{len(rest):,} others", **{name: sum(row[name] for row in rest) for name in names}})
+        table = [[heading, "share", *names], *map(cells, [*shown, {"name": "all", **profile["total"]}])]
+        yield f"simulated cycles by {heading}:\n{columns(table, '  ', right=range(1, len(table[0])))}"

@@ -1,0 +1,122 @@
+"""`maskc sweep`."""
+
+from __future__ import annotations
+
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from maskc.cli.arguments import given_options, parameter_settings
+from maskc.cli.progress import progress_bar
+from maskc.cli.report import Report, columns
+from maskc.cli.subjects import is_build_folder
+from maskc.driver.families import TABLE
+from maskc.driver.files import write_together
+from maskc.driver.options import Options
+from maskc.errors import ExitStatus, MaskcError, Place
+from maskc.firmware.toolchain import QEMU, require_cross_compiler
+from maskc.manifest import Manifest
+from maskc.proof.binary import is_compilers_own
+from maskc.sweep import wording
+from maskc.sweep.fastest import fastest_plan, fastest_table
+from maskc.sweep.grid import orders_from
+from maskc.sweep.plan import SETTINGS, Axes, Plan, plan
+from maskc.sweep.reports import Sweep
+from maskc.sweep.rivals import lead_text
+from maskc.sweep.rows import Row, exit_status
+from maskc.sweep.runner import Means, run
+
+_SHOWN_FAILURES = 5
+
+
+def sweep_command(arguments: Namespace) -> Report:
+    planned = _plan(arguments)
+    require_cross_compiler()
+    QEMU.locate()
+    # Now, and not after an hour.
+    write_together(arguments.output, {}, "the reports")
+    means = Means(jobs=arguments.jobs, scheduler=arguments.scheduler, use_cache=not arguments.no_cache)
+    with progress_bar("points") as progress:
+        rows = run(planned.points, means, progress)
+    if all(row.status == "inapplicable" for row in rows):
+        raise MaskcError(f"no point of this sweep applies; {rows[0].name} at order {rows[0].order}: {rows[0].reason}")
+    sweep = Sweep(shlex.join(["maskc", *arguments.words]), rows, planned.tables)
+    files, status = sweep.files(), exit_status(rows)
+    if arguments.fastest and status != ExitStatus.CHECK_FAILED:
+        files[TABLE] = fastest_table(rows).encode()
+    write_together(arguments.output, files, "the reports")
+    paths = [str(arguments.output / name) for name in files]
+    last = f"{wording.tally(rows)}; {sum(row.cached for row in rows):,} from the cache\nwrote {', '.join(paths)}"
+    return Report(wording.printable("\n\n".join([*_paragraphs(sweep), last])), sweep.data | {"files": paths}, status)
+
+
+def _plan(arguments: Namespace) -> Plan:
+    options = given_options(arguments)
+    hardenings = [name.strip() for text in options.pop("harden", []) for name in _parted(text)]
+    values: dict[str, list[str]] = {}
+    for name, value in parameter_settings(arguments):
+        values.setdefault(name, []).append(value)
+    options.pop("parameters", None)
+    axes = Axes(
+        orders=orders_from(",".join(options.pop("order"))) if "order" in options else None,
+        hardenings=hardenings,
+        values=values,
+        options=options,
+        settings={name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None},
+    )
+    if arguments.fastest:
+        if arguments.sources or axes.orders or hardenings or values or options or arguments.rng_cycles is not None:
+            raise MaskcError("--fastest has its own sources, orders, parameters, hardening and cost of random words")
+        return fastest_plan(axes)
+    if not arguments.sources:
+        raise MaskcError("name what to sweep: a gadget, a family, a file or a project (see 'maskc sweep --help')")
+    return plan([_options_of(Path(name)) if is_build_folder(name) else name for name in arguments.sources], axes)
+
+
+def _parted(text: str) -> list[str]:
+    return [text] if Path(text).is_file() else text.split(",")
+
+
+def _options_of(folder: Path) -> Options:
+    options = Options.of(Manifest.read(folder))
+    if not is_compilers_own(folder):
+        raise MaskcError("a sweep builds from the source, and that no longer gives this folder", Place(str(folder)))
+    return options
+
+
+def _paragraphs(sweep: Sweep) -> Iterator[str]:
+    tested = any("leak" in row.results for row in sweep.rows)
+
+    def cells(row: Row) -> list[str]:
+        figures = (wording.number_text(row.figures.get(name)) for name in wording.FIGURES)
+        verdicts = [row.verdict or "-", *[row.data("leak").get("verdict", "-")] * tested]
+        reason = f": {row.reason.splitlines()[0]}" if row.reason else ""
+        return [row.name, str(row.order), row.harden, *figures, *verdicts, row.status + reason]
+
+    heading = ["gadget", "order", "harden", *wording.FIGURES.values(), "verdict", *["t-test"] * tested, "status"]
+    table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(wording.FIGURES))])
+    yield f"One call of each; cycles{' and traces' * tested} are simulated.\n{table}"
+    failures = [row for row in sweep.rows if row.verdict == "leak" or row.data("leak").get("verdict") == "leak"]
+    for row in failures[:_SHOWN_FAILURES]:
+        yield f"{row.name}, harden {row.harden}: {row.text('verify' if row.verdict == 'leak' else 'leak')}"
+    if len(failures) > _SHOWN_FAILURES:
+        yield f"report.html has the witnesses of {len(failures) - _SHOWN_FAILURES} more leaks."
+    yield from map(_table_text, sweep.tables)
+    if sweep.data["crossovers"] and not sweep.tables:
+        yield "\n".join(map(_race_text, sweep.data["crossovers"]))
+
+
+def _race_text(race: Mapping[str, Any]) -> str:
+    return f"fastest {race['job']}, {race['hardening']}, {wording.price_text(race['rng_cycles'])}: {lead_text(race)}"
+
+
+def _table_text(table: Mapping[str, Any]) -> str:
+    def text(cell: Mapping[str, Any]) -> str:
+        quoted = "" if cell["quoted"] is None else f" ({wording.number_text(cell['quoted'], cell['figure'])})"
+        return wording.ours_text(cell) + quoted
+
+    lines = [["", *table["columns"]], *([row["label"], *map(text, row["cells"])] for row in table["rows"])]
+    credit = f"; in brackets, quoted from {table['quoted_from']}" if table["quoted_from"] else ""
+    return f"{table['title']} (simulated{credit})\n{columns(lines, '  ', right=range(1, len(lines[0])))}"

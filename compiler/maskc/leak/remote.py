@@ -1,0 +1,57 @@
+"""A simulator whose traces are made on a Dask cluster. They equal those that it would make alone."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from maskc.driver.installation import Installation
+from maskc.leak.settings import Settings
+from maskc.leak.simulator import Chunk, Simulator
+from maskc.manifest import FIRMWARE, MANIFEST, MODEL
+from maskc.parallel import in_order
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+T = TypeVar("T")
+Files = tuple[tuple[str, bytes], ...]
+
+_SETTING_UP = threading.Lock()
+
+
+class RemoteSimulator(Simulator):
+    def __init__(self, folder: Path, model: Path, client: Client) -> None:
+        super().__init__(folder, model)
+        paths = {MANIFEST: folder / MANIFEST, FIRMWARE: folder / FIRMWARE, MODEL: model}
+        self._client = client
+        self._files = self._sent(tuple((name, path.read_bytes()) for name, path in paths.items()))
+
+    def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
+        job = self._sent((Installation.here(), settings, traces, digest))
+        started = (self._client.submit(_simulate, self._files, job, first) for first in self.chunk_starts(traces))
+        return in_order(started, 2 * max(sum(self._client.nthreads().values()), 1))
+
+    def _sent(self, value: object) -> object:
+        """As a task's result, which the scheduler makes again if its worker dies. Scattered data would be lost."""
+        return self._client.submit(lambda: value, pure=False)
+
+
+def _simulate(files: Files, job: tuple[Installation, Settings, int, Callable[[Chunk], T]], first: int) -> T:
+    installation, settings, traces, digest = job
+    installation.require_here()
+    with _SETTING_UP:
+        simulator = _simulator_of(files)
+    return digest(simulator.chunk(settings, traces, first))
+
+
+@lru_cache(maxsize=1)
+def _simulator_of(files: Files) -> Simulator:
+    with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
+        for name, data in files:
+            Path(scratch, name).write_bytes(data)
+        return Simulator(Path(scratch), Path(scratch, MODEL))

@@ -1,0 +1,1 @@
+"""`maskc sweep`: many builds, each run, verified and measured, and the reports on them."""

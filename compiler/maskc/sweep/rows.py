@@ -1,0 +1,144 @@
+"""What became of a point."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from maskc.driver.bench import repriced
+from maskc.errors import ExitStatus
+from maskc.proof.whole import status_of
+from maskc.sweep.grid import shortened
+from maskc.sweep.point import Point
+from maskc.sweep.task import Results
+
+Status = Literal["failed", "undecided", "inapplicable", "passed"]
+WORST_FIRST: tuple[Status, ...] = ("failed", "undecided", "inapplicable", "passed")
+
+_STATUS: dict[ExitStatus, Status] = {ExitStatus.CHECK_FAILED: "failed", ExitStatus.UNDECIDED: "undecided"}
+
+
+def setting_text(name: str, value: object) -> str:
+    """As `-p` takes it."""
+    if isinstance(value, list | tuple):
+        return f"{name}=[{','.join(map(str, value))}]"
+    return f"{name}={'auto' if value is None else str(value).lower() if isinstance(value, bool) else value}"
+
+
+@dataclass(frozen=True)
+class Row:
+    point: Point
+    results: Results
+    status: Status
+    reason: str | None
+    cached: bool
+
+    @classmethod
+    def of(cls, point: Point, results: Results, *, cached: bool) -> Row:
+        results = _with_short_paths(results)
+        findings: list[tuple[Status, str]] = (
+            [("inapplicable", point.refusal)] if point.refusal else list(_findings(results))
+        )
+        if not findings:
+            return cls(point, results, "passed", None, cached)
+        return cls(point, results, *min(findings, key=lambda finding: WORST_FIRST.index(finding[0])), cached)
+
+    @property
+    def source(self) -> str:
+        return shortened(self.point.options.source)
+
+    @property
+    def order(self) -> int:
+        return self.point.options.order
+
+    @property
+    def harden(self) -> str:
+        return shortened(self.point.options.hardening)
+
+    @property
+    def settings(self) -> list[str]:
+        """The parameters that were given."""
+        return [setting_text(name, self.point.options.parameters[name]) for name in self.point.given]
+
+    @property
+    def name(self) -> str:
+        return " ".join([self.source, *self.settings])
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return dict(self.results.get("build", {}).get("manifest", {}))
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        measured = self.results.get("build", {}).get("figures")
+        return repriced(measured, self.point.settings.rng_cycles) if measured else {}
+
+    def data(self, stage: str) -> dict[str, Any]:
+        return dict(self.results.get(stage, {}).get("data", {}))
+
+    def text(self, stage: str) -> str | None:
+        result = self.results.get(stage, {})
+        return result.get("text") or result.get("error")
+
+    @property
+    def result(self) -> str | None:
+        """Of the run in QEMU."""
+        if "run" not in self.results:
+            return None
+        if against := self.data("run").get("against"):
+            return "right" if "no reference" not in against else "no reference; back ends agree"
+        return "wrong" if self.results["run"].get("is_wrong") else "not run"
+
+    @property
+    def verdict(self) -> str | None:
+        verify = self.data("verify")
+        is_partial = verify.get("verdict") in ("proved", "reduced", "cited") and not verify["binary"]
+        return verify["verdict"] + " (source only)" * is_partial if verify else None
+
+    def to_json(self) -> dict[str, Any]:
+        options = self.point.options
+        return {
+            "source": self.source,
+            "order": self.order,
+            "parameters": json.loads(json.dumps(options.parameters, default=str)),
+            "backend": options.backend,
+            "harden": self.harden,
+            "status": self.status,
+            "reason": self.reason,
+            "result": self.result,
+            "verdict": self.verdict,
+            **self.figures,
+            **{stage: self.data(stage) or None for stage in ("run", "verify", "leak")},
+            "cached": self.cached,
+        }
+
+
+def exit_status(rows: Sequence[Row]) -> ExitStatus:
+    statuses = {row.status for row in rows}
+    return next((code for code, status in _STATUS.items() if status in statuses), ExitStatus.FINE)
+
+
+def _findings(results: Mapping[str, Any]) -> Iterator[tuple[Status, str]]:
+    for stage in ("build", "run", "verify", "leak"):
+        result = results.get(stage, {})
+        if "error" in result:
+            # Only a build can be inapplicable: after that, a check that could not be made decides nothing.
+            yield (
+                "undecided" if result["status"] == "inapplicable" and stage != "build" else result["status"],
+                result["error"],
+            )
+        elif "text" in result and (status := _STATUS.get(status_of(result["data"]["verdict"]))):
+            headline = result["text"].splitlines()[0]
+            yield status, headline.partition(": ")[2] if stage == "verify" else headline
+    if insecure := results.get("build", {}).get("manifest", {}).get("insecure"):
+        yield "failed", insecure
+
+
+def _with_short_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key == "plot" else _with_short_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_short_paths, value))
+    return shortened(value) if isinstance(value, str) and "/" in value else value

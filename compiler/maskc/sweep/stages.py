@@ -1,0 +1,91 @@
+"""Building a point, and running, verifying and t-testing it, as the commands of those names do."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+
+from maskc.driver.bench import bench
+from maskc.driver.build import built
+from maskc.driver.check import check
+from maskc.driver.models import model_for
+from maskc.driver.program import Program
+from maskc.driver.user_code import own_imports
+from maskc.errors import MaskcError
+from maskc.manifest import Manifest
+from maskc.proof.cache import cache_folder
+from maskc.proof.whole import verify
+from maskc.proof.wording import verdict_text
+from maskc.sweep.task import Result, Results, Task, failure
+
+
+def examine(task: Task) -> Results:
+    """A stage that fails does not stop the others, unless it is the build."""
+    results: Results = {}
+    with own_imports() as imported:
+        try:
+            task.installation.require_here()
+            with built(task.point.options) as (folder, manifest):
+                if task.source_digest not in (None, manifest.source_digest):
+                    raise MaskcError("the source gives other code each time that it runs, or on this worker")
+                for stage in task.stages:
+                    try:
+                        results[stage] = {"lasting": True, **_STAGES[stage](task, folder, manifest)}
+                    except MaskcError as error:
+                        results[stage] = failure(error)
+        except MaskcError as error:
+            results["build"] = failure(error)
+    if "run" in results and not imported <= set(map(Path, task.files)):
+        # The reference function imported a file that the key does not cover.
+        results["run"]["lasting"] = False
+    return results
+
+
+def _build(_task: Task, folder: Path, manifest: Manifest) -> Result:
+    return {"manifest": manifest.to_json(), "figures": bench(folder, has_source=True)}
+
+
+def _run(_task: Task, folder: Path, manifest: Manifest) -> Result:
+    return {"data": asdict(check(folder, manifest))}
+
+
+def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
+    verdict = verify(
+        Program.of(task.point.options),
+        None if manifest.backend == "c" else lambda: nullcontext((folder, manifest)),
+        task.point.settings.question(),
+        cache_folder() if task.use_cache else None,
+    )
+    return {"data": verdict, "text": verdict_text(verdict)}
+
+
+def _leak(task: Task, folder: Path, manifest: Manifest) -> Result:
+    # These are slow to load, and few sweeps need them.
+    from maskc.leak.campaign import run_campaign, run_control
+    from maskc.leak.plot import write_plot
+    from maskc.leak.settings import Settings
+    from maskc.leak.simulator import Simulator
+    from maskc.leak.wording import verdict_data, verdict_lines
+
+    settings, plot = task.point.settings, io.BytesIO()
+    simulator = Simulator(folder, model_for(settings.model, folder, manifest))
+    result = run_campaign(simulator, Settings(traces=settings.traces, jobs=1))
+    control = run_control(result)
+    write_plot(result, manifest.title, plot)
+    return {
+        "data": verdict_data(result, control),
+        "text": "\n".join(verdict_lines(result, control)),
+        "plot": base64.b64encode(plot.getvalue()).decode(),
+    }
+
+
+_STAGES: dict[str, Callable[[Task, Path, Manifest], Result]] = {
+    "build": _build,
+    "run": _run,
+    "verify": _verify,
+    "leak": _leak,
+}

@@ -1,0 +1,37 @@
+"""The results of earlier sweeps, each under a digest of what it follows from."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+
+from maskc.driver.files import write_together
+from maskc.errors import MaskcError
+from maskc.proof.cache import cache_home
+from maskc.sweep.task import Results, Task
+
+
+def recall(task: Task) -> Results:
+    """An entry that cannot be read is missing."""
+    results: Results = {}
+    for stage in task.stages:
+        for with_limits in (False, True):
+            with suppress(OSError, RuntimeError, ValueError, KeyError, TypeError):
+                key = task.key(stage, with_limits=with_limits)
+                entry = json.loads((cache_home() / "points" / key).read_bytes())
+                if entry["key"] == key:
+                    results[stage] = entry["result"]
+                    break
+    return results
+
+
+def remember(task: Task, results: Results) -> None:
+    """A proof or a leak holds under any limits. Anything less might improve with others."""
+    entries = {}
+    for stage, result in results.items():
+        if result["lasting"]:
+            is_final = stage != "verify" or result.get("data", {}).get("verdict") in ("proved", "leak", "hiding")
+            key = task.key(stage, with_limits=not is_final)
+            entries[key] = json.dumps({"key": key, "result": result}).encode()
+    with suppress(MaskcError, RuntimeError):
+        write_together(cache_home() / "points", entries, "the cache")

@@ -1,0 +1,153 @@
+"""A project's `[[table]]`: rows and columns that each set a part of a point, with a paper's figures to quote."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from maskc.binary.timing import rng_cycles_from
+from maskc.driver.bench import repriced
+from maskc.driver.options import Options
+from maskc.driver.project import Keys, Project
+from maskc.driver.sources import find_source
+from maskc.driver.user_code import own_imports
+from maskc.errors import MaskcError, unknown
+from maskc.gadgets import FAMILIES
+from maskc.sweep.grid import point_at, require_few, require_known
+from maskc.sweep.point import Point, Settings
+from maskc.sweep.rows import Row
+
+_DERIVED: dict[str, Callable[[Mapping[str, Any]], float]] = {
+    "random_bytes": lambda figures: 4 * figures["random_words"],
+    "random_bits": lambda figures: 32 * figures["random_words"],
+    "random_cycles": lambda figures: figures["rng_cycles"] * figures["random_words"],
+}
+_MEASURED = ("cycles", "clear_cycles", "random_words", "stack_bytes", "code_bytes")
+_FIGURES = (*_MEASURED, "precomputation_cycles", "conversion_cycles", *_DERIVED, "overhead")
+_SHARED: Keys = {
+    "source": (str,),
+    "order": (int,),
+    "parameters": (dict,),
+    "harden": (str,),
+    "figure": (str,),
+    "rng_cycles": (int, str),
+    "per": (int,),
+}
+_TABLE: Keys = {"title": (str,), "note": (str,), "quoted_from": (str,), "rows": (list,), "columns": (list,), **_SHARED}
+_COLUMN: Keys = {"label": (str,), **_SHARED}
+_ROW: Keys = {"quoted": (list,), **_COLUMN}
+_NOT_QUOTED = "-"
+
+
+@dataclass(frozen=True)
+class Cell:
+    point: Point | None
+    figure: str
+    rng_cycles: int
+    per: int
+    quoted: float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    note: str | None
+    quoted_from: str | None
+    columns: list[str]
+    rows: list[tuple[str, list[Cell]]]
+
+    @property
+    def points(self) -> list[Point]:
+        return [cell.point for _, cells in self.rows for cell in cells if cell.point]
+
+    def filled(self, results: Mapping[str, Row]) -> dict[str, Any]:
+        """`results` has the row of each point's key. An overhead is in percent of its column's first cell."""
+
+        def ours(cell: Cell) -> float | None:
+            measured = results[cell.point.key].figures if cell.point else None
+            if not measured:
+                return None
+            figures, name = repriced(measured, cell.rng_cycles), cell.figure.replace("overhead", "cycles")
+            value = _DERIVED[name](figures) if name in _DERIVED else figures.get(name)
+            return value if value is None or cell.per == 1 else value / cell.per
+
+        def content(cell: Cell, first: Cell) -> dict[str, Any]:
+            value, row = ours(cell), results[cell.point.key] if cell.point else None
+            if cell.figure == "overhead":
+                value = 100 * (value / base - 1) if value and (base := ours(first)) else None
+            return {"figure": cell.figure, "ours": value, "quoted": cell.quoted, "status": row and row.status}
+
+        rows = [{"label": label, "cells": list(map(content, cells, self.rows[0][1]))} for label, cells in self.rows]
+        return {name: getattr(self, name) for name in ("title", "note", "quoted_from", "columns")} | {"rows": rows}
+
+
+def read_tables(
+    project: Project, options: Mapping[str, Any], settings: Settings, orders: Sequence[int] | None
+) -> list[Table]:
+    """With `orders`, cells of other orders are left empty."""
+    tables, line = [], 0
+    for fields in project.tables:
+        line = project.place_of("table", line + 1).line or 0
+        with project.at("table", line):
+            tables.append(_Reader(project, line, options, settings, orders).table(fields))
+    return tables
+
+
+@dataclass(frozen=True)
+class _Reader:
+    project: Project
+    line: int
+    options: Mapping[str, Any]
+    settings: Settings
+    orders: Sequence[int] | None
+
+    def table(self, given: object) -> Table:
+        table = self._part(given, _TABLE, "a table", "title", "rows", "columns")
+        columns = [self._part(column, _COLUMN, "a column", "label") for column in table["columns"]]
+        require_few(len(columns) * len(table["rows"]))
+        rows = []
+        for row in (self._part(row, _ROW, "a row", "label") for row in table["rows"]):
+            quoted = row.get("quoted", [_NOT_QUOTED] * len(columns))
+            if len(quoted) != len(columns) or not all(figure == _NOT_QUOTED or _is_number(figure) for figure in quoted):
+                raise MaskcError(
+                    f"row '{row['label']}' must quote a number or \"-\" for each of {len(columns)} columns"
+                )
+            if "quoted" in row and "quoted_from" not in table:
+                raise MaskcError("a table that quotes figures must say whose they are, in 'quoted_from'")
+            cells = [self._cell([table, row, column], figure) for column, figure in zip(columns, quoted, strict=True)]
+            rows.append((row["label"], cells))
+        return Table(table["title"], table.get("note"), table.get("quoted_from"), [c["label"] for c in columns], rows)
+
+    def _part(self, given: object, keys: Keys, what: str, *required: str) -> dict[str, Any]:
+        if not isinstance(given, dict) or not all(given.get(key) for key in required):
+            raise MaskcError(f"{what} needs the keys {', '.join(required)}, and none may be empty")
+        fields = self.project.checked(given, keys, self.line)
+        options: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden") if key in fields}
+        return fields | self.project.checked_options(options, self.line)
+
+    def _cell(self, parts: Sequence[Mapping[str, Any]], quoted: Any) -> Cell:
+        fields: dict[str, Any] = {"figure": "cycles", "rng_cycles": self.settings.rng_cycles, "per": 1}
+        for part in (self.options, *parts):
+            fields |= {**part, "parameters": fields.get("parameters", {}) | part.get("parameters", {})}
+        figure, rng_cycles, per = fields["figure"], rng_cycles_from(fields["rng_cycles"]), fields["per"]
+        if figure not in _FIGURES:
+            raise unknown("figure", figure, _FIGURES)
+        if per < 1:
+            raise MaskcError(f"'per' must be at least 1, but is {per}")
+        return Cell(self._point(fields), figure, rng_cycles, per, None if quoted == _NOT_QUOTED else quoted)
+
+    def _point(self, fields: Mapping[str, Any]) -> Point | None:
+        if "source" not in fields:
+            return None
+        if fields["source"] in FAMILIES:
+            raise MaskcError(f"a cell is one build, so name a variant of '{fields['source']}'")
+        options = Options(**{key: value for key, value in fields.items() if key in Options.__dataclass_fields__})
+        with own_imports():
+            source = find_source(options.source)
+            require_known(list(options.parameters), [source])
+        return point_at(source, options, self.settings) if not self.orders or options.order in self.orders else None
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float) and isinstance(value, int | float) and abs(value) < 1e18

@@ -1,0 +1,99 @@
+"""What a worker needs to examine a point, and what identifies each of its results."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from maskc.driver.files import FileReference, read_bytes
+from maskc.driver.installation import Installation
+from maskc.driver.models import is_model_file
+from maskc.driver.optimizer import PassError
+from maskc.driver.program import Program
+from maskc.driver.sources import find_reference
+from maskc.driver.user_code import own_imports
+from maskc.errors import ExitStatus, MaskcError, ParameterError, WrongResultError
+from maskc.sweep.point import Point
+
+Result = dict[str, Any]  # of one stage; `lasting` says whether it would come out the same again
+Results = dict[str, Result]
+
+
+def failure(error: MaskcError) -> Result:
+    is_undecided = error.status == ExitStatus.UNDECIDED
+    return {
+        "error": str(error).removeprefix("maskc: error: "),
+        "status": "inapplicable" if isinstance(error, ParameterError) else "undecided" if is_undecided else "failed",
+        "is_wrong": isinstance(error, WrongResultError),
+        "lasting": is_undecided or isinstance(error, ParameterError | PassError | WrongResultError),
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    point: Point
+    stages: tuple[str, ...]  # those that are still to do
+    installation: Installation
+    files: dict[str, bytes]  # the user's, by absolute path
+    source_digest: str | None  # of the traced code, which may also follow the environment and data files
+    use_cache: bool
+
+    @classmethod
+    def of(cls, point: Point, use_cache: bool) -> Task:
+        options, digest = point.options, None
+        with own_imports() as paths:
+            if source := FileReference.parse(options.source):
+                digest = Program.of(options).digest
+                paths.add(source.path)
+            if options.reference:
+                find_reference(options.reference)
+        paths.update(Path(model) for model in (options.harden, point.settings.model) if model and is_model_file(model))
+        return cls(
+            point=point,
+            stages=point.stages,
+            installation=Installation.here(),
+            files={str(path): read_bytes(path) for path in sorted(paths)},
+            source_digest=digest,
+            use_cache=use_cache,
+        )
+
+    def key(self, stage: str, *, with_limits: bool = False) -> str:
+        """Changes with all that the stage's result follows, and with nothing else."""
+        settings = self.point.settings
+        own = {
+            "verify": (settings.property, settings.model, settings.source_only),
+            "leak": (settings.traces, settings.model),
+        }
+        is_relevant = stage in own or settings.model == self.point.options.harden
+        files = {
+            path: hashlib.sha256(data).hexdigest()
+            for path, data in self.files.items()
+            if is_relevant or path != settings.model
+        }
+        limits = (float(settings.time_limit), round(settings.memory_limit)) if with_limits else None
+        content = [asdict(self.installation), asdict(self.point.options), files, self.source_digest]
+        return hashlib.sha256(
+            json.dumps([*content, stage, own.get(stage), limits], sort_keys=True).encode()
+        ).hexdigest()
+
+    def below(self, root: Path) -> Task:
+        """Writes the files under `root`, for a worker that has other ones or none."""
+
+        def moved(name: str | None) -> Any:
+            return f"{root}{name}" if name and name.startswith("/") else name
+
+        for name, data in self.files.items():
+            Path(moved(name)).parent.mkdir(parents=True, exist_ok=True)
+            Path(moved(name)).write_bytes(data)
+        options, settings = self.point.options, self.point.settings
+        point = replace(
+            self.point,
+            options=replace(
+                options, **{key: moved(getattr(options, key)) for key in ("source", "harden", "reference")}
+            ),
+            settings=replace(settings, model=moved(settings.model)),
+        )
+        return replace(self, point=point, files={moved(name): data for name, data in self.files.items()})

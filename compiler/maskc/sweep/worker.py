@@ -1,0 +1,81 @@
+"""A process for each point, so that a crash costs one row and no point sees another's imports.
+
+The process lives only as long as its standard input stays open, so it ends with whatever started it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from maskc.errors import MaskcError
+from maskc.sweep.stages import examine
+from maskc.sweep.task import Results, Task, failure
+
+_RESULTS = "results.json"
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+def examine_apart(task: Task) -> Results:
+    with tempfile.TemporaryDirectory(prefix="maskc-", ignore_cleanup_errors=True) as scratch:
+        # -P, since a file in the working folder must not stand in for a module.
+        command, log = [sys.executable, "-P", "-m", __name__, scratch], Path(scratch, "log")
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=output, stderr=output, bufsize=0, start_new_session=True
+            )
+        with process:
+            _running.add(process)
+            assert process.stdin
+            with suppress(BrokenPipeError, ValueError), os.fdopen(process.stdin.fileno(), "wb", closefd=False) as pipe:
+                pickle.dump(task, pipe)
+            status = process.wait()
+            _running.discard(process)
+        with suppress(OSError, ValueError):
+            results: Results = json.loads(Path(scratch, _RESULTS).read_bytes())
+            return results
+        last_words = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
+    how = f"was killed by signal {-status}" if status < 0 else f"stopped with status {status}"
+    return {"build": failure(MaskcError(": ".join([f"its process {how}", *last_words])))}
+
+
+def stop_all() -> None:
+    for process in list(_running):
+        assert process.stdin
+        process.stdin.close()
+
+
+def _end_with(parent: int, scratch: Path) -> None:
+    os.read(parent, 1)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _is_here(task: Task) -> bool:
+    try:
+        return all(Path(name).read_bytes() == data for name, data in task.files.items())
+    except OSError:
+        return False
+
+
+def _main(scratch: Path) -> None:
+    task: Task = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with, args=(os.dup(0), scratch), daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    tempfile.tempdir = str(scratch)
+    root = scratch.resolve() / "files"
+    results = json.dumps(examine(task if _is_here(task) else task.below(root)))
+    (scratch / _RESULTS).write_text(results.replace(json.dumps(str(root))[1:-1], ""), encoding="ascii")
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
