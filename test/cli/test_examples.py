@@ -79,3 +79,11 @@ def test_the_page_on_transforms(maskc, tmp_path):
     (tmp_path / "page.py").write_text(source)
     assert maskc("run", "page.py").out.endswith("equal the reference function\n")
     assert maskc("verify", "page.py").status == 0
+
+
+def test_the_page_on_sweeps(maskc, tmp_path):
+    blocks = dict(blocks_of("sweeps.md"))
+    assert maskc(*shlex.split(blocks["sh"])[1:]).status == 0
+    (tmp_path / "page.toml").write_text(blocks["toml"])
+    (row,) = maskc("sweep", "page.toml", "-o", "out", "--json").json["tables"][0]["rows"]
+    assert [(cell["ours"], cell["quoted"]) for cell in row["cells"]] == [(4, 4), (12, 12)]

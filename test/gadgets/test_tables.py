@@ -160,6 +160,12 @@ def test_precomputation_is_told_apart_from_conversion(tmp_path):
     assert whole.cycles == pytest.approx(cost.call_cycles + 100 * cost.value_cycles, rel=0.03)
 
 
+def test_so_it_is_for_wide_values(tmp_path):
+    cost = amortize(Options(source="a2b.dual_lookup", parameters={"bits": 64, "chunk": 8}))
+    whole = measure(build(tmp_path, "dual_lookup", bits=64, chunk=8, count=4).folder)
+    assert whole.cycles == pytest.approx(cost.call_cycles + 4 * cost.value_cycles, rel=0.03)
+
+
 def test_only_the_first_order_is_supported(tmp_path):
     with pytest.raises(MaskcError, match="works at order 1, not at order 2"):
         TARGETS["hardened"](tmp_path, "a2b.dual_lookup", order=2)

@@ -15,6 +15,7 @@ from maskc.cli.subjects import is_build_folder
 from maskc.driver.families import TABLE
 from maskc.driver.files import write_together
 from maskc.driver.options import Options
+from maskc.driver.relink import require_linked
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.firmware.toolchain import QEMU, require_cross_compiler
 from maskc.manifest import Manifest
@@ -80,10 +81,10 @@ def _parted(text: str) -> list[str]:
 
 
 def _options_of(folder: Path) -> Options:
-    options = Options.of(Manifest.read(folder))
+    require_linked(folder, manifest := Manifest.read(folder))
     if not is_compilers_own(folder):
         raise MaskcError("a sweep builds from the source, and that no longer gives this folder", Place(str(folder)))
-    return options
+    return Options.of(manifest)
 
 
 def _paragraphs(sweep: Sweep) -> Iterator[str]:
@@ -92,8 +93,9 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
     def cells(row: Row) -> list[str]:
         figures = (wording.number_text(row.figures.get(name)) for name in wording.FIGURES)
         verdicts = [row.verdict or "-", *[row.data("leak").get("verdict", "-")] * tested]
-        reason = f": {row.reason.splitlines()[0]}" if row.reason else ""
-        return [row.name, str(row.order), row.harden, *figures, *verdicts, row.status + reason]
+        reason = row.reason.splitlines()[0] if row.reason else ""
+        status = reason if reason.startswith(row.status) else ": ".join(filter(None, (row.status, reason)))
+        return [row.name, str(row.order), row.harden, *figures, *verdicts, status]
 
     heading = ["gadget", "order", "harden", *wording.FIGURES.values(), "verdict", *["t-test"] * tested, "status"]
     table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(wording.FIGURES))])

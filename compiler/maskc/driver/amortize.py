@@ -9,8 +9,9 @@ from maskc.driver.build import built
 from maskc.driver.options import Options
 from maskc.driver.sources import COUNT, find_source
 
-# Both are whole words of bytes, and large enough that the loop and the batches of randomness have their final form.
-_FEW, _MANY = 256, 512
+# Whole words of bytes, and large enough that the loop and the batches of randomness have their final form.
+# Wider elements get fewer, since a share beyond the reach of an offset would cost each value more.
+_FEW, _ROW_BYTES = 256, 512
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,19 @@ def amortize(options: Options) -> Amortized | None:
     source = find_source(options.source)
     if source.adds_count or COUNT.name not in source.parameters:
         return None
-    few, many = _measure_at(options, _FEW), _measure_at(options, _MANY)
-    return Amortized(*_line(few.cycles, many.cycles), *_line(few.random_words, many.random_words))
+    few, widest = _measure_at(options, _FEW)
+    if (count := min(_FEW, _ROW_BYTES // widest)) != _FEW:
+        few, _ = _measure_at(options, count)
+    many, _ = _measure_at(options, 2 * count)
+    return Amortized(*_line(count, few.cycles, many.cycles), *_line(count, few.random_words, many.random_words))
 
 
-def _measure_at(options: Options, count: int) -> Measurement:
-    with built(replace(options, parameters={**options.parameters, COUNT.name: count})) as (folder, _):
-        return measure(folder)
+def _measure_at(options: Options, count: int) -> tuple[Measurement, int]:
+    """With the bytes of the widest element."""
+    with built(replace(options, parameters={**options.parameters, COUNT.name: count})) as (folder, manifest):
+        return measure(folder), max(argument.element_bytes for argument in manifest.arguments)
 
 
-def _line(few: int, many: int) -> tuple[int, float]:
-    slope = (many - few) / (_MANY - _FEW)
-    return max(round(few - _FEW * slope), 0), slope
+def _line(count: int, few: int, many: int) -> tuple[int, float]:
+    slope = (many - few) / count
+    return max(round(few - count * slope), 0), slope

@@ -22,10 +22,9 @@ class Rivals:
 
     @cached_property
     def _common(self) -> list[str]:
-        """The given settings that all rows have, if only as their defaults."""
-        everywhere = [{setting_text(*item) for item in row.point.options.parameters.items()} for row in self.rows]
-        given = dict.fromkeys(setting for row in self.rows for setting in row.settings)
-        return [setting for setting in given if all(setting in own for own in everywhere)]
+        """The settings that all rows have, if only as their defaults."""
+        first, *others = ([setting_text(*item) for item in row.point.options.parameters.items()] for row in self.rows)
+        return [setting for setting in first if all(setting in own for own in others)]
 
     @cached_property
     def _ways(self) -> set[str]:

@@ -44,4 +44,5 @@ def ours_text(cell: Mapping[str, Any]) -> str:
     """A figure never stands without saying that its build failed."""
     if cell["ours"] is None and cell["status"] in ("failed", "inapplicable"):
         return str(cell["status"])
-    return number_text(cell["ours"], cell["figure"]) + (" failed" if cell["status"] == "failed" else "")
+    warning = " leaks" if cell["verdict"] == "leak" else " failed" if cell["status"] == "failed" else ""
+    return number_text(cell["ours"], cell["figure"]) + warning

@@ -1,0 +1,71 @@
+"""The profile of `maskc bench`, and its price for random words."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support.sources import marked_line, write_source
+
+PURPOSES = ("work", "clears", "spills", "randomness")
+
+
+@pytest.mark.parametrize(("given", "price"), [("0", 0), ("57", 57), ("24mhz", 20), ("168MHz", 140)])
+def test_only_the_random_words_change_their_price(maskc, given, price):
+    maskc("build", "secand.pini", "--order", 2, "-o", "out")
+    usual, priced = (maskc("bench", "out", *words, "--json").json for words in ([], ["--rng-cycles", given]))
+    assert priced == usual | {"cycles": usual["cycles"] + 3 * (price - 10), "rng_cycles": price}
+
+
+def test_so_do_those_of_a_precomputation(maskc):
+    usual, free = (maskc("bench", "a2b.debraize_fixed", "--rng-cycles", price, "--json").json for price in (10, 0))
+    assert usual["precomputation_cycles"] - free["precomputation_cycles"] == 10 * 5
+    assert usual["conversion_cycles"] == free["conversion_cycles"]
+
+
+@pytest.mark.parametrize(
+    "words", ["a2b.sliced --order 2 -p count=40 --rng-cycles 33", "ntt -p shuffle=full", "secand.isw --backend c"]
+)
+def test_every_cycle_is_counted_once_in_each_view(maskc, words):
+    figures = maskc("bench", *words.split(), "--profile", "--json").json
+    total = figures["profile"].pop("total")
+    assert (total["cycles"], total["clears"]) == (figures["cycles"], figures["clear_cycles"])
+    assert 0 < total["randomness"] - figures["rng_cycles"] * figures["random_words"] < 9 * figures["random_words"]
+    for rows in figures["profile"].values():
+        assert {name: sum(row[name] for row in rows) for name in total} == total
+        assert all(row["cycles"] == sum(row[name] for name in PURPOSES) for row in rows)
+
+
+def test_cycles_are_put_down_to_their_line_and_their_callee(maskc, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        @gadget(claims=PINI)
+        def _heavy(x: B, y: B) -> B:
+            for _ in range(20):
+                x = secand(x, y, "pini")  # here
+            return x
+
+        @gadget(claims=PINI)
+        def f(x: B, y: B) -> B:
+            return _heavy(x, y) ^ y
+        """,
+    )
+    profile = maskc("bench", source, "--order", 2, "--profile", "--json").json["profile"]
+    assert profile["lines"][0]["name"] == f"source.py:{marked_line(source)}"
+    assert [row["name"] for row in profile["callees"]] == ["_heavy", "f"]
+    assert profile["callees"][0]["randomness"] == profile["total"]["randomness"] > 20 * 3 * 10
+    assert re.search(r"(?s)simulated cycles by source line.*by callee.*_heavy", maskc("bench", source, "--profile").out)
+
+
+def test_spills_are_the_loads_and_stores_that_the_allocator_added(maskc):
+    maskc("build", "a2b.sliced", "--order", 2, "-p", "count=32", "-o", "out")
+    code = Path("out/a2b_sliced.S")
+    marked = re.findall(r"maskc_hint\t8,.*\n(.*)", code.read_text())
+    assert all(re.fullmatch(r"\t(ldr|str)\.\w\t\w+, \[sp, #\d+\]", line) for line in marked)
+    before = maskc("bench", "out", "--profile", "--json").json["profile"]["total"]
+    code.write_text(re.sub(r".*maskc_hint\t8,.*\n", "", code.read_text()))
+    maskc("relink", "out")
+    after = maskc("bench", "out", "--profile", "--json").json["profile"]["total"]
+    assert before["spills"] >= len(marked) > 0
+    assert after == before | {"work": before["work"] + before["spills"], "spills": 0}
