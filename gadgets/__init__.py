@@ -6,7 +6,7 @@ from typing import Any
 
 from maskc import Gadget
 
-_MODULES = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+_MODULES = [importlib.import_module(module.name) for module in pkgutil.walk_packages(__path__, f"{__name__}.")]
 _GADGETS = [value for module in _MODULES for value in vars(module).values() if isinstance(value, Gadget)]
 
 # A gadget whose name starts with an underscore is a part of others.

@@ -1,16 +1,18 @@
 """Keccak-f[1600], SHA-3 and SHAKE, as in NIST's FIPS 202."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import reduce
 from operator import xor
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
-from maskc import PINI, Array, ArrayOf, Between, Bool, Secret, UInt, array, concat, gadget, loop, table
+from maskc import PINI, Array, ArrayOf, Between, Bool, Int, Public, Secret, UInt, array, concat, gadget, loop, table
 
 STATE_BYTES, LANES, ROUNDS = 200, 25, 24
 State = Annotated[Array[Secret], ArrayOf(Bool(8), STATE_BYTES, "inout")]
 Message = Annotated[Array[Secret], ArrayOf(Bool(8), "in_bytes")]
 Length = Annotated[int, Between(1, 2**20)]
+Bytes = Array[Secret] | Array[Int]
 
 
 def rotations() -> dict[tuple[int, int], int]:
@@ -76,22 +78,47 @@ def keccak_f1600(state: State) -> None:
         halves[1] ^= constants[2 * i + 1]
 
 
-def sponge(digest: Array[Secret], message: Array[Secret], capacity: int, suffix: int) -> None:
-    """Algorithm 8, for a capacity in bits. `suffix` is the domain's bits and the first of the padding."""
-    rate = STATE_BYTES - capacity // 8
-    state = array(Bool(8), STATE_BYTES, Secret)
-    words, given, wanted = state.packed(32), message.packed(32), digest.packed(32)
-    blocks, rest = divmod(len(message), rate)
-    for block in loop(blocks):
-        for i in loop(rate // 4):
-            words[i] ^= given[block * (rate // 4) + i]
-        keccak_f1600(state)
-    for i in loop(rest // 4):
-        words[i] ^= given[blocks * (rate // 4) + i]
-    tail = [message[i] for i in range(len(message) - rest % 4, len(message))]
-    words[rest // 4] ^= concat(*tail, Secret(suffix, UInt(8))).resize(32)
-    words[rate // 4 - 1] ^= 0x80 << 24
+def word_of(part: Bytes, index: Int | int) -> Secret | Int:
+    if isinstance(part.type.element, Public):
+        return reduce(xor, (part[4 * index + byte] << 8 * byte for byte in range(4)))
+    return part.packed(32)[index]
 
+
+def absorbed(parts: Sequence[Bytes], rate: int, suffix: int, *last: Int | int) -> Array[Secret]:
+    """Algorithm 8, up to the first permutation of the squeezing.
+
+    The message is the parts, of which all but the last are whole words, and then the bytes `last`. `suffix` is the
+    domain's bits and the first of the padding.
+    """
+    state = array(Bool(8), STATE_BYTES, Secret)
+    words, size, position = state.packed(32), rate // 4, 0
+
+    def absorb(part: Bytes, start: Int | int, length: int, position: int) -> None:
+        for i in loop(length):
+            words[position + i] ^= word_of(part, start + i)
+        if position + length == size:
+            keccak_f1600(state)
+
+    for part in parts:
+        length = len(part) // 4
+        first = min(length, -position % size)
+        blocks, rest = divmod(length - first, size)
+        if first:
+            absorb(part, 0, first, position)
+        if blocks:
+            for block in loop(blocks):
+                absorb(part, first + block * size, size, 0)
+        if rest:
+            absorb(part, length - rest, rest, 0)
+        position = (position + length) % size
+    tail = [parts[-1][i] for i in range(len(parts[-1]) & ~3, len(parts[-1]))]
+    words[position] ^= concat(*(Secret(byte, UInt(8)) for byte in (*tail, *last, suffix))).resize(32)
+    words[size - 1] ^= 0x80 << 24
+    return state
+
+
+def squeeze(digest: Array[Secret], state: Array[Secret], rate: int) -> None:
+    words, wanted = state.packed(32), digest.packed(32)
     blocks, rest = divmod(len(digest), rate)
     for block in loop(blocks):
         keccak_f1600(state)
@@ -103,6 +130,22 @@ def sponge(digest: Array[Secret], message: Array[Secret], capacity: int, suffix:
         wanted[blocks * (rate // 4) + i] = words[i]
     for byte in range(rest - rest % 4, rest):
         digest[blocks * rate + byte] = state[byte]
+
+
+class Sponge(NamedTuple):
+    rate: int
+    suffix: int
+
+    @classmethod
+    def sha3(cls, strength: int) -> "Sponge":
+        return cls(STATE_BYTES - strength // 4, 0b110)
+
+    @classmethod
+    def shake(cls, strength: int) -> "Sponge":
+        return cls(STATE_BYTES - strength // 4, 0b11111)
+
+    def hash(self, digest: Array[Secret], parts: Sequence[Bytes], *last: Int | int) -> None:
+        squeeze(digest, absorbed(parts, *self, *last), self.rate)
 
 
 @gadget(claims=PINI, reference=lambda message, strength: list(hashlib.new(f"sha3_{strength}", bytes(message)).digest()))
@@ -119,7 +162,7 @@ def sha3(
 
     Randomness: that of keccak_f1600 for each block.
     """
-    sponge(digest, message, 2 * strength, 0b110)
+    Sponge.sha3(strength).hash(digest, [message])
 
 
 def shake_bytes(message: list[int], strength: int, out_bytes: int) -> list[int]:
@@ -141,4 +184,4 @@ def shake(
 
     Randomness: that of keccak_f1600 for each block.
     """
-    sponge(digest, message, 2 * strength, 0b11111)
+    Sponge.shake(strength).hash(digest, [message])

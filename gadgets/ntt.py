@@ -1,6 +1,7 @@
 """The transforms of FIPS 203 and FIPS 204, and products in their domain."""
 
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple
 
 from maskc import (
     PINI,
@@ -59,7 +60,7 @@ Output = Annotated[Array[Shares], ArrayOf(_RESIDUE, N, "out")]
 PublicInput = Annotated[Array[Int], ArrayOf(Public(lambda scheme: 16 if ring_of(scheme).q < 2**16 else 32), N)]
 
 
-def _remainders(x: list[int], scheme: str) -> list[int]:
+def remainders(x: list[int], scheme: str) -> list[int]:
     """The definition: x mod each factor."""
     ring, y = ring_of(scheme), []
     for root in ring.roots:
@@ -71,7 +72,7 @@ def _remainders(x: list[int], scheme: str) -> list[int]:
     return y
 
 
-def _interpolation(x: list[int], scheme: str) -> list[int]:
+def interpolation(x: list[int], scheme: str) -> list[int]:
     ring, y = ring_of(scheme), [0] * N
     for part, root in enumerate(ring.roots):
         weight, step = pow(ring.parts, -1, ring.q), pow(root, -1, ring.q)
@@ -82,7 +83,7 @@ def _interpolation(x: list[int], scheme: str) -> list[int]:
     return [value % ring.q for value in y]
 
 
-def _products(x: list[int], p: list[int], scheme: str) -> list[int]:
+def product_of(x: list[int], p: list[int], scheme: str) -> list[int]:
     ring, y = ring_of(scheme), [0] * N
     for start, root in zip(range(0, N, ring.degree), ring.roots, strict=True):
         for i in range(ring.degree):
@@ -92,7 +93,7 @@ def _products(x: list[int], p: list[int], scheme: str) -> list[int]:
     return [value % ring.q for value in y]
 
 
-@gadget(claims=PINI, reference=_remainders)
+@gadget(claims=PINI, reference=remainders)
 def ntt(
     y: Output, x: Input, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
 ) -> None:
@@ -116,7 +117,7 @@ def ntt(
                     f[j], f[j + span] = cooley_tukey(f[j], f[j + span], exponents[groups + group], masks=own)
 
 
-@gadget(claims=PINI, reference=_interpolation)
+@gadget(claims=PINI, reference=interpolation)
 def intt(
     y: Output, x: Input, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
 ) -> None:
@@ -137,19 +138,27 @@ def intt(
                     f[j], f[j + span] = gentleman_sande(f[j], f[j + span], exponent, masks=own)
 
 
-@gadget(claims=PINI, reference=_products)
+@gadget(claims=PINI, reference=product_of)
 def pointwise(y: Output, x: Input, p: PublicInput, *, scheme: Scheme = "ml-kem-768") -> None:
     """The product of x and a public p, both transformed: FIPS 203 (Algorithm 11) or FIPS 204 (Algorithm 45).
 
     Randomness: none.
     """
+    for i, product in products(x, 0, p, 0, scheme):
+        y[i] = product
+
+
+def products(
+    x: Array[Any], x_start: Int | int, p: Array[Int], p_start: Int | int, scheme: str
+) -> Iterator[tuple[Int, Any]]:
+    """A loop over the coefficients of the product of two polynomials, each from some position of its array on."""
     ring = ring_of(scheme)
     if ring.degree == 1:
-        for i in loop(N):
-            y[i] = x[i] * p[i]
+        yield from ((i, x[x_start + i] * p[p_start + i]) for i in loop(N))
         return
     roots = table(ring.roots)
     for part in loop(ring.parts):
-        x0, x1, p0, p1 = x[2 * part], x[2 * part + 1], p[2 * part], p[2 * part + 1]
-        y[2 * part] = x0 * p0 + x1 * p1 * roots[part]
-        y[2 * part + 1] = x0 * p1 + x1 * p0
+        i = 2 * part
+        x0, x1, p0, p1 = x[x_start + i], x[x_start + i + 1], p[p_start + i], p[p_start + i + 1]
+        yield i, x0 * p0 + x1 * p1 * roots[part]
+        yield i + 1, x0 * p1 + x1 * p0

@@ -2,7 +2,7 @@
 
 from maskc.errors import ParameterError
 from maskc.language.arrays import Array, array
-from maskc.language.branches import otherwise, select, when
+from maskc.language.branches import otherwise, require, select, when
 from maskc.language.control import Variable, domain, loop
 from maskc.language.gadget import NI, PINI, PROBING, SNI, Claim, Gadget, gadget
 from maskc.language.operations import (
@@ -23,6 +23,7 @@ from maskc.language.shares import Shares
 from maskc.language.tables import Table, table
 from maskc.language.transforms import Coefficient, Shuffle, cooley_tukey, gentleman_sande, transform
 from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public, UInt
+from maskc.language.unmasked import unmasked
 from maskc.language.words import Rng, Word, xor
 
 __all__ = [
@@ -62,6 +63,7 @@ __all__ = [
     "loop",
     "otherwise",
     "refresh",
+    "require",
     "rotate_by_share",
     "secand",
     "secmul",
@@ -70,6 +72,7 @@ __all__ = [
     "sharewise_parity",
     "table",
     "transform",
+    "unmasked",
     "when",
     "xor",
 ]

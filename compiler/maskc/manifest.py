@@ -25,6 +25,7 @@ class Argument:
     bits: int | None = None  # Boolean and public arguments
     modulus: int | None = None  # arithmetic arguments
     below: int | None = None  # an input's values are assumed to be below this
+    kept: bool | None = None  # an inout argument that a failure does not zero
     shares: int
     count: int
     element_bytes: int

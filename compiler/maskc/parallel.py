@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from maskc.errors import MaskcError
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MAX_JOBS = 1024
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _LOOK_SECONDS = 10, 3
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -50,9 +52,9 @@ def in_order(started: Iterable[Pending[T_co]], ahead: int) -> Iterator[T_co]:
 
 @contextmanager
 def cluster(address: str) -> Iterator[Client]:
-    """A client of the scheduler, once that has a worker."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise MaskcError("--scheduler needs Dask; install it with: pip install 'maskc[dask]'") from None
     if not address.strip():
@@ -61,13 +63,26 @@ def cluster(address: str) -> Iterator[Client]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise MaskcError(f"cannot reach the Dask scheduler at {address}: {error}") from error
+    done = threading.Event()
+    # Dask logs a traceback for each attempt to reconnect. The error below says all.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with client:
+        threading.Thread(target=_say_when_idle, args=(client, address, done), daemon=True).start()
         try:
-            if not client.nthreads():
-                print(f"maskc: waiting for a worker to join {address}", file=sys.stderr)
-                client.wait_for_workers(1)
             yield client
-        except (CancelledError, KilledWorker, ImportError) as error:
-            raise MaskcError(
-                f"the cluster at {address} could not finish: {error or 'its scheduler is gone'}"
-            ) from error
+        except (CancelledError, CommClosedError, ConnectionError):
+            raise MaskcError(f"lost the connection to the Dask scheduler at {address}") from None
+        except (KilledWorker, ImportError) as error:
+            raise MaskcError(f"the cluster at {address} could not finish: {error}") from error
+        finally:
+            done.set()
+
+
+def _say_when_idle(client: Client, address: str, done: threading.Event) -> None:
+    had_workers = True
+    # Whatever ends this also reaches the command, which reports it.
+    with suppress(Exception):
+        while not done.wait(_LOOK_SECONDS):
+            if not (has_workers := bool(client.nthreads())) and had_workers:
+                print(f"maskc: waiting for a worker to join {address}", file=sys.stderr)
+            had_workers = has_workers

@@ -46,7 +46,7 @@ LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribut
   if (name == kSlicedAttr && !isa<BoolAttr>(attribute.getValue()))
     return op->emitError() << name << " must be true or false, not " << attribute.getValue();
   if (!llvm::is_contained({kClaimAttr, kEntryAttr, kInterfaceAttr, kPlainAttr, kSlicedAttr,
-                           kBatchedAttr, kSameShareAttr},
+                           kBatchedAttr, kSameShareAttr, kUnmaskedAttr},
                           name))
     return op->emitError() << "unknown attribute " << name;
   return success();
@@ -54,6 +54,8 @@ LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribut
 
 LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned region, unsigned index,
                                                     NamedAttribute attribute) {
+  if (attribute.getName() == kKeptAttr)
+    return success();
   if (attribute.getName() != kDirectionAttr)
     return verifyRegionResultAttribute(op, region, index, attribute);
   if (!llvm::is_contained({"in", "out", "inout"}, textOf(attribute)))
@@ -69,6 +71,11 @@ LogicalResult MaskDialect::verifyRegionResultAttribute(Operation *op, unsigned, 
   if (textOf(attribute).empty())
     return op->emitError() << kNameAttr << " must be a name, not " << attribute.getValue();
   return success();
+}
+
+bool mask::isUnmasked(Operation *op) {
+  Operation *function = isa<func::FuncOp>(op) ? op : op->getParentOfType<func::FuncOp>();
+  return function && function->hasAttr(kUnmaskedAttr);
 }
 
 Claim mask::claimOf(Operation *function) {

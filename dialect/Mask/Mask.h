@@ -31,6 +31,10 @@ constexpr llvm::StringLiteral kEntryAttr = "mask.entry";
 constexpr llvm::StringLiteral kNameAttr = "mask.name";
 /// On an array argument: "in", "out" or "inout".
 constexpr llvm::StringLiteral kDirectionAttr = "mask.direction";
+/// On an "inout" argument: a failure does not zero it.
+constexpr llvm::StringLiteral kKeptAttr = "mask.kept";
+/// On a function: it works on public values, as sharings with one share (`mask.view`).
+constexpr llvm::StringLiteral kUnmaskedAttr = "mask.unmasked";
 /// On a leaf, once sharings are split: which share of an output each result is, or -1.
 constexpr llvm::StringLiteral kSharesAttr = "shares";
 /// On a leaf: it is the expansion of `mask.recombine`.
@@ -73,6 +77,9 @@ unsigned elementBytes(MemRefType array);
 uint64_t strideBytes(MemRefType array);
 unsigned rowCount(MemRefType array);
 inline uint64_t sizeBytes(MemRefType array) { return rowCount(array) * strideBytes(array); }
+
+/// Whether `op` is or stands in a function with `kUnmaskedAttr`.
+bool isUnmasked(Operation *op);
 
 Claim claimOf(Operation *function);
 /// What `op` claims, if it is a gadget that expands to one leaf.

@@ -225,7 +225,7 @@ static LogicalResult verifyIsolated(SharewiseOp sharewise, Operation *op) {
     if (!inside && isa<MemRefType>(value.getType()) && !isa<memref::LoadOp, LookupOp>(op))
       return op->emitOpError("may write a public array inside mask.sharewise, once for each share");
   }
-  if (isa<RandomOp, RevealOp, func::CallOp>(op))
+  if (isa<RandomOp, RevealOp, FailOp, func::CallOp>(op))
     return op->emitOpError("is not allowed inside mask.sharewise");
   return success();
 }

@@ -151,6 +151,22 @@ LogicalResult FillOp::verify() {
   return success();
 }
 
+LogicalResult FailOp::verify() {
+  return getStatus() ? success() : emitOpError("needs a status other than 0");
+}
+
+LogicalResult ViewOp::verify() {
+  MemRefType input = getInput().getType(), view = getType();
+  if (!isUnmasked(*this))
+    return emitOpError("is allowed only in a function with ") << kUnmaskedAttr;
+  if (input.getNumElements() != view.getNumElements() ||
+      elementBytes(input) != elementBytes(view) || sharingIn(view).getShares() != 1 ||
+      isa<UIntType>(view.getElementType()))
+    return emitOpError() << "needs one share of a known kind that lies in memory as " << input
+                         << " does, but got " << view;
+  return success();
+}
+
 LogicalResult TryOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, getCalleeAttr());
   if (!callee)

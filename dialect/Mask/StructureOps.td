@@ -142,6 +142,26 @@ def Mask_FillOp : Mask_Op<"fill", [Mask_DrawsRandomness]> {
   let hasVerifier = 1;
 }
 
+def Mask_FailOp : Mask_Op<"fail", [Mask_DrawsRandomness]> {
+  let summary = "End the call as a failed `mask.fill` does, with a status that is not zero";
+  let arguments = (ins I32Attr:$status);
+  let assemblyFormat = "$status attr-dict";
+  let hasVerifier = 1;
+}
+
+def Mask_ViewOp : Mask_Op<"view", [Pure]> {
+  let summary = "A public array as one of sharings that have one share";
+  let description = [{
+    Only for a function with `mask.unmasked`. Such a function has one share whatever the order. It
+    calls only others of its kind, and the rest of the module may pass it only public values, so it
+    is neither hardened nor proved. Each element must be below the modulus.
+  }];
+  let arguments = (ins Mask_ArrayOf<[I8, I16, I32]>:$input);
+  let results = (outs Mask_ArrayOf<[Mask_Shared]>:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+  let hasVerifier = 1;
+}
+
 def Mask_TryOp : Mask_Op<"try", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Call a function; 0 if it finished, or else what the random source returned";
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$inputs);

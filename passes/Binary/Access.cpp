@@ -95,9 +95,8 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
     loaded = readElsewhere(*this, address.ones);
   else if (staysInConstants(instruction))
     loaded = tracker.make(Word::Public, mask::lowBits(8 * instruction.width));
-  else if (address.isHiding)
-    if (std::optional<Word> any = loadShuffled(address, instruction.width, ports))
-      return *any;
+  else if (std::optional<Word> any = loadShuffled(address, instruction.width, ports))
+    return *any;
   if (loaded)
     loaded->isHiding = address.isHiding;
   if (auto choice = tracker.openChoiceOf(address);
@@ -165,7 +164,7 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ta
   }
   Word stored = read(reg);
   ports[Port::Data] = {stored};
-  if (address.isPublic() && address.isHiding)
+  if (address.kind == Word::Public && (address.isHiding || wordsAt(address, instruction.width)))
     return storeShuffled(address, instruction.width, ports);
   if (instruction.width < 4 && address.kind == Word::Known && isOurs(address.ones))
     exposeNarrowStore(ports, address.ones, instruction.width);
@@ -183,6 +182,16 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ta
   memory.store(tracker, address.ones, instruction.width, {stored, tracker.now});
 }
 
+Word Core::addressOf(const Instruction &access) {
+  Word base = read(*access.base), offset = Word::known(access.immediate.value_or(0));
+  if (!access.index)
+    return offset.ones ? tracker.apply(Opcode::Add, base, offset) : base;
+  Word index = read(*access.index);
+  if (!index.isPublic())
+    return index;
+  return tracker.apply(Opcode::Add, base, shifted(Shift::LSL, index, Word::known(access.amount)));
+}
+
 void Core::runAccess(const Instruction &instruction) {
   Ports ports = operandsOf(instruction);
   Word base = read(*instruction.base);
@@ -196,16 +205,8 @@ void Core::runAccess(const Instruction &instruction) {
       transfer(instruction, reg, plus(4 * position - (pushes ? bytes : 0)), ports);
     return write(kSp, plus(pushes ? -bytes : bytes));
   }
-  Word address = plus(instruction.immediate.value_or(0));
-  if (instruction.index) {
-    Word index = read(*instruction.index);
-    address = index.isPublic()
-                  ? tracker.apply(Opcode::Add, base,
-                                  shifted(Shift::LSL, index, Word::known(instruction.amount)))
-                  : index;
-  }
-  transfer(instruction, instruction.data ? *instruction.data : instruction.results.front(), address,
-           ports);
+  transfer(instruction, instruction.data ? *instruction.data : instruction.results.front(),
+           addressOf(instruction), ports);
   if (instruction.writeback)
     write(*instruction.base, plus(*instruction.writeback));
 }

@@ -48,6 +48,9 @@ public:
   const Instruction *fetch();
   /// A choice that must be made before the address is known.
   std::optional<Choice> choiceOfAddress(const Instruction &access) const;
+  /// Whether each word that `access` may reach is public, like what it stores, or may `holdSecrets`.
+  /// It then loses nothing to run it once for all its addresses.
+  bool reachesOnlyAlike(const Instruction &access, bool holdSecrets);
   /// Whether `branch` is taken, if that is known before the code runs.
   std::optional<bool> decide(const Instruction &branch);
   /// `isTaken` counts only for a conditional branch.
@@ -74,6 +77,7 @@ private:
   void setFlags(const Instruction &instruction, const Word &first, const Word &operand,
                 const Word &result);
   void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
+  Word addressOf(const Instruction &access);
   void runAccess(const Instruction &instruction);
   void transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports);
   std::optional<Word> loadAnyOf(Choice addresses, unsigned width, Ports &ports);

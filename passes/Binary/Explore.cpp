@@ -93,8 +93,12 @@ private:
       for (const Hint &hint : hints->second)
         follow(core, hint);
     if (std::optional<Choice> choice = core.choiceOfAddress(*instruction);
-        choice && !core.tracker.leaf)
-      return accessInEachCase(core, *instruction, *choice);
+        choice && !core.tracker.leaf) {
+      constexpr uint32_t kFewCases = 16;
+      if (choice->cases <= kFewCases || !core.reachesOnlyAlike(*instruction, seen.onlyTiming))
+        return accessInEachCase(core, *instruction, *choice);
+      seen.hasBlurred = true;
+    }
     std::optional<bool> isTaken = instruction->isConditional() ? core.decide(*instruction) : true;
     if (!isTaken) {
       Core other = core;

@@ -1,4 +1,4 @@
-//===- Shuffled.cpp - Accesses at an address that hides -------------------===//
+//===- Shuffled.cpp - Accesses at an address that hides or is open --------===//
 // Such an access may reach any word in its range. So a load gives what all of them have in common,
 // and after a store each of them may hold the old value or the new.
 
@@ -22,6 +22,16 @@ std::optional<SmallVector<uint32_t>> Core::wordsAt(const Word &address, unsigned
     words.push_back(word);
   }
   return words;
+}
+
+bool Core::reachesOnlyAlike(const Instruction &access, bool holdSecrets) {
+  auto isAlike = [&](const Word &word) { return word.isPublic() || (holdSecrets && !word.isUnsettled()); };
+  if (!access.registerList.empty() || (access.data && !isAlike(read(*access.data))) || !read(*access.base).isPublic())
+    return false;
+  std::optional<SmallVector<uint32_t>> words = wordsAt(addressOf(access), access.width);
+  return words && llvm::all_of(*words, [&](uint32_t word) {
+           return llvm::all_of(memory.contents(tracker, word, 4), [&](const Held &held) { return isAlike(held.word); });
+         });
 }
 
 /// None if one of them is a mask that a leaf is yet to use, since each copy of that must be known.
@@ -64,7 +74,7 @@ void Core::storeShuffled(const Word &address, unsigned width, Ports &ports) {
     Held either = tracker.join({memory.load(tracker, word, 4)}, {stored, tracker.now});
     if (width < 4)
       either = tracker.join(either, {tracker.make(Word::Public)});
-    either.word.isHiding |= either.word.kind == Word::Public;
+    either.word.isHiding |= address.isHiding && either.word.kind == Word::Public;
     memory.store(tracker, word, 4, either);
   }
 }

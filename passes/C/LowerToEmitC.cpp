@@ -211,7 +211,7 @@ private:
                           of(select.getFalseValue()));
         })
         .Case<memref::AllocaOp, TableOp>([&](auto) { return of(result); })
-        .Case([&](RevealOp reveal) { return of(reveal.getInput()); })
+        .Case<RevealOp, ViewOp>([&](auto same) { return of(same.getInput()); })
         .Case([&](LookupOp lookup) {
           return hidden(c.load(c.element(of(lookup.getTable()), of(lookup.getIndex()))));
         })
@@ -269,6 +269,8 @@ private:
           values.map(result, word);
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
       wipe(zero.getArray(), zero.getBytes());
+    } else if (auto fail = dyn_cast<FailOp>(op)) {
+      propagate(c.literal(std::to_string(fail.getStatusAttr().getInt()), c.opaque("int")));
     } else if (isa<FillOp>(op)) {
       propagate(call("maskc_rng_fill", op->getOperands(), true));
     } else if (auto direct = dyn_cast<func::CallOp>(op); direct && !op->getNumResults()) {

@@ -13,7 +13,7 @@ constexpr int64_t kMaxOffsetFromSp = 2047;
 constexpr size_t kMaxPointers = 8;
 
 Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &registers)
-    : b(b), registers(registers) {
+    : b(b), registers(registers), locals(function) {
   auto number = [&](ValueRange values) {
     for (Value value : values) {
       numbers[value] = ordered.size();
@@ -33,14 +33,6 @@ Addresses::Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &
     else if (!isa<memref::GetGlobalOp>(op))
       number(op->getResults());
   });
-  function.walk([&](Operation *op) {
-    if (!isa<memref::AllocaOp, mask::TableOp>(op))
-      return;
-    offsets[op->getResult(0)] = locals;
-    // m4-lay-out-frame refuses a frame that is anywhere near the limit.
-    uint64_t bytes = mask::sizeBytes(cast<MemRefType>(op->getResult(0).getType()));
-    locals = std::min<uint64_t>(locals + bytes, INT32_MAX);
-  });
 }
 
 Affine Addresses::sumOf(Value array) {
@@ -48,9 +40,11 @@ Affine Addresses::sumOf(Value array) {
   if (auto row = array.getDefiningOp<mask::RowOp>()) {
     sum = sumOf(row.getArray());
     sum.add(mask::affineOf(row.getShare()), mask::strideBytes(row.getArray().getType()));
-  } else if (offsets.contains(array)) {
+  } else if (auto view = array.getDefiningOp<mask::ViewOp>()) {
+    sum = sumOf(view.getInput());
+  } else if (locals.offsets.contains(array)) {
     sum.terms[Value()] = 1;
-    sum.constant = offsets[array];
+    sum.constant = locals.offsets[array];
   } else {
     sum.terms[array] = 1;
   }
@@ -128,6 +122,8 @@ Address Addresses::ofArray(Value array, bool mayUseSp) {
 uint32_t Addresses::numberOf(Value array) {
   if (auto row = array.getDefiningOp<mask::RowOp>())
     array = row.getArray();
+  if (auto view = array.getDefiningOp<mask::ViewOp>())
+    array = view.getInput();
   return argumentsOverlap && isa<BlockArgument>(array) ? 0 : numbers.lookup(array);
 }
 

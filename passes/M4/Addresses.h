@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "passes/M4/Locals.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/Support/Scalar.h"
 
@@ -26,7 +27,7 @@ public:
   /// `registers` maps each value of `function` to its selected one, once there is one.
   Addresses(func::FuncOp function, MachineBuilder &b, const IRMapping &registers);
 
-  uint32_t localBytes() const { return locals; }
+  uint32_t localBytes() const { return locals.bytes; }
 
   /// What a load or a store accesses, from `byte` of the element on.
   Address ofAccess(Operation *access, unsigned byte = 0);
@@ -35,7 +36,7 @@ public:
   /// The start of an array, as a base and an offset. `sp` is a base only if `mayUseSp`.
   Address ofArray(Value array, bool mayUseSp);
   Value pointerTo(Value array);
-  /// Equal for arrays and rows that may overlap.
+  /// Equal for arrays and rows that may overlap while both are in use.
   uint32_t numberOf(Value array);
 
   /// The pointers that are worth carrying round `loop`; the last term of each is its counter.
@@ -57,8 +58,7 @@ private:
   /// Number 0 is the null value, which stands for the start of the function's arrays.
   SmallVector<Value> ordered{Value()};
   DenseMap<Value, unsigned> numbers;
-  DenseMap<Value, uint32_t> offsets;
-  uint32_t locals = 0;
+  Locals locals;
   bool argumentsOverlap = false;
 };
 

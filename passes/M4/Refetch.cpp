@@ -23,7 +23,7 @@ static bool mayOverwrite(Operation *op, LdrOp load) {
 }
 
 static bool staysInMemory(LdrOp load) {
-  if (!load->hasAttr(kSecretAttr) || !load->hasAttr(kArrayAttr) || load.getIndex())
+  if (!load->hasAttr(kArrayAttr) || load.getIndex())
     return false;
   auto left = std::distance(load->use_begin(), load->use_end());
   Operation *op = load->getNextNode();

@@ -29,11 +29,26 @@ void eraseDeadCode(Block &block) {
   }
 }
 
+/// `mask.fail` calls a function that returns its argument, since a call takes every share out of the
+/// registers, and knows how to pass a status on.
+std::string nameOfFailure(mask::FailOp fail) {
+  func::FuncOp entry = mask::entryOf(fail->getParentOfType<ModuleOp>());
+  return ((entry ? entry.getName() : "maskc") + "_fail").str();
+}
+
+void defineFailure(mask::FailOp fail, Block &destination) {
+  MachineBuilder b(fail.getLoc(), fail.getContext());
+  b.setInsertionPointToEnd(&destination);
+  auto function = FuncOp::create(b, nameOfFailure(fail), /*entry=*/false, /*spare=*/false, 0);
+  Block *body = b.createBlock(&function.getBodyRegion());
+  ReturnOp::create(b, body->addArgument(b.reg(), fail.getLoc()), 0);
+}
+
 class Selector : OpBuilder::Listener {
 public:
   Selector(func::FuncOp source, Block &destination, bool marksDomains)
       : source(source), b(source.getLoc(), source.getContext()), arithmetic(b),
-        addresses(source, b, values), marksDomains(marksDomains) {
+        addresses(source, b, values), isUnmasked(mask::isUnmasked(source)), marksDomains(marksDomains && !isUnmasked) {
     b.setInsertionPointToEnd(&destination);
     b.setListener(this);
   }
@@ -223,7 +238,7 @@ private:
   }
 
   Values selectLeaf(mask::LeafOp op) {
-    if (leaf)
+    if (leaf || isUnmasked)
       return selectBlock(*op.getBody());
     llvm::SaveAndRestore scope(leaf, std::optional(leafCount++));
     llvm::SaveAndRestore negations(arithmetic.negations);
@@ -260,7 +275,7 @@ private:
              : bytes == 2 ? build.operator()<LdrhOp>()
                           : build.operator()<LdrbOp>();
     });
-    if (fromSecrets)
+    if (fromSecrets && !isUnmasked)
       op->setAttr(kSecretAttr, b.getUnitAttr());
     return op->getResult(0);
   }
@@ -378,7 +393,7 @@ private:
         })
         .Case([&](mask::DomainOp scope) { return selectDomain(scope); })
         .Case([&](mask::LeafOp scope) { return selectLeaf(scope); })
-        .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp>(
+        .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp, mask::ViewOp>(
             [](auto) { return Values{}; })
         .Case<memref::LoadOp, memref::StoreOp, mask::LookupOp, mask::LoadHalfOp,
               mask::StoreHalvesOp, mask::LoadWordOp, mask::StoreWordOp>([&](auto) {
@@ -403,6 +418,10 @@ private:
             source->setAttr(kHidingAttr, b.getUnitAttr());
           return Values{};
         })
+        .Case([&](mask::FailOp fail) {
+          CallOp::create(b, Type(), nameOfFailure(fail), b.constant(fail.getStatus()), /*checked=*/true);
+          return Values{};
+        })
         .Case([&](mask::TryOp attempt) { return call(attempt.getCallee(), false, b.reg()); })
         .Case([&](func::CallOp direct) {
           return op->getNumResults() ? refuse(op)
@@ -417,7 +436,7 @@ private:
   IRMapping values;
   Arithmetic arithmetic;
   Addresses addresses;
-  bool marksDomains;
+  bool isUnmasked, marksDomains;
   std::optional<uint32_t> domain, leaf;
   uint32_t domainCount = 0, leafCount = 0;
   /// The domains that begin anew in each turn of the innermost loop.
@@ -437,6 +456,10 @@ struct Select : impl::SelectBase<Select> {
     for (func::FuncOp function : module.getOps<func::FuncOp>())
       if (failed(Selector(function, selected, domains).run()))
         return signalPassFailure();
+    module.walk([&](mask::FailOp fail) {
+      defineFailure(fail, selected);
+      return WalkResult::interrupt();
+    });
     b.setInsertionPointToEnd(&selected);
     for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
       TableOp::create(b, table.getLoc(), table.getSymName(),

@@ -97,7 +97,7 @@ Value buildConversion(ConvertOp op) {
   if (isa<BoolType>(type))
     return x;
   std::optional<uint32_t> from = modulusOf(op.getInput().getType()), to = modulusOf(type);
-  if (to && !op.getReduced() && !(from && *from < *to))
+  if (to && !op.getReduced() && (!from || *from >= *to))
     return toResidue(b, x, cast<ModQType>(type), op.getSerial());
   return toArithmetic(b, b.sized(x, bitsOf(type)), type, op.getSerial());
 }

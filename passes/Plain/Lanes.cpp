@@ -57,7 +57,7 @@ std::string mask::whyNotLanes(scf::ForOp loop) {
     // Any turn may look up any entry of a table.
     bool writesWithin = access && access->writes &&
                         (op->getParentOp() != loop || access->array.getDefiningOp<TableOp>());
-    return writesWithin || isa<func::CallOp, memref::AllocaOp, TableOp, WipeOp>(op)
+    return writesWithin || isa<func::CallOp, memref::AllocaOp, TableOp, WipeOp, FailOp>(op)
                ? WalkResult::interrupt()
                : WalkResult::advance();
   });

@@ -78,7 +78,7 @@ void Slicer::assignStages() {
     unsigned stage = 0;
     for (Value value : valuesReadBy(&op))
       stage = std::max(stage, stageOf(value));
-    if (!(isRepeated(&op) && stage == 0) && stage % 2 != sliced.contains(&op))
+    if ((!isRepeated(&op) || stage != 0) && stage % 2 != sliced.contains(&op))
       ++stage;
     stages[&op] = stage;
     lastStage = std::max(lastStage, stage);

@@ -377,6 +377,9 @@ private:
           bindAll(calleeOf(call).getArguments(), call.getOperands());
           return runBlock(calleeOf(call).front());
         })
+        // A call that ends early shows only less.
+        .Case([&](FailOp) { return success(); })
+        .Case([&](ViewOp) { return stop(op, "is unmasked, so its values are not followed"); })
         .Case([&](WipeOp) {
           return stop(op, "has a transform, which is proved only in a PINI gadget that does not "
                           "handle shares one by one");

@@ -33,7 +33,8 @@ Boundary Boundary::of(LeafOp leaf) {
 SmallVector<LeafOp> proof::outermostLeaves(ModuleOp module) {
   SmallVector<LeafOp> leaves;
   module.walk<WalkOrder::PreOrder>([&](LeafOp leaf) {
-    leaves.push_back(leaf);
+    if (!isUnmasked(leaf))
+      leaves.push_back(leaf);
     return WalkResult::skip();
   });
   return leaves;

@@ -69,7 +69,7 @@ public:
     }
     json::Array declassified;
     module.walk([&](LeafOp leaf) {
-      if (isUnmasking(leaf))
+      if (isUnmasking(leaf) && !mask::isUnmasked(leaf))
         declassified.push_back(describePlace(leaf.getLoc()));
     });
     if (proofs.worst() == Verdict::Cited)

@@ -1,10 +1,11 @@
 //===- GuardMemory.cpp - No stale shares, and no output after a failure ---===//
 // Requires: gadgets are expanded, so that every draw of randomness shows.
 // Ensures:  local arrays, and outputs that are read, start as zero; the entry returns a status, and
-//           zeroes everything that it may have written unless that status is 0.
+//           zeroes everything that it may have written unless that status is 0, but for what is kept.
 
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
+#include "passes/Support/Lifetime.h"
 #include "passes/Support/WordBuilder.h"
 
 namespace maskc {
@@ -15,16 +16,6 @@ namespace {
 using namespace mask;
 
 void wipe(WordBuilder &b, Value array) { WipeOp::create(b, array, IntegerAttr()); }
-
-bool isWipedBeforeUse(Value array) {
-  Block *block = array.getParentBlock();
-  Operation *first = nullptr;
-  for (Operation *user : array.getUsers())
-    if (Operation *own = block->findAncestorOpInBlock(*user); !first || own->isBeforeInBlock(first))
-      first = own;
-  auto earliest = dyn_cast_if_present<WipeOp>(first);
-  return earliest && !earliest.getWords();
-}
 
 /// Moves the work of `entry` into a function of its own, and returns that function's status.
 Value tryBody(WordBuilder &b, func::FuncOp entry) {
@@ -39,7 +30,7 @@ Value tryBody(WordBuilder &b, func::FuncOp entry) {
   Value failed = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, status, b.constant(0));
   b.setInsertionPointToStart(scf::IfOp::create(b, failed, /*withElseRegion=*/false).thenBlock());
   for (BlockArgument array : entry.getArguments())
-    if (directionOf(entry, array.getArgNumber()) != "in")
+    if (directionOf(entry, array.getArgNumber()) != "in" && !entry.getArgAttr(array.getArgNumber(), kKeptAttr))
       wipe(b, array);
   return status;
 }
@@ -48,9 +39,11 @@ struct GuardMemory : impl::GuardMemoryBase<GuardMemory> {
   void runOnOperation() override {
     getOperation().walk([](memref::AllocaOp array) {
       WordBuilder b(array);
-      b.setInsertionPointAfter(array);
-      if (!isWipedBeforeUse(array))
+      // As late as may be, so that an earlier array can have its place.
+      if (Lifetime lifetime = lifetimeOf(array); lifetime.first && !lifetime.startsWiped) {
+        b.setInsertionPoint(lifetime.first);
         wipe(b, array);
+      }
     });
     func::FuncOp entry = entryOf(getOperation());
     if (!entry || entry.getNumResults())
@@ -60,7 +53,7 @@ struct GuardMemory : impl::GuardMemoryBase<GuardMemory> {
     b.setInsertionPointToStart(&entry.front());
     for (BlockArgument array : entry.getArguments())
       if (directionOf(entry, array.getArgNumber()) == "out" && mayRead(array) &&
-          !isWipedBeforeUse(array))
+          !lifetimeOf(array).startsWiped)
         wipe(b, array);
     Value status = mayFail(entry) ? tryBody(b, entry) : b.constant(0);
     entry.front().getTerminator()->setOperands(status);

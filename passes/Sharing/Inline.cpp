@@ -49,7 +49,12 @@ struct Inline : impl::InlineBase<Inline> {
       return signalPassFailure();
     calls.clear();
     finished.clear();
-    module.walk([&](func::CallOp call) { ++calls[calleeOf(call)]; });
+    calledFromMasked.clear();
+    module.walk([&](func::CallOp call) {
+      ++calls[calleeOf(call)];
+      if (isUnmasked(calleeOf(call)) && !isUnmasked(call))
+        calledFromMasked.insert(calleeOf(call));
+    });
     auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
     llvm::for_each(functions, wrapLeaves);
     for (func::FuncOp function : functions)
@@ -60,7 +65,7 @@ struct Inline : impl::InlineBase<Inline> {
   }
 
   bool isInlined(func::FuncOp callee) {
-    return calls.lookup(callee) == 1 || passesValuesInRegisters(callee);
+    return (calls.lookup(callee) == 1 && !calledFromMasked.contains(callee)) || passesValuesInRegisters(callee);
   }
 
   void inlineInto(func::FuncOp caller) {
@@ -91,6 +96,8 @@ struct Inline : impl::InlineBase<Inline> {
 
   DenseMap<Operation *, unsigned> calls;
   DenseSet<Operation *> finished;
+  /// Unmasked functions, which must not become a part of masked code.
+  DenseSet<Operation *> calledFromMasked;
 };
 
 } // namespace

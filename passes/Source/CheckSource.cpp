@@ -138,6 +138,17 @@ LogicalResult checkLoop(scf::ForOp loop) {
   return success();
 }
 
+/// No proof looks into an unmasked function, so no secret may enter or leave one.
+LogicalResult checkCall(func::CallOp call) {
+  if (isUnmasked(call) == isUnmasked(calleeOf(call)))
+    return success();
+  if (isUnmasked(call))
+    return call.emitError("an unmasked function may call only unmasked ones");
+  if (call.getNumResults() || llvm::any_of(call.getOperandTypes(), isSecret))
+    return call.emitError("an unmasked function takes only public values, and returns nothing");
+  return success();
+}
+
 LogicalResult checkTable(memref::GlobalOp table) {
   if (!table.getConstant() || isSecret(table.getType()) ||
       !isa_and_present<DenseIntElementsAttr>(table.getInitialValueAttr()))
@@ -183,7 +194,7 @@ LogicalResult checkOperation(Operation *op) {
     if (failed(checkType(op, type)))
       return failure();
     if (isa<MemRefType>(type) &&
-        !isa<RowOp, PinOp, TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+        !isa<RowOp, PinOp, ViewOp, TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
       return op->emitOpError("cannot give an array as its result");
   }
   for (Region &region : op->getRegions())
@@ -203,6 +214,7 @@ LogicalResult checkOperation(Operation *op) {
       .Case(checkLocalArray)
       .Case(checkDomain)
       .Case(checkLoop)
+      .Case(checkCall)
       .Case(checkTable)
       .Case([](TransformOp transform) -> LogicalResult { return layersOf(transform); })
       .Case<memref::LoadOp, memref::StoreOp>([](auto access) {
@@ -225,7 +237,7 @@ LogicalResult checkOperation(Operation *op) {
       .Case([](LeafOp leaf) {
         return leaf.emitOpError("is not supported in a source; write a function with a mask.claim");
       })
-      .Case<func::CallOp, func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp,
+      .Case<func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp,
             arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||

@@ -1,6 +1,6 @@
 //===- SetOrder.cpp - Give every sharing its number of shares -------------===//
 // Requires: nothing.
-// Ensures:  every sharing has order + 1 shares.
+// Ensures:  every sharing has order + 1 shares, or one in an unmasked function.
 
 #include "dialect/Mask/Mask.h"
 #include "passes/Passes.h"
@@ -21,7 +21,12 @@ struct SetOrder : impl::SetOrderBase<SetOrder> {
           << "order " << order.getValue() << " is too high: the limit is " << kMaxShares - 1;
       return signalPassFailure();
     }
-    unsigned shares = order + 1;
+    for (Operation &op : *getOperation().getBody())
+      if (failed(setShares(&op, isUnmasked(&op) ? 1 : order + 1)))
+        return signalPassFailure();
+  }
+
+  static LogicalResult setShares(Operation *root, unsigned shares) {
     SharingType fixed;
     AttrTypeReplacer replacer;
     replacer.addReplacement([&](SharingType sharing) {
@@ -29,17 +34,16 @@ struct SetOrder : impl::SetOrderBase<SetOrder> {
         fixed = sharing;
       return sharing.withShares(shares);
     });
-    WalkResult result = getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+    WalkResult result = root->walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
       replacer.replaceElementsIn(op, /*replaceAttrs=*/true, /*replaceLocs=*/false,
                                  /*replaceTypes=*/true);
       if (!fixed)
         return success();
       return emitError(op->getLoc())
              << fixed << " is fixed at order " << fixed.getShares() - 1 << ", but the order is "
-             << order.getValue() << "; leave its number of shares out to build at any order";
+             << shares - 1 << "; leave its number of shares out to build at any order";
     });
-    if (result.wasInterrupted())
-      signalPassFailure();
+    return failure(result.wasInterrupted());
   }
 };
 

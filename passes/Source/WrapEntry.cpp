@@ -25,6 +25,7 @@ struct Argument {
   MemRefType array;
   /// Its position among the gadget's results, and then the gadget's arguments.
   unsigned position;
+  bool isKept;
 };
 
 std::string identifierFrom(StringRef text) {
@@ -54,6 +55,8 @@ FailureOr<func::FuncOp> findGadget(ModuleOp module, StringRef name) {
 }
 
 FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count) {
+  if (isUnmasked(gadget))
+    return gadget.emitError("an unmasked function cannot be the entry; build it at order 0");
   SmallVector<Argument> arguments;
   llvm::StringSet<> names;
   unsigned results = gadget.getNumResults();
@@ -78,8 +81,11 @@ FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count
       return refuse() << "is a scalar, so it cannot be an output; return it instead";
     if (array && direction == "out" && !mayWrite(gadget.getArgument(index)))
       return refuse() << "is an output, but is never written";
+    bool isKept = !isResult && gadget.getArgAttr(index, kKeptAttr);
+    if (isKept && direction != "inout")
+      return refuse() << "is kept, so it must be inout";
     arguments.push_back(
-        {name, direction, array ? array : MemRefType::get({count}, type), position});
+        {name, direction, array ? array : MemRefType::get({count}, type), position, isKept});
   }
   if (arguments.empty() || arguments.size() > kMaxArguments)
     return gadget.emitError() << "a gadget has 1 to " << kMaxArguments
@@ -98,6 +104,8 @@ Attribute describe(Builder &builder, const Argument &argument) {
   Type element = argument.array.getElementType();
   text("name", argument.name);
   text("direction", argument.direction);
+  if (argument.isKept)
+    fields.set("kept", builder.getBoolAttr(true));
   if (isa<Mod2kType, ModQType>(element)) {
     text("encoding", "arithmetic");
     APInt modulus = modulusOf(element)
@@ -253,8 +261,11 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
     }
     auto entry = func::FuncOp::create(b, gadget->getLoc(), entryName, b.getFunctionType(types, {}));
     entry->setAttr(kEntryAttr, b.getUnitAttr());
-    for (auto [index, argument] : llvm::enumerate(*arguments))
+    for (auto [index, argument] : llvm::enumerate(*arguments)) {
       entry.setArgAttr(index, kDirectionAttr, b.getStringAttr(argument.direction));
+      if (argument.isKept)
+        entry.setArgAttr(index, kKeptAttr, b.getUnitAttr());
+    }
     buildBody(entry, *gadget, *arguments, values);
     module->setAttr(
         kInterfaceAttr,

@@ -34,7 +34,7 @@ SmallVector<Value, 2> mask::originsOf(Value array) {
     Value name = names[next];
     auto argument = dyn_cast<BlockArgument>(name);
     Operation *owner = argument ? argument.getOwner()->getParentOp() : name.getDefiningOp();
-    if (isa<RowOp>(owner)) {
+    if (isa<RowOp, ViewOp>(owner)) {
       names.insert(owner->getOperand(0));
     } else if (isa<SharewiseOp>(owner)) {
       names.insert(owner->getOperand(argument.getArgNumber() - 1));

@@ -27,7 +27,7 @@ Claim mask::claimOfEntry(ModuleOp module) {
 
 bool mask::leavesCompose(ModuleOp module) {
   WalkResult weaker = module.walk<WalkOrder::PreOrder>([](LeafOp leaf) {
-    bool composes = leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI;
+    bool composes = isUnmasked(leaf) || leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI;
     return composes ? WalkResult::skip() : WalkResult::interrupt();
   });
   return !weaker.wasInterrupted();
@@ -48,7 +48,7 @@ static bool mayHave(Value array) {
   for (size_t next = 0; next < aliases.size(); ++next) {
     for (OpOperand &use : aliases[next].getUses()) {
       Operation *user = use.getOwner();
-      if (isa<RowOp, PinOp>(user))
+      if (isa<RowOp, PinOp, ViewOp>(user))
         aliases.insert(user->getResult(0));
       else if (auto sharewise = dyn_cast<SharewiseOp>(user))
         aliases.insert(sharewise.getShareArguments()[use.getOperandNumber()]);
@@ -71,7 +71,7 @@ bool mask::mayFail(func::FuncOp function) {
   auto visit = [&](Operation *op) {
     if (isa<func::CallOp>(op))
       reached.insert(calleeOf(op));
-    return isa<RandomOp, FillOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+    return isa<RandomOp, FillOp, FailOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
   for (size_t next = 0; next < reached.size(); ++next)
     if (reached[next]->walk(visit).wasInterrupted())

@@ -18,7 +18,7 @@ LogicalResult requireBodies(ModuleOp module);
 
 bool mayRead(Value array);
 bool mayWrite(Value array);
-/// Whether a failure of the random source can end `function`.
+/// Whether `mask.fail` or a failure of the random source can end `function`.
 bool mayFail(func::FuncOp function);
 
 /// "in", "out" or "inout": as declared, or else as the function uses the array.

@@ -69,3 +69,16 @@ def test_spills_are_the_loads_and_stores_that_the_allocator_added(maskc):
     after = maskc("bench", "out", "--profile", "--json").json["profile"]["total"]
     assert before["spills"] >= len(marked) > 0
     assert after == before | {"work": before["work"] + before["spills"], "spills": 0}
+
+
+def test_a_gadget_whose_count_is_small_has_no_precomputation(maskc, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        @gadget()
+        def f(x: Annotated[Array, ArrayOf(Bool(8), "count", "inout")], *, count: Annotated[int, Between(1, 9)] = 4):
+            x[0] = ~x[0]
+        """,
+    )
+    outcome = maskc("bench", source)
+    assert (outcome.status, "precomputation" in outcome.out) == (0, False)

@@ -121,3 +121,45 @@ def test_a_killed_sweep_loses_only_the_point_in_flight(work, tmp_path, stop):
     wait_until(lambda: not status.exists() or not status.read_bytes())
     Path("hold").unlink()
     assert (work(*words, "-p", "n=1"), work(*words, "-p", "n=2")) == ({}, {1: ALL})
+
+
+def test_so_is_whatever_else_its_reference_reads(work, tmp_path):
+    write_source(
+        tmp_path,
+        """
+        import pathlib, runpy
+
+        @gadget(claims=PINI, reference=lambda x: x ^ runpy.run_path("by-path.py")["FLIP"])
+        def f(x: B) -> B:
+            return x
+        """,
+    )
+    Path("by-path.py").write_text("FLIP = 0")
+    assert (work("source.py", "--order", 1), work("source.py", "--order", 1)) == ({1: ALL}, {})
+    Path("by-path.py").write_text("FLIP = 1")
+    assert work("source.py", "--order", 1, status=1) == {1: ALL}
+
+
+def test_a_source_that_is_saved_while_its_point_runs_gets_no_verdict(work, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        import pathlib
+
+        def expected(x):
+            if pathlib.Path("edited.txt").exists():
+                pathlib.Path("edited.txt").replace(__file__)
+            return x
+
+        @gadget(claims=SNI, reference=expected)
+        def f(x: B) -> B:
+            return refresh(x, "linear")
+        """,
+    )
+    original = source.read_text()
+    Path("edited.txt").write_text(original.replace("=SNI", "=NI"))
+    assert work("source.py", "--order", 2, status=1) == {2: ALL}
+    assert "changed while this point ran" in Path("out/report.csv").read_text()
+    source.write_text(original)
+    assert work("source.py", "--order", 2, status=1) == {2: ALL}
+    assert "LEAK, not SNI" in Path("out/report.csv").read_text()

@@ -193,7 +193,7 @@ def test_a_table_has_our_figures_beside_the_quoted_ones(maskc, tmp_path):
         rows = [
           { label = "refresh", source = "refresh.sni", quoted = [1234, "-", "-", 7] },
           { label = "and", source = "secand.pini" },
-          { label = "theirs", quoted = [1, 2, 3.5, 4] },
+          { label = "theirs", quoted = [1, 0.25, 3.5, 4] },
         ]
         """
     )
@@ -206,7 +206,7 @@ def test_a_table_has_our_figures_beside_the_quoted_ones(maskc, tmp_path):
         [None] * 4,
     ]
     text = Page("out/report.html").text
-    assert all(part in text for part in ("Table <1>", "ours quoted", "1,234", "3.5%", "Quoted from a paper"))
+    assert all(part in text for part in ("Table <1>", "ours quoted", "1,234", "0.25", "3.5%", "Quoted from a paper"))
 
 
 def test_a_build_folder_stands_for_its_source_only_while_it_is_unedited(maskc, tmp_path):

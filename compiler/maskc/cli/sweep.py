@@ -16,6 +16,7 @@ from maskc.driver.families import TABLE
 from maskc.driver.files import write_together
 from maskc.driver.options import Options
 from maskc.driver.relink import require_linked
+from maskc.driver.user_code import own_imports
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.firmware.toolchain import QEMU, require_cross_compiler
 from maskc.manifest import Manifest
@@ -82,7 +83,9 @@ def _parted(text: str) -> list[str]:
 
 def _options_of(folder: Path) -> Options:
     require_linked(folder, manifest := Manifest.read(folder))
-    if not is_compilers_own(folder):
+    with own_imports():
+        is_from_source = is_compilers_own(folder)
+    if not is_from_source:
         raise MaskcError("a sweep builds from the source, and that no longer gives this folder", Place(str(folder)))
     return Options.of(manifest)
 
@@ -92,12 +95,21 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
 
     def cells(row: Row) -> list[str]:
         figures = (wording.number_text(row.figures.get(name)) for name in wording.FIGURES)
-        verdicts = [row.verdict or "-", *[row.data("leak").get("verdict", "-")] * tested]
+        verdicts = [row.property_name or "-", row.verdict or "-", *[row.data("leak").get("verdict", "-")] * tested]
         reason = row.reason.splitlines()[0] if row.reason else ""
         status = reason if reason.startswith(row.status) else ": ".join(filter(None, (row.status, reason)))
         return [row.name, str(row.order), row.harden, *figures, *verdicts, status]
 
-    heading = ["gadget", "order", "harden", *wording.FIGURES.values(), "verdict", *["t-test"] * tested, "status"]
+    heading = [
+        "gadget",
+        "order",
+        "harden",
+        *wording.FIGURES.values(),
+        "property",
+        "verdict",
+        *["t-test"] * tested,
+        "status",
+    ]
     table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(wording.FIGURES))])
     yield f"One call of each; cycles{' and traces' * tested} are simulated.\n{table}"
     failures = [row for row in sweep.rows if row.verdict == "leak" or row.data("leak").get("verdict") == "leak"]
@@ -116,9 +128,15 @@ def _race_text(race: Mapping[str, Any]) -> str:
 
 def _table_text(table: Mapping[str, Any]) -> str:
     def text(cell: Mapping[str, Any]) -> str:
-        quoted = "" if cell["quoted"] is None else f" ({wording.number_text(cell['quoted'], cell['figure'])})"
-        return wording.ours_text(cell) + quoted
+        quoted = "" if cell["quoted"] is None else f" ({wording.quoted_text(cell)})"
+        return (
+            wording.ours_text(cell)
+            + ("?" if cell["status"] == "undecided" and cell["ours"] is not None else "")
+            + quoted
+        )
 
     lines = [["", *table["columns"]], *([row["label"], *map(text, row["cells"])] for row in table["rows"])]
     credit = f"; in brackets, quoted from {table['quoted_from']}" if table["quoted_from"] else ""
-    return f"{table['title']} (simulated{credit})\n{columns(lines, '  ', right=range(1, len(lines[0])))}"
+    return (
+        f"{table['title']} (simulated; ? has no verdict{credit})\n{columns(lines, '  ', right=range(1, len(lines[0])))}"
+    )

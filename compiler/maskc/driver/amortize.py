@@ -8,6 +8,7 @@ from maskc.binary.measure import Measurement, measure
 from maskc.driver.build import built
 from maskc.driver.options import Options
 from maskc.driver.sources import COUNT, find_source
+from maskc.errors import MaskcError
 
 # Whole words of bytes, and large enough that the loop and the batches of randomness have their final form.
 # Wider elements get fewer, since a share beyond the reach of an offset would cost each value more.
@@ -25,14 +26,17 @@ class Amortized:
 
 
 def amortize(options: Options) -> Amortized | None:
-    """From builds at two counts, whichever count `options` has. None unless the gadget has its own count."""
+    """From builds at two counts, whichever count `options` has. None unless it has its own, and takes those."""
     source = find_source(options.source)
     if source.adds_count or COUNT.name not in source.parameters:
         return None
-    few, widest = _measure_at(options, _FEW)
-    if (count := min(_FEW, _ROW_BYTES // widest)) != _FEW:
-        few, _ = _measure_at(options, count)
-    many, _ = _measure_at(options, 2 * count)
+    try:
+        few, widest = _measure_at(options, _FEW)
+        if (count := min(_FEW, _ROW_BYTES // widest)) != _FEW:
+            few, _ = _measure_at(options, count)
+        many, _ = _measure_at(options, 2 * count)
+    except MaskcError:
+        return None
     return Amortized(*_line(count, few.cycles, many.cycles), *_line(count, few.random_words, many.random_words))
 
 

@@ -16,7 +16,7 @@ _LIBRARY = Path(gadgets.__file__).parent
 class Callees:
     def __init__(self, manifest: Manifest, lines: LineTable) -> None:
         source = FileReference.parse(manifest.source)
-        self._folders = [source.path.parent, _LIBRARY] if source else [_LIBRARY]
+        self._folders = [*([source.path.parent] if source else []), _LIBRARY, _LIBRARY / "schemes"]
         self._lines = lines
         self._functions: dict[str, list[tuple[str, range]]] = {}
 

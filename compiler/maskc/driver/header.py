@@ -12,7 +12,8 @@ _CONTRACT = (
     "Each argument points to one row for each share, and must be aligned to 4 bytes. Arguments must not overlap. "
     "Boolean shares XOR to the value, and their unused high bits must be zero. Arithmetic shares are below the modulus "
     "and add up to the value.",
-    "Returns 0 on success. If maskc_rng_fill fails, returns what it returned, with every output zeroed.",
+    "Returns 0 on success. If maskc_rng_fill fails, or a require() of the source, returns that status, with every "
+    "output zeroed that is not kept.",
 )
 
 
@@ -51,7 +52,7 @@ def _describe(name: str, argument: Argument) -> str:
         "public": "public values",
     }[argument.encoding]
     layout = f"{argument.shares} x {argument.count}, rows {argument.stride_bytes} bytes apart"
-    return f"  {name} ({argument.direction}): {values}; {layout}"
+    return f"  {name} ({argument.direction}{', kept' if argument.kept else ''}): {values}; {layout}"
 
 
 def header_text(manifest: Manifest) -> str:

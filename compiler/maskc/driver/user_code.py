@@ -7,12 +7,15 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 
 from maskc.driver.files import read_bytes
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.places import shown_name, span_at, text_at
+
+IS_RUNNING = ContextVar("user_code", default=False)
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -21,6 +24,7 @@ _INSTALLED = {"site-packages", "dist-packages"}
 @contextmanager
 def running_user_code(fallback: Place | None = None) -> Iterator[None]:
     """What the code prints goes to standard error, since standard output may be JSON."""
+    token = IS_RUNNING.set(True)
     try:
         with redirect_stdout(sys.stderr):
             yield
@@ -34,13 +38,15 @@ def running_user_code(fallback: Place | None = None) -> Iterator[None]:
         raise MaskcError(error.msg, place) from error
     except (Exception, SystemExit) as error:
         raise MaskcError(f"{type(error).__name__}: {error}", _users_place(error) or fallback) from error
+    finally:
+        IS_RUNNING.reset(token)
 
 
 def _users_place(error: BaseException) -> Place | None:
     place, entry = None, error.__traceback__
     while entry:
         file = entry.tb_frame.f_code.co_filename
-        if _is_users(file):
+        if is_users(file):
             place = span_at(entry.tb_frame.f_code, entry.tb_lasti).place
         entry = entry.tb_next
     return place
@@ -57,13 +63,15 @@ def own_imports() -> Iterator[set[Path]]:
         sys.path[:] = search_path
         for name in set(sys.modules) - modules:
             file = vars(sys.modules[name]).get("__file__") if isinstance(sys.modules[name], ModuleType) else None
-            if file and _is_users(file) and _INSTALLED.isdisjoint(Path(file).parts):
+            if file and is_users(file) and _INSTALLED.isdisjoint(Path(file).parts):
                 files.add(Path(file).resolve())
                 del sys.modules[name]
 
 
-def _is_users(file: str) -> bool:
-    return shown_name(file) == file and not file.startswith((_STANDARD_LIBRARY, "<"))
+def is_users(file: str) -> bool:
+    """Neither maskc's nor Python's own."""
+    is_standard = file.startswith(_STANDARD_LIBRARY) and _INSTALLED.isdisjoint(Path(file).parts)
+    return shown_name(file) == file and not is_standard and not file.startswith("<")
 
 
 def load_module(path: Path) -> ModuleType:

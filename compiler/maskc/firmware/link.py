@@ -95,7 +95,9 @@ def _glue(entry: str, argument_count: int) -> str:
 
 
 def _reserved_stack_bytes(manifest: Manifest) -> int:
-    gadget = DEFAULT_STACK_BYTES + (manifest.array_bytes or 0) if manifest.stack_bytes is None else manifest.stack_bytes
+    # One share needs no gates, whose long code is what makes a C compiler spill.
+    spills = DEFAULT_STACK_BYTES if manifest.order else DEFAULT_STACK_BYTES // 4
+    gadget = spills + (manifest.array_bytes or 0) if manifest.stack_bytes is None else manifest.stack_bytes
     needed = gadget + 4 * len(manifest.arguments) + RUNTIME_STACK_BYTES
     return needed + -needed % 8
 

@@ -46,6 +46,16 @@ def otherwise() -> AbstractContextManager[None]:
     return when(condition == 0)
 
 
+def require(condition: Int | int, status: int = -1) -> None:
+    """Unless the public `condition` holds, the call ends as after a failure of the random source, with `status`."""
+    if isinstance(condition, Hidden):
+        bool(condition)
+    if type(status) is not int or not 0 < abs(status) < 2**15:
+        raise refusal(f"the status of require() is a constant from -32,767 to 32,767 other than 0, not {status!r}")
+    with when(condition == 0):
+        active().emit("mask.fail", attributes={"status": f"{status} : i32"})
+
+
 @overload
 def select(condition: Int | int, if_true: Int | int, if_false: Int | int) -> Int: ...  # type: ignore[overload-overlap]
 @overload

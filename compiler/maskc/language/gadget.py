@@ -59,6 +59,7 @@ class Gadget(Generic[R]):
         sliced: bool | None = None,
         below: Callable[..., Mapping[str, int]] | None = None,
         sample: Callable[..., Mapping[str, Any]] | None = None,
+        other_orders: str | None = None,
     ) -> None:
         self.function = function
         self.name = name
@@ -71,6 +72,7 @@ class Gadget(Generic[R]):
         self.sliced = sliced
         self.below = below
         self.sample = sample
+        self.other_orders = other_orders
         self.description = inspect.getdoc(function) or ""
         self._outputs = outputs
         code = function.__code__
@@ -79,6 +81,10 @@ class Gadget(Generic[R]):
     @property
     def place(self) -> Place:
         return Place(self._span.file, self._span.line)
+
+    @property
+    def why_no_other(self) -> str:
+        return f": {self.other_orders}" if self.other_orders else ""
 
     @cached_property
     def signature(self) -> Signature:
@@ -126,13 +132,15 @@ class Gadget(Generic[R]):
 
     def _define(self, trace: Trace, parameters: dict[str, Any], visibility: str) -> str:
         """Traces the gadget, once for each set of parameters, and returns its function's name."""
-        key = (self, *parameters.items())
+        key = (self, trace.is_unmasked, *parameters.items())
         if key in trace.running:
             raise refusal(f"{self.name} calls itself with the same parameters, which would never end")
         if key in trace.symbols:
             return trace.symbols[key]
         if (order := trace.shares - 1) not in self.orders:
-            raise OrderError(f"{self.name} works at {orders_text(self.orders)}, not at order {order}")
+            raise OrderError(
+                f"{self.name} works at {orders_text(self.orders)}, not at order {order}{self.why_no_other}"
+            )
         symbol = trace.new_symbol(key, self.name)
         outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
@@ -141,6 +149,9 @@ class Gadget(Generic[R]):
         trace.running.remove(key)
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = outer
         return symbol
+
+    def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
+        return self.function(**arguments, **parameters)
 
     def _trace_function(self, trace: Trace, parameters: dict[str, Any], attributes: dict[str, str]) -> None:
         signature = self.signature
@@ -156,7 +167,7 @@ class Gadget(Generic[R]):
             name: wrap(node, inputs[name], plain=name in signature.plain)
             for name, node in zip(inputs, nodes, strict=True)
         }
-        returned = self.function(**arguments, **parameters, **({signature.rng: Rng()} if signature.rng else {}))
+        returned = self._run(arguments | ({signature.rng: Rng()} if signature.rng else {}), parameters)
 
         trace.require_innermost(scope)
         values = returned if isinstance(returned, tuple) else () if returned is None else (returned,)
@@ -178,6 +189,8 @@ class Gadget(Generic[R]):
         }
         if trace.is_plain or signature.plain:
             attributes["mask.plain"] = "unit"
+        if trace.is_unmasked:
+            attributes["mask.unmasked"] = "unit"
         if self.sliced is not None:
             attributes["mask.sliced"] = str(self.sliced).lower()
         trace.emit_global("func.func", attributes, self._span, scope)
@@ -193,7 +206,8 @@ class Module:
 def _describe(types: Mapping[str, object]) -> str:
     def one(name: str, type_: object) -> str:
         direction = f", mask.direction = {quoted(type_.direction)}" if isinstance(type_, ArrayOf) else ""
-        return f"{{mask.name = {quoted(name)}{direction}}}"
+        kept = ", mask.kept" if isinstance(type_, ArrayOf) and type_.kept else ""
+        return f"{{mask.name = {quoted(name)}{direction}{kept}}}"
 
     return f"[{', '.join(one(*pair) for pair in types.items())}]"
 
@@ -224,6 +238,7 @@ def gadget(
     sliced: bool | None = None,
     below: Callable[..., Mapping[str, int]] | None = None,
     sample: Callable[..., Mapping[str, Any]] | None = None,
+    other_orders: str | None = None,
 ) -> Callable[[Callable[..., R]], Gadget[R]]:
     """Declares a gadget.
 
@@ -234,6 +249,7 @@ def gadget(
     `sliced` says whether to bitslice the gadget's loops, and those that call it; by default, where that is faster.
     `below` takes parameters by name, and gives a bound that each of some inputs is assumed to be below.
     `sample` takes those and a random.Random called `chance`, and gives inputs that chance alone would miss.
+    `other_orders` says why an order outside `orders` is refused.
     """
     if not all(function is None or callable(function) for function in (below, sample)):
         raise refusal("a gadget's below and sample are functions of its parameters")
@@ -243,8 +259,8 @@ def gadget(
         raise refusal("a gadget claims PROBING, NI, SNI or PINI")
     if not isinstance(orders, range) or not orders or orders.step != 1:
         raise refusal("a gadget's orders are a range, such as range(1, 4)")
-    if not all(text is None or (isinstance(text, str) and text) for text in (flawed, assumes)):
-        raise refusal("a gadget's flawed and assumes are each a sentence")
+    if not all(text is None or (isinstance(text, str) and text) for text in (flawed, assumes, other_orders)):
+        raise refusal("a gadget's flawed, assumes and other_orders are each a sentence")
     if reduced is not None and not callable(reduced):
         raise refusal("a gadget's reduced is a function from its parameters to smaller ones")
 
@@ -263,6 +279,7 @@ def gadget(
             sliced=sliced,
             below=below,
             sample=sample,
+            other_orders=other_orders,
         )
 
     return declare

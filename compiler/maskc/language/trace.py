@@ -77,6 +77,7 @@ class Trace:
         self.running: set[Hashable] = set()
         self.rehearsing = False
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
+        self.is_unmasked = False  # whether it works on public values, with one share
         self._operations = 0
 
     @contextmanager

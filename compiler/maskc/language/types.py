@@ -123,12 +123,15 @@ class ArrayOf:
     element: Element
     length: Size
     direction: Literal["in", "out", "inout"] = "in"
+    kept: bool = False  # an inout argument that a failure leaves as it is then, instead of zeroing it
 
     def resolve(self, parameters: Mapping[str, Any]) -> ArrayOf:
         if self.direction not in ("in", "out", "inout"):
             raise unknown("direction", str(self.direction), ("in", "out", "inout"))
+        if self.kept and self.direction != "inout":
+            raise MaskcError('only an "inout" array can be kept after a failure')
         length = _evaluate(self.length, parameters, "the length of an array", 1, MAX_ELEMENTS)
-        return ArrayOf(self.element.resolve(parameters), length, self.direction)
+        return ArrayOf(self.element.resolve(parameters), length, self.direction, self.kept)
 
     def mlir(self, shares: int) -> str:
         """The bindings refuse a memref of a type that they do not know, so Trace.text() makes it from a tensor."""

@@ -73,7 +73,9 @@ def point_at(source: Source, options: Options, settings: Settings) -> Point:
     except MaskcError as error:
         return replace(point, refusal=error.message)
     if source.gadget and options.order not in source.gadget.orders:
-        return replace(point, refusal=f"it works at {orders_text(source.gadget.orders)} only")
+        return replace(
+            point, refusal=f"it works at {orders_text(source.gadget.orders)} only{source.gadget.why_no_other}"
+        )
     return point
 
 

@@ -66,8 +66,8 @@ class Sweep:
         return {f"report.{suffix}": text.encode() for suffix, text in texts.items()}
 
     def _csv(self) -> str:
-        fields = ["source", "parameters", "order", "backend", "harden", "status", "result", "verdict", *wording.FIGURES]
-        fields += ["rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
+        fields = ["source", "parameters", "order", "backend", "harden", "status", "result", "property", "verdict"]
+        fields += [*wording.FIGURES, "rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
         fields += ["t_test", "traces", "max_t", "reason"]
         text = io.StringIO()
         writer = csv.DictWriter(text, fields, extrasaction="ignore")

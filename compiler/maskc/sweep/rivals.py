@@ -77,6 +77,7 @@ class Rivals:
             "order": best.order,
             "name": self.label(best),
             "status": best.status,
+            "property": best.property_name,
             "cycles": cycles(best),
             "second": {"name": self.label(others[0]), "cycles": cycles(others[0])} if others else None,
             "overtaken": dict(zip(("rng_cycles", "name"), min(prices), strict=True)) if prices else None,

@@ -92,6 +92,12 @@ class Row:
         return "wrong" if self.results["run"].get("is_wrong") else "not run"
 
     @property
+    def property_name(self) -> str | None:
+        """What the verdict is about."""
+        name = self.data("verify").get("property")
+        return name and (name if name == "probing" else name.upper())
+
+    @property
     def verdict(self) -> str | None:
         verify = self.data("verify")
         is_partial = verify.get("verdict") in ("proved", "reduced", "cited") and not verify["binary"]
@@ -102,12 +108,13 @@ class Row:
         return {
             "source": self.source,
             "order": self.order,
-            "parameters": json.loads(json.dumps(options.parameters, default=str)),
+            "parameters": json.loads(json.dumps(options.parameters, default=str), parse_constant=str),
             "backend": options.backend,
             "harden": self.harden,
             "status": self.status,
             "reason": self.reason,
             "result": self.result,
+            "property": self.data("verify").get("property"),
             "verdict": self.verdict,
             **self.figures,
             **{stage: self.data(stage) or None for stage in ("run", "verify", "leak")},

@@ -50,7 +50,7 @@ def run(points: Sequence[Point], means: Means, progress: Callable[[int, int], No
             for number, fresh in finished:
                 if means.use_cache:
                     remember(tasks[number], fresh)
-                results[number] |= fresh
+                results[number] = fresh if "error" in fresh.get("build", {}) else results[number] | fresh
                 progress(done := done + 1, len(points))
     return [Row.of(point, results[number], cached=number in cached) for number, point in enumerate(points)]
 

@@ -14,7 +14,6 @@ from maskc.driver.build import built
 from maskc.driver.check import check
 from maskc.driver.models import model_for
 from maskc.driver.program import Program
-from maskc.driver.user_code import own_imports
 from maskc.errors import MaskcError
 from maskc.manifest import Manifest
 from maskc.proof.cache import cache_folder
@@ -26,23 +25,23 @@ from maskc.sweep.task import Result, Results, Task, failure
 def examine(task: Task) -> Results:
     """A stage that fails does not stop the others, unless it is the build."""
     results: Results = {}
-    with own_imports() as imported:
-        try:
-            task.installation.require_here()
-            with built(task.point.options) as (folder, manifest):
-                if task.source_digest not in (None, manifest.source_digest):
-                    raise MaskcError("the source gives other code each time that it runs, or on this worker")
-                for stage in task.stages:
-                    try:
-                        results[stage] = {"lasting": True, **_STAGES[stage](task, folder, manifest)}
-                    except MaskcError as error:
-                        results[stage] = failure(error)
-        except MaskcError as error:
-            results["build"] = failure(error)
-    if "run" in results and not imported <= set(map(Path, task.files)):
-        # The reference function imported a file that the key does not cover.
-        results["run"]["lasting"] = False
+    try:
+        task.installation.require_here()
+        with built(task.point.options) as (folder, manifest):
+            _require_same(task.source_digest or manifest.source_digest, manifest)
+            for stage in task.stages:
+                try:
+                    results[stage] = {"lasting": True, **_STAGES[stage](task, folder, manifest)}
+                except MaskcError as error:
+                    results[stage] = failure(error)
+    except MaskcError as error:
+        results["build"] = failure(error)
     return results
+
+
+def _require_same(digest: str, manifest: Manifest) -> None:
+    if digest != manifest.source_digest:
+        raise MaskcError("the source gives other code each time that it runs, or on this worker")
 
 
 def _build(_task: Task, folder: Path, manifest: Manifest) -> Result:
@@ -54,8 +53,10 @@ def _run(_task: Task, folder: Path, manifest: Manifest) -> Result:
 
 
 def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
+    program = Program.of(task.point.options)
+    _require_same(program.digest, manifest)
     verdict = verify(
-        Program.of(task.point.options),
+        program,
         None if manifest.backend == "c" else lambda: nullcontext((folder, manifest)),
         task.point.settings.question(),
         cache_folder() if task.use_cache else None,

@@ -8,18 +8,21 @@ from contextlib import suppress
 from maskc.driver.files import write_together
 from maskc.errors import MaskcError
 from maskc.proof.cache import cache_home
+from maskc.sweep.reads import digest_of
 from maskc.sweep.task import Results, Task
 
 
 def recall(task: Task) -> Results:
-    """An entry that cannot be read is missing."""
+    """An entry that cannot be read is missing, and so is one whose other files have changed."""
     results: Results = {}
     for stage in task.stages:
         for with_limits in (False, True):
             with suppress(OSError, RuntimeError, ValueError, KeyError, TypeError):
                 key = task.key(stage, with_limits=with_limits)
                 entry = json.loads((cache_home() / "points" / key).read_bytes())
-                if entry["key"] == key:
+                if entry["key"] == key and all(
+                    digest_of(name) == was for name, was in entry["result"]["reads"].items()
+                ):
                     results[stage] = entry["result"]
                     break
     return results

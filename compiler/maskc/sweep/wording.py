@@ -37,7 +37,14 @@ def price_text(rng_cycles: int) -> str:
 def number_text(value: float | None, figure: str = "") -> str:
     if value is None:
         return "-"
-    return f"{value:,.1f}%" if figure == "overhead" else f"{value:,.0f}"
+    if figure == "overhead":
+        return f"{value:,.1f}%"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def quoted_text(cell: Mapping[str, Any]) -> str:
+    """Never rounded."""
+    return "-" if cell["quoted"] is None else f"{cell['quoted']:,}{'%' if cell['figure'] == 'overhead' else ''}"
 
 
 def ours_text(cell: Mapping[str, Any]) -> str:

@@ -18,6 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from maskc.errors import MaskcError
+from maskc.sweep.reads import Reads
 from maskc.sweep.stages import examine
 from maskc.sweep.task import Results, Task, failure
 
@@ -73,8 +74,12 @@ def _main(scratch: Path) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     tempfile.tempdir = str(scratch)
     root = scratch.resolve() / "files"
-    results = json.dumps(examine(task if _is_here(task) else task.below(root)))
-    (scratch / _RESULTS).write_text(results.replace(json.dumps(str(root))[1:-1], ""), encoding="ascii")
+    task = task if _is_here(task) else task.below(root)
+    reads = Reads(task.files)
+    results = {stage: result | {"reads": reads.others} for stage, result in examine(task).items()}
+    if reads.changed:
+        results = {"build": failure(MaskcError(f"{reads.changed} changed while this point ran; sweep again"))}
+    (scratch / _RESULTS).write_text(json.dumps(results).replace(json.dumps(str(root))[1:-1], ""), encoding="ascii")
 
 
 if __name__ == "__main__":

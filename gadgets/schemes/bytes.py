@@ -1,0 +1,79 @@
+"""Byte strings, public or secret: copies, and the little-endian packing that both standards use."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from math import gcd
+from operator import xor
+from typing import Any
+
+from maskc import Array, Bool, Int, Public, Secret, array, declassify, loop
+from maskc.gadgets.ntt import N
+
+Position = Int | int
+
+
+def secret_bytes(length: int) -> Array[Secret]:
+    return array(Bool(8), length, Secret)
+
+
+def public_bytes(length: int) -> Array[Int]:
+    return array(Public(8), length)
+
+
+def part_of(data: Array[Secret], start: int, length: int) -> Array[Secret]:
+    """A copy of whole words."""
+    part = secret_bytes(length)
+    copy(part, 0, data, start, length)
+    return part
+
+
+def copy(target: Array[Any], at: Position, source: Array[Any], start: Position, length: int) -> None:
+    """Of any elements. Secret bytes are copied in whole words, from and to constant places."""
+    if target.type.element == source.type.element == Bool(8) and isinstance(at, int) and isinstance(start, int):
+        for i in loop(length // 4):
+            target.packed(32)[at // 4 + i] = source.packed(32)[start // 4 + i]
+        return
+    for i in loop(length):
+        target[at + i] = source[start + i]
+
+
+def publish(target: Array[Int], source: Array[Secret], start: int, length: int) -> None:
+    """Declassifies whole words of `source`, to the start of `target`."""
+    for i in loop(length // 4):
+        word = declassify(source.packed(32)[start // 4 + i])
+        for byte in range(4):
+            target[4 * i + byte] = word >> 8 * byte
+
+
+def unpacked(data: Array[Any], start: Position, bits: int) -> Iterator[tuple[Int, Any]]:
+    """A loop over the N numbers of so many bits from a byte on. Secret ones have 32 bits."""
+    numbers, length = _group(bits)
+    for group in loop(N // numbers):
+        parts = [_wide(data[start + group * length + i]) for i in range(length)]
+        for i in range(numbers):
+            yield group * numbers + i, _field(parts, 8, i * bits, bits) & (1 << bits) - 1
+
+
+def pack(data: Array[Any], start: Position, bits: int, number: Callable[[Int], Any]) -> None:
+    """Writes N numbers, which must be below 2^bits, from a byte on."""
+    numbers, length = _group(bits)
+    for group in loop(N // numbers):
+        parts = [_wide(number(group * numbers + i)) for i in range(numbers)]
+        for i in range(length):
+            byte = _field(parts, bits, 8 * i, 8)
+            data[start + group * length + i] = byte.resize(8) if isinstance(byte, Secret) else byte
+
+
+def _group(bits: int) -> tuple[int, int]:
+    """The fewest numbers that fill whole bytes, and those bytes."""
+    return 8 // gcd(bits, 8), bits // gcd(bits, 8)
+
+
+def _wide(value: Secret | Int) -> Any:
+    return value.resize(32) if isinstance(value, Secret) else value
+
+
+def _field(parts: list[Any], width: int, start: int, bits: int) -> Any:
+    """Its low `bits` bits are those of the joined parts from `start` on."""
+    places = ((parts[i], i * width - start) for i in range(start // width, (start + bits - 1) // width + 1))
+    return reduce(xor, (part << place if place >= 0 else part >> -place for part, place in places))

@@ -1,0 +1,18 @@
+//===- Locals.h - Where a function's arrays lie in its frame --------------===//
+
+#pragma once
+
+#include "dialect/Mask/Mask.h"
+
+namespace maskc::m4 {
+
+/// Arrays that are never in use together share their memory. Each is zeroed before its first use,
+/// so the shares of one never meet those of the next.
+struct Locals {
+  explicit Locals(func::FuncOp function);
+
+  DenseMap<Value, uint32_t> offsets;
+  uint32_t bytes = 0;
+};
+
+} // namespace maskc::m4
