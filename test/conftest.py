@@ -6,6 +6,11 @@ import pytest
 from maskc.cli.main import main
 
 
+def pytest_addoption(parser):
+    parser.addoption("--vectors", metavar="FOLDER", help="NIST's cases, as ml-kem-keygen.json and its like")
+    parser.addoption("--long", action="store_true", help="run the schemes' long campaigns at their full size")
+
+
 @dataclass
 class Outcome:
     status: int

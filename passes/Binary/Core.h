@@ -48,8 +48,8 @@ public:
   const Instruction *fetch();
   /// A choice that must be made before the address is known.
   std::optional<Choice> choiceOfAddress(const Instruction &access) const;
-  /// Whether each word that `access` may reach is public, like what it stores, or may `holdSecrets`.
-  /// It then loses nothing to run it once for all its addresses.
+  /// Whether each word that `access` may reach is public, like what it stores, or may
+  /// `holdSecrets`. It then loses nothing to run it once for all its addresses.
   bool reachesOnlyAlike(const Instruction &access, bool holdSecrets);
   /// Whether `branch` is taken, if that is known before the code runs.
   std::optional<bool> decide(const Instruction &branch);

@@ -25,12 +25,16 @@ std::optional<SmallVector<uint32_t>> Core::wordsAt(const Word &address, unsigned
 }
 
 bool Core::reachesOnlyAlike(const Instruction &access, bool holdSecrets) {
-  auto isAlike = [&](const Word &word) { return word.isPublic() || (holdSecrets && !word.isUnsettled()); };
-  if (!access.registerList.empty() || (access.data && !isAlike(read(*access.data))) || !read(*access.base).isPublic())
+  auto isAlike = [&](const Word &word) {
+    return word.isPublic() || (holdSecrets && !word.isUnsettled());
+  };
+  if (!access.registerList.empty() || (access.data && !isAlike(read(*access.data))) ||
+      !read(*access.base).isPublic())
     return false;
   std::optional<SmallVector<uint32_t>> words = wordsAt(addressOf(access), access.width);
   return words && llvm::all_of(*words, [&](uint32_t word) {
-           return llvm::all_of(memory.contents(tracker, word, 4), [&](const Held &held) { return isAlike(held.word); });
+           return llvm::all_of(memory.contents(tracker, word, 4),
+                               [&](const Held &held) { return isAlike(held.word); });
          });
 }
 

@@ -30,7 +30,8 @@ SmallVector<Local> localsOf(func::FuncOp function) {
     Value array = op->getResult(0);
     Local &local = locals.emplace_back(array, mask::sizeBytes(cast<MemRefType>(array.getType())));
     if (mask::Lifetime lifetime = mask::lifetimeOf(array); lifetime.startsWiped)
-      std::tie(local.from, local.to) = std::pair(steps[lifetime.first].first, steps[lifetime.last].second);
+      std::tie(local.from, local.to) =
+          std::pair(steps[lifetime.first].first, steps[lifetime.last].second);
   });
   return locals;
 }
@@ -40,7 +41,8 @@ SmallVector<Local> localsOf(func::FuncOp function) {
 Locals::Locals(func::FuncOp function) {
   SmallVector<Local> locals = localsOf(function);
   // The small ones first, so that most are within an offset's reach of sp.
-  llvm::stable_sort(locals, [](const Local &lhs, const Local &rhs) { return lhs.bytes < rhs.bytes; });
+  llvm::stable_sort(locals,
+                    [](const Local &lhs, const Local &rhs) { return lhs.bytes < rhs.bytes; });
   std::multimap<uint64_t, const Local *> placed;
   for (Local &local : locals) {
     for (auto [offset, other] : placed)

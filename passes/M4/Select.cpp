@@ -29,8 +29,8 @@ void eraseDeadCode(Block &block) {
   }
 }
 
-/// `mask.fail` calls a function that returns its argument, since a call takes every share out of the
-/// registers, and knows how to pass a status on.
+/// `mask.fail` calls a function that returns its argument, since a call takes every share out of
+/// the registers, and knows how to pass a status on.
 std::string nameOfFailure(mask::FailOp fail) {
   func::FuncOp entry = mask::entryOf(fail->getParentOfType<ModuleOp>());
   return ((entry ? entry.getName() : "maskc") + "_fail").str();
@@ -48,7 +48,8 @@ class Selector : OpBuilder::Listener {
 public:
   Selector(func::FuncOp source, Block &destination, bool marksDomains)
       : source(source), b(source.getLoc(), source.getContext()), arithmetic(b),
-        addresses(source, b, values), isUnmasked(mask::isUnmasked(source)), marksDomains(marksDomains && !isUnmasked) {
+        addresses(source, b, values), isUnmasked(mask::isUnmasked(source)),
+        marksDomains(marksDomains && !isUnmasked) {
     b.setInsertionPointToEnd(&destination);
     b.setListener(this);
   }
@@ -419,7 +420,8 @@ private:
           return Values{};
         })
         .Case([&](mask::FailOp fail) {
-          CallOp::create(b, Type(), nameOfFailure(fail), b.constant(fail.getStatus()), /*checked=*/true);
+          CallOp::create(b, Type(), nameOfFailure(fail), b.constant(fail.getStatus()),
+                         /*checked=*/true);
           return Values{};
         })
         .Case([&](mask::TryOp attempt) { return call(attempt.getCallee(), false, b.reg()); })

@@ -1,7 +1,8 @@
 //===- GuardMemory.cpp - No stale shares, and no output after a failure ---===//
 // Requires: gadgets are expanded, so that every draw of randomness shows.
 // Ensures:  local arrays, and outputs that are read, start as zero; the entry returns a status, and
-//           zeroes everything that it may have written unless that status is 0, but for what is kept.
+//           zeroes everything that it may have written unless that status is 0, but for what is
+//           kept.
 
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
@@ -30,7 +31,8 @@ Value tryBody(WordBuilder &b, func::FuncOp entry) {
   Value failed = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, status, b.constant(0));
   b.setInsertionPointToStart(scf::IfOp::create(b, failed, /*withElseRegion=*/false).thenBlock());
   for (BlockArgument array : entry.getArguments())
-    if (directionOf(entry, array.getArgNumber()) != "in" && !entry.getArgAttr(array.getArgNumber(), kKeptAttr))
+    if (directionOf(entry, array.getArgNumber()) != "in" &&
+        !entry.getArgAttr(array.getArgNumber(), kKeptAttr))
       wipe(b, array);
   return status;
 }

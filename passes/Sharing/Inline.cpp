@@ -65,7 +65,8 @@ struct Inline : impl::InlineBase<Inline> {
   }
 
   bool isInlined(func::FuncOp callee) {
-    return (calls.lookup(callee) == 1 && !calledFromMasked.contains(callee)) || passesValuesInRegisters(callee);
+    return (calls.lookup(callee) == 1 && !calledFromMasked.contains(callee)) ||
+           passesValuesInRegisters(callee);
   }
 
   void inlineInto(func::FuncOp caller) {

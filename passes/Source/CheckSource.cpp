@@ -237,8 +237,8 @@ LogicalResult checkOperation(Operation *op) {
       .Case([](LeafOp leaf) {
         return leaf.emitOpError("is not supported in a source; write a function with a mask.claim");
       })
-      .Case<func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp,
-            arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
+      .Case<func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp, arith::ConstantOp,
+            arith::CmpIOp>([](auto) { return success(); })
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
             (isa_and_present<MaskDialect>(other->getDialect()) &&

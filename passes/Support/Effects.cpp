@@ -27,7 +27,8 @@ Claim mask::claimOfEntry(ModuleOp module) {
 
 bool mask::leavesCompose(ModuleOp module) {
   WalkResult weaker = module.walk<WalkOrder::PreOrder>([](LeafOp leaf) {
-    bool composes = isUnmasked(leaf) || leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI;
+    bool composes =
+        isUnmasked(leaf) || leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI;
     return composes ? WalkResult::skip() : WalkResult::interrupt();
   });
   return !weaker.wasInterrupted();

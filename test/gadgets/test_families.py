@@ -18,9 +18,9 @@ ROOT = Path(__file__).parents[2]
 SOUND = [name for name, gadget in LIBRARY.items() if not gadget.flawed]
 
 
-@pytest.mark.parametrize("name", SOUND)
+@pytest.mark.parametrize("name", [name for name in SOUND if not name.startswith("ml_")])
 def test_every_sound_gadget_is_verified_and_divides_nothing(maskc, tmp_path, name):
-    """At order 2 where it can be; `./dev audit` goes through all of the orders 1 to 3."""
+    """At order 2 where it can be; `./dev audit` goes through all of the orders 1 to 3. test/schemes has the rest."""
     order = min(2, LIBRARY[name].orders[-1])
     outcome = maskc("verify", Built(tmp_path / "build", name, order=order).folder)
     assert outcome.status == 0, outcome.out

@@ -126,7 +126,8 @@ def test_bad_usage_is_one_error(maskc, words, message):
 
 
 @pytest.mark.parametrize(
-    ("paper", "numbers"), [("one-hot", "2234"), ("binomial", "35"), ("table-a2b", "345"), ("ntt", "1122")]
+    ("paper", "numbers"),
+    [("one-hot", "2234"), ("binomial", "35"), ("table-a2b", "345"), ("ntt", "1122"), ("ntt-schemes", "3455")],
 )
 def test_each_paper_has_its_tables_and_every_cell_applies(paper, numbers):
     planned = plan([str(PAPERS / f"{paper}.toml")], Axes())

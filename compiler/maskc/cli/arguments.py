@@ -26,6 +26,11 @@ class _Parser(argparse.ArgumentParser):
 
 def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
     parser.add_argument("source", metavar="SOURCE", help=_SOURCES + ", or a build folder" * folder)
+    _add_point_options(parser)
+    _add_entry_options(parser)
+
+
+def _add_point_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--order", type=int, metavar="D", help="mask with D + 1 shares (default 1)")
     parser.add_argument(
         "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
@@ -37,6 +42,9 @@ def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
 def _add_target_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
     parser.add_argument("--board", metavar="NAME", help="what firmware.elf is linked for (default stm32f4-discovery)")
+
+
+def _add_entry_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
     parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
     parser.add_argument(
@@ -100,6 +108,7 @@ def _add_sweep_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--harden", action="append", metavar="MODELS", help="such as none,m4,strict (default m4; none for C)")
     _add_target_options(parser)
+    _add_entry_options(parser)
     _add_verify_options(parser)
     add("--leak", action="store_true", default=None, help="also t-test each point")
     add("--traces", type=integer, metavar="N", help="t-test each point, with so many simulated traces")
@@ -125,6 +134,10 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(build, folder=False)
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     build.add_argument("--explain", action="store_true", help="say what was converted, refreshed and sliced, and why")
+    kem = command("kem", "write ML-KEM as a library with crypto_kem_keypair, _enc and _dec")
+    _add_point_options(kem)
+    kem.add_argument("--prefix", dest="entry", metavar="NAME", help="of the functions' names (default crypto_kem)")
+    kem.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="where it goes")
     _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
     bench = command("bench", "count simulated cycles, random words, stack and code size")
     _add_build_options(bench, folder=True)
@@ -151,7 +164,7 @@ def parser() -> argparse.ArgumentParser:
 
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only what the user typed, so that a project file can supply the rest."""
-    options = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
+    options = {name: value for name in _OPTIONS if (value := getattr(arguments, name, None)) is not None}
     return options | ({"parameters": dict(parameter_settings(arguments))} if arguments.parameter else {})
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from maskc.cli.arguments import parser
 from maskc.cli.bench import bench_command
 from maskc.cli.commands import build_command, run_command
+from maskc.cli.kem import kem_command
 from maskc.cli.leak import leak_command
 from maskc.cli.listing import list_gadgets
 from maskc.cli.proofs import export_command, verify_command
@@ -29,6 +30,7 @@ def _sweep_command(arguments: Namespace) -> Report:
 _COMMANDS = {
     "list": list_gadgets,
     "build": build_command,
+    "kem": kem_command,
     "run": run_command,
     "bench": bench_command,
     "relink": relink_command,

@@ -37,11 +37,12 @@ def built(options: Options) -> Iterator[tuple[Path, Manifest]]:
 def build(options: Options, folder: Path) -> Manifest:
     """Nothing reaches `folder` until all of it has been built."""
     with built(options) as (scratch, manifest):
-        _publish(scratch, manifest.files, folder)
+        publish(scratch, manifest.files, folder)
     return manifest
 
 
-def _publish(scratch: Path, names: list[str], folder: Path) -> None:
+def publish(scratch: Path, names: list[str], folder: Path) -> None:
+    """Replaces the build that `folder` has, if any."""
     try:
         outdated = Manifest.read(folder).files
     except MaskcError:

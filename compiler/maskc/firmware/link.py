@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,6 +40,16 @@ def build_library(folder: Path, manifest: Manifest, into: Path | None = None) ->
         GCC.run([*_TARGET_FLAGS, *flags, *includes, f"-fdebug-prefix-map={scratch}=.", "-c", source], scratch)
         AR.run(["rcsD", _LIBRARY, f"{entry}.o"], scratch)
         _copy(scratch / _LIBRARY, (into or folder) / manifest.library)
+
+
+def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
+    """One library with their objects, and that of a C file."""
+    with _scratch_folder() as scratch:
+        GCC.run([*_TARGET_FLAGS, *_C_FLAGS, "-c", source.absolute()], scratch)
+        for library in libraries:
+            AR.run(["x", library.absolute()], scratch)
+        AR.run(["rcsD", _LIBRARY, *sorted(path.name for path in scratch.glob("*.o"))], scratch)
+        return (scratch / _LIBRARY).read_bytes()
 
 
 def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) -> None:

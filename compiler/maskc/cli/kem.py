@@ -1,0 +1,25 @@
+"""`maskc kem`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from maskc.cli.arguments import given_options
+from maskc.cli.report import Report
+from maskc.driver.options import Options
+
+
+def kem_command(arguments: Namespace) -> Report:
+    # Its templates are slow to load.
+    from maskc.kem.bundle import build_bundle
+
+    options = Options(source="ml_kem_decaps", **given_options(arguments))
+    bundle = build_bundle(options, arguments.output)
+    decaps = bundle.parts["decaps"]
+    text = (
+        f"built {decaps.parameters['scheme'].upper()} at order {decaps.order} in {arguments.output}: "
+        f"{', '.join(bundle.files)}, and the build folders {', '.join(bundle.parts)}"
+    )
+    data = {key: value for key, value in decaps.identity.items() if key != "entry"}
+    data |= {"folder": str(arguments.output), "files": bundle.files, "secret_key_bytes": bundle.secret_key_bytes}
+    return Report(text, data | {"parts": {name: manifest.to_json() for name, manifest in bundle.parts.items()}})

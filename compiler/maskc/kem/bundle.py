@@ -1,0 +1,71 @@
+"""One library with key generation, encapsulation, decapsulation and the import of a key."""
+
+from __future__ import annotations
+
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from maskc.driver.build import built, publish
+from maskc.driver.files import write_together
+from maskc.driver.names import check_entry
+from maskc.driver.options import Options
+from maskc.driver.sources import find_source
+from maskc.firmware.link import join_libraries
+from maskc.gadgets.schemes.kem_parameters import SETS
+from maskc.gadgets.schemes.sampling import LIMIT_REACHED
+from maskc.language.parameters import complete
+from maskc.manifest import Manifest
+
+KEY_FORMAT = 1
+DEFAULT_PREFIX = "crypto_kem"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    parts: dict[str, Manifest]  # by their folders
+    files: list[str]
+    secret_key_bytes: int
+
+
+def build_bundle(options: Options, folder: Path) -> Bundle:
+    """Each gadget gets a build folder of its own, to verify and measure. Nothing is written until all is built."""
+    prefix = check_entry(DEFAULT_PREFIX if options.entry is None else options.entry)
+    parameters = complete(find_source("ml_kem_decaps").parameters, options.parameters)
+    p, shares = SETS[parameters["scheme"]], options.order + 1
+    wanted = {
+        **{name: replace(options, source=f"ml_kem_{name}") for name in ("keygen", "encaps", "decaps")},
+        "import": replace(options, source="ml_kem_import", parameters={"scheme": parameters["scheme"]}),
+        "unmask": replace(options, source="ml_kem_unmask", parameters={}),
+        "hash": replace(options, source="sha3", order=0, parameters={"in_bytes": p.ek_bytes}),
+    }
+    key_bytes = 8 + shares * (512 * p.k + 32) + p.ek_bytes + 32
+    with ExitStack() as stack:
+        parts = {
+            name: stack.enter_context(built(replace(own, entry=f"{prefix}_{name}_gadget")))
+            for name, own in wanted.items()
+        }
+        manifests = {name: manifest for name, (_, manifest) in parts.items()}
+        values = {"prefix": prefix, "p": p, "shares": shares, "parameters": parameters, "parts": manifests}
+        values |= {"key_format": KEY_FORMAT, "key_bytes": key_bytes, "limit_reached": LIMIT_REACHED}
+        texts = {name: _rendered(name, values) for name in ("api.h", "kem.c")}
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="maskc-")))
+        write_together(scratch, texts, "the build")
+        for name, (own, manifest) in parts.items():
+            publish(own, manifest.files, scratch / name)
+        libraries = [scratch / name / manifest.library for name, manifest in manifests.items()]
+        texts[f"lib{prefix}.a"] = join_libraries(scratch / "kem.c", libraries)
+        for name, (own, manifest) in parts.items():
+            publish(own, manifest.files, folder / name)
+        write_together(folder, texts, "the build")
+    return Bundle(manifests, list(texts), key_bytes)
+
+
+def _rendered(name: str, values: dict[str, object]) -> bytes:
+    template = (files("maskc.kem") / f"{name}.jinja").read_text("utf-8")
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True, trim_blocks=True)
+    return environment.from_string(template).render(values).encode()
