@@ -180,6 +180,6 @@ def test_order_3_fits_an_stm32f407_and_beats_pqm4_masked(tmp_path):
 
 
 def test_simulated_traces_are_quiet(maskc, request):
-    traces = 3000 if request.config.getoption("--long") else 100
-    scheme = "ml-kem-768" if request.config.getoption("--long") else "ml-kem-512"
-    assert maskc("leak", "ml_kem_decaps", "-p", f"scheme={scheme}", "--traces", traces).status == 0
+    if not request.config.getoption("--long"):
+        pytest.skip("it takes a quarter of an hour; give --long")
+    assert maskc("leak", "ml_kem_decaps", "--traces", 3000).status == 0

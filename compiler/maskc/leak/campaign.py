@@ -18,7 +18,7 @@ from maskc.leak.simulator import Chunk, Simulator, Site
 from maskc.leak.statistics import Statistics, threshold
 
 _PILOT_TRACES = 2048
-_CONTROL_TRACES = 2000
+_CONTROL_TRACES, _CONTROL_INSTRUCTIONS = 2000, 100_000_000
 _DEFAULT_INSTRUCTIONS = 1_000_000_000  # what a campaign of the default size runs at most
 _NOISY_SCALE = 16  # units for one bit of distance, so that rounding does not swallow weak noise
 
@@ -129,8 +129,14 @@ def run_control(result: Result) -> Result | None:
     if not settings.masks or result.leaks:
         return None
     # With the same noise, which could otherwise drown everything unnoticed.
-    traces = result.traces if settings.noise else min(result.traces, _CONTROL_TRACES)
-    return run_campaign(result.simulator, replace(settings, masks=False, test_order=1, traces=traces))
+    most = result.traces if settings.noise else min(result.traces, _CONTROL_TRACES)
+    # A long program has so much to leak that a few traces show it.
+    few = max(MIN_TRACES, _CONTROL_INSTRUCTIONS // result.simulator.instructions)
+    for traces in sorted({min(few, most), most}):
+        control = run_campaign(result.simulator, replace(settings, masks=False, test_order=1, traces=traces))
+        if control.leaks:
+            break
+    return control
 
 
 def leaking_samples(folder: Path, model_path: Path, traces: int, seed: int = 0, repeat: bool = False) -> list[Sample]:

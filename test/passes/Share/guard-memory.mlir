@@ -6,7 +6,8 @@
 // CHECK-SAME: -> i32
 // CHECK-NEXT: mask.wipe %arg0
 // CHECK:      %[[LOCAL:.+]] = memref.alloca
-// CHECK-NEXT: mask.wipe %[[LOCAL]]
+// CHECK:      mask.wipe %[[LOCAL]]
+// CHECK-NEXT: memref.load %[[LOCAL]]
 // CHECK:      return %c0_i32
 func.func @what_could_be_read_stale_starts_as_zero(
     %read: !array {mask.direction = "out"}, %written: !array {mask.direction = "out"},
@@ -14,6 +15,7 @@ func.func @what_could_be_read_stale_starts_as_zero(
   %local = memref.alloca() : !array
   %x = memref.load %read[%i] : !array
   %y = memref.load %state[%i] : !array
+  %z = memref.load %local[%i] : !array
   memref.store %x, %written[%i] : !array
   return
 }

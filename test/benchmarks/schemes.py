@@ -1,0 +1,45 @@
+"""Prints the tables of docs/performance.md on ML-KEM and ML-DSA."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+PEERS = [681_000, 2_832_000, 14_860_000, 21_870_000]
+
+
+def maskc(*arguments):
+    """Its JSON, its seconds, and the MiB of its largest process."""
+    started = time.perf_counter()
+    process = subprocess.Popen(["maskc", *map(str, arguments), "--json"], stdout=subprocess.PIPE)
+    output = process.stdout.read()
+    *_, usage = os.wait4(process.pid, 0)
+    return json.loads(output), time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def cost(name, order):
+    return maskc("bench", name, "--order", order)[0]
+
+
+print("\n| Order | Key generation | Encapsulation | Decapsulation | Its random words | Its stack (B) | Its code (B) |")
+print("|--:|--:|--:|--:|--:|--:|--:|")
+for order, peer in enumerate(PEERS):
+    keygen, encaps, decaps = (cost(f"ml_kem_{name}", order) for name in ("keygen", "encaps", "decaps"))
+    cells = [f"{keygen['cycles']:,}", f"{encaps['cycles']:,}", f"{decaps['cycles']:,} ({peer:,})"]
+    cells += [f"{decaps[name]:,}" for name in ("random_words", "stack_bytes", "code_bytes")]
+    print(f"| {order} | {' | '.join(cells)} |")
+for name in ("ml_dsa_keygen", "ml_dsa_sign"):
+    figures = cost(name, 0)
+    print(f"\n{name}: {figures['cycles']:,} cycles, {figures['stack_bytes']:,} bytes of stack")
+
+print("\n| Order | Build (s) | Build (MiB) | Verify (s) | Verify (MiB) | Verdict | Cycles | Stack (B) | Code (B) |")
+print("|--:|--:|--:|--:|--:|---|--:|--:|--:|")
+for order in map(int, sys.argv[1:] or (3, 7)):
+    with tempfile.TemporaryDirectory() as folder:
+        _, *building = maskc("build", "ml_kem_decaps", "--order", order, "-o", folder)
+        verdict, *verifying = maskc("verify", folder, "--no-cache", "--time-limit", 300)
+        figures = maskc("bench", folder)[0]
+    cells = [f"{figure:,.0f}" for figure in (*building, *verifying)] + [verdict["verdict"]]
+    print(f"| {order} | {' | '.join(cells + [f'{figures[n]:,}' for n in ('cycles', 'stack_bytes', 'code_bytes')])} |")
