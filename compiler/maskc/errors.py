@@ -61,6 +61,12 @@ class WrongResultError(CheckFailedError):
     """The code ran to its end, and gave another result than it should."""
 
 
+def failed_call(entry: str, status: int) -> WrongResultError:
+    error = WrongResultError(f"'{entry}' returned {status} with a working random source")
+    error.notes.append((None, "if that is the status of a require(), declare the inputs that pass it with `below`"))
+    return error
+
+
 def unknown(what: str, name: str, known: Iterable[str], place: Place | None = None) -> MaskcError:
     """The error for a misspelt name, with the nearest one or the whole choice."""
     choices = sorted(known)

@@ -8,7 +8,9 @@ OUT ?= ../../out/key-exchange-$(SCHEME)-$(ORDER)
 BOARD := $(RUNTIME)/boards/qemu-mps2-an386
 CFLAGS := -mcpu=cortex-m4 -mthumb -O2 -ffreestanding -Wall -Wextra \
 	-I$(OUT) -I$(RUNTIME)/include -I$(RUNTIME)/harness -I$(RUNTIME)/cortex-m
-LDFLAGS := -nostdlib -T$(BOARD)/board.ld -L$(RUNTIME)/cortex-m -Wl,--gc-sections,--defsym=maskc_stack_bytes=65536
+# The library's bound, and room for main and the random source. Too little RAM is then a link error.
+STACK = $(shell sed -n 's/.*CRYPTO_STACK_BYTES //p' $(OUT)/api.h)+512
+LDFLAGS = -nostdlib -T$(BOARD)/board.ld -L$(RUNTIME)/cortex-m -Wl,--gc-sections,--defsym=maskc_stack_bytes=$(STACK)
 
 .PHONY: run
 run: $(OUT)/firmware.elf

@@ -377,7 +377,7 @@ private:
           bindAll(calleeOf(call).getArguments(), call.getOperands());
           return runBlock(calleeOf(call).front());
         })
-        // A call that ends early shows only less.
+        // A call that ends early shows only less. What it keeps is no output: see WrapEntry.cpp.
         .Case([&](FailOp) { return success(); })
         .Case([&](ViewOp) { return stop(op, "is unmasked, so its values are not followed"); })
         .Case([&](WipeOp) {

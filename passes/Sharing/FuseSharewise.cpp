@@ -20,6 +20,10 @@ using namespace mask;
 
 /// Sharewise code cannot affect these, so they may run before it, or once for each share.
 bool isPublicAndHarmless(Operation *op) {
+  // There, sharewise code writes public arrays through their views.
+  if (auto load = dyn_cast<memref::LoadOp>(op);
+      load && isUnmasked(op) && !load.getMemRef().getDefiningOp<memref::GetGlobalOp>())
+    return false;
   return !op->getNumRegions() && op->getNumResults() &&
          llvm::none_of(op->getOperandTypes(), isSecret) &&
          llvm::none_of(op->getResultTypes(), isSecret) && (isPure(op) || isa<memref::LoadOp>(op));

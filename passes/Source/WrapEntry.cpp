@@ -214,6 +214,31 @@ SmallVector<Attribute> promisesIn(ModuleOp module) {
   return SmallVector<Attribute>(promises.getArrayRef());
 }
 
+SmallVector<Attribute> assumptionsOf(ModuleOp module, ArrayRef<Argument> arguments) {
+  SmallVector<Attribute> assumptions = promisesIn(module);
+  auto kept = llvm::make_filter_range(arguments, std::mem_fn(&Argument::isKept));
+  if (!kept.empty())
+    assumptions.push_back(StringAttr::get(
+        module.getContext(),
+        "what a failure leaves in " +
+            llvm::join(llvm::map_range(kept, std::mem_fn(&Argument::name)), " and ") +
+            " counts as probed inside the gadget, not as an output"));
+  return assumptions;
+}
+
+/// For order 0, where no proof lists them.
+SmallVector<Attribute> declassificationsIn(ModuleOp module) {
+  Builder b(module);
+  llvm::SetVector<Attribute> places;
+  module.walk([&](DeclassifyOp op) {
+    if (auto place = op.getLoc()->findInstanceOf<FileLineColRange>(); place && !isUnmasked(op))
+      places.insert(b.getDictionaryAttr({{"file", place.getFilename()},
+                                         {"line", b.getI64IntegerAttr(place.getStartLine())},
+                                         {"column", b.getI64IntegerAttr(place.getStartColumn())}}));
+  });
+  return SmallVector<Attribute>(places.getArrayRef());
+}
+
 SmallVector<Attribute> hidingIn(ModuleOp module) {
   bool masks = false, shuffles = false;
   module.walk([&](ButterflyOp op) { masks |= op.isMasked(); });
@@ -271,9 +296,11 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
         kInterfaceAttr,
         b.getDictionaryAttr({{"entry", b.getStringAttr(entryName)},
                              {"claim", b.getStringAttr(stringifyClaim(claimOf(*gadget)))},
-                             {"assumptions", b.getArrayAttr(promisesIn(module))},
+                             {"assumptions", b.getArrayAttr(assumptionsOf(module, *arguments))},
                              {"hiding", b.getArrayAttr(hidingIn(module))},
                              {"arguments", b.getArrayAttr(descriptions)}}));
+    if (SmallVector<Attribute> places = declassificationsIn(module); !places.empty())
+      setInterfaceField(module, "declassified", b.getArrayAttr(places));
   }
 };
 

@@ -60,6 +60,7 @@ def test_the_unmasked_call_is_neither_hardened_nor_a_declassification(maskc, tmp
         ("from maskc.gadgets.refresh import sni; unmasked(sni)", "only a gadget on arrays"),
         ("unmasked(len)", "takes a gadget"),
         ("require(x[0] == 0)", "cannot branch on secret"),
+        ("require(None)", "takes a public value"),
         ("require(p[0], 0)", "other than 0"),
         ("array(Bool(8), 1); ArrayOf(Bool(8), 1, 'out', kept=True).resolve({})", "can be kept"),
     ],
@@ -100,7 +101,29 @@ def test_require_ends_the_call_and_wipes_all_but_what_is_kept(tmp_path, target):
 
 
 def test_both_ways_out_are_verified(maskc, tmp_path):
-    assert maskc("verify", source_of(tmp_path, CHECKED), "--order", 2).status == 0
+    outcome = maskc("verify", source_of(tmp_path, CHECKED), "--order", 2)
+    assert (outcome.status, "what a failure leaves in k counts as probed" in outcome.out) == (0, True)
+
+
+@pytest.mark.parametrize("target", ["hardened", "host-c"])
+def test_unmasked_code_reads_what_was_written_through_a_view(tmp_path, target):
+    text = """
+@gadget()
+def _flip(y: Secrets("out"), x: Secrets()) -> None:
+    y[0] = ~x[0]
+
+@gadget()
+def _middle(y: Secrets("out"), p: Publics()) -> None:
+    unmasked(_flip)(flipped := array(Public(8), 4), p)
+    first = flipped[0]
+    for i in range(4):
+        y[i] = first
+
+@gadget()
+def f(q: Publics("out"), p: Publics()) -> None:
+    unmasked(_middle)(q, p)
+"""
+    assert TARGETS[target](tmp_path / "out", source_of(tmp_path, text)).compute({"p": [5] * 4}) == {"q": [250] * 4}
 
 
 @pytest.mark.parametrize(("last", "arrays"), [("second[i]", 2), ("second[i] ^ first[i]", 3)])

@@ -3,12 +3,15 @@
 import ctypes
 import os
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from maskc.binary.image import Image
+from maskc.binary.machine import Machine
 from maskc.cli.main import main
 from schemes.oracles import KEMS, parts_of
 from support.builds import BuiltForHost
@@ -126,6 +129,15 @@ def test_the_example_firmware_exchanges_a_key(tmp_path):
     output = subprocess.check_output(command, env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL, text=True)
     (_, sent), (_, received), (_, tampered) = map(str.split, output.splitlines()[-3:])
     assert (len(sent), sent == received != tampered) == (64, True)
+    bound = int(re.search(r"CRYPTO_STACK_BYTES (\d+)", (tmp_path / "api.h").read_text())[1])
+    machine, used = Machine(Image.read(tmp_path / "firmware.elf")), []
+    machine.replace_function("maskc_rng_fill", lambda: 0)
+    machine.map_memory(buffers := 0x6000_0000, 0x4_0000)
+    pk, sk, ct, ss = range(buffers, buffers + 0x4_0000, 0x1_0000)
+    for name, *arguments in ("keypair", pk, sk), ("enc", ct, ss, pk), ("dec", ss, ct, sk):
+        assert machine.call(f"crypto_kem_{name}", *arguments) == 0
+        used.append(len(machine.used_stack()))
+    assert bound - 256 <= max(used) <= bound
 
 
 def test_a_wrong_parameter_writes_nothing(maskc, tmp_path):

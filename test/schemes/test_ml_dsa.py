@@ -73,6 +73,14 @@ def test_key_generation_only_hides_and_takes_constant_time(maskc):
     )
 
 
+def test_what_signing_declassifies_is_listed(maskc):
+    source = maskc("verify", "ml_dsa_sign", "--order", 0, "--source-only", "--json").json["source"]
+    assert sorted(place["file"].rpartition("/")[2] for place in source["declassified"]) == [
+        "bytes.py",
+        *["ml_dsa.py"] * 3,
+    ]
+
+
 def test_only_the_secret_transforms_draw_randomness(maskc):
     def words(name):
         options = ["--order", 0, "-p", "scheme=ml-dsa-44", "-p", "shuffle=full", "--json"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from maskc.binary.emulator import Call, Emulator
-from maskc.errors import CheckFailedError
+from maskc.errors import failed_call
 from maskc.manifest import Argument
 from maskc.sharing import Rows, split
 
@@ -33,7 +33,7 @@ def typical_call(emulator: Emulator) -> Call:
     inputs = {a.name: _sample(a, chance) for a in emulator.manifest.arguments if a.direction != "out"}
     call = emulator.call(inputs, lambda words: chance.randbytes(4 * words))
     if call.status != 0:
-        raise CheckFailedError(f"'{emulator.manifest.entry}' returned {call.status} with a working random source")
+        raise failed_call(emulator.manifest.entry, call.status)
     return call
 
 

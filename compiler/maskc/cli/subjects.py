@@ -26,7 +26,9 @@ def is_build_folder(source: str) -> bool:
 def _manifest_of(arguments: Namespace) -> Manifest:
     folder = Path(arguments.source)
     if not (folder / MANIFEST).exists():
-        raise MaskcError(f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}", Place(str(folder)))
+        inside = ", ".join(sorted(str(path.parent) for path in folder.glob(f"*/{MANIFEST}"))[:8])
+        message = f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}"
+        raise MaskcError(message + f"; these are: {inside}" * bool(inside), Place(str(folder)))
     if options := [name for name in given_options(arguments) if name != "allow_insecure"]:
         raise MaskcError(f"this folder is built already, so its {', '.join(options)} cannot change", Place(str(folder)))
     return Manifest.read(folder)

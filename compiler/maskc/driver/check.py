@@ -11,7 +11,7 @@ from typing import Literal
 from maskc.driver.build import built
 from maskc.driver.options import Options
 from maskc.driver.reference import Reference, Values
-from maskc.errors import WrongResultError
+from maskc.errors import WrongResultError, failed_call
 from maskc.firmware.qemu import Reply, Request, boot
 from maskc.manifest import Argument, Manifest
 from maskc.sharing import combine, split
@@ -79,7 +79,7 @@ def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values
 
 def _unmask(manifest: Manifest, reply: Reply) -> Values:
     if reply.status != 0:
-        raise WrongResultError(f"{manifest.entry} returned {reply.status} with a working random source")
+        raise failed_call(manifest.entry, reply.status)
     outputs = [argument for argument in manifest.arguments if argument.direction != "in"]
     for argument in outputs:
         if (largest := max(map(max, reply.outputs[argument.name]))) >= argument.limit:

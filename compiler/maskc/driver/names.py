@@ -22,9 +22,9 @@ def identifier(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]", "_", name)
 
 
-def check_entry(name: str) -> str:
+def check_entry(name: str, option: str = "--entry") -> str:
     if identifier(name) != name or _TAKEN.fullmatch(name):
-        raise MaskcError(f"'{name}' cannot be the name of a C function here; give another with --entry")
+        raise MaskcError(f"'{name}' cannot be the name of a C function here; give another with {option}")
     return name
 
 

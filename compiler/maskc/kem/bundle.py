@@ -16,13 +16,14 @@ from maskc.driver.names import check_entry
 from maskc.driver.options import Options
 from maskc.driver.sources import find_source
 from maskc.firmware.link import join_libraries
-from maskc.gadgets.schemes.kem_parameters import SETS
+from maskc.gadgets.schemes.kem_parameters import SETS, Parameters
 from maskc.gadgets.schemes.sampling import LIMIT_REACHED
 from maskc.language.parameters import complete
 from maskc.manifest import Manifest
 
 KEY_FORMAT = 1
 DEFAULT_PREFIX = "crypto_kem"
+_FRAME_BYTES = 256  # the saved registers and small buffers of kem.c
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Bundle:
 
 def build_bundle(options: Options, folder: Path) -> Bundle:
     """Each gadget gets a build folder of its own, to verify and measure. Nothing is written until all is built."""
-    prefix = check_entry(DEFAULT_PREFIX if options.entry is None else options.entry)
+    prefix = check_entry(DEFAULT_PREFIX if options.entry is None else options.entry, "--prefix")
     parameters = complete(find_source("ml_kem_decaps").parameters, options.parameters)
     p, shares = SETS[parameters["scheme"]], options.order + 1
     wanted = {
@@ -50,8 +51,15 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             for name, own in wanted.items()
         }
         manifests = {name: manifest for name, (_, manifest) in parts.items()}
-        values = {"prefix": prefix, "p": p, "shares": shares, "parameters": parameters, "parts": manifests}
+        values: dict[str, object] = {
+            "prefix": prefix,
+            "p": p,
+            "shares": shares,
+            "parameters": parameters,
+            "parts": manifests,
+        }
         values |= {"key_format": KEY_FORMAT, "key_bytes": key_bytes, "limit_reached": LIMIT_REACHED}
+        values["stack_bytes"] = _stack_bytes(manifests, p, shares)
         texts = {name: _rendered(name, values) for name in ("api.h", "kem.c")}
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="maskc-")))
         write_together(scratch, texts, "the build")
@@ -63,6 +71,20 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             publish(own, manifest.files, folder / name)
         write_together(folder, texts, "the build")
     return Bundle(manifests, list(texts), key_bytes)
+
+
+def _stack_bytes(parts: dict[str, Manifest], p: Parameters, shares: int) -> int | None:
+    """The deepest gadget with the buffers that kem.c has round it. Unknown for C."""
+    seed = 32 * shares
+    buffers = {
+        "keygen": seed,
+        "encaps": p.ek_bytes + p.ciphertext_bytes + 2 * seed,
+        "decaps": p.ciphertext_bytes + seed,
+        "import": p.dk_bytes,
+    }
+    helpers = max(parts[name].stack_bytes or 0 for name in ("hash", "unmask"))
+    deepest = max(own + max(parts[name].stack_bytes or 0, helpers) for name, own in buffers.items())
+    return None if parts["decaps"].stack_bytes is None else deepest + _FRAME_BYTES
 
 
 def _rendered(name: str, values: dict[str, object]) -> bytes:

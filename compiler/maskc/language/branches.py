@@ -50,6 +50,8 @@ def require(condition: Int | int, status: int = -1) -> None:
     """Unless the public `condition` holds, the call ends as after a failure of the random source, with `status`."""
     if isinstance(condition, Hidden):
         bool(condition)
+    if not isinstance(condition, Int | int):
+        raise refusal(f"require() takes a public value, not {type(condition).__name__}")
     if type(status) is not int or not 0 < abs(status) < 2**15:
         raise refusal(f"the status of require() is a constant from -32,767 to 32,767 other than 0, not {status!r}")
     with when(condition == 0):

@@ -16,7 +16,7 @@ from unicorn.unicorn_py3.unicorn import uclib
 
 from maskc.binary.image import Image
 from maskc.binary.machine import REGISTERS, EmulationError
-from maskc.errors import CheckFailedError, MaskcError
+from maskc.errors import MaskcError, failed_call
 from maskc.leak.native import Outcome, Region, State, library
 from maskc.manifest import Manifest
 
@@ -131,7 +131,7 @@ class Engine:
                 raise EmulationError(f"{FILL} was given no aligned buffer of its size at {state.previous:#x}")
             case Outcome.FAILED:
                 status = ctypes.c_int32(state.detail).value
-                raise CheckFailedError(f"'{self._entry}' returned {status} with a working random source")
+                raise failed_call(self._entry, status)
             case Outcome.TOO_LONG:
                 raise MaskcError(f"'{self._entry}' runs more than the {MAX_INSTRUCTIONS:,} instructions of a trace")
         return samples

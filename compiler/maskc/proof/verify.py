@@ -44,6 +44,7 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         if program.order == 0:
             kind = "hiding" if interface["hiding"] else "undecided"
             verdict = {"verdict": kind, "reason": "order 0 has one share, so nothing is masked", "parts": []}
+            verdict["declassified"] = list(map(name_file, interface.get("declassified", [])))
         elif not smaller:
             verdict = prove(program, limits)
         elif (verdict := prove(program, half, PATIENCE_SECONDS))["verdict"] == "undecided":
