@@ -106,6 +106,7 @@ def carry(x: Digit, rng: Rng, *, size: int = 2, bits: Bits = 16) -> Arithmetic:
 
 
 def table_bytes(bits: int, chunk: int, shares: int) -> int:
+    """At most: assembly output lets tables that are not in use together share their memory."""
     lower = (bits - 1) // chunk
     heights = digit_rows(bits - lower * chunk, shares)
     if lower:
@@ -120,9 +121,9 @@ def require_room(bits: int, chunk: int, shares: int) -> None:
     if not fits(chunk):
         largest = max(filter(fits, range(1, chunk)))
         raise ParameterError(
-            f"with {shares} shares, chunks of {chunk} bits need {table_bytes(bits, chunk, shares):,} bytes of tables, "
-            f"and only {(RAM_BYTES - SPARE_BYTES) // 1024} of the {RAM_BYTES // 1024} KiB of RAM can hold tables; "
-            f"take a chunk of at most {largest} bits, or a2b.one_hot"
+            f"with {shares} shares, chunks of {chunk} bits take {table_bytes(bits, chunk, shares):,} bytes of tables "
+            f"in all, and only {(RAM_BYTES - SPARE_BYTES) // 1024} of the {RAM_BYTES // 1024} KiB of RAM can hold "
+            f"tables; take a chunk of at most {largest} bits, or a2b.one_hot"
         )
 
 
