@@ -71,7 +71,8 @@ def test_random_words(tmp_path, n, k):
 @pytest.mark.parametrize(("order", "largest"), [(1, 12), (3, 9)])
 def test_the_largest_chunk_fits_and_the_next_is_refused(tmp_path, order, largest):
     built = Built(tmp_path, NAME, order=order, parameters={"bits": 32, "chunk": largest})
-    # A table is made from the one before it, so two are in use together.
-    assert 2 * (order + 1) * 4 << largest < built.manifest.stack_bytes < table_bytes(32, largest, order + 1)
+    # Each share but the last makes a table from the one before, so from order 2 on two are in use together.
+    least = min(order, 2) * (order + 1) * 4 << largest
+    assert least < built.manifest.stack_bytes < table_bytes(32, largest, order + 1)
     with pytest.raises(ParameterError, match=rf"128 KiB of RAM.* at most {largest} bits, or a2b\.one_hot"):
         Built(tmp_path, NAME, order=order, parameters={"bits": 32, "chunk": largest + 1})
