@@ -8,11 +8,10 @@ from pathlib import Path
 
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
-from maskc.errors import ExitStatus, MaskcError
+from maskc.errors import MaskcError
 from maskc.leak.settings import DEFAULT_TRACES, Settings
 from maskc.parallel import cluster
-
-_STATUS = {"quiet": ExitStatus.FINE, "leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED}
+from maskc.proof.whole import status_of
 
 
 def integer(text: str) -> int:
@@ -72,4 +71,4 @@ def leak_command(arguments: Namespace) -> Report:
         files = [str(output / name) for name in (PLOT, *(FILES if arguments.export else ()))]
         lines += ["", f"wrote {', '.join(files)}"]
     data = {**manifest.identity, **verdict_data(result, control), "files": files}
-    return Report(f"{manifest.title}: " + "\n".join(lines), data, _STATUS[data["verdict"]])
+    return Report(f"{manifest.title}: " + "\n".join(lines), data, status_of(data["verdict"]))

@@ -57,7 +57,7 @@ class Sweep:
             "simulated": True,
             "models": sorted({check["model"] for check in checked if "model" in check}),
             "points": [row.to_json() for row in self.rows],
-            "crossovers": [race for rivals in self.rivals for race in rivals.races()],
+            "crossovers": [race for rivals in self.rivals for race in rivals.races],
             "tables": self.tables,
         }
 

@@ -50,6 +50,7 @@ class Rivals:
             series[self.label(row)].append(row)
         return series
 
+    @cached_property
     def races(self) -> list[dict[str, Any]]:
         """One for each hardening and each price of a random word. A row that failed takes no part."""
         races = []
