@@ -1,10 +1,12 @@
 """What programs of many parts need: unmasked calls, require(), kept arguments and shared memory."""
 
 import random
+import re
 
 import pytest
 
 from maskc.errors import MaskcError
+from proof.by_hand import edit
 from support.builds import TARGETS, Built
 from support.sources import marked_line, write_source
 
@@ -147,3 +149,20 @@ def test_arrays_share_memory_only_if_their_lifetimes_are_apart(maskc, tmp_path, 
     built = Built(tmp_path / "out", source)
     assert built.manifest.stack_bytes // 2048 == arrays
     assert [maskc(command, built.folder).status for command in ("run", "verify")] == [0, 0]
+
+
+def test_a_secret_that_is_stored_at_an_open_index_may_be_in_any_element(maskc, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        @gadget()
+        def f(x: Annotated[Shares, Bool(32)], n: Int) -> Annotated[Shares, Bool(32)]:
+            many = array(Bool(32), 64)
+            many[n & 63] = x
+            return many[37].rotl(7)
+        """,
+    )
+    built = Built(tmp_path / "out", source, order=0)
+    assert maskc("verify", built.folder, "--json").json["constant_time"]["verdict"] == "proved"
+    edit(built, lambda text: re.sub(r"(?m)^\tror\S*\t(\w+).*\n", r"\g<0>cmp \1, #0; beq 77f; nop; 77:\n", text))
+    assert maskc("verify", built.folder, "--json").json["constant_time"]["verdict"] == "leak"

@@ -51,6 +51,12 @@ def test_an_undecided_point_is_tried_again_with_other_limits(work):
     assert work(*words) == {3: "verify"}
 
 
+def test_so_is_one_that_only_hides_since_its_check_of_timing_has_limits(work):
+    words = ["ntt", "--order", 0, "-p", "masks=1"]
+    assert work(*words, "--time-limit", 0.000001, status=3) == {0: ALL}
+    assert work(*words, status=3) == {0: "verify"}
+
+
 def test_whatever_a_users_gadget_follows_is_a_part_of_the_key(work, tmp_path, monkeypatch):
     write_source(
         tmp_path,

@@ -33,7 +33,7 @@ def remember(task: Task, results: Results) -> None:
     entries = {}
     for stage, result in results.items():
         if result["lasting"]:
-            is_final = stage != "verify" or result.get("data", {}).get("verdict") in ("proved", "leak", "hiding")
+            is_final = stage != "verify" or result.get("data", {}).get("verdict") in ("proved", "leak")
             key = task.key(stage, with_limits=not is_final)
             entries[key] = json.dumps({"key": key, "result": result}).encode()
     with suppress(MaskcError, RuntimeError):
