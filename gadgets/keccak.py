@@ -6,7 +6,8 @@ from functools import reduce
 from operator import xor
 from typing import Annotated, Literal, NamedTuple
 
-from maskc import PINI, Array, ArrayOf, Between, Bool, Int, Public, Secret, UInt, array, concat, gadget, loop, table
+from maskc import PINI, Array, ArrayOf, Between, Bool, Int, Public, Secret, UInt, array, concat, gadget, loop
+from maskc.gadgets.keccak_rounds import permute
 
 STATE_BYTES, LANES, ROUNDS = 200, 25, 24
 State = Annotated[Array[Secret], ArrayOf(Bool(8), STATE_BYTES, "inout")]
@@ -55,27 +56,11 @@ def permute_bytes(state: list[int]) -> list[int]:
 def keccak_f1600(state: State) -> None:
     """The permutation of SHA-3, in place.
 
-    NIST, FIPS 202, section 3.
+    NIST, FIPS 202, section 3, on interleaved lanes: Bertoni et al., "Keccak implementation overview", section 2.1.
 
     Randomness: 1,200 P words, one for each pair of shares and each 32 ANDs.
     """
-    A, B, offsets = state.packed(64), array(UInt(64), LANES), rotations()
-    halves, moved = state.packed(32), B.packed(32)
-    constants = table([constant >> shift & 0xFFFFFFFF for constant in round_constants() for shift in (0, 32)])
-    for i in loop(ROUNDS):
-        C = [reduce(xor, (A[x + 5 * y] for y in range(5))) for x in range(5)]
-        for x in range(5):
-            D = C[x - 1] ^ C[(x + 1) % 5].rotl(1)
-            for y in range(5):
-                B[y + 5 * ((2 * x + 3 * y) % 5)] = (A[x + 5 * y] ^ D).rotl(offsets[x, y])
-        # chi treats all bits alike, so half a lane at a time will do, and suits the registers.
-        for plane in loop(5):
-            for half in loop(2):
-                row = [moved[10 * plane + 2 * x + half] for x in range(5)]
-                for x in range(5):
-                    halves[10 * plane + 2 * x + half] = row[x] ^ ~row[(x + 1) % 5] & row[(x + 2) % 5]
-        halves[0] ^= constants[2 * i]
-        halves[1] ^= constants[2 * i + 1]
+    permute(state.packed(32), rotations(), round_constants())
 
 
 def word_of(part: Bytes, index: Int | int) -> Secret | Int:
