@@ -36,6 +36,11 @@ def carry_masks(size: int, shares: int) -> list[int]:
     return [sum(1 << t for t in range(WIDTH) if t >> size == c) for c in range(shares)]
 
 
+def residue_masks(modulus: int) -> list[int]:
+    """Mask j picks the positions that are j mod `modulus`."""
+    return [sum(1 << t for t in range(j, WIDTH, modulus)) for j in range(modulus)]
+
+
 def chunks(bits: int, shares: int, chunk: int | tuple[int, ...] | None = None) -> list[tuple[int, int]]:
     """The first bit and the size of each chunk, lowest first.
 
@@ -64,6 +69,20 @@ def chunk_of(start: int, size: int, share: Word) -> Word:
     return share.field(start, size).resize(POSITION_BITS)
 
 
+def negated_chunk_of(start: int, size: int, share: Word) -> Word:
+    return -chunk_of(start, size, share)
+
+
+def sharing_a_word(parts: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
+    """Runs of chunks whose Johnson codes, of 2^(size - 1) bits each, fit one word."""
+    groups: list[list[tuple[int, int]]] = [[]]
+    for part in parts:
+        if sum(1 << size - 1 for _, size in (*groups[-1], part)) > WIDTH:
+            groups.append([])
+        groups[-1].append(part)
+    return groups
+
+
 def rotated(register: Shares, x: Shares, start: int, size: int) -> Shares:
     """The one moves to the carry plus the sum of this chunk of every share."""
     return rotate_by_share(register, sharewise(partial(chunk_of, start, size), x))
@@ -85,17 +104,29 @@ def a2b(x: Arithmetic, *, bits: Bits = 16, chunk: Chunk = None) -> Boolean:
 
     Algorithm 1 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023, with three corrections: the digit is read from
     the rotated register, once for each chunk, and mod the chunk's own radix. A list of chunk sizes starts with the
-    lowest. The compiler folds the parities, as Algorithms 4 to 6 do.
+    lowest.
+
+    The one starts in the top bit and moves right, as the processor rotates, so its position spells the digit's
+    complement. It is then widened to half a radix of ones. The carry is two bits of that, and the digit is in it as a
+    Johnson code. The codes of several chunks are packed into one word, and read together.
 
     Randomness: 2P words for each chunk.
     """
-    register = embed(1, Bool(WIDTH))
-    y = embed(0, Bool(bits))
-    for start, size in chunks(bits, len(x), chunk):
-        register = rotated(register, x, start, size)
-        y ^= sharewise_parity(register, digit_masks(size)).resize(bits) << start
-        if start + size < bits:
-            register = sharewise_parity(register, carry_masks(size, len(x))).resize(WIDTH)
+    register, y = embed(1 << WIDTH - 1, Bool(WIDTH)), embed(2**bits - 1, Bool(bits))
+    for group in sharing_a_word(chunks(bits, len(x), chunk)):
+        packed, used, masks = embed(0, Bool(WIDTH)), 0, []
+        for start, size in group:
+            register = rotate_by_share(register, sharewise(partial(negated_chunk_of, start, size), x))
+            for step in range(size - 1):
+                register ^= register << (1 << step)
+            half = 1 << size - 1
+            packed ^= sharewise_parity(register, residue_masks(2 * half)[half:]).resize(WIDTH) << used
+            masks += [residue_masks(1 << j)[-1] % 2**half << used for j in range(size)]
+            used += half
+            if start + size < bits:
+                carries = [(1 << half | 1) << WIDTH - 1 - half - 2 * half * c for c in reversed(range(len(x)))]
+                register = sharewise_parity(register, [0] * (WIDTH - len(x)) + carries)
+        y ^= sharewise_parity(packed, masks).resize(bits) << group[0][0]
     return y
 
 
