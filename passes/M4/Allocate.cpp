@@ -71,6 +71,7 @@ public:
     for (Value value : llvm::make_first_range(file.bases))
       if (value.use_empty())
         value.getDefiningOp()->erase();
+    function.walk([](Operation *op) { op->removeAttr(kArrayAttr); });
   }
 
 private:
@@ -122,6 +123,10 @@ private:
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
       b.setInsertionPoint(op);
       b.setLoc(op->getLoc());
+      if (std::optional<unsigned> entered = domainOf(op); entered && entered != domain) {
+        domain = entered;
+        file.barrier = op->getPrevNode();
+      }
       SmallVector<Value> operands = op->getOperands();
       for (Value operand : op->getOperands())
         if (Value base = file.bases.lookup(operand))
@@ -166,7 +171,8 @@ private:
       auto hint = scope->hints.find(result);
       Register reg = file.take(
           result, locked, hint == scope->hints.end() ? std::nullopt : std::optional(hint->second));
-      define(result, b.reg(reg));
+      result.setType(b.reg(reg));
+      hint == scope->hints.end() ? file.bindEarly(result, result) : file.bind(result, result);
       locked |= setOf(reg);
     }
   }
@@ -374,6 +380,8 @@ private:
   bool harden;
   RegisterFile file;
   Scope *scope = nullptr;
+  /// That of the latest instruction that has one.
+  std::optional<unsigned> domain;
 };
 
 struct Allocate : impl::AllocateBase<Allocate> {

@@ -27,7 +27,10 @@ Value Arithmetic::cut(Value value, unsigned bits) {
 }
 
 Value Arithmetic::apply(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
-  return cut(uncut(opcode, lhs, rhs, bits), bits);
+  Value result = cut(uncut(opcode, lhs, rhs, bits), bits);
+  if (opcode == Opcode::Sub && knownValue(lhs) == 0U && bits >= 5)
+    opposites[result] = rhs;
+  return result;
 }
 
 SmallVector<Value> Arithmetic::apply(mask::Dsp kind, ValueRange operands, unsigned results) {
@@ -95,6 +98,8 @@ Value Arithmetic::rotateLeft(Value value, Value amount, unsigned bits) {
   // A word full of copies turns as each copy would, and shows no more than the result does.
   for (unsigned filled = bits; filled < 32; filled *= 2)
     value = b.bitOr(value, b.shift(Shift::LSL, value, filled));
+  if (Value opposite = opposites.lookup(amount))
+    return RorOp::create(b, b.reg(), value, opposite);
   Value &negated = negations[amount];
   if (!negated)
     negated = b.immediate<RsbOp>(amount, 0);

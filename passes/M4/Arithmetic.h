@@ -31,6 +31,8 @@ private:
 
   MachineBuilder &b;
   DenseMap<Value, uint32_t> possible;
+  /// The value that each of these is the negative of, mod 32.
+  DenseMap<Value, Value> opposites;
 };
 
 } // namespace maskc::m4

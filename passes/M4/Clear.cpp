@@ -93,9 +93,23 @@ private:
       zeroRegisters(lost & kPublicNeighbours);
   }
 
-  /// An ALU remedy zeroes `spent` on its way.
+  Exposure exposureInto(Remedy remedy, Register spent) {
+    Exposure exposure = exposureOf(remedy);
+    if (remedy == Remedy::Load)
+      exposure[Port::Old] = now.at(spent);
+    return exposure;
+  }
+
+  /// Whether `remedy` can zero `spent` on its way, and still clears all that it otherwise would.
+  bool mayZero(Remedy remedy, Register spent) {
+    Processor plain = now, zeroing = now;
+    plain.run(exposureOf(remedy));
+    return remedy != Remedy::Store && remedy != Remedy::Multiply &&
+           !zeroing.run(exposureInto(remedy, spent)) && zeroing == plain;
+  }
+
   void apply(Remedy remedy, Register spent) {
-    now.run(exposureOf(remedy));
+    now.run(exposureInto(remedy, spent));
     now.at(spent) = Label();
     if (!emitting)
       return;
@@ -111,7 +125,7 @@ private:
       result = SpillOp::create(b, zeroSlot.getType(), zero);
       break;
     case Remedy::Load:
-      result = ReloadOp::create(b, zero.getType(), zeroSlot);
+      result = ReloadOp::create(b, b.reg(spent), zeroSlot);
       break;
     case Remedy::Multiply:
       result = MlaOp::create(b, zero.getType(), zero, zero, zero);
@@ -137,7 +151,8 @@ private:
       if (!cleared)
         return refuse(op, states);
       states &= ~cleared;
-      bool takesSpare = spare && (best == Remedy::Alu || best == Remedy::ShiftedAlu);
+      spare &= now.secretRegisters();
+      bool takesSpare = spare && mayZero(best, registersIn(spare).front());
       apply(best, takesSpare ? registersIn(spare).front() : kSpare);
     }
   }
@@ -276,22 +291,86 @@ private:
       mark(NopOp::create(b));
   }
 
-  void visitLoop(LoopOp loop) {
-    Processor head = now;
-    auto visitTurn = [&] {
-      now = head;
-      now.learn(loop.getBody()->getArguments(), labels);
-      visitFrom(&loop.getBody()->front());
-    };
+  void visitTurn(LoopOp loop, const Processor &head) {
+    now = head;
+    now.learn(loop.getBody()->getArguments(), labels);
+    visitFrom(&loop.getBody()->front());
+  }
+
+  /// What holds at the start of every turn, if `head` holds before the first.
+  Processor steadyState(LoopOp loop, Processor head) {
     for (llvm::SaveAndRestore dryRun(emitting, false);;) {
-      visitTurn();
+      visitTurn(loop, head);
       now.enterNextTurn(labels, loop);
       Processor previous = head;
       head.merge(now);
       if (head == previous)
-        break;
+        return head;
     }
-    visitTurn();
+  }
+
+  /// The registers and slots that `loop` writes, and that are dead before it.
+  llvm::SetVector<Type> scratchOf(LoopOp loop) const {
+    llvm::SetVector<Type> places;
+    loop.getBody()->walk([&](Instruction op) {
+      for (Value result : op->getResults())
+        if (registerOf(result) ? model.registers : isSpillSlot(result) && model.memory)
+          places.insert(result.getType());
+    });
+    places.set_subtract(loop.getBody()->getArgumentTypes());
+    return places;
+  }
+
+  bool handlesSecrets(LoopOp loop) const {
+    auto findSecret = [&](Instruction op) {
+      auto isSecret = [&](Value value) { return labels.of(value).isSecret(); };
+      bool any =
+          llvm::any_of(op->getOperands(), isSecret) || llvm::any_of(op->getResults(), isSecret);
+      return any ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    return loop.getBody()->walk(findSecret).wasInterrupted();
+  }
+
+  /// Clears once what only the first turn would need cleared. Returns the steady state.
+  Processor clearBefore(LoopOp loop) {
+    if (!handlesSecrets(loop))
+      return steadyState(loop, now);
+    llvm::SetVector<Type> scratch = scratchOf(loop);
+    Processor entry = now, clean = now;
+    clean.clearStates();
+    for (Type place : scratch)
+      clean.at(place) = Label();
+    Processor steady = steadyState(loop, clean);
+
+    now = entry;
+    b.setInsertionPoint(loop);
+    b.setLoc(loop.getLoc());
+    RegisterSet stale = 0;
+    for (Type place : scratch) {
+      if (steady.at(place).meet(now.at(place)) == steady.at(place))
+        continue;
+      if (auto reg = dyn_cast<RegType>(place))
+        stale |= setOf(*reg.getAssigned());
+      else
+        zeroSpillSlot(place);
+    }
+    clearStates(loop, now.statesWorseThan(steady), stale);
+    zeroRegisters(stale & now.secretRegisters());
+    // A clear can spread what it finds, so the state may still be worse than was assumed.
+    Processor head = steady;
+    head.merge(now);
+    return head == steady ? head : steadyState(loop, head);
+  }
+
+  void zeroSpillSlot(Type slot) {
+    now.run(exposureOf(Remedy::Store));
+    now.at(slot) = Label();
+    if (emitting)
+      mark(SpillOp::create(b, slot, zero));
+  }
+
+  void visitLoop(LoopOp loop) {
+    visitTurn(loop, clearBefore(loop));
     now.learn(loop.getResults(), labels);
     b.setInsertionPointAfter(loop);
     shieldBranch();

@@ -1,6 +1,6 @@
 //===- Combine.cpp - Use the barrel shifter and the fused instructions ----===//
 // Requires: m4 before allocation.
-// Ensures:  no instruction reads a word that its domain did not read before.
+// Ensures:  no instruction reads a word, or its complement, that its domain did not read before.
 
 #include "passes/M4/Labels.h"
 #include "passes/M4/MachineBuilder.h"
@@ -47,9 +47,38 @@ LogicalResult absorbOperand(Op op, PatternRewriter &rewriter) {
   };
   if (auto inner = absorbable<Inner>(op, op.getRhs()))
     return absorb.template operator()<Straight>(op.getLhs(), inner);
-  if (auto inner = absorbable<Inner>(op, op.getLhs()))
+  if (auto inner = absorbable<Inner>(op, op.getLhs()); inner && !isa<BicOp>(op))
     return absorb.template operator()<Swapped>(op.getRhs(), inner);
   return failure();
+}
+
+LogicalResult complementShifted(MvnOp op, PatternRewriter &rewriter) {
+  auto inner = absorbable<MovOp>(op, op.getRhs());
+  if (!inner || op.getShift())
+    return failure();
+  return replace(op, rewriter, [&](MachineBuilder &b) {
+    return MvnOp::create(b, b.reg(), inner.getRhs(), inner.getShiftAttr(), inner.getAmount());
+  });
+}
+
+/// A word tells as much as its complement, so any domain may read the one for the other. Only what
+/// a leaf gives out may leave it, though.
+Value complemented(Operation *user, Value operand) {
+  auto op = operand ? operand.getDefiningOp<MvnOp>() : nullptr;
+  if (!op || op.getShift())
+    return nullptr;
+  Attribute leaf = op->getAttr(kLeafAttr);
+  return !leaf || leaf == user->getAttr(kLeafAttr) ? op.getRhs() : nullptr;
+}
+
+template <typename Op, typename Opposite>
+LogicalResult skipComplement(Op op, PatternRewriter &rewriter) {
+  Value kept = op.getLhs(), plain = complemented(op, op.getRhs());
+  if (!plain && isa<AndOp>(op) && op.getRhs())
+    std::tie(kept, plain) = std::pair(op.getRhs(), complemented(op, op.getLhs()));
+  if (!plain || op.getShift())
+    return failure();
+  return replace(op, rewriter, [&](MachineBuilder &b) { return b.data<Opposite>(kept, plain); });
 }
 
 /// The bits that `op` takes from its first operand and moves down to bit 0, if that is all it does.
@@ -85,6 +114,16 @@ LogicalResult extractField(Op op, PatternRewriter &rewriter) {
   });
 }
 
+/// A left shift needs no mask on the bits that it drops.
+LogicalResult skipMask(MovOp op, PatternRewriter &rewriter) {
+  auto mask = absorbable<AndOp>(op, op.getRhs());
+  if (!mask || op.getShift() != Shift::LSL || !mask.getImm() || ~*mask.getImm() << op.getAmount())
+    return failure();
+  return replace(op, rewriter, [&](MachineBuilder &b) {
+    return b.shift(Shift::LSL, mask.getLhs(), op.getAmount());
+  });
+}
+
 /// Only within a domain, since all three operands may meet in the multiplier.
 template <typename Op, typename Fused>
 LogicalResult accumulateProduct(Op op, PatternRewriter &rewriter) {
@@ -102,11 +141,16 @@ struct Combine : impl::CombineBase<Combine> {
     RewritePatternSet patterns(&getContext());
     patterns.add(absorbOperand<AndOp, MvnOp, BicOp>)
         .add(absorbOperand<OrrOp, MvnOp, OrnOp>)
+        .add(skipComplement<AndOp, BicOp>)
+        .add(skipComplement<BicOp, AndOp>)
+        .add(complementShifted)
+        .add(absorbOperand<BicOp, MovOp>)
         .add(absorbOperand<AndOp, MovOp>)
         .add(absorbOperand<OrrOp, MovOp>)
         .add(absorbOperand<EorOp, MovOp>)
         .add(absorbOperand<AddOp, MovOp>)
         .add(absorbOperand<SubOp, MovOp, SubOp, RsbOp>)
+        .add(skipMask)
         .add(extractField<AndOp>)
         .add(extractField<UbfxOp>)
         .add(extractField<MovOp>)

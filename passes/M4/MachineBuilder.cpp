@@ -106,7 +106,7 @@ void MachineBuilder::countDown(Value counter, ValueRange others) {
 
 void MachineBuilder::zeroWords(Value zero, Value base, uint32_t offset, uint64_t words,
                                std::optional<Register> pointer, std::optional<Register> counter) {
-  constexpr uint32_t kWordsPerTurn = 8;
+  const uint32_t perTurn = words < 64 ? 8 : 16;
   auto storeRun = [&](Value from, uint32_t start, uint64_t length) {
     for (uint32_t word = 0; word < length; ++word)
       StrOp::create(*this, zero, from, Value(), start + 4 * word, 0);
@@ -115,13 +115,13 @@ void MachineBuilder::zeroWords(Value zero, Value base, uint32_t offset, uint64_t
     return storeRun(base, offset, words);
 
   Value start = immediate<AddOp>(base, offset, pointer);
-  if (uint64_t turns = words / kWordsPerTurn) {
+  if (uint64_t turns = words / perTurn) {
     LoopOp loop = openLoop({constant(turns, counter), start});
     Value next = loop.getBody()->getArgument(1);
-    storeRun(next, 0, kWordsPerTurn);
-    countDown(loop.getBody()->getArgument(0), immediate<AddOp>(next, 4 * kWordsPerTurn, pointer));
+    storeRun(next, 0, perTurn);
+    countDown(loop.getBody()->getArgument(0), immediate<AddOp>(next, 4 * perTurn, pointer));
     setInsertionPointAfter(loop);
     start = loop.getResult(1);
   }
-  storeRun(start, 0, words % kWordsPerTurn);
+  storeRun(start, 0, words % perTurn);
 }

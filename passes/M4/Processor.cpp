@@ -46,6 +46,15 @@ RegisterSet Processor::secretRegisters() const { return secretsAmong(registers);
 
 StateSet Processor::secretStates() const { return secretsAmong(hidden); }
 
+StateSet Processor::statesWorseThan(const Processor &other) const {
+  StateSet worse = 0;
+  for (auto [index, own, better] : llvm::enumerate(hidden, other.hidden))
+    worse |= StateSet{better.meet(own) != better} << index;
+  return worse;
+}
+
+void Processor::clearStates() { llvm::fill(hidden, Label()); }
+
 void Processor::forget(RegisterSet lost) {
   for (Register reg : registersIn(model->registers || model->neighbours ? lost : 0))
     at(reg) = Label::opaque();

@@ -35,6 +35,9 @@ public:
 
   RegisterSet secretRegisters() const;
   StateSet secretStates() const;
+  /// The hidden states that would lower those of `other` in a merge.
+  StateSet statesWorseThan(const Processor &other) const;
+  void clearStates();
   /// Forgets what the hidden states and `lost` hold, as after code that is not ours.
   void forget(RegisterSet lost);
   /// Whether `label` may be written to `reg`, as far as its neighbour goes.

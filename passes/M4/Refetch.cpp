@@ -8,18 +8,21 @@ using namespace maskc::m4;
 /// Keeps the search linear in the length of a block.
 constexpr unsigned kReach = 1000;
 
-static bool mayOverwrite(Operation *op, LdrOp load) {
+static unsigned bytesOf(Operation *access) {
+  return isa<LdrbOp, StrbOp>(access) ? 1 : isa<LdrhOp, StrhOp>(access) ? 2 : 4;
+}
+
+bool m4::mayOverwrite(Operation *op, Operation *load) {
   auto store = dyn_cast<Instruction>(op);
   if (!store)
     return isa<CallOp>(op);
-  Form form = store.getForm();
-  if (form.kind != Kind::Store ||
-      (op->hasAttr(kArrayAttr) && op->getAttr(kArrayAttr) != load->getAttr(kArrayAttr)))
+  Form form = store.getForm(), read = cast<Instruction>(load).getForm();
+  Attribute written = op->getAttr(kArrayAttr), array = load->getAttr(kArrayAttr);
+  if (form.kind != Kind::Store || (written && array && written != array))
     return false;
-  bool isFromSp =
-      registerOf(form.base) == Register::SP && registerOf(load.getBase()) == Register::SP;
-  return (form.base != load.getBase() && !isFromSp) || form.index ||
-         *form.imm / 4 == load.getOffset() / 4;
+  bool isFromSp = registerOf(form.base) == Register::SP && registerOf(read.base) == Register::SP;
+  return (form.base != read.base && !isFromSp) || form.index || read.index ||
+         (*form.imm < *read.imm + bytesOf(load) && *read.imm < *form.imm + bytesOf(op));
 }
 
 static bool staysInMemory(LdrOp load) {
@@ -45,7 +48,6 @@ void m4::markRefetchable(FuncOp function) {
     if (staysInMemory(load))
       load->setAttr(kFetchAttr, b.getI32IntegerAttr(number++));
   });
-  function.walk([](Operation *op) { op->removeAttr(kArrayAttr); });
 }
 
 LdrOp m4::fetchOf(Value value) {

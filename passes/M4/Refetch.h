@@ -7,6 +7,9 @@
 
 namespace maskc::m4 {
 
+/// Whether `op` may change what `load` reads from an array.
+bool mayOverwrite(Operation *op, Operation *load);
+
 /// Gives a `fetch` number to each load of a word that stays in memory up to its last use.
 void markRefetchable(FuncOp function);
 

@@ -2,6 +2,9 @@
 
 #include "passes/M4/RegisterFile.h"
 
+#include "passes/M4/LoadRuns.h"
+#include "passes/M4/Processor.h"
+
 using namespace maskc;
 using namespace maskc::m4;
 
@@ -104,8 +107,25 @@ Value RegisterFile::copyInto(Value value, Register target) {
 
 Value RegisterFile::load(Value value, RegisterSet locked) {
   if (!placeOf(value))
-    bind(value, copyInto(value, take(value, locked)));
+    bindEarly(value, copyInto(value, take(value, locked)));
   return copies[value].reg;
+}
+
+void RegisterFile::bindEarly(Value value, Value copy) {
+  Operation *load = copy.getDefiningOp();
+  Label label = labels.of(value);
+  std::optional<EarlierLoad> earlier =
+      isLoad(load) ? earlierLoad(load, label.isSecret() ? barrier : nullptr) : std::nullopt;
+  if (earlier) {
+    Register own = *registerOf(copy);
+    RegisterSet free = (vacant() & ~registersOf(load->getOperands())) | setOf(own);
+    if (RegisterSet choice = suitable(free & ~earlier->touched, label.isSecret())) {
+      if (!(choice & setOf(own)))
+        copy.setType(b.reg(cheapestOf(choice, label)));
+      load->moveAfter(earlier->partner);
+    }
+  }
+  bind(value, copy);
 }
 
 void RegisterFile::relocate(Value value, Register target) {
@@ -122,6 +142,11 @@ unsigned RegisterFile::costOfUsing(Register reg, const Label &label) const {
   return !residue.isSecret() ? 1 : residue.mayMeet(label) ? 0 : 2;
 }
 
+Register RegisterFile::cheapestOf(RegisterSet registers, const Label &label) const {
+  return std::ranges::min(registersIn(registers), {},
+                          [&](Register reg) { return costOfUsing(reg, label); });
+}
+
 Register RegisterFile::take(Value value, RegisterSet locked, std::optional<Register> hint) {
   Label label = labels.of(value);
   if (label.isSecret())
@@ -129,10 +154,8 @@ Register RegisterFile::take(Value value, RegisterSet locked, std::optional<Regis
   RegisterSet candidates = vacant() & ~locked;
   if (hint && (candidates & setOf(*hint)))
     return *hint;
-  if (candidates) {
-    SmallVector<Register> registers = registersIn(suitable(candidates, label.isSecret()));
-    return std::ranges::min(registers, {}, [&](Register reg) { return costOfUsing(reg, label); });
-  }
+  if (candidates)
+    return cheapestOf(suitable(candidates, label.isSecret()), label);
   // Belady's rule, leaning towards values that need no store.
   SmallVector<Register> registers = registersIn(unpinned() & ~locked);
   Register victim = std::ranges::max(registers, {}, [&](Register reg) {

@@ -24,6 +24,9 @@ public:
   /// How far away the next use of a value is.
   std::function<unsigned(Value)> distanceOf;
 
+  /// No secret is loaded early across this instruction, the last of another domain.
+  Operation *barrier = nullptr;
+
   /// The unallocated base of each value that can be fetched again (Refetch.h).
   DenseMap<Value, Value> bases;
 
@@ -41,6 +44,9 @@ public:
 
   /// Records that `copy`, in a register or a slot, holds `value`.
   void bind(Value value, Value copy);
+  /// The same for a `copy` that nothing uses yet. If it is loaded, and a register has been vacant
+  /// since the load before, it joins that load.
+  void bindEarly(Value value, Value copy);
   /// Returns a copy of `value` in a register, without evicting any of `locked`.
   Value load(Value value, RegisterSet locked);
   /// A register for `value` outside `locked`, which is emptied if need be.
@@ -71,6 +77,7 @@ private:
   };
 
   unsigned costOfUsing(Register reg, const Label &label) const;
+  Register cheapestOf(RegisterSet registers, const Label &label) const;
 
   MachineBuilder &b;
   const Labels &labels;

@@ -77,7 +77,7 @@ private:
       return;
     if (domain)
       op->setAttr(kDomainAttr, b.attrOf(*domain));
-    else if (leaf)
+    if (leaf)
       op->setAttr(kLeafAttr, b.attrOf(*leaf));
   }
 
@@ -282,8 +282,7 @@ private:
   }
 
   void markArray(Operation *access, Value array) {
-    if (isSecret(array.getType()) && !isa<LdrhOp, LdrbOp>(access))
-      access->setAttr(kArrayAttr, b.attrOf(addresses.numberOf(array)));
+    access->setAttr(kArrayAttr, b.attrOf(addresses.numberOf(array)));
   }
 
   void store(Operation *access, Address at, unsigned bytes, Value value, Value array) {

@@ -269,6 +269,25 @@ m4.func @back_edge_within_a_domain spare {
   m4.return
 }
 
+// CHECK-LABEL: first_turn_is_cleared_before_the_loop:
+// CHECK:      ldr.w r2, [r0, #0]
+// CHECK-NEXT: ldr.w {{r2|r7}}, [sp, #0] @ clear
+// CHECK:      [[HEAD:.L.*loop.1]]:
+// CHECK-NEXT: ldr.w r2, [r0, r1]
+// CHECK-NEXT: subs.w
+// CHECK-NEXT: bne.w [[HEAD]]
+m4.func @first_turn_is_cleared_before_the_loop spare {
+^entry(%p: !r0, %n: !r1):
+  %other = m4.ldr [%p] {secret, domain = 1} : (!r0) -> !r2
+  %last = m4.loop (%n) : (!r1) -> !r1 {
+  ^turn(%i: !r1):
+    %x = m4.ldr [%p, %i] {secret, domain = 0} : (!r0, !r1) -> !r2
+    %next, %flags = m4.subs %i, imm 4 : (!r1) -> (!r1, !m4.flags)
+    m4.repeat ne %flags (%next : !r1)
+  }
+  m4.return
+}
+
 // CHECK-LABEL: carried_value_belongs_to_the_turn_before:
 // CHECK:      {{.L.*}}:
 // CHECK:      ldr.w r3, [r0, #0]
@@ -359,8 +378,8 @@ m4.func @certain_read_joins_the_domain spare {
 
 // CHECK-LABEL: call_and_return:
 // CHECK:      eor.w r4, r4, #1
-// CHECK-DAG:  ldr.w r7, [sp, #0] @ clear
-// CHECK-DAG:  and.w r4, r7, r7{{.*}} @ clear
+// CHECK-DAG:  ldr.w {{r4|r7}}, [sp, #0] @ clear
+// CHECK-DAG:  and.w {{r4|r7}}, r7, r7{{.*}} @ clear
 // CHECK:      bl public_code_needs_no_clear
 // CHECK-NEXT: ldr.w r1, [sp,
 // CHECK-DAG:  ldr.w r7, [sp, #0] @ clear
@@ -378,7 +397,7 @@ m4.func @call_and_return spare {
 
 // CHECK-LABEL: foreign_code_may_leave_a_mask_anywhere:
 // CHECK:     bl maskc_rng_fill
-// CHECK-DAG: ldr.w r7, [sp, #0] @ clear
+// CHECK-DAG: {{ldr.w r[0-9]+}}, [sp, #0] @ clear
 // CHECK-DAG: str.w r7, [sp, #0] @ clear
 // CHECK-DAG: mla r7, r7, r7, r7 @ clear
 // CHECK-DAG: {{and.w r[0-9]+, r7, r7, lsl #1}} @ clear

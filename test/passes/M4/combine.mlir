@@ -76,3 +76,32 @@ m4.func @only_public_work_leaves_a_loop {
   }
   m4.return
 }
+
+// CHECK-LABEL: m4.func @complement_is_skipped_unless_another_leaf_made_it
+// CHECK:      %[[NOT:.+]] = m4.mvn %arg1
+// CHECK-NEXT: %[[A:.+]] = m4.bic %arg1, %arg0 {domain = 1
+// CHECK-NEXT: %[[B:.+]] = m4.and %[[A]], %arg0 {domain = 2
+// CHECK-NEXT: m4.and %[[B]], %[[NOT]] {domain = 2
+m4.func @complement_is_skipped_unless_another_leaf_made_it {
+^entry(%x: !r, %y: !r):
+  %notx = m4.mvn %x {domain = 0} : (!r) -> !r
+  %noty = m4.mvn %y {domain = 3, leaf = 0} : (!r) -> !r
+  %a = m4.and %notx, %y {domain = 1, leaf = 1} : (!r, !r) -> !r
+  %b = m4.bic %a, %notx {domain = 2, leaf = 1} : (!r, !r) -> !r
+  %c = m4.and %b, %noty {domain = 2, leaf = 1} : (!r, !r) -> !r
+  m4.return %c : !r
+}
+
+// CHECK-LABEL: m4.func @mask_goes_only_if_the_shift_drops_its_bits
+// CHECK:      %[[A:.+]] = m4.eor %arg1, %arg0 lsl 24
+// CHECK-NEXT: %[[LOW:.+]] = m4.and %[[A]], imm 255
+// CHECK-NEXT: m4.mov %[[LOW]] lsl 23
+m4.func @mask_goes_only_if_the_shift_drops_its_bits {
+^entry(%x: !r, %y: !r):
+  %byte = m4.and %x, imm 255 : (!r) -> !r
+  %top = m4.mov %byte lsl 24 : (!r) -> !r
+  %a = m4.eor %y, %top : (!r, !r) -> !r
+  %low = m4.and %a, imm 255 : (!r) -> !r
+  %b = m4.mov %low lsl 23 : (!r) -> !r
+  m4.return %b : !r
+}

@@ -7,7 +7,7 @@
 memref.global "private" constant @box : memref<2xi8> = dense<[3, 5]>
 
 // CHECK-LABEL: m4.func @lookups
-// CHECK: %[[I:.+]] = m4.ldrb[%arg0] {secret}
+// CHECK: %[[I:.+]] = m4.ldrb[%arg0] {array = 2 : i32, secret}
 // CHECK: %[[TABLE:.+]] = m4.local 0
 // CHECK: m4.ldrb[%[[TABLE]], %[[I]]] {secret}
 // CHECK: %[[BOX:.+]] = m4.address @box

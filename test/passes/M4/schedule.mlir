@@ -2,36 +2,6 @@
 
 !r = !m4.reg
 
-// CHECK-LABEL: m4.func @loads_pair_within_a_domain
-// CHECK:      m4.ldr[%arg0]
-// CHECK-NEXT: m4.ldr[%arg0 + 4]
-// CHECK-NEXT: m4.mvn
-// CHECK-NEXT: m4.ldr[%arg0 + 8]
-m4.func @loads_pair_within_a_domain {
-^entry(%p: !r):
-  %x = m4.ldr [%p] {secret, domain = 0} : (!r) -> !r
-  %not = m4.mvn %x {domain = 0} : (!r) -> !r
-  %y = m4.ldr [%p + 4] {secret, domain = 0} : (!r) -> !r
-  %z = m4.ldr [%p + 8] {secret, domain = 1} : (!r) -> !r
-  m4.return
-}
-
-// CHECK-LABEL: m4.func @load_passes_neither_a_store_nor_its_address
-// CHECK:      m4.ldr[%arg0]
-// CHECK-NEXT: m4.str
-// CHECK-NEXT: m4.ldr[%arg0 + 4]
-// CHECK-NEXT: %[[NEXT:.+]] = m4.add
-// CHECK-NEXT: m4.ldr[%[[NEXT]]]
-m4.func @load_passes_neither_a_store_nor_its_address {
-^entry(%p: !r):
-  %x = m4.ldr [%p] : (!r) -> !r
-  m4.str %x, [%p + 4] : (!r, !r) -> ()
-  %y = m4.ldr [%p + 4] : (!r) -> !r
-  %next = m4.add %p, imm 8 : (!r) -> !r
-  %z = m4.ldr [%next] : (!r) -> !r
-  m4.return
-}
-
 // CHECK-LABEL: m4.func @address_is_computed_early
 // CHECK:      %[[NEXT:.+]] = m4.add
 // CHECK-NEXT: %[[NOT:.+]] = m4.mvn

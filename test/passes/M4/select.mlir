@@ -10,8 +10,8 @@
 !array = memref<3x!mask.bool<12, 2>>
 
 // CHECK-LABEL: m4.func @words_carry_their_domain
-// CHECK:      %[[X:.+]] = m4.ldrh[%arg0 + 10] {domain = 0 : i32, secret}
-// CHECK-NEXT: %[[K:.+]] = m4.ldrb[%arg1 + 1] :
+// CHECK:      %[[X:.+]] = m4.ldrh[%arg0 + 10] {array = 1 : i32, domain = 0 : i32, secret}
+// CHECK-NEXT: %[[K:.+]] = m4.ldrb[%arg1 + 1] {array = 2 : i32} :
 // CHECK-NEXT: %[[Y:.+]] = m4.eor %[[X]], %[[K]] {domain = 0 : i32}
 // CHECK-NEXT: m4.strh %[[Y]], [%arg0 + 10] {array = 1 : i32, domain = 1 : i32}
 func.func @words_carry_their_domain(%array: !array, %keys: memref<2xi8>) {
@@ -128,7 +128,7 @@ func.func @wipe_covers_the_padding(%array: !array) {
 
 // CHECK-LABEL: m4.func entry @table_lookup
 // CHECK:      %[[TABLE:.+]] = m4.address @table
-// CHECK-NEXT: %[[ENTRY:.+]] = m4.ldr[%[[TABLE]], %arg0 lsl 2] :
+// CHECK-NEXT: %[[ENTRY:.+]] = m4.ldr[%[[TABLE]], %arg0 lsl 2] {array = 1 : i32} :
 // CHECK-NEXT: %[[FLAGS:.+]] = m4.cmp %[[ENTRY]], %arg1
 // CHECK-NEXT: m4.if lo %[[FLAGS]]
 // CHECK:      m4.table @table dense<[5, 6]>
