@@ -147,6 +147,13 @@ def PlanRandomness : ModulePass<"mask-plan-randomness"> {
   ];
 }
 
+def Unroll : ModulePass<"mask-unroll"> {
+  let summary = "Unroll the short inner loops whose turns are known";
+  let options = [
+    Option<"longest", "longest", "unsigned", "48", "The most operations in an unrolled turn">,
+  ];
+}
+
 def GuardMemory : ModulePass<"mask-guard-memory"> {
   let summary = "Zero new arrays, and make the entry wipe its outputs when randomness fails";
 }
@@ -213,11 +220,11 @@ def Combine : MachinePass<"m4-combine"> {
 }
 
 def Schedule : MachinePass<"m4-schedule"> {
-  let summary = "Put loads next to each other, and away from the instruction that gives the address";
+  let summary = "Move the instruction that gives an address away from its access";
 }
 
 def Allocate : MachinePass<"m4-allocate"> {
-  let summary = "Give every value a register or a stack slot";
+  let summary = "Give every value a register or a stack slot, and put loads next to each other";
   let options = [
     Option<"harden", "harden", "bool", "false",
            "Keep r7 for clears, and never overwrite an operand that needs one">,

@@ -60,6 +60,8 @@ void compileToC(OpPassManager &passes) {
 void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   bool harden = !options.model.empty();
   prepareForBackEnd(passes, harden);
+  passes.addPass(createUnroll());
+  passes.addPass(createSimplify());
   passes.addPass(createSelect({.domains = harden}));
   passes.addNestedPass<m4::FuncOp>(createCombine());
   passes.addNestedPass<m4::FuncOp>(createSchedule());

@@ -49,7 +49,10 @@ public:
       if (op.getOpcode() == Opcode::Sub)
         return isLazy ? residues.subtract(x, y) : residues.subtractAndReduce(x, y);
       Bounded result = op.getOpcode() == Opcode::Add ? residues.add(x, y) : residues.multiply(x, y);
-      return isLazy ? result : residues.reduce(result);
+      if (isLazy)
+        return result;
+      return op->getParentOfType<LeafOp>() ? residues.reduce(result)
+                                           : residues.reduceByQuotient(result);
     });
   }
 

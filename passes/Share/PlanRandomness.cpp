@@ -44,6 +44,15 @@ uint64_t wordsDrawn(Operation *op) {
                                    : kVaries;
 }
 
+/// A length of strip that divides the turns of `loop`, and is not much below `most`.
+std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
+  std::optional<APInt> turns = loop.getStaticTripCount();
+  for (uint64_t length = most; turns && 3 * length >= 2 * most; --length)
+    if (turns->urem(length) == 0)
+      return length;
+  return std::nullopt;
+}
+
 class Planner {
 public:
   Planner(func::FuncOp function, uint64_t capacity, bool wipe) : capacity(capacity), wipe(wipe) {
@@ -103,7 +112,8 @@ private:
   /// Puts `loop` inside another, which fills the buffer for as many turns as fit.
   void runInStrips(scf::ForOp loop, uint64_t wordsPerTurn) {
     WordBuilder b(loop);
-    uint64_t turns = capacity / wordsPerTurn;
+    std::optional<uint64_t> even = evenStrip(loop, capacity / wordsPerTurn);
+    uint64_t turns = even.value_or(capacity / wordsPerTurn);
     Value end = loop.getUpperBound();
     Value stride = arith::ConstantOp::create(b, b.getIntegerAttr(end.getType(), turns));
     auto strips = scf::ForOp::create(b, loop.getLoc(), loop.getLowerBound(), end, stride,
@@ -114,9 +124,12 @@ private:
 
     b.setInsertionPoint(loop);
     Value start = strips.getInductionVar();
-    Value left = arith::SubIOp::create(b, end, start);
-    Value isLast = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, stride);
-    Value length = arith::SelectOp::create(b, isLast, left, stride);
+    Value length = stride;
+    if (!even) {
+      Value left = arith::SubIOp::create(b, end, start);
+      Value isLast = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, stride);
+      length = arith::SelectOp::create(b, isLast, left, stride);
+    }
     loop.setLowerBound(start);
     loop.setUpperBound(arith::AddIOp::create(b, start, length));
     loop.getInitArgsMutable().assign(strips.getRegionIterArgs());

@@ -26,6 +26,18 @@ Bounded Residues::reduce(Bounded x) {
   return correct(x.most < 2 * uint64_t{q} ? x.word : scale(x.word, 1).word, b.constant(q));
 }
 
+/// Granlund and Montgomery: the reciprocal is rounded up, and its excess never adds up to one.
+Bounded Residues::reduceByQuotient(Bounded x) {
+  for (unsigned shift = 0; x.most >= 2 * uint64_t{q} && 1ULL << shift < q; ++shift) {
+    uint64_t one = uint64_t{1} << (32 + shift), reciprocal = llvm::divideCeil(one, q);
+    if ((reciprocal * q - one) * x.most >= one)
+      continue;
+    Value quotient = b.apply(Shr, wide(MulHi, x.word, b.constant(reciprocal)), shift);
+    return {wide(Sub, x.word, b.apply(Mul, quotient, q)), q - 1};
+  }
+  return reduce(x);
+}
+
 Bounded Residues::add(Bounded x, Bounded y) {
   if (!fits(x.most + y.most)) {
     x = reduce(x);

@@ -25,6 +25,8 @@ public:
   Bounded multiply(Bounded x, Bounded y);
   /// Below q.
   Bounded reduce(Bounded x);
+  /// The same, by an exact quotient where one fits. The proof of a leaf does not know this form.
+  Bounded reduceByQuotient(Bounded x);
   /// The same as `reduce(subtract(x, y))`, with one step fewer if both are below q.
   Bounded subtractAndReduce(Bounded x, Bounded y);
 

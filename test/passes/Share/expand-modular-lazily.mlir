@@ -3,10 +3,11 @@
 !w = !mask.word<12>
 !big = !mask.word<31>
 
-// Each reduction has one `sar`.
+// A reduction ends in a correction, which has one `sar`, or takes an exact quotient.
 // CHECK-LABEL: func.func @a_domain_reduces_what_leaves_it
-// CHECK:         mask.word.sar
 // CHECK-NOT:     mask.word.sar
+// CHECK:         mask.word.mulhi
+// CHECK-NOT:     mask.word.{{sar|mulhi}}
 func.func @a_domain_reduces_what_leaves_it(%x: !w, %y: !w) -> !w {
   %z = mask.domain -> !w {
     %a = mask.word.add %x, %y mod 3329 : !w
