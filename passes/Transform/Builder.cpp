@@ -5,28 +5,47 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-Value TransformBuilder::shifted(Position at, unsigned shift) {
-  Value moved = at.zeros >= shift ? compute<arith::MulIOp>(at.value, 1U << (at.zeros - shift))
-                                  : compute<arith::ShRUIOp>(at.value, shift - at.zeros);
-  return add(moved, at.offset >> shift);
+Position Position::without(uint32_t bit) const {
+  Position rank{{}, offset % bit + offset / (2 * bit) * bit};
+  for (Part part : parts)
+    rank.parts.push_back(part.step > bit ? Part{part.value, part.step / 2, part.end / 2} : part);
+  return rank;
 }
 
-Value TransformBuilder::positionOf(Value number, uint32_t span, uint32_t size) {
-  Value wholeGroups = compute<arith::AndIOp>(number, -span);
-  return compute<arith::AddIOp>(number, compute<arith::MulIOp>(wholeGroups, size - 1));
+Value TransformBuilder::divided(const Position &at, uint32_t unit) {
+  Value sum = constant(0);
+  for (auto [value, step, end] : at.parts)
+    if (end > unit)
+      sum = compute<arith::AddIOp>(
+          sum, step >= unit ? compute<arith::MulIOp>(value, step / unit)
+                            : compute<arith::ShRUIOp>(value, llvm::Log2_32(unit / step)));
+  return add(sum, at.offset / unit);
 }
 
-void TransformBuilder::repeat(uint32_t count, uint32_t unroll, function_ref<void(Value)> body) {
-  InsertionGuard guard(*this);
+Value TransformBuilder::positionOf(Value number, uint32_t span) {
+  return compute<arith::AddIOp>(number, compute<arith::AndIOp>(number, -span));
+}
+
+void TransformBuilder::repeat(uint32_t count, function_ref<void(Value)> body) {
   Value first = constant(0);
-  if (count > unroll) {
-    Value end = constant(count);
-    auto loop = scf::ForOp::create(*this, first, end, constant(unroll));
-    setInsertionPointToStart(loop.getBody());
-    first = loop.getInductionVar();
-  }
-  for (uint32_t turn = 0; turn < std::min(count, unroll); ++turn)
-    body(add(first, turn));
+  if (count == 1)
+    return body(first);
+  InsertionGuard guard(*this);
+  Value end = constant(count);
+  auto loop = scf::ForOp::create(*this, first, end, constant(1));
+  setInsertionPointToStart(loop.getBody());
+  body(loop.getInductionVar());
+}
+
+void TransformBuilder::forEach(Position start, uint32_t step, uint32_t end, uint32_t unroll,
+                               function_ref<void(const Position &)> body) {
+  uint32_t stride = std::min(step * std::max(unroll, 1U), end);
+  repeat(end / stride, [&](Value turn) {
+    if (stride < end)
+      start.parts.push_back({turn, stride, end});
+    for (uint32_t offset = 0; offset < stride; offset += step)
+      body(start + offset);
+  });
 }
 
 Value TransformBuilder::lookUp(ArrayRef<uint32_t> table, Value index) {

@@ -6,13 +6,20 @@
 
 namespace maskc::mask {
 
-/// `value` << `zeros`, plus an `offset` that has no bit in common with that.
+/// A sum of `parts` and an `offset`, no two of which have a bit in common.
 struct Position {
-  Value value;
-  unsigned zeros = 0;
+  /// `value` * `step`, which is below `end`; `step` and `end` are powers of two.
+  struct Part {
+    Value value;
+    uint32_t step, end;
+  };
+
+  SmallVector<Part, 3> parts;
   uint32_t offset = 0;
 
-  Position operator+(uint32_t more) const { return {value, zeros, offset + more}; }
+  Position operator+(uint32_t more) const { return {parts, offset + more}; }
+  /// Its rank among the positions that lack `bit`, which must lie in no part.
+  Position without(uint32_t bit) const;
 };
 
 /// Its numbers are public values of type i32.
@@ -30,14 +37,17 @@ public:
     return compute<Op>(x, constant(y));
   }
   Value add(Value x, uint32_t y) { return compute<arith::AddIOp>(x, y); }
-  /// `at` >> `shift`, in a form from which the back end can tell how it advances.
-  Value shifted(Position at, unsigned shift);
-  /// The lowest position of unit `number`, if each unit has `size` positions that are `span` apart.
-  Value positionOf(Value number, uint32_t span, uint32_t size = 2);
+  /// `at` / `unit`, for a power of two, in a form from which the back end can tell how it advances.
+  Value divided(const Position &at, uint32_t unit = 1);
+  /// The lower position of butterfly `number`.
+  Value positionOf(Value number, uint32_t span);
   Value dsp(Dsp kind, ValueRange inputs) { return DspOp::create(*this, kind, inputs).getResult(0); }
 
-  /// Runs `body` for each number below `count`, with up to `unroll` of them in a turn.
-  void repeat(uint32_t count, uint32_t unroll, function_ref<void(Value)> body);
+  /// Runs `body` for each number below `count`.
+  void repeat(uint32_t count, function_ref<void(Value)> body);
+  /// Runs `body` for `start` plus each multiple of `step` below `end`, up to `unroll` in a turn.
+  void forEach(Position start, uint32_t step, uint32_t end, uint32_t unroll,
+               function_ref<void(const Position &)> body);
 
   /// Entry `index` of a constant table, which is made unless the module has an equal one.
   Value lookUp(ArrayRef<uint32_t> table, Value index);

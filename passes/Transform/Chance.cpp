@@ -61,22 +61,28 @@ void Chance::permute(uint32_t count, uint32_t span, uint32_t together) {
   uint32_t digits = std::min(count, 8U), length = wordsFor(digits, together);
   order.reserve(count);
   words.fill(4 * length * (count / digits));
-  b.repeat(count / digits, 1, [&](Value batch) {
+  b.repeat(count / digits, [&](Value batch) {
     Values fraction = loadFraction(b.compute<arith::MulIOp>(batch, length), length);
     Value first = b.compute<arith::MulIOp>(batch, digits);
-    Value firstRank = b.compute<arith::AndIOp>(first, together - 1);
+    Value firstRank = together == count ? first : b.compute<arith::AndIOp>(first, together - 1);
     Value firstPosition = b.positionOf(first, span);
     Value start = together == count ? b.constant(0) : b.compute<arith::AndIOp>(first, -together);
+    auto baseOf = [&](uint32_t next) {
+      return together <= digits ? b.constant(next % together + 1) : b.add(firstRank, next + 1);
+    };
+    Value base = baseOf(0);
     for (uint32_t next = 0; next < digits; ++next) {
       Value number = b.add(first, next), position = b.add(firstPosition, next + (next & -span));
       // `other` may be this very place. The checker cannot tell, so it must hold a position
       // already.
       b.store(position, order.array, number, 4);
       uint32_t rank = next % together;
-      if (rank == 0 && together <= digits)
+      Value digit = rank == 0 && together <= digits ? nullptr : nextDigit(fraction, base);
+      // Here it fills the cycle that the load would wait for its address.
+      base = baseOf(next + 1);
+      if (!digit)
         continue;
-      Value base = together <= digits ? b.constant(rank + 1) : b.add(firstRank, rank + 1);
-      Value other = b.add(b.compute<arith::AddIOp>(start, nextDigit(fraction, base)), next - rank);
+      Value other = b.add(b.compute<arith::AddIOp>(start, digit), next - rank);
       b.store(positionAt(other), order.array, number, 4);
       b.store(position, order.array, other, 4);
     }

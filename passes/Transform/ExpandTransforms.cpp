@@ -27,7 +27,7 @@ Value prepareOutput(TransformBuilder &b, Value output, Value input) {
     WipeOp::create(b, output, IntegerAttr());
     return input;
   }
-  b.repeat(cast<MemRefType>(input.getType()).getNumElements(), 1, [&](Value number) {
+  b.repeat(cast<MemRefType>(input.getType()).getNumElements(), [&](Value number) {
     Value index = arith::IndexCastOp::create(b, b.getIndexType(), number);
     memref::StoreOp::create(b, memref::LoadOp::create(b, input, index), output, index);
   });

@@ -37,12 +37,17 @@ Residue Field::sum(Residue x, Residue y) {
 Residue Field::difference(Residue x, Residue y) {
   makeRoom(x, y);
   return {lanes == 2 ? b.dsp(Dsp::QSUB16, {x.word, y.word}) : b.apply(Opcode::Sub, x.word, y.word),
-          x.isCanonical && y.isCanonical ? q - 1 : x.most + y.most};
+          differenceBound(x, y)};
 }
 
 std::pair<Residue, Residue> Field::sumAndDifference(Residue x, Residue y) {
   makeRoom(x, y);
-  return {sum(x, y), difference(x, y)};
+  if (lanes == 2 || !isPlantard())
+    return {sum(x, y), difference(x, y)};
+  // With one use, the shift that ends a product costs nothing, and nor does the one that doubles x.
+  Residue total = sum(x, y);
+  Value rest = b.apply(Opcode::Sub, b.apply(Opcode::Shl, x.word, 1), total.word);
+  return {total, {rest, differenceBound(x, y)}};
 }
 
 /// The product is the top half of tq, where t is bits 16 to 31 of word * factor. Taking t as signed

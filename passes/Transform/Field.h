@@ -41,6 +41,9 @@ public:
 
 private:
   bool isPlantard() const { return bytesFor(q) == 2; }
+  uint64_t differenceBound(Residue x, Residue y) const {
+    return x.isCanonical && y.isCanonical ? q - 1 : x.most + y.most;
+  }
   void makeRoom(Residue &x, Residue &y);
   Value plantard(Value word, Value factor, bool isCanonical);
 

@@ -75,7 +75,7 @@ private:
     return shuffle == Shuffle::Group || shuffle == Shuffle::Full ? length / 2 : 1;
   }
 
-  UnitFactors factorsAt(const Sweep &sweep, Position at) {
+  UnitFactors factorsAt(const Sweep &sweep, const Position &at) {
     UnitFactors factors;
     for (size_t layer : sweep.layers()) {
       uint32_t group = 2 * layers[layer].span;
@@ -85,41 +85,54 @@ private:
     return factors;
   }
 
+  /// They share the cost of the loop, and of constants that get no register of their own. Longer
+  /// units gain less for their code. Two that share their registers count as two.
+  uint32_t unitsPerTurn(const Sweep &sweep) const {
+    if (shuffle == Shuffle::FineBitwise)
+      return 1;
+    bool masksEach = twiddles.isMasked(sweep.first) &&
+                     twiddles.stretchOf(sweep.first) < std::max(togetherIn(sweep), 2U);
+    return masksEach || shuffle == Shuffle::Fine ? 2 : 4;
+  }
+
   void build(const Sweep &sweep) {
     uint32_t units = length / sweep.size(), together = togetherIn(sweep);
     uint32_t stretch = std::min(twiddles.stretchOf(sweep.first), sweep.span);
+    uint32_t perTurn = unitsPerTurn(sweep);
     twiddles.drawMasks(sweep.first);
     if (together > 1)
       chance.permute(units, sweep.span, together);
     else if (shuffle != Shuffle::None)
       chance.drawBytes(units);
     if (stretch < together)
-      return b.repeat(units, 1, [&](Value number) {
-        Value position = chance.positionAt(number);
-        buildUnit(sweep, factorsAt(sweep, {position}), position, 1);
+      return b.forEach({}, 1, units, perTurn, [&](const Position &number) {
+        Value position = chance.positionAt(b.divided(number));
+        buildUnit(sweep, factorsAt(sweep, {{{position, 1, length}}}), position, 1);
       });
 
-    // The factors are worked out once for each stretch.
+    // A loop each for groups, stretches and units keeps every address linear in the counters.
     unsigned lanes =
         shuffle == Shuffle::None && bytes == 2 && Field::bytesFor(q) == 2 && stretch > 1 ? 2 : 1;
-    unsigned zeros = llvm::Log2_32(stretch);
-    b.repeat(units / stretch, 1, [&](Value run) {
-      Position at = stretch == sweep.span
-                        ? Position{run, zeros + static_cast<unsigned>(sweep.count)}
-                        : Position{b.positionOf(run, sweep.span / stretch), zeros};
-      UnitFactors factors = factorsAt(sweep, at);
-      Value start = b.shifted(at, lanes - 1), firstUnit = b.compute<arith::MulIOp>(run, stretch);
-      bool isShort = sweep.count == 1 && shuffle != Shuffle::FineBitwise;
-      b.repeat(stretch / lanes, isShort ? 2 : 1, [&](Value step) {
-        Value number = b.compute<arith::AddIOp>(firstUnit, step);
-        Value index =
-            together > 1 ? chance.positionAt(number) : b.compute<arith::AddIOp>(start, step);
-        if (shuffle == Shuffle::Fine || shuffle == Shuffle::FineBitwise)
-          buildInRandomOrder(sweep, factors, index, chance.byteAt(number));
-        else
-          buildUnit(sweep, factors, index, lanes);
-      });
-    });
+    auto buildStretch = [&](const Position &start) {
+      UnitFactors factors = factorsAt(sweep, start);
+      b.forEach(start, lanes, stretch, perTurn / lanes,
+                [&](const Position &at) { buildInStretch(sweep, factors, at, lanes); });
+    };
+    b.forEach({}, sweep.size() * sweep.span, length, perTurn / sweep.span,
+              [&](const Position &group) {
+                b.forEach(group, stretch, sweep.span, perTurn / stretch, buildStretch);
+              });
+  }
+
+  /// The unit at `at`, or the one that a shuffle puts in its place.
+  void buildInStretch(const Sweep &sweep, const UnitFactors &factors, const Position &at,
+                      unsigned lanes) {
+    if (shuffle == Shuffle::None)
+      return buildUnit(sweep, factors, b.divided(at, lanes), lanes);
+    Value number = b.divided(at.without(sweep.span));
+    if (shuffle == Shuffle::Fine || shuffle == Shuffle::FineBitwise)
+      return buildInRandomOrder(sweep, factors, b.divided(at), chance.byteAt(number));
+    buildUnit(sweep, factors, togetherIn(sweep) > 1 ? chance.positionAt(number) : b.divided(at), 1);
   }
 
   Residue load(Value index, unsigned lanes) {
@@ -130,15 +143,31 @@ private:
     b.store(word, to, index, lanes * bytes)->setAttr(kSameShareAttr, b.getUnitAttr());
   }
 
+  /// After the values, a factor's load takes one cycle. Straight after its index it takes three.
+  void loadFactorsHere(const UnitFactors &factors) {
+    for (const Factors &own : llvm::make_second_range(factors))
+      for (Value factor : {own.first, own.second, own.third, own.fourth})
+        if (auto load = factor ? factor.getDefiningOp<memref::LoadOp>() : nullptr;
+            load && load->use_empty() && load->getBlock() == b.getBlock())
+          load->moveBefore(b.getBlock(), b.getInsertionPoint());
+  }
+
   /// `index` counts in what one register holds.
   void buildUnit(const Sweep &sweep, const UnitFactors &factors, Value index, unsigned lanes) {
     auto indices = llvm::map_to_vector(llvm::seq(sweep.size()), [&](uint32_t member) {
       return b.add(index, member * sweep.span / lanes);
     });
-    auto values = llvm::map_to_vector(indices, [&](Value at) { return load(at, lanes); });
+    // Only the upper address of a shuffled butterfly takes a sum, which would part the two loads.
+    auto members = llvm::to_vector(llvm::seq(sweep.size()));
+    if (togetherIn(sweep) > 1)
+      std::ranges::reverse(members);
+    SmallVector<Residue> values(sweep.size());
+    for (uint32_t member : members)
+      values[member] = load(indices[member], lanes);
+    loadFactorsHere(factors);
     compute(sweep, factors, values, lanes);
-    for (auto [value, at] : llvm::zip(values, indices))
-      store(value.word, at, lanes);
+    for (uint32_t member : members)
+      store(values[member].word, indices[member], lanes);
   }
 
   /// Bit 0 of `bits` orders the loads, and bit 1 the stores.

@@ -36,30 +36,30 @@ void Twiddles::drawMasks(size_t layer) {
     masks[layer % 2].fill(count * maskBytes());
 }
 
-Value Twiddles::maskAt(size_t layer, Position at) {
+Value Twiddles::maskAt(size_t layer, const Position &at) {
   const Layer &own = layers[layer];
   if (!own.masks)
     return nullptr;
-  Value index = own.masks == 1 ? b.constant(0) : b.shifted(at, llvm::Log2_32(reachOf(own.masks)));
+  Value index = b.divided(at, reachOf(own.masks));
   if (own.hasRandomMasks)
     index = b.compute<arith::ShRUIOp>(index, randomShift);
   return b.load(masks[layer % 2].array, index, maskBytes());
 }
 
-Value Twiddles::entryAt(const Layer &layer, Position at,
+Value Twiddles::entryAt(const Layer &layer, const Position &at,
                         function_ref<uint32_t(uint32_t)> ofExponent) {
   uint32_t run = steadyRunOf(layer), step = run == layer.span ? 2 * run : run;
   std::vector<uint32_t> table;
   for (uint32_t position = 0; position < length; position += step)
     table.push_back(ofExponent(layer.exponents[position]));
-  return b.lookUp(table, b.shifted(at, llvm::Log2_32(step)));
+  return b.lookUp(table, b.divided(at, step));
 }
 
 uint32_t Twiddles::factorOf(uint32_t exponent, uint32_t times) const {
   return Field::factorOf(uint64_t{powers[exponent]} * times % q, q);
 }
 
-Factors Twiddles::factorsAt(size_t layer, Position at) {
+Factors Twiddles::factorsAt(size_t layer, const Position &at) {
   const Layer &own = layers[layer];
   uint32_t times = layer + 1 == layers.size() ? scale : 1;
   if (!isMasked(layer))
@@ -91,6 +91,9 @@ Factors Twiddles::factorsAt(size_t layer, Position at) {
             inputsDiffer ? power(less(i, j), 1) : nullptr};
   if (!outputsDiffer)
     return {power(less(k, i), times), twiddled(less(k, j))};
-  return {power(less(k, i), times), twiddled(less(k, j)), power(less(l, i), times),
-          twiddled(less(l, j))};
+  Value removed = j ? less(j, x) : nullptr;
+  auto ofSecond = [&](Value mask) {
+    return j ? power(less(mask, removed), times) : twiddled(mask);
+  };
+  return {power(less(k, i), times), ofSecond(k), power(less(l, i), times), ofSecond(l)};
 }

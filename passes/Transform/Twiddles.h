@@ -28,15 +28,16 @@ public:
 
   /// Draws the masks of the layer's results.
   void drawMasks(size_t layer);
-  Factors factorsAt(size_t layer, Position at);
+  Factors factorsAt(size_t layer, const Position &at);
 
 private:
   uint32_t masksBefore(size_t layer) const { return layer ? layers[layer - 1].masks : 0; }
   /// How many neighbouring positions carry one of so many masks.
   uint32_t reachOf(uint32_t masks) const { return masks ? length / masks : length; }
   unsigned maskBytes() const { return powers.size() <= 256 ? 1 : 2; }
-  Value maskAt(size_t layer, Position at);
-  Value entryAt(const Layer &layer, Position at, function_ref<uint32_t(uint32_t)> ofExponent);
+  Value maskAt(size_t layer, const Position &at);
+  Value entryAt(const Layer &layer, const Position &at,
+                function_ref<uint32_t(uint32_t)> ofExponent);
   uint32_t factorOf(uint32_t exponent, uint32_t times) const;
 
   TransformBuilder &b;

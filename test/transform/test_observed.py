@@ -163,8 +163,8 @@ def test_each_share_has_its_own_masks_and_order(tmp_path):
 def butterflies(loads, stores, span):
     """Their numbers, in the order in which they ran."""
     assert loads == [position for position, _ in stores]
-    assert loads[1::2] == [position + span for position in loads[::2]]
-    return [position // (2 * span) * span + position % span for position in loads[::2]]
+    assert loads[::2] == [position + span for position in loads[1::2]]
+    return [position // (2 * span) * span + position % span for position in loads[1::2]]
 
 
 @pytest.mark.parametrize(("name", "scheme", "masks"), [("ntt", KEM, "none"), ("intt", DSA, 4)])

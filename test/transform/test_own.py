@@ -43,14 +43,10 @@ def plainly(x, layers, q, root, scale):
     return [value * scale % q for value in f]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MASKC_SEEDS", "48"))))
-def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
-    chance, q = random.Random(seed), MODULI[seed % len(MODULI)]
-    length, root, order = chance.choice([2, 4, 8, 16, 64, 512]), root_for(q, chance), chance.randrange(3)
-    layers, scale = random_layers(length, chance), chance.choice([1, chance.randrange(q)])
-    shuffle, in_place = chance.choice(["none", "none", *SHUFFLES]), chance.random() < 0.3
-    source = write_source(
-        tmp_path,
+def source_of(folder, layers, q, root, scale, shuffle, *, in_place=False):
+    length = len(layers[0][3])
+    return write_source(
+        folder,
         f"""
         Row = lambda direction: Annotated[Array, ArrayOf(ModQ({q}), {length}, direction)]
         @gadget(claims=PINI)
@@ -62,6 +58,15 @@ def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
                             c[j], c[j + span] = globals()[kind](c[j], c[j + span], table(exponents)[j], masks=masks)
         """,
     )
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MASKC_SEEDS", "48"))))
+def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
+    chance, q = random.Random(seed), MODULI[seed % len(MODULI)]
+    length, root, order = chance.choice([2, 4, 8, 16, 64, 512]), root_for(q, chance), chance.randrange(3)
+    layers, scale = random_layers(length, chance), chance.choice([1, chance.randrange(q)])
+    shuffle, in_place = chance.choice(["none", "none", *SHUFFLES]), chance.random() < 0.3
+    source = source_of(tmp_path, layers, q, root, scale, shuffle, in_place=in_place)
     for target in chance.choice(["hardened", "hardened", "strict"]), chance.choice(["host-c", "arm-c", "unhardened"]):
         built = TARGETS[target](tmp_path / target, source, order=order)
         for x in hard_inputs(q, length, chance):
@@ -70,6 +75,24 @@ def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
         if target in ("hardened", "strict"):
             verdict = maskc("verify", built.folder, "--json").json
             assert verdict["binary" if order else "constant_time"]["verdict"] == "proved"
+
+
+@pytest.mark.parametrize("masks", [None, 4])
+@pytest.mark.parametrize("shuffle", SHUFFLES)
+@pytest.mark.parametrize(("q", "root"), [(3329, 17), (8380417, 1753)])
+def test_a_turn_may_hold_part_of_a_group_or_several(maskc, tmp_path, q, root, shuffle, masks):
+    """Each span meets each number of neighbours that share an exponent."""
+    chance, length, layers = random.Random(q), 64, []
+    for bit in range(6):
+        for run in range(bit + 1):
+            exponents = chance.sample(range(256), length)
+            kind = chance.choice(["cooley_tukey", "gentleman_sande"])
+            layers.append((kind, 1 << bit, masks, [exponents[j >> run] for j in range(length)]))
+    layers.append(("cooley_tukey", 1, None, [0] * length))
+    built = Built(tmp_path / "out", source_of(tmp_path, layers, q, root, 1, shuffle), order=1)
+    for x in hard_inputs(q, length, chance):
+        assert built.compute({"x": x}) == {"y": plainly(x, layers, q, root, 1)}
+    assert maskc("verify", built.folder).status == 0
 
 
 @pytest.mark.parametrize("q", [3329, 26213])

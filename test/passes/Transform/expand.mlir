@@ -54,3 +54,39 @@ func.func @forms_follow_the_masks(%x: !dsa) {
   }
   return
 }
+
+// A turn takes two butterflies, and finds their masks and positions without a shift or an AND of
+// its counter. The factors are loaded after the values.
+// CHECK-LABEL: func.func @addresses_are_linear
+// CHECK:         scf.for %[[GROUP:.+]] = %{{.+}} to %c2_i32
+// CHECK-NOT:       arith.{{andi|shrui}} %[[GROUP]],
+// CHECK:           scf.for %[[TURN:.+]] = %{{.+}} to %c4_i32
+// CHECK-NOT:         arith.{{andi|shrui}} %[[TURN]],
+// CHECK:             mask.load_word {{.*}} -> !mask.word<32>
+// CHECK:             mask.load_word {{.*}} -> !mask.word<32>
+// CHECK-COUNT-4:     memref.load
+// CHECK-NOT:         arith.{{andi|shrui}} %[[TURN]],
+// CHECK-COUNT-4:     mask.store_word {{.*}}
+// CHECK-NEXT:      }
+func.func @addresses_are_linear(%x: memref<32x!mask.modq<3329, 2>>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c8 = arith.constant 8 : i32
+  %c16 = arith.constant 16 : i32
+  %c32 = arith.constant 32 : i32
+  mask.transform %x, %x root 17 : memref<32x!mask.modq<3329, 2>> {
+    scf.for %group = %c0 to %c32 step %c16 : i32 {
+      scf.for %i = %c0 to %c8 step %c1 : i32 {
+        %j = arith.addi %group, %i : i32
+        %k = arith.addi %j, %c8 : i32
+        %a = mask.get_coefficient %j : i32
+        %b = mask.get_coefficient %k : i32
+        %c, %d = mask.butterfly cooley_tukey %a, %b, %c1 masks 32
+        %e, %f = mask.butterfly cooley_tukey %c, %d, %c1
+        mask.set_coefficient %e, %j : i32
+        mask.set_coefficient %f, %k : i32
+      }
+    }
+  }
+  return
+}
