@@ -8,7 +8,17 @@ from maskc.cli.main import main
 
 def pytest_addoption(parser):
     parser.addoption("--vectors", metavar="FOLDER", help="NIST's cases, as ml-kem-keygen.json and its like")
-    parser.addoption("--long", action="store_true", help="run the schemes' long campaigns at their full size")
+    parser.addoption("--long", action="store_true", help="also run the tests marked long, and campaigns in full")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: runs only with --long, which is ./dev campaign")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
 
 
 @dataclass
