@@ -73,13 +73,13 @@ def test_a_failure_leaves_no_share_behind(tmp_path):
 
 @pytest.mark.parametrize("target", ["hardened", "unhardened"])
 @pytest.mark.parametrize("words", [1010, 1023, 1024, 1025, 16385])
-def test_large_frames(tmp_path, words, target):
+def test_large_frames(maskc, tmp_path, words, target):
     (tmp_path / "far.py").write_text(f"""
 from typing import Annotated
 from maskc import *
 X = Annotated[Shares, Bool(32)]
 
-@gadget()
+@gadget(claims=PINI)
 def far(a: X, b: X, c: X, d: X, e: X) -> X:
     pad, cells = array(Public(32), {words}), array(Bool(32), 2)
     pad[{words - 1}] = 5
@@ -90,6 +90,7 @@ def far(a: X, b: X, c: X, d: X, e: X) -> X:
     assert built.manifest.stack_bytes > 4 * words
     assert built.compute({"a": [12], "b": [10], "c": [3], "d": [2], "e": [64]}) == {"out": [8 ^ 2 ^ 64 ^ 5]}
     assert_assemblers_agree(built.folder / "far.S")
+    assert maskc("verify", built.folder).status == (0 if target == "hardened" else 1)
 
 
 @pytest.mark.parametrize("harden", ["m4", "none"])

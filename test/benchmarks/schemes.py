@@ -7,8 +7,6 @@ import sys
 import tempfile
 import time
 
-PEERS = [681_000, 2_832_000, 14_860_000, 21_870_000]
-
 
 def maskc(*arguments):
     """Its JSON, its seconds, and the MiB of its largest process."""
@@ -23,12 +21,10 @@ def cost(name, order):
     return maskc("bench", name, "--order", order)[0]
 
 
-print("\n| Order | Key generation | Encapsulation | Decapsulation | Its random words | Its stack (B) | Its code (B) |")
-print("|--:|--:|--:|--:|--:|--:|--:|")
-for order, peer in enumerate(PEERS):
-    keygen, encaps, decaps = (cost(f"ml_kem_{name}", order) for name in ("keygen", "encaps", "decaps"))
-    cells = [f"{keygen['cycles']:,}", f"{encaps['cycles']:,}", f"{decaps['cycles']:,} ({peer:,})"]
-    cells += [f"{decaps[name]:,}" for name in ("random_words", "stack_bytes", "code_bytes")]
+print("\n| Order | Key generation | Its stack (B) | Encapsulation | Its stack (B) |\n|--:|--:|--:|--:|--:|")
+for order in range(4):
+    costs = [cost(f"ml_kem_{name}", order) for name in ("keygen", "encaps")]
+    cells = [f"{figures[name]:,}" for figures in costs for name in ("cycles", "stack_bytes")]
     print(f"| {order} | {' | '.join(cells)} |")
 for name in ("ml_dsa_keygen", "ml_dsa_sign"):
     figures = cost(name, 0)

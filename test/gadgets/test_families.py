@@ -36,7 +36,7 @@ def test_shares_of_one_index_may_meet_inside_a_gate(maskc):
 
 
 def test_the_reference_page_is_what_the_declarations_give(maskc):
-    assert maskc("list", "--markdown").out == (ROOT / "docs/library.md").read_text(), "run ./dev tables"
+    assert maskc("list", "--markdown").out == (ROOT / "docs/library.md").read_text(), "run ./dev pages"
 
 
 @pytest.mark.parametrize("name", SOUND)

@@ -94,6 +94,33 @@ m4.func @forms {
   %21 = m4.mls %x, %x, %y : (!r0, !r0, !r1) -> !r9
   %22:2 = m4.umull %x, %y : (!r0, !r1) -> (!r9, !r0)
 
+  // CHECK-NEXT: smull r9, r0, r0, r1
+  // CHECK-NEXT: umlal r9, r0, r1, r1
+  // CHECK-NEXT: smlal r9, r0, r1, r1
+  // CHECK-NEXT: smmulr r9, r0, r1
+  // CHECK-NEXT: smulwb r9, r0, r1
+  // CHECK-NEXT: smulwt r9, r0, r1
+  // CHECK-NEXT: smlawb r9, r0, r1, r1
+  // CHECK-NEXT: smlawt r9, r0, r1, r1
+  // CHECK-NEXT: smlabb r9, r0, r1, r1
+  // CHECK-NEXT: qadd16 r9, r0, r1
+  // CHECK-NEXT: qsub16 r9, r0, r1
+  // CHECK-NEXT: pkhtb r9, r0, r1, asr #16
+  // CHECK-NEXT: mov.w r9, r1
+  %signed:2 = m4.smull %x, %y : (!r0, !r1) -> (!r9, !r0)
+  %sum:2 = m4.umlal %y, %y, %signed#0, %signed#1 : (!r1, !r1, !r9, !r0) -> (!r9, !r0)
+  %more:2 = m4.smlal %y, %y, %sum#0, %sum#1 : (!r1, !r1, !r9, !r0) -> (!r9, !r0)
+  %rounded = m4.smmulr %x, %y : (!r0, !r1) -> !r9
+  %bottom = m4.smulwb %x, %y : (!r0, !r1) -> !r9
+  %top = m4.smulwt %x, %y : (!r0, !r1) -> !r9
+  %bottomSum = m4.smlawb %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %topSum = m4.smlawt %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %halvesSum = m4.smlabb %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %added = m4.qadd16 %x, %y : (!r0, !r1) -> !r9
+  %subtracted = m4.qsub16 %x, %y : (!r0, !r1) -> !r9
+  %packed = m4.pkhtb %x, %y : (!r0, !r1) -> !r9
+  %public = m4.reveal %y : (!r1) -> !r9
+
   // CHECK-NEXT: ldr.n r0, [r1, #124]
   // CHECK-NEXT: ldrh.w r9, [r0, r1, lsl #1]
   // CHECK-NEXT: ldrb.n r0, [r0, r1]

@@ -1,0 +1,66 @@
+"""Simulated cycles are deterministic, so the figures of docs/performance.md are a test."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from benchmarks.peers import HEADER, ROWS
+
+ROOT = Path(__file__).parents[2]
+TOLERANCE = 0.02
+
+
+def table_after(header, page):
+    lines = (ROOT / page).read_text().split(header)[1].split("\n\n")[0].splitlines()[2:]
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
+
+
+def number(cell):
+    return int(cell.replace(",", ""))
+
+
+RECORDED = {
+    (title, int(order)): (number(ours), number(peers))
+    for title, order, ours, _, peers, *_ in table_after(HEADER, "docs/performance.md")
+}
+
+
+def require_as_recorded(row, cycles):
+    recorded, _ = RECORDED[row.title, row.order]
+    assert cycles <= recorded * (1 + TOLERANCE), f"slower: {cycles:,} cycles, and {recorded:,} are recorded"
+    assert cycles >= recorded * (1 - TOLERANCE), "faster: put what ./dev bench prints into docs/performance.md"
+
+
+def quick(row):
+    return row.order <= 1 or row.gadget.startswith("a2b")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [pytest.param(row, marks=[] if quick(row) else pytest.mark.long) for row in ROWS],
+    ids=lambda row: f"{row.title} at order {row.order}".replace("`", ""),
+)
+def test_cycles_are_as_recorded(row):
+    require_as_recorded(row, row.measure().cycles)
+
+
+def test_a_slower_build_is_noticed():
+    row = next(row for row in ROWS if row.gadget == "a2b bits=16 count=32")
+    with pytest.raises(AssertionError, match="slower"):
+        require_as_recorded(row, replace(row, harden="strict").measure().cycles)
+    recorded, _ = RECORDED[row.title, row.order]
+    require_as_recorded(row, int(recorded * 1.019))
+    with pytest.raises(AssertionError, match="slower"):
+        require_as_recorded(row, int(recorded * 1.021))
+
+
+def test_the_page_has_every_row_and_no_other():
+    assert {key: peers for key, (_, peers) in RECORDED.items()} == {(r.title, r.order): r.peer_cycles for r in ROWS}
+
+
+def test_the_readme_repeats_recorded_figures():
+    cells = [cell for row in table_after("| | Order 1 | Order 2 | Order 3 |", "README.md") for cell in row[1:]]
+    pairs = {tuple(map(number, re.fullmatch(r"(\S+) \((\S+)\)", cell).groups())) for cell in cells}
+    assert pairs
+    assert pairs <= set(RECORDED.values())
