@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
+_LONGEST_NAME = 200
+
 
 class ExitStatus(IntEnum):
     FINE = 0
@@ -67,11 +69,28 @@ def failed_call(entry: str, status: int) -> WrongResultError:
     return error
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """Whatever its case, and whether it has dashes or underscores."""
+
+    def plain(text: str) -> str:
+        return text.strip().lstrip("-").lower().replace("-", "_")
+
+    spellings = {plain(choice): choice for choice in known}
+    found = difflib.get_close_matches(plain(name[:_LONGEST_NAME]), spellings, n=1)
+    return spellings[found[0]] if found else None
+
+
 def unknown(what: str, name: str, known: Iterable[str], place: Place | None = None) -> MaskcError:
     """The error for a misspelt name, with the nearest one or the whole choice."""
     choices = sorted(known)
-    if nearest := difflib.get_close_matches(name, choices, n=1):
-        advice = f"did you mean '{nearest[0]}'?"
+    if meant := nearest(name, choices):
+        advice = f"did you mean '{meant}'?"
     else:
         advice = f"choose from {', '.join(choices)}" if choices else "there are none"
-    return MaskcError(f"unknown {what} '{name}'; {advice}", place)
+    return MaskcError(f"unknown {what} {cited(name)}; {advice}", place)
+
+
+def cited(value: object) -> str:
+    """A value of the user's, on one line and cut short."""
+    text = repr(value)
+    return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}..."

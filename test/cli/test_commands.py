@@ -117,7 +117,7 @@ FILES = {
         ("a2b.one_hot -p chunk=4 --order 2", "at most 3 bits, not 4"),
         ("a2b.one_hot --order 16", "works at orders 0 to 15, not at order 16"),
         ("secand.isw --order -1", "the order must be from 0 to 31"),
-        ("secand.isw --order many", "invalid int value"),
+        ("secand.isw --order many", "expected an integer, but got 'many'"),
         ("secand.isw --board nucleo", "unknown board 'nucleo'"),
         ("secand.isw --harden m5", "unknown hardening 'm5'"),
         ("secand.isw --backend c --harden m4", "C output cannot be hardened"),

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
 from maskc.binary.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.cli.leak import add_leak_options, integer
-from maskc.errors import MaskcError
+from maskc.errors import MaskcError, nearest, unknown
 from maskc.parallel import MAX_JOBS
 from maskc.proof.limits import LARGEST_LIMIT, Limits
-from maskc.proof.verify import PROPERTIES
+from maskc.proof.properties import PROPERTIES
 
 _SOURCES = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
 _OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")
@@ -23,6 +23,35 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise MaskcError(f"{message} (see '{self.prog} --help')")
 
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            what = f"value for {action.option_strings[-1]}:" if action.option_strings else action.dest
+            raise unknown(what, str(value), map(str, action.choices))
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """A misspelt option is the cause of whatever else is then missing or left over, so it is reported first."""
+        words = list(sys.argv[1:] if args is None else args)
+        for word in words[: 1 if self._subparsers else words.index("--") if "--" in words else None]:
+            self._check_option(word.partition("=")[0])
+        return super().parse_known_args(words, namespace)
+
+    def _check_option(self, word: str) -> None:
+        options = [option for option in self._option_string_actions if option.startswith("--")]
+        # With one dash, --order would be read as -o rder.
+        if f"-{word}" in options or (word.startswith("--") and " " not in word and word not in [*options, "--"]):
+            longer = [option for option in options if option.startswith(word)]
+            advice = longer[0] if longer else nearest(word, options)
+            self.error(f"unknown option '{word}'" + (f"; did you mean '{advice}'?" if advice else ""))
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        # Slow to load.
+        from importlib.metadata import version
+
+        print(f"maskc {version('maskc')}")
+        parser.exit()
+
 
 def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
     parser.add_argument("source", metavar="SOURCE", help=_SOURCES + ", or a build folder" * folder)
@@ -31,7 +60,7 @@ def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
 
 
 def _add_point_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--order", type=int, metavar="D", help="mask with D + 1 shares (default 1)")
+    parser.add_argument("--order", type=integer, metavar="D", help="mask with D + 1 shares (default 1)")
     parser.add_argument(
         "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
     )
@@ -119,7 +148,7 @@ def _add_sweep_options(parser: argparse.ArgumentParser) -> None:
 
 def parser() -> argparse.ArgumentParser:
     root = _Parser(prog="maskc", description="A masking compiler for the Cortex-M4.", allow_abbrev=False)
-    root.add_argument("--version", action="version", version=f"maskc {version('maskc')}")
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:

@@ -9,14 +9,14 @@ from pathlib import Path
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
 from maskc.errors import MaskcError
+from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, Settings
 from maskc.parallel import cluster
-from maskc.proof.whole import status_of
 
 
 def integer(text: str) -> int:
     try:
-        return int(text, 0)
+        return parse_integer(text)
     except ValueError:
         raise ArgumentTypeError(f"expected an integer, but got '{text}'") from None
 
@@ -42,6 +42,7 @@ def leak_command(arguments: Namespace) -> Report:
     from maskc.leak.remote import RemoteSimulator
     from maskc.leak.simulator import Simulator
     from maskc.leak.wording import verdict_data, verdict_lines, worst_rows
+    from maskc.proof.whole import status_of
 
     same = ("traces", "test_order", "noise", "seed", "fixed", "repeat", "jobs")
     settings = Settings(**{name: getattr(arguments, name) for name in same}, masks=arguments.masks == "on")

@@ -3,61 +3,45 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
 from maskc.cli.arguments import parser
-from maskc.cli.bench import bench_command
-from maskc.cli.commands import build_command, run_command
-from maskc.cli.kem import kem_command
-from maskc.cli.leak import leak_command
-from maskc.cli.listing import list_gadgets
-from maskc.cli.proofs import export_command, verify_command
-from maskc.cli.relink import relink_command
+from maskc.cli.process import TerminatedError, ending_cleanly, show
 from maskc.cli.report import Report
 from maskc.errors import MaskcError
 
-
-def _sweep_command(arguments: Namespace) -> Report:
-    # Its plots are slow to load.
-    from maskc.cli.sweep import sweep_command
-
-    return sweep_command(arguments)
-
-
+# By name, so that each command loads only the libraries that it needs.
 _COMMANDS = {
-    "list": list_gadgets,
-    "build": build_command,
-    "kem": kem_command,
-    "run": run_command,
-    "bench": bench_command,
-    "relink": relink_command,
-    "verify": verify_command,
-    "leak": leak_command,
-    "sweep": _sweep_command,
-    "export": export_command,
+    "list": "listing:list_gadgets",
+    "build": "commands:build_command",
+    "kem": "kem:kem_command",
+    "run": "commands:run_command",
+    "bench": "bench:bench_command",
+    "relink": "relink:relink_command",
+    "verify": "proofs:verify_command",
+    "leak": "leak:leak_command",
+    "sweep": "sweep:sweep_command",
+    "export": "proofs:export_command",
 }
-_INTERRUPTED = 130
+_INTERRUPTED, _TERMINATED = 130, 143
 
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     try:
-        arguments = parser().parse_args(words, Namespace(words=words))
-        report = _COMMANDS[arguments.command](arguments)
+        with ending_cleanly():
+            arguments = parser().parse_args(words, Namespace(words=words))
+            report: Report = resolve_name(f"maskc.cli.{_COMMANDS[arguments.command]}")(arguments)
+            show(json.dumps(report.data, indent=2) if arguments.json else report.text)
     except (MaskcError, OSError) as failure:
         error = failure if isinstance(failure, MaskcError) else MaskcError(str(failure))
         print(error, file=sys.stderr)
         if "--json" in words:
             print(json.dumps({"ok": False, "error": str(error)}))
         return error.status
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    try:
-        print(json.dumps(report.data, indent=2) if arguments.json else report.text, flush=True)
-    except BrokenPipeError:
-        # The reader has seen enough. Python would otherwise complain once more when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt as stop:
+        return _TERMINATED if isinstance(stop, TerminatedError) else _INTERRUPTED
     return report.status

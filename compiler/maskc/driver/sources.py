@@ -11,6 +11,7 @@ from maskc.driver.files import FileReference, read_text
 from maskc.driver.user_code import load_module, running_user_code
 from maskc.errors import MaskcError, Place, unknown
 from maskc.gadgets import FAMILIES, LIBRARY
+from maskc.language.bindings import load_bindings
 from maskc.language.gadget import Gadget, Module
 from maskc.language.parameters import Between, Parameter
 from maskc.language.types import MAX_ELEMENTS
@@ -43,6 +44,8 @@ class Source:
             text = read_text(self.file.path)
             return Module(text, text)
         own = {name: parameters[name] for name in self.gadget.signature.parameters}
+        # Now, or their files would count as ones that the user's code reads.
+        load_bindings()
         with running_user_code(self.gadget.place):
             return self.gadget.to_mlir(order, own)
 

@@ -17,7 +17,6 @@ from maskc.language.types import call_with
 from maskc.proof.conversions import check_conversions
 from maskc.proof.limits import Limits, prover_folder, prover_options
 
-PROPERTIES = ("probing", "ni", "sni", "pini")
 # With a reduced size to fall back on, a full size that cannot be proved is searched for a leak only so long.
 PATIENCE_SECONDS = 2.0
 

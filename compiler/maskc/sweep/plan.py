@@ -15,7 +15,7 @@ from maskc.driver.sources import Source
 from maskc.errors import MaskcError, Place, unknown
 from maskc.leak.settings import Settings as LeakSettings
 from maskc.proof.limits import LARGEST_LIMIT
-from maskc.proof.verify import PROPERTIES
+from maskc.proof.properties import PROPERTIES
 from maskc.sweep.grid import Grid, orders_from, require_few, require_known, sources_named
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.tables import Table, read_tables
