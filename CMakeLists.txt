@@ -1,5 +1,25 @@
 cmake_minimum_required(VERSION 3.20)
-project(maskc LANGUAGES C CXX)
+project(maskc LANGUAGES NONE)
+
+if(SKBUILD)
+  # A second copy of the CMake package, where find_package looks when maskc is on the PATH.
+  install(DIRECTORY compiler/maskc/cmake/ DESTINATION ${SKBUILD_DATA_DIR}/share/cmake/maskc)
+endif()
+
+set(MASKC_BINARIES "" CACHE PATH "The bin folder of a finished build, to package instead of compiling")
+if(MASKC_BINARIES)
+  install(PROGRAMS ${MASKC_BINARIES}/maskc-opt ${MASKC_BINARIES}/libmaskc-hook.so DESTINATION maskc/bin)
+  return()
+endif()
+
+# MLIR's own Clang is the compiler that maskc is tested with.
+set(llvm /usr/lib/llvm-22)
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND EXISTS ${llvm}/bin/clang++)
+  set(CMAKE_C_COMPILER ${llvm}/bin/clang)
+  set(CMAKE_CXX_COMPILER ${llvm}/bin/clang++)
+endif()
+enable_language(C)
+enable_language(CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -7,7 +27,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(MLIR CONFIG HINTS ${llvm}/lib/cmake/mlir)
+if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "Compiling maskc needs MLIR 22: docs/install.md names the packages. A wheel needs none.")
+endif()
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 add_executable(maskc-opt compiler/maskc-opt.cpp)

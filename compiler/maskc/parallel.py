@@ -56,7 +56,9 @@ def cluster(address: str) -> Iterator[Client]:
         from distributed import Client, KilledWorker
         from distributed.comm import CommClosedError
     except ImportError:
-        raise MaskcError("--scheduler needs Dask; install it with: pip install 'maskc[dask]'") from None
+        raise MaskcError(
+            "--scheduler needs Dask; install it with: pip install distributed (see 'maskc doctor')"
+        ) from None
     if not address.strip():
         raise MaskcError("--scheduler needs an address, such as tcp://HOST:8786")
     try:

@@ -6,3 +6,5 @@ PACKAGE = Path(__file__).parent
 MASKC_OPT = PACKAGE / "bin" / "maskc-opt"
 MODELS = PACKAGE / "models"
 RUNTIME = PACKAGE / "runtime"
+CMAKE_PACKAGE = PACKAGE / "cmake"
+NEW_PROJECT = PACKAGE / "template"

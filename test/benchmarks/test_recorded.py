@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
 from benchmarks.peers import HEADER, ROWS
 
 ROOT = Path(__file__).parents[2]

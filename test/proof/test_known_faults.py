@@ -104,7 +104,9 @@ def test_the_checker_decodes_every_form_that_the_printer_writes(tmp_path):
     forms = (ROOT / "test/passes/M4/print-assembly.mlir").read_text().split("//--- ")[1].removeprefix("forms")
     defined = set(re.findall(r'(?m)^def \w+ : M4_\w+<"(\w+)"', (ROOT / "dialect/M4/Instructions.td").read_text()))
     assert defined - set(re.findall(r"\bm4\.(\w+)", forms)) == {"local", "spill", "reload"}, "frames replace these"
-    subprocess.run([MASKC_OPT, "--m4-print=output=f.s", "-o", "/dev/null"], input=forms.encode(), cwd=tmp_path, check=True)
+    subprocess.run(
+        [MASKC_OPT, "--m4-print=output=f.s", "-o", "/dev/null"], input=forms.encode(), cwd=tmp_path, check=True
+    )
     subprocess.run(["arm-none-eabi-gcc", "-nostdlib", "-egadget", "f.s", "-o", FIRMWARE], cwd=tmp_path, check=True)
     listing = subprocess.check_output(["arm-none-eabi-objdump", "-d", tmp_path / FIRMWARE], text=True)
     addresses = [int(address, 16) for address in re.findall(r"(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t[a-z]", listing)]

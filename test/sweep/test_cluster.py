@@ -88,4 +88,4 @@ def test_a_worker_needs_none_of_the_users_files(tmp_path):
 def test_without_dask_the_message_names_the_extra(maskc, monkeypatch, command):
     monkeypatch.setitem(sys.modules, "distributed", None)
     outcome = maskc(*command, "secand.isw", "--scheduler", "tcp://127.0.0.1:8786")
-    assert (outcome.status, "maskc[dask]" in outcome.err) == (2, True)
+    assert (outcome.status, "pip install distributed" in outcome.err) == (2, True)

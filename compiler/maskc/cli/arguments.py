@@ -163,6 +163,7 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(build, folder=False)
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     build.add_argument("--explain", action="store_true", help="say what was converted, refreshed and sliced, and why")
+    build.add_argument("--depfile", type=Path, metavar="FILE", help="also list the files that were read, for Make")
     kem = command("kem", "write ML-KEM as a library with crypto_kem_keypair, _enc and _dec")
     _add_point_options(kem)
     kem.add_argument("--prefix", dest="entry", metavar="NAME", help="of the functions' names (default crypto_kem)")
@@ -188,6 +189,12 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(export, folder=True)
     export.add_argument("--to", choices=["ironmask"], required=True, help="the verifier")
     export.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: standard output)")
+    command("new", "start a project").add_argument("folder", type=Path, metavar="DIR", help="where it goes")
+    command("doctor", "check the tools that maskc needs, and say how to get those that are missing")
+    asked = command("config", "print a folder or flags for a build system").add_mutually_exclusive_group(required=True)
+    asked.add_argument("--cmake-dir", action="store_true", help="the folder of the CMake package")
+    asked.add_argument("--runtime-dir", action="store_true", help="the folder of the start-up code and the boards")
+    asked.add_argument("--board-flags", metavar="BOARD", help="GCC's arguments to link a main of your own for a board")
     return root
 
 

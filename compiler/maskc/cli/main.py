@@ -25,6 +25,9 @@ _COMMANDS = {
     "leak": "leak:leak_command",
     "sweep": "sweep:sweep_command",
     "export": "proofs:export_command",
+    "new": "new:new_command",
+    "doctor": "doctor:doctor_command",
+    "config": "config:config_command",
 }
 _INTERRUPTED, _TERMINATED = 130, 143
 

@@ -36,7 +36,7 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
     try:
         finished = subprocess.run(command, input=text.encode(), cwd=folder, capture_output=True, check=False)
     except OSError as error:
-        raise MaskcError(f"cannot run maskc-opt: {error.strerror}; is maskc installed whole?") from error
+        raise MaskcError(f"cannot run maskc-opt: {error.strerror}; install maskc again (see 'maskc doctor')") from error
     found = _DIAGNOSTIC.findall(finished.stderr.decode(errors="replace"))
 
     def place_of(file: str, line: str, column: str) -> Place | None:

@@ -26,6 +26,7 @@ class Tool:
         if found is None:
             raise MaskcError(
                 f"cannot find {self.role}, {self.program}, on the PATH; on Debian, install {self.debian_package}"
+                " (see 'maskc doctor')"
             )
         return Path(found).absolute()
 

@@ -45,6 +45,7 @@ def library() -> ctypes.CDLL:
     try:
         hook = ctypes.CDLL(str(path))
     except OSError as error:
-        raise MaskcError("cannot load the simulator's hook; install maskc again", Place(str(path))) from error
+        message = "cannot load the simulator's hook; install maskc again (see 'maskc doctor')"
+        raise MaskcError(message, Place(str(path))) from error
     hook.maskc_simulate.argtypes = [c_void_p, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p, c_size_t]
     return hook
