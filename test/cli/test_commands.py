@@ -24,6 +24,7 @@ def test_list(maskc):
         "secand.pini",
     ]
     assert "claims SNI at orders 0 to 15" in maskc("list", "a2b.one_hot").out
+    assert "ArrayOf(Public(8), 1088)" in maskc("list", "ml_kem_decaps").out
 
 
 def test_build_writes_the_documented_manifest(maskc, tmp_path):

@@ -6,7 +6,7 @@ from argparse import Namespace
 from textwrap import fill
 from typing import Any
 
-from maskc.cli.reference_page import default_text, reference_page
+from maskc.cli.reference_page import default_text, reference_page, types_at_defaults
 from maskc.cli.report import Report, columns
 from maskc.driver.sources import Source, library_gadget
 from maskc.errors import MaskcError
@@ -36,8 +36,7 @@ def _row(gadget: Gadget[Any]) -> list[str]:
 
 
 def _details(gadget: Gadget[Any]) -> str:
-    signature = gadget.signature
-    arguments = [[name, str(type_)] for name, type_ in (signature.results | signature.inputs).items()]
+    arguments = [[name, type_] for name, type_ in types_at_defaults(gadget).items()]
     parameters = [
         [name, p["values"], f"default {default_text(p['default'])}"] for name, p in _data(gadget)["parameters"].items()
     ]
@@ -45,7 +44,7 @@ def _details(gadget: Gadget[Any]) -> str:
     about = "\n\n".join([gadget.description, *(fill(f"{lead} {text}.", 116) for lead, text in remarks.items() if text)])
     return (
         f"{gadget.name}: claims {gadget.claim.upper()} at {orders_text(gadget.orders)}\n\n{about}\n\n"
-        f"Arguments:\n{columns(arguments, '  ')}\nParameters:\n{columns(parameters, '  ')}"
+        f"Arguments, at the default parameters:\n{columns(arguments, '  ')}\nParameters:\n{columns(parameters, '  ')}"
     )
 
 

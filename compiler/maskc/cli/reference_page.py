@@ -39,11 +39,14 @@ def default_text(default: object) -> str:
     return "auto" if default is None else str(default).lower()
 
 
-def _entry(gadget: Gadget[Any]) -> str:
+def types_at_defaults(gadget: Gadget[Any]) -> dict[str, str]:
     signature = gadget.signature
     defaults = complete(signature.parameters, {})
-    types = signature.results | signature.inputs
-    arguments = ", ".join(f"`{name}: {type_.resolve(defaults)}`" for name, type_ in types.items())
+    return {name: str(type_.resolve(defaults)) for name, type_ in (signature.results | signature.inputs).items()}
+
+
+def _entry(gadget: Gadget[Any]) -> str:
+    arguments = ", ".join(f"`{name}: {type_}`" for name, type_ in types_at_defaults(gadget).items())
     parameters = "; ".join(
         f"`{name}={default_text(parameter.default)}`, {parameter.range_text}"
         for name, parameter in Source(gadget.name, gadget).parameters.items()

@@ -134,8 +134,8 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
             for first, *rest in map(_probe, part.get("stuck_at", [])):
                 yield from _indented([f"stuck at {first}", *rest])
             yield f"coverage: {_coverage(part)}"
-        else:
-            sets = f"{_count(sum(own['total_sets'] for own in group))} sets of probes"
+        elif total := sum(own["total_sets"] for own in group):
+            sets = f"{_count(total)} sets of probes"
             circuits = f" of {len(group)} circuits" if len(group) > 1 else ""
             given = ", if its secrets count as shares of index 0" if part["verdict"] == "cited" else ""
             cached = " (cached)" if all(own.get("cached") for own in group) else ""
