@@ -12,6 +12,8 @@ from maskc.errors import MaskcError, Place
 FORMAT = 1
 MANIFEST = "manifest.json"
 FIRMWARE = "firmware.elf"
+FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
+OWN_PROTOCOL, SIMPLESERIAL = "maskc", "simpleserial"
 MODEL = "model.toml"  # the leakage model that the code was hardened for
 
 
@@ -54,7 +56,8 @@ class Manifest:
     backend: Literal["m4", "c"] = "m4"
     harden: str = "none"  # the model's name
     model_source: str | None = None  # the user's file, unless maskc ships the model
-    board: str = "stm32f4-discovery"
+    board: str = "stm32f4-discovery"  # a shipped one, or the absolute path of the user's
+    protocol: str = OWN_PROTOCOL  # what the firmware speaks
     source: str = ""
     source_digest: str = ""
     insecure: str | None = None  # why the source would have been refused without --allow-insecure
@@ -87,10 +90,14 @@ class Manifest:
         return f"{self.entry}.c" if self.backend == "c" else f"{self.entry}.S"
 
     @property
+    def firmware(self) -> list[str]:
+        return [FIRMWARE, FIRMWARE_HEX] if self.protocol == SIMPLESERIAL else [FIRMWARE]
+
+    @property
     def files(self) -> list[str]:
         """The names of what the build wrote."""
         model = [] if self.harden == "none" else [MODEL]
-        return [f"{self.entry}.h", self.code, self.library, FIRMWARE, *model, MANIFEST]
+        return [f"{self.entry}.h", self.code, self.library, *self.firmware, *model, MANIFEST]
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)

@@ -1,10 +1,11 @@
-/* GCC may call these from any C code. Newlib's would do, but they make unaligned accesses. */
+/* GCC may call these from any C code. Newlib's would do, but they make unaligned accesses.
+ * They are weak, so that a board may bring its own. */
 #include <stddef.h>
 #include <stdint.h>
 
-void *memset(void *target, int value, size_t size);
-void *memmove(void *target, const void *source, size_t size);
-void *memcpy(void *target, const void *source, size_t size) __attribute__((alias("memmove")));
+void *memset(void *target, int value, size_t size) __attribute__((weak));
+void *memmove(void *target, const void *source, size_t size) __attribute__((weak));
+void *memcpy(void *target, const void *source, size_t size) __attribute__((weak, alias("memmove")));
 
 void *memset(void *target, int value, size_t size) {
   uint8_t *to = target;

@@ -12,6 +12,8 @@ uint8_t maskc_serial_read(void);
 /* Returns once the byte has left, so that a reset cannot cut a reply short. */
 void maskc_serial_write(uint8_t byte);
 
+/* Only for the protocol "maskc". */
+
 enum { MASKC_MASKS_RANDOM, MASKC_MASKS_ZEROS, MASKC_MASKS_ONES };
 #define MASKC_NEVER_FAIL UINT32_MAX
 
@@ -24,5 +26,14 @@ struct maskc_masks {
 
 /* False if the board cannot give such masks. A real source refuses to be weakened. */
 bool maskc_select_masks(const struct maskc_masks *masks);
+
+/* Only for the protocol "simpleserial". */
+
+/* True once a byte can be read, and false if none comes for about 0.1 s. */
+bool maskc_serial_await(void);
+void maskc_set_trigger(bool high);
+/* Stops the generator's clock until the next reset, to show that calls then fail. False if the
+ * board cannot. */
+bool maskc_break_rng(void);
 
 #endif

@@ -6,7 +6,6 @@
 #include "startup.h"
 
 enum { COMMAND_CALL = 'C', COMMAND_RESET = 'R' };
-enum { DIRECTION_IN = 1, DIRECTION_OUT = 2 };
 enum {
   ANSWER_READY = '>',
   ANSWER_RETURNED = '=',
@@ -14,9 +13,6 @@ enum {
   ANSWER_REFUSED = '?',
   ANSWER_FAULT = '!'
 };
-
-/* Not zero, so that an output which the gadget forgets to write or wipe shows. */
-enum { JUNK = 0xC5 };
 
 static uint32_t read_word(void) {
   uint32_t word = 0;
@@ -47,7 +43,7 @@ static bool receive_arguments(void) {
       argument->bytes = maskc_free_start + used;
       used += (argument->size + 3) & ~3U;
     }
-    if (!(argument->direction & DIRECTION_IN))
+    if (!(argument->direction & MASKC_DIRECTION_IN))
       continue;
     for (uint32_t at = 0; at < argument->size; ++at) {
       uint8_t byte = maskc_serial_read();
@@ -58,20 +54,10 @@ static bool receive_arguments(void) {
   return fits;
 }
 
-/* Apart from receiving, because a pause there would overrun a real UART. */
-static void soil_outputs(void) {
-  for (uint32_t index = 0; index < maskc_argument_count; ++index) {
-    const struct maskc_argument *argument = &maskc_arguments[index];
-    if (!(argument->direction & DIRECTION_IN))
-      for (uint32_t at = 0; at < argument->size; ++at)
-        argument->bytes[at] = JUNK;
-  }
-}
-
 static void send_outputs(void) {
   for (uint32_t index = 0; index < maskc_argument_count; ++index) {
     const struct maskc_argument *argument = &maskc_arguments[index];
-    if (argument->direction & DIRECTION_OUT)
+    if (argument->direction & MASKC_DIRECTION_OUT)
       for (uint32_t at = 0; at < argument->size; ++at)
         maskc_serial_write(argument->bytes[at]);
   }
@@ -91,7 +77,7 @@ static void serve_call(void) {
     maskc_serial_write(ANSWER_REFUSED);
     return;
   }
-  soil_outputs();
+  maskc_soil_outputs(); /* Not while receiving: a pause there would overrun a real UART. */
   int status = maskc_call_gadget();
   maskc_serial_write(ANSWER_RETURNED);
   write_word((uint32_t)status);

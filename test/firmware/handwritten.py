@@ -1,7 +1,9 @@
 """Small hand-written gadgets, so that the firmware and the emulator are tested without the compiler."""
 
 import random
+from dataclasses import replace
 
+from maskc.firmware.boards import find_board
 from maskc.firmware.link import build_library, link_firmware
 from maskc.manifest import FIRMWARE, Argument, Manifest
 from maskc.sharing import split
@@ -60,6 +62,7 @@ def thumb(body, entry="gadget"):
 def build(folder, source, arguments=(), *, entry="gadget", **fields):
     """Writes a build folder as the compiler would, and returns its manifest."""
     manifest = Manifest(entry=entry, order=1, arguments=tuple(arguments), **fields)
+    manifest = replace(manifest, protocol=find_board(manifest.board).protocol)
     folder.mkdir(exist_ok=True)
     (folder / f"{entry}.{'c' if manifest.backend == 'c' else 'S'}").write_text(source)
     manifest.write(folder)
@@ -68,14 +71,14 @@ def build(folder, source, arguments=(), *, entry="gadget", **fields):
     return manifest
 
 
-def build_refresh(folder, count):
+def build_refresh(folder, count, **fields):
     arguments = [words("y", "out", count, shares=2), words("x", "in", count, shares=2)]
-    return build(folder, f"#define COUNT {count}\n{REFRESH_C}", arguments, backend="c")
+    return build(folder, f"#define COUNT {count}\n{REFRESH_C}", arguments, backend="c", **fields)
 
 
-def build_six_arguments(folder):
+def build_six_arguments(folder, **fields):
     arguments = [words("y", "out"), *(words(name, "in") for name in "abcd"), words("total", "inout")]
-    return build(folder, SIX_ARGUMENTS_C, arguments, backend="c")
+    return build(folder, SIX_ARGUMENTS_C, arguments, backend="c", **fields)
 
 
 def random_sharing(argument, seed=0):

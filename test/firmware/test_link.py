@@ -28,7 +28,7 @@ def test_boards_are_listed_and_suggested():
         find_board("stm32f4-discovry")
 
 
-@pytest.mark.parametrize("board", board_names())
+@pytest.mark.parametrize("board", [DEFAULT_BOARD, QEMU_BOARD])
 def test_firmware_keeps_the_fill_and_links_for_any_count(tmp_path, board):
     build(tmp_path, RETURN, [words("y", "out", 10**7)], board=board)
     assert {"gadget", "maskc_rng_fill"} <= Image.read(tmp_path / FIRMWARE).symbols.keys()

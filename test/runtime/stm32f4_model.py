@@ -1,9 +1,17 @@
-"""The STM32F4's clock control and random number generator, as its reference manual describes them."""
+"""The STM32F4's clocks, ports and random number generator, as its reference manual describes them."""
 
 import random
+import struct
+from collections import deque
 
+FLASH, RAM, RAM_BYTES = 0x0800_0000, 0x2000_0000, 128 * 1024
+GPIOA, USART1, USART2, SYSTEM_CONTROL = 0x4002_0000, 0x4001_1000, 0x4000_4400, 0xE000_EC00
+AIRCR, CCR = 0x10C, 0x114
+POWER_ON_JUNK = b"\x77"
 RCC_BASE, RNG_BASE = 0x4002_3800, 0x5006_0800
 RCC_CR, RCC_PLLCFGR, RCC_AHB1ENR, RCC_AHB2ENR, RCC_APB1ENR = 0x00, 0x04, 0x30, 0x34, 0x40
+RCC_CFGR, RCC_APB2ENR = 0x08, 0x44
+HSEON, HSERDY, HSEBYP = 1 << 16, 1 << 17, 1 << 18
 PLLON, PLLRDY, PLLI2SON = 1 << 24, 1 << 25, 1 << 26
 RNG_CR, RNG_SR, RNG_DR = 0, 4, 8
 RNGEN = 1 << 2
@@ -29,12 +37,25 @@ class Rcc(Registers):
         self.reports_lock = True
 
     def read(self, offset):
+        if offset == RCC_CFGR:
+            return super().read(offset) & ~12 | (4 if self.runs_from_outside else 0)
         locked = offset == RCC_CR and self.values[RCC_CR] & PLLON and self.reports_lock
-        return super().read(offset) | (PLLRDY if locked else 0)
+        return super().read(offset) | (PLLRDY if locked else 0) | (HSERDY if offset == RCC_CR and self._has_hse else 0)
 
     def write(self, offset, value):
         assert offset != RCC_PLLCFGR or not self.values[RCC_CR] & (PLLON | PLLI2SON), "changed a running PLL"
-        super().write(offset, value & ~PLLRDY if offset == RCC_CR else value)
+        if offset == RCC_CR and self.values[RCC_CR] & HSEON:
+            value = value & ~HSEBYP | self.values[RCC_CR] & HSEBYP
+        super().write(offset, value & ~(PLLRDY | HSERDY) if offset == RCC_CR else value)
+
+    @property
+    def _has_hse(self):
+        """There is a clock at the pin, and no crystal."""
+        return self.values[RCC_CR] & (HSEON | HSEBYP) == HSEON | HSEBYP
+
+    @property
+    def runs_from_outside(self):
+        return self._has_hse and self.values.get(RCC_CFGR, 0) & 3 == 1
 
     @property
     def rng_hertz(self):
@@ -116,6 +137,51 @@ class Rng:
             self.unfit.add(word)
         self.wait, self.fresh = 3, False
         return word
+
+
+class CoreReset(Exception):
+    pass
+
+
+class SystemControl(Registers):
+    def write(self, offset, value):
+        if (offset, value) == (AIRCR, 0x05FA_0004):
+            raise CoreReset
+        super().write(offset, value)
+
+
+class Usart(Registers):
+    SR, DR, BRR, CR1 = 0, 4, 8, 12
+
+    def __init__(self, incoming=b""):
+        super().__init__()
+        self.incoming, self.outgoing = deque(incoming), bytearray()
+
+    def read(self, offset):
+        if offset == self.SR:
+            return 0xC0 | (0x20 if self.incoming else 0)
+        return self.incoming.popleft() if offset == self.DR else super().read(offset)
+
+    def write(self, offset, value):
+        if offset == self.DR:
+            self.outgoing.append(value)
+        super().write(offset, value)
+
+
+def power_on(machine, flash):
+    """With junk in RAM, and in flash only these pairs of an address and bytes. Returns the core's own registers."""
+    machine.map_memory(RAM, RAM_BYTES)
+    machine.write(RAM, POWER_ON_JUNK * RAM_BYTES)
+    for segment in machine.image.segments:
+        machine.map_memory(segment.load_address, len(segment.data), writable=False)
+        machine.write(segment.load_address, b"\xff" * len(segment.data))
+    for address, data in flash:
+        machine.write(address, data)
+    machine.map_device(SYSTEM_CONTROL, control := SystemControl())
+    stack_top, reset = struct.unpack("<2I", machine.read(FLASH, 8))
+    assert (stack_top, reset) == (RAM + RAM_BYTES, machine.image.address_of("maskc_start") | 1)
+    machine.set_register("sp", stack_top)
+    return control
 
 
 def attach(machine, **fault):

@@ -1,8 +1,6 @@
 """The STM32F4-Discovery firmware from its reset vector, in Unicorn with modelled registers."""
 
 import io
-import struct
-from collections import deque
 
 import pytest
 
@@ -14,64 +12,23 @@ from maskc.firmware.link import RUNTIME_STACK_BYTES
 from maskc.firmware.protocol import READY, RESET, Reply, Request, encode_request, read_reply
 from maskc.manifest import FIRMWARE
 from runtime import stm32f4_model as chip
+from runtime.stm32f4_model import CCR, POWER_ON_JUNK, RAM, RAM_BYTES, CoreReset, Usart
 
-FLASH, RAM, RAM_BYTES = 0x0800_0000, 0x2000_0000, 128 * 1024
-GPIOA, USART2, SYSTEM_CONTROL = 0x4002_0000, 0x4000_4400, 0xE000_EC00
-AIRCR, CCR = 0x10C, 0x114
-POWER_ON_JUNK = b"\x77"
 EXCEPTION_FRAME_BYTES = 36
 X = {"x": [[1, 2, 3], [4, 5, 6]]}
-
-
-class CoreReset(Exception):
-    pass
-
-
-class SystemControl(chip.Registers):
-    def write(self, offset, value):
-        if (offset, value) == (AIRCR, 0x05FA_0004):
-            raise CoreReset
-        super().write(offset, value)
-
-
-class Usart(chip.Registers):
-    SR, DR, BRR, CR1 = 0, 4, 8, 12
-
-    def __init__(self, incoming):
-        super().__init__()
-        self.incoming, self.outgoing = deque(incoming), bytearray()
-
-    def read(self, offset):
-        if offset == self.SR:
-            return 0xC0 | (0x20 if self.incoming else 0)
-        return self.incoming.popleft() if offset == self.DR else super().read(offset)
-
-    def write(self, offset, value):
-        if offset == self.DR:
-            self.outgoing.append(value)
-        super().write(offset, value)
 
 
 class Discovery:
     """Powers up with junk in RAM, serves the requests, and runs until the firmware resets it."""
 
     def __init__(self, folder, manifest, requests, **fault):
-        image = Image.read(folder / FIRMWARE)
-        self.machine = machine = Machine(image)
-        machine.map_memory(RAM, RAM_BYTES)
-        machine.write(RAM, POWER_ON_JUNK * RAM_BYTES)
-        for segment in image.segments:
-            machine.map_memory(segment.load_address, len(segment.data), writable=False)
-            machine.write(segment.load_address, segment.data)
+        self.machine = machine = Machine(image := Image.read(folder / FIRMWARE))
+        self.control = chip.power_on(machine, [(segment.load_address, segment.data) for segment in image.segments])
         self.rcc, self.rng = chip.attach(machine, **fault)
-        self.gpio, self.control = chip.Registers(), SystemControl()
+        self.gpio = chip.Registers()
         self.usart = Usart(b"".join(encode_request(manifest, request) for request in requests) + RESET)
-        for address, device in ((GPIOA, self.gpio), (USART2, self.usart), (SYSTEM_CONTROL, self.control)):
-            machine.map_device(address, device)
-
-        stack_top, reset = struct.unpack("<2I", machine.read(FLASH, 8))
-        assert (stack_top, reset) == (RAM + RAM_BYTES, image.address_of("maskc_start") | 1)
-        machine.set_register("sp", stack_top)
+        machine.map_device(chip.GPIOA, self.gpio)
+        machine.map_device(chip.USART2, self.usart)
         with pytest.raises(CoreReset):
             machine.run("maskc_start", timeout=60)
         self.port = io.BytesIO(self.usart.outgoing)

@@ -70,7 +70,9 @@ def _add_point_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_target_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
-    parser.add_argument("--board", metavar="NAME", help="what firmware.elf is linked for (default stm32f4-discovery)")
+    parser.add_argument(
+        "--board", metavar="NAME|DIR", help="what firmware.elf is linked for (default stm32f4-discovery)"
+    )
 
 
 def _add_entry_options(parser: argparse.ArgumentParser) -> None:

@@ -17,6 +17,7 @@ def _board_flags(name: str) -> list[str]:
         *(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness")),
         *map(str, (RUNTIME / "cortex-m" / "startup.c", RUNTIME / "cortex-m" / "memory.c", *board.sources)),
         f"-L{RUNTIME / 'cortex-m'}",
+        f"-L{board.folder}",
         f"-T{board.linker_script}",
         "-ffreestanding",
         "-nostdlib",

@@ -12,5 +12,6 @@ from maskc.driver.relink import relink
 def relink_command(arguments: Namespace) -> Report:
     folder = Path(arguments.folder)
     manifest, files = relink(folder)
-    text = f"rebuilt {' and '.join(files)} from {folder / manifest.code}; check them with 'maskc verify {folder}'"
+    names = f"{', '.join(files[:-1])} and {files[-1]}"
+    text = f"rebuilt {names} from {folder / manifest.code}; check them with 'maskc verify {folder}'"
     return Report(text, {"entry": manifest.entry, "folder": str(folder), "files": files})

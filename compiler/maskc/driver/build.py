@@ -19,6 +19,7 @@ from maskc.driver.options import Options
 from maskc.driver.program import Program
 from maskc.driver.sources import find_reference
 from maskc.errors import MaskcError
+from maskc.firmware.boards import find_board
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import require_cross_compiler
 from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
@@ -59,7 +60,7 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     if options.reference is not None:
         find_reference(options.reference)
     require_cross_compiler()
-    model = options.model_file
+    board, model = find_board(options.board), options.model_file
     harden = install_model(model, folder) if model else UNHARDENED
     insecure = check_separation(program, folder, allow=options.allow_insecure)
     program.run([*_back_end(options, program), f"--mask-print-interface=output={_INTERFACE}"], folder)
@@ -72,7 +73,8 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         backend=options.backend,
         harden=harden,
         model_source=str(model.resolve()) if model and is_model_file(options.hardening) else None,
-        board=options.board,
+        board=board.name,
+        protocol=board.protocol,
         source=program.source.name,
         source_digest=program.digest,
         insecure=insecure,

@@ -30,7 +30,7 @@ def files_read(options: Options) -> Iterator[set[Path]]:
         paths.add(options.model_file)
     board = find_board(options.board)
     # Installing maskc again writes its compiler again.
-    paths.update([board.linker_script, *board.sources, MASKC_OPT])
+    paths.update([board.linker_script, *board.sources, *board.users_files, MASKC_OPT])
 
 
 def write_depfile(path: Path, targets: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -15,6 +15,7 @@ from maskc.driver.files import FileReference, read_text
 from maskc.driver.models import is_model_file
 from maskc.driver.options import Options
 from maskc.errors import MaskcError, Place, unknown
+from maskc.firmware.boards import find_board
 
 FORMAT = 1
 
@@ -108,6 +109,9 @@ class Project:
 
     def checked_options(self, fields: Mapping[str, Any], after: int = 0) -> dict[str, Any]:
         """With paths that lead from here, and not from the project's folder."""
+        if "board" in fields:
+            with self.at("board", after):
+                fields = {**fields, "board": find_board(fields["board"], self.path.parent).name}
         for key, value in fields.items():
             with self.at(key, after):
                 replace(Options(source=""), **{key: value})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from maskc.driver.files import write_together
 from maskc.errors import MaskcError, Place
+from maskc.firmware.boards import find_board, is_shipped
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
 from maskc.manifest import FIRMWARE, MANIFEST, Manifest
@@ -21,7 +22,9 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
         raise MaskcError(f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}", Place(str(folder)))
     manifest = Manifest.read(folder)
     require_cross_compiler()
-    names = [manifest.library, FIRMWARE]
+    if (protocol := find_board(manifest.board).protocol) != manifest.protocol:
+        raise MaskcError(f"the board's protocol has changed to '{protocol}'; build this again", Place(str(folder)))
+    names = [manifest.library, *manifest.firmware]
     with tempfile.TemporaryDirectory(prefix="maskc-") as name:
         scratch = Path(name)
         try:
@@ -34,7 +37,24 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
 
 
 def require_linked(folder: Path, manifest: Manifest) -> None:
-    """Refuses a folder whose assembly is not what was last linked: a result would be about other code."""
+    """Refuses a folder whose assembly or board is not what was last linked: a result would be about other code."""
+    _require_code_linked(folder, manifest)
+    _require_board_linked(folder, manifest)
+
+
+def _require_board_linked(folder: Path, manifest: Manifest) -> None:
+    """The firmware outlives a board's folder that is gone, as it does on another machine."""
+    files = (folder / manifest.library, folder / FIRMWARE)
+    if is_shipped(manifest.board) or not (Path(manifest.board).is_dir() and all(map(Path.is_file, files))):
+        return
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        link_firmware(folder, manifest, manifest.board, again := Path(name, FIRMWARE))
+        if again.read_bytes() != (folder / FIRMWARE).read_bytes():
+            message = f"this board has changed since {folder} was linked: run 'maskc relink {folder}'"
+            raise MaskcError(message, Place(manifest.board))
+
+
+def _require_code_linked(folder: Path, manifest: Manifest) -> None:
     code, library = folder / manifest.code, folder / manifest.library
     if manifest.backend == "c" or not (code.is_file() and library.is_file()):
         return

@@ -1,24 +1,35 @@
-"""The boards: each is a folder of the runtime, with a linker script and C sources."""
+"""The boards: each is a folder with a description, a linker script and sources. docs/boards.md has the format."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from maskc.errors import unknown
+import tomli
+
+from maskc.driver.files import read_text
+from maskc.errors import MaskcError, Place, unknown
+from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL
 from maskc.resources import RUNTIME
 
 DEFAULT_BOARD = "stm32f4-discovery"
 QEMU_BOARD = "qemu-mps2-an386"
+FORMAT = 1
 
 _BOARDS = RUNTIME / "boards"
-_LINKER_SCRIPT = "board.ld"
+_DESCRIPTION, _LINKER_SCRIPT = "board.toml", "board.ld"
+_KEYS = ("format", "protocol", "borrow")
+_SOURCE_SUFFIXES = (".c", ".S")
 
 
 @dataclass(frozen=True)
 class Board:
-    name: str
+    name: str  # for a user's board its absolute path, so that it cannot pass for a shipped one
     folder: Path
+    protocol: str = OWN_PROTOCOL
+    borrowed: tuple[Path, ...] = ()  # sources of shipped boards
 
     @property
     def linker_script(self) -> Path:
@@ -26,14 +37,80 @@ class Board:
 
     @property
     def sources(self) -> list[Path]:
-        return sorted(self.folder.glob("*.c"))
+        return [*_files_in(self.folder, _SOURCE_SUFFIXES), *self.borrowed]
+
+    @property
+    def users_files(self) -> list[Path]:
+        """Those that a firmware follows from, and that are no part of maskc."""
+        if is_shipped(self.name):
+            return []
+        return [self.folder / _DESCRIPTION, *_files_in(self.folder, (*_SOURCE_SUFFIXES, ".h", ".ld"))]
 
 
 def board_names() -> list[str]:
     return sorted(script.parent.name for script in _BOARDS.glob(f"*/{_LINKER_SCRIPT}"))
 
 
-def find_board(name: str) -> Board:
-    if name not in (names := board_names()):
-        raise unknown("board", name, names)
-    return Board(name, _BOARDS / name)
+def is_shipped(name: str) -> bool:
+    return name in board_names()
+
+
+def find_board(name: str, base: Path = Path()) -> Board:
+    """A shipped board, or else a folder, whose path leads from `base`."""
+    if is_shipped(name):
+        folder = _BOARDS / name
+        return _described(name, folder) if (folder / _DESCRIPTION).exists() else Board(name, folder)
+    # Unlike Path's, these tests take a name that no file can have.
+    if not name or not os.path.isdir(base / name):  # noqa: PTH112
+        raise _no_board(name, base)
+    folder = (base / name).resolve()
+    for needed in (_DESCRIPTION, _LINKER_SCRIPT):
+        if not (folder / needed).is_file():
+            raise MaskcError(f"this is not a board's folder: it has no {needed}", Place(str(base / name)))
+    return _described(str(folder), folder)
+
+
+def _no_board(name: str, base: Path) -> MaskcError:
+    if os.path.isfile(base / name):  # noqa: PTH113
+        return MaskcError(f"a board is a folder, but '{base / name}' is a file")
+    if os.sep in name:
+        return MaskcError(f"the board's folder '{base / name}' does not exist")
+    return unknown("board", name, board_names())
+
+
+def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """Without hidden files, which editors and archivers leave beside sources."""
+    return sorted(path for path in folder.iterdir() if path.suffix in suffixes and not path.name.startswith("."))
+
+
+def _described(name: str, folder: Path) -> Board:
+    place = Place(str(folder / _DESCRIPTION))
+    fields = _read_description(folder / _DESCRIPTION)
+    if "format" not in fields:
+        raise MaskcError(f"a board's description needs the line 'format = {FORMAT}'", place)
+    if type(version := fields["format"]) is not int or version != FORMAT:
+        raise MaskcError(f"this board has format {version!r}, and this maskc reads {FORMAT}", place)
+    for key in fields:
+        if key not in _KEYS:
+            raise unknown("key", key, _KEYS, place)
+    protocol, borrow = fields.get("protocol", OWN_PROTOCOL), fields.get("borrow", [])
+    if protocol not in (protocols := (OWN_PROTOCOL, SIMPLESERIAL)):
+        raise unknown("protocol", str(protocol), protocols, place)
+    if not isinstance(borrow, list) or not all(isinstance(source, str) for source in borrow):
+        raise MaskcError(f"'borrow' must be a list of strings, but is {borrow!r}", place)
+    shipped = {path.relative_to(_BOARDS).as_posix(): path for path in _BOARDS.glob("*/*.c")}
+    for source in borrow:
+        if source not in shipped:
+            raise unknown("source", source, shipped, place)
+        if source.startswith(f"{QEMU_BOARD}/insecure"):
+            raise MaskcError(f"'{source}' gives predictable masks, so no other board may borrow it", place)
+    return Board(name, folder, protocol, tuple(shipped[source] for source in dict.fromkeys(borrow)))
+
+
+def _read_description(path: Path) -> dict[str, Any]:
+    try:
+        return tomli.loads(read_text(path))
+    except tomli.TOMLDecodeError as error:
+        raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
+    except (RecursionError, ValueError) as error:
+        raise MaskcError(f"cannot read the board: {error}", Place(str(path))) from error

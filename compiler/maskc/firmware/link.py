@@ -13,9 +13,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from maskc.errors import MaskcError, ParameterError, Place
-from maskc.firmware.boards import Board, find_board
-from maskc.firmware.toolchain import AR, GCC, ToolFailedError
-from maskc.manifest import FIRMWARE, MANIFEST, Manifest
+from maskc.firmware.boards import Board, find_board, is_shipped
+from maskc.firmware.glue import glue, glue_with_buffers
+from maskc.firmware.toolchain import AR, GCC, OBJCOPY, ToolFailedError
+from maskc.manifest import FIRMWARE, FIRMWARE_HEX, MANIFEST, SIMPLESERIAL, Manifest
 from maskc.resources import RUNTIME
 
 DEFAULT_STACK_BYTES = 32 * 1024  # for a gadget whose need is unknown
@@ -26,6 +27,7 @@ _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
 _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffunction-sections", "-fdata-sections")
 # GCC takes minutes to schedule the long straight code of a high order.
 _GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2")
+_INCLUDES = tuple(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness"))
 _LIBRARY = "gadget.a"  # sections.ld knows it by this name
 _GLUE = "glue.c"
 
@@ -53,55 +55,62 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
 
 
 def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) -> None:
-    """Links the folder's library with the harness and the board's runtime. A failure leaves `output` alone."""
+    """Links the folder's library with the harness and the board's runtime. A failure leaves `output` alone.
+
+    A board that speaks SimpleSerial also gets a file for ChipWhisperer's programmer, beside `output`.
+    """
     target = find_board(board)
-    entry = _checked_entry(folder, manifest)
+    _checked_entry(folder, manifest)
     with _scratch_folder() as scratch:
         _copy(folder / manifest.library, scratch / _LIBRARY)
-        (scratch / _GLUE).write_text(_glue(entry, len(manifest.arguments)), encoding="ascii")
-        command: list[str | Path] = [
-            *_TARGET_FLAGS,
-            *_C_FLAGS,
-            *(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness")),
-            *_runtime_sources(manifest, target),
-            _GLUE,
-            # Whole, so that a gadget with the name of a runtime function is an error and not skipped.
-            f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
-            "-Wl,--gc-sections,--require-defined=maskc_rng_fill",
-            f"-Wl,--defsym=maskc_stack_bytes={_reserved_stack_bytes(manifest)}",
-            f"-L{RUNTIME / 'cortex-m'}",
-            f"-T{target.linker_script}",
-            "-nostdlib",
-            "-lgcc",
-            f"-o{FIRMWARE}",
-        ]
         try:
-            GCC.run(command, scratch)
+            _link(scratch, manifest, target)
         except ToolFailedError as failure:
-            if explanation := _explain_overflow(failure.output, manifest, target):
-                raise ParameterError(explanation) from failure
+            if explained := _overflow(failure, manifest, target) or _fault_of_board(failure, target):
+                raise explained from failure
             raise
+        if target.protocol == SIMPLESERIAL:
+            OBJCOPY.run(["-O", "ihex", FIRMWARE, FIRMWARE_HEX], scratch)
+            _copy(scratch / FIRMWARE_HEX, output.with_name(FIRMWARE_HEX))
         _copy(scratch / FIRMWARE, output)
 
 
-def _runtime_sources(manifest: Manifest, board: Board) -> list[Path]:
-    sources = [RUNTIME / "cortex-m" / "startup.c", RUNTIME / "harness" / "main.c", *board.sources]
-    if manifest.backend == "c":
-        sources.append(RUNTIME / "cortex-m" / "memory.c")
-    return sources
+def _link(scratch: Path, manifest: Manifest, board: Board) -> None:
+    if board.protocol == SIMPLESERIAL:
+        harness, text = ["lab.c", "simpleserial.c"], glue_with_buffers(manifest, (scratch / _LIBRARY).read_bytes())
+    else:
+        harness, text = ["main.c"], glue(manifest)
+    (scratch / _GLUE).write_text(text, encoding="ascii")
+    # A user's C may need what GCC calls for a copy or a fill, as generated C does.
+    support = [RUNTIME / "cortex-m" / "memory.c"] * (manifest.backend == "c" or not is_shipped(board.name))
+    command: list[str | Path] = [
+        *_TARGET_FLAGS,
+        *_C_FLAGS,
+        *_INCLUDES,
+        RUNTIME / "cortex-m" / "startup.c",
+        *(RUNTIME / "harness" / name for name in harness),
+        *(_assembled(source, scratch) if source.suffix == ".S" else source for source in board.sources),
+        *support,
+        _GLUE,
+        # Whole, so that a gadget with the name of a runtime function is an error and not skipped.
+        f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
+        "-Wl,--gc-sections,--require-defined=maskc_rng_fill",
+        f"-Wl,--defsym=maskc_stack_bytes={_reserved_stack_bytes(manifest)}",
+        f"-L{RUNTIME / 'cortex-m'}",
+        f"-L{board.folder}",
+        f"-T{board.linker_script}",
+        "-nostdlib",
+        "-lgcc",
+        f"-o{FIRMWARE}",
+    ]
+    GCC.run(command, scratch)
 
 
-def _glue(entry: str, argument_count: int) -> str:
-    """Implements harness/gadget.h. The assembler name keeps the entry apart from every name of C."""
-    parameters = ", ".join(["void *"] * argument_count) or "void"
-    arguments = ", ".join(f"maskc_arguments[{index}].bytes" for index in range(argument_count))
-    return (
-        '#include "gadget.h"\n'
-        f'int maskc_gadget({parameters}) __asm__("{entry}");\n'
-        f"const uint32_t maskc_argument_count = {argument_count};\n"
-        f"struct maskc_argument maskc_arguments[{max(argument_count, 1)}];\n"
-        f"int maskc_call_gadget(void) {{ return maskc_gadget({arguments}); }}\n"
-    )
+def _assembled(source: Path, scratch: Path) -> str:
+    """Apart, because the symbol table would get the name of a temporary object."""
+    name = f"board-{source.stem}.o"
+    GCC.run([*_TARGET_FLAGS, *_INCLUDES, "-c", source, "-o", name], scratch)
+    return name
 
 
 def _reserved_stack_bytes(manifest: Manifest) -> int:
@@ -112,16 +121,34 @@ def _reserved_stack_bytes(manifest: Manifest) -> int:
     return needed + -needed % 8
 
 
-def _explain_overflow(linker_output: str, manifest: Manifest, board: Board) -> str | None:
-    overflow = re.search(r"region `(FLASH|RAM)' overflowed by (\d+) byte", linker_output)
+def _overflow(failure: ToolFailedError, manifest: Manifest, board: Board) -> ParameterError | None:
+    overflow = re.search(r"region `(FLASH|RAM)' overflowed by (\d+) byte", failure.output)
     if overflow is None:
         return None
     region, missing = overflow[1], int(overflow[2])
     if region == "FLASH":
         memory, need = "flash", "its code and constants"
     else:
-        memory, need = "RAM", f"its data and a stack of {_reserved_stack_bytes(manifest):,} bytes"
-    return f"'{manifest.entry}' does not fit the {memory} of {board.name}: {need} need {missing:,} bytes more"
+        data = "arguments" if board.protocol == SIMPLESERIAL else "data"
+        memory, need = "RAM", f"its {data} and a stack of {_reserved_stack_bytes(manifest):,} bytes"
+    return ParameterError(
+        f"'{manifest.entry}' does not fit the {memory} of {board.name}: {need} need {missing:,} bytes more"
+    )
+
+
+def _fault_of_board(failure: ToolFailedError, board: Board) -> MaskcError | None:
+    if is_shipped(board.name):
+        return None
+    place = Place(board.name)
+    missing = sorted(set(re.findall(r"(?:undefined reference to|required symbol) `(maskc_\w+)'", failure.output)))
+    if missing == ["maskc_rng_fill"]:
+        error = MaskcError("this board has no random source: none of its files defines maskc_rng_fill", place)
+        error.notes.append((None, "write one on a true generator; maskc has no fallback, since it would not mask"))
+        return error
+    if missing:
+        return MaskcError(f"for the protocol '{board.protocol}', this board must define {', '.join(missing)}", place)
+    # Whatever else goes wrong with a gadget names its library.
+    return None if _LIBRARY in failure.output else MaskcError(failure.message, place)
 
 
 def _checked_entry(folder: Path, manifest: Manifest) -> str:

@@ -12,10 +12,10 @@ from maskc.sharing import Rows, pack, unpack
 
 READY = b">"
 RESET = b"R"
+DIRECTIONS = {"in": 1, "out": 2, "inout": 3}
 
 _CALL, _RETURNED, _NO_ROOM, _REFUSED, _FAULT = b"C", b"=", b"M", b"?", b"!"
 _MASK_KINDS = {"random": 0, "zeros": 1, "ones": 2}
-_DIRECTIONS = {"in": 1, "out": 2, "inout": 3}
 _NEVER_FAIL = 0xFFFF_FFFF
 _FAULT_CAUSES = {  # by bit of the CFSR
     0: "a jump to memory that cannot hold code",
@@ -50,7 +50,7 @@ def encode_request(manifest: Manifest, request: Request) -> bytes:
     fail_after = _NEVER_FAIL if request.fail_after is None else min(request.fail_after, _NEVER_FAIL)
     parts = [_CALL, struct.pack("<3I", _MASK_KINDS[request.masks], request.seed % 2**32, fail_after)]
     for argument in manifest.arguments:
-        parts.append(struct.pack("<2I", _DIRECTIONS[argument.direction], argument.size_bytes))
+        parts.append(struct.pack("<2I", DIRECTIONS[argument.direction], argument.size_bytes))
         if argument.direction != "out":
             parts.append(pack(argument, request.inputs[argument.name]))
     return b"".join(parts)
@@ -70,11 +70,16 @@ def read_reply(manifest: Manifest, port: BinaryIO) -> Reply:
     if answer == _REFUSED:
         raise MaskcError("the board refused the request; only the QEMU board has test masks")
     if answer == _FAULT:
-        pc, causes = struct.unpack("<2I", _read(port, 8))
-        named = " and ".join(cause for bit, cause in _FAULT_CAUSES.items() if causes >> bit & 1)
-        place = f" at {pc:#010x}" if pc else ""
-        raise CheckFailedError(f"the firmware faulted{place}: {named or 'an unexpected exception'}")
+        raise fault(_read(port, 8))
     raise CheckFailedError(f"the firmware sent {answer!r}, which starts no answer")
+
+
+def fault(report: bytes) -> CheckFailedError:
+    """From the program counter and the CFSR, as a harness sends them."""
+    pc, causes = struct.unpack("<2I", report)
+    named = " and ".join(cause for bit, cause in _FAULT_CAUSES.items() if causes >> bit & 1)
+    place = f" at {pc:#010x}" if pc else ""
+    return CheckFailedError(f"the firmware faulted{place}: {named or 'an unexpected exception'}")
 
 
 def _read(port: BinaryIO, size: int) -> bytes:

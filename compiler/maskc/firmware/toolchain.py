@@ -70,6 +70,7 @@ class ToolFailedError(MaskcError):
 
 GCC = Tool("arm-none-eabi-gcc", "the cross compiler", "gcc-arm-none-eabi")
 AR = Tool("arm-none-eabi-ar", "the cross compiler's archiver", "binutils-arm-none-eabi")
+OBJCOPY = Tool("arm-none-eabi-objcopy", "the cross compiler's converter", "binutils-arm-none-eabi")
 QEMU = Tool("qemu-system-arm", "the emulator", "qemu-system-arm")
 
 

@@ -17,6 +17,7 @@ from maskc.driver.options import Options
 from maskc.driver.sources import Source, find_reference, find_source, gadgets_in
 from maskc.driver.user_code import own_imports
 from maskc.errors import MaskcError, unknown
+from maskc.firmware.boards import find_board
 from maskc.gadgets import FAMILIES
 from maskc.language.gadget import MAX_ORDER, orders_text
 from maskc.language.parameters import Parameter, complete
@@ -60,6 +61,7 @@ def point_at(source: Source, options: Options, settings: Settings) -> Point:
         options,
         source=source.name,
         harden=_absolute(options.hardening),
+        board=find_board(options.board).name,
         reference=str(reference.absolute()) if reference else None,
         # An insecure source gets its verdict and its witness, and no build is kept.
         allow_insecure=True,

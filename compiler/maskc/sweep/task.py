@@ -16,6 +16,7 @@ from maskc.driver.program import Program
 from maskc.driver.sources import find_reference
 from maskc.driver.user_code import own_imports
 from maskc.errors import ExitStatus, MaskcError, ParameterError, WrongResultError
+from maskc.firmware.boards import find_board
 from maskc.sweep.point import Point
 
 Result = dict[str, Any]  # of one stage; `lasting` says whether it would come out the same again
@@ -51,6 +52,7 @@ class Task:
             if options.reference:
                 find_reference(options.reference)
         paths.update(Path(model) for model in (options.harden, point.settings.model) if model and is_model_file(model))
+        paths.update(find_board(options.board).users_files)
         return cls(
             point=point,
             stages=point.stages,
@@ -92,7 +94,7 @@ class Task:
         point = replace(
             self.point,
             options=replace(
-                options, **{key: moved(getattr(options, key)) for key in ("source", "harden", "reference")}
+                options, **{key: moved(getattr(options, key)) for key in ("source", "harden", "reference", "board")}
             ),
             settings=replace(settings, model=moved(settings.model)),
         )
