@@ -1,7 +1,7 @@
 //===- LayOutFrame.cpp - The stack frame ----------------------------------===//
 // Requires: allocated and cleared code, with no recursion.
-// Ensures:  no slots; preserved registers are saved; sp stays aligned to 8 bytes; the frame is zero
-//           on return. Everything added here handles public values only.
+// Ensures:  no slots; preserved registers are saved; sp is aligned to 8 bytes at each call; the
+//           frame is zero on return. Everything added here handles public values only.
 //
 // From sp up: outgoing arguments, spills, arrays, padding, saved registers, incoming arguments.
 
@@ -24,8 +24,9 @@ public:
   explicit Frame(FuncOp function) : function(function), b(function) {
     std::array<uint32_t, 3> words{};
     RegisterSet written = 0;
+    bool calls = false;
     function.walk([&](Operation *op) {
-      written |= isa<CallOp>(op) ? setOf(LR) : 0;
+      calls |= isa<CallOp>(op);
       for (Value result : op->getResults()) {
         if (auto slot = dyn_cast<SlotType>(result.getType())) {
           uint32_t &size = words[static_cast<size_t>(slot.getArea())];
@@ -40,11 +41,11 @@ public:
     used = uint64_t{arrays} + function.getLocals();
     if (function.getSpare() && used > kMaxOffset)
       written |= setOf(kSpare);
-    saved = written & (kPreserved | setOf(LR));
+    saved = (written & (kPreserved | setOf(LR))) | (calls ? setOf(LR) : 0);
     // The 32-bit push and pop take at least two registers.
     if (saved)
       saved |= setOf(LR) | (saved & kPreserved ? 0 : setOf(R4));
-    total = llvm::alignTo(used + savedBytes(), 8);
+    total = llvm::alignTo(used + savedBytes(), calls || used ? 8 : 4);
   }
 
   uint64_t bytes() const { return total; }
