@@ -35,87 +35,118 @@ Value Expressions::cast(Value value, Type type) {
   return value.getType() == type ? value : CastOp::create(*this, type, value);
 }
 
+Value Expressions::helper(StringRef name, ArrayRef<Value> words) {
+  return CallOpaqueOp::create(*this, word(), name, ValueRange(words)).getResult(0);
+}
+
 Value Expressions::barrier(Value value) {
-  return CallOpaqueOp::create(*this, word(), "maskc_barrier", value).getResult(0);
+  if (value.getType() == narrow())
+    return CallOpaqueOp::create(*this, narrow(), "maskc_barrier16", value).getResult(0);
+  return helper("maskc_barrier", value);
 }
 
 Value Expressions::cut(Value value, unsigned bits) {
   return bits < 32 ? binary<BitwiseAndOp>(value, constant(mask::lowBits(bits))) : value;
 }
 
+Value Expressions::up(Value value, unsigned amount) {
+  return binary<BitwiseLeftShiftOp>(amount < 16 ? value : cast(value, word()), constant(amount));
+}
+
+Value Expressions::down(Value value, unsigned amount) {
+  if (amount == 31)
+    return helper("maskc_top_bit", value);
+  return binary<BitwiseRightShiftOp>(amount < 16 ? value : cast(value, word()), constant(amount));
+}
+
+Value Expressions::withSign(Value value, function_ref<Value(Value)> shift) {
+  Value sign = helper("maskc_sign", value);
+  return binary<BitwiseXorOp>(shift(binary<BitwiseXorOp>(sign, value)), sign);
+}
+
 Value Expressions::apply(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
-  return cut(uncut(opcode, lhs, rhs, bits), bits);
+  return cut(cast(uncut(opcode, lhs, rhs, bits), typeFor(bits)), bits);
 }
 
 Value Expressions::uncut(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
   switch (opcode) {
   case Opcode::And:
-    return binary<BitwiseAndOp>(lhs, rhs);
+    return binary<BitwiseAndOp>(cast(lhs, typeFor(bits)), rhs);
   case Opcode::Or:
-    return binary<BitwiseOrOp>(lhs, rhs);
+    return binary<BitwiseOrOp>(cast(lhs, typeFor(bits)), rhs);
   case Opcode::Xor:
-    return binary<BitwiseXorOp>(lhs, rhs);
+    return binary<BitwiseXorOp>(cast(lhs, typeFor(bits)), rhs);
   case Opcode::Add:
-    return binary<AddOp>(lhs, rhs);
+    return binary<AddOp>(cast(lhs, typeFor(bits)), rhs);
   case Opcode::Sub:
-    return binary<SubOp>(lhs, rhs);
+    return binary<SubOp>(cast(lhs, typeFor(bits)), rhs);
   case Opcode::Mul:
-    return binary<MulOp>(lhs, rhs);
-  case Opcode::MulHi: {
-    Value product = binary<MulOp>(cast(lhs, unsignedOf(64)), rhs);
-    return cast(binary<BitwiseRightShiftOp>(product, constant(32)), word());
-  }
+    return helper("maskc_mul", {lhs, rhs});
+  case Opcode::MulHi:
+    return helper("maskc_mulhi", {lhs, rhs});
   case Opcode::Shl:
-    return binary<BitwiseLeftShiftOp>(lhs, cut(rhs, 5));
+    return helper("maskc_shl", {lhs, rhs});
   case Opcode::Shr:
-    return binary<BitwiseRightShiftOp>(lhs, cut(rhs, 5));
-  case Opcode::Sar: {
-    Value top = barrier(binary<BitwiseRightShiftOp>(lhs, constant(31)));
-    Value sign = barrier(binary<SubOp>(constant(0), top));
-    return binary<BitwiseXorOp>(uncut(Opcode::Shr, binary<BitwiseXorOp>(lhs, sign), rhs, bits),
-                                sign);
-  }
+    return helper("maskc_shr", {lhs, rhs});
+  case Opcode::Sar:
+    return withSign(lhs, [&](Value value) { return helper("maskc_shr", {value, rhs}); });
   case Opcode::Rotl: {
-    // Unless the width is a power of two, the amount is a constant below it.
-    auto reduced = [&](Value amount) {
-      return llvm::isPowerOf2_32(bits) ? cut(amount, llvm::Log2_32(bits)) : amount;
-    };
-    Value left = reduced(rhs);
-    Value right = reduced(binary<SubOp>(constant(bits), left));
-    Value high = binary<BitwiseLeftShiftOp>(lhs, left);
-    return binary<BitwiseOrOp>(high, binary<BitwiseRightShiftOp>(lhs, right));
+    // The width is a power of two.
+    Value left = cut(rhs, llvm::Log2_32(bits));
+    Value right = cut(binary<SubOp>(constant(bits), left), llvm::Log2_32(bits));
+    Value high = helper("maskc_shl", {lhs, left});
+    return binary<BitwiseOrOp>(high, helper("maskc_shr", {lhs, right}));
   }
   }
   llvm_unreachable("unknown opcode");
 }
 
+Value Expressions::move(Opcode opcode, Value lhs, uint64_t amount, unsigned bits) {
+  unsigned by = amount % (opcode == Opcode::Rotl ? bits : 32);
+  Value moved;
+  if (opcode == Opcode::Shr)
+    moved = down(lhs, by);
+  else if (opcode == Opcode::Sar && by == 31)
+    moved = helper("maskc_sign", lhs);
+  else if (opcode == Opcode::Sar)
+    moved = withSign(lhs, [&](Value value) { return down(value, by); });
+  else
+    moved = up(cast(lhs, typeFor(bits)), by);
+  if (opcode == Opcode::Rotl && by)
+    moved = binary<BitwiseOrOp>(moved, down(lhs, bits - by));
+  return cut(cast(moved, typeFor(bits)), bits);
+}
+
 Value Expressions::compare(arith::CmpIPredicate predicate, Value lhs, Value rhs) {
-  using enum CmpPredicate;
-  // In the order of arith's predicates: equality, signed, unsigned.
-  constexpr std::array kPredicates{eq, ne, lt, le, gt, ge, lt, le, gt, ge};
-  bool isSigned = predicate >= arith::CmpIPredicate::slt && predicate <= arith::CmpIPredicate::sge;
-  Type type = isSigned ? getI32Type() : word();
-  lhs = cast(lhs, type);
-  rhs = cast(rhs, type);
-  return cast(
-      CmpOp::create(*this, getI1Type(), kPredicates[static_cast<size_t>(predicate)], lhs, rhs),
-      word());
+  using enum arith::CmpIPredicate;
+  auto isAny = [&](auto... predicates) { return ((predicate == predicates) || ...); };
+  if (isAny(slt, sle, sgt, sge))
+    for (Value *operand : {&lhs, &rhs})
+      *operand = binary<BitwiseXorOp>(*operand, constant(1U << 31));
+  if (isAny(sgt, ugt, sle, ule))
+    std::swap(lhs, rhs);
+  Value bit = helper(isAny(eq, ne) ? "maskc_differ" : "maskc_less", {lhs, rhs});
+  return isAny(eq, sle, ule, sge, uge) ? binary<BitwiseXorOp>(bit, constant(1)) : bit;
 }
 
 Value Expressions::choose(Value condition, Value ifTrue, Value ifFalse) {
-  return ConditionalOp::create(*this, word(), cast(condition, getI1Type()), ifTrue, ifFalse);
+  return helper("maskc_choose", {condition, ifTrue, ifFalse});
 }
 
 Value Expressions::declareWord() {
   return VariableOp::create(*this, LValueType::get(word()), getAttr<emitc::OpaqueAttr>(""));
 }
 
-Value Expressions::declareArray(MemRefType array) {
-  auto elements = static_cast<int64_t>(mask::sizeBytes(array) / mask::elementBytes(array));
-  Value storage = VariableOp::create(*this, emitc::ArrayType::get({elements}, elementOf(array)),
-                                     getAttr<emitc::OpaqueAttr>(""));
-  Value first = SubscriptOp::create(*this, LValueType::get(elementOf(array)), storage, constant(0));
-  return AddressOfOp::create(*this, pointerTo(array, /*isConst=*/false), first);
+Value Expressions::declareArray(unsigned elementBytes, uint64_t bytes) {
+  auto elements = static_cast<int64_t>(bytes / elementBytes);
+  return VariableOp::create(*this, emitc::ArrayType::get({elements}, unsignedOf(8 * elementBytes)),
+                            getAttr<emitc::OpaqueAttr>(""));
+}
+
+Value Expressions::addressOf(Value array, uint32_t index) {
+  Type type = mlir::cast<emitc::ArrayType>(array.getType()).getElementType();
+  Value place = SubscriptOp::create(*this, LValueType::get(type), array, constant(index));
+  return AddressOfOp::create(*this, emitc::PointerType::get(type), place);
 }
 
 void Expressions::defineTable(memref::GlobalOp table) {
@@ -136,9 +167,9 @@ Value Expressions::element(Value pointer, Value index) {
   return SubscriptOp::create(*this, LValueType::get(pointee), pointer, index);
 }
 
-Value Expressions::load(Value place) {
+Value Expressions::load(Value place, unsigned bits) {
   Type type = mlir::cast<LValueType>(place.getType()).getValueType();
-  return cast(LoadOp::create(*this, type, place), word());
+  return cast(LoadOp::create(*this, type, place), typeFor(bits));
 }
 
 void Expressions::store(Value place, Value value) {
@@ -167,18 +198,17 @@ Value Expressions::loadWord(Value pointer, MemRefType row, Value index, unsigned
     return load(element(pointer, index));
   if (moved < 4) {
     Value bit = binary<MulOp>(index, constant(8 * moved));
-    Value whole = load(element(pointer, binary<BitwiseRightShiftOp>(bit, constant(5))));
-    return apply(Opcode::Shr, whole, bit, 8 * moved);
+    Value whole = load(element(pointer, down(bit, 5)));
+    return cut(helper("maskc_shr", {whole, bit}), 8 * moved);
   }
   if (bytes == 8) {
-    Value place = element(pointer, binary<BitwiseRightShiftOp>(index, constant(1)));
+    Value place = element(pointer, down(index, 1));
     return choose(cut(index, 1), loadHigh(place), load(place));
   }
   Value whole = load(partOfWord(pointer, 4 / bytes, index, 0));
   for (unsigned part = 1; part < 4 / bytes; ++part) {
     Value next = load(partOfWord(pointer, 4 / bytes, index, part));
-    whole =
-        binary<BitwiseOrOp>(whole, binary<BitwiseLeftShiftOp>(next, constant(8 * bytes * part)));
+    whole = binary<BitwiseOrOp>(whole, up(next, 8 * bytes * part));
   }
   return whole;
 }
@@ -189,12 +219,12 @@ void Expressions::storeWord(Value pointer, MemRefType row, Value index, Value va
   if (moved < 4)
     return store(element(pointer, index), value);
   if (bytes == 8) {
-    Value place = element(pointer, binary<BitwiseRightShiftOp>(index, constant(1)));
+    Value place = element(pointer, down(index, 1));
     Value isHigh = cut(index, 1), low = choose(isHigh, load(place), value);
     return storeHalves(place, low, choose(isHigh, value, loadHigh(place)));
   }
   for (unsigned part = 0; part < 4 / bytes; ++part) {
     Value place = partOfWord(pointer, 4 / bytes, index, part);
-    store(place, binary<BitwiseRightShiftOp>(value, constant(8 * bytes * part)));
+    store(place, down(value, 8 * bytes * part));
   }
 }

@@ -12,6 +12,9 @@ public:
 
   Type unsignedOf(unsigned bits) { return getIntegerType(bits, /*isSigned=*/false); }
   Type word() { return unsignedOf(32); }
+  /// Holds words of up to 16 bits: C promotes it to nothing signed, and it is fast everywhere.
+  Type narrow() { return opaque("unsigned"); }
+  Type typeFor(unsigned bits) { return bits <= 16 ? narrow() : word(); }
   Type opaque(const Twine &name);
   Type pointerTo(MemRefType array, bool isConst);
 
@@ -24,19 +27,27 @@ public:
   Value binary(Value lhs, Value rhs) {
     return Op::create(*this, lhs.getType(), lhs, rhs);
   }
+  /// Calls a function of the prelude on words.
+  Value helper(StringRef name, ArrayRef<Value> words);
   Value barrier(Value value);
   Value cut(Value value, unsigned bits);
+  Value up(Value value, unsigned amount);
+  Value down(Value value, unsigned amount);
+  /// The operands may be narrow, and so may the result.
   Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  /// A shift or a rotation by a constant.
+  Value move(mask::Opcode opcode, Value lhs, uint64_t amount, unsigned bits);
+  /// Neither branches: a public value may still be the index of a shuffle.
   Value compare(arith::CmpIPredicate predicate, Value lhs, Value rhs);
   Value choose(Value condition, Value ifTrue, Value ifFalse);
 
   Value declareWord();
-  /// Returns a pointer to the first element.
-  Value declareArray(MemRefType array);
+  Value declareArray(unsigned elementBytes, uint64_t bytes);
+  Value addressOf(Value array, uint32_t index);
   void defineTable(memref::GlobalOp table);
   Value row(Value pointer, MemRefType array, Value share);
   Value element(Value pointer, Value index);
-  Value load(Value place);
+  Value load(Value place, unsigned bits = 32);
   void store(Value place, Value value);
   /// For elements of 64 bits, whatever the order of their bytes.
   Value loadHigh(Value place);
@@ -50,6 +61,8 @@ private:
   /// Element `part` of those that make word `index`.
   Value partOfWord(Value pointer, unsigned parts, Value index, unsigned part);
   Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  /// An arithmetic shift, from a logical one.
+  Value withSign(Value value, function_ref<Value(Value)> shift);
 };
 
 } // namespace maskc

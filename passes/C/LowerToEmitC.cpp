@@ -1,10 +1,13 @@
 //===- LowerToEmitC.cpp - Share-level code as C ---------------------------===//
 // Requires: share-level code with no modulus, wide word or mask.random.
-// Ensures:  only EmitC. Every value is a uint32_t, and every word passes a volatile barrier, so a C
+// Ensures:  only EmitC. Every value is unsigned, and every word passes a volatile barrier, so a C
 //           compiler can neither regroup shares, nor drop a refresh, nor turn a mask into a branch.
+//           Only scf.for, scf.if and a failure branch.
 
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "passes/C/Dsp.h"
+#include "passes/C/Memory.h"
+#include "passes/C/Prelude.h"
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Scalar.h"
@@ -16,37 +19,9 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-constexpr llvm::StringLiteral kPrelude = R"(#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-int maskc_rng_fill(uint32_t *words, size_t count);
-
-#ifndef MASKC_HELPERS
-#define MASKC_HELPERS
-#if defined(__GNUC__)
-__attribute__((always_inline, unused)) static inline uint32_t maskc_barrier(uint32_t word) {
-  __asm__ volatile("" : "+r"(word));
-  return word;
-}
-__attribute__((unused))
-#else
-static uint32_t maskc_barrier(uint32_t word) {
-  volatile uint32_t hidden = word;
-  return hidden;
-}
-#endif
-static void maskc_wipe(void *memory, size_t bytes) {
-  volatile unsigned char *next = (volatile unsigned char *)memory;
-  while (bytes--)
-    *next++ = 0;
-}
-#endif
-)";
-
 class FunctionLowering {
 public:
-  explicit FunctionLowering(Expressions &c) : c(c) {}
+  FunctionLowering(Expressions &c, const MemoryNeeds &needs) : c(c), needs(needs) {}
 
   LogicalResult lower(func::FuncOp source) {
     bool isEntry = source->hasAttr(kEntryAttr), fails = mayFail(source);
@@ -60,55 +35,94 @@ public:
       results.push_back(c.opaque("int"));
     auto target =
         emitc::FuncOp::create(c, source.getName(), c.getFunctionType(parameters, results));
+    // Inlined functions might keep their arrays side by side.
     if (!isEntry)
-      target.setSpecifiersAttr(c.getStrArrayAttr({"static"}));
+      target.setSpecifiersAttr(c.getStrArrayAttr({"MASKC_NOINLINE", "static"}));
     OpBuilder::InsertionGuard guard(c);
     c.setInsertionPointToStart(target.addEntryBlock());
+    c.line(needs.frameCheck(source));
     values.map(source.getArguments(), target.getArguments());
-    for (Value argument : source.getArguments())
-      if (argument.use_empty())
-        c.line("(void){};", of(argument));
 
-    SmallVector<TypedValue<MemRefType>> arrays;
-    source.walk([&](Operation *op) {
-      if (!isa<memref::AllocaOp, TableOp>(op))
-        return;
-      arrays.push_back(cast<TypedValue<MemRefType>>(op->getResult(0)));
-      values.map(op->getResult(0), c.declareArray(arrays.back().getType()));
-    });
+    SmallVector<std::pair<Value, uint64_t>> pools = declarePools(source);
     if (fails)
       c.line("int status = 0;");
     if (failed(lowerBlock(source.front())))
       return failure();
     if (fails)
       c.line("done:");
-    for (TypedValue<MemRefType> array : arrays)
-      wipe(array, sizeBytes(array.getType()));
+    for (auto [pool, bytes] : pools)
+      wipe(pool, bytes);
 
     Value status;
     if (source.getNumResults())
-      status = c.cast(of(source.front().getTerminator()->getOperand(0)), results.front());
+      status = call("maskc_status", of(source.front().getTerminator()->getOperands()), true);
     else if (fails)
       status = c.literal("status", results.front());
     emitc::ReturnOp::create(c, status);
+    markUnused(target);
     return success();
   }
 
 private:
-  Value of(Value source) { return values.lookup(source); }
+  /// So that no compiler warns of them.
+  void markUnused(emitc::FuncOp function) {
+    SmallVector<Value> variables(function.getArguments());
+    function.walk([&](Operation *op) {
+      if (!isa<emitc::LiteralOp>(op))
+        llvm::append_range(variables, op->getResults());
+    });
+    for (Value variable : variables) {
+      c.setInsertionPointAfterValue(variable);
+      if (variable.use_empty())
+        c.line("(void){};", variable);
+    }
+  }
+
+  /// A value that may be narrow.
+  Value held(Value source) { return values.lookup(source); }
+
+  /// A pointer, or a whole word.
+  Value of(Value source) {
+    return isa<MemRefType>(source.getType()) ? held(source) : c.cast(held(source), c.word());
+  }
 
   SmallVector<Value> of(ValueRange sources) {
     return llvm::map_to_vector(sources, [&](Value source) { return of(source); });
   }
 
-  void wipe(Value array, uint64_t bytes) {
-    c.line("maskc_wipe({}, {});", {of(array), c.constant(bytes)});
+  /// Gives each pool with its size.
+  SmallVector<std::pair<Value, uint64_t>> declarePools(func::FuncOp source) {
+    SmallVector<std::pair<Value, uint64_t>> declared;
+    for (const auto &[bytes, pool] : poolsOf(source)) {
+      Value storage = c.declareArray(bytes, pool.bytes);
+      declared.emplace_back(storage, pool.bytes);
+      source.walk([&](Operation *op) {
+        for (Value array : op->getResults())
+          if (pool.offsets.contains(array))
+            values.map(array, c.addressOf(storage, pool.offsets.at(array) / bytes));
+      });
+    }
+    return declared;
   }
 
-  Value call(StringRef callee, ValueRange arguments, bool hasStatus) {
+  void wipe(Value array, uint64_t bytes) {
+    c.line("maskc_wipe({}, {});", {array, c.constant(bytes)});
+  }
+
+  Value call(StringRef callee, ArrayRef<Value> arguments, bool hasStatus) {
     SmallVector<Type> results(hasStatus, c.opaque("int"));
-    auto op = emitc::CallOpaqueOp::create(c, results, callee, of(arguments));
+    auto op = emitc::CallOpaqueOp::create(c, results, callee, ValueRange(arguments));
     return hasStatus ? op.getResult(0) : nullptr;
+  }
+
+  /// A status that a narrow int cuts might become 0, which is success.
+  void fail(int64_t status) {
+    if (std::abs(status) > INT16_MAX)
+      c.line(llvm::formatv("#if {0} < INT_MIN || {0} > INT_MAX\n#error \"maskc: the status {0} "
+                           "does not fit an int of this target\"\n#endif",
+                           status)
+                 .str());
+    propagate(c.literal(std::to_string(status), c.opaque("int")));
   }
 
   void propagate(Value status) {
@@ -151,13 +165,23 @@ private:
   LogicalResult lowerLoop(scf::ForOp loop) {
     SmallVector<Value> carried = declareResults(loop);
     assign(carried, loop.getInitArgs());
-    SmallVector<Value> control;
-    for (Value value : {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()})
-      control.push_back(c.cast(of(value), c.getI32Type()));
-    auto target = emitc::ForOp::create(c, control[0], control[1], control[2]);
+    // The bounds are signed, and the counter is not: with 2^31 added, they keep their order.
+    auto isBelow = [](Value value, uint64_t limit) {
+      return constantOf(value).value_or(limit) < limit;
+    };
+    Value start = loop.getLowerBound(), stop = loop.getUpperBound(), step = loop.getStep();
+    bool isShort = isBelow(start, 1 << 15) && isBelow(stop, 1 << 15) && isBelow(step, 1 << 15);
+    // Only a step of one is sure not to carry the counter past its type.
+    Type type = isShort ? c.narrow() : c.unsignedOf(isBelow(step, 2) ? 32 : 64);
+    auto biased = [&](Value word) {
+      return isShort ? word : c.binary<emitc::BitwiseXorOp>(word, c.constant(1U << 31));
+    };
+    Value first = c.cast(biased(of(start)), type), end = c.cast(biased(of(stop)), type);
+    auto target = emitc::ForOp::create(c, first, end, c.cast(of(step), type));
     LogicalResult result = lowerInto(*loop.getBody(), *target.getBody(), carried, [&] {
+      Value counter = target.getInductionVar();
       if (!loop.getInductionVar().use_empty())
-        values.map(loop.getInductionVar(), c.cast(target.getInductionVar(), c.word()));
+        values.map(loop.getInductionVar(), isShort ? counter : biased(c.cast(counter, c.word())));
       read(loop.getRegionIterArgs(), carried);
     });
     read(loop.getResults(), carried);
@@ -194,14 +218,18 @@ private:
     if (auto word = dyn_cast<BinaryWordOp>(op); word && word.getModulus())
       return nullptr;
     if (std::optional<Opcode> opcode = opcodeOf(op)) {
-      std::optional<uint64_t> turn =
-          opcode == Opcode::Rotl ? constantOf(op->getOperand(1)) : std::nullopt;
-      Value rhs = turn ? c.constant(*turn % bits) : of(op->getOperand(1));
-      return hidden(c.apply(*opcode, of(op->getOperand(0)), rhs, bits));
+      Value lhs = held(op->getOperand(0));
+      bool moves =
+          llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar, Opcode::Rotl}, opcode);
+      if (std::optional<uint64_t> amount = constantOf(op->getOperand(1)); amount && moves)
+        return hidden(c.move(*opcode, lhs, *amount, bits));
+      return hidden(c.apply(*opcode, lhs, held(op->getOperand(1)), bits));
     }
-    if (isResize(op))
-      return bits < bitsOf(op->getOperand(0).getType()) ? hidden(c.cut(of(op->getOperand(0)), bits))
-                                                        : of(op->getOperand(0));
+    if (isResize(op)) {
+      Value input = held(op->getOperand(0));
+      bool cuts = bits < bitsOf(op->getOperand(0).getType());
+      return cuts ? hidden(c.cut(c.cast(input, c.typeFor(bits)), bits)) : input;
+    }
     return TypeSwitch<Operation *, Value>(op)
         .Case([&](arith::CmpIOp compare) {
           return c.compare(compare.getPredicate(), of(compare.getLhs()), of(compare.getRhs()));
@@ -210,10 +238,9 @@ private:
           return c.choose(of(select.getCondition()), of(select.getTrueValue()),
                           of(select.getFalseValue()));
         })
-        .Case<memref::AllocaOp, TableOp>([&](auto) { return of(result); })
-        .Case<RevealOp, ViewOp>([&](auto same) { return of(same.getInput()); })
+        .Case<RevealOp, ViewOp>([&](auto same) { return held(same.getInput()); })
         .Case([&](LookupOp lookup) {
-          return hidden(c.load(c.element(of(lookup.getTable()), of(lookup.getIndex()))));
+          return hidden(c.load(c.element(of(lookup.getTable()), held(lookup.getIndex())), bits));
         })
         .Case([&](LoadHalfOp load) {
           Value place = c.element(of(load.getArray()), of(load.getIndex()));
@@ -230,16 +257,19 @@ private:
           return c.row(of(row.getArray()), row.getArray().getType(), of(row.getShare()));
         })
         .Case([&](memref::LoadOp load) {
-          return hidden(c.load(c.element(of(load.getMemRef()), of(load.getIndices().front()))));
+          return hidden(
+              c.load(c.element(of(load.getMemRef()), held(load.getIndices().front())), bits));
         })
         .Case([&](TryOp attempt) {
-          return c.cast(call(attempt.getCallee(), attempt.getInputs(), true), c.word());
+          return c.cast(call(attempt.getCallee(), of(attempt.getInputs()), true), c.word());
         })
         .Default(nullptr);
   }
 
   LogicalResult lowerOperation(Operation *op) {
     c.setLoc(op->getLoc());
+    if (isa<memref::AllocaOp, TableOp>(op))
+      return success();
     if (auto loop = dyn_cast<scf::ForOp>(op))
       return lowerLoop(loop);
     if (auto choice = dyn_cast<scf::IfOp>(op))
@@ -248,10 +278,11 @@ private:
       Block &body = op->getRegion(0).front();
       if (failed(lowerBlock(body)))
         return failure();
-      values.map(op->getResults(), of(body.getTerminator()->getOperands()));
+      for (auto [result, inner] : llvm::zip(op->getResults(), body.getTerminator()->getOperands()))
+        values.map(result, held(inner));
     } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
-      c.store(c.element(of(store.getMemRef()), of(store.getIndices().front())),
-              of(store.getValue()));
+      c.store(c.element(of(store.getMemRef()), held(store.getIndices().front())),
+              held(store.getValue()));
     } else if (auto halves = dyn_cast<StoreHalvesOp>(op)) {
       c.storeHalves(c.element(of(halves.getArray()), of(halves.getIndex())), of(halves.getLow()),
                     of(halves.getHigh()));
@@ -261,24 +292,18 @@ private:
     } else if (auto dsp = dyn_cast<DspOp>(op)) {
       for (auto [result, value] :
            llvm::zip(dsp.getResults(), lowerDsp(c, dsp.getKind(), of(dsp.getInputs()))))
-        if (result.use_empty())
-          c.line("(void){};", value);
-        else if (Value word = c.cast(value, c.word()); isSecret(result.getType()))
-          values.map(result, c.barrier(word));
-        else
-          values.map(result, word);
+        values.map(result, isSecret(result.getType()) ? c.barrier(value) : value);
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
-      wipe(zero.getArray(), zero.getBytes());
-    } else if (auto fail = dyn_cast<FailOp>(op)) {
-      propagate(c.literal(std::to_string(fail.getStatusAttr().getInt()), c.opaque("int")));
-    } else if (isa<FillOp>(op)) {
-      propagate(call("maskc_rng_fill", op->getOperands(), true));
+      wipe(of(zero.getArray()), zero.getBytes());
+    } else if (auto end = dyn_cast<FailOp>(op)) {
+      fail(end.getStatusAttr().getInt());
+    } else if (auto fill = dyn_cast<FillOp>(op)) {
+      Value count = c.cast(held(fill.getCount()), c.opaque("size_t"));
+      propagate(call("maskc_rng_fill", {of(fill.getBuffer()), count}, true));
     } else if (auto direct = dyn_cast<func::CallOp>(op); direct && !op->getNumResults()) {
-      propagate(call(direct.getCallee(), op->getOperands(), mayFail(calleeOf(op))));
+      propagate(call(direct.getCallee(), of(op->getOperands()), mayFail(calleeOf(op))));
     } else if (Value value = op->getNumResults() == 1 ? lowerValue(op) : nullptr) {
       values.map(op->getResult(0), value);
-      if (isa<RevealOp>(op) && op->use_empty())
-        c.line("(void){};", value);
     } else {
       return op->emitOpError("must be expanded before it is lowered to C");
     }
@@ -293,37 +318,31 @@ private:
   }
 
   Expressions &c;
+  const MemoryNeeds &needs;
   IRMapping values;
 };
-
-/// Only the C compiler knows the rest of the stack.
-void stateArrayBytes(ModuleOp module) {
-  int64_t bytes = 0;
-  module.walk([&](Operation *op) {
-    if (isa<memref::AllocaOp, TableOp>(op))
-      bytes += static_cast<int64_t>(sizeBytes(cast<MemRefType>(op->getResult(0).getType())));
-  });
-  setInterfaceField(module, "array_bytes", Builder(module).getI64IntegerAttr(bytes));
-}
 
 struct LowerToEmitC : impl::LowerToEmitCBase<LowerToEmitC> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(requireBodies(module)))
       return signalPassFailure();
-    stateArrayBytes(module);
+    MemoryNeeds needs(module);
+    setInterfaceField(module, "array_bytes",
+                      Builder(module).getI64IntegerAttr(static_cast<int64_t>(needs.arrayBytes())));
     auto sources = llvm::to_vector(llvm::make_pointer_range(*module.getBody()));
     // The lowered functions keep their names, so they are built apart and moved in at the end.
     Block lowered;
     Expressions c(module.getLoc(), &getContext());
     c.setInsertionPointToEnd(&lowered);
     c.line(kPrelude);
+    c.line(needs.check());
     for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
       c.defineTable(table);
     for (func::FuncOp function : module.getOps<func::FuncOp>())
       emitc::DeclareFuncOp::create(c, function.getName());
     for (func::FuncOp function : module.getOps<func::FuncOp>())
-      if (failed(FunctionLowering(c).lower(function)))
+      if (failed(FunctionLowering(c, needs).lower(function)))
         return signalPassFailure();
     for (Operation *source : sources)
       source->erase();

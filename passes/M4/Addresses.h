@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "passes/M4/Locals.h"
 #include "passes/M4/MachineBuilder.h"
+#include "passes/Support/Locals.h"
 #include "passes/Support/Scalar.h"
 
 namespace maskc::m4 {
@@ -58,7 +58,7 @@ private:
   /// Number 0 is the null value, which stands for the start of the function's arrays.
   SmallVector<Value> ordered{Value()};
   DenseMap<Value, unsigned> numbers;
-  Locals locals;
+  mask::Locals locals;
   bool argumentsOverlap = false;
 };
 

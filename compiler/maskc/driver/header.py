@@ -27,7 +27,10 @@ def _guarantee(manifest: Manifest) -> str:
     if manifest.backend == "c":
         return (
             "This is portable C. It carries NO GUARANTEE about transitions: the C compiler chooses the registers and "
-            "the spills, so two shares may overwrite each other, or stay behind on the stack."
+            "the spills, so two shares may overwrite each other, or stay behind on the stack. No proof covers the "
+            "binary, and only the C compiler knows the size of the stack. The source does not branch on a secret or "
+            "divide, but a compiler may add a branch, a multiplier may finish early, and a cache may reveal the index "
+            "of a table. Each argument must be an array of its type, in the target's byte order and alignment."
         )
     if manifest.harden == UNHARDENED:
         return "NOT HARDENED: shares overwrite each other in registers and latches, which can halve the order."

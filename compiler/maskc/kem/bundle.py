@@ -57,6 +57,7 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             "shares": shares,
             "parameters": parameters,
             "parts": manifests,
+            "portable": options.backend == "c",
         }
         values |= {"key_format": KEY_FORMAT, "key_bytes": key_bytes, "limit_reached": LIMIT_REACHED}
         values["stack_bytes"] = _stack_bytes(manifests, p, shares)

@@ -6,12 +6,14 @@
 
 // NOT-LOWERED: error: 'memref.global' op unable to find printer
 
-// CHECK:      It carries no guarantee about transitions
+// CHECK:      it carries NO GUARANTEE
+// CHECK-NEXT: about transitions
 // CHECK:      static const uint8_t gadget_{{.*}}table[2] = {1, 255};
 
 // A failed fill still wipes the buffer.
 // CHECK:      static int gadget_body({{.*}}) {
-// CHECK:        int [[FILLED:v[0-9]+]] = maskc_rng_fill([[BUFFER:v[0-9]+]],
+// CHECK:        uint32_t [[BUFFER:v[0-9]+]][3];
+// CHECK:        int [[FILLED:v[0-9]+]] = maskc_rng_fill(
 // CHECK-NEXT:   if ((status = [[FILLED]]) != 0) goto done;
 // CHECK:        for (
 // CHECK:        done:
@@ -19,7 +21,7 @@
 // CHECK-NEXT:   return status;
 
 // CHECK:      {{^}}int gadget(uint8_t* [[OUT:v[0-9]+]], const uint8_t* {{.*}}) {
-// CHECK-NEXT:   gadget_body([[OUT]],
+// CHECK:        gadget_body([[OUT]],
 // CHECK:        if (
 // CHECK-NEXT:     maskc_wipe([[OUT]], UINT32_C(8));
 

@@ -1,11 +1,11 @@
 //===- Locals.cpp - Where a function's arrays lie in its frame ------------===//
 
-#include "passes/M4/Locals.h"
+#include "passes/Support/Locals.h"
 
 #include "passes/Support/Lifetime.h"
 
 using namespace maskc;
-using namespace maskc::m4;
+using namespace maskc::mask;
 
 namespace {
 
@@ -38,8 +38,12 @@ SmallVector<Local> localsOf(func::FuncOp function) {
 
 } // namespace
 
-Locals::Locals(func::FuncOp function) {
+Locals::Locals(func::FuncOp function, std::optional<unsigned> elementBytes) {
   SmallVector<Local> locals = localsOf(function);
+  if (elementBytes)
+    llvm::erase_if(locals, [&](const Local &local) {
+      return mask::elementBytes(cast<MemRefType>(local.array.getType())) != *elementBytes;
+    });
   // The small ones first, so that most are within an offset's reach of sp.
   llvm::stable_sort(locals,
                     [](const Local &lhs, const Local &rhs) { return lhs.bytes < rhs.bytes; });

@@ -4,15 +4,16 @@
 
 #include "dialect/Mask/Mask.h"
 
-namespace maskc::m4 {
+namespace maskc::mask {
 
 /// Arrays that are never in use together share their memory. Each is zeroed before its first use,
 /// so the shares of one never meet those of the next.
 struct Locals {
-  explicit Locals(func::FuncOp function);
+  /// With `elementBytes`, only the arrays whose elements have that size.
+  explicit Locals(func::FuncOp function, std::optional<unsigned> elementBytes = std::nullopt);
 
   DenseMap<Value, uint32_t> offsets;
   uint32_t bytes = 0;
 };
 
-} // namespace maskc::m4
+} // namespace maskc::mask
