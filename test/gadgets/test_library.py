@@ -61,7 +61,8 @@ def test_count_changes_the_work_and_not_the_code(tmp_path, name):
         assert costs[count].random_words == count * costs[1].random_words
     # One value needs no loop at all.
     # Larger buffers and outputs are wiped by loops, and rows that are far apart take an addition each.
-    assert max(cost.code_bytes for cost in costs.values()) < costs[2].code_bytes + 300
+    # A short loop of many turns is unrolled, up to 48 operations of 4 bytes.
+    assert max(cost.code_bytes for cost in costs.values()) < costs[2].code_bytes + 300 + 48 * 4
     assert costs[100_000].code_bytes < costs[1000].code_bytes + 64
     assert costs[100_000].stack_bytes < 1024
 
