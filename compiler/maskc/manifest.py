@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from maskc.errors import MaskcError, Place
+from maskc.driver.files import parse_json, read_text
+from maskc.errors import MaskcError, Place, cited
+from maskc.language.gadget import MAX_ORDER
+from maskc.language.types import MAX_ELEMENTS
+from maskc.records import record_from
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -15,6 +21,9 @@ FIRMWARE = "firmware.elf"
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
 OWN_PROTOCOL, SIMPLESERIAL = "maskc", "simpleserial"
 MODEL = "model.toml"  # the leakage model that the code was hardened for
+
+_MAX_ARGUMENTS = 64
+_MAX_STACK_BYTES = 2**28
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,11 +119,59 @@ class Manifest:
     @classmethod
     def read(cls, folder: Path) -> Manifest:
         path = folder / MANIFEST
+        fields = parse_json(read_text(path), path, "the manifest")
         try:
-            fields = json.loads(path.read_text(encoding="utf-8-sig"))
+            if not isinstance(fields, dict) or "format" not in fields:
+                raise MaskcError("it is not one that maskc wrote")
             if (version := fields.pop("format")) != FORMAT:
-                raise ValueError(f"it has format {version}, and this maskc reads format {FORMAT}")
-            fields["arguments"] = tuple(Argument(**argument) for argument in fields["arguments"])
-            return cls(**fields)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise MaskcError(f"cannot read the manifest: {error}", Place(str(path))) from error
+                raise MaskcError(f"it has format {cited(version)}, and this maskc reads format {FORMAT}")
+            _mend_kept(fields.get("arguments"))
+            manifest = record_from(cls, fields)
+            manifest._check()
+        except MaskcError as error:
+            raise MaskcError(f"cannot read the manifest: {error.message}", Place(str(path))) from error
+        return manifest
+
+    def _check(self) -> None:
+        """The file can be edited, and every check of the binary relies on it."""
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.entry):
+            raise MaskcError(f"the entry {cited(self.entry)} is not a C identifier")
+        _require("the order", self.order, range(MAX_ORDER + 1))
+        _require("the number of arguments", len(self.arguments), range(_MAX_ARGUMENTS + 1))
+        for name in ("stack_bytes", "array_bytes"):
+            _require(name, getattr(self, name) or 0, range(_MAX_STACK_BYTES + 1))
+        if len({argument.name for argument in self.arguments}) < len(self.arguments):
+            raise MaskcError("two arguments have the same name")
+        for argument in self.arguments:
+            _check_argument(argument, self.order)
+
+
+def _mend_kept(arguments: object) -> None:
+    """Older manifests have -1 for true."""
+    for argument in arguments if isinstance(arguments, list) else ():
+        if isinstance(argument, dict) and argument.get("kept") == -1:
+            argument["kept"] = True
+
+
+def _check_argument(argument: Argument, order: int) -> None:
+    def require(key: str, allowed: Sequence[int | None]) -> None:
+        _require(f"{key} of argument {cited(argument.name)}", getattr(argument, key), allowed)
+
+    require("element_bytes", (1, 2, 4, 8))
+    bits, is_arithmetic = 8 * argument.element_bytes, argument.encoding == "arithmetic"
+    require("bits", [None] if is_arithmetic else range(1, bits + 1))
+    require("modulus", range(2, 2**bits + 1) if is_arithmetic else [None])
+    if argument.below is not None:
+        require("below", range(1, argument.limit + 1))
+    require("shares", [1 if argument.encoding == "public" else order + 1])
+    require("count", range(1, MAX_ELEMENTS + 1))
+    row_bytes = argument.count * argument.element_bytes
+    require("stride_bytes", [row_bytes + -row_bytes % 4])
+
+
+def _require(what: str, value: int | None, allowed: Sequence[int | None]) -> None:
+    # A range would be searched for None one number at a time.
+    if (value is None and isinstance(allowed, range)) or value not in allowed:
+        is_range = isinstance(allowed, range)
+        choice = f"from {allowed[0]} to {allowed[-1]}" if is_range else " or ".join(map(json.dumps, allowed))
+        raise MaskcError(f"{what} must be {choice}, but is {json.dumps(value)}")

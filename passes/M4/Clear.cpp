@@ -297,10 +297,22 @@ private:
     visitFrom(&loop.getBody()->front());
   }
 
+  /// Each turn of an outer loop asks again, which would take time exponential in their nesting.
+  void rehearseTurn(LoopOp loop, const Processor &head) {
+    for (const auto &[before, after] : rehearsed[loop])
+      if (before == head) {
+        now = after;
+        return;
+      }
+    llvm::SaveAndRestore dryRun(emitting, false);
+    visitTurn(loop, head);
+    rehearsed[loop].emplace_back(head, now);
+  }
+
   /// What holds at the start of every turn, if `head` holds before the first.
   Processor steadyState(LoopOp loop, Processor head) {
-    for (llvm::SaveAndRestore dryRun(emitting, false);;) {
-      visitTurn(loop, head);
+    while (true) {
+      rehearseTurn(loop, head);
       now.enterNextTurn(labels, loop);
       Processor previous = head;
       head.merge(now);
@@ -370,7 +382,13 @@ private:
   }
 
   void visitLoop(LoopOp loop) {
-    visitTurn(loop, clearBefore(loop));
+    Processor head = clearBefore(loop);
+    if (emitting) {
+      rehearsed.erase(loop);
+      visitTurn(loop, head);
+    } else {
+      rehearseTurn(loop, head);
+    }
     now.learn(loop.getResults(), labels);
     b.setInsertionPointAfter(loop);
     shieldBranch();
@@ -458,6 +476,8 @@ private:
   Value zero, zeroSlot;
   /// The choices whose first side runs after a failed call, with the registers that are unknown.
   DenseMap<Operation *, RegisterSet> failures;
+  /// The states before and after each dry run of a loop that has no clears yet.
+  DenseMap<Operation *, std::vector<std::pair<Processor, Processor>>> rehearsed;
   /// False while a loop's fixpoint is sought.
   bool emitting = true;
   bool stuck = false;

@@ -2,7 +2,7 @@
 
 #include "passes/M4/Model.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "passes/Support/Spelling.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include <toml++/toml.h>
 
@@ -78,8 +78,8 @@ private:
       return errorAt(node.source()) << "expected a table with " << llvm::join(known, ", ");
     for (const auto &[key, value] : *node.as_table())
       if (!llvm::is_contained(known, StringRef(key.str())))
-        return errorAt(key.source()) << "unknown key '" << StringRef(key.str()) << "'; choose from "
-                                     << llvm::join(known, ", ");
+        return errorAt(key.source())
+               << "unknown key '" << StringRef(key.str()) << "'" << adviceOn(key.str(), known);
     return success();
   }
 
@@ -120,10 +120,15 @@ private:
     auto [kindName, portName] = StringRef(source.value_or(std::string_view())).split('.');
     std::optional<Kind> kind = symbolizeKind(kindName);
     const auto *port = llvm::find(kPortNames, portName);
-    if (!kind || port == kPortNames.end())
+    if (!kind || port == kPortNames.end()) {
+      SmallVector<StringRef> kinds;
+      for (unsigned number = 0; number <= getMaxEnumValForKind(); ++number)
+        kinds.push_back(stringifyKind(static_cast<Kind>(number)));
       return errorAt(source.source())
-             << R"(expected "KIND.PORT", such as "alu.first", where PORT is one of )"
-             << llvm::join(kPortNames, ", ");
+             << R"(expected "KIND.PORT", such as "alu.first", but got the )"
+             << (kind ? "port '" : "kind '") << (kind ? portName : kindName) << "'"
+             << (kind ? adviceOn(portName, kPortNames) : adviceOn(kindName, kinds));
+    }
     SmallVector<Port> ports = portsOf(*kind);
     if (!llvm::is_contained(ports, static_cast<Port>(port - kPortNames.begin()))) {
       auto nameOf = [](Port own) { return kPortNames[static_cast<size_t>(own)]; };

@@ -1,7 +1,7 @@
 //===- CheckSource.cpp - Refuse what cannot be compiled -------------------===//
 // Requires: the order is set.
-// Ensures:  only operations and types that both back ends know; no recursion; no index that is
-//           certain to leave its array.
+// Ensures:  only operations and types that both back ends know; no recursion, and no deep
+//           nesting; no index that is certain to leave its array.
 
 #include "passes/Passes.h"
 #include "passes/Support/Access.h"
@@ -248,20 +248,60 @@ LogicalResult checkOperation(Operation *op) {
       });
 }
 
-/// `running` maps each function reached so far to whether a call of it is still being followed.
-LogicalResult checkNotRecursive(func::FuncOp function, DenseMap<Operation *, bool> &running) {
-  if (!running.try_emplace(function, true).second)
-    return success();
-  WalkResult result = function.walk([&](func::CallOp call) -> WalkResult {
-    func::FuncOp callee = calleeOf(call);
-    if (running.lookup(callee))
-      return call.emitError() << "'" << callee.getName()
-                              << "' calls itself, so its stack would have no bound";
-    return checkNotRecursive(callee, running);
-  });
-  running[function] = false;
-  return failure(result.wasInterrupted());
-}
+/// How deep calls go, and regions once those calls are inlined.
+class Nesting {
+public:
+  LogicalResult check(func::FuncOp function) {
+    if (depths.contains(function))
+      return success();
+    running.insert(function);
+    Depth own;
+    WalkResult result = function.walk([&](Operation *op) -> WalkResult {
+      Depth here;
+      if (func::FuncOp callee = calleeOf(op)) {
+        if (running.contains(callee))
+          return op->emitError() << "'" << callee.getName()
+                                 << "' calls itself, so its stack would have no bound";
+        if (running.size() > kMaxCalls)
+          return tooManyCalls(op);
+        if (failed(check(callee)))
+          return failure();
+        here = depths.lookup(callee);
+        if (++here.calls > kMaxCalls)
+          return tooManyCalls(op);
+      }
+      for (Operation *outer = op; outer != function; outer = outer->getParentOp()) {
+        here.regions += outer->getNumRegions() != 0;
+        here.loops += isa<scf::ForOp>(outer);
+      }
+      if (here.loops > kMaxLoops || here.regions > kMaxRegions)
+        return op->emitError() << "loops may be nested " << kMaxLoops << " deep, and with branches "
+                               << "and domains " << kMaxRegions << ", counted through calls";
+      own = {std::max(own.calls, here.calls), std::max(own.regions, here.regions),
+             std::max(own.loops, here.loops)};
+      return success();
+    });
+    running.erase(function);
+    depths[function] = own;
+    return failure(result.wasInterrupted());
+  }
+
+private:
+  static constexpr unsigned kMaxCalls = 512, kMaxRegions = 64;
+  /// The labels of a loop are a fixpoint, so their cost doubles with each level.
+  static constexpr unsigned kMaxLoops = 16;
+
+  struct Depth {
+    unsigned calls = 0, regions = 0, loops = 0;
+  };
+
+  static InFlightDiagnostic tooManyCalls(Operation *call) {
+    return call->emitError() << "calls may be nested " << kMaxCalls << " deep";
+  }
+
+  DenseSet<Operation *> running;
+  DenseMap<Operation *, Depth> depths;
+};
 
 struct CheckSource : impl::CheckSourceBase<CheckSource> {
   void runOnOperation() override {
@@ -280,9 +320,9 @@ struct CheckSource : impl::CheckSourceBase<CheckSource> {
       if (op.walk<WalkOrder::PreOrder>(check).wasInterrupted())
         return signalPassFailure();
     }
-    DenseMap<Operation *, bool> running;
+    Nesting nesting;
     for (func::FuncOp function : functions)
-      if (failed(checkNotRecursive(function, running)))
+      if (failed(nesting.check(function)))
         return signalPassFailure();
     markAllAnalysesPreserved();
   }

@@ -19,6 +19,7 @@ void print(json::OStream &out, Attribute attribute) {
       .Case([&](StringAttr text) {
         out.value(json::isUTF8(text) ? text.str() : json::fixUTF8(text));
       })
+      .Case([&](BoolAttr flag) { out.value(flag.getValue()); })
       .Case([&](IntegerAttr number) {
         // A json::Value cannot hold the modulus 2^64.
         out.rawValue([&](raw_ostream &os) { os << number.getValue(); });

@@ -5,6 +5,7 @@
 
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
+#include "passes/Support/Spelling.h"
 #include "passes/Support/WordBuilder.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -47,11 +48,10 @@ FailureOr<func::FuncOp> findGadget(ModuleOp module, StringRef name) {
   InFlightDiagnostic error = emitError(module.getLoc());
   if (names.empty())
     return error << "this source has no function";
-  if (name.empty())
-    error << "say which function to build, as FILE:FUNCTION";
-  else
-    error << "unknown function '" << name << "'";
-  return error << "; choose from " << llvm::join(names, ", ");
+  if (!name.empty())
+    return error << "unknown function '" << name << "'" << adviceOn(name, names);
+  return error << "say which function to build, as FILE:FUNCTION; choose from "
+               << llvm::join(names, ", ");
 }
 
 FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count) {

@@ -9,7 +9,7 @@ from pathlib import Path
 from maskc.cli.report import Report
 from maskc.cli.subjects import build_of, is_build_folder, options_of, program_of
 from maskc.driver.models import resolve_model
-from maskc.errors import MaskcError, Place
+from maskc.driver.output import write_file
 from maskc.proof.cache import cache_folder
 from maskc.proof.limits import Limits
 from maskc.proof.whole import Question, status_of, verify
@@ -44,8 +44,5 @@ def export_command(arguments: Namespace) -> Report:
     data = {"to": arguments.to, "order": program.order, "text": text}
     if arguments.output is None:
         return Report(text.rstrip("\n"), data)
-    try:
-        arguments.output.write_text(text, encoding="ascii")
-    except OSError as error:
-        raise MaskcError(f"cannot write the file: {error.strerror}", Place(str(arguments.output))) from error
+    write_file(arguments.output, text.encode())
     return Report(f"wrote {arguments.output}; check it with: ironmask -t {program.order} SNI FILE", data)

@@ -31,7 +31,9 @@ def _manifest_of(arguments: Namespace) -> Manifest:
         raise MaskcError(message + f"; these are: {inside}" * bool(inside), Place(str(folder)))
     if options := [name for name in given_options(arguments) if name != "allow_insecure"]:
         raise MaskcError(f"this folder is built already, so its {', '.join(options)} cannot change", Place(str(folder)))
-    return Manifest.read(folder)
+    if not (manifest := Manifest.read(folder)).arguments:
+        raise MaskcError("the manifest lists no arguments, so there is nothing to check", Place(str(folder / MANIFEST)))
+    return manifest
 
 
 @contextmanager
@@ -56,6 +58,6 @@ def options_of(arguments: Namespace) -> Options:
 def program_of(arguments: Namespace) -> Program:
     """The source that SOURCE is, or that it was built from."""
     program = Program.of(options := options_of(arguments))
-    if is_build_folder(arguments.source) and program.digest != _manifest_of(arguments).source_digest:
+    if is_build_folder(arguments.source) and not program.has_digest(_manifest_of(arguments).source_digest):
         raise MaskcError(f"{options.source} has changed since this was built; build it again", Place(arguments.source))
     return program

@@ -13,8 +13,8 @@ from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
 from maskc.cli.subjects import is_build_folder
 from maskc.driver.families import TABLE
-from maskc.driver.files import write_together
 from maskc.driver.options import Options
+from maskc.driver.output import write_together
 from maskc.driver.relink import require_linked
 from maskc.driver.user_code import own_imports
 from maskc.errors import ExitStatus, MaskcError, Place

@@ -11,14 +11,15 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from maskc.driver.files import FileReference, write_together
+from maskc.driver.files import FileReference
 from maskc.driver.header import header_text
 from maskc.driver.models import UNHARDENED, install_model, is_model_file
 from maskc.driver.names import check_entry
 from maskc.driver.options import Options
+from maskc.driver.output import write_together
 from maskc.driver.program import Program
+from maskc.driver.publishing import changes_to
 from maskc.driver.sources import find_reference
-from maskc.errors import MaskcError
 from maskc.firmware.boards import find_board
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import require_cross_compiler
@@ -44,14 +45,11 @@ def build(options: Options, folder: Path) -> Manifest:
 
 def publish(scratch: Path, names: list[str], folder: Path) -> None:
     """Replaces the build that `folder` has, if any."""
-    try:
-        outdated = Manifest.read(folder).files
-    except MaskcError:
-        outdated = []
-    write_together(folder, {name: (scratch / name).read_bytes() for name in names}, "the build")
-    for path in folder.iterdir():
-        if path.name in outdated and path.name not in names:
-            path.unlink()
+    write_together(folder, changes_to(folder, contents(scratch, names)), "the build")
+
+
+def contents(folder: Path, names: list[str]) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in names}
 
 
 def _build_in(folder: Path, options: Options) -> Manifest:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from maskc.driver.files import FileReference, write_together
+from maskc.driver.files import FileReference
 from maskc.driver.options import Options
+from maskc.driver.output import write_together
 from maskc.driver.user_code import own_imports
 from maskc.errors import MaskcError, Place
 from maskc.firmware.boards import find_board

@@ -1,16 +1,26 @@
-"""Reading and writing the user's files."""
+"""Reading the user's files."""
 
 from __future__ import annotations
 
+import io
+import json
 import re
-import tempfile
-from collections.abc import Mapping
+import stat
+import tokenize
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import tomli
+
+from maskc.driver.output import write_together as write_together  # programs import it from here
 from maskc.errors import MaskcError, Place
+from maskc.language.parameters import MAX_NUMBER_BITS
 
 MAX_FILE_BYTES = 16 * 2**20
+MAX_DATA_DEPTH = 32
 
 
 @dataclass(frozen=True)
@@ -32,36 +42,78 @@ class FileReference:
         return f"{self.path}:{self.function}" if self.function else str(self.path)
 
 
+def require_file(path: Path) -> None:
+    """A pipe or a device might never answer, and could not be read a second time."""
+    try:
+        mode = path.stat().st_mode
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from error
+    if not stat.S_ISREG(mode):
+        what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+        raise MaskcError(f"cannot read the file: it is {what}", Place(str(path)))
+
+
 def read_bytes(path: Path) -> bytes:
+    require_file(path)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise MaskcError(f"cannot read the file: {getattr(error, 'strerror', error)}", Place(str(path))) from error
+    except OSError as error:
+        raise _unreadable(path, error) from error
     if len(data) > MAX_FILE_BYTES:
         raise MaskcError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB", Place(str(path)))
     return data
 
 
+def _unreadable(path: Path, error: Exception) -> MaskcError:
+    return MaskcError(f"cannot read the file: {getattr(error, 'strerror', error)}", Place(str(path)))
+
+
 def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Every line ends in a newline alone.
+
+    A Python file may also name its encoding, as Python allows.
+    """
     data = read_bytes(path)
+    encoding: str = json.detect_encoding(data)
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        if encoding == "utf-8" and path.suffix.lower() == ".py":
+            with suppress(SyntaxError):
+                encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        return io.StringIO(data.decode(encoding), newline=None).read()
+    except (UnicodeError, LookupError) as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise MaskcError("the file is not UTF-8; save it in that encoding", Place(str(path), line)) from error
 
 
-def write_together(folder: Path, files: Mapping[str, bytes], what: str) -> None:
-    """Writes beside the targets and then renames, so that a full disk leaves the old files whole."""
+def parse_toml(text: str, path: Path, what: str) -> dict[str, Any]:
+    fields: dict[str, Any] = _parse(tomli.loads, text, path, what)
+    return fields
+
+
+def parse_json(text: str, path: Path, what: str) -> Any:
+    return _parse(json.loads, text, path, what)
+
+
+def _parse(loads: Callable[[str], Any], text: str, path: Path, what: str) -> Any:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".maskc-", dir=folder) as staging:
-            for name, data in files.items():
-                if (folder / name).is_dir():
-                    raise MaskcError(f"cannot write {what}: a folder is in the way", Place(str(folder / name)))
-                Path(staging, name).write_bytes(data)
-            for name in files:
-                Path(staging, name).replace(folder / name)
-    except OSError as error:
-        raise MaskcError(f"cannot write {what}: {error.strerror}", Place(str(folder))) from error
+        _require_modest(data := loads(text))
+    except (tomli.TOMLDecodeError, json.JSONDecodeError) as error:
+        raise MaskcError(f"cannot read {what}: {error.msg}", Place(str(path), error.lineno, error.colno)) from error
+    except RecursionError as error:
+        message = f"cannot read {what}: it is nested deeper than the limit of {MAX_DATA_DEPTH}"
+        raise MaskcError(message, Place(str(path))) from error
+    except ValueError as error:
+        message = f"cannot read {what}: a number is longer than the limit of {MAX_NUMBER_BITS:,} bits"
+        raise MaskcError(message, Place(str(path))) from error
+    return data
+
+
+def _require_modest(data: object, depth: int = 0) -> None:
+    """Raises what the parsers raise at their own, much higher limits. Whatever passes can be printed."""
+    if depth > MAX_DATA_DEPTH:
+        raise RecursionError
+    if isinstance(data, int) and data.bit_length() > MAX_NUMBER_BITS:
+        raise ValueError
+    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        _require_modest(item, depth + 1)

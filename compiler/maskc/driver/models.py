@@ -5,11 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import tomli
-
-from maskc.driver.files import read_bytes, read_text
+from maskc.driver.files import parse_toml, read_text
 from maskc.driver.optimizer import PassError, run_passes
 from maskc.errors import MaskcError, Place, unknown
 from maskc.manifest import MODEL, Manifest
@@ -30,7 +27,7 @@ def is_model_file(text: str) -> bool:
 def resolve_model(text: str) -> Path:
     """The file of a shipped model's name, or of a path that ends in .toml."""
     if is_model_file(text):
-        read_bytes(Path(text))
+        parse_toml(read_text(Path(text)), Path(text), "the model")
         return Path(text)
     shipped = shipped_models()
     if text not in shipped:
@@ -42,9 +39,8 @@ def resolve_model(text: str) -> Path:
 
 def model_for(asked: str | None, folder: Path, manifest: Manifest) -> Path:
     """What a build is checked against: the model that was asked for, or else its own, or else the default."""
-    if asked is None and MODEL in manifest.files:
-        return folder / MODEL
-    return resolve_model(DEFAULT_MODEL if asked is None else asked)
+    is_own = asked is None and MODEL in manifest.files
+    return resolve_model(str(folder / MODEL) if is_own else DEFAULT_MODEL if asked is None else asked)
 
 
 def install_model(path: Path, folder: Path) -> str:
@@ -61,22 +57,13 @@ def install_model(path: Path, folder: Path) -> str:
 
 def _name_in(text: str, path: Path) -> str:
     """Reports show only the name, so a model must not pass for another one."""
-    model = _parse(text, path)
+    model = parse_toml(text, path, "the model")
     found = re.search(r"(?m)^[ \t]*name\b", text)
     place = Place(str(path), text.count("\n", 0, found.start()) + 1 if found else 1)
     name = model.get("name")
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9_.+-]{1,64}", name):
         raise MaskcError('a model needs a name of up to 64 letters, digits and "_.+-", such as name = "my-m4"', place)
     namesake = shipped_models().get(name)
-    if name == UNHARDENED or (namesake and _parse(read_text(namesake), namesake) != model):
+    if name == UNHARDENED or (namesake and parse_toml(read_text(namesake), namesake, "the model") != model):
         raise MaskcError(f"the name '{name}' means something else to maskc; give this model its own", place)
     return name
-
-
-def _parse(text: str, path: Path) -> dict[str, Any]:
-    try:
-        return tomli.loads(text)
-    except tomli.TOMLDecodeError as error:
-        raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
-    except (RecursionError, ValueError) as error:
-        raise MaskcError(f"cannot read the model: {error}", Place(str(path))) from error

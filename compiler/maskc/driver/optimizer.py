@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import signal
 import subprocess
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
@@ -14,6 +15,13 @@ from maskc.resources import MASKC_OPT
 STDIN = "<stdin>"  # what maskc-opt calls the text that it is given
 
 _DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?(error|note|remark): (.*)$")
+_FAILED_WRITE = re.compile(rb"IO failure on output stream: (.*)")
+_OUTSIDE_CAUSES: dict[int, str] = {
+    signal.SIGKILL: "it was killed, perhaps because the machine ran out of memory",
+    signal.SIGTERM: "it was told to end",
+    signal.SIGXCPU: "it reached the system's limit on processor time",
+    signal.SIGXFSZ: "it reached the system's limit on the size of a file",
+}
 
 
 class PassError(MaskcError):
@@ -46,6 +54,10 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
     if finished.returncode == 0:
         return [(place_of(*where), text) for *where, kind, text in found if kind == "remark"]
     found = list(dropwhile(lambda entry: entry[3] != "error", found))
+    if finished.returncode < 0 and (cause := _OUTSIDE_CAUSES.get(-finished.returncode)):
+        raise MaskcError(f"maskc-opt was stopped: {cause}")
+    if failed_write := _FAILED_WRITE.search(finished.stderr):
+        raise MaskcError(f"cannot write in {folder.parent}: {failed_write[1].decode(errors='replace')}")
     if finished.returncode != 1 or not found:
         raise MaskcError(
             f"maskc-opt stopped with status {finished.returncode} on this source, which is a fault of maskc"

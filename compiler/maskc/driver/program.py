@@ -97,4 +97,12 @@ class Program:
     @property
     def digest(self) -> str:
         """Changes with the code, but not with the names of files or the places in them."""
-        return hashlib.sha256(self.module.code.encode()).hexdigest()
+        return _digest(self.module.code)
+
+    def has_digest(self, digest: str) -> bool:
+        """Older manifests have that of an .mlir file with its carriage returns."""
+        return digest in (self.digest, _digest(self.module.code.replace("\n", "\r\n")))
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256(code.encode()).hexdigest()

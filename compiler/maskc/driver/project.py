@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import tomli
-
-from maskc.driver.files import FileReference, read_text
+from maskc.driver.files import FileReference, parse_toml, read_text
 from maskc.driver.models import is_model_file
 from maskc.driver.options import Options
-from maskc.errors import MaskcError, Place, unknown
+from maskc.errors import MaskcError, Place, cited, unknown
 from maskc.firmware.boards import find_board
+from maskc.records import TYPE_NAMES
 
 FORMAT = 1
+_LONGEST_KEY = 200
 
 Keys = Mapping[str, tuple[type, ...]]  # the types that each key's value may have
 
@@ -33,14 +33,6 @@ _OPTIONS: Keys = {
     "allow_insecure": (bool,),
 }
 _FOR_SWEEPS: Keys = {"sweep": (dict,), "table": (list,)}
-_TYPE_NAMES = {
-    int: "an integer",
-    float: "a number",
-    str: "a string",
-    dict: "a table",
-    list: "a list",
-    bool: "true or false",
-}
 
 
 def is_project(source: str) -> bool:
@@ -65,15 +57,11 @@ def options_for(source: str, overrides: dict[str, Any]) -> Options:
 class Project:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text = read_text(path)
-        try:
-            fields = tomli.loads(self._text)
-        except tomli.TOMLDecodeError as error:
-            raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
-        except (RecursionError, ValueError) as error:
-            raise MaskcError(f"cannot read the project: {error}", Place(str(path))) from error
+        text = read_text(path)
+        self._lines = text.split("\n")
+        fields = parse_toml(text, path, "the project")
         if (version := fields.pop("format", FORMAT)) != FORMAT:
-            message = f"this project has format {version!r}, and this maskc reads {FORMAT}"
+            message = f"this project has format {cited(version)}, and this maskc reads {FORMAT}"
             raise MaskcError(message, self.place_of("format"))
         fields = self.checked(fields, {"format": (int,), **_OPTIONS, **_FOR_SWEEPS})
         self.sweep: dict[str, Any] = fields.pop("sweep", {})
@@ -82,9 +70,10 @@ class Project:
 
     def place_of(self, key: str, after: int = 0) -> Place:
         """Where the key is first set, from the line `after` on."""
-        name = "[-_]".join(map(re.escape, key.split("_")))
-        for found in re.finditer(rf"(?m)(?:^[ \t\[]*|[{{,] *){name}\b(?= *[=.\]])", self._text):
-            if (line := self._text.count("\n", 0, found.end()) + 1) >= after:
+        name = "[-_]".join(map(re.escape, key[:_LONGEST_KEY].split("_")))
+        setting = re.compile(rf"""(?:^[ \t\[]*|[{{,] *)["']?{name}\b["']?[ \t]*[=.\]]""")
+        for line in range(max(after, 1), len(self._lines) + 1):
+            if setting.search(self._lines[line - 1]):
                 return Place(str(self.path), line)
         return Place(str(self.path), after or None)
 
@@ -98,13 +87,15 @@ class Project:
             raise
 
     def checked(self, fields: Mapping[str, Any], keys: Keys, after: int = 0) -> dict[str, Any]:
-        fields = {key.replace("-", "_"): value for key, value in fields.items()}
+        given, fields = fields, {key.replace("-", "_"): value for key, value in fields.items()}
+        if twice := [key for key in given if "-" in key and key.replace("-", "_") in given]:
+            raise MaskcError(f"{cited(twice[0])} is set twice, with - and with _", self.place_of(twice[0], after))
         for key, value in fields.items():
             if key not in keys:
                 raise unknown("key", key, keys, self.place_of(key, after))
             if type(value) not in keys[key]:
-                expected = " or ".join(_TYPE_NAMES[type_] for type_ in keys[key])
-                raise MaskcError(f"'{key}' must be {expected}, but is {value!r}", self.place_of(key, after))
+                expected = " or ".join(TYPE_NAMES[type_] for type_ in keys[key])
+                raise MaskcError(f"'{key}' must be {expected}, but is {cited(value)}", self.place_of(key, after))
         return fields
 
     def checked_options(self, fields: Mapping[str, Any], after: int = 0) -> dict[str, Any]:

@@ -6,7 +6,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from maskc.driver.files import write_together
+from maskc.driver.files import require_file
+from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place
 from maskc.firmware.boards import find_board, is_shipped
 from maskc.firmware.link import build_library, link_firmware
@@ -21,6 +22,7 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
     if not (folder / MANIFEST).is_file():
         raise MaskcError(f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}", Place(str(folder)))
     manifest = Manifest.read(folder)
+    require_file(folder / manifest.code)
     require_cross_compiler()
     if (protocol := find_board(manifest.board).protocol) != manifest.protocol:
         raise MaskcError(f"the board's protocol has changed to '{protocol}'; build this again", Place(str(folder)))
@@ -56,6 +58,9 @@ def _require_board_linked(folder: Path, manifest: Manifest) -> None:
 
 def _require_code_linked(folder: Path, manifest: Manifest) -> None:
     code, library = folder / manifest.code, folder / manifest.library
+    for path in (folder / name for name in manifest.files):
+        if path.exists():
+            require_file(path)
     if manifest.backend == "c" or not (code.is_file() and library.is_file()):
         return
     with tempfile.TemporaryDirectory(prefix="maskc-") as name:

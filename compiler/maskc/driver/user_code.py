@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import linecache
 import sys
 import sysconfig
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 
-from maskc.driver.files import read_bytes
-from maskc.errors import MaskcError, ParameterError, Place
+from maskc.driver.files import read_text
+from maskc.errors import MaskcError, ParameterError, Place, nearest
 from maskc.language.places import shown_name, span_at, text_at
 
 IS_RUNNING = ContextVar("user_code", default=False)
@@ -36,10 +38,26 @@ def running_user_code(fallback: Place | None = None) -> Iterator[None]:
     except SyntaxError as error:
         place = Place(error.filename, error.lineno, error.offset or None) if error.filename else fallback
         raise MaskcError(error.msg, place) from error
-    except (Exception, SystemExit) as error:
-        raise MaskcError(f"{type(error).__name__}: {error}", _users_place(error) or fallback) from error
+    except RecursionError as error:
+        message = f"calls or expressions are nested deeper than Python's limit of {sys.getrecursionlimit():,}"
+        raise MaskcError(message, _users_place(error) or fallback) from error
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise MaskcError(_described(error), _users_place(error) or fallback) from error
     finally:
         IS_RUNNING.reset(token)
+
+
+def _described(error: BaseException) -> str:
+    known: list[str] = dir(error.obj) if isinstance(error, AttributeError) else []
+    if isinstance(error, NameError):
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        known = [*frame.f_locals, *frame.f_globals, *frame.f_builtins]
+    name = getattr(error, "name", None)
+    meant = isinstance(name, str) and nearest(name, (other for other in known if other != name and other[:1] != "_"))
+    text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return f"{text}; did you mean '{meant}'?" if meant else text
 
 
 def _users_place(error: BaseException) -> Place | None:
@@ -76,8 +94,9 @@ def is_users(file: str) -> bool:
 
 def load_module(path: Path) -> ModuleType:
     """Runs the file, which may import its neighbours."""
-    source = read_bytes(path)
-    linecache.checkcache(str(path))
+    source = read_text(path)
+    # Python cannot read every encoding itself, and diagnostics quote the lines.
+    linecache.cache[str(path)] = (len(source), None, io.StringIO(source).readlines(), str(path))
     text_at.cache_clear()
     module = ModuleType(f"maskc_source_{len(sys.modules)}")
     module.__file__ = str(path)

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import jinja2
 
-from maskc.driver.build import built, publish
-from maskc.driver.files import write_together
+from maskc.driver.build import built, contents, publish
 from maskc.driver.names import check_entry
 from maskc.driver.options import Options
+from maskc.driver.output import write_together
+from maskc.driver.publishing import changes_to
 from maskc.driver.sources import find_source
 from maskc.firmware.link import join_libraries
 from maskc.gadgets.schemes.kem_parameters import SETS, Parameters
@@ -68,9 +69,11 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             publish(own, manifest.files, scratch / name)
         libraries = [scratch / name / manifest.library for name, manifest in manifests.items()]
         texts[f"lib{prefix}.a"] = join_libraries(scratch / "kem.c", libraries)
+        changes = changes_to(folder, texts)
         for name, (own, manifest) in parts.items():
-            publish(own, manifest.files, folder / name)
-        write_together(folder, texts, "the build")
+            part = changes_to(folder / name, contents(own, manifest.files))
+            changes |= {f"{name}/{file}": data for file, data in part.items()}
+        write_together(folder, changes, "the build")
     return Bundle(manifests, list(texts), key_bytes)
 
 

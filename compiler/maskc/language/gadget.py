@@ -261,11 +261,17 @@ def gadget(
         raise refusal("a gadget's orders are a range, such as range(1, 4)")
     if not all(text is None or (isinstance(text, str) and text) for text in (flawed, assumes, other_orders)):
         raise refusal("a gadget's flawed, assumes and other_orders are each a sentence")
+    if name is not None and not isinstance(name, str):
+        raise refusal("a gadget's name is text")
+    if reference is not None and not callable(reference):
+        raise refusal("a gadget's reference is a function")
+    names = [outputs] if isinstance(outputs, str) else outputs
+    if names is not None and not (isinstance(names, Sequence) and all(isinstance(n, str) and n for n in names)):
+        raise refusal("a gadget's outputs are a name, or a list of names")
     if reduced is not None and not callable(reduced):
         raise refusal("a gadget's reduced is a function from its parameters to smaller ones")
 
     def declare(function: Callable[..., R]) -> Gadget[R]:
-        names = [outputs] if isinstance(outputs, str) else outputs
         return Gadget(
             function,
             name or function.__name__,

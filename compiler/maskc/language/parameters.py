@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal
 
-from maskc.errors import MaskcError, unknown
+from maskc.errors import MaskcError, cited, unknown
+
+MAX_NUMBER_BITS = 8192
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -23,7 +27,10 @@ class Between:
 
 def parse_integer(text: str) -> int:
     """Decimal, even with leading zeros, or with a prefix such as 0x."""
-    return int(text, 10 if text.strip().lstrip("+-").isdecimal() else 0)
+    number = int(text, 10 if text.strip().lstrip("+-").isdecimal() else 0)
+    if number.bit_length() > MAX_NUMBER_BITS:
+        raise ValueError("the number is too long")
+    return number
 
 
 @dataclass(frozen=True)
@@ -68,24 +75,21 @@ class Parameter:
             if _normal(given) not in spellings:
                 raise unknown(self.name, str(given), map(str, self.choices))
             return spellings[_normal(given)]
-        if self.or_list and (isinstance(given, list | tuple) or "," in str(given)):
-            items = given.split(",") if isinstance(given, str) else given
-            return tuple(replace(self, or_list=False, default=0).accept(item) for item in items)
+        if self.or_list and (isinstance(given, list | tuple) or re.search(r"[,\[]", str(given))):
+            one = replace(self, or_list=False, default=0)
+            return tuple(one.accept(item) for item in _items(given))
         try:
             value: Any = self._convert(given)
         except (ValueError, KeyError):
             value = None
         fits = type(value) is self.kind
         if not fits or (self.limits and not self.limits.least <= value <= self.limits.most):
-            raise MaskcError(f"parameter '{self.name}' must be {self.range_text}, but is {given!r}")
+            raise MaskcError(f"parameter '{self.name}' must be {self.range_text}, but is {cited(given)}")
         return value
 
     def _convert(self, given: Any) -> Any:
         if self.kind is tuple:
-            items = (
-                given.split(",") if isinstance(given, str) else given if isinstance(given, list | tuple) else [given]
-            )
-            return tuple(parse_integer(str(item)) for item in items)
+            return tuple(parse_integer(str(item)) for item in _items(given))
         if not isinstance(given, str) or self.kind is str:
             return given
         return _BOOLEANS[given.strip().lower()] if self.kind is bool else parse_integer(given)
@@ -99,5 +103,15 @@ def complete(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> dic
     return {name: parameter.accept(given.get(name, parameter.default)) for name, parameter in declared.items()}
 
 
+def _items(given: Any) -> Sequence[Any]:
+    """Text may have its list in brackets, as a project file does."""
+    if isinstance(given, str):
+        text = given.strip()
+        return (text[1:-1] if text.startswith("[") and text.endswith("]") else text).split(",")
+    return given if isinstance(given, list | tuple) else [given]
+
+
 def _normal(choice: object) -> str:
+    with suppress(ValueError):
+        choice = parse_integer(str(choice))
     return str(choice).strip().lower().replace("_", "-")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import overload
 
 from maskc.language.arrays import Array, position
@@ -12,7 +13,7 @@ from maskc.language.places import current_span, refusal
 from maskc.language.public import Int
 from maskc.language.secret import Secret
 from maskc.language.trace import Node, Traced, active, quoted
-from maskc.language.types import ArrayOf, Bool, Public
+from maskc.language.types import MAX_ELEMENTS, ArrayOf, Bool, Public
 from maskc.language.words import Word, word_of, word_type
 
 
@@ -84,18 +85,23 @@ def _lookup(entries: Node, length: int, bits: int, index: Word) -> Word:
 
 def table(values: Sequence[int]) -> Constants:
     """Public constants, in flash."""
-    trace, key = active(), tuple(values)
+    trace, key = active(), tuple(islice(values, MAX_ELEMENTS + 1))
+    if key not in trace.symbols:
+        trace.constants += len(key)
+    if trace.constants > MAX_ELEMENTS:
+        raise refusal(f"the tables of a source may hold {MAX_ELEMENTS:,} constants in all")
     if not all(isinstance(value, int) and 0 <= value < 2**32 for value in key):
         raise refusal("a table holds constants from 0 to 2^32 - 1")
     bits = next(bits for bits in (8, 16, 32) if max(key, default=0) < 1 << bits)
     type_ = ArrayOf(Public(bits), len(key)).resolve({})
     memref = type_.mlir(trace.shares)
     if key not in trace.symbols:
+        data = b"".join(value.to_bytes(bits // 8, "little") for value in key)
         attributes = {
             "sym_name": quoted(trace.new_symbol(key, "table")),
             "sym_visibility": '"private"',
             "type": memref,
-            "initial_value": f"dense<{[int(value) for value in key]}> : tensor<{len(key)}xi{bits}>",
+            "initial_value": f'dense<"0x{data.hex()}"> : tensor<{len(key)}xi{bits}>',
             "constant": "unit",
         }
         trace.emit_global("memref.global", attributes, current_span())

@@ -7,12 +7,15 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from maskc.language.bindings import ir
 from maskc.language.places import Span, current_span, refusal, text_at
 
 MAX_OPERATIONS = 200_000
+MAX_VALUES = 600_000  # results, and what each loop carries: every Variable that it can see
+MAX_NESTING = 64
 
 _ACTIVE: ContextVar[Trace] = ContextVar("trace")
 
@@ -38,7 +41,7 @@ class Origin:
     argument: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """An SSA value. `number` is its position in the trace's log, and `span` the expression that gave it."""
 
@@ -78,7 +81,11 @@ class Trace:
         self.rehearsing = False
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self.is_unmasked = False  # whether it works on public values, with one share
-        self._operations = 0
+        self.constants = 0  # the elements of all tables
+        self._operations = self._values = 0
+        self._names: set[str] = set()
+        self._type = cache(ir.Type.parse)
+        self._location = cache(_location)
 
     @contextmanager
     def activated(self) -> Iterator[None]:
@@ -94,9 +101,9 @@ class Trace:
         return re.sub(r"\btensor(?=<\d+x!mask\.)", "memref", text)
 
     def new_symbol(self, key: Hashable, name: str) -> str:
-        taken = name in self.symbols.values()
-        self.symbols[key] = f"{name}.{len(self.symbols)}" if taken else name
-        return self.symbols[key]
+        self.symbols[key] = symbol = f"{name}.{len(self.symbols)}" if name in self._names else name
+        self._names.add(symbol)
+        return symbol
 
     def emit(
         self,
@@ -143,9 +150,11 @@ class Trace:
 
     def open(self, what: str, argument_types: Sequence[str], span: Span | None = None) -> tuple[Scope, list[Node]]:
         span = span or current_span()
-        location = ir.Location.file(*span)
+        if len(self.scopes) > MAX_NESTING:
+            raise refusal(f"loops, branches and domains may be nested {MAX_NESTING} deep")
+        location = _place(span)
         holder = ir.Operation.create("mask.holder", regions=1, loc=location, ip=ir.InsertionPoint(self.module.body))
-        types = [ir.Type.parse(type_) for type_ in argument_types]
+        types = [self._type(type_) for type_ in argument_types]
         block = ir.Block.create_at_start(holder.regions[0], types, [location] * len(types))
         self.scopes.append(Scope(what, span, holder, block))
         arguments = zip(block.arguments, argument_types, strict=True)
@@ -163,6 +172,9 @@ class Trace:
             raise error
 
     def _node(self, value: Any, type_: str, span: Span) -> Node:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise refusal(f"a source may trace {MAX_VALUES:,} values; each loop counts every Variable made before it")
         node = Node(value, type_, self.scopes[-1], len(self.log), span)
         self.log.append((type_, ()))
         node.scope.nodes.append(node)
@@ -185,11 +197,11 @@ class Trace:
             )
         op = ir.Operation.create(
             name,
-            results=[ir.Type.parse(type_) for type_ in results],
+            results=[self._type(type_) for type_ in results],
             operands=operands,
             attributes={key: ir.Attribute.parse(text) for key, text in attributes.items()},
             regions=len(bodies),
-            loc=_location(span),
+            loc=self._location(span),
             ip=ir.InsertionPoint(block),
         )
         for body, region in zip(bodies, op.regions, strict=True):
@@ -200,13 +212,21 @@ class Trace:
 
 def _location(span: Span) -> Any:
     """Named after the user's expression, which diagnostics then quote."""
-    place = ir.Location.file(*span)
-    return ir.Location.name(text, place) if (text := text_at(span)) else place
+    return ir.Location.name(text, _place(span)) if (text := text_at(span)) else _place(span)
+
+
+def _place(span: Span) -> Any:
+    return ir.Location.file(_encodable(span.file), *span[1:])
+
+
+def _encodable(text: str) -> str:
+    """A path may hold bytes that are no text."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def quoted(text: str) -> str:
     """`text` as an MLIR string."""
-    return str(ir.StringAttr.get(text))
+    return str(ir.StringAttr.get(_encodable(text)))
 
 
 class Traced:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomli
-
-from maskc.errors import MaskcError, Place
+from maskc.driver.files import parse_toml, read_text
+from maskc.errors import MaskcError, Place, unknown
 
 _SWITCHES = ("registers", "memory", "branch_shadow", "neighbours")
 # In the order in which one instruction's values reach a state, so that the certain one stays.
@@ -47,7 +46,7 @@ class Model:
     @classmethod
     def read(cls, path: Path) -> Model:
         try:
-            file = tomli.loads(path.read_text(encoding="utf-8-sig"))
+            file = parse_toml(read_text(path), path, "the model")
             _table(file, "a model", ("format", "name", "leaks", "state"))
             if file.get("format") != 1 or not isinstance(file.get("name"), str):
                 raise ValueError("it must say format = 1, and have a name")
@@ -56,9 +55,8 @@ class Model:
                 raise ValueError("each key of [leaks] must be true or false")
             states = _table(file.get("state", {}), "[state]")
             return cls(file["name"], tuple(e for state in states.items() for e in _effects(*state)), **switches)
-        except (OSError, ValueError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
-            raise MaskcError(f"cannot read the model: {reason}", Place(str(path))) from error
+        except ValueError as error:
+            raise MaskcError(f"cannot read the model: {error}", Place(str(path))) from error
 
     def states_of(self, kind: str, *ports: str) -> set[str]:
         return {e.state for e in self.effects if e.kind == kind and e.port in ports and e.stays}
@@ -68,7 +66,7 @@ def _table(value: object, title: str, keys: tuple[str, ...] | None = None) -> di
     if not isinstance(value, dict):
         raise ValueError(f"{title} must be a table")
     if keys and (strays := sorted(value.keys() - keys)):
-        raise ValueError(f"unknown key '{strays[0]}' in {title}; choose from {', '.join(keys)}")
+        raise ValueError(f"in {title}, {unknown('key', strays[0], keys).message}")
     return value
 
 

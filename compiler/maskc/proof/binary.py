@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from maskc.binary.hints import read_hints
 from maskc.binary.image import Image
 from maskc.binary.lines import LineTable
 from maskc.driver.build import built
+from maskc.driver.files import read_text
 from maskc.driver.optimizer import PassError, run_passes
 from maskc.driver.options import Options
 from maskc.errors import MaskcError, Place
@@ -87,7 +87,7 @@ def _run_checker(folder: Path, model: Path, options: str, cache: Path | None, or
     with prover_folder(cache) as scratch:
         firmware = describe_firmware(image, manifest) | {"narrow_widths": list(origin.narrow_widths)}
         (scratch / "firmware").write_text(json.dumps(firmware), encoding="utf-8")
-        shutil.copyfile(model, scratch / MODEL)
+        (scratch / MODEL).write_bytes(read_text(model).encode())
         try:
             run_passes("", [f"--binary-check=firmware=firmware model={MODEL} {options}"], scratch, None)
         except PassError as error:

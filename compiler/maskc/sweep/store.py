@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 
-from maskc.driver.files import write_together
+from maskc.driver.output import write_together
 from maskc.errors import MaskcError
 from maskc.proof.cache import cache_home
 from maskc.sweep.reads import digest_of

@@ -27,7 +27,7 @@
 // CHECK: syntax.toml:2:{{[0-9]+}}: error:
 // CHECK: format.toml:1:1: error: a model must say format = 1
 // CHECK: nameless.toml:1:1: error: a model needs a name
-// CHECK: key.toml:4:1: error: unknown key 'register'; choose from registers, memory, branch_shadow
+// CHECK: key.toml:4:1: error: unknown key 'register'; did you mean 'registers'?
 // CHECK: flag.toml:3:16: error: 'memory' must be true or false
 // CHECK: states.toml:3:9: error: expected up to 64 [state.NAME] tables
 // CHECK: state.toml:3:11: error: expected a table with written_by, disturbed_by

@@ -11,7 +11,7 @@
 // RUN: not maskc-opt %t/scalars --mask-wrap-entry=count=0 2>&1 | FileCheck %s --check-prefix=OPTIONS
 // RUN: echo | not maskc-opt --mask-wrap-entry 2>&1 | FileCheck %s --check-prefix=EMPTY
 // AMBIGUOUS: say which function to build, as FILE:FUNCTION; choose from copy, move.one, unreached
-// UNKNOWN:   unknown function 'cpy'; choose from copy, move.one, unreached
+// UNKNOWN:   unknown function 'cpy'; did you mean 'copy'?
 // COUNT:     is an array, and only a gadget on scalars takes a count
 // OPTIONS:   the entry needs a name that starts with a letter, and a count from 1
 // EMPTY:     this source has no function

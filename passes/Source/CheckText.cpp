@@ -1,0 +1,61 @@
+//===- CheckText.cpp - What must hold before a source is parsed -----------===//
+
+#include "passes/Source/CheckText.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+
+using namespace maskc;
+
+namespace {
+
+constexpr size_t kMaxBrackets = 256;
+
+/// What follows the string whose opening quote came before `rest`.
+StringRef afterString(StringRef rest) {
+  while (!rest.empty() && rest.front() != '"' && rest.front() != '\n')
+    rest = rest.substr(rest.front() == '\\' ? 2 : 1);
+  return rest.substr(1);
+}
+
+/// The length of the text before the first bracket that is too deep.
+std::optional<size_t> findTooDeep(StringRef text) {
+  constexpr StringRef kOpening = "([{<", kClosing = ")]}>";
+  std::string expected;
+  for (StringRef rest = text; !rest.empty();) {
+    if (rest.consume_front("->"))
+      continue;
+    if (rest.consume_front("//")) {
+      rest = rest.split('\n').second;
+      continue;
+    }
+    if (rest.consume_front("\"")) {
+      rest = afterString(rest);
+      continue;
+    }
+    if (size_t kind = kOpening.find(rest.front()); kind != StringRef::npos)
+      expected.push_back(kClosing[kind]);
+    else if (kClosing.contains(rest.front()))
+      expected.resize(std::min(expected.size(), expected.rfind(rest.front())));
+    if (expected.size() > kMaxBrackets)
+      return text.size() - rest.size();
+    rest = rest.drop_front();
+  }
+  return std::nullopt;
+}
+
+LogicalResult refuse(llvm::MemoryBufferRef source, size_t offset, const Twine &message) {
+  StringRef before = source.getBuffer().take_front(offset);
+  llvm::errs() << source.getBufferIdentifier() << ':' << before.count('\n') + 1 << ':'
+               << offset - before.rfind('\n') << ": error: " << message << '\n';
+  return failure();
+}
+
+} // namespace
+
+LogicalResult maskc::checkText(llvm::MemoryBufferRef source) {
+  if (isBytecode(source))
+    return refuse(source, 0, "this is bytecode, and maskc reads MLIR as text only");
+  if (std::optional<size_t> offset = findTooDeep(source.getBuffer()))
+    return refuse(source, *offset, "brackets may be nested " + Twine(kMaxBrackets) + " deep");
+  return success();
+}
