@@ -18,6 +18,7 @@ public:
   /// Writes what must stand before the text of `op`.
   void annotate(Operation *op);
   void endFunction();
+  bool hasLines() const { return !files.empty(); }
 
 private:
   void hint(unsigned kind, unsigned reg, unsigned number, const Twine &comment);

@@ -34,6 +34,46 @@ std::string listOf(RegisterSet registers) {
   return "{" + llvm::join(llvm::map_range(registersIn(registers), stringifyRegister), ", ") + "}";
 }
 
+/// A compilation unit of DWARF 4. Debuggers find the line table only through one, and LLVM's
+/// assembler, unlike GNU's, does not make one up.
+void printDebugUnit(raw_ostream &os, ModuleOp module) {
+  os << R"(
+/* For debuggers: the functions, and where their line table is. */
+	.section	.debug_line,"",%progbits
+.Lmaskc.lines:
+	.section	.debug_abbrev,"",%progbits
+.Lmaskc.abbreviations:
+	.byte	1, 0x11, 1, 0x10, 0x17, 0x11, 0x01, 0x55, 0x17, 0x13, 0x05, 0x03, 0x08, 0, 0
+	.byte	2, 0x2e, 0, 0x11, 0x01, 0x12, 0x06, 0x03, 0x08, 0, 0, 0
+	.section	.debug_ranges,"",%progbits
+.Lmaskc.ranges:
+)";
+  auto functions = module.getOps<FuncOp>();
+  StringRef unit = "maskc";
+  for (FuncOp function : functions) {
+    os << formatv("\t.4byte\t.L{0}.begin, .L{0}.end\n", function.getSymName());
+    unit = function.getEntry() ? function.getSymName() : unit;
+  }
+  os << formatv(R"(	.4byte	0, 0
+	.section	.debug_info,"",%progbits
+	.4byte	.Lmaskc.unit.end - .Lmaskc.unit.begin
+.Lmaskc.unit.begin:
+	.2byte	4	@ the version
+	.4byte	.Lmaskc.abbreviations
+	.byte	4	@ the size of an address
+	.byte	1	@ the unit: lines, base address, ranges, language (assembly), name
+	.4byte	.Lmaskc.lines, 0, .Lmaskc.ranges
+	.2byte	0x8001
+	.asciz	"{0}.S"
+)",
+                unit);
+  for (FuncOp function : functions)
+    os << formatv("\t.byte\t2\t@ a function: address, size, name\n"
+                  "\t.4byte\t.L{0}.begin, .L{0}.end - .L{0}.begin\n\t.asciz\t\"{0}\"\n",
+                  function.getSymName());
+  os << "\t.byte\t0\n.Lmaskc.unit.end:\n";
+}
+
 class Printer {
 public:
   Printer(raw_ostream &os, Annotator &annotator) : os(os), annotator(annotator) {}
@@ -43,7 +83,8 @@ public:
     os << formatv("\n\t.section\t.text.{0},\"ax\",%progbits\n\t.p2align\t2\n", name);
     if (function.getEntry())
       os << formatv("\t.global\t{0}\n", name);
-    os << formatv("\t.type\t{0}, %function\n\t.thumb_func\n{0}:\n", name);
+    // The symbol of a Thumb function is odd, and a debugger needs the address itself.
+    os << formatv(".L{0}.begin:\n\t.type\t{0}, %function\n\t.thumb_func\n{0}:\n", name);
     annotator.beginFunction(function);
     for (Operation &op : *function.getBody()) {
       auto isVirtual = [](Value value) {
@@ -58,7 +99,7 @@ public:
     }
     annotator.endFunction();
     // GNU as pads the section by itself, and LLVM only if it is told to.
-    os << formatv("\t.size\t{0}, . - {0}\n\t.p2align\t2\n", name);
+    os << formatv(".L{0}.end:\n\t.size\t{0}, . - {0}\n\t.p2align\t2\n", name);
     return success();
   }
 
@@ -176,6 +217,8 @@ struct PrintAssembly : impl::PrintAssemblyBase<PrintAssembly> {
           return failure();
       for (TableOp table : getOperation().getOps<TableOp>())
         printer.print(table);
+      if (annotator.hasLines())
+        printDebugUnit(os, getOperation());
       return success();
     };
     if (failed(writeFile(getOperation(), output, write)))
