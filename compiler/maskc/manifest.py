@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -108,6 +109,16 @@ class Manifest:
         model = [] if self.harden == "none" else [MODEL]
         return [f"{self.entry}.h", self.code, self.library, *self.firmware, *model, MANIFEST]
 
+    def relative_to(self, folder: Path) -> Manifest:
+        """With the user's files named from `folder`, which is how `read` takes them."""
+        return self._with_paths(lambda path: f"./{os.path.relpath(path, folder.resolve())}".replace("./../", "../", 1))
+
+    def _with_paths(self, change: Callable[[str], str]) -> Manifest:
+        """A slash tells a user's file from what maskc ships."""
+        names = {key: getattr(self, key) for key in ("source", "reference", "model_source", "board")}
+        changed: dict[str, Any] = {key: change(name) for key, name in names.items() if name and "/" in name}
+        return replace(self, **changed)
+
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
         fields["arguments"] = [{k: v for k, v in a.items() if v is not None} for a in fields["arguments"]]
@@ -130,7 +141,7 @@ class Manifest:
             manifest._check()
         except MaskcError as error:
             raise MaskcError(f"cannot read the manifest: {error.message}", Place(str(path))) from error
-        return manifest
+        return manifest._with_paths(lambda name: os.path.normpath(folder.resolve() / name))
 
     def _check(self) -> None:
         """The file can be edited, and every check of the binary relies on it."""

@@ -166,6 +166,8 @@ def parser() -> argparse.ArgumentParser:
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     build.add_argument("--explain", action="store_true", help="say what was converted, refreshed and sliced, and why")
     build.add_argument("--depfile", type=Path, metavar="FILE", help="also list the files that were read, for Make")
+    build.add_argument("--depfile-target", type=Path, metavar="FILE", help="its target (default: all that is written)")
+    build.add_argument("--relative-paths", action="store_true", help="name sources in the manifest from DIR, not /")
     kem = command("kem", "write ML-KEM as a library with crypto_kem_keypair, _enc and _dec")
     _add_point_options(kem)
     kem.add_argument("--prefix", dest="entry", metavar="NAME", help="of the functions' names (default crypto_kem)")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
 from maskc.cli.subjects import build_of, is_build_folder
-from maskc.driver.build import build
+from maskc.driver.build import built, publish
 from maskc.driver.check import check
 from maskc.driver.depfile import files_read, write_depfile
 from maskc.driver.explain import explain
@@ -20,20 +21,28 @@ from maskc.errors import MaskcError, Place
 from maskc.manifest import Manifest
 
 
-def _build_with_depfile(options: Options, arguments: Namespace) -> Manifest:
-    with files_read(options) as inputs:
-        manifest = build(options, arguments.output)
-    if is_project(arguments.source):
-        inputs.add(Path(arguments.source))
-    write_depfile(arguments.depfile, [arguments.output / name for name in manifest.files], inputs)
+def _build(options: Options, arguments: Namespace) -> Manifest:
+    with ExitStack() as stack:
+        with files_read(options) if arguments.depfile else nullcontext(set[Path]()) as inputs:
+            scratch, manifest = stack.enter_context(built(options))
+        if arguments.relative_paths:
+            manifest.relative_to(arguments.output).write(scratch)
+        # First, since old outputs are then stale if the rest fails.
+        if arguments.depfile:
+            inputs.update([Path(arguments.source)] if is_project(arguments.source) else [])
+            outputs = [arguments.output / name for name in manifest.files]
+            write_depfile(arguments.depfile, inputs, outputs, arguments.depfile_target)
+        publish(scratch, manifest.files, arguments.output)
     return manifest
 
 
 def build_command(arguments: Namespace) -> Report:
     if is_build_folder(arguments.source):
         raise MaskcError("'build' needs a source, not a folder", Place(arguments.source))
+    if arguments.depfile_target and not arguments.depfile:
+        raise MaskcError("--depfile-target needs --depfile")
     options = options_for(arguments.source, given_options(arguments))
-    manifest = _build_with_depfile(options, arguments) if arguments.depfile else build(options, arguments.output)
+    manifest = _build(options, arguments)
     text = f"built {manifest.title} in {arguments.output}: {', '.join(manifest.files)}"
     data = {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files}
     if arguments.explain:

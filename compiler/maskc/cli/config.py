@@ -18,6 +18,7 @@ def _board_flags(name: str) -> list[str]:
         *map(str, (RUNTIME / "cortex-m" / "startup.c", RUNTIME / "cortex-m" / "memory.c", *board.sources)),
         f"-L{RUNTIME / 'cortex-m'}",
         f"-L{board.folder}",
+        f"-L{board.folder}",
         f"-T{board.linker_script}",
         "-ffreestanding",
         "-nostdlib",

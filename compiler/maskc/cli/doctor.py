@@ -14,7 +14,7 @@ from pathlib import Path
 from maskc.cli.report import Report, columns
 from maskc.driver.optimizer import run_passes
 from maskc.errors import ExitStatus, MaskcError
-from maskc.firmware.toolchain import AR, GCC, QEMU, Tool
+from maskc.firmware.toolchain import AR, GCC, OBJCOPY, QEMU, Tool
 from maskc.leak import native
 from maskc.resources import PACKAGE
 
@@ -52,6 +52,11 @@ def _archiver(folder: Path) -> str:
     return AR.version()
 
 
+def _converter(folder: Path) -> str:
+    OBJCOPY.run(["--info"], folder)
+    return OBJCOPY.version()
+
+
 def _emulator(folder: Path) -> str:
     if b"mps2-an386" not in QEMU.run(["-machine", "help"], folder):
         raise MaskcError(f"{QEMU.program} {QEMU.version()} does not have the machine mps2-an386")
@@ -75,6 +80,7 @@ _NEEDS = (
     _Need("simulator hook", ("leak", "sweep --leak"), _REINSTALL, _hook),
     _program(GCC, (*_BUILDING, "relink"), "the Arm GNU Toolchain", _cross_compiler),
     _program(AR, (*_BUILDING, "relink"), "the Arm GNU Toolchain", _archiver),
+    _program(OBJCOPY, ("boards that speak SimpleSerial",), "the Arm GNU Toolchain", _converter),
     _program(QEMU, ("run", "sweep"), "QEMU's Arm system emulator", _emulator),
     _Need(
         "Dask",

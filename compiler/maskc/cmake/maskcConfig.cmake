@@ -65,9 +65,11 @@ function(maskc_add_gadget target)
   else()
     set(product "${folder}/lib${arg_ENTRY}.a")
   endif()
-  set(outputs "${folder}/${arg_ENTRY}.h" "${product}")
+  set(header "${folder}/${arg_ENTRY}.h")
+  set(outputs "${header}" "${product}")
   add_custom_command(OUTPUT ${outputs} DEPFILE "${folder}.d" COMMENT "Masking ${target}" VERBATIM
-    COMMAND "${maskc_EXECUTABLE}" build "${arg_SOURCE}" ${options} -o "${folder}" --depfile "${folder}.d")
+    COMMAND "${maskc_EXECUTABLE}" build "${arg_SOURCE}" ${options} -o "${folder}"
+            --depfile "${folder}.d" --depfile-target "${header}")
 
   if(arg_BACKEND STREQUAL "c")
     add_library(${target} STATIC ${outputs})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,8 +22,11 @@ from maskc.sweep.reads import Reads
 def files_read(options: Options) -> Iterator[set[Path]]:
     """Afterwards the set holds all that the build inside depends on, data files that its Python opened included."""
     opened = Reads({})
-    with own_imports() as paths:
-        yield paths
+    try:
+        with own_imports() as paths:
+            yield paths
+    finally:
+        opened.stop()
     paths.update(Path(name) for name, digest in opened.digests.items() if digest)
     if source := FileReference.parse(options.source):
         paths.add(source.path)
@@ -34,14 +37,15 @@ def files_read(options: Options) -> Iterator[set[Path]]:
     paths.update([board.linker_script, *board.sources, *board.users_files, MASKC_OPT])
 
 
-def write_depfile(path: Path, targets: Iterable[Path], inputs: Iterable[Path]) -> None:
-    targets, inputs = list(targets), list(inputs)
-    if path.resolve() in {other.resolve() for other in (*targets, *inputs)}:
+def write_depfile(path: Path, inputs: Collection[Path], outputs: Collection[Path], target: Path | None) -> None:
+    if path.resolve() in {other.resolve() for other in (*inputs, *outputs)}:
         raise MaskcError("the depfile would overwrite a file that the build reads or writes", Place(str(path)))
-    names = sorted({_escaped(_from_here(name)) for name in inputs})
-    rule = " \\\n  ".join([" ".join(map(_escaped, targets)) + ":", *names])
+    # Make would take the first input, or the target of a rule, for an assignment if it had an "=".
+    names = sorted({_escaped(_from_here(name)) for name in inputs}, key=lambda name: ("=" in name, name))
+    rule = " \\\n  ".join([" ".join(map(_escaped, [target] if target else outputs)) + ":", *names])
     # An empty rule for each input, so that Make goes on when one has been deleted.
-    text = "\n\n".join([rule, *(f"{name}:" for name in names if "%" not in name)]) + "\n"
+    empty_rules = [name.replace("%", r"\%") + ":" for name in names if "=" not in name]
+    text = "\n\n".join([rule, *empty_rules]) + "\n"
     write_together(path.parent, {path.name: os.fsencode(text)}, "the depfile")
 
 

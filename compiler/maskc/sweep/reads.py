@@ -24,7 +24,7 @@ def digest_of(name: str) -> str | None:
 
 
 class Reads:
-    """Notes what the user's code opens, and whether a file is ever not as the task has it. It cannot be removed."""
+    """Notes what the user's code opens, and whether a file is ever not as the task has it."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.digests: dict[str, str | None] = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
@@ -32,6 +32,10 @@ class Reads:
         self._given = set(files)
         self._is_busy = False
         sys.addaudithook(self._note)
+
+    def stop(self) -> None:
+        """Python cannot remove a hook, so it stays, and does nothing."""
+        self._is_busy = True
 
     @property
     def others(self) -> dict[str, str | None]:
