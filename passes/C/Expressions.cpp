@@ -45,6 +45,11 @@ Value Expressions::barrier(Value value) {
   return helper("maskc_barrier", value);
 }
 
+Value Expressions::asSum(Value value) {
+  line("MASKC_SUM({});", value);
+  return value;
+}
+
 Value Expressions::cut(Value value, unsigned bits) {
   return bits < 32 ? binary<BitwiseAndOp>(value, constant(mask::lowBits(bits))) : value;
 }
@@ -77,13 +82,13 @@ Value Expressions::uncut(Opcode opcode, Value lhs, Value rhs, unsigned bits) {
   case Opcode::Xor:
     return binary<BitwiseXorOp>(cast(lhs, typeFor(bits)), rhs);
   case Opcode::Add:
-    return binary<AddOp>(cast(lhs, typeFor(bits)), rhs);
+    return asSum(binary<AddOp>(cast(lhs, typeFor(bits)), rhs));
   case Opcode::Sub:
-    return binary<SubOp>(cast(lhs, typeFor(bits)), rhs);
+    return asSum(binary<SubOp>(cast(lhs, typeFor(bits)), rhs));
   case Opcode::Mul:
-    return helper("maskc_mul", {lhs, rhs});
+    return asSum(helper("maskc_mul", {lhs, rhs}));
   case Opcode::MulHi:
-    return helper("maskc_mulhi", {lhs, rhs});
+    return asSum(helper("maskc_mulhi", {lhs, rhs}));
   case Opcode::Shl:
     return helper("maskc_shl", {lhs, rhs});
   case Opcode::Shr:

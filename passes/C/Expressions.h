@@ -30,6 +30,8 @@ public:
   /// Calls a function of the prelude on words.
   Value helper(StringRef name, ArrayRef<Value> words);
   Value barrier(Value value);
+  /// For a result that a C compiler may compute by an addition: see MASKC_SUM.
+  Value asSum(Value value);
   Value cut(Value value, unsigned bits);
   Value up(Value value, unsigned amount);
   Value down(Value value, unsigned amount);

@@ -292,7 +292,7 @@ private:
     } else if (auto dsp = dyn_cast<DspOp>(op)) {
       for (auto [result, value] :
            llvm::zip(dsp.getResults(), lowerDsp(c, dsp.getKind(), of(dsp.getInputs()))))
-        values.map(result, isSecret(result.getType()) ? c.barrier(value) : value);
+        values.map(result, isSecret(result.getType()) ? c.barrier(value) : c.asSum(value));
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
       wipe(of(zero.getArray()), zero.getBytes());
     } else if (auto end = dyn_cast<FailOp>(op)) {

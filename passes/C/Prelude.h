@@ -80,6 +80,13 @@ int maskc_rng_fill(uint32_t *words, size_t count);
   } while (0)
 #endif
 
+/* avr-gcc 5.4 takes bit 0 of a 32-bit sum that it has narrowed to be 0, so it may not see both. */
+#if defined(__AVR__) && defined(__GNUC__)
+#define MASKC_SUM(value) __asm__("" : "+r"(value))
+#else
+#define MASKC_SUM(value) (void)0
+#endif
+
 MASKC_INLINE uint32_t maskc_barrier(uint32_t word) {
   MASKC_HIDE(uint32_t, word);
   return word;
@@ -171,10 +178,15 @@ MASKC_HELPER uint32_t maskc_signed_mulhi(uint32_t x, uint32_t y) {
 /* Only a negative status, which no conversion of C is sure to bring back, needs this. */
 MASKC_HELPER int maskc_status(uint32_t word) { return word >> 31 ? -(int)~word - 1 : (int)word; }
 
+/* Every array is a whole number of words. */
 MASKC_HELPER void maskc_wipe(void *memory, size_t bytes) {
-  volatile unsigned char *next = (volatile unsigned char *)memory;
-  while (bytes--)
-    *next++ = 0;
+  volatile unsigned char *next = (volatile unsigned char *)memory, *end = next + bytes;
+  for (; next != end; next += 4) {
+    next[0] = 0;
+    next[1] = 0;
+    next[2] = 0;
+    next[3] = 0;
+  }
 }
 #endif
 )";

@@ -45,7 +45,7 @@ def test_the_library_under_the_sanitizers(subject, name):
     ("old", "new", "finding"),
     [
         ("x * y;", "(uint32_t)((int)x * (int)y * INT_MAX);", "signed integer overflow"),
-        ("(bytes--)", "(bytes-- + 1)", "buffer-overflow"),
+        ("next + bytes", "next + bytes + 4", "buffer-overflow"),
     ],
 )
 def test_the_sanitizers_find_a_planted_fault(subject, tmp_path, old, new, finding):

@@ -7,7 +7,7 @@ import pytest
 
 from portable import toolchains as t
 from portable.operations import ARITHMETIC, DSP, SHIFTS, Operations, calls
-from portable.subjects import paths
+from portable.subjects import Call, paths
 
 DIALECT = Path(__file__).parents[2] / "dialect/Mask"
 SMALL_PROCESSOR = ("-DMASKC_BARREL_SHIFTER=0", "-DMASKC_PRODUCT_BITS=0", "-DMASKC_NO_ASM")
@@ -16,7 +16,7 @@ SMALL_PROCESSOR = ("-DMASKC_BARREL_SHIFTER=0", "-DMASKC_PRODUCT_BITS=0", "-DMASK
 @pytest.fixture(scope="module")
 def each_once(tmp_path_factory):
     operations = Operations()
-    operations.arithmetic([(32, 32), (16, 16), (16, 32)])
+    operations.arithmetic([(32, 32), (16, 16), (16, 32), (32, 1)])
     operations.shifts([(32, 32), (16, 16)], [0, 15, 16, 31])
     operations.dsp()
     operations.comparisons()
@@ -77,3 +77,9 @@ def test_every_constant_shift_on_the_avr(tmp_path, widths):
 )
 def test_the_compilers_own_shifts_and_long_products_would_branch(each_once, toolchain):
     assert paths(each_once.check(toolchain, calls(10))) > 1
+
+
+def test_avr_gcc_would_lose_the_low_bit_of_a_sum(each_once, tmp_path):
+    unguarded = each_once.edited(tmp_path / "unguarded", lambda text: text.replace("  MASKC_SUM(", "  (void)("))
+    (result,) = unguarded.run(t.AVR("-Os"), [Call({"x": [[1, 2, 0, 0]]})])
+    assert result.rows["y"] != [each_once.reference({"x": [1, 2, 0, 0]})["y"]]

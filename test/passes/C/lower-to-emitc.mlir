@@ -7,6 +7,7 @@
 // CHECK-SAME: (%arg0: !emitc.ptr<ui16>, %arg1: !emitc.ptr<!emitc.opaque<"const uint16_t">>
 // CHECK:      %[[X:.+]] = call_opaque "maskc_barrier16"
 // CHECK-NEXT: %[[SUM:.+]] = add %[[X]], %[[X]]
+// CHECK-NEXT: verbatim "MASKC_SUM({});" args %[[SUM]]
 // CHECK-NEXT: %[[ONES:.+]] = literal "UINT32_C(0xfff)"
 // CHECK-NEXT: %[[CUT:.+]] = bitwise_and %[[SUM]], %[[ONES]]
 // CHECK-NEXT: %[[HIDDEN:.+]] = call_opaque "maskc_barrier16"(%[[CUT]])
