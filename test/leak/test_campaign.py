@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from firmware.handwritten import build, thumb, words
+from leak.welch import welch
 from maskc.driver.relink import relink
 from maskc.leak.campaign import leaking_samples, run_campaign
 from maskc.leak.settings import Settings
@@ -23,11 +24,6 @@ M4 = MODELS / "m4.toml"
 FEW = "--traces", 2000
 UNMASK = "ldr r1, [r0]; ldr r0, [r0, #4]; eor.w r1, r1, r0"
 ROOT = Path(__file__).parents[2]
-
-
-def welch(values, labels):
-    fixed, random = (values[labels == label].astype(float) for label in (0, 1))
-    return (fixed.mean(0) - random.mean(0)) / np.sqrt(fixed.var(0) / len(fixed) + random.var(0) / len(random))
 
 
 def by_hand(folder, body):

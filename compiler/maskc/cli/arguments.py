@@ -53,8 +53,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _add_build_options(parser: argparse.ArgumentParser, folder: bool) -> None:
-    parser.add_argument("source", metavar="SOURCE", help=_SOURCES + ", or a build folder" * folder)
+def _add_build_options(parser: argparse.ArgumentParser, folder: bool, nargs: str | None = None) -> None:
+    parser.add_argument("source", metavar="SOURCE", nargs=nargs, help=_SOURCES + ", or a build folder" * folder)
     _add_point_options(parser)
     _add_entry_options(parser)
 
@@ -183,8 +183,8 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(verify, folder=True)
     _add_verify_options(verify)
     verify.set_defaults(time_limit=Limits.seconds, memory_limit=Limits.mebibytes, source_only=False)
-    leak = command("leak", "run a fixed-versus-random t-test on simulated power traces")
-    _add_build_options(leak, folder=True)
+    leak = command("leak", "run a fixed-versus-random t-test on simulated or captured power traces")
+    _add_build_options(leak, folder=True, nargs="?")
     add_leak_options(leak)
     _add_job_options(leak)
     _add_model_option(leak)

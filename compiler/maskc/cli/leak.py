@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
@@ -12,6 +14,9 @@ from maskc.errors import MaskcError
 from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, Settings
 from maskc.parallel import cluster
+
+_FOR_STORED = ("stored", "labels", "control", "window")
+_FOR_BOTH = ("command", "words", "json", "test_order", "output")
 
 
 def integer(text: str) -> int:
@@ -21,34 +26,87 @@ def integer(text: str) -> int:
         raise ArgumentTypeError(f"expected an integer, but got '{text}'") from None
 
 
+def _window(text: str) -> range:
+    start, colon, stop = text.partition(":")
+    if not colon or not (window := range(integer(start or "0"), integer(stop))) or window.start < 0:
+        raise ArgumentTypeError(f"expected START:STOP with 0 <= START < STOP, but got '{text}'")
+    return window
+
+
 def add_leak_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--traces", type=integer, metavar="N", help=f"in all (default {DEFAULT_TRACES:,}; fewer for long programs)")
     add("--test-order", type=int, choices=[1, 2], default=1, help="2 also tests all pairs of samples (default 1)")
-    add("--masks", choices=["on", "off"], default="on", help="off zeroes the input masks and the random words")
-    add("--noise", type=float, default=0.0, metavar="SIGMA", help="add Gaussian noise, in bits (default 0)")
-    add("--seed", type=integer, default=0, metavar="N", help="(default 0)")
-    add("--fixed", type=integer, default=0, metavar="VALUE", help="every secret of the fixed set (default 0)")
+    add("--masks", choices=["on", "off"], help="off zeroes the input masks and the random words")
+    add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise, in bits (default 0)")
+    add("--seed", type=integer, metavar="N", help="(default 0)")
+    add("--fixed", type=integer, metavar="VALUE", help="every secret of the fixed set (default 0)")
     add("--repeat", action="store_true", help="put one sharing in every element of an argument")
     add("-o", "--output", type=Path, metavar="DIR", help="write a plot of t over time there")
     add("--export", action="store_true", help="also write the simulated traces to DIR, as .npy")
+    add("--from", dest="stored", type=Path, metavar="TRACES.npy", help="test these traces, and take no SOURCE")
+    add("--labels", type=Path, metavar="FILE", help="with --from: 0 for fixed, 1 for random (default: labels.npy)")
+    add("--control", type=Path, metavar="FILE", help="with --from: traces with masks off, which must leak")
+    add("--window", type=_window, metavar="START:STOP", help="with --from: test only these samples")
 
 
 def leak_command(arguments: Namespace) -> Report:
+    # Not by its truth, which a 0 lacks.
+    given = [
+        name for name, value in vars(arguments).items() if value is not None and value is not False and value != []
+    ]
+    if arguments.stored is not None:
+        if extra := [name for name in given if name not in (*_FOR_STORED, *_FOR_BOTH)]:
+            what = "SOURCE" if "source" in extra else f"--{extra[0].replace('_', '-')}"
+            raise MaskcError(f"--from tests traces that are made already, so it takes no {what}")
+        return _test_stored(arguments)
+    if extra := [name for name in given if name in _FOR_STORED]:
+        raise MaskcError(f"--{extra[0]} goes only with --from TRACES.npy")
+    if arguments.source is None:
+        raise MaskcError("'leak' needs a SOURCE to simulate, or --from TRACES.npy (see 'maskc leak --help')")
+    return _test_simulated(arguments)
+
+
+def _test_stored(arguments: Namespace) -> Report:
+    from maskc.leak.analysis import analyse, analyse_control, control_of
+    from maskc.leak.stored import StoredTraces
+    from maskc.leak.stored_wording import stored_data, stored_lines, stored_rows, title_of
+
+    stored = StoredTraces(arguments.stored, arguments.labels)
+    unmasked = control_of(stored, arguments.control)
+    if output := arguments.output:
+        output.mkdir(parents=True, exist_ok=True)
+    with progress_bar("traces, read twice") as progress:
+        result = analyse(stored, arguments.test_order, arguments.window, progress)
+    control = analyse_control(result, unmasked)
+    files = []
+    if output:
+        from maskc.leak.plot import PLOT, write_stored_plot
+
+        write_stored_plot(result, output / PLOT)
+        files = [output / PLOT]
+    lines = stored_lines(result, control)
+    return _report(title_of(stored), lines, stored_rows(result), stored_data(result, control), files)
+
+
+def _test_simulated(arguments: Namespace) -> Report:
     from maskc.cli.subjects import build_of
     from maskc.driver.models import model_for
     from maskc.leak.campaign import run_campaign, run_control
-    from maskc.leak.export import FILES
+    from maskc.leak.export import require_no_capture
     from maskc.leak.remote import RemoteSimulator
+    from maskc.leak.side_file import CONTROL, FILES
     from maskc.leak.simulator import Simulator
     from maskc.leak.wording import verdict_data, verdict_lines, worst_rows
-    from maskc.proof.whole import status_of
 
     same = ("traces", "test_order", "noise", "seed", "fixed", "repeat", "jobs")
-    settings = Settings(**{name: getattr(arguments, name) for name in same}, masks=arguments.masks == "on")
+    given = {name: value for name in same if (value := getattr(arguments, name)) is not None}
+    settings = Settings(**given, masks=arguments.masks != "off")
     output: Path | None = arguments.output
     if arguments.export and output is None:
         raise MaskcError("--export needs a folder; name one with -o DIR")
+    if arguments.export and output:
+        require_no_capture(output)
     # Seeing a flawed gadget leak is the point, and the build is thrown away.
     arguments.allow_insecure = True
     with nullcontext() if arguments.scheduler is None else cluster(arguments.scheduler) as client:
@@ -59,17 +117,24 @@ def leak_command(arguments: Namespace) -> Report:
             output.mkdir(parents=True, exist_ok=True)
         with progress_bar("simulated traces") as progress:
             result = run_campaign(simulator, settings, progress, output if arguments.export else None)
-        control = run_control(result)
+        control = run_control(result, output / CONTROL if output and arguments.export else None)
 
-    lines = list(verdict_lines(result, control))
-    if len(rows := worst_rows(result)) > 1:
-        lines += ["", columns(rows, "  ")]
     files = []
     if output:
         from maskc.leak.plot import PLOT, write_plot
 
         write_plot(result, manifest.title, output / PLOT)
-        files = [str(output / name) for name in (PLOT, *(FILES if arguments.export else ()))]
-        lines += ["", f"wrote {', '.join(files)}"]
-    data = {**manifest.identity, **verdict_data(result, control), "files": files}
-    return Report(f"{manifest.title}: " + "\n".join(lines), data, status_of(data["verdict"]))
+        exported = (*FILES, *[CONTROL] * settings.masks) if arguments.export else ()
+        files = [output / name for name in (PLOT, *exported)]
+    data = {**manifest.identity, **verdict_data(result, control)}
+    return _report(manifest.title, verdict_lines(result, control), worst_rows(result), data, files)
+
+
+def _report(
+    title: str, verdict: Iterable[str], rows: list[list[str]], data: dict[str, Any], files: list[Path]
+) -> Report:
+    from maskc.proof.whole import status_of
+
+    lines, names = list(verdict), list(map(str, files))
+    lines += ["", columns(rows, "  ")] * (len(rows) > 1) + ["", f"wrote {', '.join(names)}"] * bool(names)
+    return Report(f"{title}: " + "\n".join(lines), {**data, "files": names}, status_of(data["verdict"]))

@@ -37,7 +37,7 @@ def check(folder: Path, manifest: Manifest, seed: int = 0) -> Checked:
     else:
         expected, against = _from_other_backend(manifest, inputs), "the other back end (there is no reference function)"
     for given, wanted, reply in zip(inputs, expected, boot(folder, manifest, requests), strict=True):
-        _compare(manifest, given, _unmask(manifest, reply), wanted, against)
+        compare(manifest, given, unmask(manifest, reply), wanted, against)
     return Checked(len(cases), sum(len(row) for wanted in expected for row in wanted.values()), against)
 
 
@@ -74,10 +74,10 @@ def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values
     chance = random.Random(1)
     with built(options) as (folder, other):
         replies = boot(folder, other, [_request(other, values, "random", chance) for values in inputs])
-    return [_unmask(other, reply) for reply in replies]
+    return [unmask(other, reply) for reply in replies]
 
 
-def _unmask(manifest: Manifest, reply: Reply) -> Values:
+def unmask(manifest: Manifest, reply: Reply) -> Values:
     if reply.status != 0:
         raise failed_call(manifest.entry, reply.status)
     outputs = [argument for argument in manifest.arguments if argument.direction != "in"]
@@ -87,7 +87,7 @@ def _unmask(manifest: Manifest, reply: Reply) -> Values:
     return {argument.name: combine(argument, reply.outputs[argument.name]) for argument in outputs}
 
 
-def _compare(manifest: Manifest, inputs: Values, actual: Values, expected: Values, against: str) -> None:
+def compare(manifest: Manifest, inputs: Values, actual: Values, expected: Values, against: str) -> None:
     for name, row in actual.items():
         for index, (got, wanted) in enumerate(zip(row, expected[name], strict=True)):
             if got != wanted:

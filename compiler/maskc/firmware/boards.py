@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import tomli
-
-from maskc.driver.files import read_text
-from maskc.errors import MaskcError, Place, unknown
+from maskc.driver.files import parse_toml, read_text, require_file
+from maskc.errors import MaskcError, Place, cited, unknown
 from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL
 from maskc.resources import RUNTIME
 
@@ -80,16 +77,19 @@ def _no_board(name: str, base: Path) -> MaskcError:
 
 def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """Without hidden files, which editors and archivers leave beside sources."""
-    return sorted(path for path in folder.iterdir() if path.suffix in suffixes and not path.name.startswith("."))
+    paths = sorted(path for path in folder.iterdir() if path.suffix in suffixes and not path.name.startswith("."))
+    for path in paths:
+        require_file(path)
+    return paths
 
 
 def _described(name: str, folder: Path) -> Board:
     place = Place(str(folder / _DESCRIPTION))
-    fields = _read_description(folder / _DESCRIPTION)
+    fields = parse_toml(read_text(folder / _DESCRIPTION), folder / _DESCRIPTION, "the board")
     if "format" not in fields:
         raise MaskcError(f"a board's description needs the line 'format = {FORMAT}'", place)
     if type(version := fields["format"]) is not int or version != FORMAT:
-        raise MaskcError(f"this board has format {version!r}, and this maskc reads {FORMAT}", place)
+        raise MaskcError(f"this board has format {cited(version)}, and this maskc reads {FORMAT}", place)
     for key in fields:
         if key not in _KEYS:
             raise unknown("key", key, _KEYS, place)
@@ -97,7 +97,7 @@ def _described(name: str, folder: Path) -> Board:
     if protocol not in (protocols := (OWN_PROTOCOL, SIMPLESERIAL)):
         raise unknown("protocol", str(protocol), protocols, place)
     if not isinstance(borrow, list) or not all(isinstance(source, str) for source in borrow):
-        raise MaskcError(f"'borrow' must be a list of strings, but is {borrow!r}", place)
+        raise MaskcError(f"'borrow' must be a list of strings, but is {cited(borrow)}", place)
     shipped = {path.relative_to(_BOARDS).as_posix(): path for path in _BOARDS.glob("*/*.c")}
     for source in borrow:
         if source not in shipped:
@@ -105,12 +105,3 @@ def _described(name: str, folder: Path) -> Board:
         if source.startswith(f"{QEMU_BOARD}/insecure"):
             raise MaskcError(f"'{source}' gives predictable masks, so no other board may borrow it", place)
     return Board(name, folder, protocol, tuple(shipped[source] for source in dict.fromkeys(borrow)))
-
-
-def _read_description(path: Path) -> dict[str, Any]:
-    try:
-        return tomli.loads(read_text(path))
-    except tomli.TOMLDecodeError as error:
-        raise MaskcError(error.msg, Place(str(path), error.lineno, error.colno)) from error
-    except (RecursionError, ValueError) as error:
-        raise MaskcError(f"cannot read the board: {error}", Place(str(path))) from error

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -13,16 +12,14 @@ from numpy.typing import NDArray
 
 from maskc.leak.columns import Columns
 from maskc.leak.export import Export
-from maskc.leak.settings import DEFAULT_TRACES, MIN_TRACES, Settings
+from maskc.leak.settings import DEFAULT_TRACES, MIN_TRACES, Progress, Settings
 from maskc.leak.simulator import Chunk, Simulator, Site
-from maskc.leak.statistics import Statistics, threshold
+from maskc.leak.statistics import Outcome, Statistics
 
 _PILOT_TRACES = 2048
 _CONTROL_TRACES, _CONTROL_INSTRUCTIONS = 2000, 100_000_000
 _DEFAULT_INSTRUCTIONS = 1_000_000_000  # what a campaign of the default size runs at most
 _NOISY_SCALE = 16  # units for one bit of distance, so that rounding does not swallow weak noise
-
-Progress = Callable[[int, int], None]  # the traces that are done, and all
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Outcome):
     simulator: Simulator
     settings: Settings
     traces: int
@@ -50,40 +47,16 @@ class Result:
     pairs: NDArray[np.uint32]  # two rows of positions in `columns.tested`
     products: NDArray[np.float64]  # t for each pair
 
-    @property
-    def tests(self) -> int:
-        return len(self.singles) + len(self.products)
-
-    @property
-    def threshold(self) -> float:
-        return threshold(self.tests, self.traces)
-
-    @cached_property
-    def max_t(self) -> float:
-        return float(max(np.abs(t).max(initial=0) for t in (self.singles, self.products)))
-
-    @property
-    def leaks(self) -> bool:
-        return self.max_t > self.threshold
-
     def worst(self) -> Iterator[Sample]:
         """Every sample that varies and every pair, by falling |t|."""
-        site, varying, tested = self.simulator.site, self.columns.varying, self.columns.tested
-        t = np.concatenate([self.singles[self.columns.test_of], self.products])
-        for position in np.argsort(-np.abs(t), kind="stable"):
-            if position < len(varying):
-                yield Sample(site(varying[position]), float(t[position]))
-            else:
-                first, second = tested[self.pairs[:, position - len(varying)]]
-                yield Sample(site(first), float(t[position]), site(second))
+        site = self.simulator.site
+        for t, sample, partner in self._ranked(self.columns.varying, self.columns.test_of):
+            yield Sample(site(sample), t, None if partner is None else site(partner))
 
     def over_time(self) -> NDArray[np.float64]:
         """For each instruction, the largest |t| that one of its samples takes part in."""
-        largest = np.abs(self.singles)
-        for half in self.pairs:
-            np.maximum.at(largest, half, np.abs(self.products))
         curve = np.zeros(self.simulator.instructions)
-        np.maximum.at(curve, self.simulator.steps_of(self.columns.varying), largest[self.columns.test_of])
+        np.maximum.at(curve, self.simulator.steps_of(self.columns.varying), self._largest()[self.columns.test_of])
         return curve
 
 
@@ -123,20 +96,25 @@ def run_campaign(
     )
 
 
-def run_control(result: Result) -> Result | None:
-    """The same test with the masks off, if a quiet result needs one."""
+def run_control(result: Result, export: Path | None = None) -> Result | None:
+    """The same test with the masks off, if a quiet result needs one.
+
+    It is exported even if this result leaks, because at another test order the same traces may be quiet.
+    """
     settings = result.settings
-    if not settings.masks or result.leaks:
+    if not settings.masks or (result.leaks and not export):
         return None
     # With the same noise, which could otherwise drown everything unnoticed.
     most = result.traces if settings.noise else min(result.traces, _CONTROL_TRACES)
     # A long program has so much to leak that a few traces show it.
     few = max(MIN_TRACES, _CONTROL_INSTRUCTIONS // result.simulator.instructions)
     for traces in sorted({min(few, most), most}):
-        control = run_campaign(result.simulator, replace(settings, masks=False, test_order=1, traces=traces))
+        control = run_campaign(
+            result.simulator, replace(settings, masks=False, test_order=1, traces=traces), export=export
+        )
         if control.leaks:
             break
-    return control
+    return None if result.leaks else control
 
 
 def leaking_samples(folder: Path, model_path: Path, traces: int, seed: int = 0, repeat: bool = False) -> list[Sample]:

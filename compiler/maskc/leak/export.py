@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
+from maskc.errors import MaskcError, Place
 from maskc.leak.columns import Columns
-from maskc.leak.inputs import FIXED, RANDOM
+from maskc.leak.recorder import Recorder
 from maskc.leak.settings import Settings
+from maskc.leak.side_file import CONTROL, FILES, LABELS, SIDE_FILE, TRACES, SideFile
 from maskc.leak.simulator import Simulator, Site
 
-TRACES, LABELS, SIDE_FILE = FILES = "traces.npy", "labels.npy", "traces.json"
+__all__ = ["FILES", "LABELS", "SIDE_FILE", "TRACES", "Export", "require_no_capture", "site_json"]
 
 
 def site_json(site: Site) -> dict[str, Any]:
     source = {"file": site.place and site.place.file, "line": site.place and site.place.line}
     return {key: getattr(site, key) for key in ("step", "address", "state", "instruction", "function")} | source
+
+
+def require_no_capture(folder: Path) -> None:
+    """An export can be made again, and a capture cannot."""
+    for own in (folder, folder / CONTROL):
+        try:
+            is_captured = SideFile.read(own / SIDE_FILE).simulated is False
+        except MaskcError:
+            continue
+        if is_captured:
+            raise MaskcError("this folder has captured traces, which an export would overwrite", Place(str(own)))
 
 
 class Export:
@@ -30,24 +40,16 @@ class Export:
     def __init__(
         self, folder: Path, simulator: Simulator, settings: Settings, columns: Columns, traces: int, scale: int
     ) -> None:
-        self._folder, self._columns = folder, columns.test_of
-        for name, kind, shape in ((TRACES, "<i2", (traces, len(columns.varying))), (LABELS, "<u2", (traces,))):
-            with (folder / name).open("wb") as stream:
-                write_array_header_1_0(stream, {"descr": kind, "fortran_order": False, "shape": shape})
-        side = {
-            "simulated": True,
-            "entry": simulator.manifest.entry,
-            "order": simulator.manifest.order,
-            "model": simulator.model.name,
-            **{name: value for name, value in asdict(settings).items() if name not in ("jobs", "test_order")},
-            "traces": traces,
-            "scale": scale,
-            "labels": {"fixed": FIXED, "random": RANDOM},
-            "samples": [site_json(simulator.site(sample)) for sample in columns.varying.tolist()],
-        }
-        (folder / SIDE_FILE).write_text(json.dumps(side) + "\n", encoding="utf-8")
+        self._recorder, self._columns = Recorder(folder, len(columns.varying)), columns.test_of
+        SideFile(
+            simulated=True,
+            **simulator.manifest.identity,
+            **{name: getattr(settings, name) for name in ("masks", "noise", "seed", "fixed", "repeat")},
+            model=simulator.model.name,
+            traces=traces,
+            scale=scale,
+            samples=[site_json(simulator.site(sample)) for sample in columns.varying.tolist()],
+        ).write(folder)
 
     def add(self, tested: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
-        for name, rows in ((TRACES, tested.take(self._columns, axis=1)), (LABELS, labels)):
-            with (self._folder / name).open("ab") as stream:
-                stream.write(rows.tobytes())
+        self._recorder.add(tested.take(self._columns, axis=1), labels)

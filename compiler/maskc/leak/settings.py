@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from maskc.errors import MaskcError
@@ -11,6 +12,8 @@ from maskc.parallel import MAX_JOBS
 DEFAULT_TRACES = 100_000
 MIN_TRACES = 100
 MAX_NOISE = 200  # more would not fit the 16 bits of a sample
+
+Progress = Callable[[int, int], None]  # the traces that are done, and all
 
 
 @dataclass(frozen=True, kw_only=True)

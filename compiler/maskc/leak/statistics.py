@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -20,6 +22,54 @@ def threshold(tests: int, traces: int) -> float:
     # Few traces give Student's heavier tails. These are the first terms of its quantile's expansion.
     freedom = traces // 2 - 1
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+
+
+class Outcome:
+    """What a test found, wherever its traces came from."""
+
+    singles: NDArray[np.float64]  # t for each sample that is tested
+    pairs: NDArray[np.uint32]  # two rows of positions in `singles`
+    products: NDArray[np.float64]  # t for each pair
+    traces: int
+
+    @property
+    def tests(self) -> int:
+        return len(self.singles) + len(self.products)
+
+    @property
+    def threshold(self) -> float:
+        return threshold(self.tests, self.traces)
+
+    @cached_property
+    def max_t(self) -> float:
+        return float(max(np.abs(t).max(initial=0) for t in (self.singles, self.products)))
+
+    @property
+    def leaks(self) -> bool:
+        return self.max_t > self.threshold
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether silence says anything of the gadget."""
+        return True
+
+    def _ranked(self, varying: NDArray[np.intp], test_of: NDArray[np.intp]) -> Iterator[tuple[float, int, int | None]]:
+        """Every sample that varies and every pair, by falling |t|. A pair names the first of equal samples."""
+        tested = varying[np.unique(test_of, return_index=True)[1]]
+        t = np.concatenate([self.singles[test_of], self.products])
+        for position in np.argsort(-np.abs(t), kind="stable"):
+            if position < len(varying):
+                yield float(t[position]), int(varying[position]), None
+            else:
+                first, second = tested[self.pairs[:, position - len(varying)]]
+                yield float(t[position]), int(first), int(second)
+
+    def _largest(self) -> NDArray[np.float64]:
+        """For each sample that is tested, the largest |t| that it takes part in."""
+        largest = np.abs(self.singles)
+        for half in self.pairs:
+            np.maximum.at(largest, half, np.abs(self.products))
+        return largest
 
 
 class Statistics:

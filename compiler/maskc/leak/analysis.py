@@ -1,0 +1,152 @@
+"""One fixed-versus-random test on traces that are in a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskc.errors import MaskcError, Place
+from maskc.leak.settings import MIN_TRACES, Progress
+from maskc.leak.side_file import CONTROL, TRACES
+from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Statistics, threshold
+from maskc.leak.stored import StoredTraces
+
+_HALF_RANGE = 2**15 - 1
+
+
+@dataclass(frozen=True)
+class Analysis(Outcome):
+    stored: StoredTraces
+    traces: int
+    test_order: int
+    window: range
+    set_sizes: tuple[int, int]
+    varying: NDArray[np.intp]  # the samples of the window that are not constant
+    test_of: NDArray[np.intp]  # for each of them, its position in `singles`
+    singles: NDArray[np.float64]
+    pairs: NDArray[np.uint32]
+    products: NDArray[np.float64]
+
+    @property
+    def threshold(self) -> float:
+        """The smaller set decides how heavy the tails of Welch's t are."""
+        return threshold(self.tests, 2 * min(self.set_sizes))
+
+    @property
+    def has_signal(self) -> bool:
+        """Every real probe has noise."""
+        return bool(self.stored.side.simulated or len(self.varying))
+
+    def worst(self) -> Iterator[tuple[float, int, int | None]]:
+        """By falling |t|: that, the sample, and the other half of a pair."""
+        return self._ranked(self.varying, self.test_of)
+
+    def over_time(self) -> NDArray[np.float64]:
+        """For each sample of the window, the largest |t| that it takes part in."""
+        curve = np.zeros(len(self.window))
+        curve[self.varying - self.window.start] = self._largest()[self.test_of]
+        return curve
+
+
+def analyse(
+    stored: StoredTraces, test_order: int = 1, window: range | None = None, progress: Progress = lambda *_: None
+) -> Analysis:
+    """Reads the traces twice: for the range of each sample, and for the test."""
+    window = _checked_window(stored, window)
+    if min(sizes := stored.set_sizes()) < MIN_TRACES // 2:
+        found = f"these have {sizes[0]:,} fixed and {sizes[1]:,} random"
+        raise stored.array.error(f"a test needs at least {MIN_TRACES // 2} traces in each set, but {found}")
+    low, high, digests = _survey(stored, window, lambda done: progress(done, 2 * stored.count))
+    varying = np.flatnonzero(low != high)
+    # The simulator tests equal samples once, and so the same traces get the same threshold here.
+    _, first, group = np.unique(
+        varying if digests is None else digests[varying], return_index=True, return_inverse=True
+    )
+    tested = varying[np.sort(first)]
+    if test_order == 2 and len(tested) > MAX_PAIRED_SAMPLES:
+        raise stored.array.error(
+            f"test order 2 takes at most {MAX_PAIRED_SAMPLES:,} distinct samples, but these traces have "
+            f"{len(tested):,}; choose some with --window START:STOP"
+        )
+    statistics = Statistics(len(tested), test_order)
+    for start, traces, labels in stored.chunks(window):
+        statistics.add(_as_int16(traces.take(tested, axis=1), low[tested], high[tested]), labels)
+        progress(stored.count + start + len(labels), 2 * stored.count)
+    test_of = np.searchsorted(tested, varying[first[group]])
+    t = statistics.of_singles(), statistics.pairs, statistics.of_pairs()
+    return Analysis(stored, stored.count, test_order, window, sizes, varying + window.start, test_of, *t)
+
+
+def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
+    """The traces with masks off that vouch for a quiet result: the named ones, or those that maskc wrote with it."""
+    if stored.side.masks is False:
+        if path:
+            raise stored.array.error("these traces have masks off themselves, so they take no --control")
+        return None
+    if path is None:
+        path = stored.path.parent / CONTROL / TRACES
+        if stored.side.simulated is None or not path.exists():
+            return None
+    control = StoredTraces(path)
+    reason = stored.side.difference(control.side)
+    if not stored.side.simulated and control.samples != stored.samples:
+        reason = reason or f"they have {control.samples:,} samples, not {stored.samples:,}"
+    if control.side.masks:
+        reason = reason or "their masks are on"
+    if reason:
+        raise MaskcError(f"these traces are no control for {stored.path}: {reason}", Place(str(path)))
+    return control
+
+
+def analyse_control(result: Analysis, control: StoredTraces | None) -> Analysis | None:
+    if control is None or result.leaks:
+        return None
+    # With masks off other samples vary, so the columns of two exports do not correspond.
+    return analyse(control, window=None if control.side.simulated else result.window)
+
+
+def _checked_window(stored: StoredTraces, window: range | None) -> range:
+    if not stored.samples:
+        raise stored.array.error("these traces have no samples")
+    if window is not None and window.stop > stored.samples:
+        raise stored.array.error(f"the window ends at {window.stop:,}, but a trace has {stored.samples:,} samples")
+    return window or range(stored.samples)
+
+
+def _survey(
+    stored: StoredTraces, window: range, progress: Callable[[int], None]
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.uint64] | None]:
+    """Each sample's extremes. For noiseless simulated traces, also a digest that only equal samples share."""
+    is_exact = stored.side.simulated and not stored.side.noise and stored.array.dtype == np.int16
+    digests = np.zeros(len(window), np.uint64) if is_exact else None
+    chance, extremes = np.random.default_rng(0), list[NDArray[Any]]()
+    for start, traces, _ in stored.chunks(window):
+        if traces.dtype.kind == "f" and not (finite := np.isfinite(traces)).all():
+            trace, sample = np.argwhere(~finite)[0]
+            place = f"sample {window[sample]:,} of trace {start + trace:,}"
+            raise stored.array.error(f"{place} is {traces[trace, sample]}, and a test needs finite numbers")
+        seen = np.vstack([*extremes, traces])
+        extremes = [seen.min(axis=0), seen.max(axis=0)]
+        if digests is not None:
+            digests += chance.integers(2**64, size=len(traces), dtype=np.uint64) @ traces.astype(np.uint64)
+        progress(start + len(traces))
+    return extremes[0], extremes[1], digests
+
+
+def _as_int16(traces: NDArray[Any], low: NDArray[Any], high: NDArray[Any]) -> NDArray[np.int16]:
+    """SCALib takes nothing else. Shifting and scaling a sample leaves its t alone, so each gets the whole range."""
+    if np.can_cast(traces.dtype, np.int16):
+        return traces.astype(np.int16, copy=False)
+    if traces.dtype.kind == "f":
+        # Dividing first keeps the difference of two huge values finite.
+        wide = np.result_type(traces.dtype, np.float64)
+        size = np.maximum(np.abs(low), np.abs(high)).astype(wide)
+        above, span = traces / size - low / size, high / size - low / size
+    else:
+        above, span = (value.astype(np.uint64) - low.astype(np.uint64) for value in (traces, high))
+    return np.asarray(np.rint(above * (2 * _HALF_RANGE / span) - _HALF_RANGE), np.int16)

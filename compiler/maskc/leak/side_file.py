@@ -1,0 +1,84 @@
+"""The names of the files that hold traces, and the side file, which says where they come from."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from maskc.driver.files import parse_json, require_file
+from maskc.driver.output import write_together
+from maskc.errors import MaskcError, Place, cited
+from maskc.leak.inputs import FIXED, RANDOM
+from maskc.records import record_from
+
+FORMAT = 1
+TRACES, LABELS, SIDE_FILE = FILES = "traces.npy", "labels.npy", "traces.json"
+CONTROL = "control"  # the folder, beside the traces, of those with masks off
+
+_SETUP = ("entry", "order", "harden", "parameters", "model", "noise", "firmware", "scope", "offset")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideFile:
+    """Of traces from elsewhere nothing is known, not even whether they are simulated."""
+
+    simulated: bool | None = None
+    entry: str | None = None
+    order: int | None = None
+    backend: str | None = None
+    harden: str | None = None
+    parameters: dict[str, Any] | None = None
+    masks: bool | None = None
+    seed: int | None = None
+    fixed: int | None = None
+    repeat: bool | None = None
+    labels: dict[str, Any] = field(default_factory=lambda: {"fixed": FIXED, "random": RANDOM})
+    # Only of simulated traces:
+    model: str | None = None
+    noise: float | None = None
+    traces: int | None = None
+    scale: int | None = None
+    samples: list[dict[str, Any]] | None = None
+    # Only of captured ones:
+    board: str | None = None
+    firmware: str | None = None  # its identity
+    scope: str | None = None
+    offset: int | None = None  # the samples between the trigger's rise and the first of a trace
+    shortest_trigger: int | None = None  # in samples
+    longest_trigger: int | None = None
+
+    def write(self, folder: Path) -> None:
+        known = {own.name: value for own in fields(self) if (value := getattr(self, own.name)) is not None}
+        write_together(folder, {SIDE_FILE: json.dumps({"format": FORMAT, **known}).encode() + b"\n"}, "the traces")
+
+    @classmethod
+    def read(cls, path: Path) -> SideFile:
+        """A file of that name which maskc did not write says nothing."""
+        if not path.exists():
+            return cls()
+        require_file(path)
+        given = parse_json(path.read_text("utf-8-sig", "replace"), path, "the side file")
+        if not isinstance(given, dict) or "simulated" not in given:
+            return cls()
+        # The first release wrote this format without its number.
+        if (version := given.pop("format", FORMAT)) != FORMAT:
+            raise MaskcError(
+                f"these traces have format {cited(version)}, and this maskc reads {FORMAT}", Place(str(path))
+            )
+        if type(given.get("noise")) is int and abs(given["noise"]) < 2**32:
+            given["noise"] = float(given["noise"])
+        try:
+            return record_from(cls, given)
+        except MaskcError as error:
+            raise MaskcError(f"cannot read the side file: {error.message}", Place(str(path))) from error
+
+    def difference(self, other: SideFile, also: tuple[str, ...] = ()) -> str | None:
+        """What shows that the two come from different set-ups."""
+        if bool(self.simulated) != bool(other.simulated):
+            return "only one of them is simulated"
+        for key in (*_SETUP, *also):
+            if None not in (pair := (getattr(self, key), getattr(other, key))) and pair[0] != pair[1]:
+                return f"'{key}' is {cited(pair[0])} in one and {cited(pair[1])} in the other"
+        return None

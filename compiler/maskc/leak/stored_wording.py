@@ -1,0 +1,144 @@
+"""The verdict on traces from a file, as text and as data. It has the shape of a campaign's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from maskc.errors import MaskcError, Place
+from maskc.leak.analysis import Analysis
+from maskc.leak.campaign import Sample
+from maskc.leak.side_file import SideFile
+from maskc.leak.simulator import Site
+from maskc.leak.stored import StoredTraces
+from maskc.leak.wording import (
+    LISTED,
+    SILENT_WITHOUT_MASKS,
+    finite,
+    listed,
+    outcome_data,
+    outcome_lines,
+    sample_json,
+    sample_rows,
+)
+from maskc.records import record_from
+
+_KNOWN = ("entry", "order", "backend", "harden", "parameters", "simulated", "model")
+_SETTINGS = ("masks", "noise", "seed", "fixed", "repeat")
+_CAPTURE = ("board", "scope", "offset", "shortest_trigger", "longest_trigger")
+_TRIGGER_JITTER = 1  # in samples: what counting a pulse of one length may differ by
+
+
+@dataclass(frozen=True)
+class _SiteRecord:
+    step: int
+    address: int
+    state: str
+    instruction: str
+    function: str | None
+    file: str | None
+    line: int | None
+
+
+def kind_of(side: SideFile) -> str:
+    return {True: "simulated traces", False: "captured traces", None: "traces of unknown origin"}[side.simulated]
+
+
+def title_of(stored: StoredTraces) -> str:
+    side = stored.side
+    if side.entry is None or side.order is None:
+        return str(stored.path)
+    how = "C" if side.backend == "c" else side.harden and f"harden {side.harden}"
+    return f"{side.entry} at order {side.order}" + (f" ({how})" if how else "")
+
+
+def details_of(result: Analysis) -> list[str]:
+    side, window = result.stored.side, result.window
+    details = [f"model {side.model}"] * bool(side.model) + [name for name in (side.scope, side.board) if name]
+    details += [f"test order {result.test_order}"] + ["masks off"] * (side.masks is False)
+    details += [f"samples {window.start}:{window.stop}"] * (len(window) < result.stored.samples)
+    return details + ([f"noise {side.noise:g}"] if side.noise else [])
+
+
+def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
+    stored, side = result.stored, result.stored.side
+    if side.samples is None:
+        worst = [
+            {"t": finite(t), "sample": one, **({} if other is None else {"partner": {"sample": other}})}
+            for t, one, other in _worst_samples(result)
+        ]
+    else:
+        worst = [sample_json(sample) for sample in _worst_sites(result)]
+    return {
+        **{key: getattr(side, key) for key in (*_KNOWN, *_SETTINGS)},
+        "from": str(stored.path),
+        "capture": {key: getattr(side, key) for key in _CAPTURE} if side.simulated is False else None,
+        **outcome_data(result, control),
+        "test_order": result.test_order,
+        "set_sizes": dict(zip(("fixed", "random"), result.set_sizes, strict=True)),
+        "instructions": None,
+        "samples": stored.samples,
+        "window": [result.window.start, result.window.stop],
+        "worst": worst,
+        "declassified": None,
+        "left_out_samples": None,
+    }
+
+
+def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
+    side = result.stored.side
+    details = details_of(result) + ["repeated sharing"] * bool(side.repeat)
+    details += [
+        f"{name} {value}" for name, value in (("fixed secret", side.fixed), ("seed", side.seed)) if value is not None
+    ]
+    kinds = kind_of(side), kind_of(control.stored.side) if control else ""
+    yield from outcome_lines(result, control, kinds, details, extent="")
+    if not result.has_signal:
+        yield "  no sample ever changes, so this test shows nothing"
+    elif not control and not result.leaks:
+        if side.masks is False:
+            yield SILENT_WITHOUT_MASKS
+        else:
+            yield "  nothing leaks, but a loose probe is quiet too: name traces with masks off, by --control FILE"
+    yield from _coverage(result)
+
+
+def stored_rows(result: Analysis) -> list[list[str]]:
+    if result.stored.side.samples is not None:
+        return sample_rows(_worst_sites(result))
+    rows = [[f"{t:+.2f}", str(one), "" if other is None else str(other)] for t, one, other in _worst_samples(result)]
+    return [["t", "sample", "with" * (result.test_order == 2)], *rows]
+
+
+def _coverage(result: Analysis) -> Iterator[str]:
+    side = result.stored.side
+    if side.shortest_trigger is None or side.longest_trigger is None:
+        return
+    start, stop = ((side.offset or 0) + end for end in (result.window.start, result.window.stop))
+    if start or stop + _TRIGGER_JITTER < side.longest_trigger:
+        yield f"  this covers only samples {start:,} to {stop:,} of the {side.longest_trigger:,} that a call takes"
+    if side.longest_trigger - side.shortest_trigger > _TRIGGER_JITTER:
+        lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
+        yield f"  calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
+
+
+def _worst_samples(result: Analysis) -> list[tuple[float, int, int | None]]:
+    return [entry for entry in islice(result.worst(), LISTED) if not result.leaks or abs(entry[0]) > result.threshold]
+
+
+def _worst_sites(result: Analysis) -> list[Sample]:
+    def site(sample: int) -> Site:
+        assert result.stored.side.samples is not None
+        try:
+            own = record_from(_SiteRecord, result.stored.side.samples[sample])
+        except MaskcError as error:
+            place = Place(str(result.stored.path.with_suffix(".json")))
+            raise MaskcError(f"cannot read sample {sample} of the side file: {error.message}", place) from error
+        source = None if own.file is None else Place(own.file, own.line)
+        return Site(own.step, own.address, own.state, own.instruction, own.function, source)
+
+    return listed(
+        result, (Sample(site(one), t, None if other is None else site(other)) for t, one, other in result.worst())
+    )
