@@ -1,9 +1,12 @@
 """An 8-bit processor, with an int of 16 bits and little RAM."""
 
+import re
+
 import pytest
 
 from portable import toolchains as t
 from portable.subjects import Call, Subject, paths
+from support.shell import ROOT, shell
 
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
 SIZES = ["chunk=4", "chunk=8", "chunk=8 compact=true", "bits=13 chunk=3", "bits=32 chunk=4", "bits=64 chunk=5"]
@@ -85,3 +88,8 @@ def test_a_status_is_never_cut_to_success(tmp_path):
     )
     with pytest.raises(AssertionError, match="the status 65536 does not fit an int"):
         Subject.of(tmp_path / "out", source).link(t.AVR("-Os"))
+
+
+def test_the_commands_of_the_manual(tmp_path):
+    (commands,) = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs/portable-c.md").read_text())
+    assert " T a2b\n" in shell(f"{commands}avr-nm out/c/a2b.o", tmp_path)
