@@ -30,7 +30,7 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath, DialectRegis
     llvm::errs() << "error: " << error << '\n';
     return failure();
   }
-  if (failed(checkText(*input)) ||
+  if (failed(checkText(*input, dialects)) ||
       failed(MlirOptMain(output->os(), std::move(input), dialects, config)))
     return failure();
   output->keep();

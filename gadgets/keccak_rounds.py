@@ -4,7 +4,7 @@ Each lane is split into its even and its odd bits, so that a rotation of the lan
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from operator import xor
 from typing import NamedTuple
@@ -89,11 +89,15 @@ def masked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) 
 def plain_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
     """With one share, a round is one pass from one array to the other, where each word still lacks its turn of rho."""
     iota, turns = table(constants), [moved[index][1] for index in range(WORDS)]
+
+    def read(words: Packed, index: int) -> Half:
+        return Half(words[index], turns[index])
+
     for index in filter(turns.__getitem__, range(WORDS)):
         A[index] = A[index].rotr(turns[index])
     for i in loop(len(constants) // 4):
         for step, (before, after) in enumerate([(A, B), (B, A)]):
-            mixed = theta(lambda index, words=before: Half(words[index], turns[index]))
+            mixed = theta(partial(read, before))
             for half, y in product(range(2), range(5)):
                 indices = [place(x, y, half) for x in range(5)]
                 row = [mixed(moved[index][0]).rotl(turns[index]) for index in indices]

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from dataclasses import dataclass
 
@@ -13,12 +14,19 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long, which is ./dev campaign")
+    config.addinivalue_line("markers", "sampled(n): without --long, about one in n of its cases runs, always the same")
+
+
+def is_long(item):
+    sampled = item.get_closest_marker("sampled")
+    number = int.from_bytes(hashlib.sha256(item.name.encode()).digest())
+    return bool(item.get_closest_marker("long") or (sampled and number % sampled.args[0]))
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--long"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+        config.hook.pytest_deselected(items=list(filter(is_long, items)))
+        items[:] = [item for item in items if not is_long(item)]
 
 
 @dataclass

@@ -14,7 +14,7 @@ from maskc.driver.files import parse_json, read_text
 from maskc.errors import MaskcError, Place, cited
 from maskc.language.gadget import MAX_ORDER
 from maskc.language.types import MAX_ELEMENTS
-from maskc.records import record_from
+from maskc.records import record_from, require_format
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -129,13 +129,15 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
-        path = folder / MANIFEST
+        if not (path := folder / MANIFEST).exists():
+            inside = ", ".join(sorted(str(other.parent) for other in folder.glob(f"*/{MANIFEST}"))[:8])
+            message = f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}"
+            raise MaskcError(message + f"; these are: {inside}" * bool(inside), Place(str(folder)))
         fields = parse_json(read_text(path), path, "the manifest")
         try:
             if not isinstance(fields, dict) or "format" not in fields:
                 raise MaskcError("it is not one that maskc wrote")
-            if (version := fields.pop("format")) != FORMAT:
-                raise MaskcError(f"it has format {cited(version)}, and this maskc reads format {FORMAT}")
+            require_format(fields.pop("format"), FORMAT, "it has")
             _mend_kept(fields.get("arguments"))
             manifest = record_from(cls, fields)
             manifest._check()
@@ -143,10 +145,14 @@ class Manifest:
             raise MaskcError(f"cannot read the manifest: {error.message}", Place(str(path))) from error
         return manifest._with_paths(lambda name: os.path.normpath(folder.resolve() / name))
 
+    def check_entry(self, place: Place | None = None) -> None:
+        """The entry goes into C text and file names."""
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.entry):
+            raise MaskcError(f"the entry {cited(self.entry)} is not a C identifier", place)
+
     def _check(self) -> None:
         """The file can be edited, and every check of the binary relies on it."""
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.entry):
-            raise MaskcError(f"the entry {cited(self.entry)} is not a C identifier")
+        self.check_entry()
         _require("the order", self.order, range(MAX_ORDER + 1))
         _require("the number of arguments", len(self.arguments), range(_MAX_ARGUMENTS + 1))
         for name in ("stack_bytes", "array_bytes"):
@@ -158,7 +164,7 @@ class Manifest:
 
 
 def _mend_kept(arguments: object) -> None:
-    """Older manifests have -1 for true."""
+    """-1 also stands for true."""
     for argument in arguments if isinstance(arguments, list) else ():
         if isinstance(argument, dict) and argument.get("kept") == -1:
             argument["kept"] = True

@@ -1,4 +1,4 @@
-"""From JSON to a dataclass, with every value checked against the type of its field."""
+"""From JSON to a dataclass, with every value checked against the type of its field, and a file's format."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from maskc.errors import MaskcError, cited, unknown
+from maskc.errors import MaskcError, Place, cited, unknown
 
 T = TypeVar("T")
 
@@ -47,3 +47,9 @@ def _checked(key: str, value: Any, hint: Any) -> Any:
     if stored is list:
         return kind(_checked(key, item, parts[0]) for item in value)
     return record_from(hint, value) if is_dataclass(kind) else value
+
+
+def require_format(version: object, known: int, subject: str, place: Place | None = None) -> None:
+    """`subject` starts the message, as "this board has" does."""
+    if version != known:
+        raise MaskcError(f"{subject} format {cited(version)}, and this maskc reads {known}", place)

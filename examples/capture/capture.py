@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.cli.leak import integer
+from maskc.cli.arguments import integer
 from maskc.cli.process import ending_cleanly, show
 from maskc.cli.progress import progress_bar
 from maskc.errors import MaskcError

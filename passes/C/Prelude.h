@@ -14,8 +14,8 @@ constexpr llvm::StringLiteral kPrelude = R"(#include <limits.h>
 
 int maskc_rng_fill(uint32_t *words, size_t count);
 
-#ifndef MASKC_HELPERS
-#define MASKC_HELPERS
+#ifndef MASKC_HELPERS_2
+#define MASKC_HELPERS_2
 
 /* 1 if a shift takes the same steps whatever its amount. */
 #ifndef MASKC_BARREL_SHIFTER
@@ -84,13 +84,28 @@ int maskc_rng_fill(uint32_t *words, size_t count);
 #if defined(__AVR__) && defined(__GNUC__)
 #define MASKC_SUM(value) __asm__("" : "+r"(value))
 #else
-#define MASKC_SUM(value) (void)0
+#define MASKC_SUM(value) (void)(value)
 #endif
 
+/* The output of every release has these two, and several may share a translation unit. */
+#ifndef MASKC_HELPERS
+#define MASKC_HELPERS
 MASKC_INLINE uint32_t maskc_barrier(uint32_t word) {
   MASKC_HIDE(uint32_t, word);
   return word;
 }
+
+/* Every array is a whole number of words. */
+MASKC_HELPER void maskc_wipe(void *memory, size_t bytes) {
+  volatile unsigned char *next = (volatile unsigned char *)memory, *end = next + bytes;
+  for (; next != end; next += 4) {
+    next[0] = 0;
+    next[1] = 0;
+    next[2] = 0;
+    next[3] = 0;
+  }
+}
+#endif
 
 MASKC_INLINE unsigned maskc_barrier16(unsigned word) {
   MASKC_HIDE(unsigned, word);
@@ -177,17 +192,6 @@ MASKC_HELPER uint32_t maskc_signed_mulhi(uint32_t x, uint32_t y) {
 
 /* Only a negative status, which no conversion of C is sure to bring back, needs this. */
 MASKC_HELPER int maskc_status(uint32_t word) { return word >> 31 ? -(int)~word - 1 : (int)word; }
-
-/* Every array is a whole number of words. */
-MASKC_HELPER void maskc_wipe(void *memory, size_t bytes) {
-  volatile unsigned char *next = (volatile unsigned char *)memory, *end = next + bytes;
-  for (; next != end; next += 4) {
-    next[0] = 0;
-    next[1] = 0;
-    next[2] = 0;
-    next[3] = 0;
-  }
-}
 #endif
 )";
 

@@ -4,11 +4,17 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 using namespace maskc;
 
 namespace {
 
 constexpr size_t kMaxBrackets = 256;
+constexpr rlim_t kReaderBytes = rlim_t(1900) << 20; // the stack of 1 GiB counts too
+constexpr unsigned kReaderSeconds = 10;
 
 /// What follows the string whose opening quote came before `rest`.
 StringRef afterString(StringRef rest) {
@@ -43,6 +49,28 @@ std::optional<size_t> findTooDeep(StringRef text) {
   return std::nullopt;
 }
 
+/// Upstream's reader trusts its input, so a child process tries it first.
+bool crashesReader(llvm::MemoryBufferRef bytecode, DialectRegistry &dialects) {
+  pid_t child = fork();
+  if (child == 0) {
+    close(STDERR_FILENO);
+    rlimit memory{kReaderBytes, kReaderBytes}, none{0, 0};
+    setrlimit(RLIMIT_DATA, &memory);
+    setrlimit(RLIMIT_CORE, &none);
+    alarm(kReaderSeconds);
+    MLIRContext context(dialects, MLIRContext::Threading::DISABLED);
+    context.allowUnregisteredDialects();
+    Block block;
+    std::ignore = readBytecodeFile(bytecode, &block, ParserConfig(&context));
+    for (Operation &op : block)
+      op.print(llvm::nulls());
+    block.clear();
+    _exit(EXIT_SUCCESS);
+  }
+  int status = 0;
+  return child > 0 && waitpid(child, &status, 0) == child && status != 0;
+}
+
 LogicalResult refuse(llvm::MemoryBufferRef source, size_t offset, const Twine &message) {
   StringRef before = source.getBuffer().take_front(offset);
   llvm::errs() << source.getBufferIdentifier() << ':' << before.count('\n') + 1 << ':'
@@ -52,9 +80,10 @@ LogicalResult refuse(llvm::MemoryBufferRef source, size_t offset, const Twine &m
 
 } // namespace
 
-LogicalResult maskc::checkText(llvm::MemoryBufferRef source) {
+LogicalResult maskc::checkText(llvm::MemoryBufferRef source, DialectRegistry &dialects) {
   if (isBytecode(source))
-    return refuse(source, 0, "this is bytecode, and maskc reads MLIR as text only");
+    return crashesReader(source, dialects) ? refuse(source, 0, "this bytecode is damaged")
+                                           : success();
   if (std::optional<size_t> offset = findTooDeep(source.getBuffer()))
     return refuse(source, *offset, "brackets may be nested " + Twine(kMaxBrackets) + " deep");
   return success();

@@ -7,7 +7,7 @@
 
 namespace maskc {
 
-/// Prints an error for brackets that are nested too deep, and for bytecode, whose reader trusts it.
-LogicalResult checkText(llvm::MemoryBufferRef source);
+/// Prints an error for brackets that are nested too deep, and for damaged bytecode.
+LogicalResult checkText(llvm::MemoryBufferRef source, DialectRegistry &dialects);
 
 } // namespace maskc

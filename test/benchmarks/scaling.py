@@ -57,7 +57,9 @@ def spent_on(command, source, size, folder):
 
 
 def main():
-    print("\n| What grows | From, to | Command | CPU seconds | Times | Peak MiB | Times |\n|---|--:|---|--:|--:|--:|--:|")
+    print(
+        "\n| What grows | From, to | Command | CPU seconds | Times | Peak MiB | Times |\n|---|--:|---|--:|--:|--:|--:|"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for title, size, source in JOBS:
             for command in COMMANDS:

@@ -2,13 +2,12 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from benchmarks.peers import HEADER, ROWS
+from support.files import ROOT
 
-ROOT = Path(__file__).parents[2]
 TOLERANCE = 0.02
 
 

@@ -8,13 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from support.files import contents
 from support.sources import write_source
 
 MASKC = Path(sys.executable).parent / "maskc"
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_list(maskc):
@@ -163,3 +160,10 @@ def test_a_missing_cross_compiler(tmp_path):
     assert (finished.returncode, finished.stderr.count("\n")) == (2, 1)
     assert "install gcc-arm-none-eabi" in finished.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("option", ["--harden nope.toml", "--reference nope.py:f"])
+@pytest.mark.parametrize("command", ["export secand --to ironmask", "verify secand --source-only"])
+def test_an_option_is_checked_where_nothing_is_built(maskc, command, option):
+    outcome = maskc(*command.split(), *option.split())
+    assert (outcome.status, "nope." in outcome.err) == (2, True)

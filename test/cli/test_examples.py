@@ -1,10 +1,8 @@
 """The examples."""
 
-from pathlib import Path
-
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from support.files import ROOT
 
 
 # test/plain has the other examples at other orders.

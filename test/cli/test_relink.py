@@ -8,16 +8,13 @@ from maskc.binary.measure import measure
 from maskc.cli.relink import relink_command
 from maskc.errors import MaskcError
 from support.builds import Built
+from support.files import contents
 
 
 @pytest.fixture
 def code(tmp_path):
     built = Built(tmp_path / "a folder", "secand.pini")
     return built.folder / built.manifest.code
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def relink(folder):
@@ -63,3 +60,12 @@ def test_a_missing_source_or_manifest_is_named(code):
         relink(code.parent)
     with pytest.raises(MaskcError, match="not a folder that 'maskc build' wrote"):
         relink(code.parent / "absent")
+
+
+def test_a_folder_with_the_name_of_a_library_gadget_is_told_apart(maskc):
+    maskc("build", "secand", "-o", "secand")
+    assert maskc("relink", "secand").out.endswith("'maskc verify ./secand'\n")
+    assert ["the folder is written ./secand" in maskc("bench", name).err for name in ("secand", "./secand")] == [
+        True,
+        False,
+    ]

@@ -14,12 +14,9 @@ from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.qemu import boot
 from maskc.firmware.toolchain import require_cross_compiler
 from maskc.manifest import FIRMWARE, Manifest
+from support.files import contents
 
 RETURN = thumb("movs r0, #0; bx lr")
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_boards_are_listed_and_suggested():

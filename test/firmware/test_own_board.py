@@ -4,7 +4,6 @@ import io
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -21,9 +20,9 @@ from maskc.sharing import combine
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.task import Task
 from runtime import stm32f4_model as chip
+from support.files import blocks_of
 
-PAGE = (Path(__file__).parents[2] / "docs/boards.md").read_text()
-BLOCKS = dict(re.findall(r"(?ms)^```(\w+)\n(.*?)^```", PAGE[PAGE.index("## A board of your own") :]))
+BLOCKS = dict(blocks_of("boards.md", "A board of your own"))
 RETURN = thumb("movs r0, #0; bx lr")
 FAILING_FILL = "#include <stddef.h>\nint maskc_rng_fill(void *words, size_t count) { return 1; }\n"
 

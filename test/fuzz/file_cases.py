@@ -4,7 +4,6 @@ import json
 import random
 import shutil
 from functools import cache
-from pathlib import Path
 
 from fuzz.mutation import NUMBERS, Mutator
 from maskc.driver.models import install_model
@@ -14,8 +13,9 @@ from maskc.errors import MaskcError
 from maskc.leak.model import Model
 from maskc.resources import MODELS
 from maskc.sweep.plan import Axes, plan
+from support.files import ROOT
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 KINDS = {
     "key": r"\b[a-z_]+(?= *=)",

@@ -5,14 +5,13 @@ import re
 import shutil
 import subprocess
 from functools import cache
-from pathlib import Path
 
 from fuzz.mutation import Mutator
 from maskc.driver.options import Options
 from maskc.driver.program import Program
 from maskc.resources import MASKC_OPT, MODELS
+from support.files import ROOT
 
-ROOT = Path(__file__).parents[2]
 CPU_SECONDS = 60
 STEPS = 20
 

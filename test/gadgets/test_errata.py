@@ -107,10 +107,15 @@ def test_conversions_of_bits(maskc, source, shares, verdict, size):
     ("secadd_q.kogge_stone", (2, 3), SNI, "q=3"),
     ("a2b_q.cubic", (2, 3), SNI, "q=3"),
     ("binomial:quadratic_a2b", (2, 3), SNI, "q=3"),
-    ("b2a_q.cubic", (2, 3), OPEN_SNI, "q=3"),
+    ("b2a_q.cubic", (2,), OPEN_SNI, "q=3"),
 )
 def test_adders(maskc, source, shares, verdict, size):
     check(maskc, source, shares, verdict, size)
+
+
+@pytest.mark.long
+def test_the_open_row_that_takes_the_whole_time_limit(maskc):
+    check(maskc, "b2a_q.cubic", 3, OPEN_SNI, "q=3")
 
 
 COUNTERS = [f"kappa={kappa} down={down}" for kappa in (2, 3) for down in (False, True)]

@@ -1,9 +1,9 @@
 """What holds for the library as a whole: verdicts, bare names and the reference page."""
 
+import random
 import re
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -12,17 +12,31 @@ from maskc.driver.families import composes, variants
 from maskc.driver.options import Options
 from maskc.driver.program import Program
 from maskc.gadgets import FAMILIES, LIBRARY
-from support.builds import Built
+from support.builds import Built, samples
+from support.files import ROOT
 
-ROOT = Path(__file__).parents[2]
 SOUND = [name for name, gadget in LIBRARY.items() if not gadget.flawed]
+
+
+def assert_old_shares_in_outputs_change_nothing(built):
+    chance, arguments = random.Random(0), built.manifest.arguments
+    values = {a.name: samples(a.value_limit, a.count, chance) for a in arguments if a.direction != "out"}
+    rows = built.share(values, chance.randrange)
+    _, old = built.call(rows, lambda words: random.Random(words).randbytes(4 * words))
+    stale = {a.name: old[a.name][::-1] for a in arguments if a.direction == "out"}
+    assert built.call(rows | stale, lambda words: random.Random(words).randbytes(4 * words)) == (0, old)
+    header = (built.folder / f"{built.manifest.entry}.h").read_text()
+    assert "Arguments must not overlap" in " ".join(header.replace(" * ", " ").split())
 
 
 @pytest.mark.parametrize("name", [name for name in SOUND if not name.startswith("ml_")])
 def test_every_sound_gadget_is_verified_and_divides_nothing(maskc, tmp_path, name):
     """At order 2 where it can be; `./dev audit` goes through all of the orders 1 to 3. test/schemes has the rest."""
     order = min(2, LIBRARY[name].orders[-1])
-    outcome = maskc("verify", Built(tmp_path / "build", name, order=order).folder)
+    built = Built(tmp_path / "build", name, order=order)
+    assert_old_shares_in_outputs_change_nothing(built)
+    # The checker takes what is in an output for a secret of its own.
+    outcome = maskc("verify", built.folder)
     assert outcome.status == 0, outcome.out
     assert "binary, in the model 'm4'" in outcome.out
     code = subprocess.check_output(["arm-none-eabi-objdump", "-d", tmp_path / "build/firmware.elf"], text=True)

@@ -111,6 +111,7 @@ def test_the_largest_tables_leave_most_of_the_ram(tmp_path, variant):
 @pytest.mark.parametrize(
     ("bits", "chunk"), [(33, 1), (1, 2), (13, 3), (16, 4), (47, 5), (32, 6), (64, 7), (64, 8), (8, 8)]
 )
+@pytest.mark.sampled(2)
 def test_every_chunk_size(tmp_path, variant, bits, chunk):
     assert_right(build(tmp_path, variant, bits=bits, chunk=chunk, count=24))
 

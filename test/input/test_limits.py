@@ -141,3 +141,15 @@ def test_what_is_no_file(maskc, tmp_path, make, what, name, words):
     assert outcome.status == 2
     assert name in outcome.err
     assert f"it is {what}" in outcome.err or "manifest.json" in outcome.err
+
+
+def test_variables_that_are_gone_do_not_count(maskc, tmp_path):
+    text = gadget(
+        "for _ in range(800):",
+        "    v = Variable(x)",
+        "    for _ in loop(3): v.value ^= y",
+        "    x = v.value",
+        "return x",
+    )
+    (tmp_path / "f.py").write_text(text)
+    assert maskc("build", "f.py", "-o", "out", "--harden", "none").status == 0

@@ -13,14 +13,10 @@ from maskc.driver import renames
 from maskc.driver.output import write_together
 from maskc.errors import MaskcError
 from maskc.resources import MODELS
+from support.files import contents
 
 MASKC = Path(sys.executable).parent / "maskc"
 MODEL = (MODELS / "m4.toml").read_text().replace('"m4"', '"mine"')
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def fill_the_disk(monkeypatch, after):

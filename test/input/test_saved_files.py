@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from pathlib import Path
 
 import pytest
 
@@ -14,9 +13,10 @@ from maskc.leak.model import Model
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
 from maskc.sweep.plan import Axes, plan
+from support.files import ROOT, contents
 from support.sources import PRELUDE
 
-CHI = Path(__file__).parents[2] / "examples/chi/chi.mlir"
+CHI = ROOT / "examples/chi/chi.mlir"
 GADGET = PRELUDE + "# é\n@gadget(claims=PINI)\ndef f(x: B, y: B) -> B:\n    return secand(x, y) ^ x\n"
 MODEL = (MODELS / "m4.toml").read_text().replace('name = "m4"', 'name = "mine"')
 SWEEP = '[sweep]\nsources = ["secand.isw"]\norders = "1-2"\n[sweep.parameters]\nbits = [0x8, 16]\n'
@@ -37,10 +37,6 @@ def save(folder, how, source):
     for name, text in files.items():
         (folder / name).write_bytes(how(text))
     return folder / "p.toml"
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize("how", SAVED)
@@ -113,7 +109,7 @@ def test_hexadecimal_on_the_command_line_and_in_a_file(maskc, tmp_path):
         assert (built["order"], built["arguments"][0]["modulus"]) == (2, 3329)
 
 
-def test_a_kept_argument_is_true_and_was_once_minus_one(maskc, tmp_path):
+def test_a_kept_argument_is_true_and_may_be_minus_one(maskc, tmp_path):
     kept = 'Annotated[Array, ArrayOf(Bool(8), 1, "inout", kept=True)]'
     (tmp_path / "f.py").write_text(f"{PRELUDE}@gadget()\ndef f(x: {kept}) -> None:\n    x[0] = refresh(x[0])\n")
     maskc("build", "f.py", "-o", "out")
@@ -121,3 +117,10 @@ def test_a_kept_argument_is_true_and_was_once_minus_one(maskc, tmp_path):
     assert '"kept": true' in text
     path.write_text(text.replace('"kept": true', '"kept": -1'))
     assert Manifest.read(path.parent).arguments[0].kept is True
+
+
+def test_a_comment_in_latin_1(maskc, tmp_path):
+    (tmp_path / "f.py").write_bytes(GADGET.encode("latin-1"))
+    assert maskc("build", "f.py", "-o", "out").status == 0
+    (tmp_path / "f.py").write_bytes(f"{GADGET}text = 'é'".encode("latin-1"))
+    assert "not UTF-8" in maskc("build", "f.py", "-o", "out").err

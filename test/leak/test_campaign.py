@@ -1,10 +1,8 @@
 """`maskc leak` on simulated traces: its statistics against plain numpy, and its verdicts on planted faults."""
 
 import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,12 +16,13 @@ from maskc.leak.simulator import Simulator
 from maskc.leak.statistics import Statistics, threshold
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
+from support.files import ROOT
+from support.shell import shell
 from support.sources import marked_line, write_source
 
 M4 = MODELS / "m4.toml"
 FEW = "--traces", 2000
 UNMASK = "ldr r1, [r0]; ldr r0, [r0, #4]; eor.w r1, r1, r0"
-ROOT = Path(__file__).parents[2]
 
 
 def by_hand(folder, body):
@@ -193,8 +192,6 @@ def test_other_commands_do_not_load_the_numerical_libraries():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_table_experiment_with_fewer_traces():
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = [sys.executable, ROOT / "examples/table-experiment/experiment.py", "--traces", "6000"]
-    output = subprocess.check_output(command, env={**os.environ, "PATH": path}, text=True)
+def test_the_table_experiment_with_fewer_traces(tmp_path):
+    output = shell('python "$ROOT/examples/table-experiment/experiment.py" --traces 6000', tmp_path, ROOT=ROOT)
     assert (output.count("quiet\n"), output.count("leak\n")) == (5, 5)

@@ -7,7 +7,6 @@ import shlex
 import shutil
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,8 +18,8 @@ from maskc.driver.relink import relink
 from maskc.leak import recorder
 from maskc.leak.stored import StoredTraces
 from runtime.cw308_model import BOARD
+from support.files import ROOT, blocks_under
 
-ROOT = Path(__file__).parents[2]
 SCRIPT = "examples/capture/capture.py"
 FEWEST = "--traces 100 --control 100"
 
@@ -61,7 +60,7 @@ def stop_at(number):
 
 def test_the_commands_of_the_page(maskc, capture, lab, tmp_path):
     """With fewer traces. A command that must fail ends in `# exits N`."""
-    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs/lab.md").read_text())
+    blocks = blocks_under("lab.md")
     outputs = []
     for line in (line for block in blocks for line in block.splitlines() if not line.startswith("pip ")):
         command, _, expected = line.partition(" # exits ")

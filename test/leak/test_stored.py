@@ -55,8 +55,8 @@ def test_an_export_gets_the_report_of_its_campaign(maskc, options):
     assert ("with masks off, 2,000 simulated traces leak" in text) == ("--harden" not in options)
 
 
-def test_an_export_of_the_first_release_opens(maskc, tmp_path):
-    """Its side file has no format, and says less of the build. It has no control, so it cannot be called quiet."""
+def test_an_export_without_a_format_opens(maskc, tmp_path):
+    """Its side file also says less of the build. It has no control, so it cannot be called quiet."""
     site = {"step": 3, "address": 0x8000040, "state": "r4", "instruction": "ldr r4, [r1]", "function": "f"}
     side = {"simulated": True, "entry": "f", "order": 1, "model": "m4", "traces": 600, "masks": True, "noise": 0.0}
     side |= {"seed": 0, "fixed": 0, "repeat": False, "scale": 1, "labels": {"fixed": 0, "random": 1}}
@@ -155,14 +155,62 @@ def test_a_capture_says_what_it_does_not_cover(maskc, tmp_path):
     text = maskc("leak", "--from", path).out
     assert "covers only samples 1,000 to 1,020 of the 5,040 that a call takes" in text
     assert "from 5,000 to 5,040 samples, so the traces are not aligned" in text
+    capture = maskc("leak", "--from", path, "--json").json["capture"]
+    assert (capture["covers_call"], capture["aligned"]) == (False, False)
 
 
-def test_an_export_does_not_overwrite_a_capture(maskc, tmp_path):
-    before = save(tmp_path / "o", NOISE, simulated=False).read_bytes()
-    outcome = maskc("leak", "secand.pini", "-o", "o", "--export")
-    assert outcome.status == 2
-    assert "has captured traces" in outcome.err
+@pytest.mark.parametrize("side", [{"simulated": False}, {"simulated": False, "operator": "me"}, {"simulated": 0}, {}])
+def test_an_export_overwrites_only_an_export(maskc, tmp_path, side):
+    before = save(tmp_path / "o", NOISE, **side).read_bytes()
+    assert maskc("leak", "secand.pini", "-o", "o", "--export").status == 2
     assert (tmp_path / "o/traces.npy").read_bytes() == before
+
+
+def test_a_side_file_as_people_save_it(maskc, tmp_path):
+    path = save(tmp_path, LEAKY)
+    (tmp_path / "traces.json").write_text('{"simulated": false,\r\n "operator": "Zoë"}', "utf-16")
+    assert "LEAKS in 600 captured traces" in maskc("leak", "--from", path).out
+
+
+def test_traces_do_not_take_the_labels_of_their_control(maskc, tmp_path):
+    own = np.roll(LABELS, 1)
+    np.save("masked.npy", NOISE + np.outer(own, np.arange(20) == 7))
+    np.save("unmasked.npy", LEAKY)
+    np.save("labels.npy", LABELS)
+    words = "leak", "--from", "masked.npy", "--control", "unmasked.npy"
+    assert "both would take their labels from labels.npy" in maskc(*words).err
+    np.save("masked_labels.npy", own)
+    outcome = maskc(*words)
+    assert (outcome.status, "the labels are those of masked_labels.npy" in outcome.out) == (1, True)
+
+
+@pytest.mark.parametrize(("kind", "outlier"), [(np.float32, 9.9e37), (np.int16, 32767)])
+@pytest.mark.parametrize("rows", [[0], [3, 200, 321, 599]])
+def test_outliers_that_hide_a_leak_leave_it_undecided(maskc, tmp_path, kind, outlier, rows):
+    traces = (10 * LEAKY).astype(kind)
+    control = save(tmp_path / "c", traces)
+    traces[rows, 7] = outlier
+    outcome = maskc("leak", "--from", save(tmp_path, traces), "--control", control)
+    assert (outcome.status, "outliers swamp the rest (1, from sample 7 on)" in outcome.out) == (3, True)
+
+
+def test_a_clipped_sample_leaves_it_undecided_and_padding_does_not(maskc, tmp_path):
+    pinned = np.where(np.arange(20) == 7, 1023, NOISE)
+    outcome = maskc("leak", "--from", save(tmp_path, pinned), "--control", save(tmp_path / "c", LEAKY))
+    assert (outcome.status, "change only in the control (1, from sample 7 on)" in outcome.out) == (3, True)
+    quiet, leaky = (save(tmp_path / name, np.pad(a, [(0, 0), (0, 5)])) for name, a in (("q", NOISE), ("l", LEAKY)))
+    assert maskc("leak", "--from", quiet, "--control", leaky).status == 0
+
+
+@pytest.mark.parametrize(("name", "lost", "left"), [("traces.npy", 10, 599), ("labels.npy", 120, 540)])
+def test_a_capture_outlives_a_power_cut(maskc, tmp_path, name, lost, left):
+    path = save(tmp_path, LEAKY, simulated=False)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-lost])
+    report = maskc("leak", "--from", path, "--json").json
+    assert (report["traces"], report["max_t"]) == (
+        left,
+        pytest.approx(abs(welch(LEAKY[:left], LABELS[:left])[7]), 1e-3),
+    )
 
 
 def test_the_smaller_set_decides_the_threshold(tmp_path):

@@ -11,7 +11,7 @@ from maskc.driver.options import Options
 from maskc.gadgets import LIBRARY
 from maskc.resources import MASKC_OPT
 from support.assembly import assert_assemblers_agree
-from support.shell import ROOT
+from support.files import ROOT
 
 # An assembler has a choice where registers are low or equal, and where an immediate is small or has a twin.
 REGISTERS = ("r0", "r7", "r8", "lr")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.shell import ROOT, blocks_under, copy_of_example, shell
+from support.files import ROOT, blocks_under
+from support.shell import copy_of_example, shell
 
 
 def simon(a, b, c):

@@ -11,7 +11,8 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from maskc.resources import CMAKE_PACKAGE, PACKAGE
-from support.shell import ROOT, blocks_under, copy_of_example, shell
+from support.files import ROOT, blocks_under
+from support.shell import copy_of_example, shell
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ELSEWHERE = os.pathsep.join(

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from maskc.resources import MODELS
-from support.shell import BIN, ROOT, shell
+from support.files import ROOT, contents
+from support.shell import BIN, shell
 
 SURROUNDINGS = {
     "one": "umask 022; export PYTHONHASHSEED=1 TZ=UTC LC_ALL=C SOURCE_DATE_EPOCH=1 USER=one",
@@ -19,10 +20,6 @@ from maskc import *
 def leaky(x: Annotated[Shares, Bool(8)]) -> Annotated[Shares, Bool(8)]:
     return Shares([x[0] ^ x[1], x[1] ^ x[1]])
 """
-
-
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def built_twice(tmp_path, example, command):

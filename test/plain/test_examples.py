@@ -2,13 +2,13 @@
 
 import runpy
 import struct
-from pathlib import Path
 
 import pytest
 
 from support.builds import TARGETS
+from support.files import ROOT
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 # NIST SP 800-232, appendix A.3: Ascon-p[12] of each initial value and four zero words.
 ASCON = {

@@ -4,9 +4,8 @@ import re
 import subprocess
 import sys
 from importlib.resources import files
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from support.files import ROOT
 
 USE = """\
 from typing import Annotated, assert_type

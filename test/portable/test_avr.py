@@ -1,12 +1,11 @@
 """An 8-bit processor, with an int of 16 bits and little RAM."""
 
-import re
-
 import pytest
 
 from portable import toolchains as t
 from portable.subjects import Call, Subject, paths
-from support.shell import ROOT, shell
+from support.files import blocks_under
+from support.shell import shell
 
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
 SIZES = ["chunk=4", "chunk=8", "chunk=8 compact=true", "bits=13 chunk=3", "bits=32 chunk=4", "bits=64 chunk=5"]
@@ -91,5 +90,5 @@ def test_a_status_is_never_cut_to_success(tmp_path):
 
 
 def test_the_commands_of_the_manual(tmp_path):
-    (commands,) = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs/portable-c.md").read_text())
+    (commands,) = blocks_under("portable-c.md")
     assert " T a2b\n" in shell(f"{commands}avr-nm out/c/a2b.o", tmp_path)

@@ -1,15 +1,15 @@
 """Each operation gives the right result, by the same addresses whatever its operands are."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from portable import toolchains as t
 from portable.operations import ARITHMETIC, DSP, SHIFTS, Operations, calls
 from portable.subjects import Call, paths
+from support.files import ROOT
 
-DIALECT = Path(__file__).parents[2] / "dialect/Mask"
+DIALECT = ROOT / "dialect/Mask"
 SMALL_PROCESSOR = ("-DMASKC_BARREL_SHIFTER=0", "-DMASKC_PRODUCT_BITS=0", "-DMASKC_NO_ASM")
 
 

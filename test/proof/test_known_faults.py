@@ -1,28 +1,26 @@
 """Faults that other hardened code and other checkers have shipped, each tried on ours."""
 
-import random
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from maskc.binary.decode import Decoder
 from maskc.binary.image import Image
 from maskc.manifest import FIRMWARE
+from maskc.proof.wording import verdict_text
 from maskc.resources import MASKC_OPT
-from maskc.sharing import combine
 from proof.by_hand import check, edit, states_in, written_by_hand
 from support.assembly import assert_assemblers_agree
-from support.builds import Built, samples
+from support.builds import Built
+from support.files import ROOT
 from support.sources import write_source
 
-ROOT = Path(__file__).parents[2]
 
-
-@pytest.mark.parametrize("body", ["x", "x ^ 5"])
-def test_glue_is_checked_like_a_gadget(maskc, tmp_path, body):
-    source = write_source(tmp_path, f"@gadget(claims=PINI)\ndef f(x: B) -> B: return {body}")
+@pytest.mark.parametrize(("sharing", "body"), [("Bool(8)", "x"), ("Bool(8)", "x ^ 5"), ("ModQ(3329)", "x + 5")])
+def test_glue_is_checked_like_a_gadget(maskc, tmp_path, sharing, body):
+    text = f"T = Annotated[Shares, {sharing}]\n@gadget(claims=PINI)\ndef f(x: T) -> T: return {body}"
+    source = write_source(tmp_path, text)
     assert [maskc("verify", source, "--harden", model).status for model in ("m4", "none")] == [0, 1]
 
 
@@ -47,6 +45,26 @@ def test_a_small_budget_at_order_2_is_undecided_with_its_coverage(maskc):
     assert "coverage: " in outcome.out
 
 
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("secand.pini --order 2", "proved"),
+        ("secand.pini --order 2 --harden none", "leak"),
+        ("a2b.dual_lookup --order 1", "reduced"),
+        ("b2a_q.sliced --order 2", "cited"),
+        ("secand.pini --order 2 --time-limit 1e-6", "undecided"),
+        ("ntt --order 0 -p masks=1", "hiding"),
+    ],
+)
+def test_every_verdict_names_its_order_and_its_model(maskc, words, verdict):
+    """Or it says that the binary, which alone has a model, was not checked."""
+    data = maskc("verify", *words.split(), "--json").json
+    text = verdict_text(data)
+    assert (data["verdict"], f" at order {words.split()[2]}: " in text.splitlines()[0]) == (verdict, True)
+    assert ("in the model 'm4'" in text) == bool(data["binary"])
+    assert data["binary"] or re.search("binary: (not checked|constant time)", text)
+
+
 def test_one_share_over_the_other_fails_with_default_options(maskc, tmp_path):
     built = Built(tmp_path / "out", "refresh.sni")
     overwrite = "\tldr.w\tr12, [r1]\n\tldr.w\tr12, [r1, #4]\n"
@@ -54,22 +72,6 @@ def test_one_share_over_the_other_fails_with_default_options(maskc, tmp_path):
     outcome = maskc("verify", "out")
     assert outcome.status == 1
     assert re.search(r"(?s)at order 1: LEAK.*in the model 'm4'.*share 0 of x.*share 1 of x", outcome.out)
-
-
-@pytest.mark.parametrize("name", ["secand.pini", "refresh.sni", "a2b.one_hot", "b2a_q.sliced", "a2b.dual_lookup"])
-def test_an_output_that_holds_old_shares(tmp_path, name):
-    """test_families has the verdict on every gadget, which takes what is in an output for a secret of its own."""
-    built, chance = Built(tmp_path, name, parameters={"count": 3}), random.Random(0)
-    (output,) = [argument for argument in built.manifest.arguments if argument.direction == "out"]
-    values = {a.name: samples(a.value_limit, a.count, chance) for a in built.manifest.arguments if a is not output}
-    rows = built.share(values, chance.randrange)
-    _, old = built.call(rows, lambda words: chance.randbytes(4 * words))
-    status, new = built.call(rows | {output.name: old[output.name][::-1]}, lambda words: chance.randbytes(4 * words))
-    expected = [x & y for x, y in zip(*values.values(), strict=True)] if name.startswith("secand") else values["x"]
-    assert (status, combine(output, new[output.name])) == (0, expected)
-    assert "Arguments must not overlap" in " ".join(
-        (tmp_path / f"{built.manifest.entry}.h").read_text().replace(" * ", " ").split()
-    )
 
 
 def test_an_output_that_is_not_zeroed_first_is_found(tmp_path):

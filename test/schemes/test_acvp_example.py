@@ -4,11 +4,11 @@ import json
 import random
 import subprocess
 import sys
-from pathlib import Path
 
 from schemes.oracles import KEMS, tampered
+from support.files import ROOT
 
-SCRIPT = Path(__file__).parents[2] / "examples/nist-vectors/acvp.py"
+SCRIPT = ROOT / "examples/nist-vectors/acvp.py"
 ORACLE = KEMS["ml-kem-512"]
 
 

@@ -1,12 +1,9 @@
 """`maskc kem`: its C on the host, and its library in the example firmware."""
 
 import ctypes
-import os
 import random
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -15,8 +12,9 @@ from maskc.binary.machine import Machine
 from maskc.cli.main import main
 from schemes.oracles import KEMS, parts_of
 from support.builds import BuiltForHost
+from support.files import ROOT
+from support.shell import shell
 
-ROOT = Path(__file__).parents[2]
 ORACLE, EK, CT, SK = KEMS["ml-kem-512"], 800, 768, 8 + 2 * (1024 + 32) + 800 + 32
 INVALID_KEY, WRONG_FORMAT, MISALIGNED = -3, -4, -5
 
@@ -124,9 +122,7 @@ def test_a_failure_at_any_fill_wipes_the_outputs(host):
 
 
 def test_the_example_firmware_exchanges_a_key(tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = ["make", "--silent", "-C", ROOT / "examples/key-exchange", "ORDER=2", f"OUT={tmp_path}"]
-    output = subprocess.check_output(command, env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL, text=True)
+    output = shell('make --silent -C "$ROOT/examples/key-exchange" ORDER=2 OUT="$PWD"', tmp_path, ROOT=ROOT)
     (_, sent), (_, received), (_, tampered) = map(str.split, output.splitlines()[-3:])
     assert (len(sent), sent == received != tampered) == (64, True)
     bound = int(re.search(r"CRYPTO_STACK_BYTES (\d+)", (tmp_path / "api.h").read_text())[1])

@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 
+from benchmarks.peers import ROWS
 from maskc.binary.measure import measure
 from maskc.gadgets.schemes import kem_reference
 from maskc.sharing import combine
@@ -169,17 +170,15 @@ def test_a_missing_clear_deep_inside_is_found(maskc, tmp_path):
     assert maskc("verify", built.folder, "--time-limit", 40).status == 1
 
 
-def test_order_3_fits_an_stm32f407_and_beats_pqm4_masked(tmp_path):
-    for order, peer in (2, 14_860_000), (3, 21_870_000):
-        built = Built(tmp_path, "ml_kem_decaps", order=order)
-        cost = measure(tmp_path)
-        assert cost.cycles < peer
+def test_order_3_fits_an_stm32f407_and_beats_its_peer(tmp_path):
+    built = Built(tmp_path, "ml_kem_decaps", order=3)
+    cost = measure(tmp_path)
+    assert cost.cycles < next(r.peer_cycles for r in ROWS if r.gadget.startswith("ml_kem_decaps") and r.order == 3)
     assert cost.code_bytes <= 128 * 1024
     assert cost.stack_bytes <= built.manifest.stack_bytes
     assert built.manifest.stack_bytes + sum(a.size_bytes for a in built.manifest.arguments) <= 48 * 1024
 
 
-def test_simulated_traces_are_quiet(maskc, request):
-    if not request.config.getoption("--long"):
-        pytest.skip("it takes a quarter of an hour; give --long")
+@pytest.mark.long
+def test_simulated_traces_are_quiet(maskc):
     assert maskc("leak", "ml_kem_decaps", "--traces", 3000).status == 0

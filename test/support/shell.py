@@ -1,13 +1,13 @@
 """Running commands as a user would: in a shell, outside the checkout."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from support.files import ROOT
+
 BIN = Path(sys.executable).parent
 QEMU = "qemu-system-arm -machine mps2-an386 -display none -monitor none -serial stdio -no-reboot -kernel"
 
@@ -27,13 +27,6 @@ def shell(script, folder, *, status=0, **environment):
     )
     assert finished.returncode == status, f"{script}\n{finished.stdout}"
     return finished.stdout
-
-
-def blocks_under(page, heading, language="sh"):
-    section = (ROOT / "docs" / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    blocks = re.findall(rf"(?ms)^```{language}\n(.*?)^```", section)
-    assert blocks
-    return blocks
 
 
 def copy_of_example(name, folder):

@@ -1,15 +1,14 @@
 """From a command line or a project to points, without building any."""
 
-from pathlib import Path
-
 import pytest
 
 from maskc.errors import MaskcError
 from maskc.sweep.grid import orders_from
 from maskc.sweep.plan import Axes, plan
+from support.files import ROOT
 from support.sources import write_source
 
-PAPERS = Path(__file__).parents[2] / "examples/papers"
+PAPERS = ROOT / "examples/papers"
 
 
 def values_of(name, source, *items):

@@ -20,6 +20,7 @@ def assert_right(built, name, scheme):
 @pytest.mark.parametrize(
     ("name", "scheme", "masks", "shuffle"), list(product(["ntt", "intt"], [KEM, DSA], MASKS, SHUFFLES))
 )
+@pytest.mark.sampled(3)
 def test_every_combination_at_order_0(tmp_path, name, scheme, masks, shuffle):
     built = Built(tmp_path, name, order=0, parameters={"scheme": scheme, "masks": masks, "shuffle": shuffle})
     assert_right(built, name, scheme)

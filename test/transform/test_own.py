@@ -61,6 +61,7 @@ def source_of(folder, layers, q, root, scale, shuffle, *, in_place=False):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MASKC_SEEDS", "48"))))
+@pytest.mark.sampled(3)
 def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
     chance, q = random.Random(seed), MODULI[seed % len(MODULI)]
     length, root, order = chance.choice([2, 4, 8, 16, 64, 512]), root_for(q, chance), chance.randrange(3)
@@ -80,6 +81,7 @@ def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
 @pytest.mark.parametrize("masks", [None, 4])
 @pytest.mark.parametrize("shuffle", SHUFFLES)
 @pytest.mark.parametrize(("q", "root"), [(3329, 17), (8380417, 1753)])
+@pytest.mark.sampled(2)
 def test_a_turn_may_hold_part_of_a_group_or_several(maskc, tmp_path, q, root, shuffle, masks):
     """Each span meets each number of neighbours that share an exponent."""
     chance, length, layers = random.Random(q), 64, []

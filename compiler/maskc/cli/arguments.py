@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 from maskc.binary.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
-from maskc.cli.leak import add_leak_options, integer
 from maskc.errors import MaskcError, nearest, unknown
+from maskc.language.parameters import parse_integer
+from maskc.leak.settings import DEFAULT_TRACES
 from maskc.parallel import MAX_JOBS
 from maskc.proof.limits import LARGEST_LIMIT, Limits
 from maskc.proof.properties import PROPERTIES
@@ -53,8 +55,26 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def integer(text: str) -> int:
+    try:
+        return parse_integer(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected an integer, but got '{text}'") from None
+
+
+def _source_or_folder(text: str) -> str:
+    if "/" not in text and os.path.isfile(os.path.join(text, "manifest.json")):  # noqa: PTH113, PTH118
+        # Slow to load.
+        from maskc.gadgets import FAMILIES, LIBRARY
+
+        if text in LIBRARY or text in FAMILIES:
+            print(f"maskc: note: '{text}' is the library's gadget; the folder is written ./{text}", file=sys.stderr)
+    return text
+
+
 def _add_build_options(parser: argparse.ArgumentParser, folder: bool, nargs: str | None = None) -> None:
-    parser.add_argument("source", metavar="SOURCE", nargs=nargs, help=_SOURCES + ", or a build folder" * folder)
+    text = _SOURCES + ", or a build folder" * folder
+    parser.add_argument("source", type=_source_or_folder if folder else str, metavar="SOURCE", nargs=nargs, help=text)
     _add_point_options(parser)
     _add_entry_options(parser)
 
@@ -124,6 +144,30 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
+def _window(text: str) -> range:
+    start, colon, stop = text.partition(":")
+    if not colon or not (window := range(integer(start or "0"), integer(stop))) or window.start < 0:
+        raise argparse.ArgumentTypeError(f"expected START:STOP with 0 <= START < STOP, but got '{text}'")
+    return window
+
+
+def _add_leak_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--traces", type=integer, metavar="N", help=f"in all (default {DEFAULT_TRACES:,}; fewer for long programs)")
+    add("--test-order", type=integer, choices=[1, 2], default=1, help="2 also tests all pairs of samples (default 1)")
+    add("--masks", choices=["on", "off"], help="off zeroes the input masks and the random words")
+    add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise, in bits (default 0)")
+    add("--seed", type=integer, metavar="N", help="(default 0)")
+    add("--fixed", type=integer, metavar="VALUE", help="every secret of the fixed set (default 0)")
+    add("--repeat", action="store_true", help="put one sharing in every element of an argument")
+    add("-o", "--output", type=Path, metavar="DIR", help="write a plot of t over time there")
+    add("--export", action="store_true", help="also write the simulated traces to DIR, as .npy")
+    add("--from", dest="stored", type=Path, metavar="TRACES.npy", help="test these traces, and take no SOURCE")
+    add("--labels", type=Path, metavar="FILE", help="with --from: 0 for fixed, 1 for random (default: labels.npy)")
+    add("--control", type=Path, metavar="FILE", help="with --from: traces with masks off, which must leak")
+    add("--window", type=_window, metavar="START:STOP", help="with --from: test only these samples")
+
+
 def _add_sweep_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("sources", metavar="SOURCE", nargs="*", help=f"{_SOURCES}; a family is all its sound variants")
@@ -185,7 +229,7 @@ def parser() -> argparse.ArgumentParser:
     verify.set_defaults(time_limit=Limits.seconds, memory_limit=Limits.mebibytes, source_only=False)
     leak = command("leak", "run a fixed-versus-random t-test on simulated or captured power traces")
     _add_build_options(leak, folder=True, nargs="?")
-    add_leak_options(leak)
+    _add_leak_options(leak)
     _add_job_options(leak)
     _add_model_option(leak)
     _add_sweep_options(command("sweep", "build, run, verify and measure many variants and orders, and write reports"))

@@ -1,8 +1,8 @@
-"""`maskc leak`. It imports late: the grammar imports this file, and numpy and its like are slow to load."""
+"""`maskc leak`. It imports late, since stored traces need no compiler and few tests need a plot."""
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,43 +11,11 @@ from typing import Any
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
 from maskc.errors import MaskcError
-from maskc.language.parameters import parse_integer
-from maskc.leak.settings import DEFAULT_TRACES, Settings
+from maskc.leak.settings import Settings
 from maskc.parallel import cluster
 
 _FOR_STORED = ("stored", "labels", "control", "window")
 _FOR_BOTH = ("command", "words", "json", "test_order", "output")
-
-
-def integer(text: str) -> int:
-    try:
-        return parse_integer(text)
-    except ValueError:
-        raise ArgumentTypeError(f"expected an integer, but got '{text}'") from None
-
-
-def _window(text: str) -> range:
-    start, colon, stop = text.partition(":")
-    if not colon or not (window := range(integer(start or "0"), integer(stop))) or window.start < 0:
-        raise ArgumentTypeError(f"expected START:STOP with 0 <= START < STOP, but got '{text}'")
-    return window
-
-
-def add_leak_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--traces", type=integer, metavar="N", help=f"in all (default {DEFAULT_TRACES:,}; fewer for long programs)")
-    add("--test-order", type=int, choices=[1, 2], default=1, help="2 also tests all pairs of samples (default 1)")
-    add("--masks", choices=["on", "off"], help="off zeroes the input masks and the random words")
-    add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise, in bits (default 0)")
-    add("--seed", type=integer, metavar="N", help="(default 0)")
-    add("--fixed", type=integer, metavar="VALUE", help="every secret of the fixed set (default 0)")
-    add("--repeat", action="store_true", help="put one sharing in every element of an argument")
-    add("-o", "--output", type=Path, metavar="DIR", help="write a plot of t over time there")
-    add("--export", action="store_true", help="also write the simulated traces to DIR, as .npy")
-    add("--from", dest="stored", type=Path, metavar="TRACES.npy", help="test these traces, and take no SOURCE")
-    add("--labels", type=Path, metavar="FILE", help="with --from: 0 for fixed, 1 for random (default: labels.npy)")
-    add("--control", type=Path, metavar="FILE", help="with --from: traces with masks off, which must leak")
-    add("--window", type=_window, metavar="START:STOP", help="with --from: test only these samples")
 
 
 def leak_command(arguments: Namespace) -> Report:

@@ -7,7 +7,7 @@ import shlex
 from argparse import Namespace
 
 from maskc.cli.report import Report
-from maskc.driver.files import write_together
+from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place
 from maskc.resources import NEW_PROJECT
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
 from pathlib import Path
 
 from maskc.cli.report import Report
+from maskc.cli.subjects import is_build_folder
 from maskc.driver.relink import relink
 
 
@@ -13,5 +15,6 @@ def relink_command(arguments: Namespace) -> Report:
     folder = Path(arguments.folder)
     manifest, files = relink(folder)
     names = f"{', '.join(files[:-1])} and {files[-1]}"
-    text = f"rebuilt {names} from {folder / manifest.code}; check them with 'maskc verify {folder}'"
+    source = shlex.quote(str(folder) if is_build_folder(str(folder)) else f"./{folder}")
+    text = f"rebuilt {names} from {folder / manifest.code}; check them with 'maskc verify {source}'"
     return Report(text, {"entry": manifest.entry, "folder": str(folder), "files": files})

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from maskc.cli.arguments import given_options
 from maskc.driver.build import built
+from maskc.driver.files import require_file
 from maskc.driver.options import Options
 from maskc.driver.program import Program
 from maskc.driver.project import options_for
 from maskc.driver.relink import require_linked
+from maskc.driver.sources import find_reference
 from maskc.errors import MaskcError, Place
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.manifest import MANIFEST, Manifest
@@ -24,14 +26,10 @@ def is_build_folder(source: str) -> bool:
 
 
 def _manifest_of(arguments: Namespace) -> Manifest:
-    folder = Path(arguments.source)
-    if not (folder / MANIFEST).exists():
-        inside = ", ".join(sorted(str(path.parent) for path in folder.glob(f"*/{MANIFEST}"))[:8])
-        message = f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}"
-        raise MaskcError(message + f"; these are: {inside}" * bool(inside), Place(str(folder)))
+    manifest = Manifest.read(folder := Path(arguments.source))
     if options := [name for name in given_options(arguments) if name != "allow_insecure"]:
         raise MaskcError(f"this folder is built already, so its {', '.join(options)} cannot change", Place(str(folder)))
-    if not (manifest := Manifest.read(folder)).arguments:
+    if not manifest.arguments:
         raise MaskcError("the manifest lists no arguments, so there is nothing to check", Place(str(folder / MANIFEST)))
     return manifest
 
@@ -57,7 +55,14 @@ def options_of(arguments: Namespace) -> Options:
 
 def program_of(arguments: Namespace) -> Program:
     """The source that SOURCE is, or that it was built from."""
-    program = Program.of(options := options_of(arguments))
-    if is_build_folder(arguments.source) and not program.has_digest(_manifest_of(arguments).source_digest):
-        raise MaskcError(f"{options.source} has changed since this was built; build it again", Place(arguments.source))
-    return program
+    options = options_of(arguments)
+    if not is_build_folder(arguments.source):
+        # Only a build reads these two, and a wrong one must not pass for want of a build.
+        if options.reference is not None:
+            find_reference(options.reference)
+        if model := options.model_file:
+            require_file(model)
+        return Program.of(options)
+    if program := Program.of(options).as_built(_manifest_of(arguments).source_digest):
+        return program
+    raise MaskcError(f"{options.source} has changed since this was built; build it again", Place(arguments.source))

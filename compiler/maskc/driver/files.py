@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import io
 import json
 import re
@@ -15,7 +16,7 @@ from typing import Any
 
 import tomli
 
-from maskc.driver.output import write_together as write_together  # programs import it from here
+from maskc.driver.output import write_together as write_together  # released under this name
 from maskc.errors import MaskcError, Place
 from maskc.language.parameters import MAX_NUMBER_BITS
 
@@ -70,20 +71,32 @@ def _unreadable(path: Path, error: Exception) -> MaskcError:
 
 
 def read_text(path: Path) -> str:
+    return decoded(read_bytes(path), path)
+
+
+def decoded(data: bytes, path: Path) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Every line ends in a newline alone.
 
-    A Python file may also name its encoding, as Python allows.
+    A Python file may also name its encoding, and have any bytes in its comments, as Python allows.
     """
-    data = read_bytes(path)
     encoding: str = json.detect_encoding(data)
     try:
         if encoding == "utf-8" and path.suffix.lower() == ".py":
             with suppress(SyntaxError):
                 encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+            data = _with_clean_comments(data) if encoding == "utf-8" else data
         return io.StringIO(data.decode(encoding), newline=None).read()
     except (UnicodeError, LookupError) as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise MaskcError("the file is not UTF-8; save it in that encoding", Place(str(path), line)) from error
+
+
+def _with_clean_comments(source: bytes) -> bytes:
+    if (clean := source.decode(errors="replace").encode()) != source:
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            ast.parse(source)
+            return clean
+    return source
 
 
 def parse_toml(text: str, path: Path, what: str) -> dict[str, Any]:

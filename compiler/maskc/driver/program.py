@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from maskc.driver.sources import Source, find_source
 from maskc.driver.user_code import running_user_code
 from maskc.errors import MaskcError, Note
 from maskc.gadgets import FAMILIES, LIBRARY
-from maskc.language.gadget import Module, OrderError
+from maskc.gadgets.earlier import RELEASES
+from maskc.language.gadget import Bodies, Module, OrderError
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
 
@@ -29,6 +31,7 @@ class Program:
     parameters: dict[str, Any]
     entry: str | None
     module: Module
+    bodies: Bodies | None = None  # in place of those that the library has now
 
     @classmethod
     def of(cls, options: Options) -> Program:
@@ -52,12 +55,19 @@ class Program:
         return cls.of(replace(options, source=last.name))
 
     @classmethod
-    def _traced(cls, source: Source, order: int, given: Mapping[str, Any], entry: str | None) -> Program:
+    def _traced(
+        cls, source: Source, order: int, given: Mapping[str, Any], entry: str | None, bodies: Bodies | None = None
+    ) -> Program:
         parameters = complete(source.parameters, given)
-        return cls(source, order, parameters, entry, source.to_mlir(order, parameters))
+        return cls(source, order, parameters, entry, source.to_mlir(order, parameters, bodies), bodies)
 
     def with_parameters(self, changes: Mapping[str, Any]) -> Program:
-        return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
+        return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry, self.bodies)
+
+    def as_built(self, digest: str) -> Program | None:
+        """This source with the release of the library that gives `digest`, if any does."""
+        earlier = (self._traced(self.source, self.order, self.parameters, self.entry, bodies) for bodies in RELEASES)
+        return next((program for program in chain([self], earlier) if program.has_digest(digest)), None)
 
     def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> list[Note]:
         """Runs `passes` on the checked source with its entry.
@@ -100,7 +110,7 @@ class Program:
         return _digest(self.module.code)
 
     def has_digest(self, digest: str) -> bool:
-        """Older manifests have that of an .mlir file with its carriage returns."""
+        """That of an .mlir file may also count its carriage returns."""
         return digest in (self.digest, _digest(self.module.code.replace("\n", "\r\n")))
 
 

@@ -14,7 +14,7 @@ from maskc.driver.models import is_model_file
 from maskc.driver.options import Options
 from maskc.errors import MaskcError, Place, cited, unknown
 from maskc.firmware.boards import find_board
-from maskc.records import TYPE_NAMES
+from maskc.records import TYPE_NAMES, require_format
 
 FORMAT = 1
 _LONGEST_KEY = 200
@@ -60,9 +60,7 @@ class Project:
         text = read_text(path)
         self._lines = text.split("\n")
         fields = parse_toml(text, path, "the project")
-        if (version := fields.pop("format", FORMAT)) != FORMAT:
-            message = f"this project has format {cited(version)}, and this maskc reads {FORMAT}"
-            raise MaskcError(message, self.place_of("format"))
+        require_format(fields.pop("format", FORMAT), FORMAT, "this project has", self.place_of("format"))
         fields = self.checked(fields, {"format": (int,), **_OPTIONS, **_FOR_SWEEPS})
         self.sweep: dict[str, Any] = fields.pop("sweep", {})
         self.tables: list[Any] = fields.pop("table", [])

@@ -12,15 +12,13 @@ from maskc.errors import MaskcError, Place
 from maskc.firmware.boards import find_board, is_shipped
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
-from maskc.manifest import FIRMWARE, MANIFEST, Manifest
+from maskc.manifest import FIRMWARE, Manifest
 
 _SHOWN_FAULTS = 10
 
 
 def relink(folder: Path) -> tuple[Manifest, list[str]]:
     """Returns the names of the files that it replaced. After a failure, the folder is as it was."""
-    if not (folder / MANIFEST).is_file():
-        raise MaskcError(f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}", Place(str(folder)))
     manifest = Manifest.read(folder)
     require_file(folder / manifest.code)
     require_cross_compiler()

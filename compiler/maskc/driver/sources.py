@@ -12,7 +12,7 @@ from maskc.driver.user_code import load_module, running_user_code
 from maskc.errors import MaskcError, Place, unknown
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.bindings import load_bindings
-from maskc.language.gadget import Gadget, Module
+from maskc.language.gadget import Bodies, Gadget, Module
 from maskc.language.parameters import Between, Parameter
 from maskc.language.types import MAX_ELEMENTS
 
@@ -38,7 +38,7 @@ class Source:
             own = self.gadget.signature.parameters if self.gadget else {}
         return own | ({COUNT.name: COUNT} if self.adds_count else {})
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
         if not self.gadget:
             assert self.file
             text = read_text(self.file.path)
@@ -47,7 +47,7 @@ class Source:
         # Now, or their files would count as ones that the user's code reads.
         load_bindings()
         with running_user_code(self.gadget.place):
-            return self.gadget.to_mlir(order, own)
+            return self.gadget.to_mlir(order, own, bodies)
 
 
 def library_gadget(name: str) -> Gadget[Any]:

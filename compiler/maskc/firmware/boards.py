@@ -9,6 +9,7 @@ from pathlib import Path
 from maskc.driver.files import parse_toml, read_text, require_file
 from maskc.errors import MaskcError, Place, cited, unknown
 from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL
+from maskc.records import require_format
 from maskc.resources import RUNTIME
 
 DEFAULT_BOARD = "stm32f4-discovery"
@@ -88,8 +89,7 @@ def _described(name: str, folder: Path) -> Board:
     fields = parse_toml(read_text(folder / _DESCRIPTION), folder / _DESCRIPTION, "the board")
     if "format" not in fields:
         raise MaskcError(f"a board's description needs the line 'format = {FORMAT}'", place)
-    if type(version := fields["format"]) is not int or version != FORMAT:
-        raise MaskcError(f"this board has format {cited(version)}, and this maskc reads {FORMAT}", place)
+    require_format(fields["format"], FORMAT, "this board has", place)
     for key in fields:
         if key not in _KEYS:
             raise unknown("key", key, _KEYS, place)

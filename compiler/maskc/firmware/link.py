@@ -10,6 +10,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from maskc.errors import MaskcError, ParameterError, Place
@@ -28,19 +29,22 @@ _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffun
 # GCC takes minutes to schedule the long straight code of a high order.
 _GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2")
 _INCLUDES = tuple(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness"))
+# Left to guess, ar loads every plugin of the machine, which takes most of its time.
+_AR_TARGET = "--target=elf32-littlearm"
 _LIBRARY = "gadget.a"  # sections.ld knows it by this name
 _GLUE = "glue.c"
+_STARTUP, _MEMORY = RUNTIME / "cortex-m" / "startup.c", RUNTIME / "cortex-m" / "memory.c"
 
 
 def build_library(folder: Path, manifest: Manifest, into: Path | None = None) -> None:
     """Turns the folder's ENTRY.S or ENTRY.c into libENTRY.a, in the same folder or in `into`."""
-    entry = _checked_entry(folder, manifest)
+    manifest.check_entry(Place(str(folder / MANIFEST)))
     source, flags = manifest.code, _GADGET_C_FLAGS if manifest.backend == "c" else ()
     with _scratch_folder() as scratch:
         _copy(folder / source, scratch / source)
         includes = ("-I", folder.absolute(), "-I", RUNTIME / "include")
         GCC.run([*_TARGET_FLAGS, *flags, *includes, f"-fdebug-prefix-map={scratch}=.", "-c", source], scratch)
-        AR.run(["rcsD", _LIBRARY, f"{entry}.o"], scratch)
+        AR.run([_AR_TARGET, "rcsD", _LIBRARY, f"{manifest.entry}.o"], scratch)
         _copy(scratch / _LIBRARY, (into or folder) / manifest.library)
 
 
@@ -49,8 +53,8 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
     with _scratch_folder() as scratch:
         GCC.run([*_TARGET_FLAGS, *_C_FLAGS, "-c", source.absolute()], scratch)
         for library in libraries:
-            AR.run(["x", library.absolute()], scratch)
-        AR.run(["rcsD", _LIBRARY, *sorted(path.name for path in scratch.glob("*.o"))], scratch)
+            AR.run([_AR_TARGET, "x", library.absolute()], scratch)
+        AR.run([_AR_TARGET, "rcsD", _LIBRARY, *sorted(path.name for path in scratch.glob("*.o"))], scratch)
         return (scratch / _LIBRARY).read_bytes()
 
 
@@ -60,7 +64,7 @@ def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) ->
     A board that speaks SimpleSerial also gets a file for ChipWhisperer's programmer, beside `output`.
     """
     target = find_board(board)
-    _checked_entry(folder, manifest)
+    manifest.check_entry(Place(str(folder / MANIFEST)))
     with _scratch_folder() as scratch:
         _copy(folder / manifest.library, scratch / _LIBRARY)
         try:
@@ -75,6 +79,15 @@ def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) ->
         _copy(scratch / FIRMWARE, output)
 
 
+def board_flags(board: Board) -> list[str]:
+    """For GCC, to compile and link a `main` of the user's with the start-up code and the board's drivers."""
+    return [*_INCLUDES, *map(str, (_STARTUP, _MEMORY, *board.sources)), "-ffreestanding", *_layout_flags(board)]
+
+
+def _layout_flags(board: Board) -> list[str]:
+    return [f"-L{RUNTIME / 'cortex-m'}", f"-L{board.folder}", f"-T{board.linker_script}", "-nostdlib"]
+
+
 def _link(scratch: Path, manifest: Manifest, board: Board) -> None:
     if board.protocol == SIMPLESERIAL:
         harness, text = ["lab.c", "simpleserial.c"], glue_with_buffers(manifest, (scratch / _LIBRARY).read_bytes())
@@ -82,35 +95,45 @@ def _link(scratch: Path, manifest: Manifest, board: Board) -> None:
         harness, text = ["main.c"], glue(manifest)
     (scratch / _GLUE).write_text(text, encoding="ascii")
     # A user's C may need what GCC calls for a copy or a fill, as generated C does.
-    support = [RUNTIME / "cortex-m" / "memory.c"] * (manifest.backend == "c" or not is_shipped(board.name))
+    support = [_MEMORY] * (manifest.backend == "c" or not is_shipped(board.name))
+    sources = [_STARTUP, *(RUNTIME / "harness" / name for name in harness), *board.sources, *support]
     command: list[str | Path] = [
         *_TARGET_FLAGS,
         *_C_FLAGS,
         *_INCLUDES,
-        RUNTIME / "cortex-m" / "startup.c",
-        *(RUNTIME / "harness" / name for name in harness),
-        *(_assembled(source, scratch) if source.suffix == ".S" else source for source in board.sources),
-        *support,
+        *(_prepared(source, scratch) for source in sources),
         _GLUE,
         # Whole, so that a gadget with the name of a runtime function is an error and not skipped.
         f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
         "-Wl,--gc-sections,--require-defined=maskc_rng_fill",
         f"-Wl,--defsym=maskc_stack_bytes={_reserved_stack_bytes(manifest)}",
-        f"-L{RUNTIME / 'cortex-m'}",
-        f"-L{board.folder}",
-        f"-T{board.linker_script}",
-        "-nostdlib",
+        *_layout_flags(board),
         "-lgcc",
         f"-o{FIRMWARE}",
     ]
     GCC.run(command, scratch)
 
 
-def _assembled(source: Path, scratch: Path) -> str:
-    """Apart, because the symbol table would get the name of a temporary object."""
-    name = f"board-{source.stem}.o"
-    GCC.run([*_TARGET_FLAGS, *_INCLUDES, "-c", source, "-o", name], scratch)
+def _prepared(source: Path, scratch: Path) -> str | Path:
+    """What the link takes for `source`."""
+    if source.suffix == ".S":
+        # Apart, because the symbol table would get the name of a temporary object.
+        name = f"board-{source.stem}.o"
+        GCC.run([*_TARGET_FLAGS, *_INCLUDES, "-c", source, "-o", name], scratch)
+    elif source.is_relative_to(RUNTIME):
+        name = f"runtime-{source.parent.name}-{source.stem}.o"
+        (scratch / name).write_bytes(_runtime_object(source, GCC.locate()))
+    else:
+        return source
     return name
+
+
+@cache
+def _runtime_object(source: Path, _compiler: Path) -> bytes:
+    """Once in a process: it is half the time of a small build."""
+    with _scratch_folder() as scratch:
+        GCC.run([*_TARGET_FLAGS, *_C_FLAGS, *_INCLUDES, "-c", source, "-o", "runtime.o"], scratch)
+        return (scratch / "runtime.o").read_bytes()
 
 
 def _reserved_stack_bytes(manifest: Manifest) -> int:
@@ -149,13 +172,6 @@ def _fault_of_board(failure: ToolFailedError, board: Board) -> MaskcError | None
         return MaskcError(f"for the protocol '{board.protocol}', this board must define {', '.join(missing)}", place)
     # Whatever else goes wrong with a gadget names its library.
     return None if _LIBRARY in failure.output else MaskcError(failure.message, place)
-
-
-def _checked_entry(folder: Path, manifest: Manifest) -> str:
-    """The entry goes into C text and file names, and a manifest can be edited."""
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", manifest.entry):
-        raise MaskcError(f"the entry {manifest.entry!r} is not a C identifier", Place(str(folder / MANIFEST)))
-    return manifest.entry
 
 
 @contextmanager

@@ -69,7 +69,8 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             publish(own, manifest.files, scratch / name)
         libraries = [scratch / name / manifest.library for name, manifest in manifests.items()]
         texts[f"lib{prefix}.a"] = join_libraries(scratch / "kem.c", libraries)
-        changes = changes_to(folder, texts)
+        # A gadget's build in the same folder is no earlier version of this one.
+        changes = {name: data for name, data in changes_to(folder, texts).items() if name in texts}
         for name, (own, manifest) in parts.items():
             part = changes_to(folder / name, contents(own, manifest.files))
             changes |= {f"{name}/{file}": data for file, data in part.items()}

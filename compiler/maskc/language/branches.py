@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, overload
 
-from maskc.language.control import Variable
+from maskc.language.control import Variable, variables_in_reach
 from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, public_node, test_of
@@ -23,7 +23,7 @@ def when(condition: Int | int) -> Iterator[None]:
         bool(condition)
     trace, public = active(), Int(public_node(condition)) if not isinstance(condition, Int) else condition
     test = test_of(public)
-    variables = [variable for scope in trace.scopes for variable in scope.variables]
+    variables = variables_in_reach(trace)
     firsts = [variable.value.node for variable in variables]
     taken, _ = trace.open("branch", [])
     yield

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import weakref
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, NoReturn, TypeVar
@@ -54,6 +55,16 @@ class Variable(Generic[T]):
         self._value.node = node
 
 
+def variables_in_reach(trace: Trace) -> list[Variable[Any]]:
+    """Those that a loop or a branch may change. Without dropping the dead ones, tracing would take quadratic time."""
+    # Not in a loop, whose two turns must be traced alike whenever Python collects its garbage.
+    if all(scope.what != "loop" for scope in trace.scopes):
+        weak = [weakref.ref(variable) for variable in trace.scopes[-1].variables]
+        trace.scopes[-1].variables.clear()
+        trace.scopes[-1].variables += [variable for alive in weak if (variable := alive()) is not None]
+    return [variable for scope in trace.scopes for variable in scope.variables]
+
+
 def _traced(value: object) -> Secret | Shares | Word | Int:
     if isinstance(value, int):
         return Int(public_node(value))
@@ -81,7 +92,7 @@ def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Iter
 
 
 def _trace_loop(trace: Trace, bounds: list[Node], span: Span) -> Iterator[Int]:
-    variables = [variable for scope in trace.scopes for variable in scope.variables]
+    variables = variables_in_reach(trace)
     firsts = [variable.value.node for variable in variables]
     start = len(trace.log)
     scope, changed = yield from _trace_turn(trace, variables, firsts, span)

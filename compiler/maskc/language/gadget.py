@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -91,9 +91,10 @@ class Gadget(Generic[R]):
         with _placed(self.place):
             return Signature.of(self.function, self._outputs)
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
         """A module whose one public function is this gadget."""
         trace = Trace(order + 1)
+        trace.bodies = bodies or {}
         with trace.activated():
             self._define(trace, complete(self.signature.parameters, parameters), "public")
             gadgets = [key[0] for key in trace.symbols if isinstance(key, tuple) and isinstance(key[0], Gadget)]
@@ -151,7 +152,8 @@ class Gadget(Generic[R]):
         return symbol
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
-        return self.function(**arguments, **parameters)
+        body: Callable[..., R] = active().bodies.get(self, self.function)
+        return body(**arguments, **parameters)
 
     def _trace_function(self, trace: Trace, parameters: dict[str, Any], attributes: dict[str, str]) -> None:
         signature = self.signature
@@ -194,6 +196,9 @@ class Gadget(Generic[R]):
         if self.sliced is not None:
             attributes["mask.sliced"] = str(self.sliced).lower()
         trace.emit_global("func.func", attributes, self._span, scope)
+
+
+Bodies = Mapping[Gadget[Any], Callable[..., Any]]  # to trace in place of the gadgets' own
 
 
 @dataclass(frozen=True)
@@ -265,7 +270,7 @@ def gadget(
         raise refusal("a gadget's name is text")
     if reference is not None and not callable(reference):
         raise refusal("a gadget's reference is a function")
-    names = [outputs] if isinstance(outputs, str) else outputs
+    names = [outputs] if isinstance(outputs, str) else list(outputs) if isinstance(outputs, Iterable) else outputs
     if names is not None and not (isinstance(names, Sequence) and all(isinstance(n, str) and n for n in names)):
         raise refusal("a gadget's outputs are a name, or a list of names")
     if reduced is not None and not callable(reduced):

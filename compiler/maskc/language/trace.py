@@ -78,6 +78,7 @@ class Trace:
         self.log: list[Entry] = []
         self.symbols: dict[Hashable, str] = {}
         self.running: set[Hashable] = set()
+        self.bodies: Mapping[Any, Any] = {}
         self.rehearsing = False
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self.is_unmasked = False  # whether it works on public values, with one share
@@ -174,7 +175,7 @@ class Trace:
     def _node(self, value: Any, type_: str, span: Span) -> Node:
         self._values += 1
         if self._values > MAX_VALUES:
-            raise refusal(f"a source may trace {MAX_VALUES:,} values; each loop counts every Variable made before it")
+            raise refusal(f"a source may trace {MAX_VALUES:,} values; each loop counts every Variable that it can see")
         node = Node(value, type_, self.scopes[-1], len(self.log), span)
         self.log.append((type_, ()))
         node.scope.nodes.append(node)

@@ -17,6 +17,7 @@ from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Statistics, thres
 from maskc.leak.stored import StoredTraces
 
 _HALF_RANGE = 2**15 - 1
+_SWAMPED_RATIO = 3
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,29 @@ class Analysis(Outcome):
     singles: NDArray[np.float64]
     pairs: NDArray[np.uint32]
     products: NDArray[np.float64]
+    swamped: NDArray[np.intp]  # the samples whose variance is that of a few outliers
 
     @property
     def threshold(self) -> float:
         """The smaller set decides how heavy the tails of Welch's t are."""
         return threshold(self.tests, 2 * min(self.set_sizes))
 
-    @property
-    def has_signal(self) -> bool:
-        """Every real probe has noise."""
-        return bool(self.stored.side.simulated or len(self.varying))
+    def doubts(self, control: Analysis | None) -> list[str]:
+        if self.stored.side.simulated:
+            return []
+        # Every real probe has noise.
+        if not len(self.varying):
+            return ["no sample ever changes, so this test shows nothing"]
+        stuck = np.setdiff1d(control.varying, self.varying) if control else np.empty(0, np.intp)
+        faults = [
+            (stuck, "that change only in the control", "lower the gain if they are clipped"),
+            (self.swamped, "in which a few outliers swamp the rest", "remove those traces"),
+        ]
+        return [
+            f"no leak could show in samples {what} ({len(samples):,}, from sample {samples[0]:,} on); {remedy}"
+            for samples, what, remedy in faults
+            if len(samples)
+        ]
 
     def worst(self) -> Iterator[tuple[float, int, int | None]]:
         """By falling |t|: that, the sample, and the other half of a pair."""
@@ -73,13 +87,35 @@ def analyse(
             f"test order 2 takes at most {MAX_PAIRED_SAMPLES:,} distinct samples, but these traces have "
             f"{len(tested):,}; choose some with --window START:STOP"
         )
-    statistics = Statistics(len(tested), test_order)
+    statistics, spread = Statistics(len(tested), test_order), _Spread(len(tested))
     for start, traces, labels in stored.chunks(window):
-        statistics.add(_as_int16(traces.take(tested, axis=1), low[tested], high[tested]), labels)
+        statistics.add(narrow := _as_int16(traces.take(tested, axis=1), low[tested], high[tested]), labels)
+        if not stored.side.simulated:
+            spread.add(narrow)
         progress(stored.count + start + len(labels), 2 * stored.count)
     test_of = np.searchsorted(tested, varying[first[group]])
     t = statistics.of_singles(), statistics.pairs, statistics.of_pairs()
-    return Analysis(stored, stored.count, test_order, window, sizes, varying + window.start, test_of, *t)
+    swamped = tested[spread.is_swamped(stored.count)] + window.start
+    return Analysis(stored, stored.count, test_order, window, sizes, varying + window.start, test_of, *t, swamped)
+
+
+class _Spread:
+    """Each sample's root mean square and mean distance from its usual value. For noise they are as 1.25 to 1."""
+
+    def __init__(self, samples: int) -> None:
+        self._usual: NDArray[np.float32] | None = None
+        self._squares, self._distances = np.zeros(samples), np.zeros(samples)
+
+    def add(self, traces: NDArray[np.int16]) -> None:
+        if self._usual is None:
+            self._usual = np.median(traces[:MIN_TRACES], axis=0).astype(np.float32)
+        distances = np.abs(traces - self._usual)
+        self._distances += distances.sum(axis=0)
+        self._squares += np.square(distances).sum(axis=0)
+
+    def is_swamped(self, traces: int) -> NDArray[np.bool_]:
+        """A sample that now and then moves by a step of the converter is not."""
+        return np.sqrt(self._squares / traces) > np.maximum(_SWAMPED_RATIO * self._distances / traces, 1)
 
 
 def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
@@ -96,6 +132,8 @@ def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
     reason = stored.side.difference(control.side)
     if not stored.side.simulated and control.samples != stored.samples:
         reason = reason or f"they have {control.samples:,} samples, not {stored.samples:,}"
+    if control.labels_path.samefile(stored.labels_path) and not stored.has_named_labels:
+        reason = reason or f"both would take their labels from {stored.labels_path}; if that is right, give --labels"
     if control.side.masks:
         reason = reason or "their masks are on"
     if reason:

@@ -23,12 +23,11 @@ from maskc.firmware.simpleserial import LineError, Port, Target
 from maskc.leak.inputs import draw_inputs
 from maskc.leak.recorder import Recorder
 from maskc.leak.settings import DEFAULT_TRACES, Progress, Settings
-from maskc.leak.side_file import FILES, TRACES, SideFile
+from maskc.leak.side_file import FILES, SYNCED_EVERY, TRACES, SideFile
 from maskc.leak.stored import StoredTraces
 from maskc.manifest import SIMPLESERIAL, Manifest
 from maskc.sharing import combine, unpack
 
-_CHUNK_TRACES = 100
 _ATTEMPTS = 3
 
 Inputs = dict[str, bytes]
@@ -143,7 +142,7 @@ def capture(
     recorder = Recorder(folder, samples, earlier.count if earlier else 0)
     side.write(folder)
     while recorder.count < wanted:
-        for label, inputs in _chunk(manifest, settings, recorder.count, min(_CHUNK_TRACES, wanted - recorder.count)):
+        for label, inputs in _chunk(manifest, settings, recorder.count, min(SYNCED_EVERY, wanted - recorder.count)):
             trace, length = bench.measure(inputs, samples)
             lengths = [known for known in (length, side.shortest_trigger, side.longest_trigger) if known is not None]
             if (wider := replace(side, shortest_trigger=min(lengths), longest_trigger=max(lengths))) != side:

@@ -26,12 +26,9 @@ def site_json(site: Site) -> dict[str, Any]:
 def require_no_capture(folder: Path) -> None:
     """An export can be made again, and a capture cannot."""
     for own in (folder, folder / CONTROL):
-        try:
-            is_captured = SideFile.read(own / SIDE_FILE).simulated is False
-        except MaskcError:
-            continue
-        if is_captured:
-            raise MaskcError("this folder has captured traces, which an export would overwrite", Place(str(own)))
+        if (own / TRACES).exists() and not SideFile.read(own / SIDE_FILE).simulated:
+            message = "this folder has traces that maskc did not simulate, which an export would overwrite"
+            raise MaskcError(message, Place(str(own)))
 
 
 class Export:
@@ -40,7 +37,6 @@ class Export:
     def __init__(
         self, folder: Path, simulator: Simulator, settings: Settings, columns: Columns, traces: int, scale: int
     ) -> None:
-        self._recorder, self._columns = Recorder(folder, len(columns.varying)), columns.test_of
         SideFile(
             simulated=True,
             **simulator.manifest.identity,
@@ -50,6 +46,7 @@ class Export:
             scale=scale,
             samples=[site_json(simulator.site(sample)) for sample in columns.varying.tolist()],
         ).write(folder)
+        self._recorder, self._columns = Recorder(folder, len(columns.varying)), columns.test_of
 
     def add(self, tested: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
         self._recorder.add(tested.take(self._columns, axis=1), labels)

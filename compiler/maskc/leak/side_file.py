@@ -7,15 +7,16 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.files import parse_json, require_file
+from maskc.driver.files import decoded, parse_json, require_file
 from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place, cited
 from maskc.leak.inputs import FIXED, RANDOM
-from maskc.records import record_from
+from maskc.records import record_from, require_format
 
 FORMAT = 1
 TRACES, LABELS, SIDE_FILE = FILES = "traces.npy", "labels.npy", "traces.json"
 CONTROL = "control"  # the folder, beside the traces, of those with masks off
+SYNCED_EVERY = 100  # traces of a capture
 
 _SETUP = ("entry", "order", "harden", "parameters", "model", "noise", "firmware", "scope", "offset")
 
@@ -55,22 +56,18 @@ class SideFile:
 
     @classmethod
     def read(cls, path: Path) -> SideFile:
-        """A file of that name which maskc did not write says nothing."""
+        """A file of that name which maskc did not write says nothing, and neither do keys that a user has added."""
         if not path.exists():
             return cls()
         require_file(path)
-        given = parse_json(path.read_text("utf-8-sig", "replace"), path, "the side file")
+        given = parse_json(decoded(path.read_bytes(), path), path, "the side file")
         if not isinstance(given, dict) or "simulated" not in given:
             return cls()
-        # The first release wrote this format without its number.
-        if (version := given.pop("format", FORMAT)) != FORMAT:
-            raise MaskcError(
-                f"these traces have format {cited(version)}, and this maskc reads {FORMAT}", Place(str(path))
-            )
+        require_format(given.get("format", FORMAT), FORMAT, "these traces have", Place(str(path)))
         if type(given.get("noise")) is int and abs(given["noise"]) < 2**32:
             given["noise"] = float(given["noise"])
         try:
-            return record_from(cls, given)
+            return record_from(cls, {own.name: given[own.name] for own in fields(cls) if own.name in given})
         except MaskcError as error:
             raise MaskcError(f"cannot read the side file: {error.message}", Place(str(path))) from error
 

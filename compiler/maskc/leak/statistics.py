@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,10 +49,9 @@ class Outcome:
     def leaks(self) -> bool:
         return self.max_t > self.threshold
 
-    @property
-    def has_signal(self) -> bool:
-        """Whether silence says anything of the gadget."""
-        return True
+    def doubts(self, control: Self | None) -> list[str]:
+        """Why silence may say nothing of the gadget, even if the control leaks."""
+        return []
 
     def _ranked(self, varying: NDArray[np.intp], test_of: NDArray[np.intp]) -> Iterator[tuple[float, int, int | None]]:
         """Every sample that varies and every pair, by falling |t|. A pair names the first of equal samples."""

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from maskc.driver.files import require_file
 from maskc.errors import MaskcError, Place
 from maskc.leak.inputs import FIXED, RANDOM
-from maskc.leak.side_file import LABELS, SideFile
+from maskc.leak.side_file import LABELS, SYNCED_EVERY, SideFile
 
 _CHUNK_SAMPLES = 1 << 21
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
@@ -25,7 +25,8 @@ _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_hea
 class ArrayFile:
     """Only the header is parsed, so nothing is ever unpickled."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, spare_rows: int = 0) -> None:
+        """Up to `spare_rows` of the rows that the header counts may be missing."""
         self.path = path
         require_file(path)
         with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
@@ -41,9 +42,12 @@ class ArrayFile:
             raise self.error(f"no array has the shape {self.shape}")
         needed, size = math.prod(self.shape) * self.dtype.itemsize, path.stat().st_size - self._start
         if size < needed:
-            raise self.error(
-                f"the file is cut short: its shape {self.shape} takes {needed:,} bytes, but it has {size:,}"
-            )
+            rows = size * self.shape[0] // needed if self.shape and not self.by_columns else None
+            if rows is None or rows < self.shape[0] - spare_rows:
+                raise self.error(
+                    f"the file is cut short: its shape {self.shape} takes {needed:,} bytes, but it has {size:,}"
+                )
+            self.shape = (rows, *self.shape[1:])
 
     def error(self, message: str) -> MaskcError:
         return MaskcError(message, Place(str(self.path)))
@@ -56,23 +60,25 @@ class ArrayFile:
 
 class StoredTraces:
     def __init__(self, path: Path, labels: Path | None = None) -> None:
-        """By default the labels are beside the traces, under the same name with `labels` for `traces`."""
-        self.path, self.array = path, ArrayFile(path)
+        require_file(path)
+        self.path, self.side = path, SideFile.read(path.with_suffix(".json"))
+        # An interrupted capture may have counted rows that never reached the disk.
+        spare = SYNCED_EVERY if self.side.simulated is False and labels is None else 0
+        self.array = ArrayFile(path, spare)
         if len(self.array.shape) != 2 or self.array.dtype.kind == "b":
             shape = f"{self.array.dtype} of shape {self.array.shape}"
             raise self.array.error(f"traces must be numbers of shape (traces, samples), but these are {shape}")
         self.count, self.samples = self.array.shape
-        self.side = SideFile.read(path.with_suffix(".json"))
         if self.side.samples is not None and len(self.side.samples) != self.samples:
             message = f"this describes {len(self.side.samples):,} samples, but the traces have {self.samples:,}"
             raise MaskcError(message, Place(str(path.with_suffix(".json"))))
-        self._labels = ArrayFile(labels or _labels_beside(path))
-        # An interrupted recorder may have counted labels whose traces it had not yet written.
-        spare = self.side.simulated is False and labels is None and self._labels.shape == (self.count + 1,)
-        if self._labels.shape != (self.count,) and not spare:
+        self.labels_path, self.has_named_labels = labels or _labels_beside(path), labels is not None
+        self._labels = ArrayFile(self.labels_path, spare)
+        if len(self._labels.shape) != 1 or abs(self._labels.shape[0] - self.count) > spare:
             raise self._labels.error(
                 f"{self.count:,} traces need labels of shape ({self.count},), but these have {self._labels.shape}"
             )
+        self.count = min(self.count, self._labels.shape[0])
 
     @property
     def is_as_recorded(self) -> bool:
@@ -101,7 +107,10 @@ class StoredTraces:
 
 
 def _labels_beside(traces: Path) -> Path:
-    path = traces.with_name(traces.name.replace("traces", "labels") if "traces" in traces.name else LABELS)
+    if "traces" in traces.name:
+        path = traces.with_name(traces.name.replace("traces", "labels"))
+    elif not (path := traces.with_name(f"{traces.stem}_{LABELS}")).exists():
+        path = traces.with_name(LABELS)
     if not path.exists():
         raise MaskcError(f"these traces have no labels: write {path}, or name a file with --labels", Place(str(traces)))
     return path

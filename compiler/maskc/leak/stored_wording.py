@@ -74,7 +74,9 @@ def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
     return {
         **{key: getattr(side, key) for key in (*_KNOWN, *_SETTINGS)},
         "from": str(stored.path),
-        "capture": {key: getattr(side, key) for key in _CAPTURE} if side.simulated is False else None,
+        "labels": str(stored.labels_path),
+        "capture": _capture_data(result) if side.simulated is False else None,
+        "doubts": result.doubts(control),
         **outcome_data(result, control),
         "test_order": result.test_order,
         "set_sizes": dict(zip(("fixed", "random"), result.set_sizes, strict=True)),
@@ -95,13 +97,15 @@ def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
     ]
     kinds = kind_of(side), kind_of(control.stored.side) if control else ""
     yield from outcome_lines(result, control, kinds, details, extent="")
-    if not result.has_signal:
-        yield "  no sample ever changes, so this test shows nothing"
+    if not result.leaks and (doubts := result.doubts(control)):
+        yield from (f"  {doubt}" for doubt in doubts)
     elif not control and not result.leaks:
         if side.masks is False:
             yield SILENT_WITHOUT_MASKS
         else:
             yield "  nothing leaks, but a loose probe is quiet too: name traces with masks off, by --control FILE"
+    if side.simulated is None or result.stored.has_named_labels:
+        yield f"  the labels are those of {result.stored.labels_path}"
     yield from _coverage(result)
 
 
@@ -112,14 +116,28 @@ def stored_rows(result: Analysis) -> list[list[str]]:
     return [["t", "sample", "with" * (result.test_order == 2)], *rows]
 
 
-def _coverage(result: Analysis) -> Iterator[str]:
+def _capture_data(result: Analysis) -> dict[str, Any]:
     side = result.stored.side
+    data = {key: getattr(side, key) for key in _CAPTURE}
     if side.shortest_trigger is None or side.longest_trigger is None:
-        return
-    start, stop = ((side.offset or 0) + end for end in (result.window.start, result.window.stop))
-    if start or stop + _TRIGGER_JITTER < side.longest_trigger:
+        return data | {"covers_call": None, "aligned": None}
+    start, stop = _after_trigger(result)
+    return data | {
+        "covers_call": start == 0 and stop + _TRIGGER_JITTER >= side.longest_trigger,
+        "aligned": side.longest_trigger - side.shortest_trigger <= _TRIGGER_JITTER,
+    }
+
+
+def _after_trigger(result: Analysis) -> tuple[int, int]:
+    offset = result.stored.side.offset or 0
+    return offset + result.window.start, offset + result.window.stop
+
+
+def _coverage(result: Analysis) -> Iterator[str]:
+    side, capture, (start, stop) = result.stored.side, _capture_data(result), _after_trigger(result)
+    if capture["covers_call"] is False:
         yield f"  this covers only samples {start:,} to {stop:,} of the {side.longest_trigger:,} that a call takes"
-    if side.longest_trigger - side.shortest_trigger > _TRIGGER_JITTER:
+    if capture["aligned"] is False:
         lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
         yield f"  calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
 

@@ -22,7 +22,7 @@ def verdict_of(result: Outcome, control: Outcome | None) -> str:
     """Silence counts only if the same test sees the secret once the masks are off."""
     if result.leaks:
         return "leak"
-    return "quiet" if control and control.leaks and result.has_signal else "undecided"
+    return "quiet" if control and control.leaks and not result.doubts(control) else "undecided"
 
 
 def outcome_data(result: Outcome, control: Outcome | None) -> dict[str, Any]:

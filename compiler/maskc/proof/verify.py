@@ -16,6 +16,7 @@ from maskc.language.parameters import complete
 from maskc.language.types import call_with
 from maskc.proof.conversions import check_conversions
 from maskc.proof.limits import Limits, prover_folder, prover_options
+from maskc.proof.properties import PROPERTIES as PROPERTIES  # released under this name
 
 # With a reduced size to fall back on, a full size that cannot be proved is searched for a leak only so long.
 PATIENCE_SECONDS = 2.0
