@@ -102,7 +102,7 @@ def test_a_far_branch_and_a_far_constant(maskc, tmp_path):
     assert_assemblers_agree(tmp_path / "out/f.S")
 
 
-def test_the_checker_decodes_every_form_that_the_printer_writes(tmp_path):
+def test_the_checker_knows_every_form_that_the_printer_writes(tmp_path):
     forms = (ROOT / "test/passes/M4/print-assembly.mlir").read_text().split("//--- ")[1].removeprefix("forms")
     defined = set(re.findall(r'(?m)^def \w+ : M4_\w+<"(\w+)"', (ROOT / "dialect/M4/Instructions.td").read_text()))
     assert defined - set(re.findall(r"\bm4\.(\w+)", forms)) == {"local", "spill", "reload"}, "frames replace these"
@@ -114,3 +114,12 @@ def test_the_checker_decodes_every_form_that_the_printer_writes(tmp_path):
     addresses = [int(address, 16) for address in re.findall(r"(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t[a-z]", listing)]
     decoder = Decoder(Image.read(tmp_path / FIRMWARE))
     assert len({decoder.at(address).address for address in addresses}) > len(defined)
+
+    computations = re.findall(r"(?m)^\t((?!ldr|str)\S+\tr\d+, [^:\n]*)$", (tmp_path / "f.s").read_text())
+    renamed = {"r0": "r2", "r1": "r3", "r9": "r12"}
+    lines = [re.sub(r"\br\d+", lambda name: renamed[name[0]], line) for line in computations]
+    assert len(lines) > 30
+    body = "; ".join(f"ldr r2, [r1]; and r3, r2, #7; mov r12, r2; {line}" for line in lines)
+    body += "; cmp r7, #0"  # no share may stay in the flags
+    assert written_by_hand(tmp_path, body)["verdict"] == "proved"
+    assert written_by_hand(tmp_path, f"{body}; ldr r2, [r1]; clz r2, r2")["verdict"] == "undecided"

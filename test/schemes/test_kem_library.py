@@ -12,7 +12,7 @@ from maskc.binary.machine import Machine
 from maskc.cli.main import main
 from schemes.oracles import KEMS, parts_of
 from support.builds import BuiltForHost
-from support.files import ROOT
+from support.files import ROOT, contents
 from support.shell import shell
 
 ORACLE, EK, CT, SK = KEMS["ml-kem-512"], 800, 768, 8 + 2 * (1024 + 32) + 800 + 32
@@ -139,3 +139,11 @@ def test_the_example_firmware_exchanges_a_key(tmp_path):
 def test_a_wrong_parameter_writes_nothing(maskc, tmp_path):
     outcome = maskc("kem", "-p", "scheme=ml-dsa-44", "-o", "out")
     assert (outcome.status, "unknown scheme" in outcome.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+@pytest.mark.long
+def test_it_leaves_a_gadgets_build_in_its_folder_alone(maskc, tmp_path):
+    maskc("build", "secand", "-o", "out")
+    before = contents(tmp_path / "out")
+    assert maskc("kem", "--order", 0, "-o", "out").status == 0
+    assert before.items() <= contents(tmp_path / "out").items()

@@ -132,7 +132,7 @@ def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
     reason = stored.side.difference(control.side)
     if not stored.side.simulated and control.samples != stored.samples:
         reason = reason or f"they have {control.samples:,} samples, not {stored.samples:,}"
-    if control.labels_path.samefile(stored.labels_path) and not stored.has_named_labels:
+    if control.labels_path.samefile(stored.labels_path) and not (stored.has_named_labels or path.samefile(stored.path)):
         reason = reason or f"both would take their labels from {stored.labels_path}; if that is right, give --labels"
     if control.side.masks:
         reason = reason or "their masks are on"
