@@ -42,11 +42,13 @@ struct RefreshOutputs : impl::RefreshOutputsBase<RefreshOutputs> {
     if (!entry || !entry->hasAttr(kPlainAttr) || claimOfEntry(module) != Claim::SNI)
       return;
     Flow flow(module, isSni);
+    SymbolTableCollection symbols;
+    SymbolUserMap calls(symbols, module);
     module.walk([&](Operation *op) {
       std::optional<Access> store = Access::of(op);
       if (!store || !store->writes || !isMasked(store->array) ||
           !flow.reachesEntry(op->getOperand(0)) ||
-          llvm::none_of(originsOf(store->array), llvm::IsaPred<BlockArgument>))
+          llvm::none_of(originsOf(store->array, &calls), llvm::IsaPred<BlockArgument>))
         return;
       if (explain)
         emitRemark(op->getOperand(0).getLoc())

@@ -28,6 +28,8 @@ struct MarkOverwrites : impl::MarkOverwritesBase<MarkOverwrites> {
   void runOnOperation() override {
     if (!leavesCompose(getOperation()))
       return;
+    SymbolTableCollection symbols;
+    SymbolUserMap calls(symbols, getOperation());
     llvm::MapVector<Value, SmallVector<Operation *>> stores;
     DenseSet<Value> writtenByLeaves;
     getOperation().walk([&](Operation *op) {
@@ -37,14 +39,14 @@ struct MarkOverwrites : impl::MarkOverwritesBase<MarkOverwrites> {
       if (op->getParentOfType<SharewiseOp>() && !op->getParentOfType<LeafOp>())
         stores[access->array].push_back(op);
       else
-        writtenByLeaves.insert_range(originsOf(access->array));
+        writtenByLeaves.insert_range(originsOf(access->array, &calls));
     });
     auto isKnown = [&](Value origin) {
       return sharingIn(origin.getType()) && startsAsOwnShares(origin) &&
              !writtenByLeaves.contains(origin);
     };
     for (auto &[row, ops] : stores)
-      if (llvm::all_of(originsOf(row), isKnown))
+      if (llvm::all_of(originsOf(row, &calls), isKnown))
         for (Operation *store : ops)
           store->setAttr(kSameShareAttr, UnitAttr::get(&getContext()));
   }

@@ -26,7 +26,14 @@ bool Access::mayOverlap(const Access &other) const {
          (distance.constant < int64_t{bytes} && -distance.constant < int64_t{other.bytes});
 }
 
-SmallVector<Value, 2> mask::originsOf(Value array) {
+static SmallVector<Operation *> callsOf(func::FuncOp function, const SymbolUserMap *calls) {
+  if (calls)
+    return llvm::to_vector(calls->getUsers(function));
+  SymbolTable::UseRange uses = *function.getSymbolUses(function->getParentOp());
+  return llvm::map_to_vector(uses, [](const SymbolTable::SymbolUse &use) { return use.getUser(); });
+}
+
+SmallVector<Value, 2> mask::originsOf(Value array, const SymbolUserMap *calls) {
   SmallVector<Value, 2> origins;
   llvm::SmallSetVector<Value, 4> names;
   names.insert(array);
@@ -39,9 +46,8 @@ SmallVector<Value, 2> mask::originsOf(Value array) {
     } else if (isa<SharewiseOp>(owner)) {
       names.insert(owner->getOperand(argument.getArgNumber() - 1));
     } else if (auto function = dyn_cast<func::FuncOp>(owner); function && function.isPrivate()) {
-      SymbolTable::UseRange calls = *function.getSymbolUses(function->getParentOp());
-      for (const SymbolTable::SymbolUse &call : calls)
-        names.insert(call.getUser()->getOperand(argument.getArgNumber()));
+      for (Operation *call : callsOf(function, calls))
+        names.insert(call->getOperand(argument.getArgNumber()));
     } else {
       origins.push_back(name);
     }

@@ -22,8 +22,8 @@ struct Access {
 };
 
 /// The allocations, tables and arguments of the entry that an array or a row may be, or be a part
-/// of, through any calls.
-SmallVector<Value, 2> originsOf(Value array);
+/// of, through any calls. Without `calls`, each function's are searched for in the whole module.
+SmallVector<Value, 2> originsOf(Value array, const SymbolUserMap *calls = nullptr);
 
 bool mayAlias(Value array, Value other);
 
