@@ -224,15 +224,23 @@ private:
       HintOp::create(b, HintKind::Output, share, /*builtin=*/false, word);
   }
 
+  /// In a block that is growing, each isBeforeInBlock would number all of it again.
+  static DenseSet<Operation *> operationsAfter(Operation *first) {
+    DenseSet<Operation *> later;
+    for (Operation *op = first->getNextNode(); op; op = op->getNextNode())
+      later.insert(op);
+    return later;
+  }
+
   /// After its leaf, an output may meet only values of its own index. Where a share was zero, it
   /// may have been folded into a word that other domains read, or that is another output as well.
   void setOutputsApart(Values &outputs, HintOp begin) {
+    DenseSet<Operation *> inLeaf = operationsAfter(begin);
     for (auto [number, word] : llvm::enumerate(outputs)) {
-      Operation *definition = word.getDefiningOp();
       if (knownValue(word) || !marksDomains)
         continue;
-      if (!definition || definition->getBlock() != begin->getBlock() ||
-          definition->isBeforeInBlock(begin) || !word.use_empty() || llvm::count(outputs, word) > 1)
+      if (!inLeaf.contains(word.getDefiningOp()) || !word.use_empty() ||
+          llvm::count(outputs, word) > 1)
         word = b.immediate<EorOp>(word, 0);
       word.getDefiningOp()->setAttr(kAnewAttr, b.attrOf(static_cast<uint32_t>(number)));
     }
@@ -252,13 +260,12 @@ private:
     if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(mask::kSharesAttr)) {
       if (op.getBuiltin())
         setOutputsApart(results, begin);
+      DenseSet<Operation *> inLeaf = operationsAfter(begin);
       for (auto [word, share] : llvm::zip(results, shares.asArrayRef())) {
         // Straight after its definition, the word is in a register anyway.
         OpBuilder::InsertionGuard guard(b);
-        Operation *definition = word.getDefiningOp();
-        if (definition && definition->getBlock() == begin->getBlock() &&
-            begin->isBeforeInBlock(definition))
-          b.setInsertionPointAfter(definition);
+        if (inLeaf.contains(word.getDefiningOp()))
+          b.setInsertionPointAfterValue(word);
         if (share >= 0)
           hintOutput(word, share);
       }
