@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from maskc.cli.main import main
+from maskc.driver.user_code import own_imports
 
 
 def pytest_addoption(parser):
@@ -27,6 +28,13 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--long"):
         config.hook.pytest_deselected(items=list(filter(is_long, items)))
         items[:] = [item for item in items if not is_long(item)]
+
+
+@pytest.fixture(autouse=True)
+def forgotten_imports():
+    """A source's neighbours would hide those of the next test's."""
+    with own_imports():
+        yield
 
 
 @dataclass

@@ -51,5 +51,5 @@ def _checked(key: str, value: Any, hint: Any) -> Any:
 
 def require_format(version: object, known: int, subject: str, place: Place | None = None) -> None:
     """`subject` starts the message, as "this board has" does."""
-    if version != known:
+    if version != known or isinstance(version, bool):
         raise MaskcError(f"{subject} format {cited(version)}, and this maskc reads {known}", place)

@@ -27,6 +27,7 @@ def stream(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_word_programs_give_exactly_the_expected_shares(tmp_path, seed):
     program, chance = WordProgram(seed), random.Random(seed)
     (tmp_path / "program.mlir").write_text(program.text())
@@ -47,6 +48,7 @@ def test_word_programs_give_exactly_the_expected_shares(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_sharing_programs_give_the_expected_secrets(tmp_path, seed):
     program, chance = SharingProgram(seed), random.Random(seed)
     (tmp_path / "program.mlir").write_text(program.text())

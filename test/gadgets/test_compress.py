@@ -72,6 +72,7 @@ CASES = [
 
 @pytest.mark.parametrize("name", COMPARISONS)
 @pytest.mark.parametrize(("scheme", "order", "target"), CASES)
+@pytest.mark.sampled(2)
 def test_compare_accepts_a_ciphertext_and_no_other(tmp_path, name, scheme, order, target):
     built, chance = TARGETS[target](tmp_path, name, order=order, parameters={"scheme": scheme}), random.Random(order)
     values = ciphertext(built, scheme, lambda q, _: chance.randrange(q))

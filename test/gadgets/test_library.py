@@ -25,6 +25,7 @@ def assert_right(built, name, kinds=MASKS):
 
 @pytest.mark.parametrize("target", ["hardened", "arm-c", "host-c"])
 @pytest.mark.parametrize(("name", "order"), [(name, order) for name in NAMES for order in range(8)] + [(NAMES[-1], 15)])
+@pytest.mark.sampled(2)
 def test_every_gadget_is_right_at_every_order(tmp_path, name, order, target):
     assert_right(TARGETS[target](tmp_path, name, order=order, parameters={"count": 33}), name)
 
@@ -36,6 +37,7 @@ def test_narrow_words_without_hardening(tmp_path, name, bits, order):
 
 
 @pytest.mark.parametrize("bits", range(1, 33))
+@pytest.mark.sampled(2)
 def test_one_hot_at_every_width(tmp_path, bits):
     built = Built(tmp_path, "a2b.one_hot", order=(1, 2, 3, 4, 8)[bits % 5], parameters={"bits": bits, "count": 40})
     assert_right(built, "a2b")

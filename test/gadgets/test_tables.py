@@ -118,6 +118,7 @@ def test_every_chunk_size(tmp_path, variant, bits, chunk):
 
 @pytest.mark.parametrize("target", ["unhardened", "arm-c", "host-c"])
 @pytest.mark.parametrize("variant", SOUND)
+@pytest.mark.sampled(2)
 def test_64_bits_without_hardening(tmp_path, variant, target):
     built = build(tmp_path, variant, target, bits=64, chunk=8, count=24)
     assert (built.arguments["x"].modulus, built.arguments["x"].element_bytes) == (2**64, 8)

@@ -81,7 +81,7 @@ def test_a_folder_keeps_its_source_with_carriage_returns(maskc, tmp_path):
 def test_python_may_name_its_encoding_and_nothing_else_is_guessed(maskc, tmp_path):
     (tmp_path / "f.py").write_bytes(f"# coding: latin-1\n{GADGET}".encode("latin-1"))
     assert Program.of(Options(source="f.py")).source.gadget.name == "f"
-    (tmp_path / "f.py").write_bytes(GADGET.encode("latin-1"))
+    (tmp_path / "f.py").write_bytes(GADGET.replace("# é", "text = 'é'").encode("latin-1"))
     assert "f.py:6: error: the file is not UTF-8" in maskc("build", "f.py", "-o", "out").err
 
 
@@ -122,5 +122,3 @@ def test_a_kept_argument_is_true_and_may_be_minus_one(maskc, tmp_path):
 def test_a_comment_in_latin_1(maskc, tmp_path):
     (tmp_path / "f.py").write_bytes(GADGET.encode("latin-1"))
     assert maskc("build", "f.py", "-o", "out").status == 0
-    (tmp_path / "f.py").write_bytes(f"{GADGET}text = 'é'".encode("latin-1"))
-    assert "not UTF-8" in maskc("build", "f.py", "-o", "out").err

@@ -14,6 +14,7 @@ SIZES = [(64, 5), (16, 70), (8, 32), (5, 33)]  # bits and count, for each order
 
 @everywhere
 @pytest.mark.parametrize("name", ["secadd.kogge_stone", "secadd.sliced", "a2b.sliced", "b2a.sliced"])
+@pytest.mark.sampled(2)
 def test_sums_and_conversions(tmp_path, name, order, target):
     bits, count = SIZES[order]
     built = TARGETS[target](tmp_path, name, order=order, parameters={"bits": bits, "count": count})

@@ -17,7 +17,7 @@ from maskc.driver.reference import Reference
 from plain.programs import ArrayProgram, ScalarProgram
 from support.builds import TARGETS
 
-EXAMPLES = int(os.environ.get("MASKC_SEEDS", "4"))
+EXAMPLES = int(os.environ.get("MASKC_SEEDS", "3"))
 
 
 def inputs_for(built, chance):

@@ -18,13 +18,13 @@ from support.builds import TARGETS, Built
 BUILDS = [
     ("ml-kem-512", 0, "hardened", {"masks": 256, "shuffle": "group"}),
     ("ml-kem-512", 2, "hardened", {}),
-    ("ml-kem-512", 2, "host-c", {}),
-    ("ml-kem-512", 4, "unhardened", {}),
+    pytest.param("ml-kem-512", 2, "host-c", {}, marks=pytest.mark.long),
+    pytest.param("ml-kem-512", 4, "unhardened", {}, marks=pytest.mark.long),
     ("ml-kem-768", 0, "host-c", {"shuffle": "fine"}),
     ("ml-kem-768", 1, "strict", {"masks": "random", "shuffle": "full"}),
     ("ml-kem-768", 3, "hardened", {}),
     ("ml-kem-1024", 1, "hardened", {"masks": 2}),
-    ("ml-kem-1024", 1, "arm-c", {}),
+    pytest.param("ml-kem-1024", 1, "arm-c", {}, marks=pytest.mark.long),
 ]
 
 

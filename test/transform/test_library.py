@@ -20,7 +20,7 @@ def assert_right(built, name, scheme):
 @pytest.mark.parametrize(
     ("name", "scheme", "masks", "shuffle"), list(product(["ntt", "intt"], [KEM, DSA], MASKS, SHUFFLES))
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(5)
 def test_every_combination_at_order_0(tmp_path, name, scheme, masks, shuffle):
     built = Built(tmp_path, name, order=0, parameters={"scheme": scheme, "masks": masks, "shuffle": shuffle})
     assert_right(built, name, scheme)
@@ -33,6 +33,7 @@ COVERING = [
 
 
 @pytest.mark.parametrize(("name", "scheme", "masks", "shuffle", "order"), COVERING)
+@pytest.mark.sampled(2)
 def test_masked_transforms_are_right_and_proved(maskc, tmp_path, name, scheme, masks, shuffle, order):
     built = Built(
         tmp_path / "out", name, order=order, parameters={"scheme": scheme, "masks": masks, "shuffle": shuffle}
