@@ -12,9 +12,9 @@ if(MASKC_BINARIES)
   return()
 endif()
 
-# MLIR's own Clang is the compiler that maskc is tested with.
+# MLIR's own Clang is the compiler that maskc is tested with. Under pip, CXX is always set, to Python's.
 set(llvm /usr/lib/llvm-22)
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND EXISTS ${llvm}/bin/clang++)
+if(NOT CMAKE_CXX_COMPILER AND (SKBUILD OR NOT DEFINED ENV{CXX}) AND EXISTS ${llvm}/bin/clang++)
   set(CMAKE_C_COMPILER ${llvm}/bin/clang)
   set(CMAKE_CXX_COMPILER ${llvm}/bin/clang++)
 endif()

@@ -78,6 +78,7 @@ def test_every_argument_reaches_the_build_when_searches_keep_to_the_targets_root
     arguments = "ORDER 0 ENTRY named HARDEN own.toml BOARD qemu-mps2-an386 ALLOW_INSECURE PARAMETERS bits=8 count=3"
     project(tmp_path, f"maskc_add_gadget(g SOURCE secand.pini {arguments})")
     modes = " ".join(f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("PROGRAM", "PACKAGE"))
+    modes += ' -DCMAKE_MAKE_PROGRAM="$(command -v make)"'
     configure = f'cmake -B out -DCMAKE_FIND_ROOT_PATH="$PWD/root" {modes} -Dmaskc_DIR="$(maskc config --cmake-dir)"'
     manifest = shell(f"{configure}; cmake --build out; cat out/maskc/g/manifest.json", tmp_path)
     for field in ('"order": 0', '"entry": "named"', '"harden": "own"', "qemu-mps2-an386", '"bits": 8', '"count": 3'):

@@ -82,7 +82,8 @@ def test_random_programs(tmp_path, kind, seed):
     options = Options(source=str(tmp_path / "random.mlir"), backend="c", allow_insecure=True)
     built = Subject(tmp_path / "out", build(options, tmp_path / "out"), program.evaluate)
     calls = built.calls(seed)[2:]
-    for toolchain in (EVERYWHERE[seed], SANITIZED[0], t.BIG_ENDIAN("-Os"), t.AVR("-Os")):
+    small = [t.AVR("-Os")] * (built.manifest.array_bytes < 8192)
+    for toolchain in (EVERYWHERE[seed], SANITIZED[0], t.BIG_ENDIAN("-Os"), *small):
         if kind is SharingProgram:
             built.check(toolchain, calls)
         else:
