@@ -36,8 +36,9 @@ SECTIONS {
   /* The stack itself is at the top of RAM. This makes the linker say how much is missing. */
   .stack_reservation (NOLOAD) : { . += maskc_stack_bytes; } > RAM :NONE
 
-  /* Notes for `maskc verify`. They take no room on the board. */
-  .maskc.hints 0 (INFO) : { KEEP(*(.maskc.hints)) }
+  /* Notes for `maskc verify`. They take no room on the board. Those of another
+     gadget are not kept, since they would keep its code even if nothing calls it. */
+  .maskc.hints 0 (INFO) : { KEEP(gadget.a:*(.maskc.hints)) *(.maskc.hints) }
 
   /DISCARD/ : { *(.ARM.exidx* .ARM.extab*) }
 }

@@ -98,7 +98,11 @@ def symbols(path):
         return [(symbol.name, symbol.entry) for symbol in ELFFile(file).get_section_by_name(".symtab").iter_symbols()]
 
 
-QUICK = [("gcc", "hard", "-Os -flto", "libraries"), ("clang", "softfp", "-Os -flto", "assembly")]
+QUICK = [
+    ("gcc", "hard", "-Os -flto", "libraries"),
+    ("gcc", "soft", "-Os", "assembly"),
+    ("clang", "softfp", "-Os -flto", "assembly"),
+]
 MATRIX = [
     pytest.param(*case, marks=[] if case in QUICK else pytest.mark.long)
     for compiler in COMPILERS
