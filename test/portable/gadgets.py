@@ -60,7 +60,7 @@ def decompose(
 
 
 @gadget(reference=lambda x: x % 3329, sliced=False)
-def residue(x: Annotated[Secret, UInt(16)]) -> Coefficient:
+def reduced(x: Annotated[Secret, UInt(16)]) -> Coefficient:
     return x.mod(3329)
 
 

@@ -76,7 +76,7 @@ def test_a_secret_is_not_divided(maskc, tmp_path, expression):
     assert (outcome.status, "cannot divide with" in outcome.err, (tmp_path / "out").exists()) == (1, True, False)
 
 
-@pytest.mark.parametrize("gadget", [":residue", ":decompose order=0 count=4"])
+@pytest.mark.parametrize("gadget", [":reduced", ":decompose order=0 count=4"])
 @pytest.mark.parametrize("toolchain", t.campaign([t.M4_GCC("-Os")], EVERYWHERE))
 def test_a_remainder_or_a_quotient_is_a_product(subject, gadget, toolchain):
     program = subject(gadget).link(toolchain)
