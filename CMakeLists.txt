@@ -42,8 +42,6 @@ target_compile_options(maskc-opt PRIVATE -O1 -Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers -Wno-deprecated-declarations
   -fno-exceptions -ffunction-sections -fdata-sections)
 target_precompile_headers(maskc-opt PRIVATE dialect/Upstream.h)
-# An upgraded system header keeps its package's old date, so Ninja sees no reason to rebuild.
-target_compile_options(maskc-opt PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 # The archives are linked by path: MLIR's CMake targets pull in the shared libLLVM, which an
 # installed maskc-opt would not find.
