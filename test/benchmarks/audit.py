@@ -12,6 +12,12 @@ from maskc.gadgets import LIBRARY
 
 # Longer programs get fewer traces.
 CYCLES_OF_ALL_TRACES, FEWEST_TRACES, MOST_TRACES = 5 * 10**7, 200, 20_000
+QUIET, UNDECIDED = 0, 3
+# For any other gadget, a t-test that decides nothing fails the audit.
+BEYOND_THE_T_TEST = {
+    "ml_kem_import": "it has no masked input to vary",
+    "ml_kem_keygen": "its path depends on the declassified seed of the matrix",
+}
 
 
 def maskc(*arguments):
@@ -29,12 +35,12 @@ def audit(name, order, folder):
         maskc("verify", folder),
         maskc("leak", folder, "--traces", traces),
     )
-    print(
-        f"{name} at order {order}: {'WRONG' if wrong else 'right'}, {verdict.get('verdict')}, "
-        f"{'NOT QUIET' if loud else 'quiet'} in {traces:,} simulated traces",
-        flush=True,
-    )
-    return not (wrong or unproved or loud)
+    excused = loud == UNDECIDED and name in BEYOND_THE_T_TEST
+    finding = {QUIET: "quiet", UNDECIDED: "UNDECIDED"}.get(loud, "NOT QUIET") + f" in {traces:,} simulated traces"
+    if excused:
+        finding = f"undecided by the t-test, as {BEYOND_THE_T_TEST[name]}"
+    print(f"{name} at order {order}: {'WRONG' if wrong else 'right'}, {verdict.get('verdict')}, {finding}", flush=True)
+    return not (wrong or unproved) and (loud == QUIET or excused)
 
 
 names = [name for name, gadget in LIBRARY.items() if not gadget.flawed and name.startswith(tuple(sys.argv[1:]) or "")]
