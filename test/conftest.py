@@ -1,5 +1,6 @@
 import hashlib
 import json
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -16,6 +17,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only with --long, which is ./dev campaign")
     config.addinivalue_line("markers", "sampled(n): without --long, about one in n of its cases runs, always the same")
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def is_long(item):

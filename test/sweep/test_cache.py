@@ -119,7 +119,7 @@ def test_a_killed_sweep_loses_only_the_point_in_flight(work, tmp_path, stop):
     Path("hold").touch()
     words = ["source.py", "--order", "1", "--jobs", "1"]
     command = [Path(sys.executable).with_name("maskc"), "sweep", *words, "-p", "n=1,2,3", "-o", "out"]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as sweep:
+    with subprocess.Popen(command) as sweep:
         wait_until(lambda: Path("worker").exists() and Path("worker").read_text())
         os.kill(sweep.pid, stop)
     assert sweep.returncode == (130 if stop == signal.SIGINT else -stop)
