@@ -8,11 +8,12 @@ import subprocess
 import sys
 import tempfile
 
+from maskc.errors import ExitStatus
 from maskc.gadgets import LIBRARY
 
 # Longer programs get fewer traces.
 CYCLES_OF_ALL_TRACES, FEWEST_TRACES, MOST_TRACES = 5 * 10**7, 200, 20_000
-QUIET, UNDECIDED = 0, 3
+FINDINGS = {ExitStatus.FINE: "quiet", ExitStatus.UNDECIDED: "UNDECIDED"}
 # For any other gadget, a t-test that decides nothing fails the audit.
 BEYOND_THE_T_TEST = {
     "ml_kem_import": "it has no masked input to vary",
@@ -35,12 +36,12 @@ def audit(name, order, folder):
         maskc("verify", folder),
         maskc("leak", folder, "--traces", traces),
     )
-    excused = loud == UNDECIDED and name in BEYOND_THE_T_TEST
-    finding = {QUIET: "quiet", UNDECIDED: "UNDECIDED"}.get(loud, "NOT QUIET") + f" in {traces:,} simulated traces"
+    excused = loud == ExitStatus.UNDECIDED and name in BEYOND_THE_T_TEST
+    finding = f"{FINDINGS.get(loud, 'NOT QUIET')} in {traces:,} simulated traces"
     if excused:
         finding = f"undecided by the t-test, as {BEYOND_THE_T_TEST[name]}"
     print(f"{name} at order {order}: {'WRONG' if wrong else 'right'}, {verdict.get('verdict')}, {finding}", flush=True)
-    return not (wrong or unproved) and (loud == QUIET or excused)
+    return not (wrong or unproved) and (loud == ExitStatus.FINE or excused)
 
 
 names = [name for name, gadget in LIBRARY.items() if not gadget.flawed and name.startswith(tuple(sys.argv[1:]) or "")]
