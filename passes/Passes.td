@@ -19,7 +19,7 @@ def SetOrder : ModulePass<"mask-set-order"> {
 }
 
 def CheckSource : ModulePass<"mask-check-source"> {
-  let summary = "Refuse what the back ends cannot compile, and indices that leave their array";
+  let summary = "Refuse what the back ends cannot compile";
 }
 
 def WrapEntry : ModulePass<"mask-wrap-entry"> {
@@ -31,6 +31,16 @@ def WrapEntry : ModulePass<"mask-wrap-entry"> {
     Option<"count", "count", "unsigned", "1", "How many values a gadget on scalars handles">,
     Option<"once", "once", "bool", "false",
            "Handle one value instead, unless the count can change the code for one">,
+  ];
+}
+
+def CheckRanges : ModulePass<"mask-check-ranges"> {
+  let summary = "Keep indices in their arrays, have outputs written, and give public values Python's meaning";
+  let options = [
+    Option<"python", "python", "bool", "false",
+           "Refuse a public value whose 32 bits would not do for Python's integer">,
+    ListOption<"below", "below", "uint64_t",
+               "For each of the gadget's arguments, a bound that it is assumed to be below, or 0">,
   ];
 }
 

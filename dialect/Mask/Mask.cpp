@@ -46,7 +46,8 @@ LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribut
   if (name == kSlicedAttr && !isa<BoolAttr>(attribute.getValue()))
     return op->emitError() << name << " must be true or false, not " << attribute.getValue();
   if (!llvm::is_contained({kClaimAttr, kEntryAttr, kInterfaceAttr, kPlainAttr, kSlicedAttr,
-                           kBatchedAttr, kSameShareAttr, kUnmaskedAttr},
+                           kBatchedAttr, kSameShareAttr, kUnmaskedAttr, kNegativeAttr, kAmountAttr,
+                           kComparedAttr},
                           name))
     return op->emitError() << "unknown attribute " << name;
   return success();

@@ -50,6 +50,12 @@ constexpr llvm::StringLiteral kSlicedAttr = "mask.sliced";
 constexpr llvm::StringLiteral kBatchedAttr = "mask.batched";
 /// On a store: the word that it overwrites is zero, or a share of the same index.
 constexpr llvm::StringLiteral kSameShareAttr = "mask.same_share";
+/// On a constant: Python's value is 2^32 less than these unsigned bits.
+constexpr llvm::StringLiteral kNegativeAttr = "mask.negative";
+/// On the `arith.andi` of a shift's amount with 31: a shift by more than that must give zero.
+constexpr llvm::StringLiteral kAmountAttr = "mask.amount";
+/// On a `mask.embed`: all of Python's value counts, and not only its low bits.
+constexpr llvm::StringLiteral kComparedAttr = "mask.compared";
 /// On the module: the entry's name and arguments, as in manifest.json.
 constexpr llvm::StringLiteral kInterfaceAttr = "mask.interface";
 

@@ -1,8 +1,9 @@
 //===- CheckSource.cpp - Refuse what cannot be compiled -------------------===//
 // Requires: the order is set.
 // Ensures:  only operations and types that both back ends know; no recursion, and no deep
-//           nesting; no index that is certain to leave its array.
+//           nesting.
 
+#include "passes/Analysis/Bounds.h"
 #include "passes/Passes.h"
 #include "passes/Support/Access.h"
 #include "passes/Support/Effects.h"
@@ -42,37 +43,6 @@ LogicalResult checkType(Operation *op, Type type) {
     return op->emitError() << "an array has 1 to " << kMaxElements << " elements, but got "
                            << array.getNumElements();
   return success();
-}
-
-/// The least and the greatest value of `index`, if it certainly takes both at `access`.
-std::optional<std::pair<int64_t, int64_t>> certainRange(Operation *access, Value index) {
-  for (Operation *outer = access->getParentOp(); outer; outer = outer->getParentOp())
-    if (isa<scf::IfOp>(outer) ||
-        (isa<scf::ForOp>(outer) && cast<scf::ForOp>(outer).getStaticTripCount() == 0))
-      return std::nullopt;
-  Affine affine = affineOf(index);
-  int64_t least = affine.constant, greatest = affine.constant;
-  for (auto [value, multiple] : affine.terms) {
-    scf::ForOp loop = scf::getForInductionVarOwner(value);
-    if (!loop)
-      return std::nullopt;
-    Affine start = affineOf(loop.getLowerBound()), stop = affineOf(loop.getUpperBound());
-    if (!start.terms.empty() || !stop.terms.empty())
-      return std::nullopt;
-    int64_t step = affineOf(loop.getStep()).constant;
-    int64_t last = start.constant + (stop.constant - start.constant - 1) / step * step;
-    least += std::min(multiple * start.constant, multiple * last);
-    greatest += std::max(multiple * start.constant, multiple * last);
-  }
-  return std::pair(least, greatest);
-}
-
-LogicalResult checkIndex(Operation *access, Value index, int64_t size, StringRef what) {
-  std::optional<std::pair<int64_t, int64_t>> range = certainRange(access, index);
-  if (!range || (range->first >= 0 && range->second < size))
-    return success();
-  return access->emitError() << "index " << (range->first < 0 ? range->first : range->second)
-                             << " is outside an array of " << size << " " << what;
 }
 
 LogicalResult checkFunction(func::FuncOp function) {
@@ -126,10 +96,8 @@ LogicalResult checkDomain(DomainOp domain) {
 }
 
 LogicalResult checkLoop(scf::ForOp loop) {
-  // So that the counter cannot overflow on its last step.
-  constexpr int64_t kMaxBound = 1 << 30;
   for (Value bound : loop->getOperands().take_front(3))
-    if (constantOf(bound) && std::abs(affineOf(bound).constant) >= kMaxBound)
+    if (constantOf(bound) && std::abs(affineOf(bound).constant) >= kLoopLimit)
       return loop.emitError("the bounds and the step of a loop must be below 2^30");
   Affine step = affineOf(loop.getStep());
   if (!constantOf(loop.getStep()) || step.constant < 1 || loop.getUnsignedCmp() ||
@@ -165,12 +133,10 @@ bool needsSign(Operation *op) {
 }
 
 LogicalResult checkWholeWord(Operation *access) {
-  ValueRange arrayAndIndex = access->getOperands().take_back(2);
-  auto array = cast<MemRefType>(arrayAndIndex[0].getType());
-  unsigned bytes = elementBytes(array);
-  if (bitsOf(array.getElementType()) != 8 * bytes || !sharingIn(array))
+  auto array = cast<MemRefType>(Access::of(access)->array.getType());
+  if (bitsOf(array.getElementType()) != 8 * elementBytes(array) || !sharingIn(array))
     return access->emitOpError("needs an array of sharings of 8, 16, 32 or 64 bits");
-  return checkIndex(access, arrayAndIndex[1], array.getNumElements() * bytes / 4, "whole words");
+  return success();
 }
 
 /// What only the compiler may say, since a proof takes its word for it.
@@ -217,14 +183,7 @@ LogicalResult checkOperation(Operation *op) {
       .Case(checkCall)
       .Case(checkTable)
       .Case([](TransformOp transform) -> LogicalResult { return layersOf(transform); })
-      .Case<memref::LoadOp, memref::StoreOp>([](auto access) {
-        return checkIndex(access, access.getIndices().front(),
-                          access.getMemRefType().getNumElements(), "elements");
-      })
       .Case<LoadWordOp, StoreWordOp>(checkWholeWord)
-      .Case([](RowOp row) {
-        return checkIndex(row, row.getShare(), rowCount(row.getArray().getType()), "shares");
-      })
       .Case([](arith::SelectOp select) -> LogicalResult {
         if (isSecret(select.getType()))
           return select.emitOpError("chooses between public values only; use scf.if");
@@ -237,8 +196,8 @@ LogicalResult checkOperation(Operation *op) {
       .Case([](LeafOp leaf) {
         return leaf.emitOpError("is not supported in a source; write a function with a mask.claim");
       })
-      .Case<func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp, arith::ConstantOp,
-            arith::CmpIOp>([](auto) { return success(); })
+      .Case<func::ReturnOp, scf::IfOp, scf::YieldOp, memref::GetGlobalOp, memref::LoadOp,
+            memref::StoreOp, arith::ConstantOp, arith::CmpIOp>([](auto) { return success(); })
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
             (isa_and_present<MaskDialect>(other->getDialect()) &&

@@ -54,7 +54,7 @@ def test_linear_operators(compile_source):
     )
     zs, ps = [13 * x for x in XS], [y**4 for y in YS]
     assert built.compute({"x": XS, "y": XS, "z": zs, "p": ps}) == {
-        "b": [(~(x << 3 | x >> 5) ^ x >> 2 ^ x << p % 32 ^ 0x41) & p * 9 & 255 for x, p in zip(XS, ps, strict=True)],
+        "b": [(~(x << 3 | x >> 5) ^ x >> 2 ^ x << min(p, 8) ^ 0x41) & p * 9 & 255 for x, p in zip(XS, ps, strict=True)],
         "k": [(5 - 3 * y + p) % 256 for y, p in zip(XS, ps, strict=True)],
         "q": [(-z * p + z - 4000 + p) % 3329 for z, p in zip(zs, ps, strict=True)],
     }

@@ -65,7 +65,7 @@ def reduced(x: Annotated[Secret, UInt(16)]) -> Coefficient:
 
 
 def plain_reference(x, y, k):
-    return max(x * y % 256, PRESENT[x & 15] << 4 | y >> 4) << k % 32 & 255, (x << 40 | y) + 2**47 + 2**32 - 1
+    return max(x * y % 256, PRESENT[x & 15] << 4 | y >> 4) << min(k, 8) & 255, (x << 40 | y) + 2**47 + 2**32 - 1
 
 
 @gadget(reference=plain_reference, sliced=False)

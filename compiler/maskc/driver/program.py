@@ -83,7 +83,14 @@ class Program:
         if not source.gadget and source.file and source.file.function:
             wrap.append(f"function={source.file.function}")
         front = [f"--mask-set-order=order={self.order}", "--mask-check-source", f"--mask-wrap-entry={' '.join(wrap)}"]
-        return run_passes(self.module.text, [*front, *passes], folder, self.mlir_path)
+        return run_passes(self.module.text, [*front, self._check_ranges(), *passes], folder, self.mlir_path)
+
+    def _check_ranges(self) -> str:
+        if not (gadget := self.source.gadget):
+            return "--mask-check-ranges"
+        bounds = self.bounds()
+        below = ",".join(str(min(bounds.get(name, 0), 2**32)) for name in gadget.signature.inputs)
+        return f"--mask-check-ranges=python=1 below={below or 0}"
 
     def bounds(self) -> Mapping[str, int]:
         """What the gadget assumes some inputs to be below."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NoReturn
 
 from maskc.language.places import refusal
-from maskc.language.trace import Node, Traced, active
+from maskc.language.trace import AMOUNT, NEGATIVE, Node, Traced, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
@@ -13,7 +13,10 @@ _PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge
 
 
 class Int(Traced):
-    """A public, unsigned 32-bit value. Its arithmetic wraps, and a comparison gives 0 or 1."""
+    """A public, unsigned 32-bit value. A comparison gives 0 or 1.
+
+    The pass mask-check-ranges refuses a use for which 32 bits do not give Python's value.
+    """
 
     test: Node | None = None  # the comparison that this is the result of
 
@@ -33,6 +36,8 @@ class Int(Traced):
         return _binary("muli", self, other)
 
     def __and__(self, other: Int | int) -> Int:
+        if isinstance(other, int) and not -_WORD <= other < _WORD:
+            other |= -_WORD  # Keeps every bit above the 32 too, so that none is taken for zero.
         return _binary("andi", self, other)
 
     def __or__(self, other: Int | int) -> Int:
@@ -111,6 +116,8 @@ def _compare(predicate: str, lhs: Int, rhs: Int | int) -> Int:
         return NotImplemented
     if isinstance(rhs, int) and not 0 <= rhs < _WORD:
         raise refusal(f"a public value is from 0 to 2^32 - 1, so it cannot be compared with {rhs}")
+    if isinstance(rhs, int) and (predicate, rhs) in (("ult", 0), ("ugt", _WORD - 1)):
+        raise refusal("a public value is from 0 to 2^32 - 1, so this comparison never holds")
     trace, number = active(), _PREDICATES.index(predicate)
     test = trace.emit_one("arith.cmpi", [lhs.node, public_node(rhs)], "i1", predicate=f"{number} : i64")
     truth = Int(trace.emit_one("arith.extui", [test], "i32"))
@@ -126,17 +133,25 @@ def test_of(condition: Int) -> Node:
 
 
 def checked_shift(amount: Int | int, bits: int = REGISTER_BITS) -> Int | int:
-    """A constant shift is from 0 to 31, or to 63 if `bits` is above 32. Any other is taken mod 32."""
+    """A constant shift is from 0 to 31, or to 63 if `bits` is above 32. One by an Int gives zero from 32 on."""
     limit = MAX_BITS if bits > REGISTER_BITS else REGISTER_BITS
     if isinstance(amount, int) and not 0 <= amount < limit:
         raise refusal(f"a shift is by 0 to {limit - 1} bits, not {amount}")
-    return amount & 31 if isinstance(amount, Int) else amount
+    if not isinstance(amount, Int):
+        return amount
+    return Int(active().emit("arith.andi", [amount.node, public_node(31)], ["i32"], AMOUNT)[0])
 
 
-def public_node(value: Int | int, modulus: int = _WORD) -> Node:
-    """A constant is taken mod `modulus`."""
+def public_node(value: Int | int, modulus: int | None = None) -> Node:
+    """A constant is taken mod `modulus`. Without one it stands for itself, so it must fit."""
     if isinstance(value, Int):
         return value.node
     if not isinstance(value, int):
         raise refusal(f"expected a public value, but got {type(value).__name__}")
-    return active().emit_one("arith.constant", [], "i32", value=f"{value % modulus} : i32")
+    if modulus is None and not -_WORD <= value < _WORD:
+        raise refusal(
+            f"{value:#x} does not fit a public value, which has 32 bits; "
+            "write Secret(constant, UInt(64)) for a wide one, or constant & 0xFFFFFFFF for its low bits"
+        )
+    attributes = {"value": f"{value % (modulus or _WORD)} : i32"} | (NEGATIVE if value < 0 and not modulus else {})
+    return active().emit("arith.constant", [], ["i32"], attributes)[0]

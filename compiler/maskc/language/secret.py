@@ -9,7 +9,7 @@ from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.shares import Kind, Shares
-from maskc.language.trace import Node, active
+from maskc.language.trace import COMPARED, Node, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
 from maskc.language.words import check_width, word_type
 
@@ -192,7 +192,7 @@ class Secret(Hidden):
         if isinstance(self.type, ModQ) and not isinstance(other, Int | int):
             return (self - other).integer() == 0
         if isinstance(other, int) and not 0 <= other < self.modulus:
-            return Secret(0, UInt(1))
+            raise self._never(other)
         lhs, rhs = self._compared(other)
         same = ~(lhs ^ rhs)
         while same.bits > 1:
@@ -205,18 +205,24 @@ class Secret(Hidden):
         return ~(self == other)
 
     def __lt__(self, other: Operand) -> Secret:  # type: ignore[override]
-        if isinstance(other, int) and not 0 < other < self.modulus:
-            return Secret(other > 0, UInt(1))
-        return _less(*self._compared(other))
+        if isinstance(other, int) and other <= 0:
+            raise self._never(other)
+        return self._less(other)
 
     def __gt__(self, other: Operand) -> Secret:  # type: ignore[override]
-        return ~(self < other + 1) if isinstance(other, int) else _less(*reversed(self._compared(other)))
+        if isinstance(other, int) and not 0 <= other < self.modulus - 1:
+            raise self._never(other)
+        return self._greater(other)
 
     def __le__(self, other: Operand) -> Secret:  # type: ignore[override]
-        return ~(self > other)
+        if isinstance(other, int) and other < 0:
+            raise self._never(other)
+        return ~self._greater(other)
 
     def __ge__(self, other: Operand) -> Secret:  # type: ignore[override]
-        return ~(self < other)
+        if isinstance(other, int) and not 0 <= other < self.modulus:
+            raise self._never(other)
+        return ~self._less(other)
 
     # What has no masked form
 
@@ -273,7 +279,27 @@ class Secret(Hidden):
         if not isinstance(other, Int | int):
             return self.integer(), self._like(other).integer()
         lhs = self.integer().resize(max(self.bits, REGISTER_BITS if isinstance(other, Int) else 0))
-        return lhs, lhs._like(other)
+        if isinstance(other, int):
+            return lhs, lhs._like(other)
+        return lhs, Secret.of(_emit("embed", [other.node], lhs.type, **COMPARED), lhs.type)
+
+    def _less(self, other: Operand) -> Secret:
+        if isinstance(other, int) and not 0 < other < self.modulus:
+            return Secret(other > 0, UInt(1))
+        return _secless(*self._compared(other))
+
+    def _greater(self, other: Operand) -> Secret:
+        return ~self._less(other + 1) if isinstance(other, int) else _secless(*reversed(self._compared(other)))
+
+    def _never(self, constant: int) -> Exception:
+        """For a comparison whose constant decides it."""
+        instead = "widen it with resize(), or change the constant" if constant > 0 else "x[-1] is its top bit"
+        if constant < 0:
+            instead = f"write {constant % self.modulus} for {constant} in its modulus"
+        return refusal(
+            f"a secret of {self.type} is from 0 to {self.modulus - 1}, "
+            f"so this comparison with {constant} has the same result for every value; {instead}"
+        )
 
     def _move(self, name: str, amount: Operand) -> Secret:
         if not isinstance(amount, Int | int):
@@ -338,7 +364,7 @@ def choose(bit: Secret, if_one: Secret | int, if_zero: Secret | int, type_: UInt
     return spread(bit, type_.bits) & (if_one ^ if_zero) ^ if_zero
 
 
-def _less(lhs: Secret, rhs: Secret) -> Secret:
+def _secless(lhs: Secret, rhs: Secret) -> Secret:
     return Secret.of(_emit("secless", [lhs.node, rhs.node], UInt(1)), UInt(1))
 
 

@@ -17,6 +17,9 @@ MAX_OPERATIONS = 200_000
 MAX_VALUES = 600_000  # results, and what each loop carries: every Variable that it can see
 MAX_NESTING = 64
 
+# Marks that tell mask-check-ranges what Python meant; dialect/Mask/Mask.h describes them.
+NEGATIVE, AMOUNT, COMPARED = ({f"mask.{mark}": "unit"} for mark in ("negative", "amount", "compared"))
+
 _ACTIVE: ContextVar[Trace] = ContextVar("trace")
 
 
@@ -98,7 +101,9 @@ class Trace:
             _ACTIVE.reset(token)
 
     def text(self, *, places: bool) -> str:
+        """Without `places` it is the code alone, so the marks are left out too."""
         text = self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=places)
+        text = text if places else re.sub(r" \{mask\.(negative|amount|compared)\}", "", text)
         return re.sub(r"\btensor(?=<\d+x!mask\.)", "memref", text)
 
     def new_symbol(self, key: Hashable, name: str) -> str:

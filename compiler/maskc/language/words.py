@@ -43,7 +43,7 @@ class Word(Hidden):
 
     def field(self, start: int, bits: int) -> Word:
         """`bits` bits, from bit `start` on."""
-        return _emit("shr", self, checked_shift(start, max(self.bits, bits)), 1 << _checked_bits(bits))
+        return _emit("shr", self, _amount(start, max(self.bits, bits)), 1 << _checked_bits(bits))
 
     def mod(self, q: int) -> Word:
         """Its remainder, as a word mod q."""
@@ -52,6 +52,8 @@ class Word(Hidden):
 
     def mulhi(self, other: Operand) -> Word:
         """Bits 32 to 63 of the product."""
+        if isinstance(other, int) and not 0 <= other < 1 << REGISTER_BITS:
+            raise refusal(f"mulhi() takes a constant from 0 to 2^32 - 1, not {other:#x}")
         return _emit("mulhi", self, other, 1 << REGISTER_BITS)
 
     def rotl(self, amount: Operand) -> Word:
@@ -93,8 +95,7 @@ class Word(Hidden):
     __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
 
     def _shift(self, name: str, amount: Operand) -> Word:
-        checked = amount if isinstance(amount, Word) else checked_shift(amount, self.bits)
-        return _emit(name, self, checked, 1 << self.bits)
+        return _emit(name, self, _amount(amount, self.bits), 1 << self.bits)
 
 
 Operand = Word | Int | int
@@ -106,6 +107,17 @@ def check_width(name: str, bits: int, rhs: object) -> None:
         raise refusal(f"a product has at most {REGISTER_BITS} bits, not {bits}; write it with shifts and sums")
     if bits > REGISTER_BITS and name in ("shl", "shr", "rotl") and not isinstance(rhs, int):
         raise refusal(f"a value of more than {REGISTER_BITS} bits is shifted and rotated only by constants")
+
+
+def _amount(amount: Operand, bits: int) -> Operand:
+    if not isinstance(amount, Word):
+        return checked_shift(amount, bits)
+    if amount.modulus > REGISTER_BITS >= bits:
+        raise refusal(
+            f"a word of {amount.bits} bits may be 32 or more, and the processor would shift by it mod 32; "
+            "write amount.resize(5)"
+        )
+    return amount
 
 
 def _node(operand: Operand, modulus: int) -> Node:

@@ -24,15 +24,6 @@ func.func @f() {
 
 // -----
 
-func.func @f(%x: memref<6x!mask.bool<8, 2>>) {
-  %c1 = arith.constant 1 : index
-  // expected-error @+1 {{index 1 is outside an array of 1 whole words}}
-  %y = mask.load_word %x[%c1] : memref<6x!mask.bool<8, 2>> -> !mask.bool<32, 2>
-  return
-}
-
-// -----
-
 func.func @f(%x: !mask.uint<8, 2>) {
   // expected-error @+1 {{keeps the width}}
   %y = mask.convert %x : !mask.uint<8, 2> -> !mask.bool<9, 2>

@@ -1,0 +1,458 @@
+//===- Interpreter.cpp - Runs the public part of a source on ranges -------===//
+
+#include "passes/Analysis/Interpreter.h"
+
+#include "passes/Analysis/Facts.h"
+#include "passes/Analysis/Memories.h"
+#include "passes/Support/Access.h"
+#include "passes/Support/Effects.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace maskc;
+using namespace maskc::mask;
+
+namespace {
+
+/// After this many operations, loops and calls get ranges so wide that one more run does for all.
+constexpr double kBudget = 4'000'000;
+
+bool isPublic(Value value) { return value.getType().isIntOrIndex(); }
+bool isArray(Value value) { return isa<MemRefType>(value.getType()); }
+
+/// One for each of the public ones among some values.
+using Integers = SmallVector<Integer, 2>;
+/// What a block gives, unless every path through it fails.
+using Outcome = std::optional<Integers>;
+
+Outcome join(const Outcome &first, const Outcome &second) {
+  if (!first || !second)
+    return first ? first : second;
+  return llvm::map_to_vector<2>(llvm::zip(*first, *second), [](auto pair) {
+    return std::get<0>(pair).join(std::get<1>(pair));
+  });
+}
+
+/// Returns whether that changed anything.
+bool widen(Integers &known, const Integers &next, ArrayRef<double> thresholds) {
+  bool changed = false;
+  for (auto [before, after] : llvm::zip(known, next)) {
+    Integer wider = before.widened(after, thresholds);
+    changed |= wider.key() != before.key();
+    before = wider;
+  }
+  return changed;
+}
+
+/// Where a value that grows in a loop is likely to stop.
+SmallVector<double> thresholdsIn(scf::ForOp loop) {
+  SmallVector<double> thresholds{0, kWords - 1};
+  loop.walk([&](Operation *op) {
+    if (isa<arith::CmpIOp, arith::AndIOp>(op))
+      if (std::optional<uint64_t> known = constantOf(op->getOperand(1)))
+        for (double offset : {-1, 0, 1})
+          thresholds.push_back(static_cast<uint32_t>(*known) + offset);
+  });
+  llvm::sort(thresholds);
+  return thresholds;
+}
+
+class Interpreter {
+public:
+  /// Without `unrolled`, no loop is followed one iteration at a time, and nor are writes.
+  Interpreter(Language language, Memories::Negatives &negatives,
+              const DenseSet<Operation *> *unrolled)
+      : memories(negatives, unrolled != nullptr), language(language), unrolled(unrolled) {}
+
+  void run(func::FuncOp gadget, ArrayRef<uint64_t> below) {
+    for (BlockArgument argument : gadget.getArguments()) {
+      unsigned number = argument.getArgNumber();
+      double limit = number < below.size() && below[number] ? below[number] : kWords;
+      Interval range = Interval::below(std::min(limit, kWords));
+      if (isPublic(argument))
+        facts.set(argument, Integer::exact(range));
+      else if (StringRef direction = directionOf(gadget, number); isArray(argument))
+        memories.addArgument(argument, direction == "out",
+                             direction == "in" ? std::optional(range) : std::nullopt);
+    }
+    if (!runBlock(gadget.front()))
+      return;
+    for (BlockArgument argument : gadget.getArguments())
+      if (std::optional<Findings::Output> left = memories.leftOf(argument))
+        findings.incomplete.push_back(*left);
+  }
+
+  Findings findings;
+  Memories memories;
+
+private:
+  /// A branch with what it wrote, for an `otherwise` that may follow.
+  struct Branch {
+    Value condition;
+    Writes::List writes;
+  };
+
+  bool isExhausted() const { return steps > kBudget; }
+
+  Integers get(ValueRange values) const {
+    return llvm::map_to_vector<2>(llvm::make_filter_range(values, isPublic),
+                                  [&](Value value) { return facts.get(value); });
+  }
+
+  /// Returns whether there is an outcome.
+  bool bind(ValueRange names, const Outcome &outcome) {
+    if (outcome)
+      for (auto [name, value] : llvm::zip(llvm::make_filter_range(names, isPublic), *outcome))
+        facts.set(name, value);
+    return outcome.has_value();
+  }
+
+  Integer observe(OpOperand &operand) {
+    Integer value = facts.get(operand.get());
+    if (auto [known, isNew] = findings.operands.try_emplace(&operand, value); !isNew)
+      known->second = known->second.join(value);
+    return value;
+  }
+
+  void report(std::optional<Fault> fault) {
+    bool needsCertainty = fault && fault->kind <= Fault::UnwrittenOutput;
+    if (!fault || findings.fault || (needsCertainty && !isCertain))
+      return;
+    findings.fault = fault;
+    findings.fault->calls = calls;
+  }
+
+  /// Most operations are on secrets and plain constants, and are passed over.
+  const std::vector<Operation *> &operationsOf(Block &block) {
+    auto [known, isNew] = relevant.try_emplace(&block);
+    auto matters = [](Value value) {
+      return isArray(value) || (isPublic(value) && (!constantOf(value) ||
+                                                    value.getDefiningOp()->hasAttr(kNegativeAttr)));
+    };
+    if (isNew)
+      for (Operation &op : block.without_terminator()) {
+        if (isa<arith::ConstantOp>(op))
+          facts.compute(&op);
+        else if (op.getNumRegions() || isa<func::CallOp, FailOp>(op) ||
+                 llvm::any_of(llvm::concat<Value>(op.getOperands(), op.getResults()), matters))
+          known->second.push_back(&op);
+      }
+    return known->second;
+  }
+
+  Outcome runBlock(Block &block) {
+    const std::vector<Operation *> &operations = operationsOf(block);
+    steps += operations.size() + 1;
+    Branch last;
+    for (Operation *op : operations) {
+      if (isa<arith::ArithDialect>(op->getDialect())) {
+        runArithmetic(op);
+        continue;
+      }
+      bool goesOn = TypeSwitch<Operation *, bool>(op)
+                        .Case([&](scf::IfOp branch) { return runBranch(branch, last); })
+                        .Case([&](scf::ForOp loop) { return runLoop(loop); })
+                        .Case([&](func::CallOp call) { return runCall(call); })
+                        .Case([](FailOp) { return false; })
+                        .Default([&](Operation *other) { return runOther(other); });
+      if (!goesOn)
+        return std::nullopt;
+    }
+    return get(block.getTerminator()->getOperands());
+  }
+
+  void runArithmetic(Operation *op) {
+    if (isa<arith::CmpIOp>(op) || op->hasAttr(kAmountAttr))
+      for (OpOperand &operand : op->getOpOperands())
+        observe(operand);
+    facts.compute(op);
+  }
+
+  bool runOther(Operation *op) {
+    std::optional<Indexing> indexing = Indexing::of(op);
+    for (OpOperand &operand : op->getOpOperands())
+      if (isPublic(operand.get()) && (!indexing || &operand != indexing->index))
+        observe(operand);
+    if (indexing)
+      return runAccess(op, *indexing);
+    if (auto sharewise = dyn_cast<SharewiseOp>(op)) {
+      facts.set(sharewise.getShareIndex(), Integer::exact(Interval::below(sharewise.getShares())));
+      for (auto [row, array] : llvm::zip(sharewise.getShareArguments(), sharewise.getInputs()))
+        memories.bind(row, memories.of(array));
+    } else if (auto transform = dyn_cast<TransformOp>(op)) {
+      report(memories.read(op, transform.getInput(), std::nullopt));
+      memories.write(op, transform.getOutput(), std::nullopt);
+    } else if (auto lookup = dyn_cast<LookupOp>(op)) {
+      if (Memories::Memory *table = memories.of(lookup.getTable()).memory;
+          table && table->startsEmpty)
+        report(memories.read(op, lookup.getTable(), Interval(0, largestOf(lookup.getIndex()))));
+    } else if (auto wipe = dyn_cast<WipeOp>(op)) {
+      Interval all = Interval::below(wipe.getArray().getType().getNumElements());
+      memories.write(op, wipe.getArray(), wipe.getWords() ? std::optional(all) : std::nullopt);
+    } else if (auto declassify = dyn_cast<DeclassifyOp>(op)) {
+      Type type = declassify.getInput().getType();
+      double modulus = modulusOf(type) ? *modulusOf(type) : std::exp2(bitsOf(type));
+      facts.set(declassify, Integer::exact(Interval::below(modulus)));
+    } else if (op->getNumResults() == 1 && isArray(op->getResult(0))) {
+      memories.define(op);
+    }
+    return !op->getNumRegions() || bind(op->getResults(), runBlock(op->getRegion(0).front()));
+  }
+
+  bool runAccess(Operation *op, const Indexing &indexing) {
+    Integer given = observe(*indexing.index);
+    std::optional<Interval> index = Interval::below(indexing.size).intersectWrapped(given.bits);
+    if (index)
+      index = index->asUnsigned().intersect(Interval::below(indexing.size));
+    if (!index) {
+      report(Fault{Fault::Outside, op, asBound(given, language)});
+      return false;
+    }
+    findings.mayBeInside.insert(op);
+    // From here on, the check at run time has passed.
+    if (*index != given.bits && !facts.assume(indexing.index->get(), *index))
+      return false;
+
+    if (isa<RowOp>(op)) {
+      memories.define(op);
+    } else if (Access::of(op)->writes) {
+      memories.write(op, indexing.array, index);
+      if (isPublic(op->getOperand(0)))
+        memories.noteStore(op, indexing.array, facts.get(op->getOperand(0)));
+    } else {
+      report(memories.read(op, indexing.array, index));
+      if (auto load = dyn_cast<memref::LoadOp>(op); load && isPublic(load))
+        facts.set(load, memories.load(load, *index));
+    }
+    return true;
+  }
+
+  bool runBranch(scf::IfOp branch, Branch &last) {
+    Value condition = branch.getCondition();
+    auto runSide = [&](bool taken) -> Outcome {
+      Block *side = taken ? branch.thenBlock() : branch.elseBlock();
+      if (!facts.assume(condition, Interval(taken)))
+        return std::nullopt;
+      return side ? runBlock(*side) : Integers();
+    };
+    if (Interval known = facts.get(condition).bits; known.isConstant())
+      return bind(branch.getResults(), runSide(known.lo == 1));
+
+    llvm::SaveAndRestore uncertain(isCertain, false);
+    std::array<Outcome, 2> outcomes;
+    std::array<Writes::List, 2> writes;
+    for (bool taken : {true, false}) {
+      Facts::Mark assumed = facts.mark();
+      size_t written = memories.writes.mark();
+      outcomes[taken] = runSide(taken);
+      writes[taken] = memories.writes.takeBackSince(written);
+      facts.forgetSince(assumed);
+    }
+    // A side that fails leaves the other one's writes sure.
+    auto keep = [&](const Writes::List &ifTaken, const Writes::List &ifNot) {
+      memories.writes.writeCommon(outcomes[1] ? ifTaken : ifNot, outcomes[0] ? ifNot : ifTaken);
+    };
+    keep(writes[1], writes[0]);
+    if (last.condition && facts.areOpposite(last.condition, condition))
+      keep(writes[1], last.writes);
+    last = {condition, std::move(writes[1])};
+    if (outcomes[0].has_value() != outcomes[1].has_value())
+      facts.assume(condition, Interval(outcomes[1].has_value()));
+    return bind(branch.getResults(), join(outcomes[0], outcomes[1]));
+  }
+
+  /// What a loop's counter starts as, and how many iterations there are.
+  struct Count {
+    Integer first;
+    Interval trips;
+    double step;
+    /// Whether the machine compares the counter with the bounds as they stand.
+    bool isPlain;
+  };
+
+  std::optional<Count> countOf(scf::ForOp loop) {
+    Integer start = observe(loop.getLowerBoundMutable()),
+            stop = observe(loop.getUpperBoundMutable());
+    double step = *constantOf(loop.getStep());
+    auto tripsFor = [&](Interval span) {
+      return Interval(std::max(std::ceil(span.lo / step), 0.0),
+                      std::max(std::ceil(span.hi / step), 0.0));
+    };
+    Interval allowed(-kWords / 2, kLoopLimit - 1);
+    Interval from = asBound(start, language), to = asBound(stop, language);
+    if (std::optional<int64_t> span = spanOf(loop, language))
+      return Count{start, tripsFor(Interval(*span)), step, allowed.contains(from.hull(to))};
+
+    std::optional<Interval> checked = to.intersect(allowed);
+    if (!checked || !facts.assume(loop.getUpperBound(), *checked))
+      return std::nullopt;
+    from = {std::clamp(from.lo, allowed.lo, allowed.hi),
+            std::clamp(from.hi, allowed.lo, allowed.hi)};
+    return Count{
+        {from.wrapped(), from, kRegisterBits, false, loop}, tripsFor(*checked - from), step, true};
+  }
+
+  /// Runs the body for any of the iterations with these numbers.
+  Outcome iterate(scf::ForOp loop, const Count &count, Interval numbers, const Integers &carried) {
+    Interval offset = numbers * Interval(count.step);
+    Integer counter = count.first;
+    counter.bits = (counter.bits + offset).wrapped();
+    counter.whole = counter.whole + offset;
+    counter.cause = counter.cause ? counter.cause : loop;
+    facts.set(loop.getInductionVar(), counter);
+    bind(loop.getRegionIterArgs(), carried);
+
+    Facts::Mark assumed = facts.mark();
+    Outcome outcome;
+    if (!count.isPlain ||
+        (facts.assume(loop.getLowerBound(), count.first.bits) &&
+         facts.assume(arith::CmpIPredicate::slt, loop.getInductionVar(), loop.getUpperBound()) &&
+         facts.assume(arith::CmpIPredicate::sle, loop.getLowerBound(), loop.getInductionVar())))
+      outcome = runBlock(*loop.getBody());
+    facts.forgetSince(assumed);
+    return outcome;
+  }
+
+  /// Runs the body until the carried values hold for all of the iterations with these numbers.
+  Outcome summarize(scf::ForOp loop, const Count &count, Interval numbers, Integers carried) {
+    constexpr unsigned kCarefulRounds = 32;
+    if (carried.empty())
+      return iterate(loop, count, numbers, carried);
+    SmallVector<double> thresholds = isExhausted() ? SmallVector<double>() : thresholdsIn(loop);
+    for (unsigned round = 0;; ++round) {
+      if (isExhausted())
+        carried = widest(loop, carried);
+      Outcome next = iterate(loop, count, numbers, carried);
+      if (!next || !widen(carried, *next, round < kCarefulRounds ? thresholds : ArrayRef<double>()))
+        return next;
+    }
+  }
+
+  bool runLoop(scf::ForOp loop) {
+    std::optional<Count> count = countOf(loop);
+    if (!count)
+      return false;
+    double allowance = (kBudget - steps) / 2, limit = steps + allowance;
+    bool unrolls = unrolled && unrolled->contains(loop) &&
+                   count->trips.hi * operationsOf(*loop.getBody()).size() < allowance;
+
+    llvm::SaveAndRestore certainty(isCertain);
+    std::optional<size_t> doubtfulFrom;
+    Outcome carried = get(loop.getInitArgs()), results;
+    for (double done = 0; carried && done < count->trips.hi; ++done) {
+      if (done >= count->trips.lo) {
+        results = join(results, carried);
+        doubtfulFrom = doubtfulFrom.value_or(memories.writes.mark());
+        isCertain = false;
+      }
+      if (!unrolls || steps > limit) {
+        carried = summarize(loop, *count, {done, count->trips.hi - 1}, *carried);
+        break;
+      }
+      carried = iterate(loop, *count, Interval(done), *carried);
+    }
+    if (doubtfulFrom)
+      memories.writes.takeBackSince(*doubtfulFrom);
+    return bind(loop.getResults(), join(results, carried));
+  }
+
+  /// Ranges that hold `values`, and all that `op` has had since the budget ran out.
+  Integers widest(Operation *op, const Integers &values) {
+    Integers &known = widestOf.try_emplace(op, values).first->second;
+    widen(known, values, {0, kWords - 1});
+    return known;
+  }
+
+  bool runCall(func::CallOp call) {
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+    Integers arguments = get(call.getOperands());
+    llvm::SaveAndRestore certainty(isCertain, isCertain && !isExhausted());
+    if (isExhausted())
+      arguments = widest(callee, arguments);
+    Context context{callee, isCertain, {}, {}};
+    for (const Integer &argument : arguments)
+      std::get<2>(context).push_back(argument.key());
+
+    // A callee that fills an array has an effect, which a stored outcome would not repeat.
+    bool fills = false;
+    for (auto [name, given] : llvm::zip(callee.getArguments(), call.getOperands())) {
+      Memories::Array array = memories.of(given);
+      Written *written = array.memory ? array.memory->written : nullptr;
+      if (written && isExhausted())
+        written->mayWrite(written->all());
+      fills |= written && !written->isComplete() && !isExhausted();
+      std::get<3>(context).push_back(array.memory);
+      memories.bind(name, array);
+    }
+    if (auto known = outcomes.find(context); known != outcomes.end() && !fills)
+      return bind(call.getResults(), known->second);
+
+    bind(callee.getArguments(), arguments);
+    Facts::Mark assumed = facts.mark();
+    calls.push_back(call);
+    Outcome outcome = outcomes[context] = runBlock(callee.front());
+    calls.pop_back();
+    facts.forgetSince(assumed);
+    return bind(call.getResults(), outcome);
+  }
+
+  using Context = std::tuple<Operation *, bool, std::vector<decltype(Integer().key())>,
+                             std::vector<Memories::Memory *>>;
+
+  Language language;
+  const DenseSet<Operation *> *unrolled;
+  Facts facts;
+  /// Whether every call that has not failed by now comes here.
+  bool isCertain = true;
+  double steps = 0;
+  SmallVector<Operation *> calls;
+  SymbolTableCollection symbols;
+  std::map<Block *, std::vector<Operation *>> relevant;
+  std::map<Context, Outcome> outcomes;
+  DenseMap<Operation *, Integers> widestOf;
+};
+
+/// The loops round `doubtful`, through calls, and those that may compute what these use.
+DenseSet<Operation *> loopsBearingOn(ModuleOp module, llvm::SetVector<Operation *> doubtful) {
+  SymbolTableCollection symbols;
+  SymbolUserMap callers(symbols, module);
+  module.walk([&](scf::ForOp loop) {
+    if (llvm::any_of(loop.getResults(), isPublic))
+      doubtful.insert(loop);
+  });
+  for (size_t next = 0; next < doubtful.size(); ++next) {
+    if (isa<func::FuncOp>(doubtful[next]))
+      doubtful.insert_range(callers.getUsers(doubtful[next]));
+    else
+      doubtful.insert(doubtful[next]->getParentOp());
+  }
+  return {doubtful.begin(), doubtful.end()};
+}
+
+} // namespace
+
+Findings mask::interpret(func::FuncOp gadget, Language language, ArrayRef<uint64_t> below,
+                         function_ref<bool(Operation *, const Findings &)> isInDoubt) {
+  auto run = [&](const DenseSet<Operation *> *unrolled) {
+    // A load may come before the store that makes it negative.
+    for (Memories::Negatives negatives;;) {
+      size_t known = negatives.size();
+      Interpreter interpreter(language, negatives, unrolled);
+      interpreter.run(gadget, below);
+      if (negatives.size() == known)
+        return std::pair(std::move(interpreter.findings),
+                         std::move(interpreter.memories.touchingEmpty));
+    }
+  };
+  auto [rough, touchingEmpty] = run(nullptr);
+  auto module = gadget->getParentOfType<ModuleOp>();
+  llvm::SetVector<Operation *> doubtful;
+  module.walk([&](Operation *op) {
+    if (touchingEmpty.contains(op) || isInDoubt(op, rough))
+      doubtful.insert(op);
+  });
+  auto isOutput = [&](unsigned number) { return directionOf(gadget, number) == "out"; };
+  if (doubtful.empty() && llvm::none_of(llvm::seq(gadget.getNumArguments()), isOutput))
+    return std::move(rough);
+  DenseSet<Operation *> unrolled = loopsBearingOn(module, doubtful);
+  return run(&unrolled).first;
+}

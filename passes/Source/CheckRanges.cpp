@@ -1,0 +1,118 @@
+//===- CheckRanges.cpp - Indices, outputs and public integers -------------===//
+// Requires: a checked source with its entry.
+// Ensures:  no access leaves its array and no counter overflows: what is not shown is checked at
+//           run time. Each entry of a table is written before it is looked up, and each element of
+//           an output before the entry returns 0. With `python`, public values mean what they do
+//           there. The marks that the front end left for this pass are gone.
+
+#include "passes/Passes.h"
+#include "passes/Source/Guards.h"
+#include "passes/Source/PythonIntegers.h"
+#include "passes/Support/Effects.h"
+#include "passes/Support/WordBuilder.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_CHECKRANGES
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+InFlightDiagnostic describe(const Fault &fault) {
+  auto where = static_cast<int64_t>(fault.where.lo);
+  switch (fault.kind) {
+  case Fault::Outside:
+    return refuseIndex(fault.op, fault.where);
+  case Fault::UnwrittenOutput:
+    return fault.op->emitError() << "element " << where
+                                 << " of an output is read before it is written; write it first, "
+                                    "or declare the array \"inout\"";
+  case Fault::UnwrittenEntry:
+    return fault.op->emitError() << "this may read entry " << where
+                                 << " of a Table, which has not been written; write every entry "
+                                    "that the index can reach, or resize() the index";
+  case Fault::DoubtfulEntry:
+    return fault.op->emitError() << "this may read entry " << where
+                                 << " of a Table, which is not shown to be written by then; first "
+                                    "write every entry in a loop with constant bounds";
+  }
+  llvm_unreachable("unknown fault");
+}
+
+void report(const Fault &fault) {
+  InFlightDiagnostic error = describe(fault);
+  for (Operation *call : llvm::reverse(fault.calls))
+    error.attachNote(call->getLoc()) << "called from here";
+}
+
+/// An element that no path writes is a mistake. One that only some do, as when a length is an
+/// input, starts as zero.
+LogicalResult completeOutputs(func::CallOp call, const Findings &findings) {
+  func::FuncOp gadget = calleeOf(call);
+  for (auto [argument, element] : findings.incomplete) {
+    if (!element) {
+      WordBuilder b(call);
+      WipeOp::create(b, call.getOperand(argument), IntegerAttr());
+      continue;
+    }
+    auto name = gadget.getArgAttrOfType<StringAttr>(argument, kNameAttr);
+    return gadget.emitError() << "element " << *element << " of output '"
+                              << (name ? name.str() : "in" + std::to_string(argument))
+                              << "' is never written; write it, or declare the array \"inout\" to "
+                                 "keep what it held";
+  }
+  return success();
+}
+
+std::optional<Misreading> firstMisreading(ModuleOp module, const Findings &findings) {
+  std::optional<Misreading> found;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    found = Misreading::at(op, findings);
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return found;
+}
+
+struct CheckRanges : impl::CheckRangesBase<CheckRanges> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(run(getOperation())))
+      return signalPassFailure();
+    getOperation().walk([](Operation *op) {
+      for (StringRef mark : {kNegativeAttr, kAmountAttr, kComparedAttr})
+        op->removeDiscardableAttr(mark);
+    });
+  }
+
+  LogicalResult run(ModuleOp module) {
+    func::CallOp call;
+    if (func::FuncOp entry = entryOf(module))
+      entry.walk([&](func::CallOp found) { call = found; });
+    if (!call)
+      return module.emitError("this module has no entry: run mask-wrap-entry first");
+
+    Language language = python ? Language::Python : Language::Mlir;
+    auto isInDoubt = [&](Operation *op, const Findings &findings) {
+      return needsGuard(op, findings, language) || (python && Misreading::at(op, findings));
+    };
+    // A caller who breaks `below` may get a wrong result, but must not corrupt memory.
+    Findings findings = interpret(calleeOf(call), language, {}, isInDoubt);
+    if (python && firstMisreading(module, findings)) {
+      Findings assuming = interpret(calleeOf(call), language, below, isInDoubt);
+      if (std::optional<Misreading> misreading = firstMisreading(module, assuming)) {
+        misreading->report();
+        return failure();
+      }
+    }
+    if (findings.fault) {
+      report(*findings.fault);
+      return failure();
+    }
+    return success(succeeded(insertGuards(module, findings, language)) &&
+                   succeeded(completeOutputs(call, findings)));
+  }
+};
+
+} // namespace
+} // namespace maskc
