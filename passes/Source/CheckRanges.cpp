@@ -92,6 +92,8 @@ struct CheckRanges : impl::CheckRangesBase<CheckRanges> {
     if (!call)
       return module.emitError("this module has no entry: run mask-wrap-entry first");
 
+    if (python && failed(checkShiftsByWords(module)))
+      return failure();
     Language language = python ? Language::Python : Language::Mlir;
     auto isInDoubt = [&](Operation *op, const Findings &findings) {
       return needsGuard(op, findings, language) || (python && Misreading::at(op, findings));

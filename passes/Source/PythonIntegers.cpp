@@ -113,3 +113,15 @@ void Misreading::report() const {
     error.attachNote(value.cause->getLoc()) << "it leaves the range from 0 to 2^32 - 1 here";
   error.attachNote() << advice << "; to mean those 32 bits, write (value) & 0xFFFFFFFF";
 }
+
+LogicalResult mask::checkShiftsByWords(ModuleOp module) {
+  WalkResult result = module.walk([](BinaryWordOp op) -> WalkResult {
+    Value amount = op->getOperand(1);
+    if (!isa<WordShlOp, WordShrOp>(op) || !isa<WordType>(amount.getType()) ||
+        largestOf(amount) < kRegisterBits)
+      return success();
+    return op.emitError("this word may be 32 or more, and the processor would shift by it mod 32; "
+                        "write amount & 31");
+  });
+  return failure(result.wasInterrupted());
+}

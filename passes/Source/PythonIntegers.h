@@ -18,4 +18,7 @@ struct Misreading {
   void report() const;
 };
 
+/// A shift by a word cannot be made to give zero from 32 on: a test of the word would be a gate.
+LogicalResult checkShiftsByWords(ModuleOp module);
+
 } // namespace maskc::mask

@@ -54,7 +54,7 @@ def scale(r: R, by: Int) -> R:
         ("x >> (p & 7) - 1  # here", "may be negative, but a shift"),
         ("for i in loop(8 - p):  # here\n    pass", "may be negative, but a loop"),
         ("array(UInt(8), 4)[-(p & 1) >> 30]  # here", "but an index"),
-        ("b[0] << b[0]  # here", "amount.resize(5)"),
+        ("b[0] << b[0]  # here", "amount & 31"),
     ],
 )
 def test_what_32_bits_would_get_wrong_is_refused(body, words, tmp_path):
@@ -126,6 +126,11 @@ def test_sharings_words_and_public_values_shift_to_zero(shift, tmp_path):
     for p in WORDS:
         byte, word = shift(X, min(p, 64)) % 256, shift(0x12345678, min(p, 64)) % 2**32
         assert outcome_of(built, b=X, p=p) == (0, {"out0": [byte], "out1": [byte], "out2": [word]})
+
+
+def test_a_word_is_shifted_by_one_that_is_shown_to_be_small(tmp_path):
+    path = write_gadget(tmp_path, "(b: B) -> B", "return Shares([b[0] >> (b[0] & 3)])")
+    assert outcome_of(Built(tmp_path / "out", f"{path}:f", order=0), b=0xF2) == (0, {"out": [0xF2 >> 2]})
 
 
 @pytest.mark.parametrize(

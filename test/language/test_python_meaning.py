@@ -29,9 +29,9 @@ def builds_and_agrees(seed, folder):
     try:
         built = TARGETS["host-c" if seed % 4 == 0 else "unhardened"](folder / str(seed), f"{path}:f", order=0)
     except MaskcError as error:
-        place = error.place
-        assert (place.file, bool(place.line)) == (str(path), True), error.message
-        return False
+        if error.place and error.place.file == str(path) and error.place.line:
+            return False
+        raise
     draw, fill = MASKS["random"](chance)
     for _ in range(CALLS):
         values = inputs(chance)

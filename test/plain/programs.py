@@ -138,6 +138,13 @@ class Program:
     def constant(self, modulus):
         return same(self.either(0, 1, modulus - 1, modulus // 2, *(self.chance.randrange(modulus) for _ in range(3))))
 
+    def constant_for(self, operator, modulus):
+        """A comparison that an extreme constant decides is refused."""
+        constant = self.constant(modulus)
+        if operator in COMPARISONS[2:] and int(constant.code) in (0, modulus - 1):
+            return same(1) if modulus > 2 else same("p")
+        return constant
+
     # Expressions
 
     def public(self):
@@ -145,7 +152,8 @@ class Program:
         if self.chance.random() < 0.5:
             return value
         operator = self.either("+", "-", "*", "&", "|", "^", *COMPARISONS)
-        return value.apply(f"{{}} {operator} {{}}", None, self.either(self.constant(WORD), *self.publics))
+        other = self.either(self.constant_for(operator, WORD), *self.publics)
+        return value.apply(f"({{}} {operator} {{}}) & {WORD - 1}", None, other)
 
     def convert(self, term, modulus):
         if term.modulus == modulus:
@@ -167,7 +175,7 @@ class Program:
         return self.convert(self.either(*makers)(modulus, lambda m=modulus: self.secret(m, depth - 1)), modulus)
 
     def binary(self, operator, modulus, operand, result=None):
-        other = self.either(operand, operand, operand, self.public, lambda: self.constant(modulus))()
+        other = self.either(operand, operand, operand, self.public, lambda: self.constant_for(operator, modulus))()
         return operand().apply(
             self.either(f"{{0}} {operator} {{1}}", f"{{1}} {operator} {{0}}"), None, other, modulus=result
         )

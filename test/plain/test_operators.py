@@ -66,7 +66,7 @@ def test_residues(tmp_path, q, order, sliced):
 
 
 def test_a_comparison_takes_all_of_a_public_value(tmp_path):
-    texts = [*COMPARISONS, "y < x", "x < 8", "x > 7", "x == 8", "x >= 0", "x > -1", "x != -1", "x <= 3"]
+    texts = [*COMPARISONS, "y < x", "x < 8", "x > 6", "x == 7", "x >= 0", "x <= 7", "x != 0", "x <= 3"]
     domains = [range(8), [*range(10), 256, 2**31, 2**32 - 1]]
     assert_like_python(tmp_path, {"x": "UInt(3)", "y": "Int"}, domains, dict.fromkeys(texts, "UInt(1)"))
 

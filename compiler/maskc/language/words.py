@@ -110,14 +110,7 @@ def check_width(name: str, bits: int, rhs: object) -> None:
 
 
 def _amount(amount: Operand, bits: int) -> Operand:
-    if not isinstance(amount, Word):
-        return checked_shift(amount, bits)
-    if amount.modulus > REGISTER_BITS >= bits:
-        raise refusal(
-            f"a word of {amount.bits} bits may be 32 or more, and the processor would shift by it mod 32; "
-            "write amount.resize(5)"
-        )
-    return amount
+    return amount if isinstance(amount, Word) else checked_shift(amount, bits)
 
 
 def _node(operand: Operand, modulus: int) -> Node:
