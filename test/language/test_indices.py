@@ -64,7 +64,8 @@ def test_the_refusal_names_the_call(tmp_path):
         "for i in loop(8):\n    y[table([1, 3, 5, 7, 0, 2, 4, 6, 99])[i]] = x[i]",
         "for i in loop(0, 8, 2):\n    y[i + 1] = x[i]",
         "at = Variable(0)\nfor i in loop(8):\n    y[at.value] = x[i]\n    at.value += declassify(x[i][0])",
-        "v = Variable(0)\nfor i in loop(p >> 3):\n    y[v.value] = 1\n    v.value = select(v.value == 7, 0, v.value + 1)",
+        "v = Variable(0)\nfor i in loop(p >> 3):\n    y[v.value] = 1\n"
+        "    v.value = select(v.value == 7, 0, v.value + 1)",
         "y[declassify(x[0][:3])] = 0",
     ],
 )
