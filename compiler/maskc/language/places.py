@@ -85,11 +85,17 @@ def return_place(code: CodeType) -> Place | None:
     return Place(shown_name(code.co_filename), offset + returns[0].lineno) if len(returns) == 1 else None
 
 
+def is_language(code: CodeType) -> bool:
+    return code.co_filename.startswith(_LANGUAGE)
+
+
+def is_contextlib(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") == "contextlib"
+
+
 def users_frame() -> FrameType:
     frame: FrameType = sys._getframe(1)
-    while frame.f_back and (
-        frame.f_code.co_filename.startswith(_LANGUAGE) or frame.f_globals.get("__name__") == "contextlib"
-    ):
+    while frame.f_back and (is_language(frame.f_code) or is_contextlib(frame)):
         frame = frame.f_back
     return frame
 
