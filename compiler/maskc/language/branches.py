@@ -4,46 +4,116 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, overload
+from typing import Any, NamedTuple, NoReturn, overload
 
+from maskc.language.blocks import Block
+from maskc.language.contents import Stateless
 from maskc.language.control import Variable, variables_in_reach
 from maskc.language.hidden import Hidden
-from maskc.language.places import refusal
+from maskc.language.places import current_span, refusal, users_frame
 from maskc.language.public import Int, public_node, test_of
 from maskc.language.secret import Operand, Secret, choose
 from maskc.language.shares import Shares
-from maskc.language.trace import active
+from maskc.language.trace import Trace, active
 from maskc.language.types import REGISTER_BITS, UInt
 
 
 @contextmanager
-def when(condition: Int | int) -> Iterator[None]:
-    """Runs the block if the public `condition` is not zero. Only a Variable or an array may change in it."""
-    if isinstance(condition, Hidden):
-        bool(condition)
+def _branch(condition: Int | int) -> Iterator[Int]:
+    """An scf.if that carries the Variables. It checks nothing of the Python in its block."""
     trace, public = active(), Int(public_node(condition)) if not isinstance(condition, Int) else condition
     test = test_of(public)
     variables = variables_in_reach(trace)
-    firsts = [variable.value.node for variable in variables]
+    firsts = [variable._value.node for variable in variables]
     taken, _ = trace.open("branch", [])
-    yield
-    changed = [pair for pair in zip(variables, firsts, strict=True) if pair[0].value.node is not pair[1]]
-    trace.close(taken, "scf.yield", [variable.value.node for variable, _ in changed])
+    yield public
+    changed = [pair for pair in zip(variables, firsts, strict=True) if pair[0]._value.node is not pair[1]]
+    trace.close(taken, "scf.yield", [variable._value.node for variable, _ in changed])
     skipped, _ = trace.open("branch", [], taken.span)
     trace.close(skipped, "scf.yield", [first for _, first in changed])
     results = trace.emit("scf.if", [test], [first.type for _, first in changed], body=taken, other_body=skipped)
     for (variable, _), result in zip(changed, results, strict=True):
         variable._rebind(result)
-    trace.scopes[-1].last_branch = public, len(trace.log)
 
 
-def otherwise() -> AbstractContextManager[None]:
+class _Ended(NamedTuple):
+    """A `when` block, as an `otherwise` needs it."""
+
+    condition: Int
+    is_taken: bool | None
+    block: Block
+    end: int  # in the log
+
+
+class Branch(Stateless):
+    """Made by `when()` and `otherwise()`."""
+
+    def __init__(self, keyword: str, condition: Int | int, is_taken: bool | None) -> None:
+        self._keyword = keyword
+        self._condition = condition
+        self._is_taken = is_taken  # None if only the running gadget knows
+        self._entered: list[AbstractContextManager[None]] = []
+        self._maker = active().scopes[-1]
+        self._maker.unentered[self] = current_span().place
+
+    def __enter__(self) -> None:
+        self._maker.unentered.pop(self, None)
+        self._entered.append(self._trace(active()))
+        self._entered[-1].__enter__()
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        # After an exception the scope stays open, so the gadget is refused even if that is caught.
+        entered = self._entered.pop()
+        if kind is None:
+            entered.__exit__(None, None, None)
+
+    def __bool__(self) -> NoReturn:
+        raise refusal(f"Python cannot test {self._keyword}(); write 'with when(condition):' and 'with otherwise():'")
+
+    @contextmanager
+    def _trace(self, trace: Trace) -> Iterator[None]:
+        block = Block.of_with(trace)
+        with _branch(self._condition) as condition:
+            scope = trace.scopes[-1]
+            scope.statement = block.place
+            # A block that always runs is ordinary Python.
+            before = None if self._is_taken else block.state()
+            yield
+            trace.require_innermost(scope)
+            if before:
+                block.require_no_jump()
+                if name := block.change(before, may_end=True):
+                    raise block.refusal(
+                        f"'{name}' changes under {self._keyword}(), but Python runs this block whatever the condition; "
+                        "keep it in a Variable or an array, write select(condition, a, b), "
+                        "or use 'if' for a condition that Python knows"
+                    )
+        ended = _Ended(condition, self._is_taken, block, len(trace.log))
+        trace.scopes[-1].last_branch = ended if self._keyword == "when" else None
+
+
+def when(condition: Int | int) -> Branch:
+    """Runs the block if the public `condition` is not zero. Only a Variable or an array may change in it."""
+    if isinstance(condition, Hidden):
+        bool(condition)
+    return Branch("when", condition, condition % 2**REGISTER_BITS != 0 if isinstance(condition, int) else None)
+
+
+def otherwise() -> Branch:
     """Runs the block if the `when` straight before it did not."""
     trace = active()
-    condition, end = trace.scopes[-1].last_branch or (None, None)
-    if condition is None or end != len(trace.log):
-        raise refusal("'with otherwise():' must come straight after a 'with when(condition):' block")
-    return when(condition == 0)
+    last: _Ended | None = trace.scopes[-1].last_branch
+    if last is None or last.end != len(trace.log) or not last.block.is_followed_by(users_frame()):
+        raise refusal(
+            "'with otherwise():' must come straight after a 'with when(condition):' block; "
+            "anywhere else, write 'with when(condition == 0):'"
+        )
+    if last.block.has_more_managers():
+        raise refusal(
+            "otherwise() cannot tell which part of the 'with' before it is meant; "
+            "write one condition, as in 'with when((a != 0) & (b != 0)):', or nest the blocks"
+        )
+    return Branch("otherwise", last.condition == 0, None if last.is_taken is None else not last.is_taken)
 
 
 def require(condition: Int | int, status: int = -1) -> None:
@@ -54,7 +124,7 @@ def require(condition: Int | int, status: int = -1) -> None:
         raise refusal(f"require() takes a public value, not {type(condition).__name__}")
     if type(status) is not int or not 0 < abs(status) < 2**15:
         raise refusal(f"the status of require() is a constant from -32,767 to 32,767 other than 0, not {status!r}")
-    with when(condition == 0):
+    with _branch(condition == 0):
         active().emit("mask.fail", attributes={"status": f"{status} : i32"})
 
 
@@ -70,7 +140,7 @@ def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret | 
         first: Any = Secret(if_false, hidden[0].type) if hidden else if_false
         second: Any = if_true
         chosen: Variable[Any] = Variable(first)
-        with when(condition):
+        with _branch(condition):
             chosen.value = second
         result: Secret | Int = chosen.value
         return result

@@ -3,39 +3,49 @@
 from __future__ import annotations
 
 import copy
+import sys
 import weakref
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, NoReturn, TypeVar
 
-from maskc.errors import MaskcError
 from maskc.language.arrays import type_of
+from maskc.language.blocks import Block, is_for_statement
 from maskc.language.hidden import Hidden
 from maskc.language.places import Span, current_span, refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
 from maskc.language.shares import Shares
+from maskc.language.snapshot import Scoped
 from maskc.language.trace import Entry, Node, Scope, Trace, active
 from maskc.language.words import Word
 
 T = TypeVar("T", Secret, Shares, Word, Int)
 
+_ADVICE = "keep it in a Variable or an array, compute it from the counter, or use range()"
 
-class Variable(Generic[T]):
+
+class Variable(Scoped, Generic[T]):
     """A value that a loop or a branch may change. Read and assign `.value`."""
 
     def __init__(self, value: T | int) -> None:
         self._value: Any = _traced(value)
-        active().scopes[-1].variables.append(self)
+        self.scope = active().scopes[-1]
+        self.scope.variables.append(self)
 
     @property
     def value(self) -> T:
+        self._scopes_inside()
         value: T = self._value
         return value
 
     @value.setter
     def value(self, value: T | int) -> None:
-        old = self._value
+        inside, old = self._scopes_inside(), self._value
+        if any(scope.what == "sharewise function" for scope in inside):
+            raise refusal("the function of sharewise is traced once for all shares; assign this Variable outside it")
+        if inside:
+            active().use(old.node)  # which it keeps if the block does not run
         new = Secret(value, old.type) if isinstance(old, Secret) and not isinstance(value, Word) else _traced(value)
         if _kind(new) != _kind(old):
             raise refusal(f"this Variable holds {_kind(old)}, so it cannot take {_kind(new)}")
@@ -49,9 +59,24 @@ class Variable(Generic[T]):
 
     __hash__ = None  # type: ignore[assignment]
 
+    def _scopes_inside(self) -> list[Scope]:
+        """The open scopes inside its own. After that one has ended, no loop or branch would carry it."""
+        scopes = active().scopes
+        if self.scope not in scopes:
+            raise refusal(
+                f"this Variable was made in the {self.scope.what} at line {self.scope.span.line}, "
+                + (
+                    "so pass its value as an argument"
+                    if self.scope.what == "gadget"
+                    else "which has ended; make it before that"
+                )
+            )
+        return scopes[scopes.index(self.scope) + 1 :]
+
     def _rebind(self, node: Node) -> None:
         node.inherit([self._value.node])
-        self._value = copy.copy(self._value)
+        # An Int knows how it was computed, which does not hold for the new node.
+        self._value = Int(node) if isinstance(self._value, Int) else copy.copy(self._value)
         self._value.node = node
 
 
@@ -62,7 +87,9 @@ def variables_in_reach(trace: Trace) -> list[Variable[Any]]:
         weak = [weakref.ref(variable) for variable in trace.scopes[-1].variables]
         trace.scopes[-1].variables.clear()
         trace.scopes[-1].variables += [variable for alive in weak if (variable := alive()) is not None]
-    return [variable for scope in trace.scopes for variable in scope.variables]
+    # One whose value has ended must stay unusable.
+    usable = set(trace.scopes)
+    return [variable for scope in trace.scopes for variable in scope.variables if variable._value.node.scope in usable]
 
 
 def _traced(value: object) -> Secret | Shares | Word | Int:
@@ -77,7 +104,7 @@ def _kind(value: object) -> str:
     return f"a word mod {value.modulus}" if isinstance(value, Word) else str(type_of(value))
 
 
-def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Iterator[Int]:
+def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Loop:
     """Like range(), but compiled to a loop. The body is traced, so only a Variable or an array may change in it."""
     start, stop = (0, first) if stop is None else (first, stop)
     for bound in (start, stop, step):
@@ -88,56 +115,74 @@ def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Iter
     for bound in (start, stop):
         if not isinstance(bound, Int) and abs(bound.__index__()) >= 2**30:
             raise refusal(f"the bounds of a loop must be below 2^30, but got {bound}")
-    return _trace_loop(active(), [public_node(bound) for bound in (start, stop, step)], current_span())
+    is_entered = isinstance(start, int) and isinstance(stop, int) and start < stop
+    return Loop([public_node(bound) for bound in (start, stop, step)], current_span(), is_entered=is_entered)
 
 
-def _trace_loop(trace: Trace, bounds: list[Node], span: Span) -> Iterator[Int]:
-    variables = variables_in_reach(trace)
-    firsts = [variable.value.node for variable in variables]
-    start = len(trace.log)
-    scope, changed = yield from _trace_turn(trace, variables, firsts, span)
-    if not trace.rehearsing:
-        yield from _rehearse(trace, variables, firsts, span, start)
-    inits = [firsts[index] for index in changed]
-    results = trace.emit("scf.for", [*bounds, *inits], [node.type for node in inits], body=scope)
-    lasts = dict(zip(changed, results, strict=True))
-    for index, variable in enumerate(variables):
-        variable._rebind(lasts.get(index, firsts[index]))
+class Loop:
+    """Made by `loop()`. Like a range, it starts again for each `for`."""
 
+    def __init__(self, bounds: list[Node], span: Span, *, is_entered: bool) -> None:
+        self._bounds = bounds
+        self._span = span
+        self._is_entered = is_entered  # whether it is certain to have an iteration
 
-def _trace_turn(
-    trace: Trace, variables: list[Variable[Any]], firsts: list[Node], span: Span
-) -> Generator[Int, None, tuple[Scope, list[int]]]:
-    """Returns the closed body, which carries only the variables that changed, and the positions of those."""
-    scope, (counter, *carried) = trace.open("loop", ["i32", *(node.type for node in firsts)], span)
-    for variable, node in zip(variables, carried, strict=True):
-        variable._rebind(node)
-    yield Int(counter)
-    changed = [index for index, variable in enumerate(variables) if variable.value.node is not carried[index]]
-    trace.close(scope, "scf.yield", [variables[index].value.node for index in changed])
-    for index in reversed(range(len(variables))):
-        if index not in changed:
-            carried[index].value.replace_all_uses_with(firsts[index].value)
+    def __iter__(self) -> Iterator[Int]:
+        return self._trace(active(), is_unwrapped=is_for_statement(sys._getframe(1)))
+
+    def __reversed__(self) -> NoReturn:
+        raise refusal("a loop() only counts up; write 'for i in loop(n):' and use n - 1 - i")
+
+    def _trace(self, trace: Trace, *, is_unwrapped: bool) -> Iterator[Int]:
+        block = Block.of_for(trace, sys._getframe(), is_unwrapped=is_unwrapped)
+        variables = variables_in_reach(trace)
+        firsts = [variable._value for variable in variables]
+        start = len(trace.log)
+        before = block.state() if trace.rehearsing or not self._is_entered else None
+        scope, changed = yield from self._trace_iteration(trace, block, variables, firsts)
+        if before and not self._is_entered and (name := block.change(before, may_end=True)):
+            raise block.refusal(f"'{name}' changes in this loop, but Python cannot know how often that runs; {_ADVICE}")
+        # An inner loop was rehearsed in the outer one's first tracing. To do so again would take exponential time.
+        if not trace.rehearsing or (before and block.change(before)):
+            yield from self._rehearse(trace, block, variables, firsts, start)
+        inits = [firsts[index].node for index in changed]
+        results = trace.emit("scf.for", [*self._bounds, *inits], [node.type for node in inits], body=scope)
+        for index, result in zip(changed, results, strict=True):
+            variables[index]._rebind(result)
+
+    def _trace_iteration(
+        self, trace: Trace, block: Block, variables: list[Variable[Any]], firsts: list[Any]
+    ) -> Generator[Int, None, tuple[Scope, list[int]]]:
+        """Returns the closed body, which carries only the variables that changed, and the positions of those."""
+        scope, (counter, *carried) = trace.open("loop", ["i32", *(first.node.type for first in firsts)], self._span)
+        scope.statement = block.place
+        for variable, node in zip(variables, carried, strict=True):
+            variable._rebind(node)
+        yield Int(counter)
+        trace.require_innermost(scope)
+        block.require_no_jump()
+        changed = [index for index, variable in enumerate(variables) if variable._value.node is not carried[index]]
+        trace.close(scope, "scf.yield", [variables[index]._value.node for index in changed])
+        for index in sorted(set(range(len(variables))).difference(changed), reverse=True):
+            carried[index].value.replace_all_uses_with(firsts[index].node.value)
             scope.block.erase_argument(1 + index)
-    return scope, changed
+            variables[index]._value = firsts[index]
+        return scope, changed
 
-
-def _rehearse(
-    trace: Trace, variables: list[Variable[Any]], firsts: list[Node], span: Span, start: int
-) -> Iterator[Int]:
-    """Traces the body once more. If Python state changed in the first turn, the second comes out different."""
-    again = len(trace.log)
-    trace.rehearsing = True
-    scope, _ = yield from _trace_turn(trace, variables, firsts, span)
-    trace.rehearsing = False
-    scope.holder.erase()
-    same = _relative(trace.log[start:again], start) == _relative(trace.log[again:], again)
-    del trace.log[again:]
-    if not same:
-        raise MaskcError(
-            "a Python variable changes from one turn of this loop to the next; keep it in a Variable, or use range()",
-            span.place,
-        )
+    def _rehearse(
+        self, trace: Trace, block: Block, variables: list[Variable[Any]], firsts: list[Any], start: int
+    ) -> Iterator[Int]:
+        """Traces the body once more. If that gives the same code and the same state, so would every iteration."""
+        again, before, was_rehearsing = len(trace.log), block.state(), trace.rehearsing
+        trace.rehearsing = True
+        scope, _ = yield from self._trace_iteration(trace, block, variables, firsts)
+        trace.rehearsing = was_rehearsing
+        scope.holder.erase()
+        same = _relative(trace.log[start:again], start) == _relative(trace.log[again:], again)
+        del trace.log[again:]
+        if (name := block.change(before)) or not same:
+            subject = f"'{name}'" if name else "a Python variable"
+            raise block.refusal(f"{subject} changes from one iteration of this loop to the next; {_ADVICE}")
 
 
 def _relative(entries: list[Entry], start: int) -> list[Entry]:
@@ -156,6 +201,8 @@ def domain() -> Iterator[None]:
     escaping = [node for node in scope.nodes if node.type == "i32" or node.type.startswith("!mask.word")]
     trace.close(scope, "mask.yield", escaping)
     trace.scopes[-1].variables += scope.variables
+    for variable in scope.variables:
+        variable.scope = trace.scopes[-1]
     results = trace.emit("mask.domain", [], [node.type for node in escaping], body=scope)
     trace.scopes[-1].nodes[len(trace.scopes[-1].nodes) - len(results) :] = escaping
     for node, result in zip(escaping, results, strict=True):

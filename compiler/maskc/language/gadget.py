@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
+from maskc.language.contents import Stateless
 from maskc.language.parameters import complete
 from maskc.language.places import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.signature import Signature, implied_parameters
-from maskc.language.trace import Origin, Trace, active, quoted
+from maskc.language.snapshot import Reach
+from maskc.language.trace import Entry, Origin, Scope, Trace, active, quoted
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
 
@@ -41,7 +44,7 @@ class Claim(StrEnum):
 PROBING, NI, SNI, PINI = Claim.PROBING, Claim.NI, Claim.SNI, Claim.PINI
 
 
-class Gadget(Generic[R]):
+class Gadget(Stateless, Generic[R]):
     """Made by `@gadget`. Another gadget calls it like a function."""
 
     def __init__(
@@ -132,30 +135,44 @@ class Gadget(Generic[R]):
         return returned  # type: ignore[no-any-return]
 
     def _define(self, trace: Trace, parameters: dict[str, Any], visibility: str) -> str:
-        """Traces the gadget, once for each set of parameters, and returns its function's name."""
+        """Returns the name of its function. It is traced again only for other parameters or other Python state."""
         key = (self, trace.is_unmasked, *parameters.items())
         if key in trace.running:
             raise refusal(f"{self.name} calls itself with the same parameters, which would never end")
-        if key in trace.symbols:
-            return trace.symbols[key]
+        known = _DEFINITIONS.setdefault(trace, {}).setdefault(key, _Definitions())
+        if known.reusable and not known.reusable[1].change():
+            return known.reusable[0]
         if (order := trace.shares - 1) not in self.orders:
             raise OrderError(
                 f"{self.name} works at {orders_text(self.orders)}, not at order {order}{self.why_no_other}"
             )
-        symbol = trace.new_symbol(key, self.name)
+        first = None if known.symbols else trace.new_symbol(key, self.name)
+        reach = Reach(self)
         outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
         trace.running.add(key)
-        self._trace_function(trace, parameters, {"sym_name": quoted(symbol), "sym_visibility": quoted(visibility)})
+        scope, attributes = self._trace_function(trace, parameters)
         trace.running.remove(key)
+        if symbol := known.symbols.get(code := tuple(trace.log)):
+            scope.holder.erase()
+        else:
+            symbol = known.symbols[code] = first or trace.new_symbol((*key, len(known.symbols)), self.name)
+            attributes |= {"sym_name": quoted(symbol), "sym_visibility": quoted(visibility)}
+            trace.emit_global("func.func", attributes, self._span, scope)
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = outer
+        # If it changes the state, each call must do so.
+        known.reusable = None if reach.change() else (symbol, reach)
         return symbol
+
+    def user_code(self) -> tuple[object, ...]:
+        return (self.function,)
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
         body: Callable[..., R] = active().bodies.get(self, self.function)
         return body(**arguments, **parameters)
 
-    def _trace_function(self, trace: Trace, parameters: dict[str, Any], attributes: dict[str, str]) -> None:
+    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> tuple[Scope, dict[str, str]]:
+        """Returns the closed body of its function, and the attributes."""
         signature = self.signature
         with _placed(self.place):
             inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
@@ -183,7 +200,7 @@ class Gadget(Generic[R]):
                 for name, value in zip(results, values, strict=True)
             ]
             trace.close(scope, "func.return", yielded)
-        attributes |= {
+        attributes = {
             "function_type": f"({', '.join(n.type for n in nodes)}) -> ({', '.join(n.type for n in yielded)})",
             "arg_attrs": _describe(inputs),
             "res_attrs": _describe(results),
@@ -195,7 +212,18 @@ class Gadget(Generic[R]):
             attributes["mask.unmasked"] = "unit"
         if self.sliced is not None:
             attributes["mask.sliced"] = str(self.sliced).lower()
-        trace.emit_global("func.func", attributes, self._span, scope)
+        return scope, attributes
+
+
+@dataclass
+class _Definitions:
+    """The functions that one gadget has become, for one set of parameters."""
+
+    symbols: dict[tuple[Entry, ...], str] = field(default_factory=dict)  # by their logs
+    reusable: tuple[str, Reach] | None = None  # the latest, with the state that it was traced in
+
+
+_DEFINITIONS: WeakKeyDictionary[Trace, dict[Hashable, _Definitions]] = WeakKeyDictionary()
 
 
 Bodies = Mapping[Gadget[Any], Callable[..., Any]]  # to trace in place of the gadgets' own

@@ -8,6 +8,7 @@ from typing import Never
 from maskc.language.hidden import Hidden
 from maskc.language.places import refusal
 from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.snapshot import Reach
 from maskc.language.trace import Node, active
 from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
 from maskc.language.words import Word, check_width, word_of, word_type
@@ -156,7 +157,13 @@ def on_each_share(function: Callable[..., Word], inputs: list[Shares], kind: Kin
     scope, nodes = trace.open("sharewise function", ["index", *(word_type(shares.bits) for shares in inputs)])
     for node, shares in zip(nodes[1:], inputs, strict=True):
         node.inherit([shares.node])
+    reach = Reach(function)
     word = function(*(Word(node, shares.type.modulus) for node, shares in zip(nodes[1:], inputs, strict=True)))
+    if name := reach.change():
+        raise refusal(
+            f"the function of sharewise changes '{name}', but it is traced once for all shares; "
+            "to treat them differently, write Shares(f(i, word) for i, word in enumerate(x))"
+        )
     if not isinstance(word, Word):
         raise refusal(f"the function of sharewise must return a word, but returned {type(word).__name__}")
     trace.close(scope, "mask.yield", [word.node])

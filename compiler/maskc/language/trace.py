@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from maskc.errors import MaskcError, Place
 from maskc.language.bindings import ir
 from maskc.language.places import Span, current_span, refusal, text_at
 
@@ -30,7 +31,10 @@ class Scope:
     block: Any
     nodes: list[Node] = field(default_factory=list)
     variables: list[Any] = field(default_factory=list)
-    last_branch: tuple[Any, int] | None = None  # the condition of a when(), and where in the log that ended
+    statement: Place | None = None  # the user's `for` or `with`, which may only call the code at `span`
+    last_branch: Any = None  # the when() that an otherwise() may follow
+    unentered: dict[object, Place] = field(default_factory=dict)  # each when() that still waits for its `with`
+    plain_fors: set[Hashable] = field(default_factory=set)  # in a gadget: those known to iterate without a wrapper
 
 
 @dataclass(frozen=True)
@@ -158,6 +162,7 @@ class Trace:
         types = [self._type(type_) for type_ in argument_types]
         block = ir.Block.create_at_start(holder.regions[0], types, [location] * len(types))
         self.scopes.append(Scope(what, span, holder, block))
+        self.log.append((what, ()))  # so that equal logs mean equal code
         arguments = zip(block.arguments, argument_types, strict=True)
         return self.scopes[-1], [self._node(value, type_, span) for value, type_ in arguments]
 
@@ -165,12 +170,17 @@ class Trace:
         self.require_innermost(scope)
         self.emit(terminator, operands)
         self.scopes.pop()
+        scope.last_branch = None  # its frames would keep their Variables in reach
 
     def require_innermost(self, scope: Scope) -> None:
         if (inner := self.scopes[-1]) is not scope:
-            error = refusal(f"this {inner.what} must run to its end: it cannot be left by break or return")
-            error.place = inner.span.place
-            raise error
+            advice = "; to skip the rest, put it under 'with when(condition):'" * (inner.what in ("loop", "branch"))
+            raise MaskcError(
+                f"this {inner.what} must run to its end: it cannot be left by break, return or an exception{advice}",
+                inner.statement or inner.span.place,
+            )
+        for place in scope.unentered.values():
+            raise MaskcError("this when() has no block, so it does nothing; write 'with when(condition):'", place)
 
     def _node(self, value: Any, type_: str, span: Span) -> Node:
         self._values += 1
