@@ -317,6 +317,7 @@ def test_a_block_does_not_look_at_what_it_cannot_reach(tmp_path, monkeypatch):
     """Or else the time of tracing would be the number of blocks times the size of the program's data."""
     read, contents_of = [], snapshot.contents_of
     monkeypatch.setattr(snapshot, "contents_of", lambda value: read.append(value) or contents_of(value))
-    body = "rows = [[k] for k in range(1000)]\nfor k in range(50):\n    with when(p):\n        t = k\nreturn len(rows)"
+    body = "rows = [[k] for k in range(1000)]\nfor k in range(50):\n    with when(p):\n        t = k\n"
+    body += "        v.value += sum(t for _ in range(2))\nreturn len(rows)"
     traced(tmp_path, body)
     assert 0 < len(read) < 1000

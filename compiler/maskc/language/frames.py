@@ -21,6 +21,7 @@ class State:
     def __init__(self, frames: Sequence[FrameType], used: Mapping[FrameType, Names]) -> None:
         """`used` has the frames that run a part of the block, with the names that they use there."""
         self._frames = frames
+        self._private = {frame: names.private for frame, names in used.items()}
         self._locals = {frame: dict(frame.f_locals) for frame in frames if frame in used or _cells(frame)}
         roots: list[object] = []
         for frame, names in used.items():
@@ -38,7 +39,7 @@ class State:
         for frame, values in now.items():
             for pair in _pairs(self._locals[frame], values):
                 if pair.old is not pair.new and not rule.decides(pair.old, pair.new):
-                    if pair.name in _cells(frame):
+                    if pair.name in _cells(frame) and pair.name not in self._private.get(frame, ()):
                         cells.append(pair)
                     is_rebound = is_rebound or (live := _live(frame)) is None or pair.name in live
         # Most blocks only assign temporaries, and then nothing else needs to be looked at.

@@ -20,6 +20,7 @@ class Names(NamedTuple):
     locals: frozenset[str]
     globals: frozenset[str]
     modules: frozenset[str]  # those that it imports
+    private: frozenset[str] = frozenset()  # of a statement: the cells that no closure from outside it can see
 
     @property
     def are_unknown(self) -> bool:
@@ -55,7 +56,16 @@ def names_in_statement(graph: Graph, statement: int) -> Names:
     """Those of the body of a `for` or a `with`, and of what the `for` iterates over."""
     body = _names(graph.instructions[at] for at in graph.bodies[statement])
     tags = () if statement in graph.managers else graph.stacks[statement][-1]
-    return Names(body.locals | _tagged(tags, "local"), body.globals | _tagged(tags, "global"), body.modules)
+    outside = (graph.instructions[at] for at in graph.stacks.keys() - graph.bodies[statement])
+    captured = {
+        name
+        for instruction in outside
+        if "DEREF" not in instruction.opname
+        for is_read, name in local_accesses(instruction)
+        if is_read
+    }
+    private = frozenset(graph.code.co_cellvars) - captured
+    return Names(body.locals | _tagged(tags, "local"), body.globals | _tagged(tags, "global"), body.modules, private)
 
 
 def loaded_locals(graph: Graph, at: int) -> frozenset[str]:

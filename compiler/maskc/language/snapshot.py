@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from inspect import ismemberdescriptor
 from operator import is_
@@ -61,8 +61,9 @@ class Snapshot:
         for value, old in self._saved.values():
             if type(value) is not tuple:
                 new = contents_of(value)
-                is_same = old.label == new.label and old.fields.keys() == new.fields.keys()
-                if not (is_same and _are_same((*old.items, *old.fields.values()), (*new.items, *new.fields.values()))):
+                if old.label != new.label or old.fields.keys() != new.fields.keys():
+                    return False
+                if not (_are_same(old.items, new.items) and _are_same(old.fields.values(), new.fields.values())):
                     return False
         return True
 
@@ -125,7 +126,7 @@ def _fields(owner: Pair, before: Contents, now: Contents) -> Iterator[Pair]:
             yield Pair(owner.name + field, UNBOUND if ismemberdescriptor(inherited) else inherited, new)
 
 
-def _are_same(olds: Sequence[object], news: Sequence[object]) -> bool:
+def _are_same(olds: Collection[object], news: Collection[object]) -> bool:
     if len(olds) != len(news):
         return False
     return all(map(is_, olds, news)) or all(identity(a) == identity(b) for a, b in zip(olds, news, strict=True))
