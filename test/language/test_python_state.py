@@ -76,6 +76,25 @@ REFUSED = {
     "read by an earlier closure": ("k = 0\ng = lambda: k\nwith when(p):  # here\n    k = 1\nreturn g()", "'k' changes"),
     "read by eval": ("k = 0\nwith when(p):  # here\n    k = 1\nreturn eval('k')", "'k' changes"),
     "tested against None": ("t = None\nwith when(p):  # here\n    t = p + 1\nreturn int(t is None)", "'t' changes"),
+    "an attribute that is only tested for": (
+        "class C:\n    pass\nc = C()\nwith when(p):  # here\n    c.t = p + 1\nreturn int(hasattr(c, 't'))",
+        "'c.t' changes",
+    ),
+    "what a cache holds": (
+        """
+        from functools import cache
+        @cache
+        def counter():
+            return [0]
+        ---
+        counter()
+        with when(p):  # here
+            counter()[0] += 1
+        return counter()[0]
+        """,
+        "changes under when",
+    ),
+    "an attribute of a gadget": ("f.k = 1\nwith when(p):  # here\n    f.k = 2\nreturn f.k", "'f' changes"),
     "another array": (
         """
         t = a = array(Public(8), 2)
@@ -242,6 +261,16 @@ LEGAL = {
         "t = [None, None]\nfor i in loop(4):\n    t[0] = t[1] = i\n    v.value += t[0] + t[1]",
         lambda p: 12,
     ),
+    "read only inside a loop that may not run": (
+        """
+        t = [0]
+        for i in loop(p):
+            for k in range(3):
+                t[0] = i + k
+            v.value += t[0] + k - 2
+        """,
+        lambda p: sum(range(p)) + 2 * p,
+    ),
     "a scratch attribute": (
         """
         class C:
@@ -257,10 +286,14 @@ LEGAL = {
     ),
     "caches": (
         """
-        from functools import cache, cached_property
+        from functools import cache, cached_property, lru_cache
         @cache
         def three():
-            return 3
+            return pair(1)[0] + pair(2)[0]
+        @lru_cache(maxsize=1)
+        def pair(k):
+            return [k, k]
+        pair(0)
         class C:
             @cached_property
             def four(self):

@@ -10,6 +10,7 @@ REFUSED = {
         "made in the loop",
     ),
     "after its branch": ("with when(p):\n    w = Variable(p)\nreturn w.value  # here", "made in the branch"),
+    "another attribute": ("v.count = 1  # here", "no attribute 'count'"),
     "in another gadget": ("@gadget()\ndef g() -> None:\n    v.value = 1  # here\ng()", "pass its value as an argument"),
     "in the function of sharewise": (
         "def g(share):\n    v.value += 1  # here\n    return share\nsharewise(g, x)",

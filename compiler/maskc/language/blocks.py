@@ -18,7 +18,7 @@ from maskc.language.frames import State
 from maskc.language.liveness import Names, names_in, names_in_statement
 from maskc.language.places import is_contextlib, is_language, span_at
 from maskc.language.snapshot import Rule
-from maskc.language.trace import Trace
+from maskc.language.trace import Scope, Trace
 
 
 class Block:
@@ -60,9 +60,17 @@ class Block:
     def state(self) -> State:
         return State([frame for frame in self._entries if not is_contextlib(frame)], self._used)
 
-    def change(self, before: State, *, may_end: bool = False) -> str | None:
-        """The name of something that has changed since `before`, and may still be read."""
-        return before.change(list(_running()), Rule(lambda scope: scope not in self._outer, may_end))
+    def change_for_next_iteration(self, before: State) -> str | None:
+        """The name of something that has changed since `before`, and may be read by the block or after it."""
+        return before.change({frame: _position(frame)[1] for frame in _running()}, Rule(self._has_ended))
+
+    def change_for_what_follows(self, before: State) -> str | None:
+        """The name of something by which the code after the block could tell that it has run."""
+        running = {frame: _position(frame)[1] for frame in _running()}
+        first, (graph, at) = next(iter(self._entries.items()))
+        if graph.name(at) == "FOR_ITER":
+            running[first] = graph.successors(at)[-1]
+        return before.change(running, Rule(self._has_ended, may_end=True))
 
     def refusal(self, message: str) -> MaskcError:
         return MaskcError(message, self.place)
@@ -95,6 +103,9 @@ class Block:
     def has_more_managers(self) -> bool:
         graph, at = next(iter(self._entries.values()))
         return graph.has_more_managers(at)
+
+    def _has_ended(self, scope: Scope) -> bool:
+        return scope not in self._outer
 
     def _users_place(self, frame: FrameType) -> Place:
         """Where the frame is, or where the user's code called it if it is the library's."""

@@ -82,7 +82,7 @@ class Branch(Stateless):
             trace.require_innermost(scope)
             if before:
                 block.require_no_jump()
-                if name := block.change(before, may_end=True):
+                if name := block.change_for_what_follows(before):
                     raise block.refusal(
                         f"'{name}' changes under {self._keyword}(), but Python runs this block whatever the condition; "
                         "keep it in a Variable or an array, write select(condition, a, b), "

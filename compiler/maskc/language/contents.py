@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from enum import Enum, EnumType
 from functools import cache, lru_cache
+from itertools import filterfalse
 from pathlib import PurePath
 from types import (
     BuiltinFunctionType,
@@ -50,8 +51,10 @@ _IMMUTABLE_TYPE = 1 << 8
 class Stateless:
     """An object of the language whose changes are the compiler's business, or that has none."""
 
-    def user_code(self) -> tuple[object, ...]:
-        """The user's functions that it may call."""
+    __slots__ = ()
+
+    def user_objects(self) -> tuple[object, ...]:
+        """What it holds of the user's, such as a function that it calls."""
         return ()
 
 
@@ -64,6 +67,7 @@ class Contents(NamedTuple):
     label: object  # compared with ==
     items: tuple[Any, ...] = ()
     fields: Mapping[str, Any] = MappingProxyType({})  # by the name of a variable, or of an attribute after its dot
+    results: tuple[Any, ...] = ()  # of a cache: it may gain more, but these must not change
 
 
 class Global(NamedTuple):
@@ -89,7 +93,7 @@ def are_atoms(values: Iterable[object]) -> bool:
 @lru_cache(maxsize=1024)
 def _is_atomic(kind: type) -> bool:
     return issubclass(kind, _ATOMS + _DESCRIPTORS) or (
-        issubclass(kind, Stateless) and kind.user_code is Stateless.user_code
+        issubclass(kind, Stateless) and kind.user_objects is Stateless.user_objects
     )
 
 
@@ -124,13 +128,13 @@ def _reader(kind: type) -> Callable[[Any], Contents]:
     if kind in _EXACT:
         return _EXACT[kind]
     if issubclass(kind, Stateless):
-        return lambda value: Contents(id(value), value.user_code())
+        return lambda value: Contents(id(value), value.user_objects())
     if issubclass(kind, type):
         return _class
     if issubclass(kind, ModuleType):
         return _module
-    if hasattr(kind, "cache_info"):
-        return lambda function: Contents(id(function), (function.__wrapped__,))
+    if kind is type(_reader):
+        return _cached_function
 
     # An instance is what its built-in base holds, and its attributes.
     base = next(base for base in kind.__mro__ if not _is_written_in_python(base))
@@ -148,8 +152,8 @@ def _reader(kind: type) -> Callable[[Any], Contents]:
         for slot in slots:
             with suppress(AttributeError):
                 fields[f".{slot.__name__}"] = slot.__get__(value)
-        label, items, _ = _built_in(value, base)  # last, since asking for __dict__ may have made it
-        return Contents(label, (kind, *items), fields)
+        held = _built_in(value, base)  # last, since asking for __dict__ may have made it
+        return Contents(held.label, (kind, *held.items), fields)
 
     return read
 
@@ -199,6 +203,13 @@ def _function(function: FunctionType) -> Contents:
     fields = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     fields |= {f".{name}": value for name, value in vars(function).items()}
     return Contents(code, (function.__defaults__, function.__kwdefaults__, *reached), fields)
+
+
+def _cached_function(function: Any) -> Contents:
+    held = () if _is_constant_module(function.__module__) else gc.get_referents(function)
+    # An unbounded cache has its results in a dictionary, which is not one of them.
+    results = [result for value in held for result in (value.values() if type(value) is dict else [value])]
+    return Contents(id(function), (function.__wrapped__,), results=tuple(filterfalse(is_atom, results)))
 
 
 def _cell(cell: CellType) -> Contents:

@@ -28,6 +28,8 @@ _ADVICE = "keep it in a Variable or an array, compute it from the counter, or us
 class Variable(Scoped, Generic[T]):
     """A value that a loop or a branch may change. Read and assign `.value`."""
 
+    __slots__ = ("__weakref__", "_value")  # nothing would carry another attribute
+
     def __init__(self, value: T | int) -> None:
         self._value: Any = _traced(value)
         self.scope = active().scopes[-1]
@@ -63,14 +65,9 @@ class Variable(Scoped, Generic[T]):
         """The open scopes inside its own. After that one has ended, no loop or branch would carry it."""
         scopes = active().scopes
         if self.scope not in scopes:
-            raise refusal(
-                f"this Variable was made in the {self.scope.what} at line {self.scope.span.line}, "
-                + (
-                    "so pass its value as an argument"
-                    if self.scope.what == "gadget"
-                    else "which has ended; make it before that"
-                )
-            )
+            what = self.scope.what
+            advice = "so pass its value as an argument" if what == "gadget" else "which has ended; make it before that"
+            raise refusal(f"this Variable was made in the {what} at line {self.scope.span.line}, {advice}")
         return scopes[scopes.index(self.scope) + 1 :]
 
     def _rebind(self, node: Node) -> None:
@@ -82,7 +79,7 @@ class Variable(Scoped, Generic[T]):
 
 def variables_in_reach(trace: Trace) -> list[Variable[Any]]:
     """Those that a loop or a branch may change. Without dropping the dead ones, tracing would take quadratic time."""
-    # Not in a loop, whose two turns must be traced alike whenever Python collects its garbage.
+    # Not in a loop, whose two iterations must be traced alike whenever Python collects its garbage.
     if all(scope.what != "loop" for scope in trace.scopes):
         weak = [weakref.ref(variable) for variable in trace.scopes[-1].variables]
         trace.scopes[-1].variables.clear()
@@ -140,10 +137,10 @@ class Loop:
         start = len(trace.log)
         before = block.state() if trace.rehearsing or not self._is_entered else None
         scope, changed = yield from self._trace_iteration(trace, block, variables, firsts)
-        if before and not self._is_entered and (name := block.change(before, may_end=True)):
+        if before and not self._is_entered and (name := block.change_for_what_follows(before)):
             raise block.refusal(f"'{name}' changes in this loop, but Python cannot know how often that runs; {_ADVICE}")
         # An inner loop was rehearsed in the outer one's first tracing. To do so again would take exponential time.
-        if not trace.rehearsing or (before and block.change(before)):
+        if not trace.rehearsing or (before and block.change_for_next_iteration(before)):
             yield from self._rehearse(trace, block, variables, firsts, start)
         inits = [firsts[index].node for index in changed]
         results = trace.emit("scf.for", [*self._bounds, *inits], [node.type for node in inits], body=scope)
@@ -180,7 +177,7 @@ class Loop:
         scope.holder.erase()
         same = _relative(trace.log[start:again], start) == _relative(trace.log[again:], again)
         del trace.log[again:]
-        if (name := block.change(before)) or not same:
+        if (name := block.change_for_next_iteration(before)) or not same:
             subject = f"'{name}'" if name else "a Python variable"
             raise block.refusal(f"{subject} changes from one iteration of this loop to the next; {_ADVICE}")
 

@@ -31,8 +31,8 @@ class State:
             roots += globals_of(names, frame.f_globals)
         self._snapshot = Snapshot(roots)
 
-    def change(self, running: Sequence[FrameType], rule: Rule) -> str | None:
-        """The name of something that has changed, and that the frames which are still `running` may read later."""
+    def change(self, running: Mapping[FrameType, int], rule: Rule) -> str | None:
+        """The name of something that has changed, and that a frame may read if it runs on from this instruction."""
         frames = [frame for frame in self._frames if frame in running]
         now = {frame: dict(frame.f_locals) for frame in frames if frame in self._locals}
         cells, is_rebound = [], False
@@ -41,16 +41,15 @@ class State:
                 if pair.old is not pair.new and not rule.decides(pair.old, pair.new):
                     if pair.name in _cells(frame) and pair.name not in self._private.get(frame, ()):
                         cells.append(pair)
-                    is_rebound = is_rebound or (live := _live(frame)) is None or pair.name in live
+                    is_rebound = is_rebound or (live := _live(frame, running[frame])) is None or pair.name in live
         # Most blocks only assign temporaries, and then nothing else needs to be looked at.
         if not is_rebound and self._snapshot.is_intact() and not self._snapshot.difference(cells, rule):
             return None
-        roots = [pair for frame in frames for pair in self._readable(frame)]
+        roots = [pair for frame in frames for pair in self._readable(frame, running[frame])]
         return self._snapshot.difference([*roots, *self._snapshot.globals()], rule, cells)
 
-    def _readable(self, frame: FrameType) -> Iterator[Pair]:
-        graph, values = graph_of(frame.f_code), dict(frame.f_locals)
-        live, loaded = _live(frame), loaded_locals(graph, graph.at(frame.f_lasti))
+    def _readable(self, frame: FrameType, at: int) -> Iterator[Pair]:
+        values, live, loaded = dict(frame.f_locals), _live(frame, at), loaded_locals(graph_of(frame.f_code), at)
         for pair in _pairs(self._locals.get(frame, values), values):
             if live is None or pair.name in live or (pair.name in loaded and pair.name in _cells(frame)):
                 yield pair
@@ -69,11 +68,10 @@ def _cells(frame: FrameType) -> tuple[str, ...]:
     return frame.f_code.co_cellvars + frame.f_code.co_freevars
 
 
-def _live(frame: FrameType) -> frozenset[str] | None:
-    graph = graph_of(frame.f_code)
+def _live(frame: FrameType, at: int) -> frozenset[str] | None:
     unconditional = frozenset(
         name
         for name in _UNCONDITIONAL
         if str(getattr(frame.f_globals.get(name), "__module__", "")).startswith("maskc.language.")
     )
-    return live_locals(graph, graph.at(frame.f_lasti), unconditional)
+    return live_locals(graph_of(frame.f_code), at, unconditional)

@@ -80,6 +80,7 @@ class Gadget(Stateless, Generic[R]):
         self._outputs = outputs
         code = function.__code__
         self._span = Span(shown_name(code.co_filename), code.co_firstlineno, 1, code.co_firstlineno, 1)
+        self._own_attributes = {*vars(self), "_own_attributes", "signature"}
 
     @property
     def place(self) -> Place:
@@ -164,8 +165,9 @@ class Gadget(Stateless, Generic[R]):
         known.reusable = None if reach.change() else (symbol, reach)
         return symbol
 
-    def user_code(self) -> tuple[object, ...]:
-        return (self.function,)
+    def user_objects(self) -> tuple[object, ...]:
+        """Its function, and the attributes that it was given as if it were one."""
+        return self.function, *(value for name, value in vars(self).items() if name not in self._own_attributes)
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
         body: Callable[..., R] = active().bodies.get(self, self.function)

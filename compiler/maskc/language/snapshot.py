@@ -24,6 +24,7 @@ from maskc.language.public import Int
 from maskc.language.trace import Node, Scope, Traced
 
 _IMMUTABLE = (tuple, frozenset, MethodType)
+_INSPECTORS = ("hasattr", "getattr", "vars", "dir", "AttributeError")  # these see an attribute without using its value
 
 
 class Pair(NamedTuple):
@@ -36,6 +37,8 @@ class Pair(NamedTuple):
 
 class Scoped(Stateless):
     """An object of the language that is refused after the scope that made it has ended."""
+
+    __slots__ = ("scope",)
 
     scope: Scope
 
@@ -52,7 +55,7 @@ class Snapshot:
             if not is_atom(value) and (key := identity(value)) not in self._saved:
                 contents = contents_of(value)
                 self._saved[key] = value, contents
-                pending += contents.fields.values()
+                pending += [*contents.fields.values(), *contents.results]
                 if not are_atoms(contents.items):
                     pending += contents.items
 
@@ -78,10 +81,15 @@ class Snapshot:
         forward: dict[object, object] = {}
         backward: dict[object, object] = {}
         seen: dict[tuple[object, object], Pair] = {}
+        added: list[str] = []  # attributes that are new
+        is_inspected = False
         pending = list(reversed(roots))
         while pending:
             pair: Pair = pending.pop()
             name, old, new = pair.name, pair.old, pair.new
+            is_inspected = is_inspected or (type(old) is Global and old.name in _INSPECTORS)
+            if old is UNBOUND and "." in name and not isinstance(new, ModuleType):
+                added.append(name)
             if (verdict := rule.decides(old, new)) is not None:
                 if verdict:
                     continue
@@ -100,7 +108,8 @@ class Snapshot:
             pending += _fields(pair, before, now)
             if not (are_atoms(before.items) and all(map(is_, before.items, now.items))):
                 pending += [Pair(name, *items) for items in zip(before.items, now.items, strict=True)]
-        return None
+            pending += [Pair(f"{name}()", result, result) for result in before.results]
+        return added[0] if added and is_inspected else None
 
     def _before(self, name: str, value: Any, rebound_cells: Sequence[Pair]) -> Contents:
         if saved := self._saved.get(identity(value)):
@@ -118,7 +127,7 @@ def _fields(owner: Pair, before: Contents, now: Contents) -> Iterator[Pair]:
         old, new = before.fields.get(field, UNBOUND), now.fields.get(field, UNBOUND)
         if not field.startswith("."):
             yield Pair(field, old, new)
-        elif isinstance(owner.old, Traced):
+        elif type(owner.old).__module__.startswith("maskc.language."):
             yield Pair(owner.name, old, new)
         elif old is not UNBOUND:
             yield Pair(owner.name + field, old, new)
