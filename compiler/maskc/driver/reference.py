@@ -5,10 +5,12 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from maskc.driver.files import FileReference
 from maskc.driver.sources import find_reference, find_source
-from maskc.driver.user_code import running_user_code
+from maskc.driver.user_code import imports_of, running_user_code
 from maskc.errors import MaskcError
 from maskc.language.types import ArrayOf, call_with
 from maskc.manifest import Manifest
@@ -41,7 +43,7 @@ class Reference:
             return {}
         values: Values = {}
         for _ in range(1 if self.arrays else self.manifest.arguments[0].count):
-            with running_user_code():
+            with imports_of(_file_in(self.manifest.source)), running_user_code():
                 for name, value in call_with(self.sampler, {**self.manifest.parameters, "chance": chance}).items():
                     values.setdefault(name, []).extend(value if name in self.arrays else [value])
         inputs = {argument.name: argument for argument in self.manifest.arguments if argument.direction != "out"}
@@ -52,6 +54,10 @@ class Reference:
         return values
 
     def __call__(self, inputs: Values) -> Values:
+        with imports_of(_file_in(self.manifest.reference or self.manifest.source)):
+            return self._expected(inputs)
+
+    def _expected(self, inputs: Values) -> Values:
         outputs = [argument for argument in self.manifest.arguments if argument.direction != "in"]
         expected: Values = {argument.name: [] for argument in outputs}
         for element in range(1 if self.arrays else self.manifest.arguments[0].count):
@@ -76,3 +82,8 @@ class Reference:
         if not isinstance(result, Sequence) or len(result) != count:
             raise MaskcError(f"the reference function must return a tuple of {count} results, not {result!r}")
         return result
+
+
+def _file_in(name: str) -> Path | None:
+    file = FileReference.parse(name)
+    return file.path if file else None

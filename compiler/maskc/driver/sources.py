@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from maskc.driver.files import FileReference, read_text
-from maskc.driver.user_code import load_module, running_user_code
+from maskc.driver.user_code import imports_of, load_module, running_user_code, use_imports_of
 from maskc.errors import MaskcError, Place, unknown
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.bindings import load_bindings
@@ -34,9 +34,15 @@ class Source:
 
     @property
     def parameters(self) -> dict[str, Parameter]:
+        self.use_imports()
         with running_user_code(self.gadget.place if self.gadget else None):
             own = self.gadget.signature.parameters if self.gadget else {}
         return own | ({COUNT.name: COUNT} if self.adds_count else {})
+
+    def use_imports(self) -> None:
+        """Its functions may import when they are called, long after another folder's file was loaded."""
+        if self.file and self.gadget:
+            use_imports_of(self.file.path)
 
     def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
         if not self.gadget:
@@ -46,6 +52,7 @@ class Source:
         own = {name: parameters[name] for name in self.gadget.signature.parameters}
         # Now, or their files would count as ones that the user's code reads.
         load_bindings()
+        self.use_imports()
         with running_user_code(self.gadget.place):
             return self.gadget.to_mlir(order, own, bodies)
 
@@ -91,7 +98,8 @@ def find_reference(text: str) -> Callable[..., Any]:
     file = FileReference.parse(text)
     if file is None or file.function is None or file.path.suffix.lower() != ".py":
         raise MaskcError(f"a reference is written FILE.py:FUNCTION, not '{text}'")
-    functions = {name: value for name, value in vars(load_module(file.path)).items() if callable(value)}
+    with imports_of(file.path):
+        functions = {name: value for name, value in vars(load_module(file.path)).items() if callable(value)}
     if file.function not in functions:
         raise unknown("function", file.function, functions, Place(str(file.path)))
     function: Callable[..., Any] = functions[file.function]

@@ -5,22 +5,23 @@ from __future__ import annotations
 import io
 import linecache
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 from types import ModuleType
 
 from maskc.driver.files import read_text
+from maskc.driver.neighbours import Neighbours, file_of, is_users, take_helpers
 from maskc.errors import MaskcError, ParameterError, Place, nearest
-from maskc.language.places import shown_name, span_at, text_at
+from maskc.language.places import span_at, text_at
 
 IS_RUNNING = ContextVar("user_code", default=False)
 
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-_INSTALLED = {"site-packages", "dist-packages"}
+_NEIGHBOURS = [Neighbours()]  # and one more inside each own_imports()
+_NUMBERS = count()
 
 
 @contextmanager
@@ -74,22 +75,32 @@ def _users_place(error: BaseException) -> Place | None:
 def own_imports() -> Iterator[set[Path]]:
     """Afterwards the set holds the user's files that were run or imported, and Python has forgotten them."""
     files: set[Path] = set()
-    modules, search_path = set(sys.modules), list(sys.path)
+    with imports_of(None):
+        modules, search_path = set(sys.modules), list(sys.path)
+        _NEIGHBOURS.append(Neighbours())
+        try:
+            yield files
+        finally:
+            helpers = [*_NEIGHBOURS.pop().close(), *take_helpers(sys.modules.keys() - modules).values()]
+            sys.path[:] = search_path
+            files.update(Path(file).resolve() for file in map(file_of, helpers) if file)
+
+
+def use_imports_of(file: Path | None) -> None:
+    """From now on, an import gives the modules of this file's folder."""
+    _NEIGHBOURS[-1].switch_to(file.parent.resolve() if file else None)
+
+
+@contextmanager
+def imports_of(file: Path | None) -> Iterator[None]:
+    """The same, for a while."""
+    neighbours = _NEIGHBOURS[-1]
+    before = neighbours.folder
+    use_imports_of(file)
     try:
-        yield files
+        yield
     finally:
-        sys.path[:] = search_path
-        for name in set(sys.modules) - modules:
-            file = vars(sys.modules[name]).get("__file__") if isinstance(sys.modules[name], ModuleType) else None
-            if file and is_users(file) and _INSTALLED.isdisjoint(Path(file).parts):
-                files.add(Path(file).resolve())
-                del sys.modules[name]
-
-
-def is_users(file: str) -> bool:
-    """Neither maskc's nor Python's own."""
-    is_standard = file.startswith(_STANDARD_LIBRARY) and _INSTALLED.isdisjoint(Path(file).parts)
-    return shown_name(file) == file and not is_standard and not file.startswith("<")
+        neighbours.switch_to(before)
 
 
 def load_module(path: Path) -> ModuleType:
@@ -98,11 +109,10 @@ def load_module(path: Path) -> ModuleType:
     # Python cannot read every encoding itself, and diagnostics quote the lines.
     linecache.cache[str(path)] = (len(source), None, io.StringIO(source).readlines(), str(path))
     text_at.cache_clear()
-    module = ModuleType(f"maskc_source_{len(sys.modules)}")
+    module = ModuleType(f"maskc_source_{next(_NUMBERS)}")
     module.__file__ = str(path)
+    use_imports_of(path)
     sys.modules[module.__name__] = module
-    if (folder := str(path.parent.resolve())) not in sys.path:
-        sys.path.append(folder)
     with running_user_code(Place(str(path))):
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     return module

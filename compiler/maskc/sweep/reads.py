@@ -11,7 +11,8 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.user_code import IS_RUNNING, is_users
+from maskc.driver.neighbours import is_users
+from maskc.driver.user_code import IS_RUNNING
 
 
 def digest_of(name: str) -> str | None:
