@@ -133,6 +133,10 @@ def SplitWords : ModulePass<"mask-split-words"> {
   let summary = "Replace each word of more than 32 bits by two halves";
 }
 
+def CutInputs : ModulePass<"mask-cut-inputs"> {
+  let summary = "Drop the bits above a share wherever it is loaded from the caller's memory";
+}
+
 def LayOutTables : ModulePass<"mask-lay-out-tables"> {
   let summary = "Choose how wide the entries of tables are in memory, and zero new tables";
   let options = [Option<"spread", "spread", "bool", "false", "Give each entry a word of its own">];
@@ -243,10 +247,16 @@ def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
 
 def LayOutFrame : Pass<"m4-lay-out-frame", "::mlir::ModuleOp"> {
   let summary = "Give slots their offsets, add prologues and epilogues, and bound the stack";
+  let options = [Option<"checksArguments", "checks-arguments", "bool", "false",
+                        "Save the register that m4-check-arguments needs">];
 }
 
 def Flatten : MachinePass<"m4-flatten"> {
   let summary = "Turn loops, choices and checked calls into labels and branches";
+}
+
+def CheckArguments : Pass<"m4-check-arguments", "::mlir::ModuleOp"> {
+  let summary = "Make the entry return -5 at once if its arguments are misaligned or overlap";
 }
 
 def Relax : MachinePass<"m4-relax"> {

@@ -63,9 +63,19 @@ class WrongResultError(CheckFailedError):
     """The code ran to its end, and gave another result than it should."""
 
 
+_STATUSES = {
+    -4: "the compiler's checks return -4 if an index would leave its array, or a loop's bound is 2^30 or more",
+    -5: "the compiler's checks return -5 if arguments are misaligned or overlap, as under a manifest with wrong sizes",
+}
+
+
 def failed_call(entry: str, status: int) -> WrongResultError:
+    """A require() may give any status, so the number alone does not show the cause."""
     error = WrongResultError(f"'{entry}' returned {status} with a working random source")
-    error.notes.append((None, "if that is the status of a require(), declare the inputs that pass it with `below`"))
+    if status in _STATUSES:
+        error.notes.append((None, _STATUSES[status]))
+    cause = "that, or a require() with this status," if status == -4 else "a require() with this status"
+    error.notes.append((None, f"if {cause} ended the call, declare the inputs that pass it with `below`"))
     return error
 
 

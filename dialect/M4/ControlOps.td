@@ -113,6 +113,12 @@ def M4_BranchOp : M4_Op<"b"> {
   let assemblyFormat = "(`if` $condition^)? $target attr-dict";
 }
 
+def M4_LeaveOp : M4_Op<"leave"> {
+  let summary = "Return as `m4.return` does, where more code follows";
+  let arguments = (ins DefaultValuedAttr<I32Attr, "0">:$saved);
+  let assemblyFormat = "(`pop` $saved^)? attr-dict";
+}
+
 def M4_NopOp : M4_Op<"nop"> {
   let summary = "16 bits that read no register";
   let assemblyFormat = "attr-dict";

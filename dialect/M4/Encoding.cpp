@@ -39,7 +39,7 @@ unsigned m4::sizeOf(Operation *op) {
       .Case([](NopOp) { return 2; })
       .Case([](AddressOp) { return 8; })
       .Case([](ConstantOp constant) { return needsTwoMoves(constant.getValue()) ? 8 : 4; })
-      .Case([](ReturnOp done) { return done.getSaved() ? 4 : 2; })
+      .Case<ReturnOp, LeaveOp>([](auto done) { return done.getSaved() ? 4 : 2; })
       .Default([](Operation *other) { return other->hasAttr(kNarrowAttr) ? 2 : 4; });
 }
 

@@ -1,6 +1,6 @@
 //===- Instructions.td - One record for each Thumb-2 instruction ----------===//
-// Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp` and `subs`
-// set flags. `form` says which operand goes where, for the printer and the leakage model.
+// Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp`, `tst` and
+// `subs` set flags. `form` says which operand goes where, for the printer and the leakage model.
 
 class M4_Inst<string mnemonic, string kind, string form, list<Trait> traits = [Pure]>
     : M4_Op<mnemonic, !listconcat([M4_Instruction], traits)> {
@@ -138,6 +138,7 @@ class M4_Compare<string mnemonic, string text, dag outputs>
 }
 
 def M4_CmpOp : M4_Compare<"cmp", "The flags of lhs - operand", (outs)>;
+def M4_TstOp : M4_Compare<"tst", "The flags of lhs & operand", (outs)>;
 def M4_SubsOp : M4_Compare<"subs", "lhs - operand, and its flags", (outs M4_Reg:$result)>;
 
 // An address is base + offset, or base + (index << amount).

@@ -97,6 +97,8 @@ static LogicalResult verifyHalf(Operation *op, MemRefType array, WordType half, 
   if (bits <= kRegisterBits)
     return op->emitOpError() << "needs elements of more than " << kRegisterBits << " bits, but got "
                              << bits;
+  if (isa<LoadHalfOp>(op) && half.getBits() == kRegisterBits)
+    return success();
   if (unsigned expected = high ? bits - kRegisterBits : kRegisterBits; half.getBits() != expected)
     return op->emitOpError() << "needs a half of " << expected << " bits, but got "
                              << half.getBits();

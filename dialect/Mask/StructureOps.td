@@ -67,7 +67,10 @@ def Mask_LookupOp : Mask_Op<"lookup"> {
 
 def Mask_LoadHalfOp : Mask_Op<"load_half"> {
   let summary = "The low 32 bits of a wide element, or with `high` the rest";
-  let description = "Made by `mask-split-words`, which leaves arrays as callers see them.";
+  let description = [{
+    Made by `mask-split-words`, which leaves arrays as callers see them. A high half of 32 bits
+    includes whatever lies above the element's own bits.
+  }];
   let arguments = (ins UnitAttr:$high, Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemRead]>:$array,
                        Index:$index);
   let results = (outs Mask_Word:$result);

@@ -10,6 +10,7 @@
 #include "passes/C/Prelude.h"
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
+#include "passes/Support/Placement.h"
 #include "passes/Support/Scalar.h"
 
 namespace maskc {
@@ -42,6 +43,8 @@ public:
     c.setInsertionPointToStart(target.addEntryBlock());
     c.line(needs.frameCheck(source));
     values.map(source.getArguments(), target.getArguments());
+    if (isEntry)
+      checkArguments(placementsOf(source->getParentOfType<ModuleOp>()), target.getArguments());
 
     SmallVector<std::pair<Value, uint64_t>> pools = declarePools(source);
     if (fails)
@@ -64,6 +67,20 @@ public:
   }
 
 private:
+  void checkArguments(ArrayRef<Placement> placements, ValueRange pointers) {
+    auto refuseIf = [&](const Twine &condition, ArrayRef<Value> operands) {
+      c.line(("if (" + condition + ") return " + Twine(kMisplacedStatus) + ";").str(), operands);
+    };
+    for (auto [own, pointer] : llvm::zip(placements, pointers)) {
+      if (own.elementBytes > 1)
+        refuseIf("MASKC_MISALIGNED({}, " + Twine(8 * own.elementBytes) + ")", pointer);
+      for (unsigned other : own.apartFrom)
+        refuseIf("maskc_overlap({}, " + Twine(placements[other].bytes) + "U, {}, " +
+                     Twine(own.bytes) + "U)",
+                 {pointers[other], pointer});
+    }
+  }
+
   /// So that no compiler warns of them.
   void markUnused(emitc::FuncOp function) {
     SmallVector<Value> variables(function.getArguments());

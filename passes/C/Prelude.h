@@ -193,6 +193,33 @@ MASKC_HELPER uint32_t maskc_signed_mulhi(uint32_t x, uint32_t y) {
 /* Only a negative status, which no conversion of C is sure to bring back, needs this. */
 MASKC_HELPER int maskc_status(uint32_t word) { return word >> 31 ? -(int)~word - 1 : (int)word; }
 #endif
+
+#ifndef MASKC_ARGUMENT_CHECKS
+#define MASKC_ARGUMENT_CHECKS
+
+/* A compiler may take a pointer to be aligned for its type, so it may not see the address. */
+MASKC_INLINE uintptr_t maskc_address(const void *pointer) {
+  uintptr_t address = (uintptr_t)pointer;
+  MASKC_HIDE(uintptr_t, address);
+  return address;
+}
+
+/* C99 has no alignof. On 32-bit Arm, a word boundary serves for 64 bits too. */
+struct maskc_aligned_16 { char before; uint16_t value; };
+struct maskc_aligned_32 { char before; uint32_t value; };
+#ifdef __arm__
+struct maskc_aligned_64 { char before; uint32_t value; };
+#else
+struct maskc_aligned_64 { char before; uint64_t value; };
+#endif
+#define MASKC_MISALIGNED(pointer, bits)                                                           \
+  (maskc_address(pointer) & (offsetof(struct maskc_aligned_##bits, value) - 1U))
+
+MASKC_INLINE bool maskc_overlap(const void *one, size_t bytes, const void *other, size_t others) {
+  uintptr_t last = (uintptr_t)other + others - 1U;
+  return (uintptr_t)(last - (uintptr_t)one) < bytes + others - 1U;
+}
+#endif
 )";
 
 } // namespace maskc

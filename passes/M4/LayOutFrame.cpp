@@ -21,7 +21,7 @@ constexpr uint64_t kMaxFrameBytes = 1 << 24;
 
 class Frame {
 public:
-  explicit Frame(FuncOp function) : function(function), b(function) {
+  Frame(FuncOp function, bool checksArguments) : function(function), b(function) {
     std::array<uint32_t, 3> words{};
     RegisterSet written = 0;
     bool calls = false;
@@ -41,6 +41,9 @@ public:
     used = uint64_t{arrays} + function.getLocals();
     if (function.getSpare() && used > kMaxOffset)
       written |= setOf(kSpare);
+    // m4-check-arguments loads the arguments on the stack into lr.
+    if (checksArguments && function.getBody()->getNumArguments() > kArgumentRegisters)
+      written |= setOf(LR);
     saved = (written & (kPreserved | setOf(LR))) | (calls ? setOf(LR) : 0);
     // The 32-bit push and pop take at least two registers.
     if (saved)
@@ -166,12 +169,14 @@ private:
 };
 
 struct LayOutFrame : impl::LayOutFrameBase<LayOutFrame> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     frames.clear();
     depths.clear();
     for (FuncOp function : module.getOps<FuncOp>()) {
-      Frame frame(function);
+      Frame frame(function, checksArguments && function.getEntry());
       if (failed(frame.build()))
         return signalPassFailure();
       frames[function] = frame.bytes();

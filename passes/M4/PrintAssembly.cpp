@@ -185,7 +185,7 @@ private:
         .Case([&](CallOp op) { line("bl", op.getCallee()); })
         .Case([&](NopOp) { line("nop"); })
         .Case([&](PushOp op) { line("push.w", listOf(op.getSaved())); })
-        .Case([&](ReturnOp op) {
+        .Case<ReturnOp, LeaveOp>([&](auto op) {
           if (RegisterSet saved = op.getSaved())
             return line("pop.w", listOf((saved & ~setOf(Register::LR)) | setOf(Register::PC)));
           line("bx", "lr");

@@ -78,7 +78,7 @@ func.func @half_of_a_narrow_element(%a: memref<2x!mask.word<32>>, %i: index) {
 
 // -----
 func.func @half_of_the_wrong_width(%a: memref<2x!mask.word<40>>, %i: index) {
-  // expected-error @+1 {{needs a half of 8 bits, but got 32}}
-  %y = mask.load_half high %a[%i] : memref<2x!mask.word<40>> -> !mask.word<32>
+  // expected-error @+1 {{needs a half of 8 bits, but got 16}}
+  %y = mask.load_half high %a[%i] : memref<2x!mask.word<40>> -> !mask.word<16>
   return
 }

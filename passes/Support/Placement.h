@@ -1,0 +1,23 @@
+//===- Placement.h - Where the caller may put the entry's arguments -------===//
+
+#pragma once
+
+#include "dialect/Upstream.h"
+
+namespace maskc::mask {
+
+/// What the entry returns, with nothing touched, if an argument is misaligned or two overlap.
+constexpr int32_t kMisplacedStatus = -5;
+
+struct Placement {
+  /// Of all rows with their padding, so a whole number of words.
+  uint32_t bytes;
+  unsigned elementBytes;
+  /// The earlier arguments that it must not overlap.
+  SmallVector<unsigned> apartFrom;
+};
+
+/// One for each argument of the entry, or none if the module has no `mask.interface`.
+SmallVector<Placement> placementsOf(ModuleOp module);
+
+} // namespace maskc::mask
