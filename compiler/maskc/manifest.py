@@ -16,10 +16,11 @@ from maskc.language.gadget import MAX_ORDER
 from maskc.language.types import MAX_ELEMENTS
 from maskc.records import record_from, require_format
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks `assumes` and `checks_arguments`, and is read with their defaults
 MANIFEST = "manifest.json"
 FIRMWARE = "firmware.elf"
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
+STACK_SYMBOL = "maskc_stack_bytes"  # in the firmware: what is reserved for the stack
 OWN_PROTOCOL, SIMPLESERIAL = "maskc", "simpleserial"
 MODEL = "model.toml"  # the leakage model that the code was hardened for
 
@@ -74,6 +75,8 @@ class Manifest:
     parameters: dict[str, Any] = field(default_factory=dict)
     reference: str | None = None  # `file.py:function`, where the source itself declares none
     claim: str | None = None
+    assumes: list[str] = field(default_factory=list)  # what the code needs of its inputs, and does not check
+    checks_arguments: bool = False  # it refuses misplaced arguments, and ignores the bits above a share
     stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
     array_bytes: int | None = None  # for C, the part of the stack that is known
     residue_bias: str | None = None  # the most that a random value mod q differs from uniform, if any is drawn

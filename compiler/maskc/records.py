@@ -49,7 +49,8 @@ def _checked(key: str, value: Any, hint: Any) -> Any:
     return record_from(hint, value) if is_dataclass(kind) else value
 
 
-def require_format(version: object, known: int, subject: str, place: Place | None = None) -> None:
+def require_format(version: object, newest: int, subject: str, place: Place | None = None) -> None:
     """`subject` starts the message, as "this board has" does."""
-    if version != known or isinstance(version, bool):
+    if version not in range(1, newest + 1) or isinstance(version, bool):
+        known = f"1 to {newest}" if newest > 1 else "1"
         raise MaskcError(f"{subject} format {cited(version)}, and this maskc reads {known}", place)

@@ -29,7 +29,7 @@ def test_build_writes_the_documented_manifest(maskc, tmp_path):
     manifest = json.loads((tmp_path / "out/manifest.json").read_text())
     layout = {"shares": 3, "count": 32, "element_bytes": 2, "stride_bytes": 64}
     assert {key: manifest[key] for key in ("format", "entry", "order", "harden", "arguments")} == {
-        "format": 1,
+        "format": 2,
         "entry": "a2b_one_hot",
         "order": 2,
         "harden": "m4",

@@ -11,6 +11,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from maskc.errors import MaskcError, Place
+from maskc.manifest import STACK_SYMBOL, Manifest
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Image:
         if symbol not in self.symbols:
             raise MaskcError(f"the firmware has no symbol '{symbol}'", Place(str(self.path)))
         return self.symbols[symbol]
+
+    def stack_bound(self, manifest: Manifest) -> int:
+        """For C, which has no bound of its own, what the link reserved."""
+        return self.symbols.get(STACK_SYMBOL, 0) if manifest.stack_bytes is None else manifest.stack_bytes
 
 
 def _segments(elf: ELFFile) -> tuple[Segment, ...]:

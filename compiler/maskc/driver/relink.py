@@ -6,13 +6,14 @@ import re
 import tempfile
 from pathlib import Path
 
+from maskc.binary.image import Image
 from maskc.driver.files import require_file
 from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place
 from maskc.firmware.boards import find_board, is_shipped
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
-from maskc.manifest import FIRMWARE, Manifest
+from maskc.manifest import FIRMWARE, STACK_SYMBOL, Manifest
 
 _SHOWN_FAULTS = 10
 
@@ -48,7 +49,9 @@ def _require_board_linked(folder: Path, manifest: Manifest) -> None:
     if is_shipped(manifest.board) or not (Path(manifest.board).is_dir() and all(map(Path.is_file, files))):
         return
     with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        link_firmware(folder, manifest, manifest.board, again := Path(name, FIRMWARE))
+        # The reserve is no part of the board, and that of C differs between releases.
+        reserve = Image.read(folder / FIRMWARE).symbols.get(STACK_SYMBOL) if manifest.backend == "c" else None
+        link_firmware(folder, manifest, manifest.board, again := Path(name, FIRMWARE), reserve)
         if again.read_bytes() != (folder / FIRMWARE).read_bytes():
             message = f"this board has changed since {folder} was linked: run 'maskc relink {folder}'"
             raise MaskcError(message, Place(manifest.board))

@@ -5,45 +5,56 @@ The tools work in a scratch folder on files with fixed names, so no path of the 
 
 from __future__ import annotations
 
+import io
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
 from maskc.errors import MaskcError, ParameterError, Place
+from maskc.firmware import stack
 from maskc.firmware.boards import Board, find_board, is_shipped
 from maskc.firmware.glue import glue, glue_with_buffers
 from maskc.firmware.toolchain import AR, GCC, OBJCOPY, ToolFailedError
-from maskc.manifest import FIRMWARE, FIRMWARE_HEX, MANIFEST, SIMPLESERIAL, Manifest
+from maskc.manifest import FIRMWARE, FIRMWARE_HEX, MANIFEST, SIMPLESERIAL, STACK_SYMBOL, Manifest
 from maskc.resources import RUNTIME
 
-DEFAULT_STACK_BYTES = 32 * 1024  # for a gadget whose need is unknown
 RUNTIME_STACK_BYTES = 256  # the harness, the random source and one exception frame
 
 _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
 # The firmware traps unaligned accesses and has no C library.
 _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffunction-sections", "-fdata-sections")
 # GCC takes minutes to schedule the long straight code of a high order.
-_GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2")
+_GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2", stack.FLAG)
 _INCLUDES = tuple(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness"))
 # Left to guess, ar loads every plugin of the machine, which takes most of its time.
 _AR_TARGET = "--target=elf32-littlearm"
 _LIBRARY = "gadget.a"  # sections.ld knows it by this name
 _GLUE = "glue.c"
+_C_STACK_SYMBOL = "maskc_c_stack_bytes"  # local to a library of C, so that an edit and its stack stay together
 _STARTUP, _MEMORY = RUNTIME / "cortex-m" / "startup.c", RUNTIME / "cortex-m" / "memory.c"
 
 
 def build_library(folder: Path, manifest: Manifest, into: Path | None = None) -> None:
     """Turns the folder's ENTRY.S or ENTRY.c into libENTRY.a, in the same folder or in `into`."""
     manifest.check_entry(Place(str(folder / MANIFEST)))
-    source, flags = manifest.code, _GADGET_C_FLAGS if manifest.backend == "c" else ()
+    source = manifest.code
     with _scratch_folder() as scratch:
         _copy(folder / source, scratch / source)
-        includes = ("-I", folder.absolute(), "-I", RUNTIME / "include")
-        GCC.run([*_TARGET_FLAGS, *flags, *includes, f"-fdebug-prefix-map={scratch}=.", "-c", source], scratch)
+        flags: list[str | Path] = [*_TARGET_FLAGS, "-I", folder.absolute(), "-I", RUNTIME / "include"]
+        flags.append(f"-fdebug-prefix-map={scratch}=.")
+        if manifest.backend == "c":
+            GCC.run([*flags, *_GADGET_C_FLAGS, "-S", source], scratch)
+            depth = stack.deepest_bytes((scratch / f"{manifest.entry}.ci").read_text("utf-8", errors="replace"))
+            source, flags = f"{manifest.entry}.s", [*flags, f"-Wa,--defsym,{_C_STACK_SYMBOL}={depth}"]
+        GCC.run([*flags, "-c", source], scratch)
         AR.run([_AR_TARGET, "rcsD", _LIBRARY, f"{manifest.entry}.o"], scratch)
         _copy(scratch / _LIBRARY, (into or folder) / manifest.library)
 
@@ -58,19 +69,21 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
         return (scratch / _LIBRARY).read_bytes()
 
 
-def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path) -> None:
+def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path, reserve: int | None = None) -> None:
     """Links the folder's library with the harness and the board's runtime. A failure leaves `output` alone.
 
     A board that speaks SimpleSerial also gets a file for ChipWhisperer's programmer, beside `output`.
+    `reserve` is the size of the stack, which by default is what the gadget and the harness need.
     """
     target = find_board(board)
     manifest.check_entry(Place(str(folder / MANIFEST)))
     with _scratch_folder() as scratch:
         _copy(folder / manifest.library, scratch / _LIBRARY)
+        reserve = reserve or _reserved_stack_bytes(folder, manifest)
         try:
-            _link(scratch, manifest, target)
+            _link(scratch, manifest, target, reserve)
         except ToolFailedError as failure:
-            if explained := _overflow(failure, manifest, target) or _fault_of_board(failure, target):
+            if explained := _overflow(failure, manifest, target, reserve) or _fault_of_board(failure, target):
                 raise explained from failure
             raise
         if target.protocol == SIMPLESERIAL:
@@ -88,7 +101,7 @@ def _layout_flags(board: Board) -> list[str]:
     return [f"-L{RUNTIME / 'cortex-m'}", f"-L{board.folder}", f"-T{board.linker_script}", "-nostdlib"]
 
 
-def _link(scratch: Path, manifest: Manifest, board: Board) -> None:
+def _link(scratch: Path, manifest: Manifest, board: Board, reserve: int) -> None:
     if board.protocol == SIMPLESERIAL:
         harness, text = ["lab.c", "simpleserial.c"], glue_with_buffers(manifest, (scratch / _LIBRARY).read_bytes())
     else:
@@ -106,7 +119,7 @@ def _link(scratch: Path, manifest: Manifest, board: Board) -> None:
         # Whole, so that a gadget with the name of a runtime function is an error and not skipped.
         f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
         "-Wl,--gc-sections,--require-defined=maskc_rng_fill",
-        f"-Wl,--defsym=maskc_stack_bytes={_reserved_stack_bytes(manifest)}",
+        f"-Wl,--defsym={STACK_SYMBOL}={reserve}",
         *_layout_flags(board),
         "-lgcc",
         f"-o{FIRMWARE}",
@@ -136,15 +149,38 @@ def _runtime_object(source: Path, _compiler: Path) -> bytes:
         return (scratch / "runtime.o").read_bytes()
 
 
-def _reserved_stack_bytes(manifest: Manifest) -> int:
-    # One share needs no gates, whose long code is what makes a C compiler spill.
-    spills = DEFAULT_STACK_BYTES if manifest.order else DEFAULT_STACK_BYTES // 4
-    gadget = spills + (manifest.array_bytes or 0) if manifest.stack_bytes is None else manifest.stack_bytes
+def _reserved_stack_bytes(folder: Path, manifest: Manifest) -> int:
+    gadget = manifest.stack_bytes
+    if gadget is None and manifest.backend == "c":
+        gadget = _c_stack_bytes(folder, manifest)
+    if gadget is None:
+        gadget = stack.UNKNOWN_BYTES + (manifest.array_bytes or 0)
     needed = gadget + 4 * len(manifest.arguments) + RUNTIME_STACK_BYTES
     return needed + -needed % 8
 
 
-def _overflow(failure: ToolFailedError, manifest: Manifest, board: Board) -> ParameterError | None:
+def _c_stack_bytes(folder: Path, manifest: Manifest) -> int | None:
+    """A library from before format 2 does not say, so its C is compiled again, if that is there."""
+    noted = _noted_stack_bytes(folder / manifest.library)
+    if noted is not None or not (folder / manifest.code).is_file():
+        return noted
+    with _scratch_folder() as scratch, suppress(ToolFailedError):
+        build_library(folder, manifest, scratch)
+        return _noted_stack_bytes(scratch / manifest.library)
+    return None
+
+
+def _noted_stack_bytes(library: Path) -> int | None:
+    """What is wrong with a damaged library, the link says."""
+    with suppress(ToolFailedError, ELFError):
+        member = AR.run([_AR_TARGET, "p", library.absolute()], Path("/"))
+        table = ELFFile(io.BytesIO(member)).get_section_by_name(".symtab")
+        if isinstance(table, SymbolTableSection) and (found := table.get_symbol_by_name(_C_STACK_SYMBOL)):
+            return int(found[0]["st_value"])
+    return None
+
+
+def _overflow(failure: ToolFailedError, manifest: Manifest, board: Board, reserve: int) -> ParameterError | None:
     overflow = re.search(r"region `(FLASH|RAM)' overflowed by (\d+) byte", failure.output)
     if overflow is None:
         return None
@@ -153,7 +189,7 @@ def _overflow(failure: ToolFailedError, manifest: Manifest, board: Board) -> Par
         memory, need = "flash", "its code and constants"
     else:
         data = "arguments" if board.protocol == SIMPLESERIAL else "data"
-        memory, need = "RAM", f"its {data} and a stack of {_reserved_stack_bytes(manifest):,} bytes"
+        memory, need = "RAM", f"its {data} and a stack of {reserve:,} bytes"
     return ParameterError(
         f"'{manifest.entry}' does not fit the {memory} of {board.name}: {need} need {missing:,} bytes more"
     )

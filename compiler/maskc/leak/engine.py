@@ -26,7 +26,7 @@ MAX_INSTRUCTIONS = 50_000_000
 _PAGE = 4096
 _ARGUMENTS = 0x6000_0000
 _STACK_END = 0x3800_0000
-_SPARE_STACK_BYTES = 0x4_0000  # for C, and for assembly that was edited
+_SPARE_STACK_BYTES = 0x4_0000  # for assembly that was edited
 _EXIT = 0x1F00_0000
 _BX_LR = struct.pack("<H", 0x4770)
 _FIRST_PATH_LENGTH = 1 << 16
@@ -60,7 +60,7 @@ class Engine:
         *pointers, end = accumulate((a.size_bytes for a in manifest.arguments), initial=_ARGUMENTS)
         on_stack = struct.pack(f"<{len(pointers[4:])}I", *pointers[4:]) + bytes(4 * (len(pointers[4:]) % 2))
         self._registers = [*(pointers + [0] * 4)[:4], *[0] * 9, _STACK_END - len(on_stack), _EXIT | 1]
-        stack = bytes(_whole_pages((manifest.stack_bytes or 0) + _SPARE_STACK_BYTES) - len(on_stack)) + on_stack
+        stack = bytes(_whole_pages(image.stack_bound(manifest) + _SPARE_STACK_BYTES) - len(on_stack)) + on_stack
         regions = [
             self._map(_ARGUMENTS, bytes(_whole_pages(end - _ARGUMENTS + 1)), writable=True),
             self._map(_STACK_END - len(stack), stack, writable=True),
