@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import struct
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -53,6 +54,17 @@ def unpack(argument: Argument, data: bytes) -> Rows:
     if len(data) != argument.size_bytes:
         raise ValueError(f"'{argument.name}' takes {argument.size_bytes} bytes, but got {len(data)}")
     return [list(row) for row in _row_layout(argument).iter_unpack(data)]
+
+
+def junk(argument: Argument, seed: int) -> bytes:
+    """What an output holds before a call, so that a share which is never written shows.
+
+    Equal rows would cancel. These are random, and no element of them is a sharing of zero, the likeliest result.
+    """
+    data = bytearray(random.Random(f"{argument.name} {seed}").randbytes(argument.size_bytes))
+    for index, value in enumerate(combine(argument, unpack(argument, bytes(data)))):
+        data[index * argument.element_bytes] ^= value % argument.limit == 0
+    return bytes(data)
 
 
 def _row_layout(argument: Argument) -> struct.Struct:

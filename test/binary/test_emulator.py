@@ -54,7 +54,8 @@ def test_arguments_past_the_fourth_go_on_the_stack(tmp_path):
 def test_an_output_starts_as_junk_or_as_given(tmp_path):
     emulator = emulate(tmp_path, "bx lr")
     assert emulator.call({"x": [[0]], "y": [[7, 8, 9]]}, zeros).outputs == {"y": [[7, 8, 9]]}
-    assert emulator.call({"x": [[0]]}, zeros).outputs == {"y": [[0xC5C5_C5C5] * 3]}
+    first, second = (emulator.call({"x": [[0]]}, zeros).outputs["y"][0] for _ in range(2))
+    assert len({0, 7, 8, 9, *first, *second}) == 10
 
 
 def test_the_fill_destroys_scratch_registers_and_flags(tmp_path):

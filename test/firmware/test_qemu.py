@@ -13,8 +13,9 @@ from firmware.handwritten import (
     words,
 )
 from maskc.errors import CheckFailedError, MaskcError
+from maskc.firmware.boards import QEMU_BOARD
 from maskc.firmware.qemu import Reply, Request, boot
-from maskc.sharing import combine
+from maskc.sharing import combine, junk, unpack
 
 X = {"x": [[1, 2, 3], [4, 5, 6]]}
 
@@ -44,7 +45,9 @@ def test_six_arguments_with_an_inout(tmp_path):
 
 def test_an_unwritten_output_is_junk(tmp_path):
     manifest = build(tmp_path, thumb("movs r0, #0; bx lr"), [words("y", "out")])
-    assert boot(tmp_path, manifest, [Request({})]) == [Reply(0, {"y": [[0xC5C5_C5C5]]})]
+    [y] = manifest.arguments
+    replies = boot(tmp_path, manifest, [Request({}, seed=seed) for seed in (1, 2)])
+    assert replies == [Reply(0, {"y": unpack(y, junk(y, seed))}) for seed in (1, 2)]
 
 
 def test_more_data_than_a_pipe_holds(tmp_path):
@@ -59,6 +62,13 @@ def test_arguments_that_do_not_fit_are_refused(tmp_path):
     manifest = build(tmp_path, thumb("bx lr"), [words("y", "out", 5_000_000), words("x", "in")])
     with pytest.raises(MaskcError, match=r"take 20,000,004 bytes, but the board has 16,7\d\d,\d+ bytes"):
         boot(tmp_path, manifest, [Request({"x": [[0]]})])
+
+
+def test_the_harness_refuses_them_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("maskc.firmware.qemu._require_room", lambda *_: None)
+    manifest = build(tmp_path, thumb("bx lr"), [words("y", "out", 500)], board=QEMU_BOARD, stack_bytes=2**24 - 2000)
+    with pytest.raises(MaskcError, match=r"take 2,000 bytes, but the board has 1,\d+ bytes"):
+        boot(tmp_path, manifest, [Request({})])
 
 
 @pytest.mark.parametrize(

@@ -13,17 +13,15 @@ from maskc.binary.profile import Profiler
 from maskc.binary.timing import CYCLES_PER_RANDOM_WORD
 from maskc.errors import MaskcError
 from maskc.manifest import FIRMWARE, Manifest
-from maskc.sharing import Rows, pack, unpack
+from maskc.sharing import Rows, junk, pack, unpack
 
 Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
 
 CALLEE_SAVED = (*(f"r{number}" for number in range(4, 12)), "sp")
-OUTPUT_JUNK = b"\xc5"  # what an out argument holds before a call
 
 _ARGUMENT_SPACE = range(0x6000_0000, 0xA000_0000)
 _GUARD_BYTES = 0x10_0000
 _SPARE_STACK_BYTES = 0x4_0000  # so that a wrong bound is measured instead of faulting
-_UNKNOWN_STACK_BYTES = 0x10_0000
 
 
 @dataclass(frozen=True)
@@ -60,12 +58,12 @@ class Emulator:
     def __init__(self, folder: Path, *, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.manifest = Manifest.read(folder)
         self.image = Image.read(folder / FIRMWARE)
-        bound = self.manifest.stack_bytes
-        self._machine = Machine(self.image, _UNKNOWN_STACK_BYTES if bound is None else bound + _SPARE_STACK_BYTES)
+        self._machine = Machine(self.image, self.image.stack_bound(self.manifest) + _SPARE_STACK_BYTES)
         self._machine.replace_function("maskc_rng_fill", self._serve_fill)
         self.profiler = Profiler(self._machine)
         self._addresses = self._map_arguments()
         self._timeout = timeout
+        self._calls = 0
         self._fill: Fill = lambda _words: None
         self._draws: Counter[int] = Counter()
 
@@ -73,10 +71,11 @@ class Emulator:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
         machine, arguments = self._machine, self.manifest.arguments
         for argument in arguments:
-            junk = argument.direction == "out" and argument.name not in inputs
-            data = OUTPUT_JUNK * argument.size_bytes if junk else pack(argument, inputs[argument.name])
+            is_given = argument.direction != "out" or argument.name in inputs
+            data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
         self._fill, self._draws = fill, Counter()
+        self._calls += 1
         self.profiler.reset()
         machine.prepare_call(list(self._addresses.values()))
         registers_before = machine.registers()

@@ -8,7 +8,7 @@ from typing import BinaryIO, Literal
 
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.manifest import Manifest
-from maskc.sharing import Rows, pack, unpack
+from maskc.sharing import Rows, junk, pack, unpack
 
 READY = b">"
 RESET = b"R"
@@ -32,11 +32,11 @@ _FAULT_CAUSES = {  # by bit of the CFSR
 
 @dataclass(frozen=True)
 class Request:
-    """One call. Only the QEMU board obeys the fields after `inputs`."""
+    """One call. Only the QEMU board draws its masks as the fields after `inputs` say."""
 
     inputs: dict[str, Rows]  # the in and inout arguments
     masks: Literal["random", "zeros", "ones"] = "random"
-    seed: int = 0  # its low 32 bits count
+    seed: int = 0  # of the masks, for which its low 32 bits count, and of what the outputs hold before
     fail_after: int | None = None  # a fill fails if it would take the call past this many words
 
 
@@ -50,9 +50,10 @@ def encode_request(manifest: Manifest, request: Request) -> bytes:
     fail_after = _NEVER_FAIL if request.fail_after is None else min(request.fail_after, _NEVER_FAIL)
     parts = [_CALL, struct.pack("<3I", _MASK_KINDS[request.masks], request.seed % 2**32, fail_after)]
     for argument in manifest.arguments:
-        parts.append(struct.pack("<2I", DIRECTIONS[argument.direction], argument.size_bytes))
-        if argument.direction != "out":
-            parts.append(pack(argument, request.inputs[argument.name]))
+        # The host fills an output, since the harness's own filler is the same in every row.
+        is_out = argument.direction == "out"
+        parts.append(struct.pack("<2I", DIRECTIONS["inout" if is_out else argument.direction], argument.size_bytes))
+        parts.append(junk(argument, request.seed) if is_out else pack(argument, request.inputs[argument.name]))
     return b"".join(parts)
 
 
@@ -65,13 +66,17 @@ def read_reply(manifest: Manifest, port: BinaryIO) -> Reply:
         return Reply(status, {a.name: unpack(a, _read(port, a.size_bytes)) for a in returned})
     if answer == _NO_ROOM:
         (free,) = struct.unpack("<I", _read(port, 4))
-        needed = sum(argument.size_bytes for argument in manifest.arguments)
-        raise MaskcError(f"the arguments take {needed:,} bytes, but the board has {free:,} bytes of free RAM")
+        raise no_room(manifest, free)
     if answer == _REFUSED:
         raise MaskcError("the board refused the request; only the QEMU board has test masks")
     if answer == _FAULT:
         raise fault(_read(port, 8))
     raise CheckFailedError(f"the firmware sent {answer!r}, which starts no answer")
+
+
+def no_room(manifest: Manifest, free: int) -> MaskcError:
+    needed = sum(argument.size_bytes for argument in manifest.arguments)
+    return MaskcError(f"the arguments take {needed:,} bytes, but the board has {free:,} bytes of free RAM")
 
 
 def fault(report: bytes) -> CheckFailedError:
