@@ -148,10 +148,10 @@ def test_the_assembly_stands_alone(gadgets, tmp_path, entry):
     assert {(section.name.split(".")[1], section["sh_addralign"]) for section in loaded} <= {("text", 4), ("rodata", 4)}
 
 
-@pytest.mark.parametrize("entry", ["add2", "add3"])
-def test_the_header_stands_alone_and_states_its_needs(gadgets, entry):
+@pytest.mark.parametrize(("entry", "alignment"), [("add2", "4 bytes"), ("add3", "its type")])
+def test_the_header_stands_alone_and_states_its_needs(gadgets, entry, alignment):
     text = " ".join((gadgets / f"{entry}.h").read_text().replace("\n *", " ").split())
-    assert "must be aligned to 4 bytes" in text
+    assert f"must be aligned to {alignment}" in text
     assert "Arguments must not overlap" in text
     for language in ("-x c -std=c99", "-x c++"):
         shell(f"arm-none-eabi-gcc {language} -ffreestanding -pedantic -Wall -Werror -fsyntax-only {entry}.h", gadgets)

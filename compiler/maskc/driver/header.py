@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 
 from maskc.driver.models import UNHARDENED
@@ -9,11 +10,14 @@ from maskc.driver.names import parameter_names
 from maskc.manifest import Argument, Manifest
 
 _CONTRACT = (
-    "Each argument points to one row for each share, and must be aligned to 4 bytes. Arguments must not overlap. "
-    "Boolean shares XOR to the value, and their unused high bits must be zero. Arithmetic shares are below the modulus "
-    "and add up to the value.",
-    "Returns 0 on success. If maskc_rng_fill fails, or a require() of the source, returns that status, with every "
-    "output zeroed that is not kept.",
+    "Each argument points to one row for each share. Boolean shares XOR to the value, and arithmetic shares add up to "
+    "it. The bits above a Boolean share or a share mod 2^k are ignored, and are zero in each share that is written. A "
+    "share of any other modulus must be below it.",
+    "Each argument must be aligned to {alignment}. Arguments must not overlap, but for two inputs of which one is "
+    "public. A call that breaks either rule returns -5, with nothing touched.",
+    "Returns 0 on success, and -4 if an index would leave its array or a loop's bound is 2^30 or more. If "
+    "maskc_rng_fill fails, or a require() of the source, returns that status, even if it is -4 or -5. After any of "
+    "these failures, every output that is not kept is zero.",
 )
 
 
@@ -30,7 +34,7 @@ def _guarantee(manifest: Manifest) -> str:
             "the spills, so two shares may overwrite each other, or stay behind on the stack. No proof covers the "
             "binary, and only the C compiler knows the size of the stack. The source does not branch on a secret or "
             "divide, but a compiler may add a branch, a multiplier may finish early, and a cache may reveal the index "
-            "of a table. Each argument must be an array of its type, in the target's byte order and alignment."
+            "of a table. Each argument must be an array of its type, in the target's byte order."
         )
     if manifest.harden == UNHARDENED:
         return "NOT HARDENED: shares overwrite each other in registers and latches, which can halve the order."
@@ -46,6 +50,22 @@ def _hiding(manifest: Manifest) -> list[str]:
         "no probing security. It assumes that the time of a load or a store does not depend on its address."
     )
     return [text] if manifest.hiding else []
+
+
+def _contract(manifest: Manifest) -> list[str]:
+    return [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
+
+
+def _assumptions(manifest: Manifest) -> list[str]:
+    """One line each, however long, so that a search finds it."""
+    lines = [f"  - {' '.join(sentence.split()).removesuffix('.')}." for sentence in manifest.assumes]
+    return ["\n".join(["It assumes, and does not check, that:", *lines])] if lines else []
+
+
+def _in_comment(line: str) -> str:
+    """The user's words must not end the comment, seem to start another, or form a trigraph."""
+    printable = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+    return " * " + re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", printable)
 
 
 def _describe(name: str, argument: Argument) -> str:
@@ -65,9 +85,10 @@ def header_text(manifest: Manifest) -> str:
         f"{entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair) for pair in arguments.items()),
-        *(textwrap.fill(text, 96) for text in (*_CONTRACT, _guarantee(manifest), *_hiding(manifest))),
+        *_assumptions(manifest),
+        *(textwrap.fill(text, 96) for text in (*_contract(manifest), _guarantee(manifest), *_hiding(manifest))),
     ]
-    comment = "\n".join(f" * {line}".rstrip() for line in "\n\n".join(paragraphs).splitlines())
+    comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
     sizes = {"SHARES": manifest.order + 1}
     if manifest.insecure:
         sizes["INSECURE"] = 1

@@ -120,7 +120,8 @@ def is_compilers_own(folder: Path) -> bool:
         return image.segments, entry_points, read_hints(image), manifest.arguments
 
     try:
-        with built(Options.of(Manifest.read(folder))) as (again, _):
+        manifest = Manifest.read(folder)
+        with built(Options.of(manifest), like=manifest) as (again, _):
             return essence(again) == essence(folder)
     except MaskcError:
         return False
@@ -147,6 +148,6 @@ def check_binary_or_smaller(
         verdict["entry"]["reason"] = "it differs from what the compiler writes, so no smaller build can stand for it"
         return verdict
     manifest = Manifest.read(folder)
-    with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller)) as (small, _):
+    with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller), like=manifest) as (small, _):
         reduced = check_binary(small, model, property_, limits, cache, origin=replace(origin, is_untouched=True))
     return reduced | {"verdict": worst(reduced["verdict"], "reduced"), "reduced_size": smaller}

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from maskc.driver.assumptions import assumptions_of
 from maskc.driver.optimizer import STDIN
 from maskc.driver.program import Program
 from maskc.driver.user_code import running_user_code
@@ -61,20 +62,10 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         "order": program.order,
         "parameters": program.parameters,
         "property": wanted,
-        "assumes": "; ".join([*_declared_assumptions(program), *interface["assumptions"]]) or None,
+        "assumes": "; ".join(assumptions_of(program, interface)) or None,
         "hiding": interface["hiding"],
         **verdict,
     }
-
-
-def _declared_assumptions(program: Program) -> Iterator[str]:
-    for gadget in dict.fromkeys(program.module.gadgets):
-        if gadget.assumes:
-            yield (
-                gadget.assumes
-                if gadget is program.source.gadget
-                else f"in each call of {gadget.name}, {gadget.assumes}"
-            )
 
 
 def reduced_size(program: Program) -> dict[str, Any]:

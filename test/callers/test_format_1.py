@@ -1,0 +1,65 @@
+"""A build folder whose manifest has format 1 opens, and gets the verdict that it had."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from maskc.driver.build import built, publish
+from maskc.driver.options import Options
+from maskc.errors import MaskcError
+from maskc.firmware.link import link_firmware
+from maskc.manifest import FIRMWARE, MANIFEST, Manifest
+from maskc.resources import RUNTIME
+
+# As the release wrote it for `maskc build b2a_q.sliced`.
+RELEASED = json.loads("""{
+"format": 1, "entry": "b2a_q_sliced", "order": 1, "arguments": [
+  {"name": "y", "direction": "out", "encoding": "arithmetic", "modulus": 3329, "shares": 2, "count": 1,
+   "element_bytes": 2, "stride_bytes": 4},
+  {"name": "x", "direction": "in", "encoding": "boolean", "bits": 12, "below": 3329, "shares": 2, "count": 1,
+   "element_bytes": 2, "stride_bytes": 4}],
+"backend": "m4", "harden": "m4", "model_source": null, "board": "stm32f4-discovery", "protocol": "maskc",
+"source": "b2a_q.sliced", "source_digest": "bc9b88375a62512d4ebf23fea4b304948900351bec7aa8a5b1c05bd796a900fd",
+"insecure": null, "parameters": {"q": 3329, "bits": null, "count": 1}, "reference": null, "claim": "pini",
+"stack_bytes": 1088, "array_bytes": null, "residue_bias": "2^-40", "hiding": [], "shuffle_bias": null, "maskc": "0.1.0"
+}""")
+
+
+@pytest.fixture
+def released(tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    (folder / MANIFEST).write_text(json.dumps(RELEASED))
+    return folder
+
+
+def test_every_field_is_read(released):
+    added = {"format": 2, "assumes": [], "checks_arguments": False}
+    assert json.loads(json.dumps(Manifest.read(released).to_json())) == RELEASED | added
+
+
+def test_a_later_format_is_refused(released):
+    (released / MANIFEST).write_text(json.dumps(RELEASED | {"format": 3}))
+    with pytest.raises(MaskcError, match="format 3, and this maskc reads 1 to 2"):
+        Manifest.read(released)
+
+
+def test_code_without_the_checks_is_the_compilers_own_in_such_a_folder_only(maskc, released):
+    old = Manifest.read(released)
+    with built(Options.of(old), like=old) as (scratch, manifest):
+        publish(scratch, manifest.files, released)
+    assert (manifest.stack_bytes, "tst" in (released / old.code).read_text()) == (old.stack_bytes, False)
+    (released / MANIFEST).write_text(json.dumps(RELEASED))
+    assert [maskc(command, released).status for command in ("run", "bench", "relink", "verify")] == [0] * 4
+    assert json.loads((released / MANIFEST).read_text()) == RELEASED
+    replace(old, checks_arguments=True).write(released)
+    outcome = maskc("verify", released)
+    assert (outcome.status, "differs from what the compiler writes" in outcome.out) == (3, True)
+
+
+def test_another_reserve_for_c_is_no_change_of_the_users_board(maskc, tmp_path):
+    board = shutil.copytree(RUNTIME / "boards/stm32f4-discovery", tmp_path / "board")
+    maskc("build", "secand.pini", "--backend", "c", "--board", board, "-o", "out")
+    link_firmware(tmp_path / "out", Manifest.read(tmp_path / "out"), str(board), tmp_path / "out" / FIRMWARE, 33_048)
+    assert maskc("run", "out").status == 0
