@@ -16,7 +16,7 @@ from support.files import ROOT, contents
 from support.shell import shell
 
 ORACLE, EK, CT, SK = KEMS["ml-kem-512"], 800, 768, 8 + 2 * (1024 + 32) + 800 + 32
-INVALID_KEY, WRONG_FORMAT, MISALIGNED = -3, -4, -5
+INVALID_KEY, WRONG_FORMAT, MISALIGNED, OVERLAP = -3, -4, -5, -5
 
 
 class Host:
@@ -105,6 +105,23 @@ def test_the_input_checks(host):
         assert host.call("dec", 32, bytes(CT), other + sk[8:]) == (WRONG_FORMAT, bytes(32), bytes(CT), other + sk[8:])
     calls = ("dec", 32, bytes(CT), sk), ("keypair", EK, SK), ("import", SK, dk), ("check", sk)
     assert [host.call(*call, skew=2)[0] for call in calls] == [MISALIGNED] * 4
+
+
+def test_outputs_that_overlap_are_refused_and_inputs_may_be_overwritten(host):
+    ek, dk = ORACLE._keygen_internal(bytes(32), bytes(32))
+    key, ciphertext = ORACLE._encaps_internal(ek, bytes(32))
+    sk, host.failing = stored_key(dk, random.Random(0)), None
+
+    def call(name, data, *offsets):
+        buffer = ctypes.create_string_buffer(data, 2 * SK)
+        return host.library[f"own_{name}"](*(ctypes.byref(buffer, at) for at in offsets)), buffer.raw
+
+    for name, *offsets in ("keypair", SK - 1, 0), ("enc", 0, CT - 1, SK), ("dec", SK - 1, SK, 0):
+        assert call(name, sk, *offsets) == (OVERLAP, sk + bytes(SK))
+    status, after = call("enc", ek, 0, CT, 0)
+    assert (status, ORACLE._decaps_internal(dk, after[:CT])) == (0, after[CT : CT + 32])
+    status, imported = call("import", dk, 0, 0)
+    assert (status, call("dec", imported[:SK] + ciphertext, SK, SK, 0)[1][SK : SK + 32]) == (0, key)
 
 
 def test_a_failure_at_any_fill_wipes_the_outputs(host):
