@@ -24,7 +24,9 @@ NodeIds &Array::element(uint64_t index) {
   if (!nodes.empty())
     return nodes;
   Type own = type().getElementType();
-  if (start == Given)
+  if (filler && index >= wiped)
+    nodes = {*filler};
+  else if (start == Given && index >= wiped)
     nodes = recorder.newInput(own, nameOfElement(index), group ? *group : recorder.newGroup());
   else
     nodes.assign(rowCount(type()), graph.constant(0, bitsOf(own)));
@@ -33,7 +35,32 @@ NodeIds &Array::element(uint64_t index) {
 
 void Array::store(uint64_t index, unsigned row, NodeId node) {
   element(index)[row] = node;
-  written.insert(index);
+  written[index] = ++stores;
+  lastStored = node;
+}
+
+Sharing Array::sharingAt(uint64_t index) {
+  return sharingOf(nameOfElement(index), element(index), type().getElementType());
+}
+
+NodeIds Array::knownIn(unsigned row) const {
+  return llvm::map_to_vector<4>(elements, [&](const auto &entry) { return entry.second[row]; });
+}
+
+void Array::forget(uint64_t since) {
+  std::erase_if(written, [&](const auto &entry) { return entry.second <= since; });
+  std::erase_if(elements, [&](const auto &entry) { return !written.contains(entry.first); });
+  wiped = 0;
+  if (isa<WordType>(type().getElementType()))
+    filler = lastStored;
+  else
+    start = Given;
+}
+
+void Array::wipe(uint64_t count) {
+  elements.erase(elements.begin(), elements.lower_bound(count));
+  written.erase(written.begin(), written.lower_bound(count));
+  wiped = std::max(wiped, count);
 }
 
 llvm::iota_range<uint64_t> Array::elementsIn(uint64_t number) const {
@@ -81,13 +108,13 @@ void Array::passOnTheRest() {
   if (std::cmp_less(untouched, type().getNumElements()))
     element(untouched);
   for (uint64_t index : llvm::make_first_range(elements))
-    written.insert(index);
+    written.try_emplace(index, stores);
 }
 
 std::vector<Sharing> Array::writtenSharings() const {
   std::vector<Sharing> sharings;
   if (SharingType sharing = sharingIn(type()))
-    for (uint64_t index : written)
+    for (uint64_t index : llvm::make_first_range(written))
       sharings.push_back(sharingOf(nameOfElement(index), elements.at(index), sharing));
   return sharings;
 }

@@ -4,7 +4,7 @@
 
 #include "passes/Proof/Recorder.h"
 
-#include <set>
+#include <map>
 
 namespace maskc::proof {
 
@@ -30,6 +30,19 @@ public:
   NodeId loadWord(uint64_t number, unsigned row);
   void storeWord(uint64_t number, unsigned row, NodeId word);
 
+  /// The shares of one element.
+  Sharing sharingAt(uint64_t index);
+  /// One row of each element that has been read or written.
+  NodeIds knownIn(unsigned row) const;
+
+  /// The number of stores so far.
+  uint64_t time() const { return stores; }
+  /// Stands for stores that are not run. What was stored after `since` stays. Each other element
+  /// becomes a new input, or in an array of words the word that was stored last.
+  void forget(uint64_t since);
+  /// Zeroes the first `count` elements.
+  void wipe(uint64_t count);
+
   std::vector<Sharing> writtenSharings() const;
   /// Makes outputs of what was given and is left as it was: all that was read, and one other
   /// element.
@@ -46,7 +59,10 @@ private:
   Recorder &recorder;
   /// An element that is not here has its first value.
   std::map<uint64_t, NodeIds> elements;
-  std::set<uint64_t> written;
+  /// The time of each element's last store.
+  std::map<uint64_t, uint64_t> written;
+  uint64_t stores = 0, wiped = 0;
+  std::optional<NodeId> lastStored, filler;
 };
 
 } // namespace maskc::proof

@@ -54,6 +54,8 @@ public:
       : circuit(circuit), budget(budget), eliminator(circuit.graph), enumerator(budget) {}
 
   Judgement judge(ArrayRef<NodeId> values, const Allowance &allowance);
+  /// How often it has had to enumerate, which is what takes time.
+  size_t enumerations() const { return enumerated; }
 
 private:
   /// Gathers the shares of each group that some variables stand for.
@@ -70,6 +72,7 @@ private:
   const Budget &budget;
   Eliminator eliminator;
   Enumerator enumerator;
+  size_t enumerated = 0;
 };
 
 } // namespace maskc::proof

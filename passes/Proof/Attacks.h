@@ -1,0 +1,39 @@
+//===- Attacks.h - Looks for one value that gives a secret away -----------===//
+// A value is refused only with an attack: that value and all but two shares of a sharing reveal a
+// secret. A random word that cancels out of a share is refused too.
+
+#pragma once
+
+#include "passes/Proof/Circuit.h"
+
+#include <set>
+
+namespace maskc::proof {
+
+/// Remembers what it has judged, since iterations and paths mostly repeat each other.
+class AttackSearch {
+public:
+  /// Reports the first attack on `circuit`. If that `isWhole`, it leaves the values with a long
+  /// history to the circuits of single leaves.
+  LogicalResult check(const Circuit &circuit, bool isWhole);
+  /// Whether it has left any.
+  bool hasDeferred() const { return deferred; }
+
+private:
+  class Checker;
+
+  /// How often the probes on one operation have been judged, by the reason.
+  struct History {
+    unsigned firsts = 0, lasts = 0;
+    SmallVector<uint64_t, 2> outlines;
+  };
+
+  bool deferred = false;
+  /// Roughly the nodes that have been visited: for the probes that had to be judged, and for the
+  /// rest.
+  size_t work = 0, spareWork = 0;
+  std::set<uint64_t> harmlessShapes;
+  std::array<DenseMap<Operation *, History>, 2> histories;
+};
+
+} // namespace maskc::proof
