@@ -25,7 +25,7 @@ NodeIds &Array::element(uint64_t index) {
     return nodes;
   Type own = type().getElementType();
   if (filler && index >= wiped)
-    nodes = {*filler};
+    nodes = {graph[*filler].kind == Node::Random ? graph.add(graph[*filler]) : *filler};
   else if (start == Given && index >= wiped)
     nodes = recorder.newInput(own, nameOfElement(index), group ? *group : recorder.newGroup());
   else

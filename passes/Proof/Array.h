@@ -38,7 +38,8 @@ public:
   /// The number of stores so far.
   uint64_t time() const { return stores; }
   /// Stands for stores that are not run. What was stored after `since` stays. Each other element
-  /// becomes a new input, or in an array of words the word that was stored last.
+  /// becomes a new input. In an array of words it becomes the word that was stored last, or another
+  /// random word if that is one.
   void forget(uint64_t since);
   /// Zeroes the first `count` elements.
   void wipe(uint64_t count);

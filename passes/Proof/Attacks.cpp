@@ -13,16 +13,16 @@ namespace {
 
 constexpr Budget kBudget{
     .exactBits = 14, .searchBits = 14, .maxGates = 20'000, .maxWeight = 100'000};
-/// Every probe of a new shape is judged, against every sharing, until this is spent.
-constexpr size_t kSpareWork = 400'000;
-/// From then on, these many are for each operation: its first probes, its last one in a circuit,
-/// and those with a new outline.
-constexpr unsigned kFirsts = 4, kLasts = 2, kOutlines = 12;
+/// These many are always judged for each operation: its first probes, and small ones with a new
+/// outline.
+constexpr unsigned kFirsts = 4, kSmallOutlines = 256;
+/// The work for its last probe in a circuit and for large ones with a new outline, and that for all
+/// other probes and for sharings that are not among the nearest.
+constexpr size_t kLikelyWork = 300'000, kSpareWork = 300'000;
 constexpr size_t kNearestSharings = 6;
 /// A value with more behind it is looked at only within its leaf. Once `kWork` is spent, only these
 /// many nodes are looked at there.
 constexpr size_t kLargestCone = 500, kWork = 50'000'000;
-constexpr size_t kWorkOfEnumeration = 20'000;
 
 std::string subject(const Probe &probe) {
   std::string words = wordsFor(probe.op->getLoc());
@@ -139,10 +139,10 @@ public:
       ProbeShape shape = ProbeShape::of(circuit, memberships, probe);
       if (shape.exact && search.harmlessShapes.contains(*shape.exact))
         continue;
-      bool isDue = becomesDue(probe, shape, lasts[probe.op] == &probe);
-      if (!isDue && search.spareWork > kSpareWork)
+      size_t *work = accountFor(probe, shape, lasts[probe.op] == &probe);
+      if (!work)
         continue;
-      if (failed(check(probe, isDue ? search.work : search.spareWork)))
+      if (failed(check(probe, *work)))
         return failure();
       if (shape.exact)
         search.harmlessShapes.insert(*shape.exact);
@@ -163,14 +163,16 @@ private:
     });
   }
 
-  /// Whether `probe` must be judged even if no work is to spare.
-  bool becomesDue(const Probe &probe, const ProbeShape &shape, bool isLast) {
+  /// What the work on `probe` counts towards, or null if there is none left for it.
+  size_t *accountFor(const Probe &probe, const ProbeShape &shape, bool isLast) {
     History &history = search.histories[isWhole][probe.op];
-    bool isNew =
-        history.outlines.size() < kOutlines && !llvm::is_contained(history.outlines, shape.outline);
-    if (isNew)
-      history.outlines.push_back(shape.outline);
-    return history.firsts++ < kFirsts || isNew || (isLast && history.lasts++ < kLasts);
+    bool isNew = history.outlines.insert(shape.outline).second;
+    if (history.firsts++ < kFirsts ||
+        (isNew && shape.exact && history.smallOutlines++ < kSmallOutlines))
+      return &search.work;
+    if (size_t &likely = search.likelyWork[isWhole]; (isNew || isLast) && likely < kLikelyWork)
+      return &likely;
+    return search.spareWork < kSpareWork ? &search.spareWork : nullptr;
   }
 
   LogicalResult check(const Probe &probe, size_t &work) {
@@ -211,9 +213,9 @@ private:
                                     size_t &work) {
     auto attack = [&](const Circuit &own, Judge &judge, const NodeIds &values,
                       const NodeIds &shares) {
-      size_t before = judge.enumerations();
+      size_t before = judge.work();
       std::optional<SharePair> pair = findAttack(own, judge, values, shares);
-      work += 2 * cone.nodes.size() + (judge.enumerations() - before) * kWorkOfEnumeration;
+      work += 2 * cone.nodes.size() + judge.work() - before;
       return pair;
     };
     if (isInput(sharing) && cone.edge.empty())

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "passes/Proof/Circuit.h"
+#include "llvm/ADT/SmallSet.h"
 
 #include <set>
 
@@ -22,17 +23,18 @@ public:
 private:
   class Checker;
 
-  /// How often the probes on one operation have been judged, by the reason.
+  /// What has been seen of the probes on one operation.
   struct History {
-    unsigned firsts = 0, lasts = 0;
-    SmallVector<uint64_t, 2> outlines;
+    unsigned firsts = 0, smallOutlines = 0;
+    llvm::SmallSet<uint64_t, 2> outlines;
   };
 
   bool deferred = false;
-  /// Roughly the nodes that have been visited: for the probes that had to be judged, and for the
-  /// rest.
+  /// Roughly the nodes and gates that have been visited, by how much the probes mattered.
   size_t work = 0, spareWork = 0;
   std::set<uint64_t> harmlessShapes;
+  /// For leaves, and for the whole.
+  std::array<size_t, 2> likelyWork{};
   std::array<DenseMap<Operation *, History>, 2> histories;
 };
 

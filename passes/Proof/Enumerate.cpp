@@ -86,6 +86,7 @@ bool Enumerator::examine(const Tuple &tuple, const Part &part, bool wholly,
     return true;
   std::vector<uint32_t> key = part.key();
   key.push_back(wholly);
+  visited += key.size();
   auto entry = known.find(key);
   if (entry == known.end()) {
     // A few assignments often show that every variable matters, and then the rest need no look.
@@ -95,6 +96,7 @@ bool Enumerator::examine(const Tuple &tuple, const Part &part, bool wholly,
       contrasts = part.contrastSome(budget);
     if (wholly && (!contrasts || contrasts->size() < part.variables.size()))
       contrasts = part.contrastAll(budget);
+    visited += key.size() << std::min<size_t>(part.totalBits(), budget.exactBits) >> 10;
     if (!contrasts)
       return false;
     knownWords += key.size();
@@ -122,6 +124,7 @@ Dependence Enumerator::dependenceOf(const Tuple &tuple) {
         dependence.possible.push_back(tuple.graph[id]);
   };
   std::optional<Gates> gates = Gates::of(tuple, budget.maxGates);
+  visited += gates ? gates->gates.size() : budget.maxGates;
   auto inputBits = [&] {
     return llvm::count_if(gates->gates, [](const Gate &gate) { return gate.kind == Gate::Input; });
   };

@@ -28,6 +28,8 @@ public:
   explicit Enumerator(const Budget &budget) : budget(budget) {}
 
   Dependence dependenceOf(const Tuple &tuple);
+  /// Roughly the gates that it has visited, as a measure of time.
+  size_t work() const { return visited; }
 
 private:
   /// Whether the answer is complete.
@@ -35,7 +37,7 @@ private:
 
   const Budget &budget;
   std::map<std::vector<uint32_t>, SmallVector<Contrast>> known;
-  size_t knownWords = 0;
+  size_t knownWords = 0, visited = 0;
 };
 
 } // namespace maskc::proof

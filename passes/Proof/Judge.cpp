@@ -152,7 +152,6 @@ static std::optional<Tuple> distinctPositions(const Tuple &tuple) {
 }
 
 Judgement Judge::enumerate(const Tuple &tuple, const Allowance &allowance) {
-  ++enumerated;
   Dependence dependence = enumerator.dependenceOf(tuple);
   Needs possible(circuit, allowance), certain(circuit, allowance);
   for (const Node &variable : dependence.possible)

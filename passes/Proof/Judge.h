@@ -54,8 +54,7 @@ public:
       : circuit(circuit), budget(budget), eliminator(circuit.graph), enumerator(budget) {}
 
   Judgement judge(ArrayRef<NodeId> values, const Allowance &allowance);
-  /// How often it has had to enumerate, which is what takes time.
-  size_t enumerations() const { return enumerated; }
+  size_t work() const { return enumerator.work(); }
 
 private:
   /// Gathers the shares of each group that some variables stand for.
@@ -72,7 +71,6 @@ private:
   const Budget &budget;
   Eliminator eliminator;
   Enumerator enumerator;
-  size_t enumerated = 0;
 };
 
 } // namespace maskc::proof

@@ -2,6 +2,8 @@
 
 #include "passes/Proof/PublicValues.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace maskc;
 using namespace maskc::proof;
 using mask::lowBits;
@@ -88,6 +90,8 @@ uint64_t PublicValues::apply(NodeId id, ArrayRef<uint64_t> operands) const {
 uint64_t PublicValues::of(NodeId node) {
   if (std::optional<uint64_t> value = graph.constantOf(node))
     return *value;
+  if (auto value = fixed.find(node); keepsFixed && value != fixed.end())
+    return value->second;
   if (auto value = cache.find(node); value != cache.end())
     return value->second;
   ++evaluations;
@@ -96,7 +100,7 @@ uint64_t PublicValues::of(NodeId node) {
 }
 
 void PublicValues::fix(NodeId node) {
-  if (!graph.constantOf(node) && fixed.insert(node).second)
+  if (!graph.constantOf(node) && fixed.try_emplace(node, of(node)).second)
     for (NodeId operand : operandsOf(node))
       fix(operand);
 }
@@ -180,7 +184,8 @@ bool PublicValues::invert(Constraint goal) {
   goal.value &= lowBits(graph[goal.node].bits);
   if (of(goal.node) == goal.value)
     return true;
-  if (!fuel || graph.constantOf(goal.node) || (keepsFixed && fixed.contains(goal.node)))
+  if (!fuel || evaluations > lastEvaluation || graph.constantOf(goal.node) ||
+      (keepsFixed && fixed.contains(goal.node)))
     return false;
   --fuel;
   ArrayRef<NodeId> operands = operandsOf(goal.node);
@@ -210,7 +215,8 @@ void PublicValues::dropChanges() {
 }
 
 bool PublicValues::solve(ArrayRef<Constraint> constraints) {
-  constexpr unsigned kAttempts = 6, kRepairs = 6, kFuel = 48;
+  constexpr unsigned kAttempts = 6, kRepairs = 6, kFuel = 48, kEvaluations = 20'000;
+  lastEvaluation = evaluations + kEvaluations;
   auto isBroken = [&](Constraint constraint) { return of(constraint.node) != constraint.value; };
   for (unsigned attempt = 0; attempt < kAttempts; ++attempt) {
     // Later attempts start with small inputs, which keep most indices in range.
@@ -221,7 +227,7 @@ bool PublicValues::solve(ArrayRef<Constraint> constraints) {
         changes[input] = chance() % (4U << attempt) & lowBits(graph[input].bits);
     if (!changes.empty())
       cache.clear();
-    for (unsigned repair = 0; repair < kRepairs; ++repair) {
+    for (size_t repair = 0; repair < kRepairs + constraints.size() / 2; ++repair) {
       const Constraint *broken = llvm::find_if(constraints, isBroken);
       if (broken == constraints.end())
         return true;
@@ -236,9 +242,8 @@ bool PublicValues::solve(ArrayRef<Constraint> constraints) {
   return false;
 }
 
-bool PublicValues::satisfy(Constraint goal) {
-  keepsFixed = true;
-  if (!solve(goal))
+bool PublicValues::satisfy(ArrayRef<Constraint> goals) {
+  if (!solve(goals))
     return false;
   for (auto [input, value] : changes)
     current.values[keys.lookup(input)] = value;
@@ -247,7 +252,7 @@ bool PublicValues::satisfy(Constraint goal) {
 }
 
 std::optional<Sample> PublicValues::sampleWhere(Constraint goal, ArrayRef<Constraint> others) {
-  keepsFixed = false;
+  llvm::SaveAndRestore mayChange(keepsFixed, false);
   if (!solve(goal))
     return std::nullopt;
   DenseMap<NodeId, uint64_t> alone = changes;

@@ -50,8 +50,8 @@ public:
   /// The run has relied on the value of `node`, so the inputs behind it may no longer change.
   void fix(NodeId node);
   bool dependsOnFixed(NodeId node) const;
-  /// Changes inputs that are not fixed, so that `goal` holds.
-  bool satisfy(Constraint goal);
+  /// Changes inputs that are not fixed, so that all of `goals` hold.
+  bool satisfy(ArrayRef<Constraint> goals);
   /// Another sample in which `goal` holds, and if possible `others` too.
   std::optional<Sample> sampleWhere(Constraint goal, ArrayRef<Constraint> others);
 
@@ -80,11 +80,10 @@ private:
   DenseMap<std::pair<const void *, uint64_t>, unsigned> namesGiven;
   DenseMap<NodeId, Derived> derived;
   std::map<std::tuple<Derived::Kind, Predicate, const void *, NodeIds>, NodeId> known;
-  DenseMap<NodeId, uint64_t> cache, changes;
-  DenseSet<NodeId> fixed;
-  bool keepsFixed = false;
+  DenseMap<NodeId, uint64_t> cache, changes, fixed;
+  bool keepsFixed = true;
   unsigned fuel = 0;
-  size_t evaluations = 0;
+  size_t evaluations = 0, lastEvaluation = 0;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): a build must always give the same answer.
   std::mt19937 chance{1};
 };

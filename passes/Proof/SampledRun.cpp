@@ -47,7 +47,7 @@ public:
   void runCode() {
     if (auto leaf = dyn_cast<LeafOp>(code)) {
       if (takesPublicValues(leaf))
-        assumeReached(leaf, leaf);
+        assumeReached(leaf);
       path.isFinished = succeeded(bindCaptured(leaf)) && succeeded(run(leaf));
     } else {
       auto function = cast<func::FuncOp>(code);
@@ -83,32 +83,41 @@ private:
     return of(value);
   }
 
-  bool assume(Operation *op, NodeId condition, bool value = true) {
-    if (!values.satisfy({condition, value}))
+  bool assume(Operation *op, Constraint condition) {
+    if (!values.satisfy(condition))
       return false;
-    decide(Decision::Guard, op, condition);
+    decide(Decision::Guard, op, condition.node);
     return true;
   }
 
-  /// Limits the public operands of `leaf` to those with which the code reaches `op`, as far as one
-  /// call of each function, the counters of loops and the nearest conditions show.
-  void assumeReached(Operation *op, LeafOp leaf) {
+  /// Limits the public operands of `leaf` to those that its callers may pass.
+  void assumeReached(LeafOp leaf) {
+    SmallVector<Constraint> conditions;
+    addConditionsFor(leaf, leaf, conditions);
+    values.satisfy(conditions);
+    for (Constraint condition : conditions)
+      assume(leaf, condition);
+  }
+
+  /// What holds where the code reaches `op`, as far as one call of each function, the counters of
+  /// loops and the nearest branches show.
+  void addConditionsFor(Operation *op, LeafOp leaf, SmallVectorImpl<Constraint> &conditions) {
     Operation *parent = op->getParentOp();
     if (auto function = dyn_cast<func::FuncOp>(parent)) {
       if (ArrayRef<Operation *> calls = facts.callsOf(function); !calls.empty()) {
         uint64_t number = decide(Decision::Index, function, newPublic(function, 32), calls.size());
         Operation *call = calls[number % calls.size()];
-        assumeReached(call, leaf);
+        addConditionsFor(call, leaf, conditions);
         for (auto [argument, operand] : llvm::zip(function.getArguments(), call->getOperands()))
           if (operand.getType().isIntOrIndex())
             bind(argument, {fromOutside(operand, leaf)});
       }
     } else {
-      assumeReached(parent, leaf);
+      addConditionsFor(parent, leaf, conditions);
     }
     if (auto choice = dyn_cast<scf::IfOp>(parent))
-      assume(choice, fromOutside(choice.getCondition(), leaf),
-             op->getBlock() == choice.thenBlock());
+      conditions.push_back(
+          {fromOutside(choice.getCondition(), leaf), op->getBlock() == choice.thenBlock()});
     if (auto loop = dyn_cast<scf::ForOp>(parent)) {
       NodeId lower = fromOutside(loop.getLowerBound(), leaf);
       NodeId upper = fromOutside(loop.getUpperBound(), leaf);
@@ -117,14 +126,14 @@ private:
       NodeId number = newPublic(loop, std::max(30 - llvm::Log2_64(step), 1U));
       NodeId counter = plusMultiple(lower, graph.resize(number, 32), step);
       bind(loop.getInductionVar(), {counter});
-      assume(loop, values.compare(Predicate::slt, counter, upper));
+      conditions.push_back({values.compare(Predicate::slt, counter, upper), true});
     }
     constexpr unsigned kNearest = 256;
     Operation *earlier = op->getPrevNode();
     for (unsigned seen = 0; earlier && seen < kNearest; earlier = earlier->getPrevNode(), ++seen)
       if (auto guard = dyn_cast<scf::IfOp>(earlier);
           guard && onlyFails(guard, true) != onlyFails(guard, false))
-        assume(guard, fromOutside(guard.getCondition(), leaf), onlyFails(guard, false));
+        conditions.push_back({fromOutside(guard.getCondition(), leaf), onlyFails(guard, false)});
   }
 
   NodeId newPublic(const void *place, unsigned bits) {
@@ -153,7 +162,7 @@ private:
     } else if (auto same = overridden.find(condition); same != overridden.end()) {
       side = same->second;
     } else if (!isKnown) {
-      if (onlyFails(op, side) && values.satisfy({condition, !side}))
+      if (onlyFails(op, side) && values.satisfy(Constraint{condition, !side}))
         side = !side;
       decide(onlyFails(op, !side) ? Decision::Guard : Decision::Branch, op, condition);
     }
@@ -274,7 +283,10 @@ private:
       picked->second = newPublic(loop, 32);
     NodeId offset = graph.binary(Opcode::Sub, picked->second, graph.constant(first, 32), 32);
     NodeId isInRange = values.compare(Predicate::ult, offset, graph.constant(last - first, 32));
-    return assume(loop, isInRange) ? picked->second : graph.constant(first, 32);
+    // Not at an end, where a loop inside this one may be empty.
+    if (!values.of(isInRange))
+      values.satisfy(Constraint{picked->second, (first + last) / 2});
+    return assume(loop, {isInRange, true}) ? picked->second : graph.constant(first, 32);
   }
 
   /// Skips from iteration `from` to `to`. A counter moves on, and any other public value may be

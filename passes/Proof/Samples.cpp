@@ -17,7 +17,7 @@ using Predicate = PublicValues::Predicate;
 using Side = std::pair<Operation *, unsigned>;
 
 /// What the first run and each later one should take.
-constexpr size_t kFirstSteps = 200'000, kLaterSteps = 20'000;
+constexpr size_t kFirstSteps = 100'000, kLaterSteps = 20'000;
 /// What setting up a run and checking its circuit take at least.
 constexpr size_t kStepsPerRun = 200;
 
@@ -26,7 +26,7 @@ struct Limits {
   size_t steps, weight;
 };
 /// Each leaf is also followed alone, so the entry need not be followed to its end.
-constexpr Limits kOfLeaf{20'000'000, 4'000'000}, kOfEntry{1'000'000, 400'000};
+constexpr Limits kOfLeaf{20'000'000, 2'000'000}, kOfEntry{1'000'000, 400'000};
 
 /// Whether `value` is made of constants and counters, each of whose values reaches `user`.
 bool isFixedFor(Value value, Operation *user, unsigned depth = 8) {
@@ -170,13 +170,18 @@ private:
   void suggestSamples(SampledRun &run) {
     // A loop mostly repeats its first decisions.
     constexpr unsigned kRepeats = 4, kRepeatsForNewCode = 64;
-    constexpr size_t kConditions = 48, kMostSpare = 1024;
+    constexpr size_t kConditions = 48, kMostSpare = 1024, kMostWork = 400'000;
     DenseMap<std::pair<Operation *, unsigned>, unsigned> repeats;
     DenseSet<std::pair<NodeId, unsigned>> decided;
     DenseSet<Side> solved;
     SmallVector<Constraint> conditions;
     uint64_t path = 0;
+    size_t lastWork = run.values.work() + kMostWork;
     for (const Decision &decision : run.decisions) {
+      if (run.values.work() > lastWork) {
+        coverage.isExhaustive = false;
+        break;
+      }
       Side other{decision.op, !decision.value};
       bool isNewNode = decided.insert({decision.node, decision.kind}).second;
       unsigned repeat = repeats[{decision.op, decision.kind}]++;
@@ -231,6 +236,9 @@ private:
           continue;
         Sample sample = *site.sample;
         sample.forced[op] = side;
+        // The code there has indices and branches of its own.
+        constexpr unsigned kForcedWithSpare = 4;
+        spareSteps += forcedRuns++ < kForcedWithSpare ? 2 * kLaterSteps : 0;
         return sample;
       }
     }
@@ -243,7 +251,7 @@ private:
   size_t steps = 0, spareSteps;
   Coverage coverage;
   llvm::MapVector<Operation *, Site> sites;
-  size_t firstOpen = 0;
+  size_t firstOpen = 0, forcedRuns = 0;
   /// Samples for sides that had not run when they were found, and the others.
   SmallVector<std::pair<Side, Sample>, 0> urgent;
   std::deque<Sample> spare;

@@ -98,12 +98,27 @@ LEAKS = {
         for i in loop(p):
             v.value = holding(x[0] ^ a[i][1], x)  # here""",
     "the last iteration": """
-        v.value = embed(0, Bool(8))
         for i in loop(8):
-            v.value = holding(xor(v.value[0], a[i][0], *list(a[i])[2:]), x)
+            v.value ^= a[i]
         for i in loop(8):
-            v.value = holding(v.value[0] ^ a[i][1], x)  # here""",
+            v.value ^= a[i]
+            w.value = holding(v.value[0] ^ x[1], x)  # here""",
+    "a mask that is zero in one iteration": """
+        for i in loop(200):
+            v.value = holding((x[0] ^ (rng.word(8) & (i != 150) * 255)) ^ x[1], x)  # here""",
+    "a running total": f"""
+        total = Variable(0)
+        for i in loop(5000):
+            total.value = total.value * 33 + flags[i & 255]
+            require(total.value != 7)
+            with when(total.value == 0x1234567):
+                {UNMASK}""",
     "one of a million iterations": f"for i in loop(1_000_000):\n    with when(i == 777_777):\n        {UNMASK}",
+    "one iteration of two loops": """
+        for i in loop(p):
+            for j in loop(i, q):
+                with when((i == 40) & (j == 3000)):
+                    v.value = holding(a[i & 255][0] ^ a[40][1], x)  # here""",
     "one element of a long array": """
         for i in loop(16384):
             long[i] = holding(long[i][0] ^ long[9000][1], x)  # here""",
@@ -156,7 +171,7 @@ SOUND = {
             w.value = x
         with when(p > 20):
             {CROSS}""",
-    "require excludes the leak": f"require(p != 3)\nw.value = y\nwith when(p == 4):\n    w.value = a[0]\n{CROSS}",
+    "require excludes the leak": f"with when(p == 3):\n    w.value = x\nrequire(p != 3)\n{CROSS}",
     "a side that constants rule out": f"""
         require(p < 8)
         for i in loop(4):
