@@ -64,7 +64,7 @@ uint64_t PublicValues::inputValue(NodeId node) {
   auto [value, isNew] = current.values.try_emplace(keys.lookup(node));
   if (isNew) {
     // Loop bounds are signed, so the large value has no sign bit.
-    std::array<uint64_t, 5> fills{lowBits(31), 0, 1, chance() % 8, chance()};
+    std::array<uint64_t, 5> fills{lowBits(31), 0, 1, chance() % 16, chance()};
     value->second = fills[current.fill];
   }
   return value->second & lowBits(graph[node].bits);
@@ -214,28 +214,38 @@ void PublicValues::dropChanges() {
   changes.clear();
 }
 
+void PublicValues::scatterInputsOf(NodeId node) {
+  constexpr size_t kFurthest = 64;
+  llvm::SmallSetVector<NodeId, 16> reached;
+  reached.insert(node);
+  for (size_t next = 0; next < std::min(reached.size(), kFurthest); ++next) {
+    NodeId id = reached[next];
+    reached.insert_range(operandsOf(id));
+    // Mostly small values, which keep indices in range.
+    if (keys.contains(id) && !(keepsFixed && fixed.contains(id)))
+      changes[id] = chance() & lowBits(std::min<unsigned>(2 + chance() % 7, graph[id].bits));
+  }
+  evaluations += reached.size();
+  cache.clear();
+}
+
 bool PublicValues::solve(ArrayRef<Constraint> constraints) {
-  constexpr unsigned kAttempts = 6, kRepairs = 6, kFuel = 48, kEvaluations = 20'000;
+  constexpr unsigned kAttempts = 32, kRepairs = 4, kFuel = 48, kEvaluations = 4000;
   lastEvaluation = evaluations + kEvaluations;
   auto isBroken = [&](Constraint constraint) { return of(constraint.node) != constraint.value; };
   for (unsigned attempt = 0; attempt < kAttempts; ++attempt) {
-    // Later attempts start with small inputs, which keep most indices in range.
-    for (uint64_t &value : llvm::make_second_range(changes))
-      value = 0;
-    if (attempt > 1)
-      for (NodeId input : llvm::to_vector(llvm::make_first_range(changes)))
-        changes[input] = chance() % (4U << attempt) & lowBits(graph[input].bits);
-    if (!changes.empty())
-      cache.clear();
-    for (size_t repair = 0; repair < kRepairs + constraints.size() / 2; ++repair) {
-      const Constraint *broken = llvm::find_if(constraints, isBroken);
-      if (broken == constraints.end())
-        return true;
+    const Constraint *broken = llvm::find_if(constraints, isBroken);
+    for (size_t repairs = kRepairs + constraints.size(); repairs && broken != constraints.end();
+         --repairs) {
       fuel = kFuel;
       if (!invert(*broken))
         break;
+      broken = llvm::find_if(constraints, isBroken);
     }
-    if (changes.empty())
+    if (broken == constraints.end())
+      return true;
+    scatterInputsOf(broken->node);
+    if (changes.empty() || evaluations > lastEvaluation)
       break;
   }
   dropChanges();
@@ -251,19 +261,23 @@ bool PublicValues::satisfy(ArrayRef<Constraint> goals) {
   return true;
 }
 
-std::optional<Sample> PublicValues::sampleWhere(Constraint goal, ArrayRef<Constraint> others) {
+std::optional<Sample> PublicValues::sampleWhere(Constraint goal,
+                                                ArrayRef<ArrayRef<Constraint>> wishes) {
   llvm::SaveAndRestore mayChange(keepsFixed, false);
-  if (!solve(goal))
-    return std::nullopt;
-  DenseMap<NodeId, uint64_t> alone = changes;
   SmallVector<Constraint> all{goal};
-  llvm::append_range(all, others);
-  // Another way to the same place may still meet the goal.
-  bool meetsAll = solve(all);
+  if (!solve(all))
+    return std::nullopt;
+  DenseMap<NodeId, uint64_t> best = changes;
+  for (ArrayRef<Constraint> more : wishes) {
+    llvm::append_range(all, more);
+    if (!solve(all))
+      break;
+    best = changes;
+  }
+  dropChanges();
   Sample sample = current;
   evaluations += sample.values.size() / 8;
-  for (auto [input, value] : meetsAll ? changes : alone)
+  for (auto [input, value] : best)
     sample.values[keys.lookup(input)] = value;
-  dropChanges();
   return sample;
 }

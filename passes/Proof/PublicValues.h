@@ -19,9 +19,10 @@ struct Sample {
 
   /// For the inputs that `values` lacks.
   Fill fill = Large;
+  unsigned seed = 0;
   DenseMap<Key, uint64_t> values;
   /// The operations that go one way, whatever their operands.
-  DenseMap<Operation *, bool> forced;
+  llvm::MapVector<Operation *, bool> forced;
 };
 
 struct Constraint {
@@ -33,7 +34,8 @@ class PublicValues {
 public:
   using Predicate = arith::CmpIPredicate;
 
-  PublicValues(Graph &graph, Sample sample) : graph(graph), current(std::move(sample)) {}
+  PublicValues(Graph &graph, Sample sample)
+      : graph(graph), current(std::move(sample)), chance(current.seed) {}
 
   const Sample &sample() const { return current; }
   /// The nodes that have been evaluated, as a measure of time.
@@ -52,8 +54,8 @@ public:
   bool dependsOnFixed(NodeId node) const;
   /// Changes inputs that are not fixed, so that all of `goals` hold.
   bool satisfy(ArrayRef<Constraint> goals);
-  /// Another sample in which `goal` holds, and if possible `others` too.
-  std::optional<Sample> sampleWhere(Constraint goal, ArrayRef<Constraint> others);
+  /// Another sample in which `goal` holds, and as many of the first `wishes` as can be met.
+  std::optional<Sample> sampleWhere(Constraint goal, ArrayRef<ArrayRef<Constraint>> wishes);
 
 private:
   struct Derived {
@@ -70,6 +72,7 @@ private:
   /// Values of one operand that may give `goal`, if the others keep theirs.
   SmallVector<uint64_t> inverses(Constraint goal, size_t operand);
   bool invert(Constraint goal);
+  void scatterInputsOf(NodeId node);
   /// Leaves the solution in `changes`.
   bool solve(ArrayRef<Constraint> constraints);
   void dropChanges();
@@ -84,8 +87,7 @@ private:
   bool keepsFixed = true;
   unsigned fuel = 0;
   size_t evaluations = 0, lastEvaluation = 0;
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): a build must always give the same answer.
-  std::mt19937 chance{1};
+  std::mt19937 chance;
 };
 
 } // namespace maskc::proof

@@ -189,7 +189,9 @@ private:
       return success();
     }
     // Only a forced index is out of range here.
-    uint64_t index = decide(Decision::Index, op, node, length) % length;
+    uint64_t index =
+        decide(isSecret(array.type()) ? Decision::Element : Decision::Index, op, node, length) %
+        length;
     runAccessAt(access, index);
     if (isSecret(array.type()))
       path.indices.push_back(node);

@@ -20,7 +20,9 @@ struct Decision {
     Branch,
     /// A condition that held, and without which the call would have failed.
     Guard,
-    /// Of an element or a row, below `limit`.
+    /// Of an element of an array of secrets, below `limit`.
+    Element,
+    /// Of a public element, a row or a call, below `limit`.
     Index,
     /// A loop's upper bound less its lower one.
     Span,

@@ -2,10 +2,11 @@
 
 #include "passes/Proof/Samples.h"
 
+#include "passes/Proof/Alternatives.h"
+#include "passes/Proof/Shape.h"
 #include "passes/Support/Scalar.h"
-#include "llvm/Support/xxhash.h"
 
-#include <deque>
+#include <map>
 #include <set>
 
 using namespace maskc;
@@ -13,7 +14,6 @@ using namespace maskc::proof;
 
 namespace {
 
-using Predicate = PublicValues::Predicate;
 using Side = std::pair<Operation *, unsigned>;
 
 /// What the first run and each later one should take.
@@ -58,49 +58,9 @@ bool isSteeredByConstants(Operation *op) {
                       [&](Value operand) { return isFixedFor(operand, op); });
 }
 
-uint64_t hashOf(std::array<uint64_t, 3> words) {
-  return llvm::xxh3_64bits(ArrayRef(reinterpret_cast<const uint8_t *>(words.data()), sizeof words));
-}
-
-/// Names a path by all that was decided on it.
-uint64_t extended(uint64_t path, const Decision &decision, uint64_t value) {
-  return hashOf({path, decision.kind, value});
-}
-
-/// The values that are worth trying in place of the one that `decision` took.
-SmallVector<uint64_t> alternativesTo(const Decision &decision, SampledRun &run) {
-  uint64_t value = decision.value, ones = run.circuit.graph[decision.node].ones;
-  switch (decision.kind) {
-  case Decision::Guard:
-    return {};
-  case Decision::Branch:
-    return {!value};
-  case Decision::Operand:
-    return {0, 1, ones};
-  case Decision::Span: {
-    constexpr uint64_t kShort = 8, kLong = 1 << 12;
-    uint64_t step = *mask::constantOf(cast<scf::ForOp>(decision.op).getStep());
-    SmallVector<uint64_t> spans{step, 1, ones & mask::lowBits(31)};
-    if (value < kShort * step)
-      spans.append({value + step, value + 1});
-    if (value < kLong * step)
-      spans.push_back(2 * value + step % 2);
-    return spans;
-  }
-  case Decision::Index:
-    break;
-  }
-  // Shares meet where an index equals one that is used shortly before or after it.
-  constexpr size_t kNeighbours = 8;
-  llvm::SmallSetVector<uint64_t, 16> indices;
-  ArrayRef<NodeId> all = run.indices;
-  size_t first = decision.position - std::min(decision.position, kNeighbours);
-  for (ArrayRef<NodeId> some : {all.drop_front(first).take_front(2 * kNeighbours + 1),
-                                all.take_front(kNeighbours), all.take_back(kNeighbours)})
-    for (NodeId index : some)
-      indices.insert(run.values.of(index));
-  indices.insert_range(std::array<uint64_t, 4>{value + 1, value - 1, 0, decision.limit - 1});
-  return llvm::filter_to_vector(indices, [&](uint64_t index) { return index < decision.limit; });
+/// Whether `goal` cuts a loop short.
+bool isShort(const Decision &decision, const Alternatives::Goal &goal) {
+  return decision.kind == Decision::Span && goal.constraint.value < decision.value;
 }
 
 class Sampler {
@@ -111,9 +71,17 @@ public:
 
   FailureOr<Coverage> checkPaths(function_ref<LogicalResult(Circuit &)> check) {
     for (std::optional<Sample> sample = Sample(); sample; sample = next()) {
-      bool isFirst = !steps;
+      bool isFirst = runs == 0;
+      sample->seed = runs++;
       SampledRun run(code, std::move(*sample), facts, isFirst ? kFirstSteps : kLaterSteps,
                      limits.weight);
+      ScopedDiagnosticHandler explain(code->getContext(), [&](Diagnostic &error) {
+        for (Operation *op : llvm::make_first_range(run.values.sample().forced))
+          error.attachNote(op->getLoc()) << "that takes a way from here for which no public input "
+                                            "was found; if there is none, remove that code";
+        // Passes it on.
+        return failure();
+      });
       if (isNewPath(run) && failed(check(run.circuit)))
         return failure();
       if (run.stoppedAt)
@@ -122,8 +90,9 @@ public:
       if (isFirst && !run.isAbridged && run.decisions.empty())
         break;
       if (isFirst)
-        for (Sample::Fill fill : {Sample::Zeros, Sample::Small, Sample::Ones, Sample::Random})
-          spare.emplace_back().fill = fill;
+        for (Sample::Fill fill : {Sample::Zeros, Sample::Small, Sample::Ones, Sample::Random,
+                                  Sample::Small, Sample::Small})
+          spare.emplace(0, Sample())->second.fill = fill;
       noteSides(run);
       suggestSamples(run);
       size_t taken = kStepsPerRun + run.steps + run.values.work() / 4;
@@ -146,7 +115,7 @@ private:
   bool isNewPath(const SampledRun &run) {
     uint64_t path = 0;
     for (const Decision &decision : run.decisions)
-      suggested.insert(path = extended(path, decision, decision.value));
+      path = hashOf({path, decision.kind, decision.value});
     return paths.insert(path).second || !run.values.sample().forced.empty();
   }
 
@@ -169,13 +138,12 @@ private:
 
   void suggestSamples(SampledRun &run) {
     // A loop mostly repeats its first decisions.
-    constexpr unsigned kRepeats = 4, kRepeatsForNewCode = 64;
-    constexpr size_t kConditions = 48, kMostSpare = 1024, kMostWork = 400'000;
+    constexpr unsigned kRepeats = 8, kRepeatsForNewCode = 64;
+    constexpr size_t kMostSpare = 1024, kMostWork = 400'000;
     DenseMap<std::pair<Operation *, unsigned>, unsigned> repeats;
     DenseSet<std::pair<NodeId, unsigned>> decided;
     DenseSet<Side> solved;
-    SmallVector<Constraint> conditions;
-    uint64_t path = 0;
+    Alternatives alternatives(run);
     size_t lastWork = run.values.work() + kMostWork;
     for (const Decision &decision : run.decisions) {
       if (run.values.work() > lastWork) {
@@ -184,28 +152,26 @@ private:
       }
       Side other{decision.op, !decision.value};
       bool isNewNode = decided.insert({decision.node, decision.kind}).second;
-      unsigned repeat = repeats[{decision.op, decision.kind}]++;
-      auto sampleWhere = [&](uint64_t value) {
-        return run.values.sampleWhere({decision.node, value},
-                                      ArrayRef(conditions).take_back(kConditions));
-      };
+      unsigned &repeat = repeats[{decision.op, decision.kind}];
+      repeat += isNewNode;
       if (decision.kind == Decision::Branch && !isDone(other) && !solved.contains(other) &&
-          repeat < kRepeatsForNewCode && (spareSteps || !promised.contains(other))) {
-        if (std::optional<Sample> sample = sampleWhere(other.second)) {
+          repeat <= kRepeatsForNewCode &&
+          ((isNewNode && spareSteps) || !promised.contains(other))) {
+        Alternatives::Goal goal = alternatives.to(decision).front();
+        bool isWanted = suggested.insert(goal.name).second || !promised.contains(other);
+        if (std::optional<Sample> sample = isWanted ? alternatives.sampleFor(goal) : std::nullopt) {
           solved.insert(other);
           promised.insert(other);
-          suggested.insert(extended(path, decision, other.second));
           urgent.emplace_back(other, std::move(*sample));
         }
-      } else if (isNewNode && repeat < kRepeats && spareSteps && spare.size() < kMostSpare) {
-        for (uint64_t value : alternativesTo(decision, run))
-          if (suggested.insert(extended(path, decision, value)).second)
-            if (std::optional<Sample> sample = sampleWhere(value))
-              spare.push_back(std::move(*sample));
+      } else if (isNewNode && repeat <= kRepeats && spareSteps && spare.size() < kMostSpare) {
+        for (const Alternatives::Goal &goal : alternatives.to(decision))
+          if (suggested.insert(goal.name).second)
+            if (std::optional<Sample> sample = alternatives.sampleFor(goal))
+              spare.emplace(distance + kStepsPerRun + (isShort(decision, goal) ? 0 : run.steps),
+                            std::move(*sample));
       }
-      if (isNewNode && decision.kind <= Decision::Guard)
-        conditions.push_back({decision.node, decision.value});
-      path = extended(path, decision, decision.value);
+      suggested.insert(alternatives.pass(decision));
     }
   }
 
@@ -215,14 +181,18 @@ private:
       auto [side, sample] = urgent.pop_back_val();
       if (!isDone(side))
         return std::move(sample);
-      spare.push_back(std::move(sample));
+      spare.emplace(distance, std::move(sample));
     }
     if (spareSteps && !spare.empty()) {
-      Sample sample = std::move(spare.front());
-      spare.pop_front();
-      return sample;
+      auto nearest = spare.extract(spare.begin());
+      distance = nearest.key();
+      return std::move(nearest.mapped());
     }
-    coverage.isExhaustive &= spareSteps != 0;
+    coverage.isExhaustive &= spareSteps || (blindRuns && spare.empty());
+    // The suggestions lose a coincidence of indices where a path fails before it uses the second.
+    constexpr unsigned kBlindRuns = 128;
+    if (spareSteps && blindRuns++ < kBlindRuns)
+      return Sample{.fill = Sample::Small, .values = DenseMap<Sample::Key, uint64_t>()};
     spare.clear();
     return nextForced();
   }
@@ -251,10 +221,13 @@ private:
   size_t steps = 0, spareSteps;
   Coverage coverage;
   llvm::MapVector<Operation *, Site> sites;
+  unsigned runs = 0, blindRuns = 0;
   size_t firstOpen = 0, forcedRuns = 0;
-  /// Samples for sides that had not run when they were found, and the others.
+  /// Samples for sides that had not run when they were found.
   SmallVector<std::pair<Side, Sample>, 0> urgent;
-  std::deque<Sample> spare;
+  /// The others, by the steps of the runs that led to them, so that short runs come first.
+  std::multimap<size_t, Sample> spare;
+  size_t distance = 0;
   DenseSet<Side> promised;
   /// The hashes of whole paths that have run, and of all beginnings that have been sought.
   std::set<uint64_t> paths, suggested;

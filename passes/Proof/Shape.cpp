@@ -7,7 +7,7 @@
 using namespace maskc;
 using namespace maskc::proof;
 
-static uint64_t hashOf(ArrayRef<uint64_t> words) {
+uint64_t proof::hashOf(ArrayRef<uint64_t> words) {
   return llvm::xxh3_64bits(
       ArrayRef(reinterpret_cast<const uint8_t *>(words.data()), 8 * words.size()));
 }

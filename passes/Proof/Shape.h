@@ -9,6 +9,9 @@ namespace maskc::proof {
 /// The sharings that each node is a share of.
 using Memberships = DenseMap<NodeId, SmallVector<const Sharing *, 1>>;
 
+/// The same in every build, unlike LLVM's hashes for tables.
+uint64_t hashOf(ArrayRef<uint64_t> words);
+
 struct ProbeShape {
   /// A hash of the nodes nearest to the probe, without the values of constants.
   uint64_t outline;

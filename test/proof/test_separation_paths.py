@@ -136,6 +136,13 @@ LEAKS = {
     "two indices": "v.value = holding(a[p & 255][0] ^ a[(3 * q + 100) & 255][1], x)  # here",
     "an index and a constant": "v.value = holding(a[p & 255][0] ^ a[177][1], x)  # here",
     "store": f"a[p & 255] = x\nw.value = a[177]\n{CROSS}  # here",
+    "a store and no iteration": f"""
+        a[(p + q + 5) & 255] = y
+        v.value = a[12]
+        for i in loop((3 * p + 2) & 7):
+            v.value = a[10]
+            w.value = a[3]
+        {CROSS}  # here""",
     "declassified index": "v.value = holding(a[declassify(y)][0] ^ a[177][1], x)  # here",
     "index that may leave": f"v.value = a[p - 1000]\n{UNMASK}",
     "table": """
@@ -232,6 +239,14 @@ def test_sound_code_builds(maskc, tmp_path, name, order):
     outcome = maskc("build", f"{source_of(tmp_path, SOUND[name])}:f", "--order", order, "-o", "out", "--json")
     assert (outcome.status, outcome.err) == (0, "")
     assert outcome.json["insecure"] is None
+
+
+def test_a_refusal_names_the_branch_that_was_forced(maskc, tmp_path):
+    source = source_of(tmp_path, f"with when(p * p == 2):\n    {UNMASK}")
+    outcome = maskc("build", f"{source}:f", "-o", "out")
+    (note,) = (line for line in outcome.err.splitlines() if "no public input was found" in line)
+    assert outcome.status == 1
+    assert note.startswith(f"{source}:{marked_line(source) - 1}:")
 
 
 def test_what_cannot_be_followed_is_refused_unless_allowed(maskc, tmp_path):
