@@ -11,17 +11,17 @@ using namespace maskc::proof;
 
 using Predicate = PublicValues::Predicate;
 
-Alternatives::Alternatives(SampledRun &run) : run(run) {
-  for (auto [position, index] : llvm::enumerate(run.indices)) {
-    SmallVector<size_t, 2> &firsts = firstPositions[run.values.of(index)];
-    if (firsts.empty() || (firsts.size() == 1 && run.indices[firsts.front()] != index))
+Alternatives::Alternatives(std::unique_ptr<SampledRun> finished) : run(std::move(finished)) {
+  for (auto [position, index] : llvm::enumerate(run->indices)) {
+    SmallVector<size_t, 2> &firsts = firstPositions[run->values.of(index)];
+    if (firsts.empty() || (firsts.size() == 1 && run->indices[firsts.front()] != index))
       firsts.push_back(position);
   }
 }
 
 size_t Alternatives::partnerOf(NodeId node, uint64_t value) {
   for (size_t position : firstPositions[value])
-    if (run.indices[position] != node)
+    if (run->indices[position] != node)
       return position;
   return kAlone;
 }
@@ -33,7 +33,7 @@ uint64_t Alternatives::nameOf(const Decision &decision, uint64_t outcome) const 
 /// Shares meet where an index equals one that is used shortly before or after it.
 SmallVector<Alternatives::Goal> Alternatives::toElement(const Decision &decision) {
   constexpr size_t kNeighbours = 24;
-  size_t count = run.indices.size(), own = decision.position;
+  size_t count = run->indices.size(), own = decision.position;
   std::set<size_t> positions;
   for (size_t distance = 0; distance < std::min(kNeighbours, count); ++distance)
     positions.insert(
@@ -41,19 +41,21 @@ SmallVector<Alternatives::Goal> Alternatives::toElement(const Decision &decision
   SmallVector<Goal> goals;
   llvm::SmallDenseSet<NodeId, 16> seen{decision.node};
   for (size_t position : positions) {
-    NodeId other = run.indices[position];
+    NodeId other = run->indices[position];
     if (!seen.insert(other).second)
       continue;
-    uint64_t value = run.values.of(other);
+    uint64_t value = run->values.of(other);
     bool isEqual = value == decision.value;
-    goals.push_back({{run.values.compare(Predicate::eq, decision.node, other), !isEqual},
-                     nameOf(decision, isEqual ? kAlone : partnerOf(decision.node, value))});
+    goals.push_back({{run->values.compare(Predicate::eq, decision.node, other), !isEqual},
+                     nameOf(decision, isEqual ? kAlone : partnerOf(decision.node, value)),
+                     conditions.size(),
+                     equalities.size()});
   }
   return goals;
 }
 
 SmallVector<Alternatives::Goal> Alternatives::to(const Decision &decision) {
-  uint64_t value = decision.value, ones = run.circuit.graph[decision.node].ones;
+  uint64_t value = decision.value, ones = run->circuit.graph[decision.node].ones;
   SmallVector<uint64_t> others;
   if (decision.kind == Decision::Element)
     return toElement(decision);
@@ -75,18 +77,20 @@ SmallVector<Alternatives::Goal> Alternatives::to(const Decision &decision) {
       others.push_back(2 * value + step % 2);
   }
   return llvm::map_to_vector(others, [&](uint64_t other) {
-    return Goal{{decision.node, other}, nameOf(decision, other)};
+    return Goal{
+        {decision.node, other}, nameOf(decision, other), conditions.size(), equalities.size()};
   });
 }
 
 std::optional<Sample> Alternatives::sampleFor(const Goal &goal) {
-  auto latestOf = [](const auto &values) {
+  auto latestOf = [](const auto &values, size_t count) {
     constexpr size_t kMost = 48;
-    return llvm::map_to_vector(values.getArrayRef().take_back(kMost), [](const auto &entry) {
-      return Constraint{entry.first, entry.second};
-    });
+    return llvm::map_to_vector(
+        values.getArrayRef().take_front(count).take_back(kMost),
+        [](const auto &entry) { return Constraint{entry.first, entry.second}; });
   };
-  return run.values.sampleWhere(goal.constraint, {latestOf(conditions), latestOf(equalities)});
+  return run->values.sampleWhere(goal.constraint, {latestOf(conditions, goal.conditions),
+                                                   latestOf(equalities, goal.equalities)});
 }
 
 uint64_t Alternatives::pass(const Decision &decision) {
@@ -94,7 +98,7 @@ uint64_t Alternatives::pass(const Decision &decision) {
   if (decision.kind == Decision::Element) {
     outcome = partnerOf(decision.node, decision.value);
     if (outcome != kAlone)
-      equalities[run.values.compare(Predicate::eq, decision.node, run.indices[outcome])] = 1;
+      equalities[run->values.compare(Predicate::eq, decision.node, run->indices[outcome])] = 1;
   } else {
     bool isCondition = decision.kind == Decision::Branch || decision.kind == Decision::Guard;
     (isCondition ? conditions : equalities)[decision.node] = decision.value;

@@ -14,9 +14,13 @@ public:
     /// Equal for two goals that lead the same way. It ignores the values of indices into secrets,
     /// and counts only which of them are equal.
     uint64_t name;
+    /// How many conditions and equalities come before it.
+    size_t conditions, equalities;
   };
 
-  explicit Alternatives(SampledRun &run);
+  explicit Alternatives(std::unique_ptr<SampledRun> finished);
+
+  const std::unique_ptr<SampledRun> run;
 
   /// What is worth trying in place of `decision`, which is the next one.
   SmallVector<Goal> to(const Decision &decision);
@@ -33,7 +37,6 @@ private:
   size_t partnerOf(NodeId node, uint64_t value);
   SmallVector<Goal> toElement(const Decision &decision);
 
-  SampledRun &run;
   uint64_t path = 0;
   /// For each value among the run's indices, the positions of the first two nodes that have it.
   std::map<uint64_t, SmallVector<size_t, 2>> firstPositions;

@@ -155,7 +155,8 @@ private:
     bool isKnown = graph.constantOf(condition).has_value();
     sides.dependsOnInputs |= !isKnown;
     bool side = values.of(condition);
-    if (auto forced = values.sample().forced.find(op); forced != values.sample().forced.end()) {
+    if (const auto *forced = values.sample().forced.find(op);
+        forced != values.sample().forced.end()) {
       side = forced->second;
       if (!isKnown)
         overridden[condition] = side;

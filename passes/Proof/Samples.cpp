@@ -14,12 +14,12 @@ using namespace maskc::proof;
 
 namespace {
 
-using Side = std::pair<Operation *, unsigned>;
-
 /// What the first run and each later one should take.
 constexpr size_t kFirstSteps = 100'000, kLaterSteps = 20'000;
 /// What setting up a run and checking its circuit take at least.
-constexpr size_t kStepsPerRun = 200;
+constexpr size_t kStepsPerRun = 200, kEvaluationsPerStep = 4;
+/// After so many leads to a side, it is left to be forced.
+constexpr unsigned kMostAttempts = 96;
 
 struct Limits {
   /// Of all runs together, and of the graph of one.
@@ -73,33 +73,23 @@ public:
     for (std::optional<Sample> sample = Sample(); sample; sample = next()) {
       bool isFirst = runs == 0;
       sample->seed = runs++;
-      SampledRun run(code, std::move(*sample), facts, isFirst ? kFirstSteps : kLaterSteps,
-                     limits.weight);
-      ScopedDiagnosticHandler explain(code->getContext(), [&](Diagnostic &error) {
-        for (Operation *op : llvm::make_first_range(run.values.sample().forced))
-          error.attachNote(op->getLoc()) << "that takes a way from here for which no public input "
-                                            "was found; if there is none, remove that code";
-        // Passes it on.
+      auto run = std::make_unique<SampledRun>(code, std::move(*sample), facts,
+                                              isFirst ? kFirstSteps : kLaterSteps, limits.weight);
+      bool isNew = isNewPath(*run);
+      if (isNew && failed(checkRun(*run, check)))
         return failure();
-      });
-      if (isNewPath(run) && failed(check(run.circuit)))
-        return failure();
-      if (run.stoppedAt)
-        return Coverage{run.stoppedAt, run.circuit.incomplete, false};
-      coverage.isExhaustive &= !run.isAbridged;
-      if (isFirst && !run.isAbridged && run.decisions.empty())
+      if (run->stoppedAt)
+        return Coverage{run->stoppedAt, run->circuit.incomplete, false};
+      coverage.isExhaustive &= !run->isAbridged;
+      if (isFirst && !run->isAbridged && run->decisions.empty())
         break;
-      if (isFirst)
-        for (Sample::Fill fill : {Sample::Zeros, Sample::Small, Sample::Ones, Sample::Random,
-                                  Sample::Small, Sample::Small})
-          spare.emplace(0, Sample())->second.fill = fill;
-      noteSides(run);
-      suggestSamples(run);
-      size_t taken = kStepsPerRun + run.steps + run.values.work() / 4;
-      steps += taken;
-      spareSteps -= isFirst ? 0 : std::min(taken, spareSteps);
+      if (!isFirst)
+        charge(kStepsPerRun + run->steps + run->values.work() / kEvaluationsPerStep);
       if (steps > limits.steps)
         return Coverage{code, "it has too many branches for its length", false};
+      noteSides(*run);
+      if (isNew)
+        collectLeads(std::move(run));
     }
     return coverage;
   }
@@ -108,9 +98,37 @@ private:
   struct Site {
     /// The sides that have run, have been forced, or cannot run.
     std::array<bool, 2> isDone{};
+    /// For each side, the leads that wait for it, and those that have been tried.
+    std::array<unsigned, 2> waiting{}, attempts{};
     /// A sample that reaches it.
     std::shared_ptr<const Sample> sample;
   };
+
+  /// A goal that is not solved until its turn comes.
+  struct Lead {
+    std::shared_ptr<Alternatives> source;
+    Alternatives::Goal goal;
+    Operation *op;
+  };
+
+  static LogicalResult checkRun(SampledRun &run, function_ref<LogicalResult(Circuit &)> check) {
+    const auto &forced = run.values.sample().forced;
+    if (forced.empty())
+      return check(run.circuit);
+    ScopedDiagnosticHandler explain(forced.front().first->getContext(), [&](Diagnostic &error) {
+      for (Operation *op : llvm::make_first_range(forced))
+        error.attachNote(op->getLoc()) << "that takes a way from here for which no public input "
+                                          "was found; if there is none, remove that code";
+      // Passes it on.
+      return failure();
+    });
+    return check(run.circuit);
+  }
+
+  void charge(size_t taken) {
+    steps += taken;
+    spareSteps -= std::min(taken, spareSteps);
+  }
 
   bool isNewPath(const SampledRun &run) {
     uint64_t path = 0;
@@ -125,7 +143,7 @@ private:
       auto [entry, isNew] = sites.try_emplace(op);
       Site &site = entry->second;
       if (isNew)
-        site = {{onlyFails(op, false), onlyFails(op, true)}, sample};
+        site = {.isDone = {onlyFails(op, false), onlyFails(op, true)}, .sample = sample};
       for (bool side : {false, true})
         site.isDone[side] |= sides.taken[side];
       if (!(site.isDone[0] && site.isDone[1]) && run.isFinished && !sides.dependsOnInputs &&
@@ -134,67 +152,101 @@ private:
     }
   }
 
-  bool isDone(Side side) { return sites[side.first].isDone[side.second]; }
+  /// Whether `decision` is worth a lead to its other side, because that has not run. Without
+  /// steps to spare, the leads of one run must do, and `isSought` says that it is this one.
+  bool leadsToNewCode(const Decision &decision, unsigned repeat, bool isSought) {
+    constexpr unsigned kRepeats = 64;
+    if (decision.kind != Decision::Branch || repeat > kRepeats)
+      return false;
+    const Site &site = sites[decision.op];
+    bool side = !decision.value;
+    return !site.isDone[side] && site.attempts[side] < kMostAttempts &&
+           (spareSteps || isSought || !site.waiting[side]);
+  }
 
-  void suggestSamples(SampledRun &run) {
+  void collectLeads(std::unique_ptr<SampledRun> finished) {
     // A loop mostly repeats its first decisions.
-    constexpr unsigned kRepeats = 8, kRepeatsForNewCode = 64;
-    constexpr size_t kMostSpare = 1024, kMostWork = 400'000;
+    constexpr unsigned kRepeats = 8;
+    auto source = std::make_shared<Alternatives>(std::move(finished));
+    const SampledRun &run = *source->run;
     DenseMap<std::pair<Operation *, unsigned>, unsigned> repeats;
-    DenseSet<std::pair<NodeId, unsigned>> decided;
-    DenseSet<Side> solved;
-    Alternatives alternatives(run);
-    size_t lastWork = run.values.work() + kMostWork;
+    DenseSet<std::tuple<Operation *, NodeId, unsigned>> decided;
+    DenseSet<Operation *> sought;
     for (const Decision &decision : run.decisions) {
-      if (run.values.work() > lastWork) {
-        coverage.isExhaustive = false;
-        break;
-      }
-      Side other{decision.op, !decision.value};
-      bool isNewNode = decided.insert({decision.node, decision.kind}).second;
-      unsigned &repeat = repeats[{decision.op, decision.kind}];
-      repeat += isNewNode;
-      if (decision.kind == Decision::Branch && !isDone(other) && !solved.contains(other) &&
-          repeat <= kRepeatsForNewCode &&
-          ((isNewNode && spareSteps) || !promised.contains(other))) {
-        Alternatives::Goal goal = alternatives.to(decision).front();
-        bool isWanted = suggested.insert(goal.name).second || !promised.contains(other);
-        if (std::optional<Sample> sample = isWanted ? alternatives.sampleFor(goal) : std::nullopt) {
-          solved.insert(other);
-          promised.insert(other);
-          urgent.emplace_back(other, std::move(*sample));
-        }
-      } else if (isNewNode && repeat <= kRepeats && spareSteps && spare.size() < kMostSpare) {
-        for (const Alternatives::Goal &goal : alternatives.to(decision))
+      bool isNew = decided.insert({decision.op, decision.node, decision.kind}).second;
+      unsigned repeat = repeats[{decision.op, decision.kind}] += isNew;
+      if (isNew && leadsToNewCode(decision, repeat, sought.contains(decision.op))) {
+        Alternatives::Goal goal = source->to(decision).front();
+        suggested.insert(goal.name);
+        sought.insert(decision.op);
+        ++sites[decision.op].waiting[goal.constraint.value];
+        urgent.push_back({source, goal, decision.op});
+      } else if (isNew && repeat <= kRepeats && spareSteps) {
+        for (const Alternatives::Goal &goal : source->to(decision))
           if (suggested.insert(goal.name).second)
-            if (std::optional<Sample> sample = alternatives.sampleFor(goal))
-              spare.emplace(distance + kStepsPerRun + (isShort(decision, goal) ? 0 : run.steps),
-                            std::move(*sample));
+            spare.emplace(distance + kStepsPerRun + (isShort(decision, goal) ? 0 : run.steps),
+                          Lead{source, goal, decision.op});
       }
-      suggested.insert(alternatives.pass(decision));
+      suggested.insert(source->pass(decision));
     }
   }
 
-  std::optional<Sample> next() {
-    // The latest comes first: it keeps the rare sides of its run, and adds one more.
+  std::optional<Sample> follow(const Lead &lead) {
+    size_t before = lead.source->run->values.work();
+    std::optional<Sample> sample = lead.source->sampleFor(lead.goal);
+    charge((lead.source->run->values.work() - before) / kEvaluationsPerStep);
+    return sample;
+  }
+
+  /// The latest comes first: it keeps the rare sides of its run, and adds one more.
+  std::optional<Sample> nextForNewCode() {
     while (!urgent.empty()) {
-      auto [side, sample] = urgent.pop_back_val();
-      if (!isDone(side))
-        return std::move(sample);
-      spare.emplace(distance, std::move(sample));
+      Lead lead = urgent.pop_back_val();
+      Site &site = sites[lead.op];
+      bool side = lead.goal.constraint.value;
+      --site.waiting[side];
+      if (site.isDone[side]) {
+        if (spareSteps)
+          spare.emplace(distance + kStepsPerRun + lead.source->run->steps, std::move(lead));
+      } else if (site.attempts[side] < kMostAttempts) {
+        ++site.attempts[side];
+        if (std::optional<Sample> sample = follow(lead))
+          return sample;
+      }
     }
-    if (spareSteps && !spare.empty()) {
+    return std::nullopt;
+  }
+
+  std::optional<Sample> nextSpare() {
+    constexpr std::array kFills{Sample::Zeros, Sample::Small, Sample::Ones, Sample::Random};
+    // Leads lose a coincidence of indices where a path fails before it uses the second.
+    constexpr unsigned kBlindRuns = 128;
+    auto blind = [&] {
+      Sample sample;
+      sample.fill = blindRuns < kFills.size() ? kFills[blindRuns] : Sample::Small;
+      ++blindRuns;
+      return sample;
+    };
+    if (spareSteps && blindRuns < kFills.size())
+      return blind();
+    while (spareSteps && !spare.empty()) {
       auto nearest = spare.extract(spare.begin());
       distance = nearest.key();
-      return std::move(nearest.mapped());
+      if (std::optional<Sample> sample = follow(nearest.mapped()))
+        return sample;
     }
-    coverage.isExhaustive &= spareSteps || (blindRuns && spare.empty());
-    // The suggestions lose a coincidence of indices where a path fails before it uses the second.
-    constexpr unsigned kBlindRuns = 128;
-    if (spareSteps && blindRuns++ < kBlindRuns)
-      return Sample{.fill = Sample::Small, .values = DenseMap<Sample::Key, uint64_t>()};
+    if (spareSteps && blindRuns < kBlindRuns)
+      return blind();
+    coverage.isExhaustive &= spareSteps || (blindRuns > kFills.size() && spare.empty());
     spare.clear();
-    return nextForced();
+    return std::nullopt;
+  }
+
+  std::optional<Sample> next() {
+    std::optional<Sample> sample = nextForNewCode();
+    if (!sample)
+      sample = nextSpare();
+    return sample ? sample : nextForced();
   }
 
   std::optional<Sample> nextForced() {
@@ -223,12 +275,11 @@ private:
   llvm::MapVector<Operation *, Site> sites;
   unsigned runs = 0, blindRuns = 0;
   size_t firstOpen = 0, forcedRuns = 0;
-  /// Samples for sides that had not run when they were found.
-  SmallVector<std::pair<Side, Sample>, 0> urgent;
+  /// Leads to sides that had not run when they were found.
+  SmallVector<Lead, 0> urgent;
   /// The others, by the steps of the runs that led to them, so that short runs come first.
-  std::multimap<size_t, Sample> spare;
+  std::multimap<size_t, Lead> spare;
   size_t distance = 0;
-  DenseSet<Side> promised;
   /// The hashes of whole paths that have run, and of all beginnings that have been sought.
   std::set<uint64_t> paths, suggested;
 };
