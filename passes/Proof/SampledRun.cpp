@@ -280,8 +280,9 @@ private:
   /// The number of an iteration from `first` to before `last`. It is an input like any other, so
   /// that a sample can be found for a branch or an index that only one iteration has.
   NodeId pickIteration(scf::ForOp loop, uint64_t first, uint64_t last) {
-    // Each share of a region must get the same one.
-    auto [picked, isNew] = pickedIterations.try_emplace(loop);
+    // Each share of a region must get the same one. Inside another that was picked, the bounds may
+    // be quite different.
+    auto [picked, isNew] = pickedIterations.try_emplace({loop, outerPick});
     if (isNew)
       picked->second = newPublic(loop, 32);
     NodeId offset = graph.binary(Opcode::Sub, picked->second, graph.constant(first, 32), 32);
@@ -331,7 +332,7 @@ private:
         array->forget(time);
     NodeId middle = pickIteration(loop, head, tail - run + 1);
     skipIterations(loop, graph.constant(head, 32), middle);
-    if (failed(runIterations(loop, middle, run)))
+    if (llvm::SaveAndRestore inside(outerPick, middle); failed(runIterations(loop, middle, run)))
       return failure();
     skipIterations(loop, graph.binary(Opcode::Add, middle, graph.constant(run, 32), 32),
                    graph.constant(tail, 32));
@@ -485,7 +486,9 @@ private:
   bool isInHandWritten = false;
   /// The conditions that were forced, so that each test of one agrees.
   DenseMap<NodeId, bool> overridden;
-  DenseMap<Operation *, NodeId> pickedIterations;
+  /// For each loop, and each picked iteration of a loop round it.
+  DenseMap<std::pair<Operation *, NodeId>, NodeId> pickedIterations;
+  NodeId outerPick = 0;
   DenseMap<Attribute, Array *> globals;
   DenseMap<Array *, DenseIntElementsAttr> tables;
 };

@@ -241,6 +241,12 @@ def test_sound_code_builds(maskc, tmp_path, name, order):
     assert outcome.json["insecure"] is None
 
 
+def test_a_sample_is_found_for_one_iteration_of_nested_loops(maskc, tmp_path):
+    source = source_of(tmp_path, LEAKS["one iteration of two loops"])
+    outcome = maskc("build", f"{source}:f", "-o", "out")
+    assert (outcome.status, "no public input was found" in outcome.err) == (1, False)
+
+
 def test_a_refusal_names_the_branch_that_was_forced(maskc, tmp_path):
     source = source_of(tmp_path, f"with when(p * p == 2):\n    {UNMASK}")
     outcome = maskc("build", f"{source}:f", "-o", "out")
