@@ -4,8 +4,6 @@
 
 #include "passes/Proof/Shape.h"
 
-#include <set>
-
 using namespace maskc;
 using namespace maskc::proof;
 
@@ -34,10 +32,11 @@ uint64_t Alternatives::nameOf(const Decision &decision, uint64_t outcome) const 
 SmallVector<Alternatives::Goal> Alternatives::toElement(const Decision &decision) {
   constexpr size_t kNeighbours = 24;
   size_t count = run->indices.size(), own = decision.position;
-  std::set<size_t> positions;
-  for (size_t distance = 0; distance < std::min(kNeighbours, count); ++distance)
-    positions.insert(
-        {distance, own - std::min(own, distance), std::min(own + distance, count - 1)});
+  // The nearest come first, since not all may get their turn.
+  SmallVector<size_t> positions;
+  for (size_t distance : llvm::seq(kNeighbours))
+    positions.append({own - std::min(own, distance), std::min(own + distance, count - 1)});
+  llvm::append_range(positions, llvm::seq(std::min(kNeighbours, count)));
   SmallVector<Goal> goals;
   llvm::SmallDenseSet<NodeId, 16> seen{decision.node};
   for (size_t position : positions) {
@@ -82,15 +81,17 @@ SmallVector<Alternatives::Goal> Alternatives::to(const Decision &decision) {
   });
 }
 
-std::optional<Sample> Alternatives::sampleFor(const Goal &goal) {
+std::optional<Sample> Alternatives::sampleFor(const Goal &goal, bool onAnyPath) {
   auto latestOf = [](const auto &values, size_t count) {
     constexpr size_t kMost = 48;
     return llvm::map_to_vector(
         values.getArrayRef().take_front(count).take_back(kMost),
         [](const auto &entry) { return Constraint{entry.first, entry.second}; });
   };
-  return run->values.sampleWhere(goal.constraint, {latestOf(conditions, goal.conditions),
-                                                   latestOf(equalities, goal.equalities)});
+  auto before = latestOf(conditions, goal.conditions);
+  std::optional<Sample> sample =
+      run->values.sampleWhere(goal.constraint, before, latestOf(equalities, goal.equalities));
+  return sample || !onAnyPath ? sample : run->values.sampleWhere(goal.constraint, {}, {});
 }
 
 uint64_t Alternatives::pass(const Decision &decision) {

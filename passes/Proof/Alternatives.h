@@ -24,8 +24,9 @@ public:
 
   /// What is worth trying in place of `decision`, which is the next one.
   SmallVector<Goal> to(const Decision &decision);
-  /// A sample that meets `goal`, and if possible goes the same way until then.
-  std::optional<Sample> sampleFor(const Goal &goal);
+  /// A sample that meets `goal`, and takes the same branches until then. `onAnyPath` settles for
+  /// one that does not.
+  std::optional<Sample> sampleFor(const Goal &goal, bool onAnyPath);
   /// Moves on, and gives the name of the goal that `decision` met.
   uint64_t pass(const Decision &decision);
 

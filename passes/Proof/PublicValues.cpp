@@ -261,19 +261,17 @@ bool PublicValues::satisfy(ArrayRef<Constraint> goals) {
   return true;
 }
 
-std::optional<Sample> PublicValues::sampleWhere(Constraint goal,
-                                                ArrayRef<ArrayRef<Constraint>> wishes) {
+std::optional<Sample> PublicValues::sampleWhere(Constraint goal, ArrayRef<Constraint> needs,
+                                                ArrayRef<Constraint> wishes) {
   llvm::SaveAndRestore mayChange(keepsFixed, false);
   SmallVector<Constraint> all{goal};
-  if (!solve(all))
+  llvm::append_range(all, needs);
+  if (!solve(goal) || !solve(all))
     return std::nullopt;
   DenseMap<NodeId, uint64_t> best = changes;
-  for (ArrayRef<Constraint> more : wishes) {
-    llvm::append_range(all, more);
-    if (!solve(all))
-      break;
+  llvm::append_range(all, wishes);
+  if (solve(all))
     best = changes;
-  }
   dropChanges();
   Sample sample = current;
   evaluations += sample.values.size() / 8;

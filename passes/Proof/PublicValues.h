@@ -54,8 +54,9 @@ public:
   bool dependsOnFixed(NodeId node) const;
   /// Changes inputs that are not fixed, so that all of `goals` hold.
   bool satisfy(ArrayRef<Constraint> goals);
-  /// Another sample in which `goal` holds, and as many of the first `wishes` as can be met.
-  std::optional<Sample> sampleWhere(Constraint goal, ArrayRef<ArrayRef<Constraint>> wishes);
+  /// Another sample in which `goal` and `needs` hold, and if possible `wishes` too.
+  std::optional<Sample> sampleWhere(Constraint goal, ArrayRef<Constraint> needs,
+                                    ArrayRef<Constraint> wishes);
 
 private:
   struct Derived {

@@ -191,9 +191,9 @@ private:
     }
   }
 
-  std::optional<Sample> follow(const Lead &lead) {
+  std::optional<Sample> follow(const Lead &lead, bool onAnyPath) {
     size_t before = lead.source->run->values.work();
-    std::optional<Sample> sample = lead.source->sampleFor(lead.goal);
+    std::optional<Sample> sample = lead.source->sampleFor(lead.goal, onAnyPath);
     charge((lead.source->run->values.work() - before) / kEvaluationsPerStep);
     return sample;
   }
@@ -210,7 +210,7 @@ private:
           spare.emplace(distance + kStepsPerRun + lead.source->run->steps, std::move(lead));
       } else if (site.attempts[side] < kMostAttempts) {
         ++site.attempts[side];
-        if (std::optional<Sample> sample = follow(lead))
+        if (std::optional<Sample> sample = follow(lead, /*onAnyPath=*/true))
           return sample;
       }
     }
@@ -232,7 +232,7 @@ private:
     while (spareSteps && !spare.empty()) {
       auto nearest = spare.extract(spare.begin());
       distance = nearest.key();
-      if (std::optional<Sample> sample = follow(nearest.mapped()))
+      if (std::optional<Sample> sample = follow(nearest.mapped(), /*onAnyPath=*/false))
         return sample;
     }
     if (spareSteps && blindRuns < kBlindRuns)
