@@ -54,6 +54,7 @@ public:
       : circuit(circuit), budget(budget), eliminator(circuit.graph), enumerator(budget) {}
 
   Judgement judge(ArrayRef<NodeId> values, const Allowance &allowance);
+  size_t work() const { return enumerator.work(); }
 
 private:
   /// Gathers the shares of each group that some variables stand for.
