@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ def assumptions_of(program: Program, interface: Mapping[str, Any]) -> list[str]:
 def bounds_of(program: Program) -> list[str]:
     """Each `below`, with its number."""
     sentences = [f"{name} is below {bound}" for name, bound in program.bounds().items()]
-    for gadget, parameters in _bounded_calls(program):
+    for gadget, parameters in program.module.instances[1:]:
         callee = replace(program, source=replace(program.source, gadget=gadget), parameters=parameters)
         sentences += [f"in a call of {gadget.name}, {name} is below {bound}" for name, bound in callee.bounds().items()]
     return list(dict.fromkeys(sentences))
@@ -27,23 +27,3 @@ def bounds_of(program: Program) -> list[str]:
 
 def _about(gadget: Gadget[Any], sentence: str, program: Program) -> str:
     return sentence if gadget is program.source.gadget else f"in each call of {gadget.name}, {sentence}"
-
-
-def _bounded_calls(program: Program) -> list[tuple[Gadget[Any], dict[str, Any]]]:
-    """A module does not say with which parameters a gadget was called, so the source is traced again to see."""
-    calls: list[tuple[Gadget[Any], dict[str, Any]]] = []
-    bodies = dict(program.bodies or {})
-
-    def noting(gadget: Gadget[Any]) -> Callable[..., Any]:
-        def body(**given: Any) -> Any:
-            calls.append((gadget, {name: given[name] for name in gadget.signature.parameters}))
-            return bodies.get(gadget, gadget.function)(**given)
-
-        return body
-
-    callees = list(program.module.gadgets)
-    if program.source.gadget in callees:
-        callees.remove(program.source.gadget)
-    if bounded := {gadget: noting(gadget) for gadget in callees if gadget.below}:
-        program.source.to_mlir(program.order, program.parameters, bodies | bounded)
-    return calls

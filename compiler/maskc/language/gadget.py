@@ -101,8 +101,8 @@ class Gadget(Stateless, Generic[R]):
         trace.bodies = bodies or {}
         with trace.activated():
             self._define(trace, complete(self.signature.parameters, parameters), "public")
-            gadgets = [key[0] for key in trace.symbols if isinstance(key, tuple) and isinstance(key[0], Gadget)]
-            return Module(trace.text(places=True), trace.text(places=False), tuple(gadgets))
+            instances = tuple((gadget, dict(values)) for gadget, _, *values in _DEFINITIONS[trace])
+            return Module(trace.text(places=True), trace.text(places=False), instances)
 
     def __call__(self, *arguments: Any, **parameters: Any) -> R:
         trace, signature = active(), self.signature
@@ -235,7 +235,11 @@ Bodies = Mapping[Gadget[Any], Callable[..., Any]]  # to trace in place of the ga
 class Module:
     text: str
     code: str  # the text without its source locations
-    gadgets: tuple[Gadget[Any], ...] = ()  # all that were traced
+    instances: tuple[tuple[Gadget[Any], dict[str, Any]], ...] = ()  # all that were traced, the entry first
+
+    @property
+    def gadgets(self) -> list[Gadget[Any]]:
+        return [gadget for gadget, _ in self.instances]
 
 
 def _describe(types: Mapping[str, object]) -> str:
