@@ -94,6 +94,29 @@ def test_the_last_instruction(tmp_path, body, state, distances):
     assert trace_of(tmp_path, body)[-3][state] == distances
 
 
+@pytest.mark.parametrize(
+    ("body", "distances"),
+    [
+        ("lsrs r3, r1, #2; tst r4, r4; lsrs r3, r2, #2", {"N, Z": [1], "C": [1]}),
+        ("lsrs r3, r1, #1; ands r4, r4; lsrs r3, r2, #1", {"N, Z": [1], "C": [0]}),
+        ("lsls r3, r2, #3; adds r3, r3, r3; lsrs r4, r4, #1; cmn r4, r4", {"N, Z": [0], "C": [0], "V": [1]}),
+        ("cmp r1, r1; tst r4, r4; negs r3, r1", {"N, Z": [2], "C": [1], "V": [0]}),
+        ("mov.w r4, #1; lsrs r1, r4", {"N, Z": [0], "C": [1]}),
+        ("tst r1, #0x80000000", {"N, Z": [1], "C": [1]}),
+        ("cmp r1, r1; muls r1, r2, r1", {"N, Z": [2]}),
+    ],
+)
+def test_the_real_flags_of_the_last_instruction(tmp_path, body, distances):
+    last = trace_of(tmp_path, f"{LOAD}; {body}")[-3]
+    assert {state[7:-1]: samples for state, samples in last.items() if state.startswith("flags (")} == distances
+
+
+def test_a_call_does_not_inherit_the_flags_of_the_one_before(tmp_path):
+    simulator = simulator_of(tmp_path, f"{LOAD}; tst r1, #1; cmp r1, r1")
+    first, second = simulator.simulate(np.array([SHARES] * 2, np.uint32).view(np.uint8), np.zeros(2, np.uint64))
+    assert first.tolist() == second.tolist()
+
+
 def test_push_and_pop_move_one_word_after_the_other(tmp_path):
     *_, push, pop, _, _ = trace_of(tmp_path, f"{LOAD}; push {{r1, r2}}; pop {{r2, r3}}")
     assert (push["store_latch"], push["memory"]) == ([8, 15], [8, 9])

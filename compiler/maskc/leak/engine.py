@@ -30,6 +30,7 @@ _SPARE_STACK_BYTES = 0x4_0000  # for C, and for assembly that was edited
 _EXIT = 0x1F00_0000
 _BX_LR = struct.pack("<H", 0x4770)
 _FIRST_PATH_LENGTH = 1 << 16
+_REGISTER_IDS = (*REGISTERS.values(), arm_const.UC_ARM_REG_LR, arm_const.UC_ARM_REG_APSR_NZCV)
 
 
 class DivergedError(Exception):
@@ -73,7 +74,7 @@ class Engine:
             stop=ctypes.cast(uclib.uc_emu_stop, ctypes.c_void_p),
             read_register=ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p),
             write_register=ctypes.cast(uclib.uc_reg_write, ctypes.c_void_p),
-            register_ids=self._keep(np.array([*REGISTERS.values(), arm_const.UC_ARM_REG_LR], np.int32)),
+            register_ids=self._keep(np.array(_REGISTER_IDS, np.int32)),
             regions=self._keep(np.frombuffer(bytearray((Region * len(regions))(*regions)), np.uint8)),
             region_count=len(regions),
             entry=image.address_of(manifest.entry),

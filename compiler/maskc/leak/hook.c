@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { kRegisters = 15, kLeftOut = 33 };
+// The flags follow the registers in `registerIds`, and have no cell.
+enum { kRegisters = 15, kFlags = 15, kLeftOut = 33 };
 
 // A cell holds a word, and above it a mark that the word derives from a declassified value.
 typedef uint64_t Cell;
@@ -213,6 +214,8 @@ static void reset(Simulator *s) {
     uint32_t value = s->cells[number];
     s->writeRegister(s->engine, s->registerIds[number], &value);
   }
+  uint32_t flags = 0;
+  s->writeRegister(s->engine, s->registerIds[kFlags], &flags);
   s->step = s->address = 0;
   s->outcome = Fine;
 }

@@ -11,6 +11,7 @@ from maskc.errors import MaskcError, Place
 from maskc.resources import MASKC_OPT
 
 LEFT_OUT = 33  # in place of a sample that involves a declassified value
+FLAGS = 15  # read like a register, with N, Z, C and V in bits 31 to 28
 MARK = 1 << 32  # in a cell that derives from a declassified value
 
 Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR LSL LSR ASR ROR", start=0)

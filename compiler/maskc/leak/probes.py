@@ -11,11 +11,14 @@ from dataclasses import dataclass, field
 
 from maskc.binary.decode import LR, PC, SP, Instruction
 from maskc.leak.model import Model
-from maskc.leak.native import MARK, Code
+from maskc.leak.native import FLAGS, MARK, Code
 
 _NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _PAIRED_REGISTERS = 12
 _COMPARISONS = {"cmp": Code.SUB, "cmn": Code.ADD, "tst": Code.AND, "teq": Code.XOR}
+_ARITHMETIC = ("add", "sub", "rsb", "adc", "sbc", "cmp", "cmn")
+SIGN_AND_ZERO, CARRY, OVERFLOW = "N, Z", "C", "V"
+_FLAG_BITS = {SIGN_AND_ZERO: 0xC000_0000, CARRY: 0x2000_0000, OVERFLOW: 0x1000_0000}
 
 Operation = tuple[int, int, int, int]  # code, target, a, b
 Ports = Mapping[str, int | None]  # the cell of each port
@@ -75,11 +78,25 @@ class ProbeBuilder:
         self._expose(instruction.kind, {**ports, "result": result})
         for high_word in values[1:]:
             self._expose(instruction.kind, {"result": high_word, "third": instruction.fourth})
-        if instruction.sets_flags and instruction.kind != "compare":
-            flags = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
-            self._expose("compare", {"result": result}, lambda state: state in flags)
+        if instruction.sets_flags:
+            self._write_flags(instruction, result, mark)
         for register, value in zip(instruction.results, values, strict=True):
             self._write_register(register, value)
+
+    def _write_flags(self, instruction: Instruction, result: int, mark: int) -> None:
+        """The model's state holds the whole result. The real flags leak too, since C and V outlast that result."""
+        states = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
+        if instruction.kind != "compare":
+            self._expose("compare", {"result": result}, lambda state: state in states)
+        flags = self._read(FLAGS, mark)
+        for name, is_certain in _flags_written(instruction).items():
+            held = self._cell(("flag", name))
+            new = self._join(
+                self._emit(Code.AND, flags, self._constant(_FLAG_BITS[name])), None if is_certain else held
+            )
+            if states:
+                self._leak(f"{min(states)} ({name})", held, new)
+            self._code.append((Code.COPY, held, new, self._zero))
 
     def _single_transfer(self, instruction: Instruction, mark: int) -> None:
         self._code = self._probe.before
@@ -198,3 +215,13 @@ class ProbeBuilder:
             self._named[key] = len(self.cells)
             self.cells.append(value)
         return self._named[key]
+
+
+def _flags_written(instruction: Instruction) -> dict[str, bool]:
+    """The flags that a flag-setting instruction may write, and whether it always does."""
+    if instruction.operation in _ARITHMETIC:
+        return dict.fromkeys(_FLAG_BITS, True)
+    # C comes from the shifter, which a shift by zero and an immediate without a rotation bypass.
+    if instruction.shift or instruction.kind == "shift" or instruction.immediate is not None:
+        return {SIGN_AND_ZERO: True, CARRY: bool(instruction.shift and instruction.amount)}
+    return {SIGN_AND_ZERO: True}
