@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from maskc.binary.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.errors import MaskcError, nearest, unknown
 from maskc.language.parameters import parse_integer
-from maskc.leak.settings import DEFAULT_TRACES
+from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
 from maskc.parallel import MAX_JOBS
 from maskc.proof.limits import LARGEST_LIMIT, Limits
 from maskc.proof.properties import PROPERTIES
@@ -153,8 +153,19 @@ def _window(text: str) -> range:
 
 def _add_leak_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--traces", type=integer, metavar="N", help=f"in all (default {DEFAULT_TRACES:,}; fewer for long programs)")
-    add("--test-order", type=integer, choices=[1, 2], default=1, help="2 also tests all pairs of samples (default 1)")
+    add(
+        "--traces",
+        type=integer,
+        metavar="N",
+        help=f"on each path (default {DEFAULT_TRACES:,}; fewer for long programs)",
+    )
+    add(
+        "--test-order",
+        type=integer,
+        choices=range(1, MAX_TEST_ORDER + 1),
+        help="2 adds all pairs of samples, 3 also nearby triples (default: the build's, up to 3, on nearby samples)",
+    )
+    add("--span", type=integer, metavar="N", help="multiply only samples that are at most N apart")
     add("--masks", choices=["on", "off"], help="off zeroes the input masks and the random words")
     add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise, in bits (default 0)")
     add("--seed", type=integer, metavar="N", help="(default 0)")

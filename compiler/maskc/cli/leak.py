@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from maskc.leak.settings import Settings
 from maskc.parallel import cluster
 
 _FOR_STORED = ("stored", "labels", "control", "window")
-_FOR_BOTH = ("command", "words", "json", "test_order", "output")
+_FOR_BOTH = ("command", "words", "json", "test_order", "span", "output")
 
 
 def leak_command(arguments: Namespace) -> Report:
@@ -40,12 +41,13 @@ def _test_stored(arguments: Namespace) -> Report:
     from maskc.leak.stored import StoredTraces
     from maskc.leak.stored_wording import stored_data, stored_lines, stored_rows, title_of
 
+    settings = Settings(test_order=arguments.test_order, span=arguments.span)
     stored = StoredTraces(arguments.stored, arguments.labels)
     unmasked = control_of(stored, arguments.control)
     if output := arguments.output:
         output.mkdir(parents=True, exist_ok=True)
     with progress_bar("traces, read twice") as progress:
-        result = analyse(stored, arguments.test_order, arguments.window, progress)
+        result = analyse(stored, settings.test_order, arguments.window, progress, settings.span)
     control = analyse_control(result, unmasked)
     files = []
     if output:
@@ -60,14 +62,14 @@ def _test_stored(arguments: Namespace) -> Report:
 def _test_simulated(arguments: Namespace) -> Report:
     from maskc.cli.subjects import build_of
     from maskc.driver.models import model_for
-    from maskc.leak.campaign import run_campaign, run_control
+    from maskc.leak.assessment import assess
     from maskc.leak.export import require_no_capture
     from maskc.leak.remote import RemoteSimulator
     from maskc.leak.side_file import CONTROL, FILES
     from maskc.leak.simulator import Simulator
     from maskc.leak.wording import verdict_data, verdict_lines, worst_rows
 
-    same = ("traces", "test_order", "noise", "seed", "fixed", "repeat", "jobs")
+    same = ("traces", "test_order", "span", "noise", "seed", "fixed", "repeat", "jobs")
     given = {name: value for name in same if (value := getattr(arguments, name)) is not None}
     settings = Settings(**given, masks=arguments.masks != "off")
     output: Path | None = arguments.output
@@ -77,15 +79,17 @@ def _test_simulated(arguments: Namespace) -> Report:
         require_no_capture(output)
     # Seeing a flawed gadget leak is the point, and the build is thrown away.
     arguments.allow_insecure = True
-    with nullcontext() if arguments.scheduler is None else cluster(arguments.scheduler) as client:
-        with build_of(arguments) as (folder, manifest):
-            model = model_for(arguments.model, folder, manifest)
-            simulator = RemoteSimulator(folder, model, client) if client else Simulator(folder, model)
+    with (
+        nullcontext() if arguments.scheduler is None else cluster(arguments.scheduler) as client,
+        build_of(arguments) as (folder, manifest),
+    ):
+        model = model_for(arguments.model, folder, manifest)
         if output:
             output.mkdir(parents=True, exist_ok=True)
         with progress_bar("simulated traces") as progress:
-            result = run_campaign(simulator, settings, progress, output if arguments.export else None)
-        control = run_control(result, output / CONTROL if output and arguments.export else None)
+            simulator_of = partial(RemoteSimulator, client=client) if client else Simulator
+            assessment = assess(folder, model, settings, progress, output if arguments.export else None, simulator_of)
+    result = assessment.result
 
     files = []
     if output:
@@ -94,8 +98,8 @@ def _test_simulated(arguments: Namespace) -> Report:
         write_plot(result, manifest.title, output / PLOT)
         exported = (*FILES, *[CONTROL] * settings.masks) if arguments.export else ()
         files = [output / name for name in (PLOT, *exported)]
-    data = {**manifest.identity, **verdict_data(result, control)}
-    return _report(manifest.title, verdict_lines(result, control), worst_rows(result), data, files)
+    data = {**manifest.identity, **verdict_data(assessment)}
+    return _report(manifest.title, verdict_lines(assessment), worst_rows(result), data, files)
 
 
 def _report(

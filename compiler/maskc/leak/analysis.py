@@ -13,25 +13,22 @@ from numpy.typing import NDArray
 from maskc.errors import MaskcError, Place
 from maskc.leak.settings import MIN_TRACES, Progress
 from maskc.leak.side_file import CONTROL, TRACES
-from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Statistics, threshold
+from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Scope, Statistics, threshold
 from maskc.leak.stored import StoredTraces
+from maskc.leak.wording import some_of
 
 _HALF_RANGE = 2**15 - 1
 _SWAMPED_RATIO = 3
+_TRIGGER_JITTER = 1  # in samples: what counting a pulse of one length may differ by
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis(Outcome):
     stored: StoredTraces
-    traces: int
-    test_order: int
     window: range
+    is_windowed: bool  # whether the user chose these samples
     set_sizes: tuple[int, int]
     varying: NDArray[np.intp]  # the samples of the window that are not constant
-    test_of: NDArray[np.intp]  # for each of them, its position in `singles`
-    singles: NDArray[np.float64]
-    pairs: NDArray[np.uint32]
-    products: NDArray[np.float64]
     swamped: NDArray[np.intp]  # the samples whose variance is that of a few outliers
 
     @property
@@ -39,9 +36,45 @@ class Analysis(Outcome):
         """The smaller set decides how heavy the tails of Welch's t are."""
         return threshold(self.tests, 2 * min(self.set_sizes))
 
+    @property
+    def after_trigger(self) -> range:
+        offset = self.stored.side.offset or 0
+        return range(offset + self.window.start, offset + self.window.stop)
+
+    @property
+    def covers_call(self) -> bool | None:
+        longest, tested = self.stored.side.longest_trigger, self.after_trigger
+        return None if longest is None else tested.start == 0 and tested.stop + _TRIGGER_JITTER >= longest
+
+    @property
+    def is_aligned(self) -> bool | None:
+        shortest, longest = self.stored.side.shortest_trigger, self.stored.side.longest_trigger
+        return None if shortest is None or longest is None else longest - shortest <= _TRIGGER_JITTER
+
+    def limits(self) -> list[tuple[str, bool]]:
+        """What the traces do not show of a call, and whether `--window` asked for no more."""
+        side, tested, limits = self.stored.side, self.after_trigger, []
+        if self.covers_call is False or (self.covers_call is None and tested.start):
+            whole = "a call" if side.longest_trigger is None else f"the {side.longest_trigger:,} that a call takes"
+            limits.append(
+                (f"this covers only samples {tested.start:,} to {tested.stop:,} of {whole}", self.is_windowed)
+            )
+        if self.is_aligned is False:
+            lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
+            text = f"calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
+            # A window over the whole call chooses nothing.
+            limits.append((text, self.is_windowed and len(self.window) < self.stored.samples and not self.covers_call))
+        if side.uncovered:
+            limits.append((f"the traces follow one path, which leaves out {some_of(side.uncovered)}", False))
+        if side.simulated and side.traces and side.traces > self.traces:
+            limits.append((f"the export stopped after {self.traces:,} of its {side.traces:,} simulated traces", False))
+        return limits
+
     def doubts(self, control: Analysis | None) -> list[str]:
-        if self.stored.side.simulated:
-            return []
+        limits = [text for text, is_wanted in self.limits() if not is_wanted]
+        return limits if self.stored.side.simulated else [*self._faults(control), *limits]
+
+    def _faults(self, control: Analysis | None) -> list[str]:
         # Every real probe has noise.
         if not len(self.varying):
             return ["no sample ever changes, so this test shows nothing"]
@@ -56,22 +89,27 @@ class Analysis(Outcome):
             if len(samples)
         ]
 
-    def worst(self) -> Iterator[tuple[float, int, int | None]]:
-        """By falling |t|: that, the sample, and the other half of a pair."""
-        return self._ranked(self.varying, self.test_of)
+    def worst(self) -> Iterator[tuple[float, list[int]]]:
+        """By falling |t|: that, and the sample or the factors of a product."""
+        return self._ranked(self.varying)
 
     def over_time(self) -> NDArray[np.float64]:
         """For each sample of the window, the largest |t| that it takes part in."""
         curve = np.zeros(len(self.window))
-        curve[self.varying - self.window.start] = self._largest()[self.test_of]
+        curve[self.varying - self.window.start] = self._largest()
         return curve
 
 
 def analyse(
-    stored: StoredTraces, test_order: int = 1, window: range | None = None, progress: Progress = lambda *_: None
+    stored: StoredTraces,
+    test_order: int | None = None,
+    window: range | None = None,
+    progress: Progress = lambda *_: None,
+    span: int | None = None,
 ) -> Analysis:
     """Reads the traces twice: for the range of each sample, and for the test."""
-    window = _checked_window(stored, window)
+    is_windowed, window = window is not None, _checked_window(stored, window)
+    scope = Scope.of(test_order, span, stored.side.order)
     if min(sizes := stored.set_sizes()) < MIN_TRACES // 2:
         found = f"these have {sizes[0]:,} fixed and {sizes[1]:,} random"
         raise stored.array.error(f"a test needs at least {MIN_TRACES // 2} traces in each set, but {found}")
@@ -82,21 +120,27 @@ def analyse(
         varying if digests is None else digests[varying], return_index=True, return_inverse=True
     )
     tested = varying[np.sort(first)]
-    if test_order == 2 and len(tested) > MAX_PAIRED_SAMPLES:
+    if scope.all_pairs and len(tested) > MAX_PAIRED_SAMPLES:
         raise stored.array.error(
-            f"test order 2 takes at most {MAX_PAIRED_SAMPLES:,} distinct samples, but these traces have "
-            f"{len(tested):,}; choose some with --window START:STOP"
+            f"test order {scope.order} takes at most {MAX_PAIRED_SAMPLES:,} distinct samples, but these traces have "
+            f"{len(tested):,}; choose some with --window START:STOP, or pair only nearby ones with --span N"
         )
-    statistics, spread = Statistics(len(tested), test_order), _Spread(len(tested))
+    statistics, spread = Statistics(np.searchsorted(tested, varying[first[group]]), scope), _Spread(len(tested))
     for start, traces, labels in stored.chunks(window):
         statistics.add(narrow := _as_int16(traces.take(tested, axis=1), low[tested], high[tested]), labels)
         if not stored.side.simulated:
             spread.add(narrow)
         progress(stored.count + start + len(labels), 2 * stored.count)
-    test_of = np.searchsorted(tested, varying[first[group]])
-    t = statistics.of_singles(), statistics.pairs, statistics.of_pairs()
-    swamped = tested[spread.is_swamped(stored.count)] + window.start
-    return Analysis(stored, stored.count, test_order, window, sizes, varying + window.start, test_of, *t, swamped)
+    return Analysis(
+        **vars(statistics.t_values()),
+        stored=stored,
+        traces=stored.count,
+        window=window,
+        is_windowed=is_windowed,
+        set_sizes=sizes,
+        varying=varying + window.start,
+        swamped=tested[spread.is_swamped(stored.count)] + window.start,
+    )
 
 
 class _Spread:
@@ -145,7 +189,7 @@ def analyse_control(result: Analysis, control: StoredTraces | None) -> Analysis 
     if control is None or result.leaks:
         return None
     # With masks off other samples vary, so the columns of two exports do not correspond.
-    return analyse(control, window=None if control.side.simulated else result.window)
+    return analyse(control, test_order=1, window=None if control.side.simulated else result.window)
 
 
 def _checked_window(stored: StoredTraces, window: range | None) -> range:

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.leak.columns import Columns
-from maskc.leak.export import Export
+from maskc.leak.coverage import cover
+from maskc.leak.export import Destination, Export
 from maskc.leak.settings import DEFAULT_TRACES, MIN_TRACES, Progress, Settings
 from maskc.leak.simulator import Chunk, Simulator, Site
-from maskc.leak.statistics import Outcome, Statistics
+from maskc.leak.statistics import Outcome, Scope, Statistics
 
 _PILOT_TRACES = 2048
 _CONTROL_TRACES, _CONTROL_INSTRUCTIONS = 2000, 100_000_000
@@ -26,7 +27,8 @@ _NOISY_SCALE = 16  # units for one bit of distance, so that rounding does not sw
 class Sample:
     site: Site
     t: float
-    partner: Site | None = None  # the other half of a pair
+    partner: Site | None = None  # the second factor of a product
+    third: Site | None = None
 
     @property
     def address(self) -> int:
@@ -37,33 +39,33 @@ class Sample:
         return self.site.state
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Result(Outcome):
     simulator: Simulator
     settings: Settings
-    traces: int
     columns: Columns
-    singles: NDArray[np.float64]  # t for each of `columns.tested`
-    pairs: NDArray[np.uint32]  # two rows of positions in `columns.tested`
-    products: NDArray[np.float64]  # t for each pair
 
     def worst(self) -> Iterator[Sample]:
-        """Every sample that varies and every pair, by falling |t|."""
-        site = self.simulator.site
-        for t, sample, partner in self._ranked(self.columns.varying, self.columns.test_of):
-            yield Sample(site(sample), t, None if partner is None else site(partner))
+        """Every sample that varies, and the products, by falling |t|."""
+        for t, (sample, *others) in self._ranked(self.columns.varying):
+            yield Sample(self.simulator.site(sample), t, *map(self.simulator.site, others))
 
     def over_time(self) -> NDArray[np.float64]:
         """For each instruction, the largest |t| that one of its samples takes part in."""
         curve = np.zeros(self.simulator.instructions)
-        np.maximum.at(curve, self.simulator.steps_of(self.columns.varying), self._largest()[self.columns.test_of])
+        np.maximum.at(curve, self.simulator.steps_of(self.columns.varying), self._largest())
         return curve
 
 
+def default_traces(instructions: int) -> int:
+    return max(MIN_TRACES, min(DEFAULT_TRACES, _DEFAULT_INSTRUCTIONS // instructions))
+
+
 def run_campaign(
-    simulator: Simulator, settings: Settings, progress: Progress = lambda *_: None, export: Path | None = None
+    simulator: Simulator, settings: Settings, progress: Progress = lambda *_: None, export: Destination | None = None
 ) -> Result:
-    traces = settings.traces or max(MIN_TRACES, min(DEFAULT_TRACES, _DEFAULT_INSTRUCTIONS // simulator.instructions))
+    traces = settings.traces or default_traces(simulator.instructions)
+    scope = Scope.of(settings.test_order, settings.span, simulator.manifest.order)
     pilot = simulator.chunks(settings, min(traces, max(_PILOT_TRACES * traces // DEFAULT_TRACES, 32)), _samples)
     # Equal samples get different noise, so then each needs its own test.
     columns = Columns(pilot, simulator.samples, merge=not settings.noise)
@@ -78,7 +80,7 @@ def run_campaign(
 
     # The same traces come again, so a second turn has no surprises.
     while True:
-        statistics = Statistics(len(columns.tested), settings.test_order)
+        statistics = Statistics(columns.test_of, scope)
         files = export and Export(export, simulator, settings, columns, traces, scale)
         surprises, done = np.zeros(simulator.samples, np.bool_), 0
         for kept, labels, surprising in simulator.chunks(settings, traces, digest):
@@ -91,12 +93,10 @@ def run_campaign(
         if not surprises.any():
             break
         columns.separate(surprises)
-    return Result(
-        simulator, settings, traces, columns, statistics.of_singles(), statistics.pairs, statistics.of_pairs()
-    )
+    return Result(**vars(statistics.t_values()), simulator=simulator, settings=settings, traces=traces, columns=columns)
 
 
-def run_control(result: Result, export: Path | None = None) -> Result | None:
+def run_control(result: Result, export: Destination | None = None) -> Result | None:
     """The same test with the masks off, if a quiet result needs one.
 
     It is exported even if this result leaks, because at another test order the same traces may be quiet.
@@ -110,7 +110,7 @@ def run_control(result: Result, export: Path | None = None) -> Result | None:
     few = max(MIN_TRACES, _CONTROL_INSTRUCTIONS // result.simulator.instructions)
     for traces in sorted({min(few, most), most}):
         control = run_campaign(
-            result.simulator, replace(settings, masks=False, test_order=1, traces=traces), export=export
+            result.simulator, replace(settings, masks=False, test_order=1, span=None, traces=traces), export=export
         )
         if control.leaks:
             break
@@ -118,8 +118,11 @@ def run_control(result: Result, export: Path | None = None) -> Result | None:
 
 
 def leaking_samples(folder: Path, model_path: Path, traces: int, seed: int = 0, repeat: bool = False) -> list[Sample]:
-    """The samples that cross the threshold at test order 1, the worst first."""
-    result = run_campaign(Simulator(folder, model_path), Settings(traces=traces, seed=seed, repeat=repeat))
+    """The samples that cross the threshold at test order 1, the worst first, on the first path that has any."""
+    settings = Settings(traces=traces, test_order=1, seed=seed, repeat=repeat)
+    results = (run_campaign(Simulator(folder, model_path, publics), settings) for publics in cover(folder, seed).paths)
+    if (result := next((result for result in results if result.leaks), None)) is None:
+        return []
     limit = result.threshold
     return list(takewhile(lambda sample: abs(sample.t) > limit, result.worst()))
 

@@ -20,6 +20,7 @@ from maskc.errors import CheckFailedError, MaskcError, Place
 from maskc.firmware.glue import identity_of
 from maskc.firmware.protocol import Reply
 from maskc.firmware.simpleserial import LineError, Port, Target
+from maskc.leak.coverage import gaps_of_seed
 from maskc.leak.inputs import draw_inputs
 from maskc.leak.recorder import Recorder
 from maskc.leak.settings import DEFAULT_TRACES, Progress, Settings
@@ -138,6 +139,7 @@ def capture(
         samples = _default_samples(bench, settings, offset)
     if offset < 0 or not 0 < samples <= bench.scope.most_samples:
         raise MaskcError(f"a trace has 1 to {bench.scope.most_samples:,} samples, from an offset of at least 0")
+    side = replace(side, uncovered=list(map(str, gaps_of_seed(bench.firmware.folder, settings.seed))) or None)
     bench.scope.select(offset, samples)
     recorder = Recorder(folder, samples, earlier.count if earlier else 0)
     side.write(folder)

@@ -17,7 +17,8 @@ from unicorn.unicorn_py3.unicorn import uclib
 from maskc.binary.image import Image
 from maskc.binary.machine import REGISTERS, EmulationError
 from maskc.errors import MaskcError, failed_call
-from maskc.leak.native import Outcome, Region, State, library
+from maskc.leak.native import FLAGS, WATCHED_VISITS, Outcome, Region, State, library
+from maskc.leak.probes import Probe
 from maskc.manifest import Manifest
 
 FILL = "maskc_rng_fill"
@@ -30,6 +31,7 @@ _SPARE_STACK_BYTES = 0x4_0000  # for C, and for assembly that was edited
 _EXIT = 0x1F00_0000
 _BX_LR = struct.pack("<H", 0x4770)
 _FIRST_PATH_LENGTH = 1 << 16
+_ONE_SEED = np.zeros(1, np.uint64)
 _REGISTER_IDS = (*REGISTERS.values(), arm_const.UC_ARM_REG_LR, arm_const.UC_ARM_REG_APSR_NZCV)
 
 
@@ -49,6 +51,20 @@ class Tables:
     probes: NDArray[np.uint32]
     path: NDArray[np.uint32]
     samples: int
+
+    @classmethod
+    def of(cls, cells: list[int], probes: list[Probe], path: NDArray[np.uint32], samples: int) -> Tables:
+        operations: list[tuple[int, ...]] = []
+        rows = []
+        for probe in probes:
+            start = len(operations)
+            operations += probe.before + probe.after
+            rows.append((probe.address, start, start + len(probe.before), len(operations)))
+        return cls(cells, np.array(operations, np.uint32), np.array(rows, np.uint32), path, samples)
+
+
+def too_long(entry: str) -> MaskcError:
+    return MaskcError(f"'{entry}' runs more than the {MAX_INSTRUCTIONS:,} instructions of a trace")
 
 
 class Engine:
@@ -93,19 +109,35 @@ class Engine:
         )
         if status:
             raise unicorn.UcError(status)
+        self._set_cells(self._registers)
+        self._path = np.empty(_FIRST_PATH_LENGTH, np.uint32)
+
+    def attempt(self, inputs: NDArray[np.uint8], limit: int) -> tuple[NDArray[np.uint32], int | None]:
+        """The address of each instruction of one call, and its status. Past `limit`, only the start, and None."""
+        state = self._state
+        while True:
+            state.probes, state.path, state.path_length = None, self._path.ctypes.data, len(self._path)
+            state.step_limit = limit
+            _, status = self._run(inputs, _ONE_SEED, True, 0)
+            if status is None or state.step <= len(self._path):
+                return self._path[: state.step].copy(), status
+            self._path = np.empty(state.step, np.uint32)
 
     def record_path(self, inputs: NDArray[np.uint8]) -> NDArray[np.uint32]:
-        """The address of each instruction of one call."""
-        state, length = self._state, _FIRST_PATH_LENGTH
-        self._set_cells(self._registers)
-        while True:
-            path = np.empty(length, np.uint32)
-            state.probes, state.path, state.path_length = None, path.ctypes.data, length
-            state.step_limit = MAX_INSTRUCTIONS
-            self._run(inputs[:1], np.zeros(1, np.uint64), True, 0)
-            if state.step <= length:
-                return path[: state.step]
-            length = state.step
+        """Of a call that must succeed."""
+        path, status = self.attempt(inputs, MAX_INSTRUCTIONS)
+        self._require_success(status)
+        return path
+
+    def registers_at(self, inputs: NDArray[np.uint8], address: int) -> list[list[int]]:
+        """Before each of the first few times that a call runs this instruction."""
+        state, rows = self._state, np.zeros((WATCHED_VISITS, FLAGS), np.uint32)
+        state.watched, state.watched_registers = address, rows.ctypes.data
+        try:
+            self.attempt(inputs, MAX_INSTRUCTIONS)
+        finally:
+            state.watched_registers = None
+        return list(rows[: state.visits].tolist())
 
     def follow(self, tables: Tables) -> None:
         state = self._state
@@ -116,9 +148,22 @@ class Engine:
 
     def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool) -> NDArray[np.uint8]:
         """A row of samples for each row of `inputs`, which holds the arguments one after the other."""
-        return self._run(inputs, seeds, masks, self._samples)
+        samples, status = self._run(inputs, seeds, masks, self._samples)
+        self._require_success(status)
+        return samples
 
-    def _run(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool, width: int) -> NDArray[np.uint8]:
+    def trace_marks(self, inputs: NDArray[np.uint8], marks: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """The samples of the call that `attempt` makes, with a mark on these words of the inputs and on random ones."""
+        self._state.input_marks = self._keep(marks)
+        return self._run(inputs, _ONE_SEED, True, self._samples)[0].ravel()
+
+    def _require_success(self, status: int | None) -> None:
+        if status != 0:
+            raise too_long(self._entry) if status is None else failed_call(self._entry, status)
+
+    def _run(
+        self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool, width: int
+    ) -> tuple[NDArray[np.uint8], int | None]:
         state = self._state
         state.masks = masks
         inputs, samples = np.ascontiguousarray(inputs), np.empty((len(inputs), width), np.uint8)
@@ -126,16 +171,15 @@ class Engine:
         match library().maskc_simulate(ctypes.byref(state), len(inputs), *buffers):
             case Outcome.DIVERGED:
                 raise DivergedError(state.previous)
+            case Outcome.FAULTED if state.detail == unicorn.UC_ERR_NOMEM:
+                raise MemoryError
             case Outcome.FAULTED:
                 raise EmulationError(f"{self._entry} faulted at {state.address:#x}: {unicorn.UcError(state.detail)}")
             case Outcome.BAD_FILL:
                 raise EmulationError(f"{FILL} was given no aligned buffer of its size at {state.previous:#x}")
-            case Outcome.FAILED:
-                status = ctypes.c_int32(state.detail).value
-                raise failed_call(self._entry, status)
             case Outcome.TOO_LONG:
-                raise MaskcError(f"'{self._entry}' runs more than the {MAX_INSTRUCTIONS:,} instructions of a trace")
-        return samples
+                return samples, None
+        return samples, ctypes.c_int32(state.detail).value
 
     def _set_cells(self, values: list[int]) -> None:
         self._state.first_cells, self._state.cells = (self._keep(np.array(values, np.uint64)) for _ in range(2))

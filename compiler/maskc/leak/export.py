@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from maskc.leak.settings import Settings
 from maskc.leak.side_file import CONTROL, FILES, LABELS, SIDE_FILE, TRACES, SideFile
 from maskc.leak.simulator import Simulator, Site
 
-__all__ = ["FILES", "LABELS", "SIDE_FILE", "TRACES", "Export", "require_no_capture", "site_json"]
+__all__ = ["FILES", "LABELS", "SIDE_FILE", "TRACES", "Destination", "Export", "require_no_capture", "site_json"]
 
 
 def site_json(site: Site) -> dict[str, Any]:
@@ -31,22 +32,29 @@ def require_no_capture(folder: Path) -> None:
             raise MaskcError(message, Place(str(own)))
 
 
+@dataclass(frozen=True)
+class Destination:
+    folder: Path
+    uncovered: list[str]  # by the one path that the traces follow
+
+
 class Export:
     """Holds every sample that varies. Chunks are appended, so that no file is ever in memory."""
 
     def __init__(
-        self, folder: Path, simulator: Simulator, settings: Settings, columns: Columns, traces: int, scale: int
+        self, to: Destination, simulator: Simulator, settings: Settings, columns: Columns, traces: int, scale: int
     ) -> None:
         SideFile(
             simulated=True,
             **simulator.manifest.identity,
             **{name: getattr(settings, name) for name in ("masks", "noise", "seed", "fixed", "repeat")},
+            uncovered=to.uncovered or None,
             model=simulator.model.name,
             traces=traces,
             scale=scale,
             samples=[site_json(simulator.site(sample)) for sample in columns.varying.tolist()],
-        ).write(folder)
-        self._recorder, self._columns = Recorder(folder, len(columns.varying)), columns.test_of
+        ).write(to.folder)
+        self._recorder, self._columns = Recorder(to.folder, len(columns.varying)), columns.test_of
 
     def add(self, tested: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
         self._recorder.add(tested.take(self._columns, axis=1), labels)

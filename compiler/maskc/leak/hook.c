@@ -7,7 +7,7 @@
 #include <string.h>
 
 // The flags follow the registers in `registerIds`, and have no cell.
-enum { kRegisters = 15, kFlags = 15, kLeftOut = 33 };
+enum { kRegisters = 15, kFlags = 15, kLeftOut = 33, kWatchedVisits = 8 };
 
 // A cell holds a word, and above it a mark that the word derives from a declassified value.
 typedef uint64_t Cell;
@@ -54,6 +54,10 @@ typedef struct {
   uint32_t masks, outcome, address, previous, detail;
   uint64_t step, random;
   uint8_t *samples;
+
+  const uint8_t *inputMarks; // if given, these words of the inputs are marked, and so are random words
+  uint32_t *watchedRegisters; // if given, a row for each of the first visits to `watched`
+  uint32_t watched, visits;
 } Simulator;
 
 static void fail(Simulator *s, enum Outcome outcome) {
@@ -98,7 +102,7 @@ static void serveFill(Simulator *s) {
     }
     uint32_t word = s->masks ? randomWord(s) : 0;
     memcpy(region->bytes + offset, &word, 4);
-    region->marks[offset / 4] = 0;
+    region->marks[offset / 4] = s->inputMarks != NULL;
     soil(region, offset);
   }
   s->writeRegister(s->engine, s->registerIds[0], &status);
@@ -175,6 +179,11 @@ static void finishInstruction(Simulator *s) {
   }
 }
 
+static void saveRegisters(Simulator *s, uint32_t *row) {
+  for (int number = 0; number < kRegisters; ++number)
+    row[number] = readRegister(s, number);
+}
+
 void maskc_on_instruction(void *engine, uint64_t address, uint32_t size, Simulator *s) {
   (void)engine, (void)size;
   if (s->outcome != Fine)
@@ -196,6 +205,8 @@ void maskc_on_instruction(void *engine, uint64_t address, uint32_t size, Simulat
   } else if (s->step < s->pathLength) {
     s->path[s->step] = address;
   }
+  if (s->watchedRegisters && address == s->watched && s->visits < kWatchedVisits)
+    saveRegisters(s, s->watchedRegisters + (size_t)kRegisters * s->visits++);
   ++s->step;
   if (address == s->fill)
     serveFill(s);
@@ -216,7 +227,7 @@ static void reset(Simulator *s) {
   }
   uint32_t flags = 0;
   s->writeRegister(s->engine, s->registerIds[kFlags], &flags);
-  s->step = s->address = 0;
+  s->step = s->address = s->visits = 0;
   s->outcome = Fine;
 }
 
@@ -240,6 +251,8 @@ int maskc_simulate(Simulator *s, size_t count, const uint64_t *seeds, const uint
   for (size_t i = 0; i < count; ++i) {
     reset(s);
     memcpy(s->regions[0].bytes, inputs + i * inputBytes, inputBytes);
+    if (s->inputMarks)
+      memcpy(s->regions[0].marks, s->inputMarks, inputBytes / 4);
     s->random = seeds[i];
     s->samples = samples + i * sampleBytes;
     enum Outcome outcome = call(s);

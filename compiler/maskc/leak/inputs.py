@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.errors import MaskcError
+from maskc.leak.publics import Publics, draw_publics
 from maskc.leak.settings import Settings
 from maskc.manifest import Argument, Manifest
 
@@ -13,22 +14,32 @@ FIXED, RANDOM = 0, 1  # the labels of the two sets
 
 
 def draw_inputs(
-    manifest: Manifest, settings: Settings, labels: NDArray[np.uint16], chance: np.random.Generator
+    manifest: Manifest,
+    settings: Settings,
+    labels: NDArray[np.uint16],
+    chance: np.random.Generator,
+    publics: Publics | None = None,
 ) -> NDArray[np.uint8]:
-    """For each label a row with every argument as it lies in memory. Outputs start as zeros."""
+    """For each label a row with every argument as it lies in memory. Outputs start as zeros.
+
+    All rows have the same public inputs, by default the seed's.
+    """
+    given = iter(draw_publics(manifest, settings.seed) if publics is None else publics)
     parts = [np.zeros((len(labels), 0), np.uint8)]
-    for position, argument in enumerate(manifest.arguments):
+    for argument in manifest.arguments:
         size = argument.element_bytes
         rows = np.zeros((len(labels), argument.shares, argument.stride_bytes // size), f"<u{size}")
         if argument.direction != "out" and argument.encoding == "public":
-            # A generator of its own keeps it equal in all traces.
-            rows[..., : argument.count] = _draw(
-                np.random.default_rng([settings.seed, position, 1]), argument, (1,), argument.value_limit
-            )
+            rows[..., : argument.count] = np.array(next(given), np.uint64)
         elif argument.direction != "out":
             rows[..., : argument.count] = _share(argument, settings, labels, chance)
         parts.append(rows.view(np.uint8).reshape(len(labels), -1))
     return np.hstack(parts)
+
+
+def one_call(manifest: Manifest, publics: Publics | None) -> NDArray[np.uint8]:
+    """The inputs with which a path is recorded."""
+    return draw_inputs(manifest, Settings(), np.array([FIXED], np.uint16), np.random.default_rng(0), publics)
 
 
 def _draw(

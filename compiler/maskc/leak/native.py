@@ -12,6 +12,7 @@ from maskc.resources import MASKC_OPT
 
 LEFT_OUT = 33  # in place of a sample that involves a declassified value
 FLAGS = 15  # read like a register, with N, Z, C and V in bits 31 to 28
+WATCHED_VISITS = 8
 MARK = 1 << 32  # in a cell that derives from a declassified value
 
 Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR LSL LSR ASR ROR", start=0)
@@ -36,7 +37,8 @@ class State(ctypes.Structure):
         + _fields(c_uint64, "path_length step_limit")
         + _fields(c_uint32, "masks outcome address previous detail")
         + _fields(c_uint64, "step random")
-        + _fields(c_void_p, "samples")
+        + _fields(c_void_p, "samples input_marks watched_registers")
+        + _fields(c_uint32, "watched visits")
     )
 
 

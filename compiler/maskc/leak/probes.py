@@ -90,7 +90,7 @@ class ProbeBuilder:
             self._expose("compare", {"result": result}, lambda state: state in states)
         flags = self._read(FLAGS, mark)
         for name, is_certain in _flags_written(instruction).items():
-            held = self._cell(("flag", name))
+            held = self._flag(name)
             new = self._join(
                 self._emit(Code.AND, flags, self._constant(_FLAG_BITS[name])), None if is_certain else held
             )
@@ -206,6 +206,9 @@ class ProbeBuilder:
         target = self._cell(("temporary", self._temporaries))
         self._code.append((code, target, a, b))
         return target
+
+    def _flag(self, name: str) -> int:
+        return self._cell(("flag", name))
 
     def _constant(self, value: int) -> int:
         return self._cell(value, value)

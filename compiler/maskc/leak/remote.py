@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from maskc.driver.installation import Installation
+from maskc.leak.publics import Publics
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Chunk, Simulator
 from maskc.manifest import FIRMWARE, MANIFEST, MODEL
@@ -25,14 +26,14 @@ _SETTING_UP = threading.Lock()
 
 
 class RemoteSimulator(Simulator):
-    def __init__(self, folder: Path, model: Path, client: Client) -> None:
-        super().__init__(folder, model)
+    def __init__(self, folder: Path, model: Path, publics: Publics, *, client: Client) -> None:
+        super().__init__(folder, model, publics)
         paths = {MANIFEST: folder / MANIFEST, FIRMWARE: folder / FIRMWARE, MODEL: model}
         self._client = client
         self._files = self._sent(tuple((name, path.read_bytes()) for name, path in paths.items()))
 
     def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
-        job = self._sent((Installation.here(), settings, traces, digest))
+        job = self._sent((Installation.here(), self.publics, settings, traces, digest))
         started = (self._client.submit(_simulate, self._files, job, first) for first in self.chunk_starts(traces))
         return in_order(started, 2 * max(sum(self._client.nthreads().values()), 1))
 
@@ -41,17 +42,17 @@ class RemoteSimulator(Simulator):
         return self._client.submit(lambda: value, pure=False)
 
 
-def _simulate(files: Files, job: tuple[Installation, Settings, int, Callable[[Chunk], T]], first: int) -> T:
-    installation, settings, traces, digest = job
+def _simulate(files: Files, job: tuple[Installation, Publics, Settings, int, Callable[[Chunk], T]], first: int) -> T:
+    installation, publics, settings, traces, digest = job
     installation.require_here()
     with _SETTING_UP:
-        simulator = _simulator_of(files)
+        simulator = _simulator_of(files, publics)
     return digest(simulator.chunk(settings, traces, first))
 
 
 @lru_cache(maxsize=1)
-def _simulator_of(files: Files) -> Simulator:
+def _simulator_of(files: Files, publics: Publics) -> Simulator:
     with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
         for name, data in files:
             Path(scratch, name).write_bytes(data)
-        return Simulator(Path(scratch), Path(scratch, MODEL))
+        return Simulator(Path(scratch), Path(scratch, MODEL), publics)

@@ -36,6 +36,7 @@ class SideFile:
     fixed: int | None = None
     repeat: bool | None = None
     labels: dict[str, Any] = field(default_factory=lambda: {"fixed": FIXED, "random": RANDOM})
+    uncovered: list[str] | None = None  # the code that other public inputs would run
     # Only of simulated traces:
     model: str | None = None
     noise: float | None = None

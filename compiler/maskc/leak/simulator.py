@@ -18,9 +18,10 @@ from maskc.binary.lines import LineTable
 from maskc.errors import CheckFailedError, ExitStatus, MaskcError, Place
 from maskc.leak.declassified import revealing_instructions
 from maskc.leak.engine import FILL, DivergedError, Engine, Tables
-from maskc.leak.inputs import FIXED, draw_inputs
+from maskc.leak.inputs import draw_inputs, one_call
 from maskc.leak.model import Model
 from maskc.leak.probes import Probe, ProbeBuilder
+from maskc.leak.publics import Publics, draw_publics
 from maskc.leak.settings import Settings
 from maskc.manifest import FIRMWARE, Manifest
 from maskc.parallel import cores, in_order
@@ -56,17 +57,17 @@ class Chunk:
 
 
 class Simulator:
-    """Runs the gadget once to learn its path. Every later call must take the same one."""
+    """Runs the gadget once to learn its path. Later calls have the same public inputs, and must take it too."""
 
-    def __init__(self, folder: Path, model: Path) -> None:
+    def __init__(self, folder: Path, model: Path, publics: Publics | None = None) -> None:
         self.manifest = Manifest.read(folder)
+        self.publics = draw_publics(self.manifest, 0) if publics is None else publics
         self.model = Model.read(model)
         self._image = Image.read(folder / FIRMWARE)
         self._decoder = Decoder(self._image)
         self.lines = LineTable(self._image)
         self._engines = threading.local()
-        inputs = draw_inputs(self.manifest, Settings(), np.array([FIXED], np.uint16), np.random.default_rng(0))
-        self.addresses = Engine(self._image, self.manifest).record_path(inputs)
+        self.addresses = Engine(self._image, self.manifest).record_path(one_call(self.manifest, self.publics))
         self.reveals = revealing_instructions(self._image, self._decoder, self.addresses)
         builder = ProbeBuilder(self.model, track_marks=bool(self.reveals))
         # A branch has one probe for each place that it goes to.
@@ -74,7 +75,7 @@ class Simulator:
         distinct, path = np.unique(steps, return_inverse=True)
         self._probes = [self._probe(builder, *divmod(int(step), 1 << 32)) for step in distinct]
         self.starts = np.append(0, np.cumsum(np.array([len(probe.states) for probe in self._probes])[path]))
-        self._tables = _tables(builder.cells, self._probes, path.astype(np.uint32), int(self.starts[-1]))
+        self._tables = Tables.of(builder.cells, self._probes, path.astype(np.uint32), int(self.starts[-1]))
 
     @property
     def instructions(self) -> int:
@@ -116,7 +117,7 @@ class Simulator:
         """It depends on only the seed and its place among the traces."""
         chance = np.random.default_rng([settings.seed, first, 2])
         labels = (np.arange(min(self.chunk_starts(traces).step, traces - first)) % 2).astype(np.uint16)
-        inputs = draw_inputs(self.manifest, settings, labels, chance)
+        inputs = draw_inputs(self.manifest, settings, labels, chance, self.publics)
         seeds = chance.integers(2**64, size=len(labels), dtype=np.uint64)
         return Chunk(self.simulate(inputs, seeds, settings.masks), labels, chance)
 
@@ -145,13 +146,3 @@ class Simulator:
             if branch.condition is None and (branch.operation in _JUMPS or branch.kind == "load"):
                 return None
             raise
-
-
-def _tables(cells: list[int], probes: list[Probe], path: NDArray[np.uint32], samples: int) -> Tables:
-    operations: list[tuple[int, ...]] = []
-    rows = []
-    for probe in probes:
-        start = len(operations)
-        operations += probe.before + probe.after
-        rows.append((probe.address, start, start + len(probe.before), len(operations)))
-    return Tables(cells, np.array(operations, np.uint32), np.array(rows, np.uint32), path, samples)

@@ -1,20 +1,29 @@
-"""Welch's t-test of single samples and of pairs, and its threshold."""
+"""Welch's t-test of single samples and of their products, and its threshold."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scalib.metrics import MTtest, Ttest
 
 from maskc.errors import MaskcError
+from maskc.leak.nearby import NearbyTest, Products, default_span
+from maskc.leak.settings import MAX_TEST_ORDER
+
+try:
+    from scalib.metrics import MTtest, Ttest
+except ImportError as error:
+    raise MaskcError(f"SCALib does not import: {error}; install it again (see 'maskc doctor')") from error
 
 MAX_PAIRED_SAMPLES = 3000
+_MAX_NEARBY_PAIRS = 1 << 26
 _SINGLE_THRESHOLD = 4.5
+_STRETCH = 256  # samples, within which equal ones are a factor only once
 
 
 def threshold(tests: int, traces: int) -> float:
@@ -25,25 +34,64 @@ def threshold(tests: int, traces: int) -> float:
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 
-class Outcome:
+@dataclass(frozen=True)
+class Scope:
+    """Which products of samples are tested."""
+
+    order: int = 1
+    all_pairs: bool = False
+    span: int | None = None  # of a pair, if the user chose it
+
+    @classmethod
+    def of(cls, test_order: int | None, span: int | None, masking_order: int | None) -> Scope:
+        order = test_order or min(max(masking_order or 1, 1), MAX_TEST_ORDER)
+        if span is not None and order == 1:
+            raise MaskcError("--span is for products of samples, and test order 1 has none; add --test-order 2")
+        return cls(order, all_pairs=test_order is not None and order > 1 and span is None, span=span)
+
+    def spans(self, samples: int) -> dict[int, int]:
+        """For each order at which only nearby samples are multiplied."""
+        spans = {order: default_span(samples, order) for order in range(2 + self.all_pairs, self.order + 1)}
+        if self.span is None:
+            return spans
+        if samples * min(self.span + 1, samples) > _MAX_NEARBY_PAIRS:
+            raise MaskcError(f"--span can be at most {_MAX_NEARBY_PAIRS // samples - 1:,} for {samples:,} samples")
+        return {order: self.span if order == 2 else min(self.span, span) for order, span in spans.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TValues:
+    scope: Scope
+    test_of: NDArray[np.intp]  # for each sample that varies, its position in `singles`
+    singles: NDArray[np.float64]  # t for each sample that is tested
+    pairs: NDArray[np.uint32]  # with `all_pairs`, two rows of positions in `singles`
+    products: NDArray[np.float64]  # t for each of those pairs
+    factors: NDArray[np.intp]  # the samples of `nearby`, as positions in `test_of`
+    nearby: list[Products]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(TValues):
     """What a test found, wherever its traces came from."""
 
-    singles: NDArray[np.float64]  # t for each sample that is tested
-    pairs: NDArray[np.uint32]  # two rows of positions in `singles`
-    products: NDArray[np.float64]  # t for each pair
     traces: int
+    paths: int = 1  # so many tests like this one share the chance of a false alarm
 
     @property
     def tests(self) -> int:
-        return len(self.singles) + len(self.products)
+        return len(self.singles) + len(self.products) + sum(products.tests for products in self.nearby)
 
     @property
     def threshold(self) -> float:
-        return threshold(self.tests, self.traces)
+        return threshold(self.tests * self.paths, self.traces)
 
     @cached_property
     def max_t(self) -> float:
-        return float(max(np.abs(t).max(initial=0) for t in (self.singles, self.products)))
+        return float(max(np.abs(t).max(initial=0) for t in (self.singles, *self._of_products)))
+
+    @property
+    def _of_products(self) -> list[NDArray[np.floating]]:
+        return [self.products, *(products.t for products in self.nearby)]
 
     @property
     def leaks(self) -> bool:
@@ -53,50 +101,75 @@ class Outcome:
         """Why silence may say nothing of the gadget, even if the control leaks."""
         return []
 
-    def _ranked(self, varying: NDArray[np.intp], test_of: NDArray[np.intp]) -> Iterator[tuple[float, int, int | None]]:
-        """Every sample that varies and every pair, by falling |t|. A pair names the first of equal samples."""
-        tested = varying[np.unique(test_of, return_index=True)[1]]
-        t = np.concatenate([self.singles[test_of], self.products])
+    def _ranked(self, varying: NDArray[np.intp]) -> Iterator[tuple[float, list[int]]]:
+        """By falling |t|: that, and the sample or the factors. Of all pairs, each names the first of equal samples."""
+        tested = varying[np.unique(self.test_of, return_index=True)[1]]
+        parts = [self.singles[self.test_of], *self._of_products]
+        t, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
         for position in np.argsort(-np.abs(t), kind="stable"):
-            if position < len(varying):
-                yield float(t[position]), int(varying[position]), None
+            part = int(starts.searchsorted(position, side="right")) - 1
+            own = position - starts[part]
+            if part == 0:
+                samples = varying[[own]]
+            elif part == 1:
+                samples = tested[self.pairs[:, own]]
             else:
-                first, second = tested[self.pairs[:, position - len(varying)]]
-                yield float(t[position]), int(first), int(second)
+                samples = varying[self.factors[own + np.append(0, self.nearby[part - 2].offsets[own])]]
+            yield float(t[position]), samples.tolist()
 
     def _largest(self) -> NDArray[np.float64]:
-        """For each sample that is tested, the largest |t| that it takes part in."""
+        """For each sample that varies, the largest |t| that it takes part in."""
         largest = np.abs(self.singles)
         for half in self.pairs:
             np.maximum.at(largest, half, np.abs(self.products))
+        largest = largest[self.test_of]
+        for products in self.nearby:
+            largest[self.factors] = np.maximum(largest[self.factors], products.largest)
         return largest
 
 
 class Statistics:
-    """Takes traces a chunk at a time. At order 2 it also tests the centred product of every pair."""
+    """Takes traces a chunk at a time. They have one column for all samples that `test_of` sends there."""
 
-    def __init__(self, samples: int, order: int) -> None:
-        paired = samples if order == 2 else 0
+    def __init__(self, test_of: NDArray[np.intp], scope: Scope) -> None:
+        samples = int(test_of.max(initial=-1)) + 1
+        paired = samples if scope.all_pairs else 0
         if paired > MAX_PAIRED_SAMPLES:
             raise MaskcError(
-                f"test order 2 takes at most {MAX_PAIRED_SAMPLES:,} distinct samples "
+                f"test order {scope.order} takes at most {MAX_PAIRED_SAMPLES:,} distinct samples "
                 f"({_pairs(MAX_PAIRED_SAMPLES):,} pairs), but these simulated traces have {paired:,} "
-                f"({_pairs(paired):,} pairs); use smaller parameters"
+                f"({_pairs(paired):,} pairs); use smaller parameters, or pair only nearby samples with --span N"
             )
-        self.pairs = np.array(np.triu_indices(paired), np.uint32)
+        self._scope, self._test_of = scope, test_of
+        self._pairs = np.array(np.triu_indices(paired), np.uint32)
         self._singles = Ttest(1) if samples else None
-        self._products = MTtest(2, self.pairs) if paired else None
+        self._products = MTtest(2, self._pairs) if paired else None
+        self._factors = _factors(test_of if scope.order > 1 else test_of[:0])
+        spans = scope.spans(len(self._factors)) if samples else {}
+        self._nearby = NearbyTest(test_of[self._factors], spans) if spans else None
 
     def add(self, traces: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
         for test in (self._singles, self._products):
             if test is not None:
                 test.fit_u(traces, labels)
+        if self._nearby:
+            self._nearby.add(traces, labels)
 
-    def of_singles(self) -> NDArray[np.float64]:
-        return np.zeros(0) if self._singles is None else _defined(self._singles.get_ttest()[0])
+    def t_values(self) -> TValues:
+        return TValues(
+            scope=self._scope,
+            test_of=self._test_of,
+            singles=np.zeros(0) if self._singles is None else _defined(self._singles.get_ttest()[0]),
+            pairs=self._pairs,
+            products=np.zeros(0) if self._products is None else _defined(self._products.get_ttest()),
+            factors=self._factors,
+            nearby=self._nearby.results() if self._nearby else [],
+        )
 
-    def of_pairs(self) -> NDArray[np.float64]:
-        return np.zeros(0) if self._products is None else _defined(self._products.get_ttest())
+
+def _factors(test_of: NDArray[np.intp]) -> NDArray[np.intp]:
+    """A sample that equals a much earlier one has other neighbours, so it is a factor again."""
+    return np.sort(np.unique(np.arange(len(test_of)) // _STRETCH * len(test_of) + test_of, return_index=True)[1])
 
 
 def _pairs(samples: int) -> int:

@@ -18,17 +18,18 @@ from maskc.leak.wording import (
     SILENT_WITHOUT_MASKS,
     finite,
     listed,
+    order_lines,
     outcome_data,
     outcome_lines,
     sample_json,
     sample_rows,
+    verdict_of,
 )
 from maskc.records import record_from
 
 _KNOWN = ("entry", "order", "backend", "harden", "parameters", "simulated", "model")
 _SETTINGS = ("masks", "noise", "seed", "fixed", "repeat")
 _CAPTURE = ("board", "scope", "offset", "shortest_trigger", "longest_trigger")
-_TRIGGER_JITTER = 1  # in samples: what counting a pulse of one length may differ by
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def title_of(stored: StoredTraces) -> str:
 def details_of(result: Analysis) -> list[str]:
     side, window = result.stored.side, result.window
     details = [f"model {side.model}"] * bool(side.model) + [name for name in (side.scope, side.board) if name]
-    details += [f"test order {result.test_order}"] + ["masks off"] * (side.masks is False)
+    details += [f"test order {result.scope.order}"] + ["masks off"] * (side.masks is False)
     details += [f"samples {window.start}:{window.stop}"] * (len(window) < result.stored.samples)
     return details + ([f"noise {side.noise:g}"] if side.noise else [])
 
@@ -66,8 +67,12 @@ def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
     stored, side = result.stored, result.stored.side
     if side.samples is None:
         worst = [
-            {"t": finite(t), "sample": one, **({} if other is None else {"partner": {"sample": other}})}
-            for t, one, other in _worst_samples(result)
+            {
+                "t": finite(t),
+                "sample": one,
+                **{key: {"sample": n} for key, n in zip(("partner", "third"), others, strict=False)},
+            }
+            for t, (one, *others) in _worst_samples(result)
         ]
     else:
         worst = [sample_json(sample) for sample in _worst_sites(result)]
@@ -76,9 +81,7 @@ def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
         "from": str(stored.path),
         "labels": str(stored.labels_path),
         "capture": _capture_data(result) if side.simulated is False else None,
-        "doubts": result.doubts(control),
-        **outcome_data(result, control),
-        "test_order": result.test_order,
+        **outcome_data(result, control, result.doubts(control), side.order),
         "set_sizes": dict(zip(("fixed", "random"), result.set_sizes, strict=True)),
         "instructions": None,
         "samples": stored.samples,
@@ -86,6 +89,8 @@ def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
         "worst": worst,
         "declassified": None,
         "left_out_samples": None,
+        "paths": None,
+        "uncovered": None,
     }
 
 
@@ -96,53 +101,36 @@ def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
         f"{name} {value}" for name, value in (("fixed secret", side.fixed), ("seed", side.seed)) if value is not None
     ]
     kinds = kind_of(side), kind_of(control.stored.side) if control else ""
-    yield from outcome_lines(result, control, kinds, details, extent="")
-    if not result.leaks and (doubts := result.doubts(control)):
-        yield from (f"  {doubt}" for doubt in doubts)
-    elif not control and not result.leaks:
+    doubts = result.doubts(control)
+    yield from outcome_lines(result, control, verdict_of(result, control, doubts), kinds, details, extent="")
+    if not result.leaks:
+        yield from order_lines(result, side.order)
+    notes = [text for text, _ in result.limits()]
+    yield from (f"  {note}" for note in dict.fromkeys(notes if result.leaks else doubts + notes))
+    if not result.leaks and not result.is_windowed and (result.covers_call is False or result.is_aligned is False):
+        yield "  for a verdict on a part alone, in which the traces are aligned, name it with --window START:STOP"
+    if not control and not result.leaks:
         if side.masks is False:
             yield SILENT_WITHOUT_MASKS
         else:
             yield "  nothing leaks, but a loose probe is quiet too: name traces with masks off, by --control FILE"
     if side.simulated is None or result.stored.has_named_labels:
         yield f"  the labels are those of {result.stored.labels_path}"
-    yield from _coverage(result)
 
 
 def stored_rows(result: Analysis) -> list[list[str]]:
     if result.stored.side.samples is not None:
         return sample_rows(_worst_sites(result))
-    rows = [[f"{t:+.2f}", str(one), "" if other is None else str(other)] for t, one, other in _worst_samples(result)]
-    return [["t", "sample", "with" * (result.test_order == 2)], *rows]
+    rows = [[f"{t:+.2f}", str(one), ", ".join(map(str, others))] for t, (one, *others) in _worst_samples(result)]
+    return [["t", "sample", "with" * (result.scope.order > 1)], *rows]
 
 
 def _capture_data(result: Analysis) -> dict[str, Any]:
-    side = result.stored.side
-    data = {key: getattr(side, key) for key in _CAPTURE}
-    if side.shortest_trigger is None or side.longest_trigger is None:
-        return data | {"covers_call": None, "aligned": None}
-    start, stop = _after_trigger(result)
-    return data | {
-        "covers_call": start == 0 and stop + _TRIGGER_JITTER >= side.longest_trigger,
-        "aligned": side.longest_trigger - side.shortest_trigger <= _TRIGGER_JITTER,
-    }
+    data = {key: getattr(result.stored.side, key) for key in _CAPTURE}
+    return data | {"covers_call": result.covers_call, "aligned": result.is_aligned}
 
 
-def _after_trigger(result: Analysis) -> tuple[int, int]:
-    offset = result.stored.side.offset or 0
-    return offset + result.window.start, offset + result.window.stop
-
-
-def _coverage(result: Analysis) -> Iterator[str]:
-    side, capture, (start, stop) = result.stored.side, _capture_data(result), _after_trigger(result)
-    if capture["covers_call"] is False:
-        yield f"  this covers only samples {start:,} to {stop:,} of the {side.longest_trigger:,} that a call takes"
-    if capture["aligned"] is False:
-        lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
-        yield f"  calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
-
-
-def _worst_samples(result: Analysis) -> list[tuple[float, int, int | None]]:
+def _worst_samples(result: Analysis) -> list[tuple[float, list[int]]]:
     return [entry for entry in islice(result.worst(), LISTED) if not result.leaks or abs(entry[0]) > result.threshold]
 
 
@@ -157,6 +145,4 @@ def _worst_sites(result: Analysis) -> list[Sample]:
         source = None if own.file is None else Place(own.file, own.line)
         return Site(own.step, own.address, own.state, own.instruction, own.function, source)
 
-    return listed(
-        result, (Sample(site(one), t, None if other is None else site(other)) for t, one, other in result.worst())
-    )
+    return listed(result, (Sample(site(one), t, *map(site, others)) for t, (one, *others) in result.worst()))

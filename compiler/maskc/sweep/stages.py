@@ -66,20 +66,17 @@ def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
 
 def _leak(task: Task, folder: Path, manifest: Manifest) -> Result:
     # These are slow to load, and few sweeps need them.
-    from maskc.leak.campaign import run_campaign, run_control
+    from maskc.leak.assessment import assess
     from maskc.leak.plot import write_plot
     from maskc.leak.settings import Settings
-    from maskc.leak.simulator import Simulator
     from maskc.leak.wording import verdict_data, verdict_lines
 
     settings, plot = task.point.settings, io.BytesIO()
-    simulator = Simulator(folder, model_for(settings.model, folder, manifest))
-    result = run_campaign(simulator, Settings(traces=settings.traces, jobs=1))
-    control = run_control(result)
-    write_plot(result, manifest.title, plot)
+    assessment = assess(folder, model_for(settings.model, folder, manifest), Settings(traces=settings.traces, jobs=1))
+    write_plot(assessment.result, manifest.title, plot)
     return {
-        "data": verdict_data(result, control),
-        "text": "\n".join(verdict_lines(result, control)),
+        "data": verdict_data(assessment),
+        "text": "\n".join(verdict_lines(assessment)),
         "plot": base64.b64encode(plot.getvalue()).decode(),
     }
 

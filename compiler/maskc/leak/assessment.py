@@ -1,0 +1,57 @@
+"""All that `maskc leak` simulates for one build: a campaign on each path, and a control with the masks off."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from maskc.leak.campaign import Result, default_traces, run_campaign, run_control
+from maskc.leak.coverage import Gap, cover
+from maskc.leak.export import Destination
+from maskc.leak.publics import Publics
+from maskc.leak.settings import Progress, Settings
+from maskc.leak.side_file import CONTROL
+from maskc.leak.simulator import Simulator
+
+
+@dataclass(frozen=True)
+class Assessment:
+    results: list[Result]  # one for each path, up to the first that leaks
+    result: Result  # the one that is reported
+    control: Result | None
+    gaps: list[Gap]
+
+
+def assess(
+    folder: Path,
+    model: Path,
+    settings: Settings,
+    progress: Progress = lambda *_: None,
+    export: Path | None = None,
+    simulator_of: Callable[[Path, Path, Publics], Simulator] = Simulator,
+) -> Assessment:
+    """The path that is reported and exported is the one that leaks, or else the longest."""
+    coverage = cover(folder, settings.seed)
+    paths = [
+        (simulator_of(folder, model, publics), Destination(export, list(map(str, gaps))) if export else None)
+        for publics, gaps in zip(coverage.paths, coverage.gaps_of, strict=True)
+    ]
+    paths.sort(key=lambda path: -path[0].instructions)
+    settings = replace(settings, traces=settings.traces or default_traces(sum(s.instructions for s, _ in paths)))
+    results: list[Result] = []
+    for simulator, destination in paths:
+        result = run_campaign(simulator, settings, progress, None if results else destination)
+        results.append(replace(result, paths=len(paths)))
+        if results[-1].leaks:
+            break
+    position = len(results) - 1 if results[-1].leaks else 0
+    result, (simulator, destination) = results[position], paths[position]
+    if position and destination:
+        run_campaign(simulator, settings, progress, destination)
+    control = run_control(result, destination and replace(destination, folder=destination.folder / CONTROL))
+    # The longest path may handle no secret.
+    for other in results[1:]:
+        if control and not control.leaks:
+            control = run_control(other)
+    return Assessment(results, result, control, coverage.gaps)
