@@ -60,6 +60,8 @@ def maskc(capfd, tmp_path, monkeypatch):
 
     def run(*words):
         status = main([str(word) for word in words])
-        return Outcome(status, *capfd.readouterr())
+        outcome = Outcome(status, *capfd.readouterr())
+        assert "error: a fault of maskc" not in outcome.err, outcome.err
+        return outcome
 
     return run

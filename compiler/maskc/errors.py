@@ -15,6 +15,7 @@ class ExitStatus(IntEnum):
     CHECK_FAILED = 1
     BAD_INPUT = 2
     UNDECIDED = 3
+    CRASHED = 4
 
 
 @dataclass(frozen=True)

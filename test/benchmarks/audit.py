@@ -1,4 +1,4 @@
-"""Runs, verifies and t-tests every sound gadget of the library at orders 1 to 3.
+"""Runs, verifies and t-tests every sound gadget of the library at orders 1 to 3, each t-test at the build's order.
 
 With arguments, only the gadgets whose names start with one of them.
 """
@@ -31,13 +31,17 @@ def audit(name, order, folder):
     count = ["-p", "count=32"] if gadget.sliced and not gadget.signature.takes_arrays else []
     maskc("build", name, "--order", order, *count, "-o", folder)
     traces = min(max(CYCLES_OF_ALL_TRACES // maskc("bench", folder)[1]["cycles"], FEWEST_TRACES), MOST_TRACES)
-    (wrong, _), (unproved, verdict), (loud, _) = (
+    (wrong, _), (unproved, verdict), (loud, tested) = (
         maskc("run", folder),
         maskc("verify", folder),
         maskc("leak", folder, "--traces", traces),
     )
     excused = loud == ExitStatus.UNDECIDED and name in BEYOND_THE_T_TEST
     finding = f"{FINDINGS.get(loud, 'NOT QUIET')} in {traces:,} simulated traces"
+    if "test_order" in tested:
+        spans = " and ".join(str(products["span"] or "all") for products in tested["products"])
+        finding += f" at test order {tested['test_order']}" + f" (span {spans})" * bool(spans)
+        finding += f" on {len(tested['paths'])} paths" * (len(tested["paths"]) > 1)
     if excused:
         finding = f"undecided by the t-test, as {BEYOND_THE_T_TEST[name]}"
     print(f"{name} at order {order}: {'WRONG' if wrong else 'right'}, {verdict.get('verdict')}, {finding}", flush=True)

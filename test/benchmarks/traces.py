@@ -24,7 +24,7 @@ def speed(simulator, jobs):
     """Of a whole campaign with its t-test: by the clock, and by the processor time of all its threads."""
     traces = INSTRUCTIONS // simulator.instructions
     clock, processor = time.perf_counter(), time.process_time()
-    run_campaign(simulator, Settings(traces=traces, jobs=jobs))
+    run_campaign(simulator, Settings(traces=traces, test_order=1, jobs=jobs))
     seconds = time.perf_counter() - clock, time.process_time() - processor
     return [traces * simulator.instructions / spent for spent in seconds]
 

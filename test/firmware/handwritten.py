@@ -59,9 +59,9 @@ def thumb(body, entry="gadget"):
     )
 
 
-def build(folder, source, arguments=(), *, entry="gadget", **fields):
+def build(folder, source, arguments=(), *, entry="gadget", order=1, **fields):
     """Writes a build folder as the compiler would, and returns its manifest."""
-    manifest = Manifest(entry=entry, order=1, arguments=tuple(arguments), **fields)
+    manifest = Manifest(entry=entry, order=order, arguments=tuple(arguments), **fields)
     manifest = replace(manifest, protocol=find_board(manifest.board).protocol)
     folder.mkdir(exist_ok=True)
     (folder / f"{entry}.{'c' if manifest.backend == 'c' else 'S'}").write_text(source)

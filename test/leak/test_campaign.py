@@ -13,7 +13,7 @@ from maskc.driver.relink import relink
 from maskc.leak.campaign import leaking_samples, run_campaign
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Simulator
-from maskc.leak.statistics import Statistics, threshold
+from maskc.leak.statistics import Scope, Statistics, threshold
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
 from support.files import ROOT
@@ -56,12 +56,12 @@ def test_noise_has_the_deviation_that_was_asked_for(maskc, tmp_path):
 def test_pairs_are_centred_products():
     traces = np.random.default_rng(0).integers(33, size=(600, 4), dtype=np.int16)
     labels = np.arange(600, dtype=np.uint16) % 2
-    statistics = Statistics(4, order=2)
+    statistics = Statistics(np.arange(4), Scope(2, all_pairs=True))
     for part in (slice(200), slice(200, None)):
         statistics.add(traces[part], labels[part])
     centred = traces - np.array([traces[labels == label].mean(0) for label in (0, 1)])[labels]
     products = np.array([centred[:, i] * centred[:, j] for i in range(4) for j in range(i, 4)]).T
-    assert statistics.of_pairs() == pytest.approx(welch(products, labels))
+    assert statistics.t_values().products == pytest.approx(welch(products, labels))
 
 
 def test_the_threshold():
@@ -101,6 +101,14 @@ def test_a_deleted_clear_is_found_at_its_state(maskc, tmp_path):
     (folder / manifest.code).write_text("".join(n for n in lines if not ("@ clear" in n and "\tstr" in n)))
     relink(folder)
     assert "store_latch" in {sample.state for sample in leaking_samples(folder, M4, 2000)}
+
+
+@pytest.mark.parametrize(("clear", "states"), [("tst r4, r4", {"flags (C)"}), ("cmn r4, r4", set())])
+def test_only_arithmetic_clears_the_carry(tmp_path, clear, states):
+    zero = f"{clear}; ldr r1, [sp, #-4]"
+    shift = "ldr r{0}, [r0, #{1}]; lsrs r{0}, r{0}, #1; mov.w r1, r4, lsl #1; "
+    by_hand(tmp_path, f"{shift.format(2, 0)}{zero}; {shift.format(3, 4)}nop")
+    assert {sample.state for sample in leaking_samples(tmp_path, M4, 2000)} == states
 
 
 def test_a_repeated_sharing_shows_a_transition_between_elements(tmp_path):
@@ -178,6 +186,8 @@ def test_a_path_that_depends_on_a_declassified_value_is_undecided(maskc, tmp_pat
         (["--seed", -1], "at least 0"),
         (["--fixed", "0x10000"], "below 65536"),
         (["--export"], "-o DIR"),
+        (["--span", 4], "test order 1 has none"),
+        (["--span", -1], "at least 0"),
         (["--test-order", 2, "-p", "count=64", *FEW], "at most 3,000 distinct samples"),
     ],
 )

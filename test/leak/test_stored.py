@@ -159,6 +159,29 @@ def test_a_capture_says_what_it_does_not_cover(maskc, tmp_path):
     assert (capture["covers_call"], capture["aligned"]) == (False, False)
 
 
+@pytest.mark.parametrize(
+    ("side", "window", "status"),
+    [
+        ({"shortest_trigger": 20, "longest_trigger": 21}, None, 0),
+        ({"shortest_trigger": 40, "longest_trigger": 40}, None, 3),
+        ({"shortest_trigger": 40, "longest_trigger": 40}, "0:20", 0),
+        ({"shortest_trigger": 25, "longest_trigger": 25, "offset": 5}, None, 3),
+        ({"longest_trigger": 40}, None, 3),
+        ({"offset": 5}, None, 3),
+        ({"shortest_trigger": 15, "longest_trigger": 20}, None, 3),
+        ({"shortest_trigger": 15, "longest_trigger": 20}, "0:20", 3),
+        ({"shortest_trigger": 15, "longest_trigger": 20}, "2:10", 3),
+        ({"uncovered": ["f.py:7"]}, "2:10", 3),
+        ({"simulated": True, "traces": 1000}, None, 3),
+    ],
+)
+def test_traces_that_show_only_a_part_are_undecided_unless_it_was_asked_for(maskc, tmp_path, side, window, status):
+    side = {"simulated": False} | side
+    save(tmp_path / "control", LEAKY, simulated=side["simulated"])
+    outcome = maskc("leak", "--from", save(tmp_path, NOISE, **side), *["--window", window] * bool(window), "--json")
+    assert (outcome.status, bool(outcome.json["doubts"])) == (status, bool(status))
+
+
 @pytest.mark.parametrize("side", [{"simulated": False}, {"simulated": False, "operator": "me"}, {"simulated": 0}, {}])
 def test_an_export_overwrites_only_an_export(maskc, tmp_path, side):
     before = save(tmp_path / "o", NOISE, **side).read_bytes()

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -70,6 +71,19 @@ def _package(name: str, folder: Path) -> str:
         raise MaskcError(f"the Python package {name} is not installed") from None
 
 
+def _library(name: str, module: str, commands: tuple[str, ...]) -> _Need:
+    """An installed package may still not load, as SCALib does not on a processor without AVX2."""
+
+    def probe(folder: Path) -> str:
+        try:
+            import_module(module)
+        except Exception as error:
+            raise MaskcError(f"the Python package {name} does not import: {error}") from error
+        return _package(name, folder)
+
+    return _Need(name, commands, f"pip install --force-reinstall {name}, in the version that maskc asks for", probe)
+
+
 def _program(tool: Tool, commands: tuple[str, ...], elsewhere: str, probe: Callable[[Path], str]) -> _Need:
     remedy = f"on Debian, apt-get install {tool.debian_package}; elsewhere, put {elsewhere} on the PATH"
     return _Need(tool.program, commands, remedy, probe)
@@ -78,6 +92,9 @@ def _program(tool: Tool, commands: tuple[str, ...], elsewhere: str, probe: Calla
 _NEEDS = (
     _Need("maskc-opt", (*_BUILDING, "export"), _REINSTALL, _compiler),
     _Need("simulator hook", ("leak", "sweep --leak"), _REINSTALL, _hook),
+    _library("SCALib", "scalib.metrics", ("leak", "sweep --leak")),
+    _library("Unicorn", "unicorn", ("run", "bench", "leak", "sweep")),
+    _library("Matplotlib", "matplotlib.figure", ("leak -o", "sweep")),
     _program(GCC, (*_BUILDING, "relink"), "the Arm GNU Toolchain", _cross_compiler),
     _program(AR, (*_BUILDING, "relink"), "the Arm GNU Toolchain", _archiver),
     _program(OBJCOPY, ("boards that speak SimpleSerial",), "the Arm GNU Toolchain", _converter),

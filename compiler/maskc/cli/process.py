@@ -1,7 +1,8 @@
-"""The command as a process: its signals and its standard output."""
+"""The command as a process: its signals, its exit status and its standard output."""
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import sys
@@ -29,6 +30,15 @@ def ending_cleanly() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def fix_exit_status(status: int) -> None:
+    """Whatever calls C's exit() from now on, the process ends with this status. The latest call counts.
+
+    Unicorn and OpenBLAS call exit(1) when they get no memory, and no Python code runs after that.
+    """
+    libc = ctypes.CDLL(None)
+    libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(status), None)
 
 
 def show(text: str) -> None:

@@ -46,7 +46,7 @@ def sweep_command(arguments: Namespace) -> Report:
         raise MaskcError(f"no point of this sweep applies; {rows[0].name} at order {rows[0].order}: {rows[0].reason}")
     sweep = Sweep(shlex.join(["maskc", *arguments.words]), rows, planned.tables)
     files, status = sweep.files(), exit_status(rows)
-    if arguments.fastest and status != ExitStatus.CHECK_FAILED:
+    if arguments.fastest and status in (ExitStatus.FINE, ExitStatus.UNDECIDED):
         files[TABLE] = fastest_table(rows).encode()
     write_together(arguments.output, files, "the reports")
     paths = [str(arguments.output / name) for name in files]

@@ -62,8 +62,8 @@ class Analysis(Outcome):
         if self.is_aligned is False:
             lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
             text = f"calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
-            # A window over the whole call chooses nothing.
-            limits.append((text, self.is_windowed and len(self.window) < self.stored.samples and not self.covers_call))
+            # Nothing says where in the call they part, so no window is safe.
+            limits.append((text, False))
         if side.uncovered:
             limits.append((f"the traces follow one path, which leaves out {some_of(side.uncovered)}", False))
         if side.simulated and side.traces and side.traces > self.traces:

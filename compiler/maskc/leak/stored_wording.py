@@ -107,8 +107,8 @@ def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
         yield from order_lines(result, side.order)
     notes = [text for text, _ in result.limits()]
     yield from (f"  {note}" for note in dict.fromkeys(notes if result.leaks else doubts + notes))
-    if not result.leaks and not result.is_windowed and (result.covers_call is False or result.is_aligned is False):
-        yield "  for a verdict on a part alone, in which the traces are aligned, name it with --window START:STOP"
+    if not result.leaks and not result.is_windowed and result.covers_call is False:
+        yield "  for a verdict on that part alone, name it with --window START:STOP"
     if not control and not result.leaks:
         if side.masks is False:
             yield SILENT_WITHOUT_MASKS

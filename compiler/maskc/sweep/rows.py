@@ -18,6 +18,14 @@ Status = Literal["failed", "undecided", "inapplicable", "passed"]
 WORST_FIRST: tuple[Status, ...] = ("failed", "undecided", "inapplicable", "passed")
 
 _STATUS: dict[ExitStatus, Status] = {ExitStatus.CHECK_FAILED: "failed", ExitStatus.UNDECIDED: "undecided"}
+# A check that failed is a verdict, whatever became of the others.
+_GRAVEST_FIRST = (
+    ExitStatus.CHECK_FAILED,
+    ExitStatus.CRASHED,
+    ExitStatus.BAD_INPUT,
+    ExitStatus.UNDECIDED,
+    ExitStatus.FINE,
+)
 
 
 def setting_text(name: str, value: object) -> str:
@@ -44,6 +52,16 @@ class Row:
         if not findings:
             return cls(point, results, "passed", None, cached)
         return cls(point, results, *min(findings, key=lambda finding: WORST_FIRST.index(finding[0])), cached)
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        if self.status != "failed":
+            return ExitStatus.UNDECIDED if self.status == "undecided" else ExitStatus.FINE
+        errors = {stage: result for stage, result in self.results.items() if result.get("status") == "failed"}
+        others = {stage: result for stage, result in self.results.items() if stage not in errors}
+        if any(status == "failed" for status, _ in _findings(others)):
+            return ExitStatus.CHECK_FAILED
+        return min((ExitStatus(error["exit_status"]) for error in errors.values()), key=_GRAVEST_FIRST.index)
 
     @property
     def source(self) -> str:
@@ -123,8 +141,8 @@ class Row:
 
 
 def exit_status(rows: Sequence[Row]) -> ExitStatus:
-    statuses = {row.status for row in rows}
-    return next((code for code, status in _STATUS.items() if status in statuses), ExitStatus.FINE)
+    statuses = {row.exit_status for row in rows}
+    return next(status for status in _GRAVEST_FIRST if status in statuses or status == ExitStatus.FINE)
 
 
 def _findings(results: Mapping[str, Any]) -> Iterator[tuple[Status, str]]:

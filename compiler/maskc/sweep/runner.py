@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from maskc.crashes import CrashError
 from maskc.errors import MaskcError
 from maskc.parallel import cluster, cores
 from maskc.sweep.point import Point
@@ -75,4 +76,4 @@ def _remotely(tasks: dict[int, Task], address: str) -> Finished:
             try:
                 yield futures[future], future.result()
             except KilledWorker:
-                yield futures[future], {"build": failure(MaskcError("each worker that took it died"))}
+                yield futures[future], {"build": failure(CrashError("each worker that took it died"))}

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
+from maskc.crashes import as_error
 from maskc.driver.bench import bench
 from maskc.driver.build import built
 from maskc.driver.check import check
@@ -32,10 +33,10 @@ def examine(task: Task) -> Results:
             for stage in task.stages:
                 try:
                     results[stage] = {"lasting": True, **_STAGES[stage](task, folder, manifest)}
-                except MaskcError as error:
-                    results[stage] = failure(error)
-    except MaskcError as error:
-        results["build"] = failure(error)
+                except Exception as error:
+                    results[stage] = failure(as_error(error), stage)
+    except Exception as error:
+        results["build"] = failure(as_error(error))
     return results
 
 

@@ -23,11 +23,14 @@ Result = dict[str, Any]  # of one stage; `lasting` says whether it would come ou
 Results = dict[str, Result]
 
 
-def failure(error: MaskcError) -> Result:
+def failure(error: MaskcError, stage: str = "build") -> Result:
     is_undecided = error.status == ExitStatus.UNDECIDED
+    # A source that is refused is a finding of the sweep. A tool that did not work is none.
+    is_refusal = stage == "build" and (error.place is not None or isinstance(error, PassError))
     return {
         "error": str(error).removeprefix("maskc: error: "),
         "status": "inapplicable" if isinstance(error, ParameterError) else "undecided" if is_undecided else "failed",
+        "exit_status": int(ExitStatus.CHECK_FAILED if is_refusal else error.status),
         "is_wrong": isinstance(error, WrongResultError),
         "lasting": is_undecided or isinstance(error, ParameterError | PassError | WrongResultError),
     }

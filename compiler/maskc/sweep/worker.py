@@ -17,6 +17,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from maskc.crashes import CrashError
 from maskc.errors import MaskcError
 from maskc.sweep.reads import Reads
 from maskc.sweep.stages import examine
@@ -46,7 +47,7 @@ def examine_apart(task: Task) -> Results:
             return results
         last_words = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
     how = f"was killed by signal {-status}" if status < 0 else f"stopped with status {status}"
-    return {"build": failure(MaskcError(": ".join([f"its process {how}", *last_words])))}
+    return {"build": failure(CrashError(": ".join([f"its process {how}", *last_words])))}
 
 
 def stop_all() -> None:
