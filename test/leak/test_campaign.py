@@ -152,7 +152,7 @@ def declassifying(folder, body, kind="B"):
 
 
 @pytest.mark.parametrize("kind", "BKQ")
-@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("order", [1, 2, 3])
 def test_declassified_values_are_left_out_and_listed(maskc, tmp_path, kind, order):
     path = declassifying(tmp_path, "return declassify(x) + 1", kind)
     report = maskc("leak", path, "--order", order, *FEW, "--json").json

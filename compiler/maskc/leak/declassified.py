@@ -55,15 +55,14 @@ def _sources(
         registers = {operand for operand in operands if operand is not None}
         if instruction.kind == "constant" or instruction.address in clears:
             continue
-        if slot and instruction.kind == "load":
-            wanted.add(slot)
-        elif slot or (instruction.operation == "mov" and not instruction.shift):
-            wanted |= registers
-        else:
-            position = bisect_right(domains, instruction.address, key=lambda hint: hint[0])
-            domain = domains[position - 1][1] if position else 0
-            if not found or domain == own:
-                own = domain
+        position = bisect_right(domains, instruction.address, key=lambda hint: hint[0])
+        domain = domains[position - 1][1] if position else 0
+        if slot or (instruction.operation == "mov" and not instruction.shift):
+            wanted |= {slot} if slot and instruction.kind == "load" else registers
+            if own and domain == own:
                 found.add(instruction.address)
-                wanted |= registers if domain else set()
+        elif not found or domain == own:
+            own = domain
+            found.add(instruction.address)
+            wanted |= registers if domain else set()
     return found

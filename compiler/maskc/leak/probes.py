@@ -41,6 +41,7 @@ class ProbeBuilder:
         self._track_marks = track_marks
         self._named: dict[object, int] = {}
         self._temporaries = 0
+        self._written: set[str] = set()  # the hidden states, by this instruction
         self._probe = Probe(0)
         self._code = self._probe.before
         self._zero = self._constant(0)
@@ -48,7 +49,7 @@ class ProbeBuilder:
     def build(self, instruction: Instruction, shadow: Instruction | None, reveals: bool) -> Probe:
         """`shadow` follows a branch that is taken. If the instruction `reveals`, its result is declassified."""
         self._probe, self._temporaries = Probe(instruction.address), 0
-        self._code = self._probe.after
+        self._code, self._written = self._probe.after, set()
         mark = self._constant(MARK) if reveals else self._zero
         if instruction.register_list:
             self._stack_transfer(instruction)
@@ -58,6 +59,10 @@ class ProbeBuilder:
             self._computation(instruction, mark)
         elif instruction.operation == "bl":
             self._write_register(LR, self._read(LR))
+        if reveals:
+            # The shares that open a value may follow each other in a latch, and so give a part of its sum.
+            for state in sorted(self._written):
+                self._code.append((Code.COPY, self._cell(state), self._cell(state), mark))
         if shadow:
             self._shadow(shadow)
         return self._probe
@@ -169,6 +174,7 @@ class ProbeBuilder:
                     self._leak(effect.state, self._cell(effect.state), value)
         for state, values in arrivals.items():
             held = self._cell(state)
+            self._written.add(state)
             # The order of one instruction's values is unknown, so each also meets the old one.
             for value in values[1:]:
                 self._leak(state, held, value)
