@@ -21,7 +21,7 @@ def outcome_of(traces, labels, scope, chunk=10**9):
 
 @pytest.mark.parametrize(("samples", "span", "orders"), [(70, 5, 3), (9, 20, 3), (200, 70, 2)])
 def test_nearby_products_have_the_t_of_plain_numpy(monkeypatch, samples, span, orders):
-    monkeypatch.setattr(nearby, "_MOST_ROWS", 64)
+    monkeypatch.setattr("maskc.leak.statistics._MOST_ROWS", 64)
     monkeypatch.setattr(nearby, "_SEGMENT_VALUES", 64 * 23)
     traces, labels = np.random.default_rng(0).integers(33, size=(150, samples)), np.arange(150) % 2
     outcome, centred = outcome_of(traces, labels, Scope(orders, span=span), 37), traces - traces[:64].mean(0)

@@ -114,6 +114,11 @@ def test_without_a_call_that_succeeds_there_is_no_verdict(tmp_path):
     assert (caught.value.status, "returned 7" in str(caught.value)) == (3, True)
 
 
+def test_a_fault_on_a_rare_path_names_its_inputs(tmp_path):
+    with pytest.raises(MaskcError, match=r"faulted.*\n.*'p' was \[2, 2, 2\]"):
+        cover(by_hand(tmp_path, "ldr r2, [r1]; cmp r2, #2; bne 9f; ldr r2, [r2]"), 0)
+
+
 def test_the_control_may_leak_on_any_path_and_the_export_holds_the_leak(maskc, tmp_path):
     idle = "ldr r2, [r1]; cmp r2, #1; beq 1f; " + "nop; " * 9 + "b 9f; 1: "
     assert maskc("leak", by_hand(tmp_path / "quiet", idle + SHARE), *FEW).status == 0

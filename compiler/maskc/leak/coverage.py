@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from maskc.binary.decode import UnknownInstructionError
 from maskc.binary.image import Image
 from maskc.binary.lines import LineTable
-from maskc.errors import MaskcError, Place, failed_call
+from maskc.binary.machine import EmulationError
+from maskc.errors import MaskcError, Place, cited, failed_call
 from maskc.leak.engine import MAX_INSTRUCTIONS, Engine, too_long
 from maskc.leak.flow import Edge, Flow
 from maskc.leak.inputs import one_call
@@ -178,7 +179,12 @@ class _Search:
 
     def _try(self, publics: Publics, limit: int) -> bool:
         """Whether the call took a new edge."""
-        path, status = self._engine.attempt(one_call(self.manifest, publics), limit)
+        try:
+            path, status = self._engine.attempt(one_call(self.manifest, publics), limit)
+        except EmulationError as error:
+            for argument, values in zip(public_inputs(self.manifest), publics, strict=True):
+                error.notes.append((None, f"'{argument.name}' was {cited(list(values))}"))
+            raise
         self._tried.add(publics)
         self._instructions += len(path) if status is not None else limit
         call = _Call(publics, _edges_along(path), len(path), status)

@@ -18,7 +18,6 @@ Floats = NDArray[np.float32]
 
 # For each order: the products that start at one sample, and limits on their total, which bound the memory.
 _PER_SAMPLE, _FEWEST, _MOST = 512, 1 << 19, 1 << 23
-_BATCH_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1 << 25, 16, 1024
 _SEGMENT_VALUES = 1 << 18  # what fits the cache
 _NARROW_BLOCK, _WIDE_BLOCK = 16, 64
 # Rounding would make up the variance of a product that hardly varies, and so its t.
@@ -47,15 +46,13 @@ class Products:
 
 
 class NearbyTest:
-    """Both sets have one centre, the mean of the first traces. So a product is a plain function of its trace, and
+    """Both sets have one centre, the mean of the first batch. So a product is a plain function of its trace, and
     has one distribution in both sets unless its factors leak."""
 
     def __init__(self, columns: NDArray[np.intp], spans: dict[int, int]) -> None:
         """`columns` are the samples in the order of time, and `spans` has the span for each order."""
         self._columns = columns
         self._spans = {order: min(span, len(columns) - 1) for order, span in spans.items()}
-        self._rows = min(max(_BATCH_VALUES // len(columns), _FEWEST_ROWS), _MOST_ROWS)
-        self._waiting: list[tuple[NDArray[np.int16], NDArray[np.uint16]]] = []
         self._centre: Floats | None = None
         self._counts = [0, 0]
         # By the offsets of all factors but the last: for each set the sums and those of squares, by sample and last.
@@ -65,28 +62,10 @@ class NearbyTest:
             for leading in ([(0,)] if order == 2 else [(0, second) for second in range(span + 1)])
         }
 
-    def add(self, traces: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
-        self._waiting.append((traces, labels))
-        if sum(len(waiting) for _, waiting in self._waiting) >= self._rows:
-            self._flush(self._rows)
-
     def results(self) -> list[Products]:
-        self._flush(1)
         return [self._products(order) for order in self._spans]
 
-    def _flush(self, fewest: int) -> None:
-        """In batches of one size, so that the result does not depend on how the traces arrive."""
-        if not self._waiting:
-            return
-        traces, labels = (np.concatenate(parts) for parts in zip(*self._waiting, strict=True))
-        self._waiting = []
-        while len(labels) >= fewest:
-            self._accumulate(traces[: self._rows], labels[: self._rows])
-            traces, labels = traces[self._rows :], labels[self._rows :]
-        if len(labels):
-            self._waiting = [(traces.copy(), labels)]
-
-    def _accumulate(self, traces: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
+    def add(self, traces: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
         if self._centre is None:
             self._centre = traces.mean(axis=0).astype(np.float32)
         reach = max(self._spans.values())

@@ -23,6 +23,7 @@ except ImportError as error:
 MAX_PAIRED_SAMPLES = 3000
 _MAX_NEARBY_PAIRS = 1 << 26
 _SINGLE_THRESHOLD = 4.5
+_BATCH_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 16, 1024
 _STRETCH = 256  # samples, within which equal ones are a factor only once
 
 
@@ -147,8 +148,20 @@ class Statistics:
         self._factors = _factors(test_of if scope.order > 1 else test_of[:0])
         spans = scope.spans(len(self._factors)) if samples else {}
         self._nearby = NearbyTest(test_of[self._factors], spans) if spans else None
+        rows = min(max(_BATCH_VALUES // max(samples, 1), _FEWEST_ROWS), _MOST_ROWS)
+        self._traces, self._labels, self._held = np.empty((rows, samples), np.int16), np.empty(rows, np.uint16), 0
 
     def add(self, traces: NDArray[np.int16], labels: NDArray[np.uint16]) -> None:
+        """Tests in batches of one size: small ones are slow, and the result must not depend on the chunks."""
+        while taken := min(len(labels), len(self._labels) - self._held):
+            rows = slice(self._held, self._held + taken)
+            self._traces[rows], self._labels[rows], self._held = traces[:taken], labels[:taken], rows.stop
+            traces, labels = traces[taken:], labels[taken:]
+            if self._held == len(self._labels):
+                self._test_batch()
+
+    def _test_batch(self) -> None:
+        traces, labels, self._held = self._traces[: self._held], self._labels[: self._held], 0
         for test in (self._singles, self._products):
             if test is not None:
                 test.fit_u(traces, labels)
@@ -156,6 +169,8 @@ class Statistics:
             self._nearby.add(traces, labels)
 
     def t_values(self) -> TValues:
+        if self._held:
+            self._test_batch()
         return TValues(
             scope=self._scope,
             test_of=self._test_of,
