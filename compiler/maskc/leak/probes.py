@@ -11,11 +11,14 @@ from dataclasses import dataclass, field
 
 from maskc.binary.decode import LR, PC, SP, Instruction
 from maskc.leak.model import Model
-from maskc.leak.native import MARK, Code
+from maskc.leak.native import FLAGS, MARK, Code
 
 _NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _PAIRED_REGISTERS = 12
 _COMPARISONS = {"cmp": Code.SUB, "cmn": Code.ADD, "tst": Code.AND, "teq": Code.XOR}
+_ARITHMETIC = ("add", "sub", "rsb", "adc", "sbc", "cmp", "cmn")
+SIGN_AND_ZERO, CARRY, OVERFLOW = "N, Z", "C", "V"
+_FLAG_BITS = {SIGN_AND_ZERO: 0xC000_0000, CARRY: 0x2000_0000, OVERFLOW: 0x1000_0000}
 
 Operation = tuple[int, int, int, int]  # code, target, a, b
 Ports = Mapping[str, int | None]  # the cell of each port
@@ -38,6 +41,7 @@ class ProbeBuilder:
         self._track_marks = track_marks
         self._named: dict[object, int] = {}
         self._temporaries = 0
+        self._written: set[str] = set()  # the hidden states, by this instruction
         self._probe = Probe(0)
         self._code = self._probe.before
         self._zero = self._constant(0)
@@ -45,7 +49,7 @@ class ProbeBuilder:
     def build(self, instruction: Instruction, shadow: Instruction | None, reveals: bool) -> Probe:
         """`shadow` follows a branch that is taken. If the instruction `reveals`, its result is declassified."""
         self._probe, self._temporaries = Probe(instruction.address), 0
-        self._code = self._probe.after
+        self._code, self._written = self._probe.after, set()
         mark = self._constant(MARK) if reveals else self._zero
         if instruction.register_list:
             self._stack_transfer(instruction)
@@ -55,6 +59,10 @@ class ProbeBuilder:
             self._computation(instruction, mark)
         elif instruction.operation == "bl":
             self._write_register(LR, self._read(LR))
+        if reveals:
+            # The shares that open a value may follow each other in a latch, and so give a part of its sum.
+            for state in sorted(self._written):
+                self._code.append((Code.COPY, self._cell(state), self._cell(state), mark))
         if shadow:
             self._shadow(shadow)
         return self._probe
@@ -75,11 +83,25 @@ class ProbeBuilder:
         self._expose(instruction.kind, {**ports, "result": result})
         for high_word in values[1:]:
             self._expose(instruction.kind, {"result": high_word, "third": instruction.fourth})
-        if instruction.sets_flags and instruction.kind != "compare":
-            flags = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
-            self._expose("compare", {"result": result}, lambda state: state in flags)
+        if instruction.sets_flags:
+            self._write_flags(instruction, result, mark)
         for register, value in zip(instruction.results, values, strict=True):
             self._write_register(register, value)
+
+    def _write_flags(self, instruction: Instruction, result: int, mark: int) -> None:
+        """The model's state holds the whole result. The real flags leak too, since C and V outlast that result."""
+        states = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
+        if instruction.kind != "compare":
+            self._expose("compare", {"result": result}, lambda state: state in states)
+        flags = self._read(FLAGS, mark)
+        for name, is_certain in _flags_written(instruction).items():
+            held = self._flag(name)
+            new = self._join(
+                self._emit(Code.AND, flags, self._constant(_FLAG_BITS[name])), None if is_certain else held
+            )
+            if states:
+                self._leak(f"{min(states)} ({name})", held, new)
+            self._code.append((Code.COPY, held, new, self._zero))
 
     def _single_transfer(self, instruction: Instruction, mark: int) -> None:
         self._code = self._probe.before
@@ -152,6 +174,7 @@ class ProbeBuilder:
                     self._leak(effect.state, self._cell(effect.state), value)
         for state, values in arrivals.items():
             held = self._cell(state)
+            self._written.add(state)
             # The order of one instruction's values is unknown, so each also meets the old one.
             for value in values[1:]:
                 self._leak(state, held, value)
@@ -190,6 +213,9 @@ class ProbeBuilder:
         self._code.append((code, target, a, b))
         return target
 
+    def _flag(self, name: str) -> int:
+        return self._cell(("flag", name))
+
     def _constant(self, value: int) -> int:
         return self._cell(value, value)
 
@@ -198,3 +224,13 @@ class ProbeBuilder:
             self._named[key] = len(self.cells)
             self.cells.append(value)
         return self._named[key]
+
+
+def _flags_written(instruction: Instruction) -> dict[str, bool]:
+    """The flags that a flag-setting instruction may write, and whether it always does."""
+    if instruction.operation in _ARITHMETIC:
+        return dict.fromkeys(_FLAG_BITS, True)
+    # C comes from the shifter, which a shift by zero and an immediate without a rotation bypass.
+    if instruction.shift or instruction.kind == "shift" or instruction.immediate is not None:
+        return {SIGN_AND_ZERO: True, CARRY: bool(instruction.shift and instruction.amount)}
+    return {SIGN_AND_ZERO: True}
