@@ -59,12 +59,35 @@ uint64_t mask::largestOf(Value word) {
   return largestWithin(word, kDepth);
 }
 
-std::optional<int64_t> mask::spanOf(scf::ForOp loop, Language language) {
-  Affine span = affineOf(loop.getUpperBound());
-  if (language != Language::Python || span.terms.empty())
-    return std::nullopt;
-  span.add(affineOf(loop.getLowerBound()), -1);
-  if (!span.terms.empty() || std::abs(span.constant) >= kLoopLimit)
-    return std::nullopt;
-  return span.constant;
+static bool isInvariant(Value value, scf::ForOp loop, unsigned depth) {
+  Operation *op = value.getDefiningOp();
+  return loop.isDefinedOutsideOfLoop(value) ||
+         (depth && op && isa<arith::ArithDialect>(op->getDialect()) &&
+          llvm::all_of(op->getOperands(),
+                       [&](Value operand) { return isInvariant(operand, loop, depth - 1); }));
+}
+
+bool mask::permutesCounter(Value value, scf::ForOp loop, uint64_t trips) {
+  constexpr unsigned kDepth = 6;
+  while (value != loop.getInductionVar()) {
+    Operation *op = value.getDefiningOp();
+    if (!op || !llvm::isPowerOf2_64(trips) || bitsOf(value.getType()) < kRegisterBits)
+      return false;
+    if (isa<arith::IndexCastOp>(op)) {
+      value = op->getOperand(0);
+      continue;
+    }
+    if (op->getNumOperands() != 2)
+      return false;
+    bool isFirst = isInvariant(op->getOperand(1), loop, kDepth);
+    Value other = op->getOperand(isFirst ? 1 : 0);
+    uint64_t constant = constantOf(other).value_or(0);
+    bool isBijection = isa<arith::AddIOp, arith::SubIOp, arith::XOrIOp>(op) ||
+                       (isa<arith::MulIOp>(op) && constant % 2) ||
+                       (isa<arith::AndIOp>(op) && constant % trips == trips - 1);
+    if (!isBijection || !isInvariant(other, loop, kDepth))
+      return false;
+    value = op->getOperand(isFirst ? 0 : 1);
+  }
+  return true;
 }

@@ -23,15 +23,18 @@ struct Indexing {
 /// A number that a word never exceeds, as far as the operations that compute it show.
 uint64_t largestOf(Value word);
 
+/// Whether `value` mod `trips`, a power of two, is different in each iteration of a loop from 0.
+bool permutesCounter(Value value, scf::ForOp loop, uint64_t trips);
+
 /// The bounds of a loop in a Python source mean what those of `range` do. In an MLIR source they
 /// are signed.
 enum class Language { Mlir, Python };
 
+/// What a bound, or an index, stands for.
 inline Interval asBound(const Integer &bound, Language language) {
-  return language == Language::Python ? bound.withSign() : bound.bits.asSigned();
+  if (language == Language::Mlir || bound.hidesSign())
+    return bound.bits.asSigned();
+  return bound.mayBeNegative() ? bound.whole : bound.bits.asUnsigned();
 }
-
-/// The distance between the bounds of a loop that is like `range(p, p + 4)`, wherever it starts.
-std::optional<int64_t> spanOf(scf::ForOp loop, Language language);
 
 } // namespace maskc::mask

@@ -93,16 +93,18 @@ Integer Facts::evaluateWithOrders(Operation *op, ArrayRef<Integer> operands) con
   if (result.whole.lo >= 0 || result.whole.isConstant() || !isa<arith::SubIOp>(op) ||
       bitsOf(op->getResult(0).getType()) < kRegisterBits)
     return result;
-  for (const Linear &order : ArrayRef(orders).take_back(kLatestOrders)) {
-    Linear excess = order;
+  auto tighten = [&](Linear excess, double most) {
     addTo(excess, op->getResult(0), -1, kDepth);
     Interval rest(-excess.constant);
     for (auto [term, multiple] : llvm::make_second_range(excess.terms))
       rest = rest - current(term).whole * Interval(multiple);
     Integer ordered = result;
-    ordered.whole = {rest.lo, kInfinity};
+    ordered.whole = rest + Interval(0, most);
     result = result.meet(ordered).value_or(result);
-  }
+  };
+  tighten({}, 0);
+  for (const Linear &order : ArrayRef(orders).take_back(kLatestOrders))
+    tighten(order, kInfinity);
   return result;
 }
 

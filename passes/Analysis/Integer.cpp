@@ -11,6 +11,7 @@ using Predicate = arith::CmpIPredicate;
 /// Lets each of the two values tighten the other.
 static std::optional<Integer> normalized(Integer value) {
   value.bits = value.bits.wrapped();
+  value.isLoose &= value.whole.hi >= 0 && !value.whole.isConstant();
   if (value.agreed < kRegisterBits)
     return value;
   value.lostSign = false;
@@ -20,12 +21,15 @@ static std::optional<Integer> normalized(Integer value) {
   if (!bits)
     return std::nullopt;
   value.bits = *bits;
-  return value.isExact() ? Integer::exact(*bits) : value;
+  if (value.isExact())
+    value = {*bits, *bits, kRegisterBits, false, value.isLoose};
+  return value;
 }
 
 Integer Integer::join(const Integer &other) const {
+  bool isLooseNow = (isLoose || other.isLoose) && !getsNegative() && !other.getsNegative();
   return *normalized({bits.hull(other.bits), whole.hull(other.whole),
-                      std::min(agreed, other.agreed), lostSign || other.lostSign,
+                      std::min(agreed, other.agreed), lostSign || other.lostSign, isLooseNow,
                       cause ? cause : other.cause});
 }
 
@@ -34,8 +38,8 @@ std::optional<Integer> Integer::meet(const Integer &other) const {
   std::optional<Interval> bothWhole = whole.intersect(other.whole);
   if (!bothBits || !bothWhole)
     return std::nullopt;
-  return normalized(
-      {*bothBits, *bothWhole, std::max(agreed, other.agreed), lostSign && other.lostSign, cause});
+  return normalized({*bothBits, *bothWhole, std::max(agreed, other.agreed),
+                     lostSign && other.lostSign, isLoose, cause});
 }
 
 std::optional<Integer> Integer::narrowed(Interval allowedBits) const {
@@ -163,6 +167,10 @@ Integer mask::evaluate(Operation *op, ArrayRef<Integer> operands) {
     result = cut(result, width);
   const auto *inexact = llvm::find_if_not(operands, std::mem_fn(&Integer::isExact));
   result.cause = inexact == operands.end() ? op : inexact->cause;
+  auto isLiteral = [](Value operand) { return constantOf(operand).has_value(); };
+  if (!isa<arith::SelectOp, arith::CmpIOp>(op))
+    result.isLoose = llvm::any_of(operands, std::mem_fn(&Integer::isLoose)) ||
+                     (isa<arith::SubIOp>(op) && llvm::none_of(op->getOperands(), isLiteral));
   // Operands that contradict each other belong to a path that is never taken.
   return normalized(result).value_or(result);
 }

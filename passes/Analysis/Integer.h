@@ -18,6 +18,9 @@ struct Integer {
   unsigned agreed = kRegisterBits;
   /// Whether the others may differ because a negative number was shifted or stored.
   bool lostSign = false;
+  /// Whether its bounds may be wide only because they miss a relation: it comes from a difference
+  /// of two run-time values, or from one that a loop carries.
+  bool isLoose = false;
   /// Where the two first came to differ.
   Operation *cause = nullptr;
 
@@ -28,9 +31,12 @@ struct Integer {
     return agreed == kRegisterBits && Interval::below(kWords).contains(whole);
   }
   bool mayBeNegative() const { return whole.lo < 0 || lostSign; }
-  /// Python's value if that is just a negative number, and otherwise the machine's.
-  Interval withSign() const {
-    return whole.lo < 0 && agreed == kRegisterBits ? whole : bits.asUnsigned();
+  /// Whether, as far as can be told, some input makes it negative.
+  bool getsNegative() const { return mayBeNegative() && !isLoose; }
+  /// Whether it may be negative, and the machine's value does not show when.
+  bool hidesSign() const {
+    return mayBeNegative() &&
+           (agreed < kRegisterBits || whole.lo < -kWords / 2 || whole.hi - whole.lo >= kWords);
   }
 
   Integer join(const Integer &other) const;
@@ -40,7 +46,9 @@ struct Integer {
   /// Includes `next`, with each bound that grows moved on to one of the sorted `thresholds`.
   Integer widened(const Integer &next, ArrayRef<double> thresholds) const;
 
-  auto key() const { return std::tuple(bits.lo, bits.hi, whole.lo, whole.hi, agreed, lostSign); }
+  auto key() const {
+    return std::tuple(bits.lo, bits.hi, whole.lo, whole.hi, agreed, lostSign, isLoose);
+  }
 };
 
 /// The result of an operation of the arith dialect.

@@ -59,14 +59,16 @@ SmallVector<double> thresholdsIn(scf::ForOp loop) {
 class Interpreter {
 public:
   /// Without `unrolled`, no loop is followed one iteration at a time, and nor are writes.
-  Interpreter(Language language, Memories::Negatives &negatives,
+  Interpreter(Language language, Promises below, Memories::Negatives &negatives,
               const DenseSet<Operation *> *unrolled)
-      : memories(negatives, unrolled != nullptr), language(language), unrolled(unrolled) {}
+      : memories(negatives, unrolled != nullptr), language(language), below(below),
+        unrolled(unrolled) {}
 
-  void run(func::FuncOp gadget, ArrayRef<uint64_t> below) {
+  void run(func::FuncOp gadget) {
     for (BlockArgument argument : gadget.getArguments()) {
       unsigned number = argument.getArgNumber();
-      double limit = number < below.size() && below[number] ? below[number] : kWords;
+      double limit =
+          below && number < below->size() && (*below)[number] ? (*below)[number] : kWords;
       Interval range = Interval::below(std::min(limit, kWords));
       if (isPublic(argument))
         facts.set(argument, Integer::exact(range));
@@ -190,7 +192,10 @@ private:
       memories.write(op, wipe.getArray(), wipe.getWords() ? std::optional(all) : std::nullopt);
     } else if (auto declassify = dyn_cast<DeclassifyOp>(op)) {
       Type type = declassify.getInput().getType();
-      double modulus = modulusOf(type) ? *modulusOf(type) : std::exp2(bitsOf(type));
+      // A caller may pass shares that are not reduced.
+      double modulus = !modulusOf(type) ? std::exp2(bitsOf(type))
+                       : below          ? *modulusOf(type)
+                                        : kWords;
       facts.set(declassify, Integer::exact(Interval::below(modulus)));
     } else if (op->getNumResults() == 1 && isArray(op->getResult(0))) {
       memories.define(op);
@@ -262,54 +267,61 @@ private:
 
   /// What a loop's counter starts as, and how many iterations there are.
   struct Count {
-    Integer first;
-    Interval trips;
+    Interval first, trips;
     double step;
-    /// Whether the machine compares the counter with the bounds as they stand.
-    bool isPlain;
   };
 
-  std::optional<Count> countOf(scf::ForOp loop) {
-    Integer start = observe(loop.getLowerBoundMutable()),
-            stop = observe(loop.getUpperBoundMutable());
-    double step = *constantOf(loop.getStep());
-    auto tripsFor = [&](Interval span) {
-      return Interval(std::max(std::ceil(span.lo / step), 0.0),
-                      std::max(std::ceil(span.hi / step), 0.0));
+  /// A start that is too large is cut down to the limit. A stop that is too large ends the call or,
+  /// if the machine takes it to be negative, the loop.
+  Count countOf(scf::ForOp loop) {
+    auto limited = [](Interval bound) {
+      return Interval(std::min<double>(bound.lo, kLoopLimit - 1),
+                      std::min<double>(bound.hi, kLoopLimit - 1));
     };
-    Interval allowed(-kWords / 2, kLoopLimit - 1);
-    Interval from = asBound(start, language), to = asBound(stop, language);
-    if (std::optional<int64_t> span = spanOf(loop, language))
-      return Count{start, tripsFor(Interval(*span)), step, allowed.contains(from.hull(to))};
-
-    std::optional<Interval> checked = to.intersect(allowed);
-    if (!checked || !facts.assume(loop.getUpperBound(), *checked))
-      return std::nullopt;
-    from = {std::clamp(from.lo, allowed.lo, allowed.hi),
-            std::clamp(from.hi, allowed.lo, allowed.hi)};
-    return Count{
-        {from.wrapped(), from, kRegisterBits, false, loop}, tripsFor(*checked - from), step, true};
+    Interval first = limited(asBound(observe(loop.getLowerBoundMutable()), language));
+    Interval span = limited(observe(loop.getUpperBoundMutable()).bits.asSigned()) - first;
+    double step = *constantOf(loop.getStep());
+    return {first,
+            {std::max(std::ceil(span.lo / step), 0.0), std::max(std::ceil(span.hi / step), 0.0)},
+            step};
   }
 
   /// Runs the body for any of the iterations with these numbers.
-  Outcome iterate(scf::ForOp loop, const Count &count, Interval numbers, const Integers &carried) {
-    Interval offset = numbers * Interval(count.step);
-    Integer counter = count.first;
-    counter.bits = (counter.bits + offset).wrapped();
-    counter.whole = counter.whole + offset;
-    counter.cause = counter.cause ? counter.cause : loop;
-    facts.set(loop.getInductionVar(), counter);
+  Outcome iterate(scf::ForOp loop, const Count &count, Interval numbers, Integers carried) {
+    Interval counter = count.first + numbers * Interval(count.step);
+    facts.set(loop.getInductionVar(), {.bits = counter.wrapped(), .whole = counter, .cause = loop});
+    for (Integer &value : carried)
+      value.isLoose |=
+          !value.mayBeNegative() && !(value.whole.isConstant() && numbers.isConstant());
     bind(loop.getRegionIterArgs(), carried);
 
     Facts::Mark assumed = facts.mark();
     Outcome outcome;
-    if (!count.isPlain ||
-        (facts.assume(loop.getLowerBound(), count.first.bits) &&
-         facts.assume(arith::CmpIPredicate::slt, loop.getInductionVar(), loop.getUpperBound()) &&
-         facts.assume(arith::CmpIPredicate::sle, loop.getLowerBound(), loop.getInductionVar())))
+    if (facts.assume(loop.getLowerBound(), count.first) &&
+        facts.assume(loop.getUpperBound(), {count.first.lo, kLoopLimit - 1}) &&
+        facts.assume(arith::CmpIPredicate::slt, loop.getInductionVar(), loop.getUpperBound()) &&
+        facts.assume(arith::CmpIPredicate::sle, loop.getLowerBound(), loop.getInductionVar()))
       outcome = runBlock(*loop.getBody());
     facts.forgetSince(assumed);
     return outcome;
+  }
+
+  /// The bounds of the carried values that only count: they grow by a constant in each iteration.
+  static Integers countersOver(scf::ForOp loop, Interval numbers, const Integers &firsts) {
+    Integers bounds;
+    for (auto [name, next] : llvm::zip(loop.getRegionIterArgs(), loop.getYieldedValues())) {
+      if (!isPublic(name))
+        continue;
+      const Integer &first = firsts[bounds.size()];
+      Integer &bound =
+          bounds.emplace_back(Integer{Interval::below(kWords), {-kInfinity, kInfinity}, 0, true});
+      auto sum = next.getDefiningOp<arith::AddIOp>();
+      if (sum && sum.getLhs() == name && constantOf(sum.getRhs()) &&
+          !sum.getRhs().getDefiningOp()->hasAttr(kNegativeAttr))
+        bound.whole = first.whole +
+                      Interval(0, numbers.hi - numbers.lo) * Interval(*constantOf(sum.getRhs()));
+    }
+    return bounds;
   }
 
   /// Runs the body until the carried values hold for all of the iterations with these numbers.
@@ -318,40 +330,56 @@ private:
     if (carried.empty())
       return iterate(loop, count, numbers, carried);
     SmallVector<double> thresholds = isExhausted() ? SmallVector<double>() : thresholdsIn(loop);
+    Integers counters = countersOver(loop, numbers, carried);
     for (unsigned round = 0;; ++round) {
       if (isExhausted())
         carried = widest(loop, carried);
-      Outcome next = iterate(loop, count, numbers, carried);
+      Integers bounded = carried;
+      for (auto [value, counter] : llvm::zip(bounded, counters))
+        value = value.meet(counter).value_or(value);
+      Outcome next = iterate(loop, count, numbers, bounded);
       if (!next || !widen(carried, *next, round < kCarefulRounds ? thresholds : ArrayRef<double>()))
         return next;
     }
   }
 
+  /// A table may be filled in an order that depends on an input, as in `t[i ^ p]`.
+  void writePermuted(scf::ForOp loop, uint64_t trips) {
+    for (auto store : loop.getBody()->getOps<memref::StoreOp>()) {
+      const Integer *index = findings.of(store->getOpOperands().back());
+      if (index && Interval::below(trips).contains(index->bits) &&
+          trips <= static_cast<uint64_t>(store.getMemRefType().getNumElements()) &&
+          permutesCounter(store.getIndices().front(), loop, trips))
+        for (uint64_t element = 0; element < trips; ++element)
+          memories.write(store, store.getMemRef(), Interval(element));
+    }
+  }
+
   bool runLoop(scf::ForOp loop) {
-    std::optional<Count> count = countOf(loop);
-    if (!count)
-      return false;
+    Count count = countOf(loop);
     double allowance = (kBudget - steps) / 2, limit = steps + allowance;
     bool unrolls = unrolled && unrolled->contains(loop) &&
-                   count->trips.hi * operationsOf(*loop.getBody()).size() < allowance;
+                   count.trips.hi * (operationsOf(*loop.getBody()).size() + 1) < allowance;
 
     llvm::SaveAndRestore certainty(isCertain);
     std::optional<size_t> doubtfulFrom;
     Outcome carried = get(loop.getInitArgs()), results;
-    for (double done = 0; carried && done < count->trips.hi; ++done) {
-      if (done >= count->trips.lo) {
+    for (double done = 0; carried && done < count.trips.hi; ++done) {
+      if (done >= count.trips.lo) {
         results = join(results, carried);
         doubtfulFrom = doubtfulFrom.value_or(memories.writes.mark());
         isCertain = false;
       }
       if (!unrolls || steps > limit) {
-        carried = summarize(loop, *count, {done, count->trips.hi - 1}, *carried);
+        carried = summarize(loop, count, {done, count.trips.hi - 1}, *carried);
         break;
       }
-      carried = iterate(loop, *count, Interval(done), *carried);
+      carried = iterate(loop, count, Interval(done), *carried);
     }
     if (doubtfulFrom)
       memories.writes.takeBackSince(*doubtfulFrom);
+    else if (count.first == Interval(0) && count.step == 1 && count.trips.isConstant())
+      writePermuted(loop, count.trips.lo);
     return bind(loop.getResults(), join(results, carried));
   }
 
@@ -399,6 +427,7 @@ private:
                              std::vector<Memories::Memory *>>;
 
   Language language;
+  Promises below;
   const DenseSet<Operation *> *unrolled;
   Facts facts;
   /// Whether every call that has not failed by now comes here.
@@ -430,14 +459,14 @@ DenseSet<Operation *> loopsBearingOn(ModuleOp module, llvm::SetVector<Operation 
 
 } // namespace
 
-Findings mask::interpret(func::FuncOp gadget, Language language, ArrayRef<uint64_t> below,
+Findings mask::interpret(func::FuncOp gadget, Language language, Promises below,
                          function_ref<bool(Operation *, const Findings &)> isInDoubt) {
   auto run = [&](const DenseSet<Operation *> *unrolled) {
     // A load may come before the store that makes it negative.
     for (Memories::Negatives negatives;;) {
       size_t known = negatives.size();
-      Interpreter interpreter(language, negatives, unrolled);
-      interpreter.run(gadget, below);
+      Interpreter interpreter(language, below, negatives, unrolled);
+      interpreter.run(gadget);
       if (negatives.size() == known)
         return std::pair(std::move(interpreter.findings),
                          std::move(interpreter.memories.touchingEmpty));

@@ -40,9 +40,12 @@ struct Findings {
   }
 };
 
-/// `below` is a bound, or 0, for each of the first arguments. A loop is followed one iteration at a
+/// If the caller is taken to keep its promises: a bound, or 0, for each of the first arguments.
+using Promises = std::optional<ArrayRef<uint64_t>>;
+
+/// A loop is followed one iteration at a
 /// time only if ranges for all of them at once leave something that `isInDoubt`.
-Findings interpret(func::FuncOp gadget, Language language, ArrayRef<uint64_t> below,
+Findings interpret(func::FuncOp gadget, Language language, Promises below,
                    function_ref<bool(Operation *, const Findings &)> isInDoubt);
 
 } // namespace maskc::mask

@@ -72,7 +72,7 @@ Integer Memories::load(memref::LoadOp load, Interval index) const {
     return Integer::exact(found);
   }
   if (Operation *store = negatives.lookup(memory.origin))
-    return {memory.elements, {-kInfinity, kInfinity}, bitsOf(load.getType()), true, store};
+    return {memory.elements, {-kInfinity, kInfinity}, bitsOf(load.getType()), true, true, store};
   return Integer::exact(memory.elements);
 }
 

@@ -32,9 +32,10 @@ InFlightDiagnostic describe(const Fault &fault) {
                                  << " of a Table, which has not been written; write every entry "
                                     "that the index can reach, or resize() the index";
   case Fault::DoubtfulEntry:
-    return fault.op->emitError() << "this may read entry " << where
-                                 << " of a Table, which is not shown to be written by then; first "
-                                    "write every entry in a loop with constant bounds";
+    return fault.op->emitError()
+           << "this may read entry " << where
+           << " of a Table, which is not shown to be written by then; first "
+              "set every entry in order, as with 'for i in loop(len(t)): t[i] = 0'";
   }
   llvm_unreachable("unknown fault");
 }
@@ -64,13 +65,25 @@ LogicalResult completeOutputs(func::CallOp call, const Findings &findings) {
   return success();
 }
 
-std::optional<Misreading> firstMisreading(ModuleOp module, const Findings &findings) {
+/// The check of a loop's start must know its sign, whatever the caller has promised.
+std::optional<Misreading> firstMisreading(ModuleOp module, const Findings &findings,
+                                          const Findings &assuming) {
   std::optional<Misreading> found;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     found = Misreading::at(op, findings);
+    if (found && !(isa<scf::ForOp>(op) && found->operand->getOperandNumber() == 0))
+      found = Misreading::at(op, assuming);
     return found ? WalkResult::interrupt() : WalkResult::advance();
   });
   return found;
+}
+
+/// A difference that a range leaves in doubt may turn out to be sure to be negative.
+bool comparesSigns(Operation *op, const Findings &findings) {
+  return isa<arith::CmpIOp>(op) && llvm::any_of(op->getOpOperands(), [&](OpOperand &operand) {
+           const Integer *value = findings.of(operand);
+           return value && value->mayBeNegative();
+         });
 }
 
 struct CheckRanges : impl::CheckRangesBase<CheckRanges> {
@@ -96,13 +109,17 @@ struct CheckRanges : impl::CheckRangesBase<CheckRanges> {
       return failure();
     Language language = python ? Language::Python : Language::Mlir;
     auto isInDoubt = [&](Operation *op, const Findings &findings) {
-      return needsGuard(op, findings, language) || (python && Misreading::at(op, findings));
+      return needsGuard(op, findings, language) ||
+             (python && (Misreading::at(op, findings) || comparesSigns(op, findings)));
     };
     // A caller who breaks `below` may get a wrong result, but must not corrupt memory.
-    Findings findings = interpret(calleeOf(call), language, {}, isInDoubt);
-    if (python && firstMisreading(module, findings)) {
-      Findings assuming = interpret(calleeOf(call), language, below, isInDoubt);
-      if (std::optional<Misreading> misreading = firstMisreading(module, assuming)) {
+    Findings findings;
+    do
+      findings = interpret(calleeOf(call), language, std::nullopt, isInDoubt);
+    while (python && countFromZero(module, findings));
+    if (python && firstMisreading(module, findings, findings)) {
+      Findings assuming = interpret(calleeOf(call), language, ArrayRef<uint64_t>(below), isInDoubt);
+      if (std::optional<Misreading> misreading = firstMisreading(module, findings, assuming)) {
         misreading->report();
         return failure();
       }

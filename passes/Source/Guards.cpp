@@ -18,10 +18,15 @@ Value asWord(WordBuilder &b, Value value) {
 }
 
 Value build(WordBuilder &b, const Affine &affine) {
-  Value sum = b.constant(affine.constant);
+  Value sum = b.constant(std::max<int64_t>(affine.constant, 0));
+  auto add = [&](Value term, int64_t sign) {
+    sum = sign < 0 ? b.createOrFold<arith::SubIOp>(sum, term)
+                   : b.createOrFold<arith::AddIOp>(term, sum);
+  };
   for (auto [value, multiple] : affine.terms)
-    sum = b.createOrFold<arith::AddIOp>(
-        b.createOrFold<arith::MulIOp>(asWord(b, value), b.constant(multiple)), sum);
+    add(b.createOrFold<arith::MulIOp>(asWord(b, value), b.constant(std::abs(multiple))), multiple);
+  if (affine.constant < 0)
+    add(b.constant(-affine.constant), -1);
   return sum;
 }
 
@@ -38,8 +43,9 @@ std::optional<int64_t> constantIn(Value value) {
 }
 
 /// Checks an index in front of as many of its loops as can be: once, and without a branch in the
-/// loop, which could then be neither sliced nor run on one share after the other.
-LogicalResult guardIndex(Operation *access, const Indexing &indexing) {
+/// loop, which could then be neither sliced nor run on one share after the other. Python's
+/// value of the index is at least `lowest`.
+LogicalResult guardIndex(Operation *access, const Indexing &indexing, double lowest) {
   // Each index that is used lies from `least` to `least + spread`.
   Affine least = affineOf(indexing.index->get());
   int64_t spread = 0;
@@ -95,6 +101,14 @@ LogicalResult guardIndex(Operation *access, const Indexing &indexing) {
                                << ", and a call cannot fail between two shares; read the element "
                                   "before the sharewise function";
   b.setInsertionPoint(place);
+  // A multiple of a large input could wrap round into the array, so the input itself is checked.
+  auto [term, multiple] = least.terms.front();
+  if (int64_t room = indexing.size - 1 - spread - least.constant;
+      least.terms.size() == 1 && multiple > 0 && least.constant >= 0 && lowest >= least.constant &&
+      room >= 0) {
+    failIf(b, Predicate::uge, asWord(b, term), room / multiple + 1);
+    return success();
+  }
   failIf(b, Predicate::uge, place == access ? asWord(b, indexing.index->get()) : build(b, least),
          indexing.size - spread);
   return success();
@@ -104,22 +118,7 @@ bool isSmall(const Integer *bound, Language language) {
   return !bound || asBound(*bound, language).hi < kLoopLimit;
 }
 
-/// Counts from zero, so that the counter may pass 2^31.
-void countFromZero(scf::ForOp loop, int64_t span) {
-  WordBuilder b(loop);
-  Value start = loop.getLowerBound();
-  loop.setLowerBound(b.constant(0));
-  loop.setUpperBound(b.constant(span));
-  b.setInsertionPointToStart(loop.getBody());
-  auto counter = arith::AddIOp::create(b, loop.getInductionVar(), start);
-  loop.getInductionVar().replaceAllUsesExcept(counter, counter);
-}
-
 LogicalResult guardLoop(scf::ForOp loop, const Findings &findings, Language language) {
-  if (std::optional<int64_t> span = spanOf(loop, language)) {
-    countFromZero(loop, *span);
-    return success();
-  }
   WordBuilder b(loop);
   // Less its least value, a bound that may be negative can be compared as an unsigned one.
   auto unsignedForm = [&](OpOperand &bound) {
@@ -206,11 +205,45 @@ LogicalResult mask::insertGuards(ModuleOp module, const Findings &findings, Lang
     } else if (std::optional<Indexing> indexing = Indexing::of(op)) {
       if (!findings.mayBeInside.contains(op))
         return refuseIndex(op, asBound(*findings.of(*indexing->index), language));
-      if (failed(guardIndex(op, *indexing)))
+      if (failed(guardIndex(op, *indexing,
+                            language == Language::Python ? findings.of(*indexing->index)->whole.lo
+                                                         : -kInfinity)))
         return failure();
     } else {
       guardShifts(op);
     }
   }
   return success();
+}
+
+bool mask::countFromZero(ModuleOp module, const Findings &findings) {
+  bool changed = false;
+  module.walk([&](scf::ForOp loop) {
+    const Integer *start = findings.of(loop.getLowerBoundMutable());
+    if (!start || (start->agreed == kRegisterBits &&
+                   Interval(1 - kLoopLimit, kLoopLimit - 1).contains(start->whole)))
+      return;
+    Affine first = affineOf(loop.getLowerBound()), span = affineOf(loop.getUpperBound());
+    span.add(first, -1);
+    bool cancels = llvm::any_of(llvm::make_first_range(first.terms),
+                                [&](Value term) { return !span.terms.contains(term); });
+    const Integer *stop = findings.of(loop.getUpperBoundMutable());
+    if (!cancels && (!start->isExact() || !stop->isExact() || isSmall(stop, Language::Python)))
+      return;
+    WordBuilder b(loop);
+    Value offset = loop.getLowerBound(), end = loop.getUpperBound();
+    if (!cancels) {
+      Value isEntered = arith::CmpIOp::create(b, Predicate::ult, offset, end);
+      Value length =
+          arith::AndIOp::create(b, arith::SubIOp::create(b, end, offset), b.constant(~0U));
+      end = arith::SelectOp::create(b, isEntered, length, b.constant(0));
+    }
+    loop.setLowerBound(b.constant(0));
+    loop.setUpperBound(cancels ? build(b, span) : end);
+    b.setInsertionPointToStart(loop.getBody());
+    auto counter = arith::AddIOp::create(b, loop.getInductionVar(), offset);
+    loop.getInductionVar().replaceAllUsesExcept(counter, counter);
+    changed = true;
+  });
+  return changed;
 }

@@ -15,6 +15,10 @@ bool needsGuard(Operation *op, const Findings &findings, Language language);
 /// Fails for an index that turns out to be sure to leave its array.
 LogicalResult insertGuards(ModuleOp module, const Findings &findings, Language language);
 
+/// Makes each loop that is like `range(p, p + n)` or `range(p, q)`, for a p that may be large,
+/// count from 0. Returns whether there was one, which outdates the findings.
+bool countFromZero(ModuleOp module, const Findings &findings);
+
 InFlightDiagnostic refuseIndex(Operation *access, Interval index);
 
 } // namespace maskc::mask

@@ -1,6 +1,6 @@
 //===- PythonIntegers.cpp - Where 32 bits will not do for Python's integer ===//
 // A secret gets Python's value, reduced to its modulus. Public code computes mod 2^32, as the
-// language says, but it never reads a negative number as a large one.
+// language says. It is refused where some input makes it read a negative number as a large one.
 
 #include "passes/Source/PythonIntegers.h"
 
@@ -17,29 +17,31 @@ constexpr StringLiteral kForSecrets =
     "bound it with require() or &; or start from Secret(value, UInt(bits)), and compute on that; "
     "or use range() for loop(), which makes it a constant";
 
+/// After a shift to the right, even its low bits may not be Python's.
+static bool hasLostBits(const Integer &value) {
+  return value.agreed < kRegisterBits && !(value.lostSign && value.isLoose);
+}
+
 static std::optional<Misreading> inComparison(arith::CmpIOp comparison, const Findings &findings) {
   const Integer *lhs = findings.of(comparison.getLhsMutable());
   const Integer *rhs = findings.of(comparison.getRhsMutable());
-  if (!lhs || (!lhs->mayBeNegative() && !rhs->mayBeNegative()))
+  if (!lhs || (!lhs->getsNegative() && !rhs->getsNegative()))
     return std::nullopt;
   // Two numbers with the same low bits are equal if they are close.
   bool isEquality = comparison.getPredicate() <= arith::CmpIPredicate::ne;
   if (isEquality && std::min(lhs->agreed, rhs->agreed) == kRegisterBits &&
       Interval(1 - kWords, kWords - 1).contains(lhs->whole - rhs->whole))
     return std::nullopt;
-  return Misreading{&comparison->getOpOperand(lhs->mayBeNegative() ? 0 : 1),
-                    lhs->mayBeNegative() ? *lhs : *rhs, "a comparison", kForPublicCode};
+  return Misreading{&comparison->getOpOperand(lhs->getsNegative() ? 0 : 1),
+                    lhs->getsNegative() ? *lhs : *rhs, "a comparison", kForPublicCode};
 }
 
 static std::optional<Misreading> inLoop(scf::ForOp loop, const Findings &findings) {
-  if (spanOf(loop, Language::Python))
-    return std::nullopt;
   for (OpOperand &operand : loop->getOpOperands().take_front(2)) {
-    // The machine compares signed numbers, so a bound may be negative if its bits show that.
     const Integer *bound = findings.of(operand);
-    if (bound && bound->mayBeNegative() &&
-        (bound->lostSign || bound->whole.lo < -kWords / 2 ||
-         bound->whole.hi - bound->whole.lo >= kWords))
+    bool isStart = operand.getOperandNumber() == 0;
+    if (bound &&
+        ((bound->hidesSign() && (isStart || bound->getsNegative())) || hasLostBits(*bound)))
       return Misreading{&operand, *bound, "a loop", kForPublicCode};
   }
   return std::nullopt;
@@ -80,10 +82,11 @@ std::optional<Misreading> Misreading::at(Operation *op, const Findings &findings
     const Integer *value = findings.of(operand);
     if (!value || value->isExact())
       continue;
-    if (op->hasAttr(kAmountAttr) && value->mayBeNegative())
+    if (op->hasAttr(kAmountAttr) &&
+        ((value->whole.lo < 0 && value->whole.hi <= 0) || hasLostBits(*value)))
       return Misreading{&operand, *value, "a shift", kForPublicCode};
     // An index that is merely negative is outside its array, and is treated as that.
-    if (value->lostSign &&
+    if (hasLostBits(*value) &&
         (operand.get().getType().isIndex() || isa<GetCoefficientOp, SetCoefficientOp>(op)))
       return Misreading{&operand, *value, "an index", kForPublicCode};
     if (isa<ButterflyOp>(op) &&
@@ -99,6 +102,7 @@ std::optional<Misreading> Misreading::at(Operation *op, const Findings &findings
 void Misreading::report() const {
   auto name = dyn_cast<NameLoc>(operand->get().getLoc());
   bool isNamed = name && !isa<BlockArgument>(operand->get()) &&
+                 !operand->get().getDefiningOp<scf::ForOp>() &&
                  operand->get().getLoc() != operand->getOwner()->getLoc();
   InFlightDiagnostic error = operand->getOwner()->emitError();
   error << (isNamed ? "'" + name.getName().str() + "'" : "a public value here");
@@ -111,7 +115,10 @@ void Misreading::report() const {
   error << ", but " << reader << " would get only 32 unsigned bits of that, not Python's value";
   if (value.cause && value.cause->getLoc() != operand->getOwner()->getLoc())
     error.attachNote(value.cause->getLoc()) << "it leaves the range from 0 to 2^32 - 1 here";
-  error.attachNote() << advice << "; to mean those 32 bits, write (value) & 0xFFFFFFFF";
+  if (value.agreed < kRegisterBits && !value.lostSign)
+    error.attachNote() << "to mean those 32 bits, write (number) & 0xFFFFFFFF before the shift";
+  else
+    error.attachNote() << advice << "; to mean those 32 bits, write (value) & 0xFFFFFFFF";
 }
 
 LogicalResult mask::checkShiftsByWords(ModuleOp module) {

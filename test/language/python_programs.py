@@ -146,7 +146,7 @@ class Program:
             return self.either(*leaves)
         first, second = self.small(known, depth - 1), self.either(self.small(known, 0), self.chance.randint(1, 5))
         if self.dares():
-            return self.either(f"({first} - {second})", f"({first} + -2)", f"(~{first} >> 1)", f"(-{first})")
+            return self.either("((p & 7) - 3)", "((q >> 30) + -2)", "(~(p & 3) >> 1)", "(-(p & 15))")
         return self.either(
             f"({first} {self.either('+', '*', '&', '|', '^')} {second})",
             f"({first} >> 1)",

@@ -136,3 +136,31 @@ def test_an_index_in_a_sharewise_function_is_checked_before_it(tmp_path):
     assert [outcome_of(built, b=255, p=p) for p in (2, 3)] == [(0, {"out": [4]}), (-4, {"out": [0]})]
     path = write_gadget(tmp_path, "(b: B, p: Int) -> B", body.replace("[p]", "[p & 3]") + "  # here")
     assert "between two shares" in refusal_of(path).message
+
+
+@pytest.mark.parametrize(
+    ("body", "p"),
+    [("y[4 * p + 1] = 0", 2**30), ("y.packed(64)[p] = 0", 2**31), ("for i in loop(2): y[2 * p + i] = 0", 2**31)],
+)
+def test_a_large_input_does_not_wrap_round_into_the_array(body, p, tmp_path):
+    built = Built(tmp_path / "out", f"{write_gadget(tmp_path, SIGNATURE, body)}:f")
+    assert [outcome_of(built, y=Y, x=X, p=own)[0] for own in (0, p)] == [0, -4]
+
+
+def test_a_broken_promise_corrupts_no_memory(tmp_path):
+    path = write_gadget(tmp_path, SIGNATURE, "for i in loop(8 - p):\n    y[i] ^= 1", options="below=lambda: {'p': 8}")
+    built = Built(tmp_path / "out", f"{path}:f")
+    assert [outcome_of(built, y=Y, x=X, p=p)[0] for p in (3, 2**32 - 1, 2**31 + 100)] == [0, -4, -4]
+
+
+def test_nor_does_a_share_that_is_not_reduced(tmp_path):
+    path = write_gadget(tmp_path, "(y: InOut, k: Annotated[Shares, ModQ(5)]) -> None", "y[declassify(k)] = 9")
+    rows = {"y": [Y, Y], "k": [[200], [0]]}
+    assert Built(tmp_path / "out", f"{path}:f").call(rows, lambda words: bytes(4 * words))[0] == -4
+
+
+def test_a_counter_may_start_anywhere(tmp_path):
+    body = "require(n <= 8)\nfor c in loop(p, p + n):\n    y[c - p] = c"
+    built = Built(tmp_path / "out", f"{write_gadget(tmp_path, '(y: InOut, p: Int, n: Int) -> None', body)}:f")
+    for p in 5, 2**30, 2**31 - 1, 2**32 - 2:
+        assert outcome_of(built, y=Y, p=p, n=3) == (0, {"y": [(p + i) % 256 for i in range(3)] + Y[3:]})

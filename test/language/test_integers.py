@@ -51,7 +51,11 @@ def scale(r: R, by: Int) -> R:
         ("(p & 7) - 3 < 2  # here", "may be negative, but a comparison"),
         ("for i in loop(-2, 2):\n    i >= 1  # here", "may be negative, but a comparison"),
         ("~p == 0  # here", "may be negative, but a comparison"),
-        ("x >> (p & 7) - 1  # here", "may be negative, but a shift"),
+        ("x >> -(p & 7)  # here", "may be negative, but a shift"),
+        ("x >> (p * 9 >> 29)  # here", "but a shift"),
+        ("r * table(range(64))[p * 20159 >> 26]  # here", "but an index"),
+        ("for i in loop(3):\n    for j in loop(3):\n        i - j < 1  # here", "may be negative, but a comparison"),
+        ("array(Public(8), 1)[0] = 300  # here", "does not fit a public value of 8 bits"),
         ("for i in loop(8 - p):  # here\n    pass", "may be negative, but a loop"),
         ("array(UInt(8), 4)[-(p & 1) >> 30]  # here", "but an index"),
         ("b[0] << b[0]  # here", "amount & 31"),
@@ -140,6 +144,7 @@ def test_a_word_is_shifted_by_one_that_is_shown_to_be_small(tmp_path):
         ("return r * (p + 1)", "below=lambda: {'p': 100}"),
         ("v = Variable(1)\nfor i in loop(100):\n    with when(i < p):\n        v.value += 1\nreturn r * v.value", ""),
         ("v = Variable(r)\nfor i in loop(p):\n    with when(p - i < 1000):\n        v.value += r\nreturn v.value", ""),
+        ("v = Variable(1)\nfor i in loop(p):\n    v.value += 1\nreturn r * v.value", ""),
         ("v = Variable(r)\nwith when(p > 0):\n    v.value = r * (p - 1) + r + r\nreturn v.value", ""),
     ],
 )
@@ -150,7 +155,9 @@ def test_conditions_show_that_a_value_fits(body, options, tmp_path):
 
 
 @pytest.mark.parametrize("target", ["hardened", "host-c"])
-@pytest.mark.parametrize("bounds", ["p, p + 3", "p, 8", "(p & 7) - 2", "(p & 7) - 4, 2", "p & 3, p >> 29"])
+@pytest.mark.parametrize(
+    "bounds", ["p, p + 3", "p, 8", "(p & 7) - 2", "(p & 7) - 4, 2", "p, p + (p & 7)", "4 - p, 8 - p", "p & 3, p >> 29"]
+)
 def test_a_loop_counts_as_range_does(bounds, target, tmp_path):
     body = f"v = Variable(x)\nfor i in loop({bounds}):\n    v.value = v.value * 3 + i\nreturn v.value"
     built = TARGETS[target](tmp_path / "out", f"{write_gadget(tmp_path, '(x: S, p: Int) -> S', body)}:f")
@@ -169,3 +176,20 @@ def test_a_bound_that_a_counter_cannot_reach_fails_the_call(bound, tmp_path):
         assert outcome_of(built, x=0, p=p) == (0, {"out": [len(range(eval(bound))) % 2]})
     for p in 2**30 + 1, 2**31 + 5, 2**32 - 1:
         assert outcome_of(built, x=1, p=p) == (-4, {"out": [0]})
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for i in loop(p - 8 * (p >> 3)):\n    v.value += 1",
+        "for i in loop(8):\n    with when(i < p - (p >> 3 << 3)):\n        v.value += 1",
+        "left = Variable(p)\nfor i in loop(p >> 3):\n    left.value -= 8\nfor i in loop(left.value):\n    v.value += 1",
+        "at = Variable(0)\nfor i in loop(20):\n    with when(p - at.value >= 8):\n        at.value += 8\n"
+        "v.value += p - at.value",
+    ],
+)
+def test_the_tail_of_a_message_needs_no_proof_that_it_is_not_negative(body, tmp_path):
+    path = write_gadget(tmp_path, "(x: S, p: Int) -> S", f"v = Variable(x)\n{body}\nreturn v.value")
+    built = Built(tmp_path / "out", f"{path}:f", harden="none")
+    for p in 0, 7, 8, 21, 100:
+        assert outcome_of(built, x=0, p=p) == (0, {"out": [p % 8]})

@@ -354,3 +354,26 @@ def test_a_block_does_not_look_at_what_it_cannot_reach(tmp_path, monkeypatch):
     body += "        v.value += sum(t for _ in range(2))\nreturn len(rows)"
     traced(tmp_path, body)
     assert 0 < len(read) < 1000
+
+
+@pytest.mark.parametrize("generator", ["(k ^ c for k in [1, 2])", "keys_of(lambda: c)", "nested()"])
+def test_a_name_that_only_a_generator_reads(tmp_path, generator):
+    text = f"""
+    def keys_of(read):
+        yield read()
+    ---
+    c = 0
+    def nested():
+        yield c
+    keys = {generator}
+    with when(p):  # here
+        c = 16
+    for k in keys:
+        v.value += k
+    """
+    assert_refused(tmp_path, text, "'c' changes under when")
+
+
+@pytest.mark.parametrize("value", ["x", "p", "x[0]", "Secret(x)", "array(Bool(8), 1)", "table([1])", "Table(8, 1)"])
+def test_a_traced_value_takes_no_attribute(tmp_path, value):
+    assert_refused(tmp_path, f"({value}).position = 0  # here", "position")

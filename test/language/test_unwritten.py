@@ -106,3 +106,15 @@ def test_entries_that_no_index_reaches_need_no_value(index, entries, tmp_path):
     body = f"t = Table(8, 256)\nfor i in loop({entries}):\n    t[i] = 9\nreturn Shares([t[{index}], 0])"
     built = Built(tmp_path / "out", f"{write_gadget(tmp_path, TABLES, body)}:f")
     assert outcome_of(built, b=200, p=0) == (0, {"out": [9]})
+
+
+@pytest.mark.parametrize(
+    ("index", "is_whole"),
+    [("i ^ (p & 3)", True), ("(p - 3 * i) & 3", True), ("(p + 2 * i) & 3", False), ("(i | p) & 3", False)],
+)
+def test_a_table_may_be_filled_in_an_order_that_an_input_picks(index, is_whole, tmp_path):
+    path = write_gadget(tmp_path, TABLES, f"t = Table(8, 4)\nfor i in loop(4):\n    t[{index}] = 9{LOOK_UP}")
+    if is_whole:
+        assert outcome_of(Built(tmp_path / "out", f"{path}:f"), b=200, p=7) == (0, {"out": [9]})
+    else:
+        assert "not shown to be written" in refusal_of(path).message

@@ -31,6 +31,7 @@ def forms():
                 (op, f"%{n}, {operand}", [d]) for op in ("and", "bic", "orr", "orn", "eor", "add", "sub", "rsb")
             )
             yield from (("cmp", f"%{n}, {operand}", ["flags"]), ("subs", f"%{n}, {operand}", [d, "flags"]))
+            yield "tst", f"%{n}, {operand}", ["flags"]
         for op in ("lsl", "lsr", "asr", "ror", "mul", "smmulr", "smulwb", "smulwt", "qadd16", "qsub16", "pkhtb"):
             yield op, f"%{n}, %{m}", [d]
         yield from ((op, f"%{n}, %{m}, %{d}", [d]) for op in ("mla", "mls", "smlawb", "smlawt", "smlabb"))

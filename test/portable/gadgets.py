@@ -102,7 +102,7 @@ def packed(
 def turns(
     count: Annotated[Array[Int], ArrayOf(Public(32), 2, "out")], bounds: Annotated[Array[Int], ArrayOf(Public(32), 2)]
 ) -> None:
-    """How often a loop runs between signed bounds, in steps of 1 and of 7."""
+    """How often a loop runs between its bounds, in steps of 1 and of 7."""
     for at, step in enumerate((1, 7)):
         total = Variable(0)
         for _ in loop(bounds[0], bounds[1], step):

@@ -7,7 +7,7 @@ from maskc.driver.build import build
 from maskc.driver.options import Options
 from maskc.gadgets import LIBRARY
 from portable import toolchains as t
-from portable.subjects import ALL_ONES, Call, Subject, paths, random_words, written_in_c
+from portable.subjects import Call, Subject, paths, random_words, written_in_c
 
 SANITIZED = [t.GCC("-O0", *t.SANITIZE), t.CLANG("-O1", *t.SANITIZE)]
 EVERYWHERE = [*t.at_every_level(t.GCC, t.CLANG, t.M4_GCC, t.M4_CLANG), *SANITIZED, t.TCC, t.BIG_ENDIAN("-O2")]
@@ -68,8 +68,8 @@ def test_a_shuffle_steers_no_branch(subject, shuffle, toolchain):
 
 @pytest.mark.parametrize("toolchain", [SANITIZED[0], t.AVR("-Os")], ids=str)
 def test_no_loop_counter_overflows(subject, toolchain):
-    bounds = [(2**31 - 10, 2**31 - 1), (-(2**31), 9 - 2**31), (-5, 4), (4, -5), (0, 70_000)]
-    results = subject(":turns").run(toolchain, [Call({"bounds": [[x & ALL_ONES for x in pair]]}) for pair in bounds])
+    bounds = [(2**31 - 10, 2**31 - 1), (2**31 - 4, 2**31 + 5), (2**32 - 5, 4), (2**32 - 9, 2**32 - 1), (0, 70_000)]
+    results = subject(":turns").run(toolchain, [Call({"bounds": [list(pair)]}) for pair in bounds])
     assert [r.rows["count"] for r in results] == [[[len(range(*pair, step)) for step in (1, 7)]] for pair in bounds]
 
 

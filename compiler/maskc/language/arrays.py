@@ -19,6 +19,8 @@ T = TypeVar("T", Secret, Shares, Int)
 class Elements:
     """Python would compare these by identity, and take them for true, without a word."""
 
+    __slots__ = ()
+
     def __eq__(self, other: object) -> NoReturn:
         raise refusal("arrays are compared element by element; loop over them, and & the results")
 
@@ -36,6 +38,8 @@ class Elements:
 
 class Array(Traced, Elements, Generic[T]):
     """Indexed by public values. Each share has its own row in memory."""
+
+    __slots__ = ("_plain", "type")
 
     def __init__(self, node: Node, type_: ArrayOf, *, plain: bool = False) -> None:
         self.node = node
@@ -60,6 +64,8 @@ class Array(Traced, Elements, Generic[T]):
     def __setitem__(self, index: Int | int, value: T | Secret | Int | int) -> None:
         trace, element = active(), self.type.element
         self.require_writable()
+        if isinstance(element, Public) and isinstance(value, int) and value >= element.modulus:
+            raise refusal(f"{value:#x} does not fit a public value of {element.bits} bits")
         node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))

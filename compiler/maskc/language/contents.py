@@ -227,7 +227,10 @@ def _generator(generator: GeneratorType[Any, Any, Any]) -> Contents:
         return Contents(id(generator))  # a running one is among the frames of the block
     # Only the collector can see the iterators of its `for` statements. Before Python 3.13 it also sees f_locals.
     copied = frame.f_locals
-    held = tuple(value for value in gc.get_referents(generator) if value is not copied)
+    referents = gc.get_referents(generator)
+    # Its function leads to the same cells, and by their names.
+    named = {id(cell) for own in referents if type(own) is FunctionType for cell in own.__closure__ or ()}
+    held = tuple(value for value in referents if value is not copied and id(value) not in named)
     return Contents((generator.gi_code, frame.f_lasti), held)
 
 

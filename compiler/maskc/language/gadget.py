@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -225,7 +225,7 @@ class _Definitions:
     reusable: tuple[str, Reach] | None = None  # the latest, with the state that it was traced in
 
 
-_DEFINITIONS: WeakKeyDictionary[Trace, dict[Hashable, _Definitions]] = WeakKeyDictionary()
+_DEFINITIONS: WeakKeyDictionary[Trace, dict[tuple[Any, ...], _Definitions]] = WeakKeyDictionary()
 
 
 Bodies = Mapping[Gadget[Any], Callable[..., Any]]  # to trace in place of the gadgets' own

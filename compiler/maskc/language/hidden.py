@@ -12,6 +12,8 @@ from maskc.language.trace import Traced
 class Hidden(Traced):
     """A secret, a sharing or a word."""
 
+    __slots__ = ()
+
     def __bool__(self) -> NoReturn:
         raise self.leak(
             "cannot branch on {secret}: timing and power would reveal it",

@@ -18,10 +18,11 @@ class Int(Traced):
     The pass mask-check-ranges refuses a use for which 32 bits do not give Python's value.
     """
 
-    test: Node | None = None  # the comparison that this is the result of
+    __slots__ = ("test",)
 
     def __init__(self, node: Node) -> None:
         self.node = node
+        self.test: Node | None = None  # the comparison that this is the result of
 
     def __add__(self, other: Int | int) -> Int:
         return _binary("addi", self, other)

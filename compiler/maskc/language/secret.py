@@ -24,6 +24,8 @@ _INSTEAD = {
 class Secret(Hidden):
     """An unsigned integer mod 2^bits or mod q. Both operands of an operator must have the same modulus."""
 
+    __slots__ = ("type",)
+
     type: UInt | ModQ
 
     def __init__(self, value: Secret | Shares | Int | int, type_: Sharing | None = None) -> None:

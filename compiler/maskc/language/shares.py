@@ -19,6 +19,8 @@ Kind = type[Sharing]
 class Shares(Hidden):
     """All the shares of one secret. `x[i]` is share i, and `len(x)` their number."""
 
+    __slots__ = ("type",)
+
     type: Sharing
 
     def __init__(self, words: Iterable[Word | int], kind: Kind | None = None) -> None:

@@ -20,6 +20,8 @@ from maskc.language.words import Word, word_of, word_type
 class Table(Traced):
     """`length` words of `bits` bits on the stack, written at public indices and read at a word."""
 
+    __slots__ = ("_length", "bits")
+
     def __init__(self, bits: int, length: int) -> None:
         self.bits = ArrayOf(Bool(bits), length).resolve({}).element.bits
         self._length = length
@@ -55,6 +57,8 @@ class Table(Traced):
 
 class Constants(Array[Int]):
     """Made by `table()`. An entry is public at a public index, a word at a word, and a secret at a secret."""
+
+    __slots__ = ("_values",)
 
     def __init__(self, node: Node, type_: ArrayOf, values: Sequence[int]) -> None:
         super().__init__(node, type_)

@@ -248,4 +248,6 @@ def quoted(text: str) -> str:
 class Traced:
     """A value of the running program, which Python cannot look at."""
 
+    __slots__ = ("node",)  # here and in each subclass, since no loop or branch would carry a user's attribute
+
     node: Node

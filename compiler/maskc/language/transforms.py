@@ -23,6 +23,8 @@ _KINDS = ("cooley_tukey", "gentleman_sande")
 class Coefficient(Traced):
     """A secret inside a transform, with the twiddle mask that it carries."""
 
+    __slots__ = ()
+
     def __init__(self, node: Node) -> None:
         self.node = node
 

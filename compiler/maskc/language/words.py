@@ -25,6 +25,8 @@ class Word(Hidden):
     `+`, `-` and `*` reduce by the larger modulus of their operands. Bit operations give the larger width.
     """
 
+    __slots__ = ("modulus",)
+
     def __init__(self, node: Node, modulus: int) -> None:
         self.node = node
         self.modulus = modulus
