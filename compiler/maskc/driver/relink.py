@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from maskc.binary.image import Image
@@ -11,9 +12,10 @@ from maskc.driver.files import require_file
 from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place
 from maskc.firmware.boards import find_board, is_shipped
+from maskc.firmware.contents import holds_library, is_hex_of
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
-from maskc.manifest import FIRMWARE, STACK_SYMBOL, Manifest
+from maskc.manifest import FIRMWARE, FIRMWARE_HEX, STACK_SYMBOL, Manifest
 
 _SHOWN_FAULTS = 10
 
@@ -38,39 +40,54 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
 
 
 def require_linked(folder: Path, manifest: Manifest) -> None:
-    """Refuses a folder whose assembly or board is not what was last linked: a result would be about other code."""
-    _require_code_linked(folder, manifest)
-    _require_board_linked(folder, manifest)
-
-
-def _require_board_linked(folder: Path, manifest: Manifest) -> None:
-    """The firmware outlives a board's folder that is gone, as it does on another machine."""
-    files = (folder / manifest.library, folder / FIRMWARE)
-    if is_shipped(manifest.board) or not (Path(manifest.board).is_dir() and all(map(Path.is_file, files))):
-        return
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        # The reserve is no part of the board, and that of C differs between releases.
-        reserve = Image.read(folder / FIRMWARE).symbols.get(STACK_SYMBOL) if manifest.backend == "c" else None
-        link_firmware(folder, manifest, manifest.board, again := Path(name, FIRMWARE), reserve)
-        if again.read_bytes() != (folder / FIRMWARE).read_bytes():
-            message = f"this board has changed since {folder} was linked: run 'maskc relink {folder}'"
-            raise MaskcError(message, Place(manifest.board))
-
-
-def _require_code_linked(folder: Path, manifest: Manifest) -> None:
-    code, library = folder / manifest.code, folder / manifest.library
+    """Refuses a folder whose firmware is not the code that its other files show: a result would be about other code."""
     for path in (folder / name for name in manifest.files):
         if path.exists():
             require_file(path)
-    if manifest.backend == "c" or not (code.is_file() and library.is_file()):
+    code, firmware, hex_file = folder / manifest.code, folder / FIRMWARE, folder / FIRMWARE_HEX
+    if not firmware.exists():
         return
+
+    def stale(path: Path, what: str = "this has changed since it was linked") -> MaskcError:
+        return MaskcError(f"{what}: run 'maskc relink {folder}'", Place(str(path)))
+
     with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        try:
-            build_library(folder, manifest, Path(name))
-        except ToolFailedError as failure:
-            raise _in_users_terms(failure, code) from failure
-        if (Path(name) / manifest.library).read_bytes() != library.read_bytes():
-            raise MaskcError(f"this has changed since it was linked: run 'maskc relink {folder}'", Place(str(code)))
+        scratch = Path(name)
+        if code.exists():
+            try:
+                build_library(folder, manifest, scratch)
+            except ToolFailedError as failure:
+                raise _in_users_terms(failure, code) from failure
+            if not _is_linked_from(scratch, manifest, firmware):
+                raise stale(code)
+        fresh, library = scratch / manifest.library, folder / manifest.library
+        is_fresh = fresh.exists() and library.exists() and fresh.read_bytes() == library.read_bytes()
+        if library.exists() and not is_fresh and not _is_linked_from(folder, manifest, firmware):
+            raise stale(library, f"this is not what {FIRMWARE} was linked from")
+        # The firmware outlives a board's folder that is gone, as it does on another machine.
+        has_own_board = not is_shipped(manifest.board) and Path(manifest.board).is_dir()
+        holder = folder if library.exists() else scratch
+        if has_own_board and (holder / manifest.library).exists() and not _links_to(holder, manifest, firmware):
+            raise stale(Path(manifest.board), f"this board has changed since {folder} was linked")
+    if FIRMWARE_HEX in manifest.files and hex_file.exists() and not is_hex_of(firmware, hex_file):
+        raise stale(hex_file, f"this is not the code of {FIRMWARE}")
+
+
+def _is_linked_from(holder: Path, manifest: Manifest, firmware: Path) -> bool:
+    """Code with data of its own, or a board with its own layout, shows only in a link of the whole."""
+    if holds_library(firmware, holder / manifest.library, manifest.entry):
+        return True
+    with suppress(MaskcError):
+        return _links_to(holder, manifest, firmware)
+    return False
+
+
+def _links_to(holder: Path, manifest: Manifest, firmware: Path) -> bool:
+    # The reserve is no part of the code, and that of C differs between releases.
+    reserve = Image.read(firmware).symbols.get(STACK_SYMBOL) if manifest.backend == "c" else None
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        link_firmware(holder, manifest, manifest.board, again := Path(name, FIRMWARE), reserve)
+        return again.read_bytes() == firmware.read_bytes()
 
 
 def _in_users_terms(failure: ToolFailedError, code: Path) -> MaskcError:
