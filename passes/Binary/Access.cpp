@@ -111,8 +111,8 @@ Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &po
   return ports[Port::Data].front();
 }
 
-/// The rest of the word goes along. A row of an argument holds one share of many elements, which no
-/// one leaf covers, so there the rest meets the stored value only if both are known shares.
+/// The rest of the word goes along, and one probe sees all of it. In a row of an argument, what
+/// comes from another run of a leaf is left out: it has other inputs and other masks.
 void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
   Word stored = ports[Port::Data].front();
   SmallVector<Held, 3> rest;
@@ -120,12 +120,15 @@ void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
     for (const Held &part : memory.contents(tracker, mate, width))
       if (mate != address && !part.word.isPublic())
         rest.push_back(part);
-  for (const Held &part : rest) {
-    bool areTwoShares = part.word.kind == Word::Shared && stored.kind == Word::Shared &&
-                        part.word.share != stored.share;
-    if (areTwoShares || (part.word.isSecret() && !memory.argumentAt(address)))
-      tracker.meet("a word of memory", part, stored);
-  }
+  auto bearsOnStored = [&](const Held &part) {
+    const Word &word = part.word;
+    if (word.kind == Word::Shared && stored.kind == Word::Shared && word.share != stored.share)
+      return true;
+    return word.isSecret() &&
+           (!memory.argumentAt(address) || (word.run && word.run == stored.run) ||
+            (tracker.leaf && tracker.leaf->hasSeen(word)));
+  };
+  tracker.meet("a word of memory", llvm::filter_to_vector(rest, bearsOnStored), stored);
   // What only went along with the last store does not change, unlike what that store wrote.
   auto wentAlong = [&](const Held &held) {
     return llvm::any_of(rest, [&](const Held &part) {

@@ -43,10 +43,11 @@ public:
 
   bool isFinal() const { return kind() <= Verdict::Cited || isOnlyTooLarge(); }
 
-  /// Whether it was undecided only because probes within the hinted domains were too large.
+  /// Whether it was undecided only because probes within the hinted domains were too large to
+  /// enumerate, and sampling them showed nothing.
   bool isOnlyTooLarge() const {
     return kind() == Verdict::Undecided && seen.obstacle.empty() && whyNotComposed().empty() &&
-           !leaves.hasLooseTransitions;
+           !leaves.hasLooseTransitions && proofs.areAllSampled();
   }
 
   json::Object describe() {

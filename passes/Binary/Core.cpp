@@ -43,7 +43,8 @@ void Core::forgetScratch() {
   for (const m4::Model::Effect &effect : model->effects)
     if (effect.kind != Kind::Compare)
       states[effect.state] = {{tracker.make(Word::Foreign), tracker.now}};
-  flags = {};
+  for (Flag &flag : flags)
+    flag.value.reset();
 }
 
 void Core::requireClean(StringRef problem) {
@@ -56,6 +57,9 @@ void Core::requireClean(StringRef problem) {
   for (auto [name, contents] : llvm::zip(model->states, states))
     for (const Held &held : contents)
       check(name, held);
+  for (const Flag &flag : flags)
+    for (const Held &held : model->flags ? ArrayRef(flag.sources) : ArrayRef<Held>())
+      check("the flags", held);
 }
 
 std::string Core::shape() const {
@@ -64,13 +68,18 @@ std::string Core::shape() const {
     kinds += static_cast<char>(held.word.isPublic() ? 0 : held.word.kind);
   for (const auto &contents : states)
     kinds += static_cast<char>(contents.empty() ? 0 : contents.back().word.kind);
+  for (const Flag &flag : flags)
+    kinds += static_cast<char>(flag.sources.empty() ? 0 : flag.sources.back().word.kind);
   return kinds;
 }
 
 void Core::endLeaf() {
   EndedLeaf ended = tracker.endLeaf();
-  for (Held &held : llvm::concat<Held>(registers, flagSources))
+  for (Held &held : registers)
     ended.settle(held.word);
+  for (Flag &flag : flags)
+    for (Held &held : flag.sources)
+      ended.settle(held.word);
   for (auto &contents : states)
     for (Held &held : contents)
       ended.settle(held.word);
@@ -98,10 +107,11 @@ void Core::join(const Core &other) {
   };
   for (auto [contents, theirs] : llvm::zip(states, other.states))
     unite(contents, theirs);
-  unite(flagSources, other.flagSources);
-  for (auto [flag, theirs] : llvm::zip(flags, other.flags))
-    if (flag != theirs)
-      flag.reset();
+  for (auto [flag, theirs] : llvm::zip(flags, other.flags)) {
+    unite(flag.sources, theirs.sources);
+    if (flag.value != theirs.value)
+      flag.value.reset();
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -173,44 +183,6 @@ const Instruction *Core::fetch() {
     return &found->second;
   tracker.giveUp("it is not an instruction that maskc models");
   return nullptr;
-}
-
-std::optional<bool> Core::decide(const Instruction &branch) {
-  SmallVector<Held, 2> sources = flagSources;
-  if (branch.condition.empty())
-    sources = {registers[*branch.first]};
-  for (const Held &source : sources) {
-    if (!source.word.isPublic() || source.word.isHiding) {
-      tracker.reportTiming("decides a branch, so the time depends on it",
-                           {"the flags", source, {source.word, tracker.now}});
-      return false;
-    }
-  }
-  if (branch.condition.empty()) {
-    Word word = tracker.resolve(sources.front().word);
-    if (word.isNonZero)
-      return branch.operation != "cbz";
-    return word.kind == Word::Known ? std::optional((word.ones == 0) == (branch.operation == "cbz"))
-                                    : std::nullopt;
-  }
-  // Each condition is followed by its opposite.
-  constexpr std::array<StringRef, 14> kNames{"eq", "ne", "hs", "lo", "mi", "pl", "vs",
-                                             "vc", "hi", "ls", "ge", "lt", "gt", "le"};
-  size_t number = llvm::find(kNames, branch.condition) - kNames.begin();
-  auto [n, z, c, v] = flags;
-  std::optional<bool> greaterOrEqual = n && v ? std::optional(*n == *v) : std::nullopt;
-  auto andNotZero = [&](std::optional<bool> test) {
-    return test && z ? std::optional(*test && !*z) : std::nullopt;
-  };
-  std::optional<bool> holds = std::array{z,
-                                         c,
-                                         n,
-                                         v,
-                                         andNotZero(c),
-                                         greaterOrEqual,
-                                         andNotZero(greaterOrEqual),
-                                         std::optional<bool>()}[number / 2];
-  return holds ? std::optional(*holds != (number % 2)) : std::nullopt;
 }
 
 void Core::jump(const Word &target) {
@@ -332,31 +304,6 @@ Core::Words Core::computeAll(const Instruction &instruction, const Word &first, 
   return results;
 }
 
-void Core::setFlags(const Instruction &instruction, const Word &first, const Word &operand,
-                    const Word &result) {
-  StringRef name = instruction.operation;
-  bool subtracts = name == "sub" || name == "cmp",
-       isSum = subtracts || name == "add" || name == "cmn";
-  // The other instructions leave V, and may leave C, as they were.
-  if (isSum)
-    flagSources.clear();
-  llvm::erase_if(flagSources,
-                 [](const Held &held) { return held.word.isPublic() && !held.word.isHiding; });
-  flags = {};
-  if (result.isNonZero ||
-      (subtracts && first.isNonZero && operand.kind == Word::Known && !operand.ones))
-    flags[1] = false;
-  if (result.kind != Word::Known)
-    return;
-  flags[0] = result.ones >> 31;
-  flags[1] = result.ones == 0;
-  if (isSum && first.kind == Word::Known && operand.kind == Word::Known) {
-    uint32_t addend = subtracts ? ~operand.ones : operand.ones;
-    flags[2] = (uint64_t{first.ones} + addend + subtracts) >> 32;
-    flags[3] = ((first.ones ^ result.ones) & (addend ^ result.ones)) >> 31;
-  }
-}
-
 void Core::runComputation(const Instruction &instruction) {
   Ports ports = operandsOf(instruction);
   SmallVector<Word, 4> operands;
@@ -374,16 +321,7 @@ void Core::runComputation(const Instruction &instruction) {
   if (instruction.setsFlags) {
     setFlags(instruction, tracker.resolve(first), tracker.resolve(operand),
              tracker.resolve(results.front()));
-    // A carry depends on the operands, not only on the result, and on the bits that a shift drops.
-    for (const Word &word : operands)
-      flagSources.push_back({tracker.resolve(word), tracker.now});
-    Ports flagged;
-    flagged[Port::Result] = results;
-    if (instruction.kind != Kind::Compare)
-      expose(Kind::Compare, flagged, /*isCertain=*/false);
-    if (instruction.operation != "eor" && instruction.operation != "and" &&
-        instruction.operation != "orr")
-      tracker.meet("the flags", {}, operands);
+    exposeFlags(instruction, results.front(), operands);
   }
   for (auto [reg, result] : llvm::zip(instruction.results, results))
     write(reg, result);

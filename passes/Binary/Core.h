@@ -76,6 +76,7 @@ private:
   Word shifted(m4::Shift kind, const Word &word, const Word &amount);
   void setFlags(const Instruction &instruction, const Word &first, const Word &operand,
                 const Word &result);
+  void exposeFlags(const Instruction &instruction, const Word &result, ArrayRef<Word> operands);
   void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
   Word addressOf(const Instruction &access);
   void runAccess(const Instruction &instruction);
@@ -95,9 +96,14 @@ private:
   bool hasJumped = false;
   /// All that each hidden state may hold.
   std::vector<SmallVector<Held, 2>> states;
-  /// N, Z, C and V, and what they were last set from.
-  std::array<std::optional<bool>, 4> flags;
-  SmallVector<Held, 2> flagSources;
+  /// Most instructions that set flags leave C and V, so each flag is a state of its own.
+  struct Flag {
+    std::optional<bool> value;
+    /// The words that it may be a function of, unless those are public.
+    SmallVector<Held, 2> sources;
+  };
+  enum { N, Z, C, V };
+  std::array<Flag, 4> flags;
 };
 
 } // namespace maskc::binary

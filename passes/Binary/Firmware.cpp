@@ -3,6 +3,7 @@
 #include "passes/Binary/Firmware.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -69,6 +70,11 @@ Instruction instructionFrom(Fields fields) {
           .amount = fields.number("amount", 32),
           .width = fields.number("width", 4),
           .setsFlags = fields.flag("sets_flags"),
+          .carry = llvm::StringSwitch<Instruction::Carry>(fields.text("carry"))
+                       .Case("sum", Instruction::Carry::OfSum)
+                       .Case("shift", Instruction::Carry::ShiftedOut)
+                       .Case("maybe", Instruction::Carry::Maybe)
+                       .Default(Instruction::Carry::Kept),
           .condition = fields.text("condition").str()};
 }
 

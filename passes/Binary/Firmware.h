@@ -20,6 +20,8 @@ struct Instruction {
   std::optional<m4::Shift> shift;
   unsigned amount = 0, width = 4;
   bool setsFlags = false;
+  /// What it does to C and V, if it sets N and Z.
+  enum class Carry { Kept, OfSum, ShiftedOut, Maybe } carry = Carry::Kept;
   std::string condition;
 
   bool isConditional() const {

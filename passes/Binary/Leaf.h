@@ -42,6 +42,8 @@ public:
 
   /// Whether `word` can be a value of this leaf.
   bool admits(const Word &word) const;
+  /// Whether it has read or made `word`.
+  bool hasSeen(const Word &word) const { return admits(word) && nodes.contains(word.serial); }
   /// Whether sharewise code outside the leaf could have computed all of them in one row.
   bool areOfOneIndex(ArrayRef<Word> words) const;
   NodeId nodeOf(const Word &word);

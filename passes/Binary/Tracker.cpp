@@ -51,6 +51,7 @@ Held Tracker::join(const Held &one, const Held &other) {
   if (!isShare(high) || (low.isSecret() && (!isShare(low) || low.share != high.share)))
     return {either, at};
   either.share = high.share;
+  either.run = std::max(low.run, high.run);
   either.sources = low.isSecret() ? seen->sources.both(low.sources, high.sources) : high.sources;
   if (high.kind == Word::Shared && low.kind != Word::Foreign)
     either.kind = Word::Shared;
@@ -283,6 +284,7 @@ EndedLeaf Tracker::endLeaf() {
     if (leaf->graph[node].kind == proof::Node::Random)
       ended.usedRandoms.insert(serial);
   // What a lone leaf gives out may be stored, and no more. Its inputs serve no other leaf.
+  uint32_t run = leaf->isAlone ? ++seen->runs : 0;
   for (const auto &[serial, output] : leaf->outputs) {
     Word word = output.second;
     word.kind = leaf->isAlone ? Word::Spent : Word::Shared;
@@ -290,6 +292,7 @@ EndedLeaf Tracker::endLeaf() {
     word.isElement = word.isRandom = false;
     word.sources = sources;
     word.isOutput = leaf->isAlone;
+    word.run = run;
     ended.outputs[serial] = word;
   }
   std::map<unsigned, std::set<uint32_t>> elements;

@@ -32,6 +32,7 @@ struct Observations {
   bool onlyTiming = false;
   Sources sources;
   uint64_t serials = 0;
+  uint32_t runs = 0;
   std::vector<Choice> choices;
   /// One for each problem, state and pair of instructions.
   std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding> findings;

@@ -84,6 +84,8 @@ struct Word {
   uint32_t maker = 0;
   /// For a public word, 1 more than the number of its `Choice`, if it was computed from one.
   uint32_t choice = 0;
+  /// For an output of a leaf that does not compose, a number for that run of the leaf.
+  uint32_t run = 0;
   /// Equal in copies.
   uint64_t serial = 0;
   Sources::Id sources = 0;

@@ -60,13 +60,13 @@ public:
     if (const toml::node *leaks = file.get("leaks"); leaks && failed(readLeaks(*leaks)))
       return failure();
     const toml::node *states = file.get("state");
-    if (!states)
-      return success();
-    if (!states->is_table() || states->as_table()->size() > kMaxStates)
-      return errorAt(states->source()) << "expected up to " << kMaxStates << " [state.NAME] tables";
-    for (const auto &[name, state] : *states->as_table())
-      if (failed(readState(name.str(), state)))
-        return failure();
+    if (states && failed(readStates(*states)))
+      return failure();
+    if (!model.registers && !model.memory && !model.neighbours &&
+        llvm::none_of(model.effects, std::mem_fn(&Model::Effect::changes)))
+      return errorAt(file.source())
+             << "nothing leaks in this model, so any code would pass for hardened; give it a "
+                "[state.NAME] that something writes, or registers = true under [leaks]";
     return success();
   }
 
@@ -93,6 +93,20 @@ private:
       if (value && !value->is_boolean())
         return errorAt(value->source()) << "'" << key << "' must be true or false";
       *flag = value && value->value_or(false);
+    }
+    return success();
+  }
+
+  LogicalResult readStates(const toml::node &states) {
+    if (!states.is_table() || states.as_table()->size() > kMaxStates)
+      return errorAt(states.source()) << "expected up to " << kMaxStates << " [state.NAME] tables";
+    for (const auto &[name, state] : *states.as_table()) {
+      size_t earlier = model.effects.size();
+      if (failed(readState(name.str(), state)))
+        return failure();
+      auto isOfFlags = [](const Model::Effect &effect) { return effect.kind == Kind::Compare; };
+      model.flags |= model.effects.size() > earlier &&
+                     llvm::all_of(llvm::drop_begin(model.effects, earlier), isOfFlags);
     }
     return success();
   }

@@ -29,6 +29,8 @@ struct Model {
   bool registers = false, memory = false, branchShadow = false;
   /// A value that is written to one of r0 to r11 also leaks against register number ^ 1.
   bool neighbours = false;
+  /// Whether it has a state for the flags: one that only instructions which set them reach.
+  bool flags = false;
   SmallVector<std::string> states;
   SmallVector<Effect> effects;
 

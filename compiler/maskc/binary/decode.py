@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import capstone
 from capstone import arm
@@ -12,6 +12,10 @@ from maskc.binary.image import Image
 from maskc.errors import ExitStatus, MaskcError
 
 SP, LR, PC = 13, 14, 15
+
+# What else an instruction that sets flags writes: C and V of a sum; C as the last bit that is shifted out; or perhaps
+# C, after a shift by a register, which may be 0, or with a constant, which may be a rotated one.
+Carry = Literal["sum", "shift", "maybe"]
 
 _NUMBERS = {getattr(arm, f"ARM_REG_R{n}"): n for n in range(13)} | {
     arm.ARM_REG_SP: SP,
@@ -57,7 +61,8 @@ class Instruction:
     width: int = 4  # the bytes of an access
     register_list: tuple[int, ...] = ()
     writeback: int | None = None  # added to `base` after the access
-    sets_flags: bool = False
+    sets_flags: bool = False  # N and Z
+    carry: Carry | None = None
     condition: str | None = None  # of a branch
 
 
@@ -83,8 +88,16 @@ class Decoder:
                 known = None
             if known is None:
                 raise UnknownInstructionError(f"'{plain.text}' at {address:#x} is not an instruction that maskc models")
-            self._known[address] = known
+            self._known[address] = replace(known, carry=_carry_of(known) if known.sets_flags else None)
         return self._known[address]
+
+
+def _carry_of(instruction: Instruction) -> Carry | None:
+    if instruction.operation in ("add", "sub", "rsb", "cmp", "cmn"):
+        return "sum"
+    if instruction.shift and instruction.amount:
+        return "shift"
+    return "maybe" if instruction.kind == "shift" or (instruction.immediate or 0) > 0xFF else None
 
 
 def _describe(raw: Any, plain: Instruction) -> Instruction | None:

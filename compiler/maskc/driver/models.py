@@ -27,7 +27,7 @@ def is_model_file(text: str) -> bool:
 def resolve_model(text: str) -> Path:
     """The file of a shipped model's name, or of a path that ends in .toml."""
     if is_model_file(text):
-        parse_toml(read_text(Path(text)), Path(text), "the model")
+        _name_in(read_text(Path(text)), Path(text))
         return Path(text)
     shipped = shipped_models()
     if text not in shipped:

@@ -1,0 +1,209 @@
+"""What the decoder and the checker take each instruction to do, against Unicorn, on random encodings and operands."""
+
+import os
+import random
+import struct
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import pytest
+import unicorn
+from unicorn import arm_const
+
+from maskc.binary.decode import PC, SP, Decoder, UnknownInstructionError
+from maskc.binary.image import Image, Segment
+from proof.by_hand import written_by_hand
+
+CODE, DATA = 0x1000, 0x2000_0000
+REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(15)]
+FLAGS = {"n": 31, "z": 30, "c": 29, "v": 28, "q": 27}
+EACH = 3 * int(os.environ.get("MASKC_SEEDS", "2"))
+# Random bits seldom give these. The rest of each word is random.
+TEMPLATES = [(0xFAB0_F080, 0x000F_0F0F), (0xFA90_F010, 0x004F_0F0F), (0xFB50_F010, 0x000F_0F0F)]
+TEMPLATES += [(0xFB00_0000, 0x00FF_FF3F), (0xFB00_F000, 0x003F_0F1F), (0xFB80_0000, 0x006F_FF0F)]
+TEMPLATES += [(0xFA00_F000, 0x007F_0F0F), (0xEA00_0000, 0x01FF_7FFF), (0xEA4F_0000, 0x0030_7FFF)]
+TEMPLATES += [(0xEA10_0F00, 0x01EF_70FF), (0xF000_0000, 0x07FF_7FFF), (0xF010_0F00, 0x05EF_70FF)]
+TEMPLATES += [(0xF04F_0000, 0x0430_7FFF), (0xF800_0000, 0x00FF_FFFF), (0xF800_0000, 0x007F_F03F)]
+TEMPLATES += [(0xF3C0_0000, 0x000F_7FDF), (0xFA1F_F080, 0x0040_0F3F)]
+TEMPLATES += [(0xE92D_0000, 0x0000_5FFF), (0xE8BD_0000, 0x0000_5FFF)]
+
+
+def decoded(code):
+    image = Image(Path(), (Segment(CODE, CODE, len(code), code, writable=False),), {}, {})
+    return Decoder(image).at(CODE)
+
+
+def is_malformed(one, word):
+    """Capstone reads these, but no assembler writes them."""
+    if one.operation == "clz":
+        return word >> 16 & 15 != word & 15
+    return one.text.startswith("ubfx") and (word & 0x0400_0020 or one.amount + one.immediate > 32)
+
+
+@cache
+def samples():
+    """Some encodings of each form of each instruction that is modelled, branches apart."""
+    chance, counts, found = random.Random(1), Counter(), []
+    for _ in range(4000 * EACH):
+        fixed, free = chance.choice(TEMPLATES)
+        word = fixed | chance.getrandbits(32) & free
+        halves = (chance.randrange(0xE000),) if chance.random() < 0.3 else divmod(word, 2**16)
+        code = struct.pack(f"<{len(halves)}H", *halves)
+        try:
+            one = decoded(code)
+        except UnknownInstructionError:
+            continue
+        used = {one.first, one.second, one.third, one.fourth, one.data, one.index, *one.results, *one.register_list}
+        written = [*one.results, *([one.base] if one.writeback is not None else [])]
+        # The architecture leaves the rest unpredictable, or they move the stack or jump.
+        if one.kind is None or {SP, PC} & used or one.base == PC or len(set(written)) < len(written):
+            continue
+        if (one.writeback is not None and one.base == one.data) or is_malformed(one, word):
+            continue
+        form = one.text.split()[0], one.size, one.shift, one.second is None, one.index is None, one.writeback is None
+        counts[form] += 1
+        if counts[form] <= EACH:
+            found.append((code, one))
+    return found
+
+
+class Processor:
+    def __init__(self):
+        self.cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self.cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        self.cpu.mem_map(CODE, 0x1000)
+        self.cpu.mem_map(DATA - 0x2000, 0x4000)
+        self.accesses = []
+        self.cpu.hook_add(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, self.note)
+        self.memory = random.Random(0).randbytes(0x4000)
+
+    def note(self, _cpu, access, address, size, value, _data):
+        self.accesses.append((address, size, value % 256**size if access == unicorn.UC_MEM_WRITE else None))
+
+    def run(self, code, registers, flags):
+        """The registers and the flags afterwards."""
+        self.accesses = []
+        self.cpu.mem_write(DATA - 0x2000, self.memory)
+        self.cpu.mem_write(CODE, code)
+        self.cpu.ctl_remove_cache(CODE, CODE + 4)
+        for register, value in zip(REGISTERS, registers, strict=True):
+            self.cpu.reg_write(register, value)
+        self.cpu.reg_write(arm_const.UC_ARM_REG_XPSR_NZCVQ, sum(flags[name] << bit for name, bit in FLAGS.items()))
+        self.cpu.emu_start(CODE | 1, CODE + len(code))
+        status = self.cpu.reg_read(arm_const.UC_ARM_REG_XPSR)
+        return [self.cpu.reg_read(own) for own in REGISTERS], {name: status >> bit & 1 for name, bit in FLAGS.items()}
+
+
+def random_state(one, chance):
+    edges = [0, 1, 2, 31, 32, 2**31 - 1, 2**31, 2**32 - 1]
+    registers = [chance.choice(edges) if chance.random() < 0.3 else chance.getrandbits(32) for _ in REGISTERS]
+    registers[SP] = DATA
+    if one.base is not None:
+        registers[one.base] = DATA
+    if one.index is not None:
+        registers[one.index] = 4 * chance.randrange(64)
+    return registers, {name: chance.getrandbits(1) for name in FLAGS}
+
+
+def flags_written(one):
+    """Those that it always writes, and those that it may."""
+    always = "nz" * one.sets_flags + {"sum": "cv", "shift": "c"}.get(one.carry, "")
+    return always, always + "c" * (one.carry == "maybe") + "q" * one.operation.startswith(("smlab", "smlaw"))
+
+
+def test_every_modelled_operation_is_sampled():
+    assert {one.operation for _, one in samples()} == {
+        *("and", "bic", "orr", "orn", "eor", "add", "sub", "rsb", "mov", "mvn", "movt", "cmp", "cmn", "tst", "teq"),
+        *("lsl", "lsr", "asr", "ror", "ubfx", "clz", "qadd16", "qsub16", "pkhtb", "ldr", "str", "mul", "mla", "mls"),
+        *("smmulr", "smulwb", "smulwt", "smlawb", "smlawt", "smlabb", "umull", "smull", "umlal", "smlal"),
+    }
+
+
+def disagreement(processor, code, one, chance):
+    """How the decoded instruction fails to describe a random run of it, if it does."""
+    (registers, flags), (others, other_flags) = random_state(one, chance), random_state(one, chance)
+    after, new_flags = processor.run(code, registers, flags)
+    always, perhaps = flags_written(one)
+    loaded = one.register_list if one.kind == "load" else ()
+    written = {*one.results, *loaded, *([one.base] if one.writeback is not None or one.register_list else [])}
+    if any(after[number] != registers[number] for number in range(15) if number not in written):
+        return "it writes another register"
+    if any(new_flags[name] != flags[name] for name in FLAGS if name not in perhaps):
+        return "it writes another flag"
+    if one.base is not None and not one.register_list:
+        offset = one.immediate if one.index is None else registers[one.index] << one.amount
+        stored = None if one.data is None else registers[one.data] % 256**one.width
+        if processor.accesses[:1] != [((registers[one.base] + offset) % 2**32, one.width, stored)]:
+            return "it makes another access"
+        if one.writeback is not None and after[one.base] != (registers[one.base] + one.writeback) % 2**32:
+            return "it writes back another address"
+
+    for number in {one.first, one.second, one.third, one.fourth, one.base, one.index} - {None}:
+        others[number] = registers[number]
+    again, again_flags = processor.run(code, others, other_flags)
+    if any(again[number] != after[number] for number in written):
+        return "it reads another register, or a flag"
+    return "a flag keeps its old value" if any(again_flags[name] != new_flags[name] for name in always) else None
+
+
+def test_the_decoder_names_all_that_an_instruction_reads_and_writes():
+    processor, chance = Processor(), random.Random(2)
+    for code, one in samples():
+        for _ in range(6 if one.index is None or one.index != one.base else 0):
+            assert disagreement(processor, code, one, chance) is None, (one.text, code.hex())
+
+
+def test_a_wrong_description_is_noticed():
+    code, chance = bytes.fromhex("3f42"), random.Random(3)  # tst r7, r7
+    wrong = type(one := decoded(code))(**vars(one) | {"carry": "sum"})
+    assert "a flag keeps its old value" in {disagreement(Processor(), code, wrong, chance) for _ in range(16)}
+
+
+def chain(cases, chance, flip=0):
+    """Code that runs into `udf` only along the path that the processor takes, and returns from any other."""
+    processor, lines = Processor(), []
+    for code, one in cases:
+        registers, _ = random_state(one, chance)
+        if one.kind == "shift" and one.operation != "ror":
+            registers[one.second] %= 32
+        # A comparison gives the flags values that the checker knows.
+        left, right = (chance.choice([0, 1, 2**31, chance.getrandbits(32)]) for _ in range(2))
+        _, flags = processor.run(bytes.fromhex("8842"), [left, right, *registers[2:]], dict.fromkeys(FLAGS, 0))
+        after, flags = processor.run(code, registers, flags)
+
+        def load(number, value):
+            return f"movw r{number}, #{value % 2**16}; movt r{number}, #{value >> 16}"
+
+        def unless(condition):
+            return f"b{condition} 1f; b.w 9f; 1:"
+
+        used = {one.first, one.second, one.third, one.fourth} - {None}
+        lines += [load(0, left), load(1, right), "cmp r0, r1", *(load(number, registers[number]) for number in used)]
+        lines += [f".short {half}" for [half] in struct.iter_unpack("<H", code)]
+        names = {"n": ("pl", "mi"), "z": ("ne", "eq"), "c": ("lo", "hs"), "v": ("vc", "vs")}
+        lines += [unless(pair[flags[name]]) for name, pair in names.items()]
+        n, z, c, v = (flags[name] for name in "nzcv")
+        lines += [unless("hi" if c and not z else "ls"), unless("ge" if n == v else "lt")]
+        lines += [unless("gt" if n == v and not z else "le")]
+        for number in one.results:
+            spare = min({0, 1, 2} - set(one.results))
+            lines += [load(spare, after[number] ^ flip), f"cmp r{number}, r{spare}", unless("eq")]
+    return "; ".join(["push {r4-r11, lr}", *lines, "udf #0", "9: pop {r4-r11, lr}"])
+
+
+def reaches_its_end(body, folder):
+    return "udf" in written_by_hand(folder, body).get("obstacle", {}).get("reason", "")
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_the_checker_follows_the_path_that_the_processor_takes(part, tmp_path):
+    """Where it does not know a value it follows both ways, which is sound too."""
+    cases = [(code, one) for code, one in samples() if one.base is None and one.amount < 32][part::4]
+    assert reaches_its_end(chain(cases, random.Random(part)), tmp_path)
+
+
+def test_a_wrong_value_would_end_that_path(tmp_path):
+    cases = [(code := bytes.fromhex("8818"), decoded(code))]  # adds r0, r1, r2
+    assert reaches_its_end(chain(cases, random.Random(0)), tmp_path)
+    assert not reaches_its_end(chain(cases, random.Random(0), flip=1), tmp_path)
