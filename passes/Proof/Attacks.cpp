@@ -299,7 +299,7 @@ private:
     }
     if (probe.kind == Probe::Domain && probe.builtin == Claim::None)
       return advise("lets " + shares + " meet", "give each share a domain of its own");
-    if (probe.kind == Probe::Load ||
+    if (probe.kind == Probe::Load || probe.kind == Probe::Store ||
         (word && probe.values.size() == 1 && node.kind == Node::Binary &&
          !(graph[node.operands[0]].ones & graph[node.operands[1]].ones)))
       return advise("puts " + shares + " in one word",

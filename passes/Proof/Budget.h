@@ -6,12 +6,21 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 
 namespace maskc::proof {
 
-struct Budget {
-  using Clock = std::chrono::steady_clock;
+/// The processor time of this process, so that no verdict depends on the machine's load.
+struct Clock {
+  using duration = std::chrono::microseconds;
+  using time_point = std::chrono::time_point<Clock, duration>;
 
+  static time_point now() {
+    return time_point(duration(std::clock() * 1'000'000 / CLOCKS_PER_SEC));
+  }
+};
+
+struct Budget {
   Clock::time_point deadline = Clock::time_point::max();
   /// A distribution is enumerated if it has at most so many bits of randomness and inputs.
   unsigned exactBits;

@@ -25,7 +25,7 @@ struct Input : Sharing {
 
 /// What an adversary learns for the price of one probe.
 struct Probe {
-  enum Kind : uint8_t { InputShare, Value, Domain, Load, OutputShare };
+  enum Kind : uint8_t { InputShare, Value, Domain, Load, Store, OutputShare };
 
   Kind kind;
   NodeIds values;

@@ -12,6 +12,8 @@ struct Evidence {
   Node variable;
   SmallVector<std::pair<Node, uint64_t>, 2> values;
   uint64_t otherValue;
+  /// Other variables that change with it, which count against the same allowance.
+  SmallVector<std::pair<Node, uint64_t>, 0> alsoChanged;
 };
 
 struct Dependence {

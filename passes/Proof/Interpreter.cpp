@@ -256,17 +256,24 @@ void Interpreter::runAccessAt(const Access &access, uint64_t index) {
   Binding row = bindings[access.array];
   Array &array = *row.array;
   bool isWord = isa<LoadWordOp, StoreWordOp>(op);
+  auto probeWord = [&](Probe::Kind kind) {
+    NodeIds word;
+    for (uint64_t mate : array.elementsIn(index * access.bytes / 4))
+      word.push_back(array.load(mate, row.row));
+    recorder.probe(kind, op, word);
+  };
   if (access.writes) {
     NodeId value = of(op->getOperand(0));
     isWord ? array.storeWord(index, row.row, value) : array.store(index, row.row, value);
     if (recorder.isInDomain())
       recorder.probe(Probe::Value, op, value);
+    // Hardened code gives each entry of a table, whose elements are single words, a word of its
+    // own.
+    if (access.bytes < 4 && sharingIn(array.type()))
+      probeWord(Probe::Store);
     return;
   }
-  NodeIds word;
-  for (uint64_t mate : array.elementsIn(index * access.bytes / 4))
-    word.push_back(array.load(mate, row.row));
-  recorder.probe(Probe::Load, op, word);
+  probeWord(Probe::Load);
   bind(op->getResult(0), {isWord ? array.loadWord(index, row.row) : array.load(index, row.row)});
 }
 

@@ -179,6 +179,8 @@ bool Judge::simplifies(Tuple &tuple, const Allowance &allowance) const {
 }
 
 Judgement Judge::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance) {
+  if (budget.isSpent())
+    return {Judgement::Unknown};
   Shape shape(tuple);
   // A witness must be in the words' own bits, so this may only confirm.
   if (std::optional<Tuple> fewer = shape.isBitwise ? std::nullopt : distinctPositions(tuple))
@@ -207,8 +209,58 @@ Judgement Judge::judge(ArrayRef<NodeId> values, const Allowance &allowance) {
   Tuple tuple = eliminator.rest(values);
   if (!circuit.openings.empty())
     return judgeOpened(tuple, allowance);
-  return simplifies(tuple, allowance) ? Judgement{Judgement::Secure}
-                                      : enumerateAtAnyWidth(tuple, allowance);
+  auto decide = [&](Tuple own) {
+    return simplifies(own, allowance) ? Judgement{Judgement::Secure}
+                                      : enumerateAtAnyWidth(own, allowance);
+  };
+  Judgement judgement = decide(tuple);
+  if (judgement.kind == Judgement::Unknown && tuple.roots.size() > 1 && !budget.isSpent())
+    if (std::optional<Tuple> simpler = withoutCancelledMasks(tuple))
+      return decide(std::move(*simpler));
+  return judgement;
+}
+
+/// Results that were computed under the same masks are too large to enumerate together. One that is
+/// the same for all masks can be computed with masks of zero instead.
+std::optional<Tuple> Judge::withoutCancelledMasks(const Tuple &tuple) {
+  // Adds `root` again to a copy of the tuple's graph, with `replace` for each random word.
+  auto copyInto = [&](Graph &graph, NodeId root, function_ref<NodeId(NodeId)> replace) {
+    DenseMap<NodeId, NodeId> copies;
+    for (NodeId id : tuple.graph.cone(root)) {
+      Node node = tuple.graph[id];
+      for (NodeId &operand : node.operands)
+        operand = copies.lookup(operand);
+      copies[id] = node.kind == Node::Random ? replace(id)
+                   : node.isVariable()       ? id
+                                             : graph.add(std::move(node));
+    }
+    return copies.lookup(root);
+  };
+  Tuple simpler = tuple;
+  for (NodeId &root : simpler.roots) {
+    unsigned bits = 0;
+    for (NodeId id : tuple.graph.cone(root))
+      bits += tuple.graph[id].isVariable() ? tuple.graph[id].bits : 0;
+    if (bits > budget.exactBits)
+      continue;
+    Tuple difference{tuple.graph, {}};
+    Graph &graph = difference.graph;
+    NodeId unmasked =
+        copyInto(graph, root, [&](NodeId id) { return graph.constant(0, graph[id].bits); });
+    NodeId masked = copyInto(graph, root, [&](NodeId id) {
+      return graph.add({.kind = Node::Secret,
+                        .bits = graph[id].bits,
+                        .modulus = graph[id].modulus,
+                        .value = id});
+    });
+    difference.roots = {graph.binary(Opcode::Xor, masked, unmasked, graph[root].bits)};
+    if (enumerator.dependenceOf(difference).possible.empty())
+      root = copyInto(simpler.graph, root,
+                      [&](NodeId id) { return simpler.graph.constant(0, tuple.graph[id].bits); });
+  }
+  if (simpler.roots == tuple.roots)
+    return std::nullopt;
+  return Tuple::copy(simpler.graph, simpler.roots, nullptr);
 }
 
 /// A simulator leaves out some index, and the secrets stand in for the shares of that one. Without

@@ -65,6 +65,7 @@ private:
   bool simplifies(Tuple &tuple, const Allowance &allowance) const;
   Judgement enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance);
   Judgement enumerate(const Tuple &tuple, const Allowance &allowance);
+  std::optional<Tuple> withoutCancelledMasks(const Tuple &tuple);
   Tuple withSecrets(const Tuple &tuple) const;
 
   const Circuit &circuit;

@@ -65,6 +65,12 @@ Verdict::Kind Proofs::worst() const {
   return kind;
 }
 
+bool Proofs::areAllSampled() const {
+  return llvm::all_of(llvm::make_second_range(kept), [](const Proof &proof) {
+    return proof.holds() || proof.report.get("sampled_sets");
+  });
+}
+
 json::Array Proofs::parts() const {
   json::Array reports;
   for (const auto &[key, proof] : kept)

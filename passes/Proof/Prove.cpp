@@ -76,6 +76,7 @@ public:
       result["fresh_shares"] = json::Array(freshShares);
     result["for_binary"] = describeForBinary(leaves);
     result["verdict"] = nameOf(proofs.worst());
+    result["only_too_large"] = proofs.worst() == Verdict::Undecided && proofs.areAllSampled();
     result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);
     return result;

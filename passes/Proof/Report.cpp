@@ -41,7 +41,7 @@ static json::Array sharesBehind(const Circuit &circuit, const Probe &probe) {
 
 static json::Object describeProbe(const Circuit &circuit, const Probe &probe) {
   json::Object object = probe.op ? describePlace(probe.op->getLoc()) : json::Object();
-  object["kind"] = std::array{"input", "value", "domain", "load", "output"}[probe.kind];
+  object["kind"] = std::array{"input", "value", "domain", "load", "store", "output"}[probe.kind];
   if (probe.kind == Probe::InputShare)
     object["text"] = nameOfShare(circuit, probe.input, probe.share);
   else if (probe.kind == Probe::OutputShare)
@@ -74,6 +74,8 @@ static json::Object describeWitness(const Circuit &circuit, const Verdict &verdi
   }
   json::Object second = first;
   second[nameOfVariable(shown->variable)] = shown->otherValue;
+  for (const auto &[variable, value] : shown->alsoChanged)
+    second[nameOfVariable(variable)] = value;
   return json::Object{{"depends_on", json::Array(needed)},
                       {"allowed_shares", verdict.limit},
                       {"first", std::move(first)},
@@ -90,6 +92,10 @@ json::Object proof::describe(const Circuit &circuit, const Verdict &verdict, Ann
     object["bits"] = verdict.bits;
   if (verdict.kind == Verdict::Undecided)
     object["reason"] = verdict.reason;
+  if (verdict.sampledSets)
+    object["sampled_sets"] = verdict.sampledSets;
+  if (verdict.sampledSets || verdict.kind == Verdict::Leak)
+    object["runs"] = verdict.runs;
   json::Array probes;
   for (size_t probe : verdict.probes) {
     json::Object described = describeProbe(circuit, circuit.probes[probe]);

@@ -2,6 +2,7 @@
 
 #include "passes/Proof/Search.h"
 
+#include "passes/Proof/Statistics.h"
 #include "passes/Proof/XorFilter.h"
 
 using namespace maskc;
@@ -12,8 +13,8 @@ namespace {
 class Search {
 public:
   Search(const Circuit &circuit, Budget budget, double patience)
-      : circuit(circuit), budget(budget), patience(patience), judge(circuit, this->budget),
-        filter(XorFilter::of(circuit)) {}
+      : circuit(circuit), budget(budget), forEnumeration(budget), patience(patience),
+        judge(circuit, forEnumeration), filter(XorFilter::of(circuit)) {}
 
   Verdict run(Claim property) {
     size_t probes = circuit.probes.size();
@@ -22,17 +23,44 @@ public:
     for (size_t size = 1; size <= largest; ++size)
       verdict.totalSets += sets =
           sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
-    for (size_t size = 1; size <= largest; ++size) {
-      if (!extend(0, size, {property, circuit.shares}, {}))
-        break;
-      if (verdict.holds())
+    bool hasSeenAll = true;
+    for (size_t size = 1; size <= largest && hasSeenAll; ++size) {
+      hasSeenAll = extend(0, size, {property, circuit.shares}, {});
+      if (hasSeenAll && verdict.holds())
         verdict.secureUpTo = size;
     }
     verdict.decidedSets = static_cast<double>(decided);
+    if (!open.empty() && verdict.kind != Verdict::Leak)
+      sample(hasSeenAll && open.size() < kMostOpenSets);
     return verdict;
   }
 
 private:
+  /// A smaller size says nothing of a mask that is too short only at this one.
+  void sample(bool areAll) {
+    // Even a search that has used up its time is worth this much more.
+    constexpr double kLeastSeconds = 3;
+    budget.deadline = std::max(budget.deadline, Budget::after(kLeastSeconds));
+    Sampled sampled = sampleSets(circuit, open, budget);
+    if (sampled.leaking) {
+      leak(sampled.leaking->probes, sampled.leaking->allowance, std::move(sampled.evidence));
+      verdict.runs = sampled.runs;
+    } else if (sampled.runs && areAll) {
+      verdict.sampledSets = open.size();
+      verdict.runs = sampled.runs;
+    } else if (verdict.holds()) {
+      giveUp("the sets of probes that were enumerated on narrower words could not all be sampled");
+    }
+  }
+
+  void leak(ArrayRef<size_t> probes, const Allowance &allowance,
+            SmallVector<Evidence, 0> evidence) {
+    verdict.kind = Verdict::Leak;
+    verdict.probes.assign(probes);
+    verdict.evidence = std::move(evidence);
+    verdict.limit = allowance.limit();
+  }
+
   /// Adds `missing` probes from `first` on, in every way. Returns whether to go on.
   bool extend(size_t first, size_t missing, const Allowance &allowance, XorFilter::State state) {
     for (size_t next = first; next + missing <= circuit.probes.size(); ++next) {
@@ -75,18 +103,17 @@ private:
       llvm::append_range(values, circuit.probes[probe].values);
     Judgement judgement = judge.judge(values, allowance);
     if (judgement.kind == Judgement::Leak) {
-      verdict.kind = Verdict::Leak;
-      verdict.probes = chosen;
-      verdict.evidence = std::move(judgement.evidence);
-      verdict.limit = allowance.limit();
+      leak(chosen, allowance, std::move(judgement.evidence));
       return false;
     }
+    if (judgement.kind != Judgement::Secure && open.size() < kMostOpenSets)
+      open.push_back({chosen, allowance});
     if (judgement.kind != Judgement::Unknown) {
       ++decided;
     } else if (hasTime() && verdict.holds()) {
       giveUp("a set of probes is too large to enumerate");
       verdict.probes = chosen;
-      budget.deadline = std::min(budget.deadline, Budget::after(patience));
+      forEnumeration.deadline = std::min(budget.deadline, Budget::after(patience));
     }
     if (judgement.kind == Judgement::SecureWhenNarrowed) {
       verdict.kind = std::max(verdict.kind, Verdict::Narrowed);
@@ -98,12 +125,16 @@ private:
   /// Reading the clock takes longer than the filter does.
   static constexpr uint64_t kSetsPerLook = 1 << 16;
 
+  static constexpr size_t kMostOpenSets = 1 << 17;
+
   const Circuit &circuit;
-  Budget budget;
+  Budget budget, forEnumeration;
   double patience;
   Judge judge;
   std::optional<XorFilter> filter;
   SmallVector<size_t> chosen;
+  /// The sets that are not decided at the full size.
+  std::vector<OpenSet> open;
   SmallVector<NodeId> values;
   uint64_t decided = 0;
   Verdict verdict;
@@ -121,6 +152,7 @@ Verdict proof::search(const Circuit &circuit, Claim property, Budget budget, dou
     verdict.kind = Verdict::Undecided;
     verdict.reason = circuit.incomplete;
     verdict.secureUpTo = 0;
+    verdict.sampledSets = 0;
   }
   return verdict;
 }

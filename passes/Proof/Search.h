@@ -12,6 +12,9 @@ struct Verdict {
   /// The least width at which a set was enumerated, if it was narrowed.
   unsigned bits = mask::kMaxBits;
   double decidedSets = 0, totalSets = 0;
+  /// If each set that is not decided at the full size was sampled there: their number, and the runs
+  /// for each assignment of the inputs.
+  size_t sampledSets = 0, runs = 0;
   /// All sets of up to so many probes are secure.
   unsigned secureUpTo = 0;
   /// Why it is undecided.
@@ -25,7 +28,8 @@ struct Verdict {
   bool holds() const { return kind <= Cited; }
 };
 
-/// After one set has proved too hard, it seeks a leak in the others for `patience` seconds at most.
+/// After one set has proved too hard, it goes on enumerating others for `patience` seconds at most.
+/// What is left then is sampled.
 Verdict search(const Circuit &circuit, Claim property, Budget budget, double patience);
 
 } // namespace maskc::proof

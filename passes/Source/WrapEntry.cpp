@@ -239,6 +239,16 @@ SmallVector<Attribute> declassificationsIn(ModuleOp module) {
   return SmallVector<Attribute>(places.getArrayRef());
 }
 
+/// Every other operation gives a sharing whose secret is a function of its operands' secrets.
+bool handlesShares(ModuleOp module) {
+  auto find = [](Operation *op) {
+    return isa<UnpackOp, IsolateOp, SharewiseOp, RowOp, RandomOp>(op) && !isUnmasked(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return module.walk(find).wasInterrupted();
+}
+
 SmallVector<Attribute> hidingIn(ModuleOp module) {
   bool masks = false, shuffles = false;
   module.walk([&](ButterflyOp op) { masks |= op.isMasked(); });
@@ -301,6 +311,8 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
                              {"arguments", b.getArrayAttr(descriptions)}}));
     if (SmallVector<Attribute> places = declassificationsIn(module); !places.empty())
       setInterfaceField(module, "declassified", b.getArrayAttr(places));
+    if (handlesShares(module))
+      setInterfaceField(module, "handles_shares", b.getBoolAttr(true));
   }
 };
 

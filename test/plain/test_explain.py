@@ -72,7 +72,7 @@ def test_only_the_refreshes_that_are_needed(maskc, tmp_path, claim, head, body, 
 
 def test_without_that_refresh_a_square_is_not_proved(maskc, tmp_path):
     path = source(tmp_path, "(x: Q) -> Q", "return secmul(x, x)")
-    assert maskc("verify", path, "--source-only").status in (1, 3)
+    assert maskc("verify", path, "--source-only").status == 1
 
 
 SLICED, OVERLAP = "bitsliced this loop", "one turn may touch an element that another writes"

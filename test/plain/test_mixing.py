@@ -45,7 +45,7 @@ def test_an_element_that_is_left_as_it_was_is_no_sni_output(maskc, tmp_path, len
                 a[i] = refresh(a[i])
         """,
     )
-    assert maskc("verify", path, "--source-only", "--json").json["verdict"] in ("leak", "undecided")
+    assert maskc("verify", path, "--source-only", "--json").json["verdict"] == "leak"
 
 
 @pytest.mark.parametrize("sliced", [False, True])

@@ -157,7 +157,7 @@ def test_a_mishandled_failure_of_the_random_source_is_found(tmp_path, instead):
     assert found
     code.write_text(before + call + after)
     relink(tmp_path, manifest)
-    assert check(tmp_path)["verdict"] != "proved"
+    assert check(tmp_path)["verdict"] == "leak"
 
 
 @pytest.mark.parametrize(("calls", "verdict"), [(1, "proved"), (2, "leak")])
@@ -205,13 +205,15 @@ def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
     assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
 
 
-@pytest.mark.parametrize(("old", "new"), [("\tsub.w\tr", "\tadd.w\tr"), ("maskc_hint\t6, 0, 0", "maskc_hint\t6, 0, 1")])
-def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path, old, new):
+@pytest.mark.parametrize(
+    ("old", "new", "status"), [("\tsub.w\tr", "\tadd.w\tr", 1), ("maskc_hint\t6, 0, 0", "maskc_hint\t6, 0, 1", 3)]
+)
+def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path, old, new, status):
     maskc("build", "a2b.dual_lookup", "-o", "out")
     code = tmp_path / "out/a2b_dual_lookup.S"
     code.write_text(code.read_text().replace(old, new, 1))
     assert maskc("relink", "out").status == 0
-    assert maskc("verify", "out").status in (1, 3)
+    assert maskc("verify", "out").status == status
 
 
 @pytest.mark.parametrize(

@@ -80,12 +80,18 @@ NEAR_MISSES = {
 }
 
 
+# These change what is drawn. No sample shows a leak, so all that counts is that no proof is claimed.
+NOT_REFUTED = ("modulus", "weight", "another weight", "one word twice")
+
+
 @pytest.mark.parametrize("name", NEAR_MISSES)
 def test_a_near_miss_is_not_matched(tmp_path, name):
     built = Built(tmp_path / "out", gadget(tmp_path, "ModQ(3329)", "SNI", "refresh(x)"))
     assert check(built.folder, "sni", origin=TRUSTED)["verdict"] == "proved"
     edit(built, NEAR_MISSES[name])
-    assert check(built.folder, "sni", origin=TRUSTED, seconds=0.5)["verdict"] != "proved"
+    assert check(built.folder, "sni", origin=TRUSTED, seconds=0.5)["verdict"] == (
+        "undecided" if name in NOT_REFUTED else "leak"
+    )
 
 
 def test_a_word_of_a_draw_may_serve_nothing_else(tmp_path):
@@ -97,7 +103,7 @@ def test_a_word_of_a_draw_may_serve_nothing_else(tmp_path):
 
     built = Built(tmp_path / "out", gadget(tmp_path, "ModQ(3329)", "SNI", "refresh(x)"))
     edit(built, keeps_a_word)
-    assert check(built.folder, "sni", origin=TRUSTED, seconds=0.5)["verdict"] != "proved"
+    assert check(built.folder, "sni", origin=TRUSTED, seconds=0.5)["verdict"] == "undecided"
 
 
 def test_a_missing_clear_mod_q_is_a_leak_even_in_an_edited_build(tmp_path):

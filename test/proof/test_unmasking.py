@@ -209,10 +209,10 @@ def test_a_width_is_taken_only_from_the_source(tmp_path):
     folder = Built(tmp_path / "out", write_source(tmp_path, text), order=2).folder
     entry = check(folder, "pini", origin=replace(TRUSTED, narrow_widths=[12, 13]))["entry"]
     assert (entry["verdict"], "fits" in {fact["kind"] for fact in entry["from_source"]}) == ("proved", True)
-    assert check(folder, "pini", origin=TRUSTED, seconds=2)["verdict"] != "proved"
+    assert check(folder, "pini", origin=TRUSTED, seconds=2)["verdict"] == "leak"
 
 
 def test_a_random_word_that_is_too_narrow_is_a_leak(tmp_path):
     built = Built(tmp_path, "secand.pini", parameters={"bits": 13})
-    edit(built, lambda text: text.replace("#0, #13", "#0, #12"))
+    edit(built, lambda text: re.sub(r"(ldr\S*\t(\w+), \[sp, #4\]\n(?s:.*?)ubfx\t\2, \2, #0), #13", r"\1, #12", text))
     assert check(tmp_path, "pini", origin=replace(TRUSTED, narrow_widths=[13]))["verdict"] == "leak"

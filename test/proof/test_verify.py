@@ -110,7 +110,7 @@ def test_wide_arithmetic_is_enumerated_at_a_stated_width(maskc, tmp_path):
 
 def test_a_mask_that_is_too_narrow_is_not_hidden_by_narrowing(maskc, tmp_path):
     source = write_source(tmp_path, GOUBIN.replace("rng.word()", "rng.word() & 0x3FFFFFFF"))
-    assert verdict(maskc, source)["verdict"] in ("leak", "undecided")
+    assert verdict(maskc, source)["verdict"] == "leak"
 
 
 def test_a_leak_mod_a_large_prime(maskc, tmp_path):

@@ -29,7 +29,7 @@ class Observer:
         emulator = self.built.emulator
         for start in emulator._addresses.values():
             accesses = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
-            emulator._machine.cpu.hook_add(accesses, self._note, start, start, start + self.y.size_bytes - 1)
+            emulator.machine.cpu.hook_add(accesses, self._note, start, start, start + self.y.size_bytes - 1)
 
     def _note(self, _cpu, access, address, size, value, start):
         width = self.y.element_bytes
@@ -233,7 +233,7 @@ def test_the_order_of_loads_and_of_stores_is_uniform(tmp_path, name, scheme, mas
 @pytest.mark.parametrize(("shuffle", "is_bitwise"), [("fine", False), ("fine_bitwise", True)])
 def test_a_bitwise_swap_changes_one_bit_at_a_time(tmp_path, shuffle, is_bitwise):
     built, chance = Built(tmp_path, "ntt", order=0, parameters={"shuffle": shuffle}), random.Random(0)
-    machine, decoder, weights = built.emulator._machine, Decoder(built.emulator.image), Counter()
+    machine, decoder, weights = built.emulator.machine, Decoder(built.emulator.image), Counter()
 
     def note(_cpu, address, _size, _data):
         # After the difference of the two values, a swap's XORs take a value and its change.

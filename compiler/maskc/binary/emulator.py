@@ -58,9 +58,9 @@ class Emulator:
     def __init__(self, folder: Path, *, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.manifest = Manifest.read(folder)
         self.image = Image.read(folder / FIRMWARE)
-        self._machine = Machine(self.image, self.image.stack_bound(self.manifest) + _SPARE_STACK_BYTES)
-        self._machine.replace_function("maskc_rng_fill", self._serve_fill)
-        self.profiler = Profiler(self._machine)
+        self.machine = Machine(self.image, self.image.stack_bound(self.manifest) + _SPARE_STACK_BYTES)
+        self.machine.replace_function("maskc_rng_fill", self._serve_fill)
+        self.profiler = Profiler(self.machine)
         self._addresses = self._map_arguments()
         self._timeout = timeout
         self._calls = 0
@@ -69,7 +69,7 @@ class Emulator:
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
-        machine, arguments = self._machine, self.manifest.arguments
+        machine, arguments = self.machine, self.manifest.arguments
         for argument in arguments:
             is_given = argument.direction != "out" or argument.name in inputs
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
@@ -102,18 +102,18 @@ class Emulator:
             if end not in _ARGUMENT_SPACE:
                 raise MaskcError(f"the arguments of '{self.manifest.entry}' are too large to emulate")
             addresses[argument.name] = end - argument.size_bytes
-            self._machine.map_memory(addresses[argument.name], argument.size_bytes)
+            self.machine.map_memory(addresses[argument.name], argument.size_bytes)
         return addresses
 
     def _serve_fill(self) -> int:
-        address, words = self._machine.register("r0"), self._machine.register("r1")
-        if address % 4 or not self._machine.allows(address, 4 * words):
+        address, words = self.machine.register("r0"), self.machine.register("r1")
+        if address % 4 or not self.machine.allows(address, 4 * words):
             raise EmulationError(f"maskc_rng_fill was given no aligned buffer of {words} words at {address:#010x}")
         data = self._fill(words)
         if data is None:
             return 1
         if len(data) != 4 * words:
             raise ValueError(f"asked for {words} random words, but got {len(data)} bytes")
-        self._machine.write(address, data)
-        self._draws[self._machine.call_site()] += words
+        self.machine.write(address, data)
+        self._draws[self.machine.call_site()] += words
         return 0

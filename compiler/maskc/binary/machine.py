@@ -132,6 +132,13 @@ class Machine:
         """`observe(_, address, size, _)` precedes each straight run of code. Unicorn calls it directly, for speed."""
         self.cpu.hook_add(unicorn.UC_HOOK_BLOCK, observe)
 
+    def watch_register(self, address: int, number: int, observe: Callable[[int], None]) -> None:
+        """Gives `observe` the register's value before each run of the instruction at `address`."""
+        register = getattr(arm_const, f"UC_ARM_REG_R{number}")
+        self.cpu.hook_add(
+            unicorn.UC_HOOK_CODE, lambda cpu, *_: observe(cpu.reg_read(register)), begin=address, end=address
+        )
+
     def prepare_call(self, arguments: Sequence[int]) -> None:
         """Passes words by the AAPCS, on a fresh stack. Every other register gets a pattern of its own."""
         in_registers, on_stack = arguments[:4], arguments[4:]

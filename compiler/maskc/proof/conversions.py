@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import time
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,12 @@ _SECONDS = 4.0
 
 def check_conversions(kinds: list[str], order: int, limits: Limits, cache: Path | None) -> dict[str, Any]:
     """Proves the compiler's own conversions as whole circuits, at each order that the time allows."""
-    deadline = time.monotonic() + min(_SECONDS, limits.seconds)
+    deadline = _passes_seconds() + min(_SECONDS, limits.seconds)
     citation: dict[str, Any] = {"theorem": THEOREM, "types": [_SMALL[kind] for kind in kinds], "checked_order": 0}
     for own_order in range(1, order + 1):
         for type_ in citation["types"]:
             # Even after the deadline, a proof that is in the cache counts.
-            seconds = max(deadline - time.monotonic(), 0.5)
+            seconds = max(deadline - _passes_seconds(), 0.5)
             verdict = _prove_whole(type_, own_order, replace(limits, seconds=seconds), cache)
             if verdict["verdict"] == "leak":
                 return citation | {"leak": {"type": type_, "order": own_order, "parts": verdict["parts"]}}
@@ -35,6 +35,12 @@ def check_conversions(kinds: list[str], order: int, limits: Limits, cache: Path 
                 return citation
         citation["checked_order"] = own_order
     return citation
+
+
+def _passes_seconds() -> float:
+    """Processor time, as every limit on a proof is."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _conversion_to(type_: str) -> str:

@@ -16,10 +16,11 @@ from maskc.errors import MaskcError
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
 from maskc.proof.conversions import check_conversions
+from maskc.proof.declassified import check_declassified
 from maskc.proof.limits import Limits, prover_folder, prover_options
 from maskc.proof.properties import PROPERTIES as PROPERTIES  # released under this name
 
-# With a reduced size to fall back on, a full size that cannot be proved is searched for a leak only so long.
+# With a reduced size to fall back on, sets at a full size that cannot be proved are enumerated only so long.
 PATIENCE_SECONDS = 2.0
 
 Verdict = dict[str, Any]  # as `maskc verify --json` prints it
@@ -48,11 +49,16 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
             verdict["declassified"] = list(map(name_file, interface.get("declassified", [])))
         elif not smaller:
             verdict = prove(program, limits)
-        elif (verdict := prove(program, half, PATIENCE_SECONDS))["verdict"] == "undecided":
+        elif (verdict := prove(program, half, PATIENCE_SECONDS))["only_too_large"]:
             full_size = verdict["parts"]
             verdict = prove(program.with_parameters(smaller), half) | {"reduced_size": smaller, "full_size": full_size}
             if verdict["verdict"] == "proved":
                 verdict["verdict"] = "reduced"
+    if program.order and verdict["verdict"] != "leak" and verdict["declassified"]:
+        found = check_declassified(program) if "handles_shares" in interface else {"verdict": "proved"}
+        verdict["declassification"] = found
+        if found["verdict"] in ("leak", "undecided"):
+            verdict["verdict"] = found["verdict"]
     if verdict["verdict"] == "cited":
         verdict["cited"] = check_conversions(verdict.pop("fresh_shares"), program.order, limits, cache)
         if "leak" in verdict["cited"]:
@@ -64,6 +70,7 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         "property": wanted,
         "assumes": "; ".join(assumptions_of(program, interface)) or None,
         "hiding": interface["hiding"],
+        "arguments": interface["arguments"],
         **verdict,
     }
 

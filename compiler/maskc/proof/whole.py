@@ -6,16 +6,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from maskc.driver.models import model_for
 from maskc.driver.program import Program
-from maskc.errors import ExitStatus
-from maskc.manifest import Manifest
+from maskc.errors import ExitStatus, MaskcError, Place
+from maskc.manifest import MANIFEST, Manifest
+from maskc.proof.assumptions import standing_assumptions
 from maskc.proof.binary import Origin, check_binary_or_smaller, check_timing, worst
 from maskc.proof.limits import Limits
 from maskc.proof.verify import Verdict, reduced_size, verify_source
 
-_STATUS = {"leak": ExitStatus.CHECK_FAILED, "undecided": ExitStatus.UNDECIDED, "hiding": ExitStatus.UNDECIDED}
+_PASSING = ("proved", "reduced", "cited")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,9 @@ class Question:
 
 
 def status_of(verdict: str) -> ExitStatus:
-    return _STATUS.get(verdict, ExitStatus.FINE)
+    if verdict in _PASSING:
+        return ExitStatus.FINE
+    return ExitStatus.CHECK_FAILED if verdict == "leak" else ExitStatus.UNDECIDED
 
 
 def verify(
@@ -43,10 +47,11 @@ def verify(
     source = verify_source(program, question.property, limits, cache)
     verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes", "hiding")}
     origin = Origin(is_untouched, **source.pop("for_binary", {}))
+    arguments = source.pop("arguments")
     verdict |= {"verdict": source["verdict"], "source": source, "binary": None}
     if question.source_only:
         verdict["binary_not_checked"] = "--source-only was given"
-    elif source["verdict"] in _STATUS:
+    elif source["verdict"] not in _PASSING:
         verdict["binary_not_checked"] = "the source is not proved"
         if program.order == 0 and build:
             with build() as (folder, manifest):
@@ -56,10 +61,24 @@ def verify(
             if verdict["constant_time"]["verdict"] == "leak":
                 verdict["verdict"] = "leak"
     elif not build:
-        verdict["binary_not_checked"] = "C output carries no guarantee about transitions"
+        verdict["verdict"] = "undecided"
+        verdict["binary_not_checked"] = (
+            "C output carries no guarantee about transitions; --source-only asks for the source's verdict alone"
+        )
     else:
         with build() as (folder, manifest):
+            _require_same_arguments(arguments, folder, manifest)
             model, smaller = model_for(question.model, folder, manifest), reduced_size(program)
             binary = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller, origin)
         verdict |= {"verdict": worst(source["verdict"], binary["verdict"]), "binary": binary}
+    verdict["assumptions"] = list(standing_assumptions(verdict)) if verdict["verdict"] in _PASSING else []
     return verdict
+
+
+def _require_same_arguments(declared: list[dict[str, Any]], folder: Path, manifest: Manifest) -> None:
+    """The check of the binary has it from the manifest which words are secret."""
+    keys = ("name", "direction", "encoding", "bits", "modulus", "shares")
+    if [[own.get(key) for key in keys] for own in declared] != [
+        [getattr(argument, key) for key in keys] for argument in manifest.arguments
+    ]:
+        raise MaskcError("these arguments are not those of the source; build it again", Place(str(folder / MANIFEST)))

@@ -12,7 +12,11 @@ Fields = Mapping[str, Any]
 
 _MOST_SHARES_SHOWN = 6
 _MOST_FINDINGS_SHOWN = 8
-_KINDS = {"domain": "everything in the domain of", "load": "the word of memory loaded by"}
+_KINDS = {
+    "domain": "everything in the domain of",
+    "load": "the word of memory loaded by",
+    "store": "the word of memory written by",
+}
 _FACTS = {
     "declassifies": "the value that is declassified may be public",
     "reduced": "each share mod {modulus} that enters the gadget is below {modulus}",
@@ -41,9 +45,10 @@ def verdict_text(verdict: Verdict) -> str:
         lines.append(f"hiding: {' and '.join(verdict['hiding'])}, which no verdict covers: {_NOT_HIDDEN}")
     if verdict["assumes"]:
         lines.append(f"assumes: {verdict['assumes']}")
+    lines += [f"assumes: {assumption}" for assumption in verdict["assumptions"]]
     overall = source if not binary or source["verdict"] == verdict["verdict"] else binary
     varies = verdict["verdict"] == "leak" and "constant_time" in verdict
-    headline = _TIMING["leak"] if varies else _headline(overall, name)
+    headline = _TIMING["leak"] if varies else _headline(overall | {"verdict": verdict["verdict"]}, name)
     return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {headline}", *_indented(lines)])
 
 
@@ -66,6 +71,8 @@ def _headline(verdict: Fields, name: str) -> str:
     size = _size(verdict)
     at_size = f" at the reduced size {size}" if "reduced_size" in verdict else ""
     has_witness = "parts" in verdict or any("witness" in part for part in verdict["entry"]["parts"])
+    if verdict.get("declassification", {}).get("verdict") == "leak":
+        return "FAILED, it declassifies a value that depends on its masks"
     return {
         "proved": f"{name}, proved",
         "reduced": f"{name}, exhaustive at a reduced size ({size}); the full size is not proved",
@@ -113,7 +120,10 @@ def _coverage(part: Fields) -> str:
     if not part["total_sets"]:
         return "no set of probes was checked"
     secure = f"{_count(part['decided_sets'])} of {_count(part['total_sets'])} sets of probes are secure"
-    return secure + (f", among them all sets of up to {part['secure_up_to']}" if part["secure_up_to"] else "")
+    secure += f", among them all sets of up to {part['secure_up_to']}" if part["secure_up_to"] else ""
+    if sampled := part.get("sampled_sets"):
+        secure += f"; sampling {sampled:,} more in {part['runs']:,} runs showed no leak"
+    return secure
 
 
 def _parts(parts: Iterable[Fields]) -> Iterator[str]:
@@ -129,6 +139,8 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
         place = _place(part["place"])
         if part["verdict"] == "leak":
             yield from _witness(part["witness"], part["property"])
+            if part["runs"]:
+                yield f"found by sampling, in {part['runs']:,} runs of each"
         elif part["verdict"] == "undecided":
             yield f"{place}{part['reason']}"
             for first, *rest in map(_probe, part.get("stuck_at", [])):
@@ -152,7 +164,29 @@ def _source_details(source: Fields) -> Iterator[str]:
     if "cited" in source:
         yield from _citation(source["cited"])
     for place in source.get("declassified", []):
-        yield f"{_place(place)}declassifies a value, which is assumed to depend on no mask"
+        yield f"{_place(place)}declassifies a value, which is assumed to be fit to publish"
+    if found := source.get("declassification"):
+        yield _declassification(found)
+
+
+def _declassification(found: Fields) -> str:
+    if found["verdict"] == "leak":
+        first, second = ("nothing" if value is None else f"{value:#x}" for value in found["values"])
+        return (
+            f"{found['place']}: for the same secrets, this declassifies {first} under some masks and {second} under "
+            "others; declassify only a function of the secrets"
+        )
+    if found["verdict"] == "undecided":
+        return (
+            f"no input that was tried reaches {', '.join(found['never_ran'])}, so what that declassifies may depend "
+            "on a mask; give the gadget a sample that does"
+        )
+    if found["verdict"] == "proved":
+        return "what it declassifies depends on no mask, since it never handles single shares"
+    return (
+        f"what it declassifies is assumed to depend on no mask: it was the same under {found['masks']} masks "
+        f"for each of {found['inputs']} inputs"
+    )
 
 
 def _citation(cited: Fields) -> Iterator[str]:
@@ -172,12 +206,11 @@ def _binary_details(binary: Fields) -> Iterator[str]:
     if "cited" in binary:
         yield f"relies on the theorem that {binary['cited']['theorem']}"
     if "random_source" not in binary:
-        yield f"assumes: the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
-    elif binary["random_source"]["verdict"] == "proved":
+        return
+    if binary["random_source"]["verdict"] == "proved":
         yield f"maskc_rng_fill of {binary['board']}: its words never meet"
     else:
         yield from ["in maskc_rng_fill:", *_indented(_run_details(binary["random_source"]))]
-    yield "assumes: no interrupt is taken, and r4 to r11 hold no share at the call"
 
 
 def _facts(run: Fields) -> Iterator[str]:
