@@ -17,7 +17,7 @@ from maskc.proof.binary import Origin, check_binary_or_smaller, check_timing, wo
 from maskc.proof.limits import Limits
 from maskc.proof.verify import Verdict, reduced_size, verify_source
 
-_PASSING = ("proved", "reduced", "cited")
+_PASSING = ("proved", "reduced", "cited", "quiet")  # the last is the t-test's
 
 
 @dataclass(frozen=True, kw_only=True)
