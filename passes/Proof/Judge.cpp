@@ -200,6 +200,13 @@ Judgement Judge::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowa
   return judgement;
 }
 
+Tuple Judge::simplified(ArrayRef<NodeId> values) {
+  eliminator.run(values);
+  Tuple tuple = eliminator.rest(values);
+  simplify(tuple);
+  return tuple;
+}
+
 Judgement Judge::judge(ArrayRef<NodeId> values, const Allowance &allowance) {
   eliminator.run(values);
   Needs needs(circuit, allowance);

@@ -53,6 +53,8 @@ public:
   Judge(const Circuit &circuit, const Budget &budget)
       : circuit(circuit), budget(budget), eliminator(circuit.graph), enumerator(budget) {}
 
+  /// Fewer words with fewer masks, whose distribution depends on the same inputs.
+  Tuple simplified(ArrayRef<NodeId> values);
   Judgement judge(ArrayRef<NodeId> values, const Allowance &allowance);
   size_t work() const { return enumerator.work(); }
 

@@ -76,7 +76,8 @@ public:
       result["fresh_shares"] = json::Array(freshShares);
     result["for_binary"] = describeForBinary(leaves);
     result["verdict"] = nameOf(proofs.worst());
-    result["only_too_large"] = proofs.worst() == Verdict::Undecided && proofs.areAllSampled();
+    result["only_too_large"] =
+        proofs.worst() == Verdict::Undecided && hasSeenAll && proofs.areAllSampled();
     result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);
     return result;
@@ -170,7 +171,8 @@ private:
   void proveWhole(Claim property) {
     proofs.keepNone();
     // A leaf that used up the time says more about the coverage than a whole that had none.
-    if (unproved && budget.isSpent())
+    hasSeenAll = !unproved || !budget.isSpent();
+    if (!hasSeenAll)
       proofs.keep(*unproved);
     else
       prove(mask::entryOf(module), property, /*always=*/true);
@@ -180,6 +182,7 @@ private:
   Budget budget;
   Proofs proofs;
   std::optional<Proof> unproved;
+  bool hasSeenAll = true;
   /// The leaves that draw the shares of a conversion, and the kinds of those shares.
   DenseSet<Operation *> freshLeaves;
   std::set<std::string> freshShares;

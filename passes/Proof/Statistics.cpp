@@ -23,62 +23,114 @@ constexpr double kThreshold = 8.5;
 
 using Column = std::array<uint64_t, kLanes>;
 
-/// The words whose distributions are compared: those that are probed, and the sums, differences and
-/// XORs by which shares among them would give away their secret.
+/// The words whose distributions are compared: those that are probed, what the code computes from
+/// them alone, what is left of them once masks are eliminated, and the sums, differences and XORs
+/// by which shares among them would give away their secret.
 class Observations {
 public:
-  explicit Observations(const Circuit &circuit) : graph(circuit.graph), circuit(circuit) {}
+  Observations(const Circuit &circuit, const Budget &budget)
+      : graph(circuit.graph), circuit(circuit), judge(circuit, budget), users(graph.size()) {
+    for (NodeId id = 0; id < graph.size(); ++id)
+      for (NodeId operand : graph[id].operands)
+        if (graph[operand].hidden)
+          users[operand].push_back(id);
+  }
 
   Graph graph;
   llvm::SetVector<NodeId> words;
 
   /// Returns positions in `words`.
   SmallVector<unsigned> add(const OpenSet &set) {
-    // A domain may hold hundreds of words, and their pairs are quadratic in that.
-    constexpr size_t kNearby = 8;
-    llvm::SmallSetVector<NodeId, 8> probed;
-    for (size_t probe : set.probes)
+    own.clear();
+    llvm::SmallSetVector<NodeId, 8> probed, results;
+    for (size_t probe : set.probes) {
       probed.insert_range(circuit.probes[probe].values);
-    SmallVector<unsigned> own;
-    auto observe = [&](NodeId word) {
-      own.push_back(positions.try_emplace(word, words.size()).first->second);
-      words.insert(word);
-    };
-    for (auto [number, word] : llvm::enumerate(probed)) {
-      observe(word);
-      for (NodeId earlier : probed.getArrayRef().take_front(number).take_back(kNearby))
-        for (Opcode opcode : {Opcode::Xor, Opcode::Add, Opcode::Sub})
-          observe(combine(opcode, earlier, word));
+      SmallVector<NodeId> derived = derivedFrom(circuit.probes[probe].values);
+      for (NodeId word : derived)
+        observe(word);
+      results.insert_range(ArrayRef(derived).take_back(kNearby / 2));
     }
-    for (Opcode opcode : {Opcode::Xor, Opcode::Add})
-      if (probed.size() > 2)
-        observe(
-            std::accumulate(probed.begin() + 1, probed.end(), probed.front(),
-                            [&](NodeId all, NodeId next) { return combine(opcode, all, next); }));
+    observeTogether(probed.getArrayRef());
+    if (set.probes.size() > 1)
+      observeTogether(results.getArrayRef());
+    if (probed.size() > 1)
+      observeTogether(adopt(judge.simplified(probed.getArrayRef())));
     return own;
   }
 
 private:
+  /// A domain may hold hundreds of words, and their pairs are quadratic in that.
+  static constexpr size_t kNearby = 8;
+
+  void observe(NodeId word) {
+    own.push_back(positions.try_emplace(word, words.size()).first->second);
+    words.insert(word);
+  }
+
+  void observeTogether(ArrayRef<NodeId> all) {
+    for (auto [number, word] : llvm::enumerate(all)) {
+      observe(word);
+      for (NodeId earlier : all.take_front(number).take_back(kNearby))
+        for (Opcode opcode : {Opcode::Xor, Opcode::Add, Opcode::Sub})
+          observe(combine(opcode, earlier, word));
+    }
+    for (Opcode opcode : {Opcode::Xor, Opcode::Add})
+      if (all.size() > 2)
+        observe(
+            std::accumulate(all.begin() + 1, all.end(), all.front(),
+                            [&](NodeId sum, NodeId next) { return combine(opcode, sum, next); }));
+  }
+
   NodeId combine(Opcode opcode, NodeId lhs, NodeId rhs) {
     bool isModular = opcode != Opcode::Xor && graph[lhs].modulus == graph[rhs].modulus;
     return graph.binary(opcode, lhs, rhs, std::max(graph[lhs].bits, graph[rhs].bits),
                         isModular ? graph[lhs].modulus : 0);
   }
 
+  /// A probe on a domain lists only the words that it reads.
+  SmallVector<NodeId> derivedFrom(ArrayRef<NodeId> values) const {
+    llvm::SetVector<NodeId, SmallVector<NodeId>> known(values.begin(), values.end());
+    auto isKnown = [&](NodeId id) { return !graph[id].hidden || known.contains(id); };
+    for (size_t next = 0; next < known.size(); ++next)
+      for (NodeId user : users[known[next]])
+        if (llvm::all_of(graph[user].operands, isKnown))
+          known.insert(user);
+    return known.takeVector();
+  }
+
+  NodeIds adopt(const Tuple &tuple) {
+    DenseMap<NodeId, NodeId> copies;
+    for (NodeId id : tuple.cone()) {
+      Node node = tuple.graph[id];
+      for (NodeId &operand : node.operands)
+        operand = copies.lookup(operand);
+      copies[id] = graph.add(std::move(node));
+    }
+    return llvm::map_to_vector<4>(tuple.roots, [&](NodeId root) { return copies.lookup(root); });
+  }
+
   const Circuit &circuit;
+  Judge judge;
+  std::vector<SmallVector<NodeId, 2>> users;
   DenseMap<NodeId, unsigned> positions;
+  SmallVector<unsigned> own;
 };
 
-/// How often each byte of a word has had each value, and the word each Hamming weight.
+/// How often each byte of a word has had each value, and the word each Hamming weight and each
+/// hash.
 class Histogram {
 public:
-  explicit Histogram(unsigned bits) : bytes(llvm::divideCeil(bits, 8)), counts(256 * bytes + 65) {}
+  explicit Histogram(unsigned bits)
+      : bytes(llvm::divideCeil(bits, 8)), counts(256 * bytes + 65), hashes(1 << kHashBits) {}
 
   void add(const Column &column) {
     for (uint64_t word : column) {
       for (unsigned byte = 0; byte < bytes; ++byte)
         ++counts[256 * byte + (word >> 8 * byte & 255)];
       ++counts[256 * bytes + llvm::popcount(word)];
+      // Two rounds, since one product spreads the multiples of a constant too evenly.
+      uint64_t mixed = word * 0x9e3779b97f4a7c15;
+      ++hashes[(mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> (64 - kHashBits)];
     }
   }
 
@@ -89,6 +141,17 @@ public:
     for (auto [own, theirs] : llvm::zip(counts, other.counts))
       if (differ(own, theirs))
         return true;
+    // A word with too few values, or a slight bias on each, shows only in the sum of all the gaps.
+    // The bound is that of Laurent and Massart, for the same probability.
+    double chiSquared = 0, degrees = 0, odds = kThreshold * kThreshold / 2;
+    for (auto [own, theirs] : llvm::zip(hashes, other.hashes)) {
+      if (double total = own + theirs; total > 0) {
+        chiSquared += std::pow(static_cast<double>(own) - theirs, 2) / total;
+        ++degrees;
+      }
+    }
+    if (chiSquared > degrees + 2 * std::sqrt(degrees * odds) + 2 * odds)
+      return true;
     // A bias that is spread over a byte's values shows in the parity of some of its bits.
     for (unsigned byte = 0; byte < bytes; ++byte) {
       std::array<int64_t, 256> gaps;
@@ -110,22 +173,25 @@ public:
   }
 
 private:
+  static constexpr unsigned kHashBits = 10;
+
   unsigned bytes;
-  std::vector<uint32_t> counts;
+  std::vector<uint32_t> counts, hashes;
 };
 
 class Sampler {
 public:
   Sampler(const Circuit &circuit, ArrayRef<OpenSet> sets, const Budget &budget)
-      : circuit(circuit), sets(sets), budget(budget), observations(circuit),
+      : circuit(circuit), sets(sets), budget(budget), observations(circuit, budget),
         graph(observations.graph), isProbing(sets.front().allowance.property == Claim::Probing) {}
 
   Sampled run() {
     // The counts of a word take about as much memory as this many nodes do.
-    constexpr size_t kNodesPerWord = 8;
+    constexpr size_t kNodesPerWord = 16;
     for (const OpenSet &set : sets) {
       wordsOf.push_back(observations.add(set));
-      if (observations.words.size() * kNodesPerWord > budget.maxWeight)
+      if (observations.words.size() * kNodesPerWord + graph.weight() > budget.maxWeight ||
+          budget.isSpent())
         return {};
     }
     cone = graph.cone(observations.words.getArrayRef());

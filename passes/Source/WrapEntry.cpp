@@ -3,6 +3,7 @@
 // Ensures:  one public function, the entry, whose arguments are arrays, outputs first; every other
 //           symbol is used, private, and a C identifier that starts with the entry's name.
 
+#include "passes/Analysis/Declassified.h"
 #include "passes/Passes.h"
 #include "passes/Support/Effects.h"
 #include "passes/Support/Spelling.h"
@@ -239,16 +240,6 @@ SmallVector<Attribute> declassificationsIn(ModuleOp module) {
   return SmallVector<Attribute>(places.getArrayRef());
 }
 
-/// Every other operation gives a sharing whose secret is a function of its operands' secrets.
-bool handlesShares(ModuleOp module) {
-  auto find = [](Operation *op) {
-    return isa<UnpackOp, IsolateOp, SharewiseOp, RowOp, RandomOp>(op) && !isUnmasked(op)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return module.walk(find).wasInterrupted();
-}
-
 SmallVector<Attribute> hidingIn(ModuleOp module) {
   bool masks = false, shuffles = false;
   module.walk([&](ButterflyOp op) { masks |= op.isMasked(); });
@@ -311,8 +302,8 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
                              {"arguments", b.getArrayAttr(descriptions)}}));
     if (SmallVector<Attribute> places = declassificationsIn(module); !places.empty())
       setInterfaceField(module, "declassified", b.getArrayAttr(places));
-    if (handlesShares(module))
-      setInterfaceField(module, "handles_shares", b.getBoolAttr(true));
+    if (StringRef origin = doubtfulOriginOfDeclassified(module); !origin.empty())
+      setInterfaceField(module, "declassifies_from", b.getStringAttr(origin));
   }
 };
 

@@ -205,3 +205,10 @@ def test_other_commands_do_not_load_the_numerical_libraries():
 def test_the_table_experiment_with_fewer_traces(tmp_path):
     output = shell('python "$ROOT/examples/table-experiment/experiment.py" --traces 6000', tmp_path, ROOT=ROOT)
     assert (output.count("quiet\n"), output.count("leak\n")) == (5, 5)
+
+
+def test_a_share_that_has_met_a_declassified_value_is_not_called_quiet(maskc, tmp_path):
+    path = declassifying(tmp_path, "z = x ^ declassify(y)  # here\n    return declassify(refresh(z))")
+    outcome = maskc("leak", path, "--traces", 500)
+    assert outcome.status == 3
+    assert f"shares meet a declassified value at {path.name}:{marked_line(path)}" in outcome.out

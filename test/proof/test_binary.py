@@ -101,7 +101,7 @@ def test_a_careful_copy_passes(tmp_path):
         (
             "ldrb r2, [r1]; str r7, [r0]; strb r2, [r0]; CLEAR; "
             "ldrb r2, [r1, #4]; strb r2, [r0, #1]; CLEAR; ldrb r2, [r0]",
-            "load_latch|data_bus",
+            "a word of memory",
         ),
         (f"{LOAD_BOTH}; eor.w r2, r2, #1; b 1f; eor.w r3, r3, #1; 1:", "latch_a"),
         (f"{LOAD_BOTH}; cmp r7, r2; b 1f; push {{r3, lr}}; 1:", "latch_b"),

@@ -66,6 +66,16 @@ def test_files_that_are_missing_or_only_commented_change_nothing(maskc, tmp_path
         assert maskc("verify", out).status == 0
 
 
+def test_a_part_of_a_joined_library_is_checked_against_that(maskc, tmp_path):
+    part = Built(tmp_path / "kem/unmask", "ml_kem_unmask", entry="own_unmask_gadget").folder
+    bare = Built(tmp_path / "bare", "ml_kem_unmask", entry="own_unmask_gadget", harden="none").folder
+    shutil.copy(bare / "libown_unmask_gadget.a", tmp_path / "kem/libown.a")
+    assert "libown.a: error: this library does not hold" in maskc("verify", part).err
+    assert maskc("relink", part).status == 0
+    assert (tmp_path / "kem/libown.a").read_bytes() == (part / "libown_unmask_gadget.a").read_bytes()
+    assert maskc("verify", part).status == 0
+
+
 def test_a_manifest_cannot_make_a_secret_public(maskc, tmp_path):
     manifest = Built(tmp_path / "out", "refresh.sni").folder / "manifest.json"
     fields = json.loads(manifest.read_text())
@@ -137,6 +147,49 @@ def test_a_mask_that_is_too_short_only_at_the_full_size_is_a_leak(maskc, tmp_pat
     assert (verdict["verdict"], "reduced_size" in verdict["source"]) == ("leak", False)
 
 
+@pytest.mark.parametrize(
+    ("mask", "words"),
+    [
+        ("rng.word(min(bits, 16)).resize(bits)", "(x[0] + r) + s - r + x[1] - t"),
+        ("rng.word(min(bits, 16)).resize(bits) * 0x9E3779B1", "x[0] + s + x[1] - t"),
+    ],
+    ids=["inside a domain", "stretched"],
+)
+def test_sampling_sees_what_no_probed_byte_shows(maskc, tmp_path, mask, words):
+    first, rest = words.split(" + s", 1)
+    text = f"""
+    A = Annotated[Shares, Mod2k("bits")]
+    @gadget(claims=PROBING, reduced=lambda: {{"bits": 3}})
+    def f(x: A, rng: Rng, *, bits: int = 32) -> A:
+        r, s, t = rng.word(bits), {mask}, rng.word(bits)
+        masked = {first} + s
+        with domain():
+            y = masked{rest}
+        return Shares([y, t - s], Mod2k)
+    """
+    assert maskc("verify", write_source(tmp_path, text), "--source-only", "--json").json["verdict"] == "leak"
+
+
+@pytest.mark.parametrize("seconds", [0.02, 0.05, 0.1])
+def test_a_leaf_that_there_was_no_time_for_does_not_pass(maskc, tmp_path, seconds):
+    text = HALF_UNMASKED.format(claim="SNI", drawn=16).replace("def f(", "def short(") + (
+        """
+@gadget(claims=SNI)
+def good(x: Annotated[Shares, Bool("bits")], rng: Rng, *, bits: int = 32) -> A:
+    r, u = rng.word(bits), rng.word(bits)
+    a, b = x[0] ^ u, x[1] ^ u
+    return Shares([((a ^ (b ^ r)) - (b ^ r)) ^ (((a ^ r) - r) ^ a), b], Mod2k)
+
+@gadget(claims=SNI, reduced=lambda: {"bits": 4})
+def f(x: Annotated[Shares, Bool("bits")], *, bits: int = 32) -> A:
+    return short(good(x))
+"""
+    )
+    outcome = maskc("verify", f"{write_source(tmp_path, text)}:f", "--source-only", "--time-limit", seconds, "--json")
+    assert "reduced_size" not in outcome.json["source"]
+    assert outcome.status in (1, 3), "which of the two depends on the machine's speed"
+
+
 def test_a_reduced_verdict_says_what_was_sampled(maskc):
     outcome = maskc("verify", "a2b.dual_lookup", "--source-only")
     assert outcome.status == 0
@@ -161,6 +214,14 @@ NARROW_NOISE = """
 @gadget(claims=PINI)
 def noise(rng: Rng) -> B:
     return Shares([rng.word(8), *list(embed(0, Bool(8)))[1:]])
+
+@gadget(claims=PINI)
+def drawn(rng: Rng) -> B:
+    return Shares(rng.word(8) for _ in embed(0, Bool(8)))
+
+@gadget(claims=PINI)
+def put(t: Annotated[Array, ArrayOf(Bool(8), 2, "inout")], x: B) -> None:
+    t[1] = isolate(x, 1)
 """
 
 
@@ -176,6 +237,10 @@ def declassifying(folder, body):
         "return declassify(x ^ noise())  # here",
         "return declassify(sharewise(lambda word: word * word, x))  # here",
         "return declassify(Secret(isolate(x, 1)).resize(32) * 3 == 0)  # here",
+        "return declassify(Secret(isolate(x, 0)) == 0x5B)  # here",
+        "v = Variable(x & 1)\n    with when(p >> 8 == 3):\n        v.value = isolate(x, 0)\n"
+        "    return declassify(v.value)  # here",
+        "t = array(Bool(8), 2)\n    put(t, x)\n    return declassify(t[1])  # here",
         "v = Variable(0)\n    with when(p == 0xDEADBEEF):\n        v.value = declassify(isolate(x, 0))  # here\n"
         "    return v.value",
     ],
@@ -192,6 +257,7 @@ def test_declassifying_what_depends_on_a_mask_fails(maskc, tmp_path, body, order
     ("body", "found"),
     [
         ("return declassify(Secret(x) < 7)", "proved"),
+        ("noise()\n    return declassify(x)", "proved"),
         ("return declassify(isolate(x, 0) ^ isolate(x, 1))", "tested"),
     ],
 )
@@ -200,11 +266,16 @@ def test_declassifying_a_function_of_the_secrets_passes(maskc, tmp_path, body, f
     assert (outcome.status, outcome.json["source"]["declassification"]["verdict"]) == (0, found)
 
 
+def test_declassifying_a_secret_of_its_own_is_undecided(maskc, tmp_path):
+    outcome = maskc("verify", f"{declassifying(tmp_path, 'return declassify(x ^ drawn())')}:f")
+    assert (outcome.status, "a secret that it draws itself" in outcome.out) == (3, True)
+
+
 def test_a_declassification_that_no_input_reaches_is_undecided(maskc, tmp_path):
     body = "with when(p * p == 0x12340000 + 1):\n        declassify(isolate(x, 0))  # here\n    return 0"
     outcome = maskc("verify", f"{(path := declassifying(tmp_path, body))}:f", "--source-only")
     assert outcome.status == 3
-    assert f"reaches source.py:{marked_line(path)}" in outcome.out
+    assert f"source.py:{marked_line(path)}" in outcome.out.split("reaches")[1]
 
 
 # Narrow outputs
@@ -245,6 +316,13 @@ def test_a_weaker_model_cannot_pass_for_the_shipped_one(maskc, tmp_path):
     out = Built(tmp_path / "out", "secand.pini").folder
     (out / "model.toml").write_text(resolve_model("m4").read_text().split("[state.")[0])
     assert "the name 'm4' means something else" in maskc("verify", out).err
+
+
+def test_a_verdict_says_what_its_model_lacks(maskc, tmp_path):
+    (tmp_path / "little.toml").write_text('format = 1\nname = "little"\n[leaks]\nmemory = true\n')
+    assert (
+        "which lacks registers, branch_shadow, latch_a" in maskc("verify", "refresh.sni", "--harden", "little.toml").out
+    )
 
 
 def test_c_output_is_undecided_unless_only_the_source_is_asked_for(maskc):

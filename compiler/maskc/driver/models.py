@@ -43,6 +43,17 @@ def model_for(asked: str | None, folder: Path, manifest: Manifest) -> Path:
     return resolve_model(str(folder / MODEL) if is_own else DEFAULT_MODEL if asked is None else asked)
 
 
+def lacking_in(path: Path) -> list[str]:
+    """The states and the leaks that the default model names, and this one does not."""
+
+    def names(file: Path) -> list[str]:
+        model = parse_toml(read_text(file), file, "the model")
+        return [name for part in ("leaks", "state") for name, value in model.get(part, {}).items() if value]
+
+    own = names(path)
+    return [name for name in names(resolve_model(DEFAULT_MODEL)) if name not in own]
+
+
 def install_model(path: Path, folder: Path) -> str:
     """Copies a model into a build's folder and returns its name. A fault is reported at its place in `path`."""
     text = read_text(path)

@@ -13,7 +13,7 @@ from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place
 from maskc.firmware.boards import find_board, is_shipped
 from maskc.firmware.contents import holds_library, is_hex_of
-from maskc.firmware.link import build_library, link_firmware
+from maskc.firmware.link import build_library, link_firmware, with_members_of
 from maskc.firmware.toolchain import ToolFailedError, require_cross_compiler
 from maskc.manifest import FIRMWARE, FIRMWARE_HEX, STACK_SYMBOL, Manifest
 
@@ -35,7 +35,13 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
             link_firmware(scratch, manifest, manifest.board, scratch / FIRMWARE)
         except ToolFailedError as failure:
             raise _in_users_terms(failure, folder / manifest.code) from failure
-        write_together(folder, {file: (scratch / file).read_bytes() for file in names}, "the build")
+        files = {file: (scratch / file).read_bytes() for file in names}
+        if bundle := _bundle_of(folder, manifest):
+            joined = with_members_of(scratch / manifest.library, bundle)
+            inside = {f"{folder.resolve().name}/{file}": data for file, data in files.items()}
+            write_together(bundle.parent, inside | {bundle.name: joined}, "the build")
+            return manifest, [*names, f"../{bundle.name}"]
+        write_together(folder, files, "the build")
     return manifest, names
 
 
@@ -69,8 +75,23 @@ def require_linked(folder: Path, manifest: Manifest) -> None:
         holder = folder if library.exists() else scratch
         if has_own_board and (holder / manifest.library).exists() and not _links_to(holder, manifest, firmware):
             raise stale(Path(manifest.board), f"this board has changed since {folder} was linked")
+        bundle = _bundle_of(folder, manifest)
+        if (
+            bundle
+            and (holder / manifest.library).exists()
+            and with_members_of(holder / manifest.library, bundle) != bundle.read_bytes()
+        ):
+            raise stale(bundle, f"this library does not hold the code of {folder}")
     if FIRMWARE_HEX in manifest.files and hex_file.exists() and not is_hex_of(firmware, hex_file):
         raise stale(hex_file, f"this is not the code of {FIRMWARE}")
+
+
+def _bundle_of(folder: Path, manifest: Manifest) -> Path | None:
+    """The library that `maskc kem` joined from this folder and its neighbours. It is what users link."""
+    own = folder.resolve()
+    prefix = manifest.entry.removesuffix(f"_{own.name}_gadget")
+    bundle = own.parent / f"lib{prefix}.a"
+    return bundle if prefix != manifest.entry and bundle.is_file() else None
 
 
 def _is_linked_from(holder: Path, manifest: Manifest, firmware: Path) -> bool:

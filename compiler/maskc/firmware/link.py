@@ -69,6 +69,15 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
         return (scratch / _LIBRARY).read_bytes()
 
 
+def with_members_of(library: Path, bundle: Path) -> bytes:
+    """`bundle`, with the objects of `library` in place of those of the same names."""
+    with _scratch_folder() as scratch:
+        _copy(bundle, scratch / _LIBRARY)
+        AR.run([_AR_TARGET, "x", library.absolute()], scratch)
+        AR.run([_AR_TARGET, "rsD", _LIBRARY, *(path.name for path in scratch.glob("*.o"))], scratch)
+        return (scratch / _LIBRARY).read_bytes()
+
+
 def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path, reserve: int | None = None) -> None:
     """Links the folder's library with the harness and the board's runtime. A failure leaves `output` alone.
 

@@ -69,6 +69,7 @@ def too_long(entry: str) -> MaskcError:
 
 class Engine:
     def __init__(self, image: Image, manifest: Manifest) -> None:
+        self._arguments = manifest.arguments
         self._entry = manifest.entry
         # Not UC_MODE_MCLASS, which overrides the model with a Cortex-M33.
         self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
@@ -152,9 +153,11 @@ class Engine:
         self._require_success(status)
         return samples
 
-    def trace_marks(self, inputs: NDArray[np.uint8], marks: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """The samples of the call that `attempt` makes, with a mark on these words of the inputs and on random ones."""
-        self._state.input_marks = self._keep(marks)
+    def trace_marks(self, inputs: NDArray[np.uint8], mark: int, *, on_public: bool) -> NDArray[np.uint8]:
+        """The samples of the call that `attempt` makes, with `mark` on random words and on the inputs."""
+        marks = [mark] + [mark * (on_public or argument.encoding != "public") for argument in self._arguments]
+        words = [1] + [argument.size_bytes // 4 for argument in self._arguments]
+        self._state.input_marks = self._keep(np.repeat(np.array(marks, np.uint8), words))
         return self._run(inputs, _ONE_SEED, True, self._samples)[0].ravel()
 
     def _require_success(self, status: int | None) -> None:

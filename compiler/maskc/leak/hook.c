@@ -7,11 +7,12 @@
 #include <string.h>
 
 // The flags follow the registers in `registerIds`, and have no cell.
-enum { kRegisters = 15, kFlags = 15, kLeftOut = 33, kWatchedVisits = 8 };
+enum { kRegisters = 15, kFlags = 15, kLeftOut = 33, kMixed = 34, kWatchedVisits = 8 };
 
-// A cell holds a word, and above it a mark that the word derives from a declassified value.
+// A cell holds a word, and above it two marks: that the word derives from a declassified value, and
+// that it derives from a share that was not declassified. An operand with `kOpens` declassifies.
 typedef uint64_t Cell;
-static const Cell kMark = (Cell)1 << 32;
+static const Cell kMark = (Cell)1 << 32, kShare = (Cell)2 << 32, kOpens = (Cell)4 << 32;
 
 enum Code { Leak, Read, Fetch, Mark, Copy, Add, Sub, And, Xor, Lsl, Lsr, Asr, Ror };
 enum Outcome { Fine, Faulted, Diverged, BadFill, TooLong, Failed };
@@ -55,7 +56,8 @@ typedef struct {
   uint64_t step, random;
   uint8_t *samples;
 
-  const uint8_t *inputMarks; // if given, these words of the inputs are marked, and so are random words
+  // If given, the marks of random words, and then those of each word of the inputs.
+  const uint8_t *inputMarks;
   uint32_t *watchedRegisters; // if given, a row for each of the first visits to `watched`
   uint32_t watched, visits;
 } Simulator;
@@ -102,7 +104,7 @@ static void serveFill(Simulator *s) {
     }
     uint32_t word = s->masks ? randomWord(s) : 0;
     memcpy(region->bytes + offset, &word, 4);
-    region->marks[offset / 4] = s->inputMarks != NULL;
+    region->marks[offset / 4] = s->inputMarks ? s->inputMarks[0] : 0;
     soil(region, offset);
   }
   s->writeRegister(s->engine, s->registerIds[0], &status);
@@ -124,7 +126,7 @@ static void markStored(Simulator *s, uint32_t address, Cell data) {
   if (!region)
     return;
   uint32_t offset = (address - region->address) & ~3U;
-  region->marks[offset / 4] = data >= kMark;
+  region->marks[offset / 4] = data / kMark;
   soil(region, offset);
 }
 
@@ -151,18 +153,26 @@ static uint32_t compute(enum Code code, uint32_t a, uint32_t b) {
   }
 }
 
+static Cell marksOf(Cell cell) { return cell & kOpens ? kMark : cell & (kMark | kShare); }
+
+static uint8_t sampleOf(Cell a, Cell b) {
+  if (!((a | b) & kMark))
+    return __builtin_popcount((uint32_t)(a ^ b));
+  return marksOf(a) == (kMark | kShare) || marksOf(b) == (kMark | kShare) ? kMixed : kLeftOut;
+}
+
 static void run(Simulator *s, uint32_t first, uint32_t end) {
   Cell *cells = s->cells;
   uint8_t *samples = s->samples;
   for (const Operation *op = s->operations + first; op < s->operations + end; ++op) {
-    Cell a = cells[op->a], b = cells[op->b], mark = (a | b) & kMark;
+    Cell a = cells[op->a], b = cells[op->b], mark = marksOf(a | b);
     if (op->code == Leak) {
-      *samples++ = mark ? kLeftOut : __builtin_popcount(a ^ b);
+      *samples++ = sampleOf(a, b);
       cells[op->target] = b;
     } else if (op->code == Read) {
-      cells[op->target] = readRegister(s, op->a) | (b & kMark);
+      cells[op->target] = readRegister(s, op->a) | marksOf(b);
     } else if (op->code == Fetch) {
-      cells[op->target] = fetch(s, a) | mark;
+      cells[op->target] = b & kOpens ? (uint32_t)fetch(s, a) | mark : fetch(s, a) | mark;
     } else if (op->code == Mark) {
       markStored(s, a, b);
     } else {
@@ -252,7 +262,7 @@ int maskc_simulate(Simulator *s, size_t count, const uint64_t *seeds, const uint
     reset(s);
     memcpy(s->regions[0].bytes, inputs + i * inputBytes, inputBytes);
     if (s->inputMarks)
-      memcpy(s->regions[0].marks, s->inputMarks, inputBytes / 4);
+      memcpy(s->regions[0].marks, s->inputMarks + 1, inputBytes / 4);
     s->random = seeds[i];
     s->samples = samples + i * sampleBytes;
     enum Outcome outcome = call(s);

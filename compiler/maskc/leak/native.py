@@ -13,7 +13,9 @@ from maskc.resources import MASKC_OPT
 LEFT_OUT = 33  # in place of a sample that involves a declassified value
 FLAGS = 15  # read like a register, with N, Z, C and V in bits 31 to 28
 WATCHED_VISITS = 8
-MARK = 1 << 32  # in a cell that derives from a declassified value
+MIXED = 34  # the same, if one of its words also derives from a share
+OPENS = 4 << 32  # in an operand that makes the result a declassified value
+MARKED, SHARE = 1, 2  # what a word of memory may derive from
 
 Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR LSL LSR ASR ROR", start=0)
 Outcome = IntEnum("Outcome", "FINE FAULTED DIVERGED BAD_FILL TOO_LONG FAILED", start=0)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from maskc.binary.decode import LR, PC, SP, Instruction
 from maskc.leak.model import Model
-from maskc.leak.native import FLAGS, MARK, Code
+from maskc.leak.native import FLAGS, OPENS, Code
 
 _NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _PAIRED_REGISTERS = 12
@@ -50,7 +50,7 @@ class ProbeBuilder:
         """`shadow` follows a branch that is taken. If the instruction `reveals`, its result is declassified."""
         self._probe, self._temporaries = Probe(instruction.address), 0
         self._code, self._written = self._probe.after, set()
-        mark = self._constant(MARK) if reveals else self._zero
+        mark = self._constant(OPENS) if reveals else self._zero
         if instruction.register_list:
             self._stack_transfer(instruction)
         elif instruction.kind in ("load", "store"):
@@ -69,7 +69,7 @@ class ProbeBuilder:
 
     def _computation(self, instruction: Instruction, mark: int) -> None:
         ports = {"first": instruction.first, "second": instruction.second, "third": instruction.third}
-        mark = self._join(mark, *ports.values(), instruction.fourth)
+        mark = self._join(None, *ports.values(), instruction.fourth, mark)
         operand = instruction.second
         if operand is None:
             operand = self._constant(instruction.immediate or 0)

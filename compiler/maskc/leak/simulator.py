@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ from maskc.leak.declassified import revealing_instructions
 from maskc.leak.engine import FILL, DivergedError, Engine, Tables
 from maskc.leak.inputs import draw_inputs, one_call
 from maskc.leak.model import Model
+from maskc.leak.native import MIXED, SHARE
 from maskc.leak.probes import Probe, ProbeBuilder
 from maskc.leak.publics import Publics, draw_publics
 from maskc.leak.settings import Settings
@@ -109,6 +111,19 @@ class Simulator:
                 reason = "a declassified value may decide that, but the test needs one path"
                 raise UndecidedPathError(f"{parting}; {reason}", place) from None
             raise CheckFailedError(f"the code is not constant time: {parting}", place) from None
+
+    @cached_property
+    def mixed(self) -> list[Site]:
+        """Where shares are combined with a declassified value. Those samples are left out, and may hide a leak."""
+        if not self.reveals:
+            return []
+        engine = Engine(self._image, self.manifest)
+        engine.follow(self._tables)
+        samples = np.flatnonzero(
+            engine.trace_marks(one_call(self.manifest, self.publics), SHARE, on_public=False) == MIXED
+        )
+        _, firsts = np.unique(self.addresses[self.steps_of(samples)], return_index=True)
+        return [self.site(int(sample)) for sample in samples[np.sort(firsts)]]
 
     def chunk_starts(self, traces: int) -> range:
         return range(0, traces, 2 * max(1, min(_CHUNK_BYTES // max(self.samples, 1), _CHUNK_TRACES) // 2))

@@ -109,6 +109,8 @@ def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
     yield from (f"  {note}" for note in dict.fromkeys(notes if result.leaks else doubts + notes))
     if not result.leaks and not result.is_windowed and result.covers_call is False:
         yield "  for a verdict on that part alone, name it with --window START:STOP"
+    if not result.leaks and not side.simulated and result.is_aligned is None:
+        yield "  assumes: the traces are aligned and cover the call; no side file says so"
     if not control and not result.leaks:
         if side.masks is False:
             yield SILENT_WITHOUT_MASKS

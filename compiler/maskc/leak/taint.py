@@ -11,7 +11,7 @@ from maskc.binary.decode import PC, Decoder, Instruction
 from maskc.binary.image import Image
 from maskc.leak.engine import FILL, Engine, Tables
 from maskc.leak.model import Model
-from maskc.leak.native import LEFT_OUT
+from maskc.leak.native import LEFT_OUT, MARKED
 from maskc.leak.probes import CARRY, OVERFLOW, SIGN_AND_ZERO, Probe, ProbeBuilder
 from maskc.manifest import Manifest
 
@@ -59,8 +59,6 @@ def taint_of(
     traced = path[path != fill]
     engine = Engine(image, manifest)
     engine.follow(Tables.of(builder.cells, probes, steps.astype(np.uint32), 2 * len(traced)))
-    sources = [by_public or argument.encoding != "public" for argument in manifest.arguments]
-    words = [argument.size_bytes // 4 for argument in manifest.arguments]
-    samples = engine.trace_marks(inputs, np.repeat(np.array(sources, np.uint8), words))
+    samples = engine.trace_marks(inputs, MARKED, on_public=by_public)
     operands, places = (samples == LEFT_OUT).reshape(-1, 2).T
     return Taint(set(np.unique(traced[operands]).tolist()), bool(places.any()))

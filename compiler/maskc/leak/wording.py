@@ -139,7 +139,11 @@ def _publics(result: Result) -> dict[str, list[int]]:
 def _doubts(assessment: Assessment) -> list[str]:
     never_ran, one_way = ([str(gap) for gap in assessment.gaps if gap.never_ran == kind] for kind in (True, False))
     found = (("runs the code at", never_ran), ("takes", one_way))
-    return [f"no input was found that {what} {some_of(places)}" for what, places in found if places]
+    doubts = [f"no input was found that {what} {some_of(places)}" for what, places in found if places]
+    sites = [site for result in assessment.results if not result.leaks for site in result.simulator.mixed]
+    if lines := list(dict.fromkeys(f"{s.place.file}:{s.place.line}" if s.place else f"{s.address:#x}" for s in sites)):
+        doubts.append(f"shares meet a declassified value at {some_of(lines)}, and no t-test can judge what follows")
+    return doubts
 
 
 def _path_lines(assessment: Assessment) -> Iterator[str]:

@@ -15,7 +15,8 @@ def standing_assumptions(verdict: Verdict) -> Iterator[str]:
     if not (binary := verdict["binary"]):
         yield "the code runs as the source reads: no two shares follow each other in a register or a latch"
         return
-    yield f"the chip leaks only as the model '{binary['model']}' says"
+    lacking = f", which lacks {', '.join(binary['model_lacks'])} of the default" if binary["model_lacks"] else ""
+    yield f"the chip leaks only as the model '{binary['model']}' says{lacking}"
     if "random_source" not in binary:
         yield f"the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
     yield "no interrupt is taken, and r4 to r11 hold no share at the call"

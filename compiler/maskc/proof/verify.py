@@ -55,7 +55,7 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
             if verdict["verdict"] == "proved":
                 verdict["verdict"] = "reduced"
     if program.order and verdict["verdict"] != "leak" and verdict["declassified"]:
-        found = check_declassified(program) if "handles_shares" in interface else {"verdict": "proved"}
+        found = check_declassified(program, interface.get("declassifies_from"))
         verdict["declassification"] = found
         if found["verdict"] in ("leak", "undecided"):
             verdict["verdict"] = found["verdict"]

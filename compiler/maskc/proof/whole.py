@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.models import model_for
+from maskc.driver.models import lacking_in, model_for
 from maskc.driver.program import Program
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.manifest import MANIFEST, Manifest
@@ -70,6 +70,7 @@ def verify(
             _require_same_arguments(arguments, folder, manifest)
             model, smaller = model_for(question.model, folder, manifest), reduced_size(program)
             binary = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller, origin)
+            binary["model_lacks"] = lacking_in(model)
         verdict |= {"verdict": worst(source["verdict"], binary["verdict"]), "binary": binary}
     verdict["assumptions"] = list(standing_assumptions(verdict)) if verdict["verdict"] in _PASSING else []
     return verdict

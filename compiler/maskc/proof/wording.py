@@ -177,12 +177,9 @@ def _declassification(found: Fields) -> str:
             "others; declassify only a function of the secrets"
         )
     if found["verdict"] == "undecided":
-        return (
-            f"no input that was tried reaches {', '.join(found['never_ran'])}, so what that declassifies may depend "
-            "on a mask; give the gadget a sample that does"
-        )
+        return str(found["reason"])
     if found["verdict"] == "proved":
-        return "what it declassifies depends on no mask, since it never handles single shares"
+        return "what it declassifies depends on no mask, since no work on single shares reaches it"
     return (
         f"what it declassifies is assumed to depend on no mask: it was the same under {found['masks']} masks "
         f"for each of {found['inputs']} inputs"
