@@ -364,14 +364,14 @@ private:
     llvm::SaveAndRestore certainty(isCertain);
     std::optional<size_t> doubtfulFrom;
     Outcome carried = get(loop.getInitArgs()), results;
-    for (double done = 0; carried && done < count.trips.hi; ++done) {
+    for (int64_t done = 0; carried && done < static_cast<int64_t>(count.trips.hi); ++done) {
       if (done >= count.trips.lo) {
         results = join(results, carried);
         doubtfulFrom = doubtfulFrom.value_or(memories.writes.mark());
         isCertain = false;
       }
       if (!unrolls || steps > limit) {
-        carried = summarize(loop, count, {done, count.trips.hi - 1}, *carried);
+        carried = summarize(loop, count, Interval(done, count.trips.hi - 1), *carried);
         break;
       }
       carried = iterate(loop, count, Interval(done), *carried);

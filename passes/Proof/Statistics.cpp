@@ -181,6 +181,7 @@ private:
 
 class Sampler {
 public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed)
   Sampler(const Circuit &circuit, ArrayRef<OpenSet> sets, const Budget &budget)
       : circuit(circuit), sets(sets), budget(budget), observations(circuit, budget),
         graph(observations.graph), isProbing(sets.front().allowance.property == Claim::Probing) {}
@@ -371,7 +372,7 @@ private:
   std::vector<Column> columns;
   size_t runs = 0;
   /// With its default seed, so that a verdict can be repeated.
-  std::mt19937_64 chance; // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 chance;
 };
 
 } // namespace

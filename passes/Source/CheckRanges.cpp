@@ -71,7 +71,7 @@ std::optional<Misreading> firstMisreading(ModuleOp module, const Findings &findi
   std::optional<Misreading> found;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     found = Misreading::at(op, findings);
-    if (found && !(isa<scf::ForOp>(op) && found->operand->getOperandNumber() == 0))
+    if (found && (!isa<scf::ForOp>(op) || found->operand->getOperandNumber() != 0))
       found = Misreading::at(op, assuming);
     return found ? WalkResult::interrupt() : WalkResult::advance();
   });
