@@ -25,7 +25,7 @@ def test_the_library_passes(maskc, name, order, model):
     assert binary["random_source"]["verdict"] == "proved"
 
 
-@pytest.mark.parametrize("model", ["m4", "strict"])
+@pytest.mark.parametrize("model", ["m4", pytest.param("strict", marks=pytest.mark.sampled(3))])
 @pytest.mark.parametrize("variant", TABLES)
 @pytest.mark.parametrize(("size", "expected"), [(["bits=6", "chunk=2"], "proved"), (["bits=32", "count=3"], "reduced")])
 def test_the_tables_pass(maskc, variant, size, expected, model):

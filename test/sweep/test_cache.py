@@ -87,7 +87,7 @@ def test_another_installation_shares_nothing(work, monkeypatch):
     work("refresh.sni", "--order", 1)
     other = Installation("0", Installation.here().versions)
     monkeypatch.setattr(Installation, "here", lambda: other)
-    assert work("refresh.sni", "--order", 1, status=1) == {1: ALL}
+    assert work("refresh.sni", "--order", 1, status=2) == {1: ALL}
     assert "a worker has another build of maskc" in Path("out/report.csv").read_text()
 
 
@@ -164,7 +164,7 @@ def test_a_source_that_is_saved_while_its_point_runs_gets_no_verdict(work, tmp_p
     )
     original = source.read_text()
     Path("edited.txt").write_text(original.replace("=SNI", "=NI"))
-    assert work("source.py", "--order", 2, status=1) == {2: ALL}
+    assert work("source.py", "--order", 2, status=2) == {2: ALL}
     assert "changed while this point ran" in Path("out/report.csv").read_text()
     source.write_text(original)
     assert work("source.py", "--order", 2, status=1) == {2: ALL}

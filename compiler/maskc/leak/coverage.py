@@ -147,7 +147,10 @@ class _Search:
         )
         # So may a public index, through the word that it overwrites.
         is_indexed = public_inputs(self.manifest) and any(taint.has_tainted_store_address for taint in taints)
-        return edges if is_steered or is_indexed else []
+        if not is_steered and not is_indexed:
+            return []
+        # A branch on counters alone, such as the test for an empty loop, matters only if it keeps code from running.
+        return [edge for edge in edges if edge in known or edge[0] in tainted or edge[1] not in ran]
 
     def _leads_to_failure(self, edge: Edge) -> bool:
         ran = _ran(self.usable)
