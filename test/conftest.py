@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from maskc.build.user_code import own_imports
 from maskc.cli.main import main
-from maskc.driver.user_code import own_imports
 
 
 def pytest_addoption(parser):

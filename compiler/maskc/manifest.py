@@ -10,8 +10,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from maskc.driver.files import parse_json, read_text
 from maskc.errors import MaskcError, Place, cited
+from maskc.files import parse_json, read_text
 from maskc.language.gadget import MAX_ORDER
 from maskc.language.types import MAX_ELEMENTS
 from maskc.records import record_from, require_format

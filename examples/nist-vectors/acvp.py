@@ -14,8 +14,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from maskc.binary.emulator import Emulator
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.sharing import Rows, combine, split
 

@@ -8,7 +8,7 @@ namespace maskc::binary {
 
 constexpr unsigned kSp = 13, kLr = 14, kPc = 15;
 
-/// The fields are those of `Instruction` in compiler/maskc/binary/decode.py.
+/// The fields are those of `Instruction` in compiler/maskc/thumb/decode.py.
 struct Instruction {
   uint32_t address = 0, size = 0;
   /// Empty for an instruction that could not be decoded.

@@ -1,8 +1,8 @@
 """What the clears of a build cost."""
 
 from maskc.binary.measure import measure
-from maskc.driver.bench import bench
-from maskc.driver.relink import relink
+from maskc.build.bench import bench
+from maskc.build.relink import relink
 from support.builds import Built
 
 

@@ -4,9 +4,9 @@ from itertools import product
 from pathlib import Path
 
 from maskc.binary.measure import measure
-from maskc.driver.amortize import amortize
-from maskc.driver.build import built
-from maskc.driver.options import Options
+from maskc.build.amortize import amortize
+from maskc.build.driver import built
+from maskc.build.options import Options
 
 GATES = ["secand.isw", "secand.pini", "refresh.sni"]
 EXAMPLES = [

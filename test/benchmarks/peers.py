@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from maskc.binary.measure import measure
-from maskc.driver.build import built
-from maskc.driver.options import Options
+from maskc.build.driver import built
+from maskc.build.options import Options
 
 HEADER = "| Gadget | Order | Cycles | Peer | Its cycles | Ratio | Random words | Stack (B) | Code (B) |"
 

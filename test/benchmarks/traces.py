@@ -4,8 +4,8 @@ import os
 import sys
 import time
 
-from maskc.driver.build import built
-from maskc.driver.options import Options
+from maskc.build.driver import built
+from maskc.build.options import Options
 from maskc.leak.campaign import run_campaign
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Simulator

@@ -11,9 +11,9 @@ import pytest
 import unicorn
 from unicorn import arm_const
 
-from maskc.binary.decode import PC, SP, Decoder, UnknownInstructionError
 from maskc.binary.image import Image, Segment
-from proof.by_hand import written_by_hand
+from maskc.thumb.decode import PC, SP, Decoder, UnknownInstructionError
+from verify.by_hand import written_by_hand
 
 CODE, DATA = 0x1000, 0x2000_0000
 REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(15)]

@@ -8,7 +8,7 @@ import pytest
 from firmware.handwritten import build, words
 from maskc.binary.emulator import Emulator
 from maskc.binary.image import Image
-from maskc.driver.relink import relink
+from maskc.build.relink import relink
 from maskc.firmware.link import RUNTIME_STACK_BYTES, link_firmware
 from maskc.firmware.stack import UNKNOWN_BYTES
 from maskc.manifest import FIRMWARE, STACK_SYMBOL

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from maskc.driver.options import Options
-from maskc.driver.program import Program
-from maskc.driver.sources import find_reference
-from maskc.driver.user_code import own_imports
+from maskc.build.options import Options
+from maskc.build.program import Program
+from maskc.build.sources import find_reference
+from maskc.build.user_code import own_imports
 
 GADGET = """\
 from typing import Annotated

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from maskc.driver.build import built, publish
-from maskc.driver.options import Options
+from maskc.build.driver import built, publish
+from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.firmware.link import link_firmware
 from maskc.manifest import FIRMWARE, MANIFEST, Manifest

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from maskc.driver.build import built, publish
-from maskc.driver.options import Options
+from maskc.build.driver import built, publish
+from maskc.build.options import Options
 from maskc.manifest import Manifest
 from support.builds import TARGETS, Built
 from support.sources import write_source

@@ -7,7 +7,7 @@ import pytest
 
 from maskc.binary.image import Image
 from maskc.binary.machine import Machine
-from maskc.driver.relink import relink
+from maskc.build.relink import relink
 from maskc.errors import failed_call
 from maskc.manifest import FIRMWARE
 from support.assembly import assert_assemblers_agree

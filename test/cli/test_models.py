@@ -3,11 +3,11 @@
 import pytest
 import tomli
 
-from maskc.driver.build import build
-from maskc.driver.models import resolve_model
-from maskc.driver.options import Options
-from maskc.driver.project import options_for
+from maskc.build.driver import build
+from maskc.build.options import Options
+from maskc.build.project import options_for
 from maskc.errors import MaskcError
+from maskc.leakage_model import resolve_model
 
 LOADS = 'format = 1\nname = "loads"\n[state.latch]\nwritten_by = ["load.data"]\n'
 

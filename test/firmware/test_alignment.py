@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from maskc.binary.image import Image
-from maskc.driver.build import build
-from maskc.driver.check import check
-from maskc.driver.options import Options
-from maskc.driver.relink import relink
+from maskc.build.driver import build
+from maskc.build.options import Options
+from maskc.build.relink import relink
+from maskc.build.run import check
 from maskc.errors import CheckFailedError
 from maskc.manifest import FIRMWARE
 
@@ -23,7 +23,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def few_calls(monkeypatch):
-    monkeypatch.setattr("maskc.driver.check._MOST_CALLS", 4)
+    monkeypatch.setattr("maskc.build.run._MOST_CALLS", 4)
 
 
 def padded(built, folder, padding, edit=lambda code: code):

@@ -10,8 +10,8 @@ import pytest
 from firmware.handwritten import build, random_sharing, thumb
 from maskc.binary.image import Image
 from maskc.binary.machine import Machine
-from maskc.driver.options import Options
-from maskc.driver.project import options_for
+from maskc.build.options import Options
+from maskc.build.project import options_for
 from maskc.errors import MaskcError
 from maskc.firmware.boards import DEFAULT_BOARD, board_names, find_board
 from maskc.firmware.protocol import READY, RESET, Request, encode_request, read_reply

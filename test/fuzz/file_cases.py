@@ -6,11 +6,11 @@ import shutil
 from functools import cache
 
 from fuzz.mutation import NUMBERS, Mutator
-from maskc.driver.models import install_model
-from maskc.driver.program import Program
-from maskc.driver.project import options_for
+from maskc.build.program import Program
+from maskc.build.project import options_for
 from maskc.errors import MaskcError
 from maskc.leak.model import Model
+from maskc.leakage_model import install_model
 from maskc.resources import MODELS
 from maskc.sweep.plan import Axes, plan
 from support.files import ROOT

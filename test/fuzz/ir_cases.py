@@ -7,8 +7,8 @@ import subprocess
 from functools import cache
 
 from fuzz.mutation import Mutator
-from maskc.driver.options import Options
-from maskc.driver.program import Program
+from maskc.build.options import Options
+from maskc.build.program import Program
 from maskc.resources import MASKC_OPT, MODELS
 from support.files import ROOT
 

@@ -4,7 +4,7 @@ import pytest
 
 from fuzz import file_cases
 from maskc import manifest
-from maskc.driver.project import Project
+from maskc.build.project import Project
 from maskc.errors import MaskcError
 
 COMMANDS = [["run"], ["bench"], ["verify", "--time-limit=1"], ["leak", "--traces=100", "--jobs=1"], ["relink"]]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from maskc.driver.options import Options
-from maskc.driver.program import Program
+from maskc.build.options import Options
+from maskc.build.program import Program
 from maskc.manifest import Manifest
 
 # From the manifests that the release wrote.

@@ -8,9 +8,9 @@ import tomllib
 import pytest
 
 from maskc.binary.measure import measure
-from maskc.driver.families import composes, variants
-from maskc.driver.options import Options
-from maskc.driver.program import Program
+from maskc.build.families import composes, variants
+from maskc.build.options import Options
+from maskc.build.program import Program
 from maskc.gadgets import FAMILIES, LIBRARY
 from support.builds import Built, samples
 from support.files import ROOT

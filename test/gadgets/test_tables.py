@@ -6,8 +6,8 @@ import struct
 import pytest
 
 from maskc.binary.measure import measure
-from maskc.driver.amortize import amortize
-from maskc.driver.options import Options
+from maskc.build.amortize import amortize
+from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.gadgets import LIBRARY
 from maskc.language.types import call_with

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from maskc.driver.options import Options
-from maskc.driver.program import Program
+from maskc.build.options import Options
+from maskc.build.program import Program
 from maskc.language import trace
 from support.builds import Built
 from support.sources import PRELUDE

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from maskc.driver.names import check_entry
+from maskc.build.names import check_entry
 from maskc.errors import MaskcError
 from support.assembly import assert_assemblers_agree
 from support.builds import Built

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from maskc.driver import renames
-from maskc.driver.output import write_together
+from maskc import atomic_renames
 from maskc.errors import MaskcError
+from maskc.output import write_together
 from maskc.resources import MODELS
 from support.files import contents
 
@@ -69,7 +69,7 @@ def test_a_rename_that_fails_is_undone_with_those_before_it(tmp_path):
     for name in ("a", "new"):
         (tmp_path / name).write_text(name)
     moves = [["a", "old"], ["new", "a"], ["absent", "b"]]
-    assert renames.rename_all([[str(tmp_path / name) for name in move] for move in moves]) == errno.ENOENT
+    assert atomic_renames.rename_all([[str(tmp_path / name) for name in move] for move in moves]) == errno.ENOENT
     assert contents(tmp_path) == {"a": b"a", "new": b"new"}
 
 
@@ -97,7 +97,7 @@ def test_an_unwritable_folder(tmp_path):
 WRITER = """
 import sys
 from pathlib import Path
-from maskc.driver.output import write_together
+from maskc.output import write_together
 write_together(Path(sys.argv[1]), dict.fromkeys(map(str, range(300)), b"new"), "it")
 """
 
@@ -115,7 +115,7 @@ def test_a_signal_leaves_all_old_files_or_all_new_ones(tmp_path, stop, when, lef
             if not (tmp_path / "0").exists():
                 os.killpg(writer.pid, stop)
                 break
-    # The next writer waits for this one's renames, and sweeps up after it.
+    # The next writer waits for this one's atomic_renames, and sweeps up after it.
     write_together(tmp_path, {}, "it")
     assert contents(tmp_path) == dict.fromkeys(map(str, range(300)), left)
 

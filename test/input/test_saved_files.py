@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from maskc.driver.options import Options
-from maskc.driver.program import Program
-from maskc.driver.project import options_for
-from maskc.driver.sources import find_source
+from maskc.build.options import Options
+from maskc.build.program import Program
+from maskc.build.project import options_for
+from maskc.build.sources import find_source
 from maskc.leak.model import Model
 from maskc.manifest import Manifest
 from maskc.resources import MODELS

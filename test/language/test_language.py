@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.errors import MaskcError
 from support.builds import TARGETS
 from support.sources import marked_line, write_source

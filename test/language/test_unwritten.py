@@ -2,8 +2,8 @@
 
 import pytest
 
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.errors import MaskcError
 from support.builds import TARGETS, Built
 from support.plain_sources import checked_text, outcome_of, refusal_of, write_gadget

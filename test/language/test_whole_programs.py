@@ -6,9 +6,9 @@ import re
 import pytest
 
 from maskc.errors import MaskcError
-from proof.by_hand import edit
 from support.builds import TARGETS, Built
 from support.sources import marked_line, write_source
+from verify.by_hand import edit
 
 ARRAYS = """
 def Secrets(direction="in", **more): return Annotated[Array[Secret], ArrayOf(Bool(8), 4, direction, **more)]

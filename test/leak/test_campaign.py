@@ -9,7 +9,7 @@ import pytest
 
 from firmware.handwritten import build, thumb, words
 from leak.welch import welch
-from maskc.driver.relink import relink
+from maskc.build.relink import relink
 from maskc.leak.campaign import leaking_samples, run_campaign
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Simulator

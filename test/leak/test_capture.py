@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from leak.stand_in import ChipWhisperer
-from maskc.driver.build import build
-from maskc.driver.options import Options
-from maskc.driver.relink import relink
+from maskc.build.driver import build
+from maskc.build.options import Options
+from maskc.build.relink import relink
 from maskc.leak import recorder
 from maskc.leak.stored import StoredTraces
 from runtime.cw308_model import BOARD

@@ -2,8 +2,8 @@
 
 import pytest
 
-from maskc.driver.models import resolve_model
 from maskc.leak.campaign import leaking_samples
+from maskc.leakage_model import resolve_model
 from support.builds import Built
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from firmware.handwritten import build, thumb, words
 from leak.welch import welch
-from maskc.leak import nearby
+from maskc.leak import centred_products
 from maskc.leak.statistics import Outcome, Scope, Statistics
 
 
@@ -22,7 +22,7 @@ def outcome_of(traces, labels, scope, chunk=10**9):
 @pytest.mark.parametrize(("samples", "span", "orders"), [(70, 5, 3), (9, 20, 3), (200, 70, 2)])
 def test_nearby_products_have_the_t_of_plain_numpy(monkeypatch, samples, span, orders):
     monkeypatch.setattr("maskc.leak.statistics._MOST_ROWS", 64)
-    monkeypatch.setattr(nearby, "_SEGMENT_VALUES", 64 * 23)
+    monkeypatch.setattr(centred_products, "_SEGMENT_VALUES", 64 * 23)
     traces, labels = np.random.default_rng(0).integers(33, size=(150, samples)), np.arange(150) % 2
     outcome, centred = outcome_of(traces, labels, Scope(orders, span=span), 37), traces - traces[:64].mean(0)
     assert [products.order for products in outcome.nearby] == list(range(2, orders + 1))
@@ -51,7 +51,7 @@ def test_bits_rare_events_and_heavy_tails_raise_no_alarm(sizes):
 @pytest.mark.parametrize("order", [2, 3])
 @pytest.mark.parametrize("samples", [1, 10**3, 10**4, 10**5, 10**7])
 def test_the_products_grow_no_faster_than_the_trace(order, samples):
-    span = nearby.default_span(samples, order)
+    span = centred_products.default_span(samples, order)
     each = span + 1 if order == 2 else (span + 1) * (span + 2) // 2
     assert span >= 1
     assert samples * each <= max(512 * samples, 2**19)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from firmware.handwritten import build, thumb, words
-from maskc.binary.decode import UnknownInstructionError
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.leak.inputs import draw_inputs
 from maskc.leak.model import Model
@@ -13,6 +12,7 @@ from maskc.leak.simulator import Simulator
 from maskc.manifest import Argument, Manifest
 from maskc.resources import MODELS
 from maskc.sharing import combine, unpack
+from maskc.thumb.decode import UnknownInstructionError
 
 X = words("x", "inout", shares=2)
 SHARES = 0x0000_00FF, 0x0F0F_0001  # 8 and 9 bits, and 15 apart

@@ -15,7 +15,7 @@ from maskc.errors import MaskcError
 from maskc.leak import stored
 from maskc.leak.analysis import analyse
 from maskc.leak.stored import StoredTraces
-from maskc.leak.stored_wording import details_of, kind_of
+from maskc.leak.stored_report import details_of, kind_of
 
 LABELS = np.random.default_rng(0).permutation(np.arange(600) % 2).astype(np.uint16)
 NOISE = np.random.default_rng(1).normal(size=(600, 20))

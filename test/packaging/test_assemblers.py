@@ -6,8 +6,8 @@ from itertools import count, product
 
 import pytest
 
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.gadgets import LIBRARY
 from maskc.resources import MASKC_OPT
 from support.assembly import assert_assemblers_agree

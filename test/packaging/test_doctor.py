@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from maskc.driver import optimizer
+from maskc import programs
 
 TOOLS = {
     "arm-none-eabi-gcc": "gcc-arm-none-eabi",
@@ -95,6 +95,6 @@ def test_a_tool_that_is_there_but_does_not_work(maskc, without, program, script,
 
 
 def test_an_installation_without_its_compiler(maskc, monkeypatch):
-    monkeypatch.setattr(optimizer, "MASKC_OPT", os.devnull)
+    monkeypatch.setattr(programs, "MASKC_OPT", os.devnull)
     assert failures(maskc("doctor", "--json")).keys() == {"maskc-opt"}
     assert "see 'maskc doctor'" in maskc("build", GADGET, "-o", "out").err

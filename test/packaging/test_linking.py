@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.resources import RUNTIME
 from support.assembly import assert_assemblers_agree
 from support.shell import QEMU, shell

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import Phase, given, note, seed, settings
 from hypothesis import strategies as st
 
+from maskc.build.reference import Reference
 from maskc.cli.main import main
-from maskc.driver.reference import Reference
 from plain.programs import ArrayProgram, ScalarProgram
 from support.builds import TARGETS
 

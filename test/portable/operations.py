@@ -4,7 +4,7 @@ import operator
 import random
 
 from backend.programs import PREDICATES, rotl, signed
-from maskc.driver.optimizer import run_passes
+from maskc.programs import run_passes
 from portable.subjects import ALL_ONES, Call, Subject, by_hand
 
 WORD = "!mask.word<32>"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maskc.driver.build import build
-from maskc.driver.header import header_text
-from maskc.driver.options import Options
-from maskc.driver.reference import Reference
+from maskc.build.driver import build
+from maskc.build.header import header_text
+from maskc.build.options import Options
+from maskc.build.reference import Reference
 from maskc.manifest import Argument, Manifest
 from maskc.sharing import combine, pack, split, unpack
 from portable.machines import HERE, tool

@@ -3,8 +3,8 @@
 import pytest
 
 from backend.programs import SharingProgram, WordProgram
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.gadgets import LIBRARY
 from portable import toolchains as t
 from portable.subjects import Call, Subject, paths, random_words, written_in_c

@@ -17,9 +17,9 @@ from firmware.handwritten import (
     thumb,
     words,
 )
-from maskc.driver.build import build as build_source
-from maskc.driver.options import Options
-from maskc.driver.relink import relink
+from maskc.build.driver import build as build_source
+from maskc.build.options import Options
+from maskc.build.relink import relink
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.firmware import link
 from maskc.firmware.glue import identity_of

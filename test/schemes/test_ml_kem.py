@@ -11,9 +11,9 @@ from benchmarks.peers import ROWS
 from maskc.binary.measure import measure
 from maskc.gadgets.schemes import kem_reference
 from maskc.sharing import combine
-from proof.by_hand import edit
 from schemes.oracles import KEMS, computed, parts_of, tampered
 from support.builds import TARGETS, Built
+from verify.by_hand import edit
 
 BUILDS = [
     ("ml-kem-512", 0, "hardened", {"masks": 256, "shuffle": "group"}),

@@ -5,8 +5,8 @@ import random
 import subprocess
 
 from maskc.binary.emulator import Emulator
-from maskc.driver.build import build
-from maskc.driver.options import Options
+from maskc.build.driver import build
+from maskc.build.options import Options
 from maskc.sharing import combine, pack, split, unpack
 
 MASKS = {

@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from maskc.driver.options import Options
-from maskc.driver.program import Program
+from maskc.build.options import Options
+from maskc.build.program import Program
 from maskc.errors import MaskcError
 from support.builds import Built
 from support.sources import marked_line, write_source

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from maskc.driver.build import build
-from maskc.driver.options import Options
-from maskc.driver.program import Program
+from maskc.build.driver import build
+from maskc.build.options import Options
+from maskc.build.program import Program
 from maskc.errors import MaskcError
 from maskc.sharing import combine
 from support.builds import MASKS

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from maskc.driver.installation import Installation
+from maskc.build.installation import Installation
 from maskc.resources import MODELS
 from maskc.sweep import runner
 from support.sources import write_source

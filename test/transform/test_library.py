@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from maskc.binary.measure import measure
-from maskc.driver.reference import Reference
+from maskc.build.reference import Reference
 from support.builds import TARGETS, Built
 from transform.standards import DSA, KEM, MASKS, SHUFFLES, expected, hard_inputs, modulus
 

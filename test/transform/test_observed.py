@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import unicorn
 
-from maskc.binary.decode import Decoder
+from maskc.thumb.decode import Decoder
 from support.builds import Built
 from support.sources import write_source
 from transform.standards import DSA, KEM

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from proof.by_hand import TRUSTED, check, edit, states_in, written_by_hand
 from support.builds import Built
 from support.sources import marked_line, write_source
+from verify.by_hand import TRUSTED, check, edit, states_in, written_by_hand
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from pathlib import Path
 from maskc.binary.image import Image
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
 from maskc.binary.profile import Profiler
-from maskc.binary.timing import CYCLES_PER_RANDOM_WORD
 from maskc.errors import MaskcError
 from maskc.manifest import FIRMWARE, Manifest
 from maskc.sharing import Rows, junk, pack, unpack
+from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from maskc.binary.machine import Machine
-from maskc.binary.timing import Block
+from maskc.thumb.timing import Block
 
 _BATCH = 1 << 16
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from maskc.binary.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.errors import MaskcError, nearest, unknown
 from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
 from maskc.parallel import MAX_JOBS
-from maskc.proof.limits import LARGEST_LIMIT, Limits
-from maskc.proof.properties import PROPERTIES
+from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
+from maskc.verify.limits import LARGEST_LIMIT, Limits
+from maskc.verify.properties import PROPERTIES
 
 _SOURCES = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
 _OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")

@@ -6,11 +6,11 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from maskc.binary.spending import PURPOSES
-from maskc.binary.timing import CYCLES_PER_RANDOM_WORD
+from maskc.binary.breakdown import PURPOSES
+from maskc.build.bench import bench
 from maskc.cli.report import Report, columns
-from maskc.cli.subjects import build_of, is_build_folder
-from maskc.driver.bench import bench
+from maskc.cli.sources import build_of, is_build_folder
+from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 _SHOWN_ROWS = 20
 _PROFILES = {"lines": "source line", "callees": "callee", "subroutines": "subroutine"}

@@ -13,10 +13,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from maskc.cli.report import Report, columns
-from maskc.driver.optimizer import run_passes
 from maskc.errors import ExitStatus, MaskcError
 from maskc.firmware.toolchain import AR, GCC, OBJCOPY, QEMU, Tool
 from maskc.leak import native
+from maskc.programs import run_passes
 from maskc.resources import PACKAGE
 
 _BUILDING = ("build", "kem", "run", "bench", "verify", "leak", "sweep")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from maskc.build.options import Options
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
-from maskc.driver.options import Options
 
 
 def kem_command(arguments: Namespace) -> Report:

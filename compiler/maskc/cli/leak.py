@@ -39,7 +39,7 @@ def leak_command(arguments: Namespace) -> Report:
 def _test_stored(arguments: Namespace) -> Report:
     from maskc.leak.analysis import analyse, analyse_control, control_of
     from maskc.leak.stored import StoredTraces
-    from maskc.leak.stored_wording import stored_data, stored_lines, stored_rows, title_of
+    from maskc.leak.stored_report import stored_data, stored_lines, stored_rows, title_of
 
     settings = Settings(test_order=arguments.test_order, span=arguments.span)
     stored = StoredTraces(arguments.stored, arguments.labels)
@@ -60,14 +60,14 @@ def _test_stored(arguments: Namespace) -> Report:
 
 
 def _test_simulated(arguments: Namespace) -> Report:
-    from maskc.cli.subjects import build_of
-    from maskc.driver.models import model_for
+    from maskc.cli.sources import build_of
     from maskc.leak.assessment import assess
     from maskc.leak.export import require_no_capture
     from maskc.leak.remote import RemoteSimulator
+    from maskc.leak.report import verdict_data, verdict_lines, worst_rows
     from maskc.leak.side_file import CONTROL, FILES
     from maskc.leak.simulator import Simulator
-    from maskc.leak.wording import verdict_data, verdict_lines, worst_rows
+    from maskc.leakage_model import model_for
 
     same = ("traces", "test_order", "span", "noise", "seed", "fixed", "repeat", "jobs")
     given = {name: value for name in same if (value := getattr(arguments, name)) is not None}
@@ -105,7 +105,7 @@ def _test_simulated(arguments: Namespace) -> Report:
 def _report(
     title: str, verdict: Iterable[str], rows: list[list[str]], data: dict[str, Any], files: list[Path]
 ) -> Report:
-    from maskc.proof.whole import status_of
+    from maskc.verify.verdict import status_of
 
     lines, names = list(verdict), list(map(str, files))
     lines += ["", columns(rows, "  ")] * (len(rows) > 1) + ["", f"wrote {', '.join(names)}"] * bool(names)

@@ -6,9 +6,9 @@ from argparse import Namespace
 from textwrap import fill
 from typing import Any
 
+from maskc.build.sources import Source, library_gadget
 from maskc.cli.reference_page import default_text, reference_page, types_at_defaults
 from maskc.cli.report import Report, columns
-from maskc.driver.sources import Source, library_gadget
 from maskc.errors import MaskcError
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.gadget import Gadget, orders_text

@@ -7,8 +7,8 @@ import shlex
 from argparse import Namespace
 
 from maskc.cli.report import Report
-from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place
+from maskc.output import write_together
 from maskc.resources import NEW_PROJECT
 
 

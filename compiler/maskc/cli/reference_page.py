@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Any
 
-from maskc.driver.families import composes
-from maskc.driver.sources import Source
+from maskc.build.families import composes
+from maskc.build.sources import Source
 from maskc.gadgets import LIBRARY
 from maskc.language.gadget import Gadget, orders_text
 from maskc.language.parameters import complete

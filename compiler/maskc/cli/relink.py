@@ -6,9 +6,9 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
+from maskc.build.relink import relink
 from maskc.cli.report import Report
-from maskc.cli.subjects import is_build_folder
-from maskc.driver.relink import relink
+from maskc.cli.sources import is_build_folder
 
 
 def relink_command(arguments: Namespace) -> Report:

@@ -8,27 +8,27 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from maskc.build.families import TABLE
+from maskc.build.options import Options
+from maskc.build.relink import require_linked
+from maskc.build.user_code import own_imports
 from maskc.cli.arguments import given_options, parameter_settings
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
-from maskc.cli.subjects import is_build_folder
-from maskc.driver.families import TABLE
-from maskc.driver.options import Options
-from maskc.driver.output import write_together
-from maskc.driver.relink import require_linked
-from maskc.driver.user_code import own_imports
+from maskc.cli.sources import is_build_folder
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.firmware.toolchain import QEMU, require_cross_compiler
 from maskc.manifest import Manifest
-from maskc.proof.binary import is_compilers_own
-from maskc.sweep import wording
+from maskc.output import write_together
+from maskc.sweep import formatting
 from maskc.sweep.fastest import fastest_plan, fastest_table
 from maskc.sweep.grid import orders_from
 from maskc.sweep.plan import SETTINGS, Axes, Plan, plan
+from maskc.sweep.ranking import lead_text
 from maskc.sweep.reports import Sweep
-from maskc.sweep.rivals import lead_text
 from maskc.sweep.rows import Row, exit_status
 from maskc.sweep.runner import Means, run
+from maskc.verify.binary import is_compilers_own
 
 _SHOWN_FAILURES = 5
 
@@ -50,8 +50,8 @@ def sweep_command(arguments: Namespace) -> Report:
         files[TABLE] = fastest_table(rows).encode()
     write_together(arguments.output, files, "the reports")
     paths = [str(arguments.output / name) for name in files]
-    last = f"{wording.tally(rows)}; {sum(row.cached for row in rows):,} from the cache\nwrote {', '.join(paths)}"
-    return Report(wording.printable("\n\n".join([*_paragraphs(sweep), last])), sweep.data | {"files": paths}, status)
+    last = f"{formatting.tally(rows)}; {sum(row.cached for row in rows):,} from the cache\nwrote {', '.join(paths)}"
+    return Report(formatting.printable("\n\n".join([*_paragraphs(sweep), last])), sweep.data | {"files": paths}, status)
 
 
 def _plan(arguments: Namespace) -> Plan:
@@ -94,7 +94,7 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
     tested = any("leak" in row.results for row in sweep.rows)
 
     def cells(row: Row) -> list[str]:
-        figures = (wording.number_text(row.figures.get(name)) for name in wording.FIGURES)
+        figures = (formatting.number_text(row.figures.get(name)) for name in formatting.FIGURES)
         verdicts = [row.property_name or "-", row.verdict or "-", *[row.data("leak").get("verdict", "-")] * tested]
         reason = row.reason.splitlines()[0] if row.reason else ""
         status = reason if reason.startswith(row.status) else ": ".join(filter(None, (row.status, reason)))
@@ -104,13 +104,13 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
         "gadget",
         "order",
         "harden",
-        *wording.FIGURES.values(),
+        *formatting.FIGURES.values(),
         "property",
         "verdict",
         *["t-test"] * tested,
         "status",
     ]
-    table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(wording.FIGURES))])
+    table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(formatting.FIGURES))])
     yield f"One call of each; cycles{' and traces' * tested} are simulated.\n{table}"
     failures = [row for row in sweep.rows if row.verdict == "leak" or row.data("leak").get("verdict") == "leak"]
     for row in failures[:_SHOWN_FAILURES]:
@@ -123,14 +123,14 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
 
 
 def _race_text(race: Mapping[str, Any]) -> str:
-    return f"fastest {race['job']}, {race['hardening']}, {wording.price_text(race['rng_cycles'])}: {lead_text(race)}"
+    return f"fastest {race['job']}, {race['hardening']}, {formatting.price_text(race['rng_cycles'])}: {lead_text(race)}"
 
 
 def _table_text(table: Mapping[str, Any]) -> str:
     def text(cell: Mapping[str, Any]) -> str:
-        quoted = "" if cell["quoted"] is None else f" ({wording.quoted_text(cell)})"
+        quoted = "" if cell["quoted"] is None else f" ({formatting.quoted_text(cell)})"
         return (
-            wording.ours_text(cell)
+            formatting.ours_text(cell)
             + ("?" if cell["status"] == "undecided" and cell["ours"] is not None else "")
             + quoted
         )

@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskc.driver.files import parse_toml, read_text, require_file
 from maskc.errors import MaskcError, Place, cited, unknown
+from maskc.files import parse_toml, read_text, require_file
 from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL
 from maskc.records import require_format
 from maskc.resources import RUNTIME

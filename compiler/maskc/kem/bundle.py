@@ -10,17 +10,17 @@ from pathlib import Path
 
 import jinja2
 
-from maskc.driver.build import built, contents, publish
-from maskc.driver.names import check_entry
-from maskc.driver.options import Options
-from maskc.driver.output import write_together
-from maskc.driver.publishing import changes_to
-from maskc.driver.sources import find_source
+from maskc.build.driver import built, contents, publish
+from maskc.build.names import check_entry
+from maskc.build.options import Options
+from maskc.build.overwrite import changes_to
+from maskc.build.sources import find_source
 from maskc.firmware.link import join_libraries
 from maskc.gadgets.schemes.kem_parameters import SETS, Parameters
 from maskc.gadgets.schemes.sampling import LIMIT_REACHED
 from maskc.language.parameters import complete
 from maskc.manifest import Manifest
+from maskc.output import write_together
 
 KEY_FORMAT = 1
 DEFAULT_PREFIX = "crypto_kem"

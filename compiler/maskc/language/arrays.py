@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Generic, NoReturn, TypeVar, cast, overload
 
 from maskc.language.hidden import Hidden
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret, concat
 from maskc.language.shares import Shares

@@ -16,7 +16,7 @@ from maskc.errors import MaskcError, Place
 from maskc.language.bytecode import Graph, graph_of
 from maskc.language.frames import State
 from maskc.language.liveness import Names, names_in, names_in_statement
-from maskc.language.places import is_contextlib, is_language, span_at
+from maskc.language.locations import is_contextlib, is_language, span_at
 from maskc.language.snapshot import Rule
 from maskc.language.trace import Scope, Trace
 

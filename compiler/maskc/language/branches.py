@@ -10,7 +10,7 @@ from maskc.language.blocks import Block
 from maskc.language.contents import Stateless
 from maskc.language.control import Variable, variables_in_reach
 from maskc.language.hidden import Hidden
-from maskc.language.places import current_span, refusal, users_frame
+from maskc.language.locations import current_span, refusal, users_frame
 from maskc.language.public import Int, public_node, test_of
 from maskc.language.secret import Operand, Secret, choose
 from maskc.language.shares import Shares

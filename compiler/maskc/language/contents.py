@@ -35,7 +35,7 @@ from typing import Any, NamedTuple
 from weakref import ReferenceType
 
 from maskc.language.liveness import Names, names_in
-from maskc.language.places import is_language
+from maskc.language.locations import is_language
 from maskc.language.trace import Node, Scope, Trace, Traced
 from maskc.language.types import ArrayOf, Element
 

@@ -12,7 +12,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 from maskc.language.arrays import type_of
 from maskc.language.blocks import Block, is_for_statement
 from maskc.language.hidden import Hidden
-from maskc.language.places import Span, current_span, refusal
+from maskc.language.locations import Span, current_span, refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
 from maskc.language.shares import Shares

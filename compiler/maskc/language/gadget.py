@@ -14,8 +14,8 @@ from weakref import WeakKeyDictionary
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
 from maskc.language.contents import Stateless
+from maskc.language.locations import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.parameters import complete
-from maskc.language.places import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.signature import Signature, implied_parameters
 from maskc.language.snapshot import Reach
 from maskc.language.trace import Entry, Origin, Scope, Trace, active, quoted

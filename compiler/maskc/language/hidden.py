@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NoReturn
 
 from maskc.errors import CheckFailedError, Note, Place
-from maskc.language.places import current_span, text_at, users_frame
+from maskc.language.locations import current_span, text_at, users_frame
 from maskc.language.trace import Traced
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.secret import Secret, concat, spread
 from maskc.language.types import UInt
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, TypeVar
 
 from maskc.errors import unknown
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
 from maskc.language.shares import Shares, constant, on_each_share

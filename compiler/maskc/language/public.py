@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.trace import AMOUNT, NEGATIVE, Node, Traced, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS
 

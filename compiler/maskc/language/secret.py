@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn, Self
 
 from maskc.language.hidden import Hidden
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.shares import Kind, Shares
 from maskc.language.trace import COMPARED, Node, active

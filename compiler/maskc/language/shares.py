@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Never
 
 from maskc.language.hidden import Hidden
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.snapshot import Reach
 from maskc.language.trace import Node, active

@@ -8,8 +8,8 @@ from typing import overload
 
 from maskc.language.arrays import Array, position
 from maskc.language.hidden import Hidden
+from maskc.language.locations import current_span, refusal
 from maskc.language.lookups import look_up
-from maskc.language.places import current_span, refusal
 from maskc.language.public import Int
 from maskc.language.secret import Secret
 from maskc.language.trace import Node, Traced, active, quoted

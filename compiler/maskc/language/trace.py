@@ -12,7 +12,7 @@ from typing import Any
 
 from maskc.errors import MaskcError, Place
 from maskc.language.bindings import ir
-from maskc.language.places import Span, current_span, refusal, text_at
+from maskc.language.locations import Span, current_span, refusal, text_at
 
 MAX_OPERATIONS = 200_000
 MAX_VALUES = 600_000  # results, and what each loop carries: every Variable that it can see

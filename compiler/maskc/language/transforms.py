@@ -8,7 +8,7 @@ from typing import Any, Literal, NoReturn, get_args
 
 from maskc.errors import unknown
 from maskc.language.arrays import Array, checked_index
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.trace import Node, Traced, active
 from maskc.language.types import ModQ

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from maskc.language.arrays import Array
 from maskc.language.gadget import Claim, Gadget
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.signature import Signature, Type
 from maskc.language.trace import Trace, active
 from maskc.language.types import REGISTER_BITS, ArrayOf, Bool, Public, Sharing, UInt

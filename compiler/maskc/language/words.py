@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 
 from maskc.language.hidden import Hidden
-from maskc.language.places import refusal
+from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.trace import Node, Origin, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, ModQ

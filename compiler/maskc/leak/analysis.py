@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.errors import MaskcError, Place
+from maskc.leak.report import some_of
 from maskc.leak.settings import MIN_TRACES, Progress
 from maskc.leak.side_file import CONTROL, TRACES
 from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Scope, Statistics, threshold
 from maskc.leak.stored import StoredTraces
-from maskc.leak.wording import some_of
 
 _HALF_RANGE = 2**15 - 1
 _SWAMPED_RATIO = 3

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.binary.emulator import Emulator
-from maskc.driver.check import compare, unmask
-from maskc.driver.reference import Reference, Values
-from maskc.driver.relink import require_linked
+from maskc.build.reference import Reference, Values
+from maskc.build.relink import require_linked
+from maskc.build.run import compare, unmask
 from maskc.errors import CheckFailedError, MaskcError, Place
 from maskc.firmware.glue import identity_of
 from maskc.firmware.protocol import Reply

@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.decode import UnknownInstructionError
 from maskc.binary.image import Image
 from maskc.binary.lines import LineTable
 from maskc.binary.machine import EmulationError
@@ -22,10 +21,11 @@ from maskc.errors import MaskcError, Place, cited, failed_call
 from maskc.leak.engine import MAX_INSTRUCTIONS, Engine, too_long
 from maskc.leak.flow import Edge, Flow
 from maskc.leak.inputs import one_call
-from maskc.leak.publics import Publics, draw_publics, first_guesses, mutations, public_inputs
+from maskc.leak.public_inputs import Publics, draw_publics, first_guesses, mutations, public_inputs
 from maskc.leak.simulator import UndecidedPathError
 from maskc.leak.taint import Taint, taint_of
 from maskc.manifest import FIRMWARE, Manifest
+from maskc.thumb.decode import UnknownInstructionError
 
 _MAX_CALLS, _SEARCH_INSTRUCTIONS = 5000, 150_000_000
 _SHORT_CALL, _LONGER, _LONG_CALLS = 100_000, 4, 2

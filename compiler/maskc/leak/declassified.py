@@ -12,10 +12,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.decode import SP, Decoder, Instruction
 from maskc.binary.hints import HintKind, read_hints
 from maskc.binary.image import Image
 from maskc.leak.engine import FILL
+from maskc.thumb.decode import SP, Decoder, Instruction
 
 Holder = int | tuple[int | None]  # a register, or the offset of a stack slot
 

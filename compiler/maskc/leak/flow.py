@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from maskc.binary.decode import LR, PC, SP, Decoder, Instruction, UnknownInstructionError
 from maskc.binary.image import Image
 from maskc.leak.engine import FILL
+from maskc.thumb.decode import LR, PC, SP, Decoder, Instruction, UnknownInstructionError
 
 Edge = tuple[int, int]  # an instruction's address, and that of the next one to run
 ANYWHERE = -1  # the target of an indirect jump

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.errors import MaskcError
-from maskc.leak.publics import Publics, draw_publics
+from maskc.leak.public_inputs import Publics, draw_publics
 from maskc.leak.settings import Settings
 from maskc.manifest import Argument, Manifest
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.files import parse_toml, read_text
 from maskc.errors import MaskcError, Place, unknown
+from maskc.files import parse_toml, read_text
 
 _SWITCHES = ("registers", "memory", "branch_shadow", "neighbours")
 # In the order in which one instruction's values reach a state, so that the certain one stays.

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from maskc.driver.callees import Callees
+from maskc.build.callees import Callees
 from maskc.leak.analysis import Analysis
 from maskc.leak.campaign import Result
-from maskc.leak.stored_wording import details_of, kind_of, title_of
+from maskc.leak.stored_report import details_of, kind_of, title_of
 
 PLOT = "t-test.png"
 _POINTS = 4000

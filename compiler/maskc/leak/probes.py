@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from maskc.binary.decode import LR, PC, SP, Instruction
 from maskc.leak.model import Model
 from maskc.leak.native import FLAGS, OPENS, Code
+from maskc.thumb.decode import LR, PC, SP, Instruction
 
 _NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _PAIRED_REGISTERS = 12

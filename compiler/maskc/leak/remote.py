@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from maskc.driver.installation import Installation
-from maskc.leak.publics import Publics
+from maskc.build.installation import Installation
+from maskc.leak.public_inputs import Publics
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Chunk, Simulator
 from maskc.manifest import FIRMWARE, MANIFEST, MODEL

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.files import decoded, parse_json, require_file
-from maskc.driver.output import write_together
 from maskc.errors import MaskcError, Place, cited
+from maskc.files import decoded, parse_json, require_file
 from maskc.leak.inputs import FIXED, RANDOM
+from maskc.output import write_together
 from maskc.records import record_from, require_format
 
 FORMAT = 1

@@ -13,7 +13,6 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.decode import Decoder, Instruction, UnknownInstructionError
 from maskc.binary.image import Image
 from maskc.binary.lines import LineTable
 from maskc.errors import CheckFailedError, ExitStatus, MaskcError, Place
@@ -23,10 +22,11 @@ from maskc.leak.inputs import draw_inputs, one_call
 from maskc.leak.model import Model
 from maskc.leak.native import MIXED, SHARE
 from maskc.leak.probes import Probe, ProbeBuilder
-from maskc.leak.publics import Publics, draw_publics
+from maskc.leak.public_inputs import Publics, draw_publics
 from maskc.leak.settings import Settings
 from maskc.manifest import FIRMWARE, Manifest
 from maskc.parallel import cores, in_order
+from maskc.thumb.decode import Decoder, Instruction, UnknownInstructionError
 
 _CHUNK_BYTES = 1 << 22
 _CHUNK_TRACES = 1024

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.errors import MaskcError
-from maskc.leak.nearby import NearbyTest, Products, default_span
+from maskc.leak.centred_products import NearbyTest, Products, default_span
 from maskc.leak.settings import MAX_TEST_ORDER
 
 try:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from maskc.driver.files import require_file
 from maskc.errors import MaskcError, Place
+from maskc.files import require_file
 from maskc.leak.inputs import FIXED, RANDOM
 from maskc.leak.side_file import LABELS, SYNCED_EVERY, SideFile
 

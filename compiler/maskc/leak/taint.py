@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.decode import PC, Decoder, Instruction
 from maskc.binary.image import Image
 from maskc.leak.engine import FILL, Engine, Tables
 from maskc.leak.model import Model
 from maskc.leak.native import LEFT_OUT, MARKED
 from maskc.leak.probes import CARRY, OVERFLOW, SIGN_AND_ZERO, Probe, ProbeBuilder
 from maskc.manifest import Manifest
+from maskc.thumb.decode import PC, Decoder, Instruction
 
 
 class Taint(NamedTuple):

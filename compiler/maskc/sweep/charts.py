@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from maskc.sweep.rivals import Rivals
+from maskc.sweep.formatting import printable
+from maskc.sweep.ranking import Rivals
 from maskc.sweep.rows import Row
-from maskc.sweep.wording import printable
 
 MOST_SERIES = 20
 

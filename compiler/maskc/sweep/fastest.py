@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from maskc.driver.families import LANES, ORDERS, SIZES, composes, variants
-from maskc.driver.sources import Source
+from maskc.build.families import LANES, ORDERS, SIZES, composes, variants
+from maskc.build.sources import Source
 from maskc.gadgets import FAMILIES
 from maskc.sweep.plan import Axes, Plan
 from maskc.sweep.rows import Row

@@ -10,17 +10,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.families import variants
-from maskc.driver.files import FileReference, read_bytes
-from maskc.driver.models import is_model_file, resolve_model
-from maskc.driver.options import Options
-from maskc.driver.sources import Source, find_reference, find_source, gadgets_in
-from maskc.driver.user_code import own_imports
+from maskc.build.families import variants
+from maskc.build.options import Options
+from maskc.build.sources import Source, find_reference, find_source, gadgets_in
+from maskc.build.user_code import own_imports
 from maskc.errors import MaskcError, unknown
+from maskc.files import FileReference, read_bytes
 from maskc.firmware.boards import find_board
 from maskc.gadgets import FAMILIES
 from maskc.language.gadget import MAX_ORDER, orders_text
 from maskc.language.parameters import Parameter, complete
+from maskc.leakage_model import is_model_file, resolve_model
 from maskc.sweep.point import Point, Settings
 
 MAX_POINTS = 10_000

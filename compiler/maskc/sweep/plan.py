@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from maskc.binary.timing import rng_cycles_from
-from maskc.driver.models import resolve_model
-from maskc.driver.options import Options
-from maskc.driver.project import Keys, Project, is_project
-from maskc.driver.sources import Source
+from maskc.build.options import Options
+from maskc.build.project import Keys, Project, is_project
+from maskc.build.sources import Source
 from maskc.errors import MaskcError, Place, unknown
 from maskc.leak.settings import Settings as LeakSettings
-from maskc.proof.limits import LARGEST_LIMIT
-from maskc.proof.properties import PROPERTIES
+from maskc.leakage_model import resolve_model
 from maskc.sweep.grid import Grid, orders_from, require_few, require_known, sources_named
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.tables import Table, read_tables
+from maskc.thumb.timing import rng_cycles_from
+from maskc.verify.limits import LARGEST_LIMIT
+from maskc.verify.properties import PROPERTIES
 
 DEFAULT_ORDERS = (1, 2, 3)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 
-from maskc.binary.timing import CYCLES_PER_RANDOM_WORD
-from maskc.driver.options import Options
-from maskc.proof.limits import Limits
-from maskc.proof.whole import Question
+from maskc.build.options import Options
+from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
+from maskc.verify.limits import Limits
+from maskc.verify.verdict import Question
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,11 +14,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from maskc.driver.installation import Installation
+from maskc.build.installation import Installation
 from maskc.errors import ExitStatus
-from maskc.sweep import wording
+from maskc.sweep import formatting
 from maskc.sweep.charts import MOST_SERIES, chart
-from maskc.sweep.rivals import Rivals, lead_text, rivals_among
+from maskc.sweep.ranking import Rivals, lead_text, rivals_among
 from maskc.sweep.rows import Row, exit_status, setting_text
 from maskc.sweep.tables import Table
 
@@ -67,7 +67,7 @@ class Sweep:
 
     def _csv(self) -> str:
         fields = ["source", "parameters", "order", "backend", "harden", "status", "result", "property", "verdict"]
-        fields += [*wording.FIGURES, "rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
+        fields += [*formatting.FIGURES, "rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
         fields += ["t_test", "traces", "max_t", "reason"]
         text = io.StringIO()
         writer = csv.DictWriter(text, fields, extrasaction="ignore")
@@ -86,7 +86,7 @@ class Sweep:
             trim_blocks=True,
             lstrip_blocks=True,
             finalize=lambda value: (
-                value if isinstance(value, Markup) else wording.printable(str("" if value is None else value))
+                value if isinstance(value, Markup) else formatting.printable(str("" if value is None else value))
             ),
         )
         template = environment.from_string((files("maskc.sweep") / "report.html.jinja").read_text("utf-8"))
@@ -95,7 +95,7 @@ class Sweep:
             sweep=self,
             charts=charts,
             most_series=MOST_SERIES,
-            words=wording,
+            words=formatting,
             lead_text=lead_text,
             clearing=self._clearing(),
         )
@@ -114,5 +114,5 @@ class Sweep:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    text = wording.printable(cell)
+    text = formatting.printable(cell)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from maskc.driver.bench import repriced
+from maskc.build.bench import repriced
 from maskc.errors import ExitStatus
-from maskc.proof.whole import status_of
 from maskc.sweep.grid import shortened
 from maskc.sweep.point import Point
 from maskc.sweep.task import Results
+from maskc.verify.verdict import status_of
 
 Status = Literal["failed", "undecided", "inapplicable", "passed"]
 WORST_FIRST: tuple[Status, ...] = ("failed", "undecided", "inapplicable", "passed")

@@ -9,18 +9,18 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
+from maskc.build.bench import bench
+from maskc.build.driver import built
+from maskc.build.program import Program
+from maskc.build.run import check
 from maskc.crashes import as_error
-from maskc.driver.bench import bench
-from maskc.driver.build import built
-from maskc.driver.check import check
-from maskc.driver.models import model_for
-from maskc.driver.program import Program
 from maskc.errors import MaskcError
+from maskc.leakage_model import model_for
 from maskc.manifest import Manifest
-from maskc.proof.cache import cache_folder
-from maskc.proof.whole import verify
-from maskc.proof.wording import verdict_text
 from maskc.sweep.task import Result, Results, Task, failure
+from maskc.verify.cache import cache_folder
+from maskc.verify.report import verdict_text
+from maskc.verify.verdict import verify
 
 
 def examine(task: Task) -> Results:
@@ -69,8 +69,8 @@ def _leak(task: Task, folder: Path, manifest: Manifest) -> Result:
     # These are slow to load, and few sweeps need them.
     from maskc.leak.assessment import assess
     from maskc.leak.plot import write_plot
+    from maskc.leak.report import verdict_data, verdict_lines
     from maskc.leak.settings import Settings
-    from maskc.leak.wording import verdict_data, verdict_lines
 
     settings, plot = task.point.settings, io.BytesIO()
     assessment = assess(folder, model_for(settings.model, folder, manifest), Settings(traces=settings.traces, jobs=1))

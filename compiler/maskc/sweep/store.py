@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 
-from maskc.driver.output import write_together
+from maskc.build.dependencies import digest_of
 from maskc.errors import MaskcError
-from maskc.proof.cache import cache_home
-from maskc.sweep.reads import digest_of
+from maskc.output import write_together
 from maskc.sweep.task import Results, Task
+from maskc.verify.cache import cache_home
 
 
 def recall(task: Task) -> Results:

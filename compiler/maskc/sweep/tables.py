@@ -6,17 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maskc.binary.timing import rng_cycles_from
-from maskc.driver.bench import repriced
-from maskc.driver.options import Options
-from maskc.driver.project import Keys, Project
-from maskc.driver.sources import find_source
-from maskc.driver.user_code import own_imports
+from maskc.build.bench import repriced
+from maskc.build.options import Options
+from maskc.build.project import Keys, Project
+from maskc.build.sources import find_source
+from maskc.build.user_code import own_imports
 from maskc.errors import MaskcError, unknown
 from maskc.gadgets import FAMILIES
 from maskc.sweep.grid import point_at, require_few, require_known
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.rows import Row
+from maskc.thumb.timing import rng_cycles_from
 
 _DERIVED: dict[str, Callable[[Mapping[str, Any]], float]] = {
     "random_bytes": lambda figures: 4 * figures["random_words"],

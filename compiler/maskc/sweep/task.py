@@ -8,15 +8,15 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from maskc.driver.files import FileReference, read_bytes
-from maskc.driver.installation import Installation
-from maskc.driver.models import is_model_file
-from maskc.driver.optimizer import PassError
-from maskc.driver.program import Program
-from maskc.driver.sources import find_reference
-from maskc.driver.user_code import own_imports
+from maskc.build.installation import Installation
+from maskc.build.program import Program
+from maskc.build.sources import find_reference
+from maskc.build.user_code import own_imports
 from maskc.errors import ExitStatus, MaskcError, ParameterError, WrongResultError
+from maskc.files import FileReference, read_bytes
 from maskc.firmware.boards import find_board
+from maskc.leakage_model import is_model_file
+from maskc.programs import PassError
 from maskc.sweep.point import Point
 
 Result = dict[str, Any]  # of one stage; `lasting` says whether it would come out the same again

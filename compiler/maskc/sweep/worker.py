@@ -17,9 +17,9 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from maskc.build.dependencies import Reads
 from maskc.crashes import CrashError
 from maskc.errors import MaskcError
-from maskc.sweep.reads import Reads
 from maskc.sweep.stages import examine
 from maskc.sweep.task import Results, Task, failure
 

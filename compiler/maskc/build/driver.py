@@ -1,0 +1,111 @@
+"""From options to a build folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from maskc.build.assumptions import assumptions_of, bounds_of
+from maskc.build.header import header_text
+from maskc.build.names import check_entry
+from maskc.build.options import Options
+from maskc.build.overwrite import changes_to
+from maskc.build.program import Program
+from maskc.build.separation import check_separation
+from maskc.build.sources import find_reference
+from maskc.files import FileReference
+from maskc.firmware.boards import find_board
+from maskc.firmware.link import build_library, link_firmware
+from maskc.firmware.toolchain import require_cross_compiler
+from maskc.leakage_model import UNHARDENED, install_model, is_model_file
+from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
+from maskc.output import write_together
+
+_CODE, _INTERFACE = "code.txt", "interface.json"
+
+
+@contextmanager
+def built(options: Options, *, like: Manifest | None = None) -> Iterator[tuple[Path, Manifest]]:
+    """A build in a temporary folder. Its assembly checks its arguments, unless it is to be `like` one that does not."""
+    checks_arguments = not like or like.checks_arguments or options.backend == "c"
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        yield Path(name), _build_in(Path(name), options, checks_arguments)
+
+
+def build(options: Options, folder: Path) -> Manifest:
+    """Nothing reaches `folder` until all of it has been built."""
+    with built(options) as (scratch, manifest):
+        publish(scratch, manifest.files, folder)
+    return manifest
+
+
+def publish(scratch: Path, names: list[str], folder: Path) -> None:
+    """Replaces the build that `folder` has, if any."""
+    write_together(folder, changes_to(folder, contents(scratch, names)), "the build")
+
+
+def contents(folder: Path, names: list[str]) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in names}
+
+
+def _build_in(folder: Path, options: Options, checks_arguments: bool) -> Manifest:
+    program = Program.of(options)
+    reference = options.reference and FileReference.parse(options.reference)
+    if options.reference is not None:
+        find_reference(options.reference)
+    require_cross_compiler()
+    board, model = find_board(options.board), options.model_file
+    harden = install_model(model, folder) if model else UNHARDENED
+    insecure = check_separation(program, folder, allow=options.allow_insecure)
+    program.run([*_back_end(options, program, checks_arguments), f"--mask-print-interface=output={_INTERFACE}"], folder)
+
+    interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
+    manifest = Manifest(
+        entry=check_entry(interface["entry"]),
+        order=options.order,
+        arguments=tuple(_bounded(Argument(**argument), program) for argument in interface["arguments"]),
+        backend=options.backend,
+        harden=harden,
+        model_source=str(model.resolve()) if model and is_model_file(options.hardening) else None,
+        board=board.name,
+        protocol=board.protocol,
+        source=program.source.name,
+        source_digest=program.digest,
+        insecure=insecure,
+        parameters=program.parameters,
+        reference=str(reference.absolute()) if reference else None,
+        claim=interface["claim"],
+        assumes=[*assumptions_of(program, interface), *bounds_of(program)],
+        checks_arguments=checks_arguments,
+        stack_bytes=interface.get("stack_bytes"),
+        array_bytes=interface.get("array_bytes"),
+        residue_bias=interface.get("residue_bias"),
+        hiding=interface["hiding"],
+        shuffle_bias=interface.get("shuffle_bias"),
+        maskc=version("maskc"),
+    )
+    (folder / _CODE).rename(folder / manifest.code)
+    (folder / f"{manifest.entry}.h").write_text(header_text(manifest), encoding="utf-8")
+    build_library(folder, manifest)
+    link_firmware(folder, manifest, options.board, folder / FIRMWARE)
+    manifest.write(folder)
+    return manifest
+
+
+def _bounded(argument: Argument, program: Program) -> Argument:
+    below = program.bounds().get(argument.name, argument.limit)
+    return replace(argument, below=below) if below < argument.limit else argument
+
+
+def _back_end(options: Options, program: Program, checks_arguments: bool) -> list[str]:
+    if options.backend == "c":
+        return ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
+    model = f" model={MODEL}" if options.model_file else ""
+    name = f" stdin-name={os.fsencode(program.mlir_path).hex()}" if program.mlir_path else ""
+    return [f"--mask-compile-m4=trusts-caller={int(not checks_arguments)}{model}", f"--m4-print=output={_CODE}{name}"]

@@ -1,0 +1,130 @@
+"""ENTRY.h: how to call a gadget, and what it does and does not guarantee."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+
+from maskc.build.names import parameter_names
+from maskc.leakage_model import UNHARDENED
+from maskc.manifest import Argument, Manifest
+
+_CONTRACT = (
+    "Each argument points to one row for each share. Boolean shares XOR to the value, and arithmetic shares add up to "
+    "it. The bits above a Boolean share or a share mod 2^k are ignored, and are zero in each share that is written. A "
+    "share of any other modulus must be below it.",
+    "Each argument must be aligned to {alignment}. Arguments must not overlap, but for two inputs of which one is "
+    "public. A call that breaks either rule returns -5, with nothing touched.",
+    "Returns 0 on success, and -4 if an index would leave its array or a loop's bound is 2^30 or more. If "
+    "maskc_rng_fill fails, or a require() of the source, returns that status, even if it is -4 or -5. After any of "
+    "these failures, every output that is not kept is zero.",
+)
+
+
+_INSECURE = (
+    "INSECURE: maskc refused this source, and it was built with --allow-insecure. Do not use it to protect a secret. "
+    "manifest.json gives the reason."
+)
+
+
+def _guarantee(manifest: Manifest) -> str:
+    if manifest.backend == "c":
+        return (
+            "This is portable C. It carries NO GUARANTEE about transitions: the C compiler chooses the registers and "
+            "the spills, so two shares may overwrite each other, or stay behind on the stack. No proof covers the "
+            "binary, and only the C compiler knows the size of the stack. The source does not branch on a secret or "
+            "divide, but a compiler may add a branch, a multiplier may finish early, and a cache may reveal the index "
+            "of a table. Each argument must be an array of its type, in the target's byte order."
+        )
+    if manifest.harden == UNHARDENED:
+        return "NOT HARDENED: shares overwrite each other in registers and latches, which can halve the order."
+    return (
+        f"Hardened against the transitions of the leakage model '{manifest.harden}', which nobody has measured. "
+        "It assumes that no interrupt is taken during the call, and that r4 to r11 hold no share when it starts."
+    )
+
+
+def _hiding(manifest: Manifest) -> list[str]:
+    text = (
+        f"It uses {' and '.join(manifest.hiding)}. That only hides: it makes an attack on one trace harder, and gives "
+        "no probing security. It assumes that the time of a load or a store does not depend on its address."
+    )
+    return [text] if manifest.hiding else []
+
+
+def _contract(manifest: Manifest) -> list[str]:
+    return [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
+
+
+def _assumptions(manifest: Manifest) -> list[str]:
+    """One line each, however long, so that a search finds it."""
+    lines = [f"  - {' '.join(sentence.split()).removesuffix('.')}." for sentence in manifest.assumes]
+    return ["\n".join(["It assumes, and does not check, that:", *lines])] if lines else []
+
+
+def _in_comment(line: str) -> str:
+    """The user's words must not end the comment, seem to start another, or form a trigraph."""
+    printable = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+    return " * " + re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", printable)
+
+
+def _describe(name: str, argument: Argument) -> str:
+    values = {
+        "boolean": f"Boolean shares of {argument.bits} bits",
+        "arithmetic": f"arithmetic shares mod {argument.modulus}",
+        "public": "public values",
+    }[argument.encoding]
+    layout = f"{argument.shares} x {argument.count}, rows {argument.stride_bytes} bytes apart"
+    return f"  {name} ({argument.direction}{', kept' if argument.kept else ''}): {values}; {layout}"
+
+
+def header_text(manifest: Manifest) -> str:
+    entry, prefix = manifest.entry, manifest.entry.upper()
+    arguments = dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
+    paragraphs = [
+        f"{entry}, masked at order {manifest.order}. Written by maskc.",
+        *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
+        "\n".join(_describe(*pair) for pair in arguments.items()),
+        *_assumptions(manifest),
+        *(textwrap.fill(text, 96) for text in (*_contract(manifest), _guarantee(manifest), *_hiding(manifest))),
+    ]
+    comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
+    sizes = {"SHARES": manifest.order + 1}
+    if manifest.insecure:
+        sizes["INSECURE"] = 1
+    if manifest.stack_bytes is not None:
+        sizes["STACK_BYTES"] = manifest.stack_bytes
+    for name, argument in arguments.items():
+        sizes |= {f"{name}_COUNT": argument.count, f"{name}_STRIDE": argument.stride_bytes // argument.element_bytes}
+    defines = "\n".join(f"#define {prefix}_{name} {value}" for name, value in sizes.items())
+    parameters = ", ".join(
+        f"{'const ' * (a.direction == 'in')}uint{8 * a.element_bytes}_t *{name}" for name, a in arguments.items()
+    )
+    return f"""\
+/*
+{comment}
+ */
+#ifndef MASKC_{entry}_H
+#define MASKC_{entry}_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
+{defines}
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+int {entry}({parameters});
+
+/* The only source of masks, which the firmware supplies. Returns 0 on success. */
+int maskc_rng_fill(uint32_t *words, size_t count);
+
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+"""

@@ -1,0 +1,59 @@
+"""What to build and how: from a project file, with the command line on top."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from maskc.errors import MaskcError, unknown
+from maskc.firmware.boards import DEFAULT_BOARD, find_board
+from maskc.language.gadget import MAX_ORDER
+from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
+from maskc.manifest import Manifest
+
+BACKENDS = ("m4", "c")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    source: str
+    order: int = 1
+    parameters: dict[str, Any] = field(default_factory=dict)
+    backend: Literal["m4", "c"] = "m4"
+    harden: str | None = None  # a name or a file; by default DEFAULT_MODEL, or UNHARDENED for C
+    board: str = DEFAULT_BOARD
+    entry: str | None = None
+    reference: str | None = None
+    allow_insecure: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.order <= MAX_ORDER:
+            raise MaskcError(f"the order must be from 0 to {MAX_ORDER}, but is {self.order}")
+        if self.backend not in BACKENDS:
+            raise unknown("backend", self.backend, BACKENDS)
+        if self.hardening not in (models := [UNHARDENED, *shipped_models()]) and not is_model_file(self.hardening):
+            raise unknown("hardening", self.hardening, models)
+        if self.backend == "c" and self.hardening != UNHARDENED:
+            raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
+        find_board(self.board)
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Options:
+        """The options that build it again."""
+        same = ("source", "order", "parameters", "backend", "board", "entry", "reference")
+        return cls(
+            **{name: getattr(manifest, name) for name in same},
+            harden=manifest.model_source or manifest.harden,
+            allow_insecure=manifest.insecure is not None,
+        )
+
+    @property
+    def hardening(self) -> str:
+        if self.harden is not None:
+            return self.harden
+        return UNHARDENED if self.backend == "c" else DEFAULT_MODEL
+
+    @property
+    def model_file(self) -> Path | None:
+        return None if self.hardening == UNHARDENED else resolve_model(self.hardening)

@@ -1,0 +1,89 @@
+"""What a built gadget should compute."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from maskc.build.sources import find_reference, find_source
+from maskc.build.user_code import imports_of, running_user_code
+from maskc.errors import MaskcError
+from maskc.files import FileReference
+from maskc.language.types import ArrayOf, call_with
+from maskc.manifest import Manifest
+
+Values = dict[str, list[int]]  # the plain elements of each argument
+
+
+@dataclass(frozen=True)
+class Reference:
+    manifest: Manifest
+    function: Callable[..., Any]
+    arrays: frozenset[str]  # the arguments that the function takes or gives as lists
+    sampler: Callable[..., Mapping[str, Any]] | None = None
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Reference | None:
+        gadget = find_source(manifest.source).gadget
+        function = find_reference(manifest.reference) if manifest.reference else gadget and gadget.reference
+        if not function:
+            return None
+        if gadget:
+            arrays = [name for name, type_ in gadget.signature.inputs.items() if isinstance(type_, ArrayOf)]
+        else:
+            arrays = [a.name for a in manifest.arguments if a.count != manifest.parameters.get("count")]
+        return cls(manifest, function, frozenset(arrays), gadget.sample if gadget else None)
+
+    def sample(self, chance: random.Random) -> Values:
+        """Inputs that the gadget wants to be tried on, if it has any."""
+        if not self.sampler:
+            return {}
+        values: Values = {}
+        for _ in range(1 if self.arrays else self.manifest.arguments[0].count):
+            with imports_of(_file_in(self.manifest.source)), running_user_code():
+                for name, value in call_with(self.sampler, {**self.manifest.parameters, "chance": chance}).items():
+                    values.setdefault(name, []).extend(value if name in self.arrays else [value])
+        inputs = {argument.name: argument for argument in self.manifest.arguments if argument.direction != "out"}
+        for name, row in values.items():
+            argument = inputs.get(name)
+            if not argument or len(row) != argument.count or not all(value in range(argument.limit) for value in row):
+                raise MaskcError(f"the gadget's sample gives values for '{name}' that fit none of its inputs")
+        return values
+
+    def __call__(self, inputs: Values) -> Values:
+        with imports_of(_file_in(self.manifest.reference or self.manifest.source)):
+            return self._expected(inputs)
+
+    def _expected(self, inputs: Values) -> Values:
+        outputs = [argument for argument in self.manifest.arguments if argument.direction != "in"]
+        expected: Values = {argument.name: [] for argument in outputs}
+        for element in range(1 if self.arrays else self.manifest.arguments[0].count):
+            given = {name: list(row) if name in self.arrays else row[element] for name, row in inputs.items()}
+            for argument, result in zip(outputs, self._results(given, len(outputs)), strict=True):
+                values = result if isinstance(result, Sequence) else [result]
+                if not all(isinstance(value, int) for value in values):
+                    raise MaskcError(f"the reference function must give integers for '{argument.name}', not {result!r}")
+                expected[argument.name] += [value % argument.limit for value in values]
+        for argument in outputs:
+            if (length := len(expected[argument.name])) != argument.count:
+                raise MaskcError(
+                    f"the reference function gives {length} values for '{argument.name}', not {argument.count}"
+                )
+        return expected
+
+    def _results(self, inputs: Mapping[str, Any], count: int) -> Sequence[Any]:
+        with running_user_code():
+            result = call_with(self.function, {**self.manifest.parameters, **inputs})
+        if count == 1:
+            return [result]
+        if not isinstance(result, Sequence) or len(result) != count:
+            raise MaskcError(f"the reference function must return a tuple of {count} results, not {result!r}")
+        return result
+
+
+def _file_in(name: str) -> Path | None:
+    file = FileReference.parse(name)
+    return file.path if file else None

@@ -1,0 +1,48 @@
+"""`maskc verify` and `export`."""
+
+from __future__ import annotations
+
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from maskc.cli.report import Report
+from maskc.cli.sources import build_of, is_build_folder, options_of, program_of
+from maskc.leakage_model import resolve_model
+from maskc.output import write_file
+from maskc.verify.cache import cache_folder
+from maskc.verify.limits import Limits
+from maskc.verify.report import verdict_text
+from maskc.verify.verdict import Question, status_of, verify
+
+
+def verify_command(arguments: Namespace) -> Report:
+    limits = Limits(arguments.time_limit, round(arguments.memory_limit))
+    question = Question(
+        property=arguments.property, model=arguments.model, source_only=arguments.source_only, limits=limits
+    )
+    if arguments.model is not None:
+        resolve_model(arguments.model)
+    program, is_c = program_of(arguments), options_of(arguments).backend == "c"
+    # The source gets its own verdict, and the build is thrown away.
+    arguments.allow_insecure = True
+    verdict = verify(
+        program,
+        None if is_c else lambda: build_of(arguments),
+        question,
+        None if arguments.no_cache else cache_folder(),
+        is_untouched=not is_build_folder(arguments.source),
+    )
+    return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))
+
+
+def export_command(arguments: Namespace) -> Report:
+    program = program_of(arguments)
+    with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
+        program.run(["--mask-prepare-proof", "--mask-export-ironmask=output=gadget"], Path(scratch), once=True)
+        text = Path(scratch, "gadget").read_text(encoding="ascii")
+    data = {"to": arguments.to, "order": program.order, "text": text}
+    if arguments.output is None:
+        return Report(text.rstrip("\n"), data)
+    write_file(arguments.output, text.encode())
+    return Report(f"wrote {arguments.output}; check it with: ironmask -t {program.order} SNI FILE", data)

@@ -1,0 +1,55 @@
+"""A sweep's results in words and cells, for the terminal and the page alike."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from maskc.sweep.rows import WORST_FIRST, Row
+from maskc.thumb.timing import RNG_PRESETS
+
+FIGURES = {
+    "cycles": "cycles",
+    "clear_cycles": "clears",
+    "random_words": "random words",
+    "stack_bytes": "stack",
+    "code_bytes": "code",
+}
+
+
+def printable(text: str) -> str:
+    """Control characters, and bytes of a file's name that are no UTF-8, are written as escapes."""
+    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+
+
+def tally(rows: Sequence[Row]) -> str:
+    counts = Counter(row.status for row in rows)
+    parts = ", ".join(f"{counts[status]:,} {status}" for status in reversed(WORST_FIRST) if counts[status])
+    return f"{len(rows):,} point{'s' * (len(rows) != 1)}: {parts}"
+
+
+def price_text(rng_cycles: int) -> str:
+    clocks = [name.replace("mhz", " MHz") for name, cycles in RNG_PRESETS.items() if cycles == rng_cycles]
+    return f"{rng_cycles:,} cycles a random word" + "".join(f" (STM32F4 at {clock})" for clock in clocks)
+
+
+def number_text(value: float | None, figure: str = "") -> str:
+    if value is None:
+        return "-"
+    if figure == "overhead":
+        return f"{value:,.1f}%"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def quoted_text(cell: Mapping[str, Any]) -> str:
+    """Never rounded."""
+    return "-" if cell["quoted"] is None else f"{cell['quoted']:,}{'%' if cell['figure'] == 'overhead' else ''}"
+
+
+def ours_text(cell: Mapping[str, Any]) -> str:
+    """A figure never stands without saying that its build failed."""
+    if cell["ours"] is None and cell["status"] in ("failed", "inapplicable"):
+        return str(cell["status"])
+    warning = " leaks" if cell["verdict"] == "leak" else " failed" if cell["status"] == "failed" else ""
+    return number_text(cell["ours"], cell["figure"]) + warning

@@ -1,0 +1,127 @@
+"""Which rows do the same job, and which of them is the fastest at each order."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from maskc.build.bench import repriced
+from maskc.gadgets import LIBRARY
+from maskc.sweep.rows import Row, setting_text
+from maskc.thumb.timing import RNG_PRESETS
+
+
+@dataclass(frozen=True)
+class Rivals:
+    rows: list[Row]
+
+    @cached_property
+    def _common(self) -> list[str]:
+        """The settings that all rows have, if only as their defaults."""
+        first, *others = ([setting_text(*item) for item in row.point.options.parameters.items()] for row in self.rows)
+        return [setting for setting in first if all(setting in own for own in others)]
+
+    @cached_property
+    def _ways(self) -> set[str]:
+        return set(map(_way, self.rows))
+
+    @property
+    def title(self) -> str:
+        jobs = dict.fromkeys(_family(row) or re.sub(r":[\w.$]+$", "", row.source) for row in self.rows)
+        return " ".join([", ".join(jobs), *self._common])
+
+    def label(self, row: Row) -> str:
+        own = [setting for setting in row.settings if setting not in self._common]
+        return " ".join([row.source, *own, *[f"({_way(row)})"] * (len(self._ways) > 1)])
+
+    @property
+    def orders(self) -> list[int]:
+        return sorted({row.order for row in self.rows})
+
+    @property
+    def series(self) -> dict[str, list[Row]]:
+        series = defaultdict(list)
+        for row in sorted(self.rows, key=lambda row: (row.source, row.order)):
+            series[self.label(row)].append(row)
+        return series
+
+    @cached_property
+    def races(self) -> list[dict[str, Any]]:
+        """One for each hardening and each price of a random word. A row that failed takes no part."""
+        races = []
+        for way in sorted(self._ways):
+            rows = [row for row in self.rows if _way(row) == way and row.status != "failed"]
+            if len(set(map(self.label, rows))) > 1:
+                for price in dict.fromkeys([rows[0].point.settings.rng_cycles, *RNG_PRESETS.values()]):
+                    heats = ([row for row in rows if row.order == order] for order in self.orders)
+                    winners = [self._winner(heat, price) for heat in heats if heat]
+                    races.append({"job": self.title, "hardening": way, "rng_cycles": price, "winners": winners})
+        return races
+
+    def _winner(self, rows: Sequence[Row], price: int) -> dict[str, Any]:
+        def cycles(row: Row) -> int:
+            return int(repriced(row.figures, price)["cycles"])
+
+        best, *others = sorted(rows, key=cycles)
+        # A rival that draws fewer words catches up as they get dearer.
+        prices = [
+            (price + (cycles(other) - cycles(best)) // saved + 1, self.label(other))
+            for other in others
+            if (saved := best.figures["random_words"] - other.figures["random_words"]) > 0
+        ]
+        return {
+            "order": best.order,
+            "name": self.label(best),
+            "status": best.status,
+            "property": best.property_name,
+            "cycles": cycles(best),
+            "second": {"name": self.label(others[0]), "cycles": cycles(others[0])} if others else None,
+            "overtaken": dict(zip(("rng_cycles", "name"), min(prices), strict=True)) if prices else None,
+        }
+
+
+def rivals_among(rows: Sequence[Row]) -> list[Rivals]:
+    """Rivals have the same arguments and the same family. A user's gadget joins the one family that it fits."""
+    measured = [row for row in rows if row.figures]
+    families = defaultdict(set)
+    for row in filter(_family, measured):
+        families[_shape(row)].add(_family(row))
+    groups = defaultdict(list)
+    for row in measured:
+        fitting = families[_shape(row)]
+        groups[_shape(row), _family(row) or (next(iter(fitting)) if len(fitting) == 1 else None)].append(row)
+    return [Rivals(group) for group in groups.values()]
+
+
+def lead_text(race: Mapping[str, Any]) -> str:
+    """Such as "x at order 1, y at orders 2 to 7"."""
+    spells: list[tuple[str, list[int]]] = []
+    for winner in race["winners"]:
+        if not spells or spells[-1][0] != winner["name"]:
+            spells.append((winner["name"], []))
+        spells[-1][1].append(winner["order"])
+    return ", then ".join(f"{name} at {_orders_text(orders)}" for name, orders in spells)
+
+
+def _orders_text(orders: Sequence[int]) -> str:
+    if len(orders) > 2 and orders[-1] - orders[0] == len(orders) - 1:
+        return f"orders {orders[0]} to {orders[-1]}"
+    return f"order{'s' * (len(orders) > 1)} {', '.join(map(str, orders))}"
+
+
+def _family(row: Row) -> str | None:
+    return row.source.partition(".")[0] if row.source in LIBRARY else None
+
+
+def _way(row: Row) -> str:
+    return "C" if row.point.options.backend == "c" else f"harden {row.harden}"
+
+
+def _shape(row: Row) -> str:
+    kept = ("direction", "encoding", "bits", "modulus", "count")
+    return json.dumps([[argument.get(key) for key in kept] for argument in row.manifest["arguments"]])

@@ -1,0 +1,1 @@
+"""Thumb-2 instructions: the one decoder, and what they cost."""

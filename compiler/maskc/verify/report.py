@@ -1,0 +1,245 @@
+"""A verdict in words. Each kind has its own, and none is ever worded as a stronger one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from maskc.errors import Place
+from maskc.verify.source import Verdict
+
+Fields = Mapping[str, Any]
+
+_MOST_SHARES_SHOWN = 6
+_MOST_FINDINGS_SHOWN = 8
+_KINDS = {
+    "domain": "everything in the domain of",
+    "load": "the word of memory loaded by",
+    "store": "the word of memory written by",
+}
+_FACTS = {
+    "declassifies": "the value that is declassified may be public",
+    "reduced": "each share mod {modulus} that enters the gadget is below {modulus}",
+    "fits": "each share that enters the gadget fits in {bits} bits",
+    "recombines": "the gadget that recombines is a part of the cited conversion",
+}
+_TIMING = {
+    "proved": "constant time, proved, if the time of a load or a store does not depend on its address",
+    "leak": "FAILED, not constant time",
+    "undecided": "undecided whether it is constant time",
+}
+_NOT_HIDDEN = "twiddle masks leave zero, the coset and ratios in view, and shuffling changes only the order"
+
+
+def verdict_text(verdict: Verdict) -> str:
+    name, source, binary = _name(verdict["property"]), verdict["source"], verdict["binary"]
+    lines = [f"source: {_headline(source, name)}", *_indented(_source_details(source))]
+    if binary:
+        lines += [f"binary, in the model '{binary['model']}': {_headline(binary, name)}"]
+        lines += _indented(_binary_details(binary))
+    elif timing := verdict.get("constant_time"):
+        lines += [f"binary: {_TIMING[timing['verdict']]}", *_indented([*_run_details(timing), *_facts(timing)])]
+    else:
+        lines.append(f"binary: not checked, since {verdict['binary_not_checked']}")
+    if verdict["hiding"]:
+        lines.append(f"hiding: {' and '.join(verdict['hiding'])}, which no verdict covers: {_NOT_HIDDEN}")
+    if verdict["assumes"]:
+        lines.append(f"assumes: {verdict['assumes']}")
+    lines += [f"assumes: {assumption}" for assumption in verdict["assumptions"]]
+    overall = source if not binary or source["verdict"] == verdict["verdict"] else binary
+    varies = verdict["verdict"] == "leak" and "constant_time" in verdict
+    headline = _TIMING["leak"] if varies else _headline(overall | {"verdict": verdict["verdict"]}, name)
+    return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {headline}", *_indented(lines)])
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _name(property_: str) -> str:
+    return "probing secure" if property_ == "probing" else property_.upper()
+
+
+def _size(verdict: Fields) -> str:
+    sizes = [f"{name}={value}" for name, value in verdict.get("reduced_size", {}).items()]
+    parts = verdict["parts"] if "parts" in verdict else verdict["entry"]["parts"]
+    narrowed = [part["bits"] for part in parts if "bits" in part]
+    return ", ".join([*sizes, *([f"words of {min(narrowed)} bits"] if narrowed else [])])
+
+
+def _headline(verdict: Fields, name: str) -> str:
+    size = _size(verdict)
+    at_size = f" at the reduced size {size}" if "reduced_size" in verdict else ""
+    has_witness = "parts" in verdict or any("witness" in part for part in verdict["entry"]["parts"])
+    if verdict.get("declassification", {}).get("verdict") == "leak":
+        return "FAILED, it declassifies a value that depends on its masks"
+    return {
+        "proved": f"{name}, proved",
+        "reduced": f"{name}, exhaustive at a reduced size ({size}); the full size is not proved",
+        "cited": f"{name} by a cited theorem{f', at a reduced size ({size})' if size else ''}; it is not proved here",
+        "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
+        "undecided": f"undecided whether it is {name}",
+        "hiding": f"hiding only, and not {name}",
+    }[verdict["verdict"]]
+
+
+def _place(place: Fields) -> str:
+    if "address" in place:
+        return f"{place['place']}: " if place.get("place") else ""
+    return f"{Place(place['file'], place['line'], place['column'])}: " if "file" in place else ""
+
+
+def _instruction(at: Fields) -> str:
+    if not at["address"]:
+        return "from before the call"
+    text = f"'{at['instruction']}' " if at["instruction"] else ""
+    return f"by {text}at {at['address']:#x}" + (f" ({at['place']})" if at["place"] else "")
+
+
+def _values(meeting: Fields) -> Iterator[str]:
+    return (f"  {value['value']}, {_instruction(value)}" for value in meeting["values"])
+
+
+def _probe(probe: Fields) -> list[str]:
+    if probe["kind"] in ("input", "output"):
+        return [str(probe["text"])]
+    shares = probe["from"]
+    origin = f", from {', '.join(shares)}" if 0 < len(shares) <= _MOST_SHARES_SHOWN else ""
+    if meeting := probe.get("meeting"):
+        what = f"two values that meet in {meeting['state']}" if meeting["state"] else f"one {probe['kind']}"
+        return [f"{what}{origin}:", *_values(meeting)]
+    what = f"{_KINDS.get(probe['kind'], 'the value of')} " + (f"'{probe['text']}'" if probe["text"] else "this line")
+    return [_place(probe) + what + origin]
+
+
+def _count(sets: float) -> str:
+    return f"{round(sets):,}" if sets < 1e15 else f"{sets:.1e}"
+
+
+def _coverage(part: Fields) -> str:
+    if not part["total_sets"]:
+        return "no set of probes was checked"
+    secure = f"{_count(part['decided_sets'])} of {_count(part['total_sets'])} sets of probes are secure"
+    secure += f", among them all sets of up to {part['secure_up_to']}" if part["secure_up_to"] else ""
+    if sampled := part.get("sampled_sets"):
+        secure += f"; sampling {sampled:,} more in {part['runs']:,} runs showed no leak"
+    return secure
+
+
+def _parts(parts: Iterable[Fields]) -> Iterator[str]:
+    # One line of source may become many circuits, as the batches of an adder do.
+    alike: dict[object, list[Fields]] = {}
+    for number, part in enumerate(parts):
+        holds = part["verdict"] not in ("leak", "undecided")
+        alike.setdefault((_place(part["place"]), part["property"], part["verdict"]) if holds else number, []).append(
+            part
+        )
+    for group in alike.values():
+        part = group[0]
+        place = _place(part["place"])
+        if part["verdict"] == "leak":
+            yield from _witness(part["witness"], part["property"])
+            if part["runs"]:
+                yield f"found by sampling, in {part['runs']:,} runs of each"
+        elif part["verdict"] == "undecided":
+            yield f"{place}{part['reason']}"
+            for first, *rest in map(_probe, part.get("stuck_at", [])):
+                yield from _indented([f"stuck at {first}", *rest])
+            yield f"coverage: {_coverage(part)}"
+        elif total := sum(own["total_sets"] for own in group):
+            sets = f"{_count(total)} sets of probes"
+            circuits = f" of {len(group)} circuits" if len(group) > 1 else ""
+            given = ", if its secrets count as shares of index 0" if part["verdict"] == "cited" else ""
+            cached = " (cached)" if all(own.get("cached") for own in group) else ""
+            yield f"{place}{_name(part['property'])} in all {sets}{circuits}{given}{cached}"
+
+
+def _source_details(source: Fields) -> Iterator[str]:
+    if "reason" in source:
+        yield source["reason"]
+    elif source["verdict"] in ("proved", "reduced", "cited") and source["method"] == "composition":
+        yield "by composition of its leaves:" if source["parts"] else "it is sharewise throughout"
+    yield from _parts(source["parts"])
+    yield from (f"at the full size, {part['reason']}; {_coverage(part)}" for part in source.get("full_size", []))
+    if "cited" in source:
+        yield from _citation(source["cited"])
+    for place in source.get("declassified", []):
+        yield f"{_place(place)}declassifies a value, which is assumed to be fit to publish"
+    if found := source.get("declassification"):
+        yield _declassification(found)
+
+
+def _declassification(found: Fields) -> str:
+    if found["verdict"] == "leak":
+        first, second = ("nothing" if value is None else f"{value:#x}" for value in found["values"])
+        return (
+            f"{found['place']}: for the same secrets, this declassifies {first} under some masks and {second} under "
+            "others; declassify only a function of the secrets"
+        )
+    if found["verdict"] == "undecided":
+        return str(found["reason"])
+    if found["verdict"] == "proved":
+        return "what it declassifies depends on no mask, since no work on single shares reaches it"
+    return (
+        f"what it declassifies is assumed to depend on no mask: it was the same under {found['masks']} masks "
+        f"for each of {found['inputs']} inputs"
+    )
+
+
+def _citation(cited: Fields) -> Iterator[str]:
+    yield f"relies on the theorem that {cited['theorem']}"
+    types, order = " and ".join(cited["types"]), cited["checked_order"]
+    if leak := cited.get("leak"):
+        yield f"that leak is in the compiler's conversion of 2 bits to {leak['type']}, at order {leak['order']}"
+    elif order:
+        yield f"the whole conversion of 2 bits to {types} was machine-checked up to order {order}"
+    else:
+        yield "the whole conversion was machine-checked at no order in this run"
+
+
+def _binary_details(binary: Fields) -> Iterator[str]:
+    yield from _run_details(binary["entry"])
+    yield from _facts(binary["entry"])
+    if "cited" in binary:
+        yield f"relies on the theorem that {binary['cited']['theorem']}"
+    if "random_source" not in binary:
+        return
+    if binary["random_source"]["verdict"] == "proved":
+        yield f"maskc_rng_fill of {binary['board']}: its words never meet"
+    else:
+        yield from ["in maskc_rng_fill:", *_indented(_run_details(binary["random_source"]))]
+
+
+def _facts(run: Fields) -> Iterator[str]:
+    if run["verdict"] != "leak":
+        facts = (f"{_place(fact)}{_FACTS[fact['kind']].format(**fact)}" for fact in run["from_source"])
+        yield from (f"taken from the source: {fact}" for fact in dict.fromkeys(facts))
+
+
+def _run_details(run: Fields) -> Iterator[str]:
+    yield from _parts(run["parts"])
+    for finding in run["findings"][:_MOST_FINDINGS_SHOWN]:
+        pair = len(finding["values"]) == 2 and finding["problem"].startswith(("meet", "are"))
+        yield f"in {finding['state']}, {'these' if pair else 'this'} {finding['problem']}:"
+        yield from _values(finding)
+    if (more := len(run["findings"]) - _MOST_FINDINGS_SHOWN) > 0:
+        yield f"and {more} more; --json lists them"
+    if "obstacle" in run and run["verdict"] != "leak":
+        yield f"{_place(run['obstacle'])}stopped at {run['obstacle']['address']:#x}: {run['obstacle']['reason']}"
+    if "reason" in run and run["verdict"] != "leak":
+        yield run["reason"]
+
+
+def _witness(witness: Fields, property_: str) -> Iterator[str]:
+    def values(assignment: Mapping[str, int]) -> str:
+        return ", ".join(f"{name} = {value}" for name, value in assignment.items())
+
+    for number, (first, *rest) in enumerate(map(_probe, witness["probes"]), 1):
+        yield from [f"probe {number}: {first}", *rest]
+    if property_ != "probing":
+        limit = f"{witness['allowed_shares']} share{'s' * (witness['allowed_shares'] != 1)}"
+        scope = "of all inputs together, besides the probed outputs'" if property_ == "pini" else "of each input"
+        yield f"{_name(property_)} allows them to depend on {limit} {scope}"
+        yield f"they depend on {', '.join(witness['depends_on'])}"
+    public = f" (public values: {', '.join(map(str, witness['public']))})" if witness["public"] else ""
+    yield f"they tell {values(witness['first'])} from {values(witness['second'])}{public}"
