@@ -8,7 +8,7 @@ endif()
 
 set(MASKC_BINARIES "" CACHE PATH "The bin folder of a finished build, to package instead of compiling")
 if(MASKC_BINARIES)
-  install(PROGRAMS ${MASKC_BINARIES}/maskc-opt ${MASKC_BINARIES}/libmaskc-hook.so DESTINATION maskc/bin)
+  install(DIRECTORY ${MASKC_BINARIES}/ DESTINATION maskc/bin USE_SOURCE_PERMISSIONS)
   return()
 endif()
 
@@ -33,31 +33,92 @@ if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
 endif()
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
-add_executable(maskc-opt compiler/maskc-opt.cpp)
-set_target_properties(maskc-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_include_directories(maskc-opt PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(maskc-opt SYSTEM PRIVATE
-  ${PROJECT_BINARY_DIR}/generated ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${TOMLPLUSPLUS_INCLUDE_DIR})
-target_compile_options(maskc-opt PRIVATE -O1 -Wall -Wextra -Wno-unused-parameter
-  -Wno-missing-field-initializers -Wno-deprecated-declarations
-  -fno-exceptions -ffunction-sections -fdata-sections)
-target_precompile_headers(maskc-opt PRIVATE dialect/Upstream.h)
-
-# The archives are linked by path: MLIR's CMake targets pull in the shared libLLVM, which an
-# installed maskc-opt would not find.
-file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a)
-foreach(name Remarks BitstreamReader Support Demangle)
-  list(APPEND archives ${LLVM_LIBRARY_DIR}/libLLVM${name}.a)
-endforeach()
-target_link_libraries(maskc-opt PRIVATE -Wl,--start-group ${archives} -Wl,--end-group)
-target_link_options(maskc-opt PRIVATE -Wl,--gc-sections -static-libstdc++ -static-libgcc)
-install(TARGETS maskc-opt RUNTIME DESTINATION maskc/bin)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/bin/ DESTINATION maskc/bin USE_SOURCE_PERMISSIONS)
 
 # The hook of `maskc leak`, which Python loads with ctypes.
 add_library(maskc-hook MODULE compiler/maskc/leak/hook.c)
-set_target_properties(maskc-hook PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_options(maskc-hook PRIVATE -O2 -Wall -Wextra)
-install(TARGETS maskc-hook LIBRARY DESTINATION maskc/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM
+  ${PROJECT_BINARY_DIR}/generated ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${TOMLPLUSPLUS_INCLUDE_DIR})
+
+# The archives are linked by path: MLIR's CMake targets pull in the shared libLLVM, which an
+# installed program would not find.
+function(upstream_library name)
+  list(TRANSFORM ARGN PREPEND ${LLVM_LIBRARY_DIR}/lib)
+  file(GLOB archives ${ARGN})
+  list(JOIN archives " " archives)
+  add_library(maskc-${name} INTERFACE)
+  target_link_libraries(maskc-${name} INTERFACE "-Wl,--start-group ${archives} -Wl,--end-group")
+  target_link_options(maskc-${name} INTERFACE -Wl,--gc-sections -static-libstdc++ -static-libgcc)
+  target_compile_options(maskc-${name} INTERFACE -Wall -Wextra -Wno-unused-parameter
+    -Wno-missing-field-initializers -Wno-deprecated-declarations
+    -fno-exceptions -ffunction-sections -fdata-sections)
+endfunction()
+upstream_library(llvm LLVMSupport.a LLVMDemangle.a)
+upstream_library(mlir MLIR*.a LLVMRemarks.a LLVMBitstreamReader.a LLVMSupport.a LLVMDemangle.a)
+
+# A library of the sources in `folder`. It may include the headers of the libraries that follow, of
+# support/ and of LLVM, and no others: the target `layers` checks that.
+add_custom_target(layers)
+function(maskc_library name folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(maskc-${name} STATIC ${files})
+  set_target_properties(maskc-${name} PROPERTIES FOLDER ${folder})
+  set_property(GLOBAL APPEND PROPERTY maskc_targets maskc-${name})
+  set(allowed ${folder}/)
+  foreach(used ${ARGN})
+    target_link_libraries(maskc-${name} PUBLIC maskc-${used})
+    get_target_property(own maskc-${used} FOLDER)
+    list(APPEND allowed ${own}/)
+  endforeach()
+  if(folder MATCHES "^verifier/")
+    target_link_libraries(maskc-${name} PUBLIC maskc-llvm)
+    target_compile_options(maskc-${name} PRIVATE -O2)
+    target_precompile_headers(maskc-${name} PRIVATE support/LLVM.h)
+  else()
+    target_link_libraries(maskc-${name} PUBLIC maskc-mlir)
+    # Only the verifier's inner loops are worth a longer compilation.
+    target_compile_options(maskc-${name} PRIVATE -O1)
+    list(APPEND allowed mlir/)
+  endif()
+  if(folder MATCHES "^passes/")
+    target_precompile_headers(maskc-${name} REUSE_FROM maskc-dialect)
+    list(APPEND allowed passes/Passes.h)
+  endif()
+  add_custom_target(layers-${name} VERBATIM WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND test/lint/includes.sh ${folder} ${allowed})
+  add_dependencies(layers layers-${name})
+endfunction()
+
+maskc_library(prover verifier/prover)
+maskc_library(model verifier/model)
+maskc_library(checker verifier/checker prover model)
+maskc_library(dialect dialect)
+target_precompile_headers(maskc-dialect PRIVATE dialect/Upstream.h)
+maskc_library(analysis passes/Analysis dialect)
+maskc_library(utils passes/Utils dialect analysis)
+maskc_library(source passes/Source dialect analysis utils)
+maskc_library(sharing passes/Sharing dialect analysis utils)
+maskc_library(bitslice passes/Bitslice dialect analysis utils)
+maskc_library(ntt passes/NTT dialect analysis utils)
+maskc_library(lowering passes/Lowering dialect analysis utils)
+maskc_library(c passes/C dialect analysis utils)
+maskc_library(m4 passes/M4 dialect analysis utils model)
+maskc_library(verify passes/Verify dialect analysis utils prover)
+
+add_executable(maskc-check verifier/maskc-check.cpp)
+target_link_libraries(maskc-check PRIVATE maskc-checker)
+
+file(GLOB files CONFIGURE_DEPENDS compiler/*.cpp passes/*.cpp)
+add_executable(maskc-opt ${files})
+target_link_libraries(maskc-opt PRIVATE
+  maskc-source maskc-sharing maskc-bitslice maskc-ntt maskc-lowering maskc-c maskc-m4 maskc-verify)
+target_compile_options(maskc-opt PRIVATE -O1)
+target_precompile_headers(maskc-opt REUSE_FROM maskc-dialect)
 
 # Runs mlir-tblgen on `source` and writes generated/`output`.
 function(maskc_tablegen source output)
@@ -69,7 +130,7 @@ function(maskc_tablegen source output)
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}
             ${PROJECT_SOURCE_DIR}/${source} --write-if-changed -d ${path}.d -o ${path}
     DEPENDS ${source})
-  target_sources(maskc-opt PRIVATE ${path})
+  target_sources(maskc-dialect PRIVATE ${path})
 endfunction()
 
 foreach(dialect Mask M4)
@@ -88,12 +149,6 @@ foreach(dialect Mask M4)
   endforeach()
 endforeach()
 maskc_tablegen(passes/Passes.td passes/Passes.h.inc -gen-pass-decls -name Maskc)
-
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS dialect/*.cpp passes/*.cpp)
-target_sources(maskc-opt PRIVATE ${sources})
-# Only the inner loops of the probing engine are worth the longer compilation.
-set_source_files_properties(passes/Proof/Distribution.cpp passes/Proof/Eliminate.cpp
-  passes/Proof/Search.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT SKBUILD)
   add_subdirectory(test)

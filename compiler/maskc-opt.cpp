@@ -1,5 +1,7 @@
 //===- maskc-opt.cpp - Runs maskc's passes on an .mlir file ---------------===//
 
+#include "compiler/CheckText.h"
+#include "compiler/MemoryLimit.h"
 #include "dialect/M4/M4.h"
 #include "dialect/Mask/Mask.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
@@ -7,8 +9,6 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "passes/Passes.h"
-#include "passes/Source/CheckText.h"
-#include "passes/Support/MemoryLimit.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/ToolOutputFile.h"

@@ -50,7 +50,7 @@ def PrintInterface : ModulePass<"mask-print-interface"> {
 }
 
 //===----------------------------------------------------------------------===//
-// Transform/
+// NTT/
 //===----------------------------------------------------------------------===//
 
 def ExpandTransforms : ModulePass<"mask-expand-transforms"> {
@@ -58,7 +58,7 @@ def ExpandTransforms : ModulePass<"mask-expand-transforms"> {
 }
 
 //===----------------------------------------------------------------------===//
-// Plain/
+// Bitslice/
 //===----------------------------------------------------------------------===//
 
 def ExplainOption : Option<"explain", "explain", "bool", "false", "Say in remarks what is done, and why">;
@@ -132,7 +132,7 @@ def SplitSharings : ModulePass<"mask-split-sharings"> {
 }
 
 //===----------------------------------------------------------------------===//
-// Share/
+// Lowering/
 //===----------------------------------------------------------------------===//
 
 def ExpandModular : ModulePass<"mask-expand-modular"> {
@@ -177,18 +177,8 @@ def Simplify : ModulePass<"mask-simplify"> {
 }
 
 //===----------------------------------------------------------------------===//
-// Proof/
+// Verify/
 //===----------------------------------------------------------------------===//
-
-defvar proofOptions = [
-  Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
-  Option<"seconds", "seconds", "double", "60", "The time limit">,
-  Option<"mebibytes", "mebibytes", "uint64_t", "2048", "The memory limit">,
-  Option<"patience", "patience", "double", "60",
-         "The seconds spent seeking a leak once a set of probes has proved too hard">,
-  Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
-  OutputOption,
-];
 
 def CheckSeparation : ModulePass<"mask-check-separation"> {
   let summary = "Refuse code in which shares of one secret meet";
@@ -196,7 +186,15 @@ def CheckSeparation : ModulePass<"mask-check-separation"> {
 
 def Prove : ModulePass<"mask-prove"> {
   let summary = "Decide whether the entry is probing secure, NI, SNI or PINI, and say so in JSON";
-  let options = proofOptions;
+  let options = [
+    Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
+    Option<"seconds", "seconds", "double", "60", "The time limit">,
+    Option<"mebibytes", "mebibytes", "uint64_t", "2048", "The memory limit">,
+    Option<"patience", "patience", "double", "60",
+           "The seconds spent seeking a leak once a set of probes has proved too hard">,
+    Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
+    OutputOption,
+  ];
 }
 
 def ExportIronMask : ModulePass<"mask-export-ironmask"> {
@@ -257,8 +255,6 @@ def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
 
 def LayOutFrame : Pass<"m4-lay-out-frame", "::mlir::ModuleOp"> {
   let summary = "Give slots their offsets, add prologues and epilogues, and bound the stack";
-  let options = [Option<"checksArguments", "checks-arguments", "bool", "false",
-                        "Save the register that m4-check-arguments needs">];
 }
 
 def Flatten : MachinePass<"m4-flatten"> {
@@ -280,18 +276,4 @@ def PrintAssembly : Pass<"m4-print", "::mlir::ModuleOp"> {
            "What the line table calls the standard input, in hexadecimal so that any name passes">,
     OutputOption,
   ];
-}
-
-//===----------------------------------------------------------------------===//
-// Binary/
-//===----------------------------------------------------------------------===//
-
-def CheckBinary : Pass<"binary-check", "::mlir::ModuleOp"> {
-  let summary = "Decide a property of linked code, with the transitions of a leakage model";
-  let options = !listconcat([
-    Option<"firmware", "firmware", "std::string", "\"\"", "The decoded firmware, as JSON">,
-    Option<"model", "model", "std::string", "\"\"", "The model's TOML file">,
-    Option<"onlyTiming", "only-timing", "bool", "false",
-           "Decide only that no branch and no unbounded address depends on a secret">,
-  ], proofOptions);
 }

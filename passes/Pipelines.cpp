@@ -13,10 +13,6 @@ namespace {
 struct MachineOptions : PassPipelineOptions<MachineOptions> {
   Option<std::string> model{*this, "model",
                             llvm::cl::desc("The leakage model; without one, nothing is cleared")};
-  /// `maskc verify` compiles a source again to see that a folder holds the compiler's own output.
-  Option<bool> trustsCaller{*this, "trusts-caller",
-                            llvm::cl::desc("Neither check the arguments nor cut the inputs, as in "
-                                           "a build whose manifest has format 1")};
 };
 
 void formLeaves(OpPassManager &passes, bool explain) {
@@ -45,13 +41,12 @@ void lowerToShares(OpPassManager &passes) {
   passes.addPass(createSplitSharings());
 }
 
-void prepareForBackEnd(OpPassManager &passes, bool harden, bool trustsCaller = false) {
+void prepareForBackEnd(OpPassManager &passes, bool harden) {
   lowerToShares(passes);
   passes.addPass(createSimplify());
   passes.addPass(createExpandModular());
   passes.addPass(createSplitWords());
-  if (!trustsCaller)
-    passes.addPass(createCutInputs());
+  passes.addPass(createCutInputs());
   passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
   passes.addPass(createPlanRandomness({.wipe = harden}));
@@ -65,7 +60,7 @@ void compileToC(OpPassManager &passes) {
 
 void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   bool harden = !options.model.empty();
-  prepareForBackEnd(passes, harden, options.trustsCaller);
+  prepareForBackEnd(passes, harden);
   passes.addPass(createUnroll());
   passes.addPass(createSimplify());
   passes.addPass(createSelect({.domains = harden}));
@@ -73,10 +68,9 @@ void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   passes.addNestedPass<m4::FuncOp>(createSchedule());
   passes.addNestedPass<m4::FuncOp>(createAllocate({.harden = harden, .model = options.model}));
   passes.addPass(createClear({.model = options.model}));
-  passes.addPass(createLayOutFrame({.checksArguments = !options.trustsCaller}));
+  passes.addPass(createLayOutFrame());
   passes.addNestedPass<m4::FuncOp>(createFlatten());
-  if (!options.trustsCaller)
-    passes.addPass(createCheckArguments());
+  passes.addPass(createCheckArguments());
   passes.addNestedPass<m4::FuncOp>(createRelax());
 }
 

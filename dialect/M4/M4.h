@@ -11,6 +11,8 @@
 
 namespace maskc::m4 {
 
+using Kind = InstructionKind;
+
 /// An instruction's operands by their role. Those that it lacks are null.
 struct Form {
   Kind kind;

@@ -49,14 +49,7 @@ def M4_Shift : M4_Enum<"Shift", "shift", ["LSL", "LSR", "ASR", "ROR"]>;
 def M4_Condition : M4_Enum<"Condition", "condition",
     ["EQ", "NE", "HS", "LO", "HI", "LS", "GE", "LT", "GT", "LE"]>;
 def M4_Area : M4_Enum<"Area", "part of the stack", ["Spill", "Incoming", "Outgoing"]>;
-def M4_Kind : M4_Enum<"Kind", "kind of instruction, as a leakage model names it",
-    ["Constant", "Move", "ALU", "Shift", "Extract", "Multiply", "Compare", "Load", "Store"]>;
-// The numbers are those of the records in `.maskc.hints`.
-def M4_HintKind : I32EnumAttr<"HintKind", "kind of hint", [
-    I32EnumAttrCase<"Begin", 1, "begin">, I32EnumAttrCase<"End", 2, "end">,
-    I32EnumAttrCase<"Output", 3, "output">]> {
-  let cppNamespace = "::maskc::m4";
-}
+def M4_HintKind : M4_Enum<"HintKind", "kind of hint", ["Begin", "End", "Output"]>;
 
 def M4_Instruction : OpInterface<"Instruction"> {
   let cppNamespace = "::maskc::m4";

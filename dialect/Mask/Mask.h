@@ -97,12 +97,8 @@ ShareSet allSharesOf(Type sharing);
 /// The shares that may be other than zero in the operands of a gadget.
 ShareSet sharesAmong(Operation *gadget);
 
-inline uint64_t lowBits(unsigned bits) { return llvm::maskTrailingOnes<uint64_t>(bits); }
 /// The value of a constant word or a constant public value.
 std::optional<uint64_t> constantOf(Value value);
-/// The meaning of each binary word operation. `lhsBits` matters only to a shift of a wide word.
-uint64_t evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits,
-                  std::optional<uint32_t> modulus = std::nullopt, unsigned lhsBits = kRegisterBits);
 
 } // namespace maskc::mask
 

@@ -39,8 +39,6 @@ class Mask_Enum<string name, string summary, list<string> cases>
 def Mask_Claim : Mask_Enum<"Claim", "security property", ["None", "Probing", "NI", "SNI", "PINI"]>;
 def Mask_AndVariant : Mask_Enum<"AndVariant", "multiplication gadget", ["ISW", "PINI"]>;
 def Mask_RefreshVariant : Mask_Enum<"RefreshVariant", "refresh gadget", ["SNI", "Linear"]>;
-def Mask_Opcode : Mask_Enum<"Opcode", "operation on two words",
-    ["And", "Or", "Xor", "Add", "Sub", "Mul", "MulHi", "Shl", "Shr", "Sar", "Rotl"]>;
 
 def Mask_Dsp : Mask_Enum<"Dsp", "instruction for modular products",
     ["SMULWB", "SMULWT", "SMLAWB", "SMLAWT", "SMLABB", "PKHTB", "QADD16", "QSUB16", "SMMULR",
@@ -72,7 +70,7 @@ def Mask_BinaryWordOp : OpInterface<"BinaryWordOp"> {
   let cppNamespace = "::maskc::mask";
   let description = "An operation on two words.";
   let methods = [
-    InterfaceMethod<"", "::maskc::mask::Opcode", "getOpcode">,
+    InterfaceMethod<"", "::maskc::Opcode", "getOpcode">,
     InterfaceMethod<"The modulus, unless it is 2^bits.", "std::optional<uint32_t>", "getModulus">,
   ];
 }
@@ -80,7 +78,7 @@ def Mask_BinaryWordOp : OpInterface<"BinaryWordOp"> {
 def Mask_LinearOp : OpInterface<"LinearOp"> {
   let cppNamespace = "::maskc::mask";
   let description = "An operation on sharings that is one word operation on each share.";
-  let methods = [InterfaceMethod<"", "::maskc::mask::Opcode", "getOpcode">];
+  let methods = [InterfaceMethod<"", "::maskc::Opcode", "getOpcode">];
 }
 
 #endif

@@ -5,37 +5,6 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-uint64_t mask::evaluate(Opcode opcode, uint64_t lhs, uint64_t rhs, unsigned bits,
-                        std::optional<uint32_t> modulus, unsigned lhsBits) {
-  unsigned shift = rhs % (std::max(bits, lhsBits) > kRegisterBits ? 64 : 32);
-  auto cut = [&](uint64_t value) { return modulus ? value % *modulus : value & lowBits(bits); };
-  switch (opcode) {
-  case Opcode::And:
-    return cut(lhs & rhs);
-  case Opcode::Or:
-    return cut(lhs | rhs);
-  case Opcode::Xor:
-    return cut(lhs ^ rhs);
-  case Opcode::Add:
-    return cut(lhs + rhs);
-  case Opcode::Sub:
-    return cut(lhs + modulus.value_or(0) - rhs);
-  case Opcode::Mul:
-    return cut(lhs * rhs);
-  case Opcode::MulHi:
-    return cut(lhs * rhs >> 32);
-  case Opcode::Shl:
-    return cut(lhs << shift);
-  case Opcode::Shr:
-    return cut(lhs >> shift);
-  case Opcode::Sar:
-    return cut(static_cast<uint32_t>(static_cast<int32_t>(lhs) >> rhs % 32));
-  case Opcode::Rotl:
-    return cut(lhs << rhs % bits | lhs >> (bits - rhs % bits) % bits);
-  }
-  llvm_unreachable("unknown opcode");
-}
-
 static std::optional<uint64_t> valueOf(Attribute constant) {
   auto integer = dyn_cast_if_present<IntegerAttr>(constant);
   if (!integer || integer.getValue().getBitWidth() > 64)

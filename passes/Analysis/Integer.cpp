@@ -2,7 +2,7 @@
 
 #include "passes/Analysis/Integer.h"
 
-#include "passes/Support/Scalar.h"
+#include "passes/Analysis/Scalar.h"
 
 using namespace maskc;
 using namespace maskc::mask;

@@ -2,10 +2,10 @@
 
 #include "passes/Analysis/Interpreter.h"
 
+#include "passes/Analysis/Access.h"
+#include "passes/Analysis/Effects.h"
 #include "passes/Analysis/Facts.h"
 #include "passes/Analysis/Memories.h"
-#include "passes/Support/Access.h"
-#include "passes/Support/Effects.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace maskc;

@@ -2,7 +2,7 @@
 
 #include "passes/Analysis/Memories.h"
 
-#include "passes/Support/Access.h"
+#include "passes/Analysis/Access.h"
 
 using namespace maskc;
 using namespace maskc::mask;

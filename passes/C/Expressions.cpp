@@ -6,7 +6,6 @@
 
 using namespace maskc;
 using namespace mlir::emitc;
-using mask::Opcode;
 
 Type Expressions::opaque(const Twine &name) {
   return emitc::OpaqueType::get(getContext(), name.str());
@@ -51,7 +50,7 @@ Value Expressions::asSum(Value value) {
 }
 
 Value Expressions::cut(Value value, unsigned bits) {
-  return bits < 32 ? binary<BitwiseAndOp>(value, constant(mask::lowBits(bits))) : value;
+  return bits < 32 ? binary<BitwiseAndOp>(value, constant(lowBits(bits))) : value;
 }
 
 Value Expressions::up(Value value, unsigned amount) {

@@ -36,9 +36,9 @@ public:
   Value up(Value value, unsigned amount);
   Value down(Value value, unsigned amount);
   /// The operands may be narrow, and so may the result.
-  Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value apply(Opcode opcode, Value lhs, Value rhs, unsigned bits);
   /// A shift or a rotation by a constant.
-  Value move(mask::Opcode opcode, Value lhs, uint64_t amount, unsigned bits);
+  Value move(Opcode opcode, Value lhs, uint64_t amount, unsigned bits);
   /// Neither branches: a public value may still be the index of a shuffle.
   Value compare(arith::CmpIPredicate predicate, Value lhs, Value rhs);
   Value choose(Value condition, Value ifTrue, Value ifFalse);
@@ -62,7 +62,7 @@ private:
   Type elementOf(MemRefType array) { return unsignedOf(8 * mask::elementBytes(array)); }
   /// Element `part` of those that make word `index`.
   Value partOfWord(Value pointer, unsigned parts, Value index, unsigned part);
-  Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value uncut(Opcode opcode, Value lhs, Value rhs, unsigned bits);
   /// An arithmetic shift, from a logical one.
   Value withSign(Value value, function_ref<Value(Value)> shift);
 };

@@ -5,13 +5,13 @@
 //           Only scf.for, scf.if and a failure branch.
 
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
+#include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Placement.h"
+#include "passes/Analysis/Scalar.h"
 #include "passes/C/Dsp.h"
 #include "passes/C/Memory.h"
 #include "passes/C/Prelude.h"
 #include "passes/Passes.h"
-#include "passes/Support/Effects.h"
-#include "passes/Support/Placement.h"
-#include "passes/Support/Scalar.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_LOWERTOEMITC

@@ -2,7 +2,7 @@
 
 #include "passes/C/Memory.h"
 
-#include "passes/Support/Effects.h"
+#include "passes/Analysis/Effects.h"
 
 using namespace maskc;
 using namespace maskc::mask;

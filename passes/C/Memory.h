@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/Support/Locals.h"
+#include "passes/Analysis/Locals.h"
 
 namespace maskc {
 

@@ -3,7 +3,7 @@
 
 #include "mlir/Target/Cpp/CppEmitter.h"
 #include "passes/Passes.h"
-#include "passes/Support/Output.h"
+#include "passes/Utils/Output.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_PRINTC

@@ -1,7 +1,7 @@
 //===- Addresses.cpp - From array indices to registers and offsets --------===//
 
 #include "passes/M4/Addresses.h"
-#include "passes/Support/Access.h"
+#include "passes/Analysis/Access.h"
 
 using namespace maskc;
 using namespace maskc::m4;

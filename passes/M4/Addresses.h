@@ -2,9 +2,9 @@
 
 #pragma once
 
+#include "passes/Analysis/Locals.h"
+#include "passes/Analysis/Scalar.h"
 #include "passes/M4/MachineBuilder.h"
-#include "passes/Support/Locals.h"
-#include "passes/Support/Scalar.h"
 
 namespace maskc::m4 {
 

@@ -7,9 +7,9 @@
 // region is either pinned in a register for the whole region, or saved before it and reloaded
 // inside. So a region ends as it began, and only its own results need moves.
 
-#include "passes/M4/Model.h"
-#include "passes/M4/Refetch.h"
+#include "passes/M4/Processor.h"
 #include "passes/M4/RegisterFile.h"
+#include "passes/M4/Rematerialize.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -398,7 +398,7 @@ struct Allocate : impl::AllocateBase<Allocate> {
       function.emitOpError("is already allocated");
       return signalPassFailure();
     }
-    FailureOr<Model> leakage = model.empty() ? Model() : Model::read(&getContext(), model);
+    FailureOr<Model> leakage = readModel(&getContext(), model);
     if (failed(leakage))
       return signalPassFailure();
     markRefetchable(function);

@@ -14,9 +14,6 @@ using llvm::formatv;
 
 namespace {
 
-/// The kinds that follow from the instructions, and so need no `m4.hint`.
-constexpr unsigned kDomainHint = 4, kRevealHint = 5, kClearHint = 6, kHidingHint = 7,
-                   kSpillHint = 8;
 constexpr unsigned kLargestNumber = 0xffff;
 
 unsigned numberOf(Value value) { return static_cast<unsigned>(*registerOf(value)); }
@@ -61,8 +58,8 @@ void Annotator::defineMacro() {
 )";
 }
 
-void Annotator::hint(unsigned kind, unsigned reg, unsigned number, const Twine &comment) {
-  os << formatv("\tmaskc_hint\t{0}, {1}, {2}", kind, reg, number)
+void Annotator::hint(Hint kind, unsigned reg, unsigned number, const Twine &comment) {
+  os << formatv("\tmaskc_hint\t{0}, {1}, {2}", llvm::to_underlying(kind), reg, number)
      << (comment.isTriviallyEmpty() ? "" : "\t@ ") << comment << '\n';
 }
 
@@ -73,7 +70,7 @@ void Annotator::beginFunction(FuncOp function) {
 
 void Annotator::endFunction() {
   domain.reset();
-  hint(kDomainHint, 0, 0, "no domain");
+  hint(Hint::Domain, 0, 0, "no domain");
 }
 
 void Annotator::annotate(Operation *op) {
@@ -85,26 +82,29 @@ void Annotator::annotate(Operation *op) {
     enterDomain(domainOf(op));
   locate(op->getLoc());
   if (auto reveal = dyn_cast<RevealOp>(op))
-    hint(kRevealHint, numberOf(reveal.getInput()), 0, "becomes public");
+    hint(Hint::Declassified, numberOf(reveal.getInput()), 0, "becomes public");
   if (op->hasAttr(kClearAttr))
-    hint(kClearHint, 0, 0, "");
+    hint(Hint::Clear, 0, 0, "");
   if (op->hasAttr(kSpillAttr))
-    hint(kSpillHint, 0, 0, "");
+    hint(Hint::Spill, 0, 0, "");
   if (op->hasAttr(kHidingAttr))
-    hint(kHidingHint, 0, 0, "these words only hide");
+    hint(Hint::Hiding, 0, 0, "these words only hide");
 }
 
 void Annotator::annotateHint(HintOp op) {
-  auto kind = static_cast<unsigned>(op.getKind());
   if (Value word = op.getWord())
-    return hint(kind, numberOf(word), op.getNumber(), "a share of an output");
-  hint(kind, op.getBuiltin() + 2 * op->hasAttr("recombines"), op.getNumber(),
-       op.getKind() == HintKind::Begin ? "a gadget begins" : "the gadget ends");
+    return hint(Hint::Output, numberOf(word), op.getNumber(), "a share of an output");
+  if (op.getKind() == HintKind::End)
+    return hint(Hint::LeafEnds, 0, 0, "the gadget ends");
+  hint(Hint::LeafBegins,
+       op.getBuiltin() * leakage::kBuiltinLeaf |
+           op->hasAttr("recombines") * leakage::kRecombiningLeaf,
+       op.getNumber(), "a gadget begins");
 }
 
 void Annotator::enterDomain(std::optional<unsigned> next) {
   if (std::exchange(domain, next) != next)
-    hint(kDomainHint, 0, next ? *next % kLargestNumber + 1 : 0, next ? "a domain" : "no domain");
+    hint(Hint::Domain, 0, next ? *next % kLargestNumber + 1 : 0, next ? "a domain" : "no domain");
 }
 
 void Annotator::locate(Location location) {

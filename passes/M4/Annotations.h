@@ -4,8 +4,11 @@
 #pragma once
 
 #include "dialect/M4/M4.h"
+#include "verifier/model/Hints.h"
 
 namespace maskc::m4 {
+
+using leakage::Hint;
 
 class Annotator {
 public:
@@ -21,7 +24,7 @@ public:
   bool hasLines() const { return !files.empty(); }
 
 private:
-  void hint(unsigned kind, unsigned reg, unsigned number, const Twine &comment);
+  void hint(Hint kind, unsigned reg, unsigned number, const Twine &comment);
   void annotateHint(HintOp op);
   void enterDomain(std::optional<unsigned> next);
   void locate(Location location);

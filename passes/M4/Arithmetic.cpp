@@ -4,8 +4,6 @@
 
 using namespace maskc;
 using namespace maskc::m4;
-using mask::lowBits;
-using mask::Opcode;
 
 /// The bits that a number up to `most` may have.
 static uint64_t onesUpTo(uint64_t most) { return lowBits(llvm::bit_width(most)); }

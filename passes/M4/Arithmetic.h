@@ -13,11 +13,11 @@ class Arithmetic {
 public:
   explicit Arithmetic(MachineBuilder &b) : b(b) {}
 
-  Value apply(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value apply(Opcode opcode, Value lhs, Value rhs, unsigned bits);
   SmallVector<Value> apply(mask::Dsp kind, ValueRange operands, unsigned results);
   Value cut(Value value, unsigned bits);
   /// Records that `value` is below 2^bits.
-  Value bounded(Value value, unsigned bits) { return within(value, mask::lowBits(bits)); }
+  Value bounded(Value value, unsigned bits) { return within(value, lowBits(bits)); }
 
   /// The negated amounts that are in registers here. A region restores this when it ends.
   DenseMap<Value, Value> negations;
@@ -25,7 +25,7 @@ public:
 private:
   uint32_t possibleOnes(Value value);
   Value within(Value value, uint64_t ones);
-  Value uncut(mask::Opcode opcode, Value lhs, Value rhs, unsigned bits);
+  Value uncut(Opcode opcode, Value lhs, Value rhs, unsigned bits);
   Value shift(Shift kind, Value value, Value amount);
   Value rotateLeft(Value value, Value amount, unsigned bits);
 

@@ -5,9 +5,9 @@
 //           r12 and a saved lr, so they change neither the allocation nor the clears.
 
 #include "dialect/M4/Encoding.h"
+#include "passes/Analysis/Placement.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/Passes.h"
-#include "passes/Support/Placement.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_CHECKARGUMENTS

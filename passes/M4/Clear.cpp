@@ -7,7 +7,7 @@
 // knows a few instructions that handle only zeros, and asks the model which states they clear.
 
 #include "passes/M4/MachineBuilder.h"
-#include "passes/M4/Sweep.h"
+#include "passes/M4/RedundantClears.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -500,7 +500,7 @@ struct Clear : impl::ClearBase<Clear> {
   using Base::Base;
 
   void runOnOperation() override {
-    FailureOr<Model> leakage = model.empty() ? Model() : Model::read(&getContext(), model);
+    FailureOr<Model> leakage = readModel(&getContext(), model);
     if (failed(leakage))
       return signalPassFailure();
     for (FuncOp function : getOperation().getOps<FuncOp>())

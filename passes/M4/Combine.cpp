@@ -5,7 +5,7 @@
 #include "passes/M4/Labels.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/Passes.h"
-#include "passes/Support/Tidy.h"
+#include "passes/Utils/Cleanup.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_COMBINE

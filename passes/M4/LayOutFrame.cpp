@@ -21,7 +21,7 @@ constexpr uint64_t kMaxFrameBytes = 1 << 24;
 
 class Frame {
 public:
-  Frame(FuncOp function, bool checksArguments) : function(function), b(function) {
+  explicit Frame(FuncOp function) : function(function), b(function) {
     std::array<uint32_t, 3> words{};
     RegisterSet written = 0;
     bool calls = false;
@@ -42,7 +42,7 @@ public:
     if (function.getSpare() && used > kMaxOffset)
       written |= setOf(kSpare);
     // m4-check-arguments loads the arguments on the stack into lr.
-    if (checksArguments && function.getBody()->getNumArguments() > kArgumentRegisters)
+    if (function.getEntry() && function.getBody()->getNumArguments() > kArgumentRegisters)
       written |= setOf(LR);
     saved = (written & (kPreserved | setOf(LR))) | (calls ? setOf(LR) : 0);
     // The 32-bit push and pop take at least two registers.
@@ -176,7 +176,7 @@ struct LayOutFrame : impl::LayOutFrameBase<LayOutFrame> {
     frames.clear();
     depths.clear();
     for (FuncOp function : module.getOps<FuncOp>()) {
-      Frame frame(function, checksArguments && function.getEntry());
+      Frame frame(function);
       if (failed(frame.build()))
         return signalPassFailure();
       frames[function] = frame.bytes();

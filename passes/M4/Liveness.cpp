@@ -2,7 +2,7 @@
 
 #include "passes/M4/Liveness.h"
 
-#include "passes/M4/Refetch.h"
+#include "passes/M4/Rematerialize.h"
 
 using namespace maskc;
 using namespace maskc::m4;

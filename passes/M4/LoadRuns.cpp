@@ -3,7 +3,7 @@
 #include "passes/M4/LoadRuns.h"
 
 #include "passes/M4/Processor.h"
-#include "passes/M4/Refetch.h"
+#include "passes/M4/Rematerialize.h"
 
 using namespace maskc;
 using namespace maskc::m4;

@@ -5,7 +5,7 @@
 #include "dialect/M4/Encoding.h"
 #include "passes/M4/Annotations.h"
 #include "passes/Passes.h"
-#include "passes/Support/Output.h"
+#include "passes/Utils/Output.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace maskc {

@@ -5,6 +5,16 @@
 using namespace maskc;
 using namespace maskc::m4;
 
+FailureOr<Model> m4::readModel(MLIRContext *context, StringRef path) {
+  Message error;
+  if (std::optional<Model> model = path.empty() ? Model() : Model::read(path, error))
+    return *model;
+  return emitError(error.line
+                       ? Location(FileLineColLoc::get(context, path, error.line, error.column))
+                       : UnknownLoc::get(context),
+                   error.text);
+}
+
 RegisterSet m4::registersOf(ValueRange values) {
   RegisterSet set = 0;
   for (Value value : values)

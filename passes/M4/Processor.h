@@ -3,9 +3,18 @@
 #pragma once
 
 #include "passes/M4/Labels.h"
-#include "passes/M4/Model.h"
+#include "verifier/model/Model.h"
 
 namespace maskc::m4 {
+
+using leakage::kPorts, leakage::Model, leakage::Port;
+
+/// With neighbours that leak, these hold only public values: the odd ones of r0 to r11.
+constexpr RegisterSet kPublicNeighbours = 0x0aaa;
+
+/// An empty path gives a model in which nothing leaks. A fault is reported at its place in the
+/// file.
+FailureOr<Model> readModel(MLIRContext *context, StringRef path);
 
 /// What one instruction exposes: the label of each port that it has.
 struct Exposure {

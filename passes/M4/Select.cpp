@@ -3,11 +3,12 @@
 // Ensures:  only m4, in SSA form. Loads of words are `secret`, and each instruction on words that
 //           came from a mask.domain has that domain's number. Hints enclose each outermost leaf.
 
+#include "passes/Analysis/Access.h"
+#include "passes/Analysis/Effects.h"
 #include "passes/M4/Addresses.h"
 #include "passes/M4/Arithmetic.h"
 #include "passes/Passes.h"
-#include "passes/Support/Access.h"
-#include "passes/Support/Effects.h"
+#include "verifier/model/Hints.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace maskc {
@@ -251,8 +252,10 @@ private:
       return selectBlock(*op.getBody());
     llvm::SaveAndRestore scope(leaf, std::optional(leafCount++));
     llvm::SaveAndRestore negations(arithmetic.negations);
-    auto begin = HintOp::create(b, HintKind::Begin, static_cast<uint32_t>(op.getClaim()),
-                                op.getBuiltin(), Value());
+    auto begin =
+        HintOp::create(b, HintKind::Begin,
+                       *enumNamed<uint32_t>(leakage::kLeafClaims, stringifyClaim(op.getClaim())),
+                       op.getBuiltin(), Value());
     if (op->hasAttr(mask::kRecombinesAttr))
       begin->setAttr(mask::kRecombinesAttr, b.getUnitAttr());
     Values results = selectBlock(*op.getBody());
@@ -355,8 +358,7 @@ private:
     if (std::optional<uint64_t> known = mask::constantOf(op->getResult(0)))
       return {b.constant(*known)};
     auto word = dyn_cast<mask::BinaryWordOp>(op);
-    if (std::optional<mask::Opcode> opcode = mask::opcodeOf(op);
-        opcode && !(word && word.getModulus()))
+    if (std::optional<Opcode> opcode = mask::opcodeOf(op); opcode && !(word && word.getModulus()))
       return {onData(type, [&] {
         return arithmetic.apply(*opcode, of(op->getOperand(0)), of(op->getOperand(1)),
                                 bitsOf(type));

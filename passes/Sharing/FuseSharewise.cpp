@@ -7,9 +7,9 @@
 // among gadgets that are SNI or PINI, which either stop such a probe or pass it on with its index.
 // With any weaker gadget in the module, and inside leaves, nothing is fused.
 
+#include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
-#include "passes/Support/Effects.h"
-#include "passes/Support/WordBuilder.h"
+#include "passes/Utils/WordBuilder.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_FUSESHAREWISE

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "passes/Support/WordBuilder.h"
+#include "passes/Utils/WordBuilder.h"
 
 namespace maskc::mask {
 

@@ -4,9 +4,9 @@
 //           that handles shares one by one is inside a mask.leaf (WrapLeaves.h). What a
 //           function says about slicing and refreshing stands on the loops and gadgets concerned.
 
+#include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
 #include "passes/Sharing/WrapLeaves.h"
-#include "passes/Support/Effects.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_INLINE

@@ -4,9 +4,9 @@
 //           same index. A probe on the two needs one index of each source, like one on a fused
 //           region, so this is for the same modules (FuseSharewise.cpp).
 
+#include "passes/Analysis/Access.h"
+#include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
-#include "passes/Support/Access.h"
-#include "passes/Support/Effects.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_MARKOVERWRITES

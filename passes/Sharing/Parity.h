@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/Support/WordBuilder.h"
+#include "passes/Utils/WordBuilder.h"
 
 namespace maskc::mask {
 

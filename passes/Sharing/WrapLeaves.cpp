@@ -2,7 +2,7 @@
 
 #include "passes/Sharing/WrapLeaves.h"
 
-#include "passes/Support/WordBuilder.h"
+#include "passes/Utils/WordBuilder.h"
 
 using namespace maskc;
 using namespace maskc::mask;

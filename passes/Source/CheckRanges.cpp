@@ -5,11 +5,11 @@
 //           an output before the entry returns 0. With `python`, public values mean what they do
 //           there. The marks that the front end left for this pass are gone.
 
+#include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
 #include "passes/Source/Guards.h"
 #include "passes/Source/PythonIntegers.h"
-#include "passes/Support/Effects.h"
-#include "passes/Support/WordBuilder.h"
+#include "passes/Utils/WordBuilder.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_CHECKRANGES

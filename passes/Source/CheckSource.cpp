@@ -3,12 +3,12 @@
 // Ensures:  only operations and types that both back ends know; no recursion, and no deep
 //           nesting.
 
+#include "passes/Analysis/Access.h"
 #include "passes/Analysis/Bounds.h"
+#include "passes/Analysis/Butterflies.h"
+#include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Scalar.h"
 #include "passes/Passes.h"
-#include "passes/Support/Access.h"
-#include "passes/Support/Effects.h"
-#include "passes/Support/Scalar.h"
-#include "passes/Transform/Layers.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_CHECKSOURCE

@@ -2,8 +2,8 @@
 
 #include "passes/Source/Guards.h"
 
-#include "passes/Support/Scalar.h"
-#include "passes/Support/WordBuilder.h"
+#include "passes/Analysis/Scalar.h"
+#include "passes/Utils/WordBuilder.h"
 
 using namespace maskc;
 using namespace maskc::mask;

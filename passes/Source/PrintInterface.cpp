@@ -4,7 +4,7 @@
 #include "dialect/M4/M4.h"
 #include "dialect/Mask/Mask.h"
 #include "passes/Passes.h"
-#include "passes/Support/Output.h"
+#include "passes/Utils/Output.h"
 #include "llvm/Support/JSON.h"
 
 namespace maskc {

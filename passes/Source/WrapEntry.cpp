@@ -4,10 +4,10 @@
 //           symbol is used, private, and a C identifier that starts with the entry's name.
 
 #include "passes/Analysis/Declassified.h"
+#include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
-#include "passes/Support/Effects.h"
-#include "passes/Support/Spelling.h"
-#include "passes/Support/WordBuilder.h"
+#include "passes/Utils/WordBuilder.h"
+#include "support/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"

@@ -1,0 +1,83 @@
+//===- ExpandAdders.cpp - Sums and comparisons of whole words -------------===//
+// Requires: mask-choose-sharings has run.
+// Ensures:  no mask.secadd or mask.secless. Each became a circuit of PINI gates, whose depth is the
+//           logarithm of its width (Kogge and Stone, IEEE Trans. Computers 1973).
+
+#include "passes/Bitslice/SharingBuilder.h"
+#include "passes/Passes.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_EXPANDADDERS
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+/// Bit i is the carry out of bit i of x + y, for the low `bits` bits.
+Value buildCarries(SharingBuilder &b, Value x, Value y, unsigned bits, ShareSet among) {
+  Value propagated = b.bitXor(x, y), generated = b.bitAnd(x, y, among);
+  for (unsigned reach = 1; reach < bits; reach *= 2) {
+    Value arriving = b.bitAnd(propagated, b.shiftLeft(generated, reach), among);
+    if (2 * reach < bits)
+      propagated = b.bitAnd(propagated, b.shiftLeft(propagated, reach), among);
+    generated = b.bitXor(generated, arriving);
+  }
+  return generated;
+}
+
+/// With one share that is not zero, the processor's own sum will do.
+Value buildOnOneShare(SharingBuilder &b, Value x, Value y, bool subtracts) {
+  Type numbers = b.getType<Mod2kType>(bitsOf(x.getType()), b.shares);
+  Value lhs = b.cast(x, numbers), rhs = b.cast(y, numbers);
+  return b.cast(subtracts ? Value(SubOp::create(b, lhs, rhs)) : AddOp::create(b, lhs, rhs),
+                x.getType());
+}
+
+Value buildSum(SharingBuilder &b, Value x, Value y, bool subtracts, ShareSet among) {
+  if (llvm::has_single_bit(among))
+    return buildOnOneShare(b, x, y, subtracts);
+  unsigned bits = bitsOf(x.getType());
+  Value halfSum = b.bitXor(x, y);
+  if (bits == 1)
+    return halfSum;
+  // x - y borrows where ~x + y carries.
+  Value carries = buildCarries(b, subtracts ? b.invert(x, among) : x, y, bits - 1, among);
+  return b.bitXor(halfSum, b.shiftLeft(carries, 1));
+}
+
+Value buildLess(SharingBuilder &b, Value x, Value y, ShareSet among) {
+  unsigned bits = bitsOf(x.getType());
+  Value borrows;
+  if (llvm::has_single_bit(among)) {
+    // Where the top bits differ, that of y says it all; elsewhere, that of the difference.
+    Value difference = buildOnOneShare(b, x, y, /*subtracts=*/true);
+    borrows = b.bitXor(difference, b.bitAnd(b.bitXor(x, y), b.bitXor(difference, y), among));
+  } else {
+    borrows = buildCarries(b, b.invert(x, among), y, bits, among);
+  }
+  return b.sized(b.shiftRight(borrows, bits - 1), 1);
+}
+
+struct ExpandAdders : impl::ExpandAddersBase<ExpandAdders> {
+  void runOnOperation() override {
+    WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
+      if (!isa<SecAddOp, SecLessOp>(op))
+        return success();
+      Value x = op->getOperand(0), y = op->getOperand(1);
+      ShareSet among = sharesAmong(op);
+      if (!isa<BoolType>(x.getType()) || !among)
+        return op->emitOpError("is still open: run mask-set-order and mask-choose-sharings first");
+      SharingBuilder b(op, x.getType());
+      auto sum = dyn_cast<SecAddOp>(op);
+      op->getResult(0).replaceAllUsesWith(sum ? buildSum(b, x, y, sum.getSubtracts(), among)
+                                              : buildLess(b, x, y, among));
+      op->erase();
+      return success();
+    });
+    if (result.wasInterrupted())
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace maskc

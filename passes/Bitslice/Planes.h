@@ -1,0 +1,66 @@
+//===- Planes.h - A circuit on bit planes ---------------------------------===//
+// A *plane* is a Boolean sharing of 32 bits: the same bit of a value in each of 32 lanes. Gates are
+// folded and merged as they are asked for, and only those that an output needs are built.
+
+#pragma once
+
+#include "passes/Bitslice/SharingBuilder.h"
+
+namespace maskc::mask {
+
+/// Twice the number of a gate, plus 1 if it is inverted. Gate 0 is the constant 0.
+using Plane = unsigned;
+/// The planes of a value, lowest first.
+using Planes = SmallVector<Plane, 32>;
+
+class PlaneCircuit {
+public:
+  /// Whether `op` can be done on planes.
+  static bool supports(Operation *op);
+
+  /// Plane `bit` of input number `source`, which has the shares `among`.
+  Plane input(unsigned source, unsigned bit, ShareSet among);
+  /// The result of `op`, given the planes of those of its operands that are sharings.
+  Planes apply(Operation *op, ArrayRef<Planes> operands);
+
+  /// Marks all that `planes` are computed from.
+  void require(ArrayRef<Plane> planes);
+  /// The bits of an input that are required.
+  uint64_t requiredOf(unsigned source) const;
+  /// What the required gates cost, as Costs.h counts.
+  uint64_t cost() const;
+
+  using Load = function_ref<Value(unsigned source, unsigned bit)>;
+  /// Builds `plane`, and before it whatever it needs that has not been built.
+  Value build(SharingBuilder &b, Plane plane, Load load);
+
+private:
+  struct Gate {
+    enum Kind : uint8_t { Zero, Input, Xor, And, Isolate, Gadget } kind;
+    /// Planes; for an input, its source and its bit.
+    unsigned lhs = 0, rhs = 0;
+    /// The shares that may be other than zero.
+    ShareSet among = 0;
+    /// What it is a part of.
+    Operation *origin = nullptr;
+    bool isRequired = false;
+  };
+
+  Plane add(Gate gate);
+  ShareSet among(Plane plane) const { return gates[plane / 2].among; }
+  Plane differ(Plane lhs, Plane rhs);
+  Plane both(Plane lhs, Plane rhs);
+  Plane majority(Plane first, Plane second, Plane third);
+  Planes carries(const Planes &x, const Planes &y, bool borrows);
+  Plane gadget(Plane lhs, Plane rhs);
+  Plane bitOf(unsigned bit, ArrayRef<Planes> operands);
+  SmallVector<Plane, 2> operandsOf(Plane plane) const;
+  Value buildOne(SharingBuilder &b, Plane plane, Load load);
+
+  std::vector<Gate> gates{{Gate::Zero}};
+  DenseMap<std::tuple<uint8_t, unsigned, unsigned, ShareSet>, Plane> known;
+  DenseMap<Plane, Value> built;
+  Operation *current = nullptr;
+};
+
+} // namespace maskc::mask

@@ -1,0 +1,51 @@
+//===- SharingBuilder.cpp - Builds operations on whole sharings -----------===//
+
+#include "passes/Bitslice/SharingBuilder.h"
+
+using namespace maskc;
+using namespace maskc::mask;
+
+Value SharingBuilder::literal(uint64_t value, Type type, ShareSet among) {
+  return LiteralOp::create(*this, type, value, llvm::countr_zero(among));
+}
+
+Value SharingBuilder::cast(Value input, Type type) {
+  return input.getType() == type ? input : CastOp::create(*this, type, input);
+}
+
+Value SharingBuilder::castPublic(Value input, Type type) {
+  return input.getType() == type ? input : arith::IndexCastOp::create(*this, type, input);
+}
+
+Value SharingBuilder::sized(Value input, unsigned bits) {
+  return bitsOf(input.getType()) == bits ? input : ResizeOp::create(*this, boolean(bits), input);
+}
+
+Value SharingBuilder::shiftLeft(Value input, unsigned amount) {
+  return amount ? ShlOp::create(*this, input, constant(amount)) : input;
+}
+
+Value SharingBuilder::shiftRight(Value input, unsigned amount) {
+  return amount ? ShrOp::create(*this, input, constant(amount)) : input;
+}
+
+IntegerAttr SharingBuilder::attrOf(ShareSet among) {
+  return among == lowBits(shares) ? nullptr : getI32IntegerAttr(static_cast<int32_t>(among));
+}
+
+Value SharingBuilder::invert(Value input, ShareSet among) {
+  return bitXor(input, literal(lowBits(bitsOf(input.getType())), input.getType(), among));
+}
+
+Value SharingBuilder::bitAnd(Value lhs, Value rhs, ShareSet among) {
+  return SecAndOp::create(*this, AndVariant::PINI, lhs, rhs, attrOf(among));
+}
+
+Value SharingBuilder::add(Value lhs, Value rhs, ShareSet among, bool subtracts) {
+  return SecAddOp::create(*this, lhs, rhs, attrOf(among), subtracts);
+}
+
+std::string mask::quote(Value value) {
+  auto named = dyn_cast<NameLoc>(value.getLoc());
+  return named ? "'" + named.getName().str() + "'" : "this value";
+}

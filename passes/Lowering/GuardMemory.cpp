@@ -1,0 +1,67 @@
+//===- GuardMemory.cpp - No stale shares, and no output after a failure ---===//
+// Requires: gadgets are expanded, so that every draw of randomness shows.
+// Ensures:  local arrays, and outputs that are read, start as zero; the entry returns a status, and
+//           zeroes everything that it may have written unless that status is 0, but for what is
+//           kept.
+
+#include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Lifetime.h"
+#include "passes/Passes.h"
+#include "passes/Utils/WordBuilder.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_GUARDMEMORY
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+void wipe(WordBuilder &b, Value array) { WipeOp::create(b, array, IntegerAttr()); }
+
+/// Moves the work of `entry` into a function of its own, and returns that function's status.
+Value tryBody(WordBuilder &b, func::FuncOp entry) {
+  b.setInsertionPoint(entry);
+  auto body = func::FuncOp::create(b, (entry.getName() + "_body").str(), entry.getFunctionType());
+  body.setPrivate();
+  body.getBody().takeBody(entry.getBody());
+
+  b.setInsertionPointToEnd(entry.addEntryBlock());
+  b.setInsertionPoint(func::ReturnOp::create(b));
+  Value status = TryOp::create(b, b.getI32Type(), body.getName(), entry.getArguments());
+  Value failed = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, status, b.constant(0));
+  b.setInsertionPointToStart(scf::IfOp::create(b, failed, /*withElseRegion=*/false).thenBlock());
+  for (BlockArgument array : entry.getArguments())
+    if (directionOf(entry, array.getArgNumber()) != "in" &&
+        !entry.getArgAttr(array.getArgNumber(), kKeptAttr))
+      wipe(b, array);
+  return status;
+}
+
+struct GuardMemory : impl::GuardMemoryBase<GuardMemory> {
+  void runOnOperation() override {
+    getOperation().walk([](memref::AllocaOp array) {
+      WordBuilder b(array);
+      // As late as may be, so that an earlier array can have its place.
+      if (Lifetime lifetime = lifetimeOf(array); lifetime.first && !lifetime.startsWiped) {
+        b.setInsertionPoint(lifetime.first);
+        wipe(b, array);
+      }
+    });
+    func::FuncOp entry = entryOf(getOperation());
+    if (!entry || entry.getNumResults())
+      return;
+
+    WordBuilder b(entry);
+    b.setInsertionPointToStart(&entry.front());
+    for (BlockArgument array : entry.getArguments())
+      if (directionOf(entry, array.getArgNumber()) == "out" && mayRead(array) &&
+          !lifetimeOf(array).startsWiped)
+        wipe(b, array);
+    Value status = mayFail(entry) ? tryBody(b, entry) : b.constant(0);
+    entry.front().getTerminator()->setOperands(status);
+    entry.setType(b.getFunctionType(entry.getArgumentTypes(), status.getType()));
+  }
+};
+
+} // namespace
+} // namespace maskc

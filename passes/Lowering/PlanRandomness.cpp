@@ -1,0 +1,207 @@
+//===- PlanRandomness.cpp - Draw random words in batches ------------------===//
+// Requires: gadgets are expanded.
+// Ensures:  no mask.random; each word that a mask.fill asks for is read exactly once.
+//
+// A call of the random source costs its own cycles, and every share must leave the registers for
+// it. So one fill serves as many leaves, and as many turns of a loop, as the buffer allows.
+
+#include "passes/Analysis/Scalar.h"
+#include "passes/Passes.h"
+#include "passes/Utils/WordBuilder.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_PLANRANDOMNESS
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace mask;
+
+/// Enough for any built-in gadget at the highest order. A larger leaf is refilled on its way.
+constexpr uint64_t kMaxLeafWords = 1024;
+constexpr uint64_t kVaries = std::numeric_limits<uint64_t>::max();
+
+uint64_t wordsDrawn(Operation *op);
+
+uint64_t wordsDrawn(Region &region) {
+  uint64_t words = 0;
+  for (Operation &op : region.getOps())
+    words = llvm::SaturatingAdd(words, wordsDrawn(&op));
+  return words;
+}
+
+bool countsByOne(scf::ForOp loop) { return constantOf(loop.getStep()) == 1; }
+
+/// The words that one execution of `op` draws, apart from those of the functions that it calls.
+uint64_t wordsDrawn(Operation *op) {
+  uint64_t words = isa<RandomOp>(op);
+  for (Region &region : op->getRegions())
+    words = llvm::SaturatingAdd(words, wordsDrawn(region));
+  if (words == 0 || !isa<scf::ForOp, scf::IfOp>(op))
+    return words;
+  auto loop = dyn_cast<scf::ForOp>(op);
+  std::optional<APInt> turns = loop && countsByOne(loop) ? loop.getStaticTripCount() : std::nullopt;
+  return turns && !turns->isZero() ? llvm::SaturatingMultiply(words, turns->getZExtValue())
+                                   : kVaries;
+}
+
+/// A length of strip that divides the turns of `loop`, and is not much below `most`.
+std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
+  std::optional<APInt> turns = loop.getStaticTripCount();
+  for (uint64_t length = most; turns && 3 * length >= 2 * most; --length)
+    if (turns->urem(length) == 0)
+      return length;
+  return std::nullopt;
+}
+
+class Planner {
+public:
+  Planner(func::FuncOp function, uint64_t capacity, bool wipe) : capacity(capacity), wipe(wipe) {
+    Operation *first = &function.front().front();
+    WordBuilder b(first);
+    b.setLoc(function.getLoc());
+    Type word = b.getType<WordType>(32);
+    buffer = memref::AllocaOp::create(b, MemRefType::get({1}, word));
+    planFrom(first);
+    buffer.setType(MemRefType::get({static_cast<int64_t>(largestFill)}, word));
+  }
+
+private:
+  /// Plans `first` and the rest of its block.
+  void planFrom(Operation *first) {
+    SmallVector<Operation *> batch;
+    uint64_t batchWords = 0;
+    // The earlier the fill, the fewer shares are in registers that it would have to spill.
+    Operation *fillPoint = first;
+    auto flush = [&](Operation *nextFillPoint) {
+      if (batchWords) {
+        WordBuilder b(fillPoint);
+        b.setLoc(batch.front()->getLoc());
+        fill(b, b.index(batchWords), batchWords);
+        serve(batch, b.index(0));
+      }
+      batch.clear();
+      batchWords = 0;
+      fillPoint = nextFillPoint;
+    };
+    for (Operation *op = first, *next; (next = op->getNextNode()); op = next) {
+      uint64_t words = wordsDrawn(op);
+      if (words > (isa<LeafOp>(op) ? std::max(capacity, kMaxLeafWords) : capacity)) {
+        flush(next);
+        planInside(op);
+      } else if (words) {
+        if (batchWords && batchWords + words > capacity)
+          flush(op);
+        batch.push_back(op);
+        batchWords += words;
+      } else if (batch.empty() && isa<func::CallOp, scf::ForOp>(op)) {
+        fillPoint = next;
+      }
+    }
+    flush(nullptr);
+  }
+
+  void planInside(Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op); loop && countsByOne(loop))
+      if (uint64_t words = wordsDrawn(loop.getRegion()); words <= capacity / 2)
+        return runInStrips(loop, words);
+    for (Region &region : op->getRegions())
+      if (!region.empty())
+        planFrom(&region.front().front());
+  }
+
+  /// Puts `loop` inside another, which fills the buffer for as many turns as fit.
+  void runInStrips(scf::ForOp loop, uint64_t wordsPerTurn) {
+    WordBuilder b(loop);
+    std::optional<uint64_t> even = evenStrip(loop, capacity / wordsPerTurn);
+    uint64_t turns = even.value_or(capacity / wordsPerTurn);
+    Value end = loop.getUpperBound();
+    Value stride = arith::ConstantOp::create(b, b.getIntegerAttr(end.getType(), turns));
+    auto strips = scf::ForOp::create(b, loop.getLoc(), loop.getLowerBound(), end, stride,
+                                     loop.getInitArgs(), [](auto &&...) {});
+    loop->replaceAllUsesWith(strips);
+    b.setInsertionPointToStart(strips.getBody());
+    loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
+
+    b.setInsertionPoint(loop);
+    Value start = strips.getInductionVar();
+    Value length = stride;
+    if (!even) {
+      Value left = arith::SubIOp::create(b, end, start);
+      Value isLast = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, stride);
+      length = arith::SelectOp::create(b, isLast, left, stride);
+    }
+    loop.setLowerBound(start);
+    loop.setUpperBound(arith::AddIOp::create(b, start, length));
+    loop.getInitArgsMutable().assign(strips.getRegionIterArgs());
+    fill(b, scaled(b, length, wordsPerTurn), turns * wordsPerTurn);
+    serveTurns(loop, b.index(0));
+  }
+
+  void fill(WordBuilder &b, Value count, uint64_t most) {
+    if (wipe)
+      WipeOp::create(b, buffer, b.getI64IntegerAttr(most));
+    FillOp::create(b, buffer, count);
+    largestFill = std::max(largestFill, most);
+  }
+
+  static Value scaled(WordBuilder &b, Value turns, uint64_t wordsPerTurn) {
+    if (!turns.getType().isIndex())
+      turns = arith::IndexCastOp::create(b, b.getIndexType(), turns);
+    return arith::MulIOp::create(b, turns, b.index(wordsPerTurn));
+  }
+
+  /// Gives the draws in `ops` consecutive words of the buffer, from `base` on.
+  void serve(ArrayRef<Operation *> ops, Value base) {
+    uint64_t offset = 0;
+    for (Operation *op : ops) {
+      uint64_t words = wordsDrawn(op);
+      if (words == 0)
+        continue;
+      WordBuilder b(op);
+      Value position = arith::AddIOp::create(b, base, b.index(offset));
+      offset += words;
+      if (auto draw = dyn_cast<RandomOp>(op)) {
+        Value word = memref::LoadOp::create(b, buffer, position);
+        draw.replaceAllUsesWith(b.resize(word, draw.getType().getBits()));
+        draw.erase();
+      } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
+        serveTurns(loop, position);
+      } else {
+        serve(operationsOf(op), position);
+      }
+    }
+  }
+
+  void serveTurns(scf::ForOp loop, Value base) {
+    WordBuilder b(&loop.getBody()->front());
+    Value turn = arith::SubIOp::create(b, loop.getInductionVar(), loop.getLowerBound());
+    Value position = arith::AddIOp::create(b, base, scaled(b, turn, wordsDrawn(loop.getRegion())));
+    serve(operationsOf(loop), position);
+  }
+
+  static SmallVector<Operation *> operationsOf(Operation *op) {
+    return llvm::to_vector(llvm::make_pointer_range(op->getRegion(0).front()));
+  }
+
+  uint64_t capacity;
+  bool wipe;
+  Value buffer;
+  uint64_t largestFill = 0;
+};
+
+struct PlanRandomness : impl::PlanRandomnessBase<PlanRandomness> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (capacity == 0) {
+      emitError(getOperation().getLoc(), "the buffer must hold at least one word");
+      return signalPassFailure();
+    }
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      if (wordsDrawn(function.getBody()))
+        Planner planner(function, capacity, wipe);
+  }
+};
+
+} // namespace
+} // namespace maskc

@@ -1,0 +1,133 @@
+//===- CheckSeparation.cpp - Refuse code that lets shares meet ------------===//
+// Requires: the mask-prepare-proof pipeline has run.
+// Ensures:  each block of code that handles shares one by one has been followed (Samples.h), and on
+//           those paths no value is known to stand in for two shares of one secret and no random
+//           word cancels out of a share (Attacks.h); no gadget that needs independent inputs may
+//           get dependent ones.
+//
+// This runs in every build, so it looks at one value at a time, with a small, fixed budget. Passing
+// it proves nothing; mask-prove does.
+
+#include "passes/Analysis/Effects.h"
+#include "passes/Passes.h"
+#include "passes/Verify/Attacks.h"
+#include "passes/Verify/Flow.h"
+#include "passes/Verify/Samples.h"
+
+#include <set>
+
+namespace maskc {
+#define GEN_PASS_DEF_CHECKSEPARATION
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace proof;
+using mask::LeafOp;
+
+/// For paths that reach no new code: through the entry, and through all leaves together.
+constexpr size_t kSpareSteps = 200'000, kFewestSpareSteps = 5'000;
+
+/// The sharings that a leaf takes, once for each operand of a built-in gadget.
+SmallVector<Value> operandsOf(LeafOp leaf) {
+  llvm::SetVector<Value> captured;
+  getUsedValuesDefinedAbove(leaf.getBodyRegion(), captured);
+  llvm::SetVector<Operation *> unpacks;
+  for (Value word : captured)
+    if (auto unpack = word.getDefiningOp<mask::UnpackOp>())
+      unpacks.insert(unpack);
+  if (leaf.getBuiltin())
+    return llvm::map_to_vector(unpacks, [](Operation *unpack) { return unpack->getOperand(0); });
+  return llvm::filter_to_vector(Boundary::of(leaf).inputs,
+                                [](Value input) { return !isa<MemRefType>(input.getType()); });
+}
+
+LogicalResult checkIndependence(ModuleOp module, ArrayRef<LeafOp> leaves) {
+  auto isSni = [](LeafOp leaf) { return leaf.getClaim() == mask::Claim::SNI; };
+  auto needsIt = [&](LeafOp leaf) { return isSni(leaf) && operandsOf(leaf).size() > 1; };
+  if (llvm::none_of(leaves, needsIt))
+    return success();
+  // With two shares, a linear refresh is the SNI one.
+  Flow flow(module, [&](LeafOp leaf) {
+    SmallVector<Value> operands = operandsOf(leaf);
+    return isSni(leaf) || (leaf.getBuiltin() && operands.size() == 1 &&
+                           mask::sharingIn(operands.front().getType()).getShares() == 2);
+  });
+  for (LeafOp leaf : llvm::make_filter_range(leaves, needsIt)) {
+    std::optional<Flow::Overlap> overlap = flow.overlapAmong(operandsOf(leaf));
+    if (!overlap)
+      continue;
+    std::string source = nameOf(overlap->source), second = nameOf(overlap->second);
+    InFlightDiagnostic error = emitError(leaf.getLoc())
+                               << "this multiplies dependent sharings: '" << nameOf(overlap->first)
+                               << "' and '" << second << "' may both depend on the shares of '"
+                               << source << "', so one probe on a product can reveal two of them";
+    error.attachNote(overlap->source.getLoc()) << "'" << source << "' comes from here";
+    error.attachNote(leaf.getLoc())
+        << "write refresh(" << second << ") for that operand, or use a gadget that is PINI";
+    return error;
+  }
+  return success();
+}
+
+LogicalResult refuseUnfollowed(LeafOp leaf, const Coverage &coverage) {
+  InFlightDiagnostic error = emitError(coverage.stoppedAt->getLoc())
+                             << "cannot check that this code keeps its shares apart: "
+                             << coverage.reason;
+  error.attachNote(leaf.getLoc())
+      << "this gadget handles shares one by one, so all of it must be followed; move that work "
+         "into small gadgets on sharings, and call them from one that takes none apart";
+  return error;
+}
+
+LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves, unsigned shares) {
+  auto handWritten = llvm::filter_to_vector(leaves, [](LeafOp leaf) { return !leaf.getBuiltin(); });
+  if (handWritten.empty())
+    return success();
+  CodeFacts facts;
+  AttackSearch search;
+  std::set<std::string> checked;
+  auto checkAll = [&](Operation *code, size_t spareSteps) {
+    bool isWhole = !isa<LeafOp>(code);
+    return checkPaths(code, facts, spareSteps, [&](SourceCircuit &circuit) {
+      circuit.shares = shares;
+      bool isKnown = !isWhole && !checked.insert(circuit.digest()).second;
+      return isKnown ? success() : search.check(circuit, isWhole);
+    });
+  };
+  // Only the whole shows what a gadget is called with, but it may be too long to follow.
+  FailureOr<Coverage> whole = checkAll(mask::entryOf(module), kSpareSteps);
+  if (failed(whole) || (whole->isExhaustive && !search.hasDeferred()))
+    return whole;
+  for (LeafOp leaf : handWritten) {
+    FailureOr<Coverage> own =
+        checkAll(leaf, std::max(kSpareSteps / handWritten.size(), kFewestSpareSteps));
+    if (failed(own))
+      return failure();
+    if (own->stoppedAt)
+      return refuseUnfollowed(leaf, *own);
+  }
+  return success();
+}
+
+struct CheckSeparation : impl::CheckSeparationBase<CheckSeparation> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    func::FuncOp entry = mask::entryOf(module);
+    if (!entry) {
+      emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
+      return signalPassFailure();
+    }
+    unsigned shares = 1;
+    for (Type type : entry.getArgumentTypes())
+      if (mask::SharingType sharing = mask::sharingIn(type))
+        shares = std::max(shares, sharing.getShares());
+    SmallVector<LeafOp> leaves = outermostLeaves(module);
+    if (shares > 1 &&
+        (failed(checkIndependence(module, leaves)) || failed(checkValues(module, leaves, shares))))
+      return signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
+} // namespace maskc

@@ -1,0 +1,33 @@
+//===- SourceCircuit.h - A circuit and the operations that it came from ---===//
+
+#pragma once
+
+#include "dialect/Mask/Mask.h"
+#include "verifier/prover/Circuit.h"
+
+namespace maskc::proof {
+
+struct SourceCircuit : Circuit {
+  /// The operation that draws each random word, until the circuit is rebuilt.
+  DenseMap<NodeId, Operation *> draws;
+  /// The leaves of mask.declassify that it contains, each of which stands for probes on single
+  /// shares.
+  llvm::SetVector<Operation *> unmaskings;
+};
+
+/// Null for a share of an input or an output.
+inline Operation *opOf(const Probe &probe) { return static_cast<Operation *>(probe.origin); }
+
+inline Property propertyOf(mask::LeafOp leaf) {
+  return propertyNamed(stringifyClaim(leaf.getClaim()));
+}
+
+/// The user's expression for what `loc` stands for, or nothing.
+inline std::string wordsFor(Location loc) {
+  auto named = dyn_cast<NameLoc>(loc);
+  return named ? named.getName().str() : "";
+}
+
+inline FileLineColRange placeOf(Location loc) { return loc->findInstanceOf<FileLineColRange>(); }
+
+} // namespace maskc::proof

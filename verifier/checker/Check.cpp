@@ -1,0 +1,205 @@
+//===- Check.cpp - Prove a property of linked code ------------------------===//
+// Requires: the program as the driver decoded it. The IR is not looked at.
+// Ensures:  a verdict in JSON, in which a probe sees one value, or two that meet in a state of the
+// model.
+//
+// It first follows the code leaf by leaf (Tracker.h), with paths joined and, if that fails, apart.
+// If that does not give the property, it lifts the whole entry as one circuit, which is exact, and
+// gives a witness, but suits only small programs.
+
+#include "passes/Passes.h"
+#include "passes/Utils/Output.h"
+#include "verifier/checker/Explore.h"
+#include "verifier/checker/LeafProver.h"
+
+namespace maskc {
+#define GEN_PASS_DEF_CHECKBINARY
+#include "passes/Passes.h.inc"
+
+namespace {
+using namespace checker;
+using proof::Property;
+using proof::Verdict;
+namespace json = llvm::json;
+
+/// One way of following the code, and what came of it.
+class Attempt {
+public:
+  Attempt(const Program &program, const proof::Budget &budget, double patience, StringRef cache,
+          Property property)
+      : program(program), proofs(budget, patience, cache), property(property),
+        leaves(program, proofs, seen, property,
+               [this](const Transition &transition) { return describeTransition(transition); }) {
+    seen.prove = [this](const Leaf &leaf) { return leaves.prove(leaf); };
+  }
+
+  Observations seen;
+
+  Verdict::Kind kind() const {
+    if (!seen.findings.empty() || proofs.worst() == Verdict::Leak)
+      return Verdict::Leak;
+    return seen.obstacle.empty() && whyNotComposed().empty() ? proofs.worst() : Verdict::Undecided;
+  }
+
+  bool isFinal() const { return kind() <= Verdict::Cited || isOnlyTooLarge(); }
+
+  /// Whether it was undecided only because probes within the hinted domains were too large to
+  /// enumerate, and sampling them showed nothing.
+  bool isOnlyTooLarge() const {
+    return kind() == Verdict::Undecided && seen.obstacle.empty() && whyNotComposed().empty() &&
+           !leaves.hasLooseTransitions && proofs.areAllSampled();
+  }
+
+  json::Object describe() {
+    json::Array findings;
+    // Two of the gadget's own values say more than one of them and whatever was there.
+    auto ordered = llvm::to_vector_of<Finding, 0>(llvm::make_second_range(seen.findings));
+    std::ranges::stable_partition(ordered, [](const Finding &finding) {
+      return !finding.transition.before || finding.transition.before->word.isSecret();
+    });
+    for (const Finding &finding : ordered) {
+      json::Object object = describeTransition(finding.transition);
+      object["problem"] = finding.problem;
+      findings.push_back(std::move(object));
+    }
+    json::Array facts;
+    for (const Fact &fact : seen.facts) {
+      json::Object object{
+          {"kind", std::array{"declassifies", "reduced", "fits", "recombines"}[fact.kind]},
+          {"address", fact.address}};
+      if (fact.kind == Fact::Reduced) {
+        object["modulus"] = fact.bound;
+        object["builtin"] = fact.isBuiltin;
+      } else if (fact.kind == Fact::Fits) {
+        object["bits"] = fact.bound;
+      }
+      facts.push_back(std::move(object));
+    }
+    json::Object result{{"verdict", proof::nameOf(kind())},
+                        {"from_source", std::move(facts)},
+                        {"findings", std::move(findings)},
+                        {"parts", proofs.parts()},
+                        {"only_too_large", isOnlyTooLarge()}};
+    if (!seen.obstacle.empty())
+      result["obstacle"] = json::Object{{"reason", seen.obstacle}, {"address", seen.obstacleAt}};
+    else if (!whyNotComposed().empty())
+      result["reason"] = whyNotComposed();
+    return result;
+  }
+
+private:
+  std::string whyNotComposed() const {
+    if (seen.onlyTiming)
+      return "";
+    if (leaves.hasLoneLeaf && (leaves.hasComposedLeaf || seen.joinsArguments ||
+                               (seen.joinsElements && seen.loneLeafReadsElements)))
+      return "a leaf that is neither SNI nor PINI is mixed with other work";
+    if (property == Property::PINI && seen.mixesInputs)
+      return "one probe can need different shares of two inputs";
+    if (property == Property::SNI && seen.inputReachesOutput)
+      return "an input may reach an output without passing an SNI leaf";
+    return "";
+  }
+
+  std::string nameOfSources(Sources::Id id) const {
+    SmallVector<std::string> names;
+    for (uint32_t source : seen.sources[id])
+      if (source < program.arguments.size())
+        names.push_back(program.arguments[source].name);
+    if (names.size() < seen.sources[id].size())
+      names.push_back("a gadget's output");
+    return llvm::join(names, " and ");
+  }
+
+  std::string nameOfWord(const Word &word) const {
+    if (word.kind == Word::Foreign)
+      return "what other code left there";
+    if (word.isHiding && word.isPublic())
+      return "a twiddle mask or a shuffled position";
+    if (word.isRandom)
+      return "a random word";
+    if (word.kind != Word::Shared)
+      return word.isPublic() ? "a public value" : "a value inside a gadget";
+    if (!word.isElement)
+      return llvm::formatv("share {0}, computed from {1}", word.share, nameOfSources(word.sources));
+    const Argument &argument = program.arguments[word.argument];
+    return llvm::formatv(argument.count == 1 ? "share {0} of {1}" : "share {0} of {1}[{2}]",
+                         word.share, argument.name, word.element);
+  }
+
+  json::Object describeTransition(const Transition &transition) const {
+    json::Array values;
+    for (const std::optional<Held> &held : {transition.before, std::optional(transition.after)})
+      if (held)
+        values.push_back(json::Object{{"value", nameOfWord(held->word)},
+                                      {"address", held->at},
+                                      {"made_at", held->word.maker}});
+    return json::Object{{"state", transition.state.str()}, {"values", std::move(values)}};
+  }
+
+  const Program &program;
+  proof::Proofs proofs;
+  Property property;
+  LeafProver leaves;
+};
+
+struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
+  using Base::Base;
+
+  json::Object checkEntry(const Program &code, const leakage::Model &leakage, Property wanted) {
+    // With findings in hand, the exact proof is only a chance to overrule them or to add a witness.
+    constexpr double kSecondsForWitness = 5;
+    proof::Budget budget = proof::Budget::of(seconds, mebibytes);
+    std::optional<Attempt> byLeaves;
+    bool hasBlurred = false, hasComparedChoice = false;
+    for (Way way : {Way::Joined, Way::ByCases, Way::Apart}) {
+      if ((way == Way::ByCases && !hasComparedChoice) || (way == Way::Apart && !hasBlurred))
+        continue;
+      Observations &seen = byLeaves.emplace(code, budget, patience, cache, wanted).seen;
+      seen.onlyTiming = onlyTiming;
+      exploreEntry(code, leakage, budget, way, seen);
+      if (byLeaves->isFinal())
+        return byLeaves->describe();
+      hasBlurred = seen.hasBlurred;
+      hasComparedChoice = seen.hasComparedChoice;
+    }
+
+    if (onlyTiming)
+      return byLeaves->describe();
+    if (byLeaves->kind() == Verdict::Leak || byLeaves->seen.hasTooManyPaths)
+      budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
+    Attempt whole(code, budget, patience, cache, wanted);
+    exploreEntry(code, leakage, budget, Way::AsOneLeaf, whole.seen);
+    return whole.kind() == Verdict::Undecided ? byLeaves->describe() : whole.describe();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto write = [&](raw_ostream &os) -> LogicalResult {
+      FailureOr<Property> wanted = proof::propertyNamed(property, module.getLoc());
+      if (failed(wanted))
+        return failure();
+      FailureOr<leakage::Model> leakage = leakage::Model::read(&getContext(), model);
+      if (failed(leakage))
+        return failure();
+      FailureOr<Program> code = Program::read(program, module.getLoc());
+      if (failed(code))
+        return failure();
+      json::Object result{{"model", leakage->name},
+                          {"entry", checkEntry(*code, *leakage, *wanted)}};
+      if (code->randomData && !onlyTiming) {
+        Attempt fill(*code, proof::Budget::of(seconds, mebibytes), patience, "", Property::Probing);
+        exploreFill(*code, *leakage, fill.seen);
+        result["random_source"] = fill.describe();
+      }
+      os << llvm::formatv("{0:2}\n", json::Value(std::move(result)));
+      return success();
+    };
+    if (failed(writeFile(module, output, write)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
+} // namespace maskc

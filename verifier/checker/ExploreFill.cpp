@@ -1,0 +1,93 @@
+//===- ExploreFill.cpp - Every path through the board's random source -----===//
+
+#include "verifier/checker/Explore.h"
+
+using namespace maskc;
+using namespace maskc::checker;
+
+namespace {
+
+/// A random word that the source keeps on its stack is thrown away, and so is public, unless it is
+/// a mask as well.
+void sortWords(Core &core) {
+  llvm::DenseSet<uint64_t> masks;
+  SmallVector<std::pair<uint32_t, Held>> kept;
+  core.memory.forEach([&](uint32_t address, const Held &held) {
+    if (held.word.kind != Word::Fresh)
+      return;
+    if (core.memory.argumentAt(address))
+      masks.insert(held.word.serial);
+    else if (address % 4 == 0)
+      kept.emplace_back(address, held);
+  });
+  for (const auto &[address, held] : kept)
+    if (!masks.contains(held.word.serial))
+      core.memory.store(core.tracker, address, 4, {core.tracker.make(Word::Public), held.at});
+}
+
+void leaveFill(Core &core) {
+  core.requireClean("is left there on return");
+  if (core.read(0).kind == Word::Known && core.read(0).ones != 0)
+    return;
+  llvm::DenseSet<uint64_t> masks;
+  core.memory.forEach([&](uint32_t address, const Held &held) {
+    if (core.memory.argumentAt(address) && address % 4 == 0 && held.at &&
+        (held.word.kind != Word::Fresh || !masks.insert(held.word.serial).second))
+      core.tracker.report("is handed out as a mask, but is no new word from the generator",
+                          {"a word of memory", std::nullopt, held});
+  });
+}
+
+} // namespace
+
+void checker::exploreFill(const Program &program, const leakage::Model &model, Observations &seen) {
+  // A loop's later turns differ from its first two only in public values.
+  constexpr unsigned kVisits = 2;
+  Program alone = program;
+  alone.arguments = {{.name = "words",
+                      .isOutput = true,
+                      .shares = 1,
+                      .bits = 32,
+                      .elementBytes = 4,
+                      .count = 1 << 16,
+                      .stride = 4 << 16}};
+  Core start(alone, model, seen, program.fill);
+  start.set(0, Word::known(start.memory.startOf(0)));
+  start.set(1, start.tracker.make(Word::Public));
+  start.writesAnywhere = true;
+  start.readElsewhere = [&](Core &core, uint32_t address) {
+    return core.tracker.make(address == program.randomData ? Word::Fresh : Word::Public);
+  };
+
+  std::map<std::string, unsigned> visits;
+  std::vector<Core> paths{start};
+  while (!paths.empty() && seen.obstacle.empty()) {
+    Core core = std::move(paths.back());
+    paths.pop_back();
+    for (const Instruction *instruction;
+         core.pc != Core::kReturn && seen.obstacle.empty() && (instruction = core.fetch());) {
+      if (!instruction->kind && instruction->operation != "nop") {
+        std::string key =
+            core.shape() + llvm::formatv("{0} {1}", core.pc, core.read(kLr).ones).str();
+        core.memory.forEach([&](uint32_t address, const Held &held) {
+          if (Memory::isStack(address) && address % 4 == 0 && address >= core.read(kSp).ones &&
+              (held.word.isSecret() ||
+               (held.word.kind == Word::Known &&
+                alone.instructions.contains(held.word.ones & INT32_MAX & ~1U))))
+            key += llvm::formatv(" {0}:{1}", address, held.word.ones).str();
+        });
+        if (++visits[key] > kVisits)
+          break;
+      }
+      if (instruction->isConditional()) {
+        (void)core.decide(*instruction);
+        paths.emplace_back(core).run(*instruction, true);
+      }
+      core.run(*instruction, !instruction->isConditional());
+      if (instruction->kind == leakage::Kind::Store)
+        sortWords(core);
+    }
+    if (core.pc == Core::kReturn)
+      leaveFill(core);
+  }
+}

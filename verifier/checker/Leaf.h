@@ -1,0 +1,91 @@
+//===- Leaf.h - One run of a leaf, lifted for the probing engine ----------===//
+
+#pragma once
+
+#include "verifier/checker/Program.h"
+#include "verifier/checker/Word.h"
+#include "verifier/prover/Circuit.h"
+
+#include <set>
+
+namespace maskc::checker {
+
+using proof::NodeId;
+using proof::NodeIds;
+
+struct Lifted {
+  proof::Circuit circuit;
+  /// For each probe's tag, what it stands for.
+  std::vector<Transition> transitions;
+  /// Whether two values meet that no domain holds, other than input shares of one index.
+  bool hasLooseTransitions = false;
+};
+
+class Leaf {
+public:
+  /// If it `isAlone`, its inputs must be elements of the arguments, and are known as sharings.
+  /// Otherwise each is any value at all, with a share index and sources.
+  Leaf(const Program &program, uint32_t address, proof::Property claim, bool isAlone)
+      : address(address), claim(claim), isAlone(isAlone), program(&program) {}
+
+  uint32_t address;
+  proof::Property claim;
+  bool isAlone, isBuiltin = false, recombines = false;
+  proof::Graph graph;
+  /// The shared words that it has read, and the serials of the others that it has read or made.
+  std::vector<Word> inputs;
+  llvm::DenseMap<uint64_t, NodeId> nodes;
+  /// The share index of each output, by its serial.
+  llvm::MapVector<uint64_t, std::pair<unsigned, Word>> outputs;
+  /// What it has declassified.
+  NodeIds revealed;
+
+  /// Whether `word` can be a value of this leaf.
+  bool admits(const Word &word) const;
+  /// Whether it has read or made `word`.
+  bool hasSeen(const Word &word) const { return admits(word) && nodes.contains(word.serial); }
+  /// Whether sharewise code outside the leaf could have computed all of them in one row.
+  bool areOfOneIndex(ArrayRef<Word> words) const;
+  NodeId nodeOf(const Word &word);
+  /// Each result is as narrow as its operands allow, so that the engine sees the source's groups.
+  NodeId apply(Opcode opcode, NodeId lhs, NodeId rhs);
+
+  /// `result` was computed from `operands` by an instruction of `domain`, or of none if that is 0.
+  void recordResult(const Word &result, ArrayRef<Word> operands, unsigned domain, bool isLookup);
+  void recordTransition(ArrayRef<Word> words, const Transition &transition);
+
+  /// The sources of each group of inputs. No two groups have one in common.
+  SmallVector<Sources::Id> groups(Sources &sources) const;
+  /// The sources of the inputs that a value is computed from.
+  ArrayRef<uint32_t> sourcesBehind(NodeId id, Sources &sources) const;
+  /// With `useDomains`, one probe on a domain stands for all that happens within it. That is a
+  /// stronger adversary with fewer choices.
+  Lifted lift(Sources &sources, bool useDomains) const;
+  /// Equal for two runs that lift to the same circuits, and much cheaper than those.
+  std::string transcript(Sources &sources) const;
+
+private:
+  NodeId narrowed(NodeId id, unsigned bits);
+  NodeId inputNode(const Word &word);
+  SmallVector<unsigned> groupOfEachSharing(Sources &sources) const;
+
+  struct Domain {
+    llvm::SetVector<NodeId> sources;
+    Held first;
+  };
+
+  const Program *program;
+  std::vector<proof::Input> sharings;
+  /// For each of those, a word that is one of its shares.
+  std::vector<Word> samples;
+  llvm::DenseMap<std::pair<unsigned, uint32_t>, unsigned> sharingOfElement;
+  llvm::MapVector<NodeId, Word> held;
+  llvm::DenseMap<NodeId, SmallVector<NodeId, 1>> madeFrom;
+  std::vector<Domain> domains;
+  unsigned openDomain = 0;
+  llvm::DenseSet<NodeId> computedInDomain;
+  std::set<NodeIds> seenTransitions;
+  std::vector<std::pair<NodeIds, Transition>> transitions;
+};
+
+} // namespace maskc::checker

@@ -1,0 +1,46 @@
+//===- LeafProver.h - Proves each run of a leaf ---------------------------===//
+
+#pragma once
+
+#include "verifier/checker/Idioms.h"
+#include "verifier/checker/Tracker.h"
+#include "verifier/prover/Proofs.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace maskc::checker {
+
+class LeafProver {
+public:
+  using Describe = std::function<llvm::json::Object(const Transition &)>;
+
+  /// `property` is asked of the leaves that claim none that composes.
+  LeafProver(const Program &program, proof::Proofs &proofs, Observations &seen,
+             proof::Property property, Describe describe)
+      : program(program), proofs(proofs), seen(seen), property(property),
+        describe(std::move(describe)) {}
+
+  /// Adds the proof to the verdict, and returns the property that it is about.
+  proof::Property prove(const Leaf &leaf);
+
+  bool hasLoneLeaf = false, hasComposedLeaf = false, hasLooseTransitions = false;
+
+private:
+  /// Nothing if it cannot be tried.
+  std::optional<proof::Proof> prove(const Leaf &leaf, Lifted &lifted, proof::Property wanted,
+                                    RawWords raw, bool &rawMatters);
+  void proveAnew(const Leaf &leaf, proof::Property wanted);
+  LogicalResult open(const Leaf &leaf, proof::Circuit &circuit, ArrayRef<NodeId> sums);
+  void stop(const Leaf &leaf, StringRef obstacle);
+
+  const Program &program;
+  proof::Proofs &proofs;
+  Observations &seen;
+  proof::Property property;
+  Describe describe;
+  llvm::StringSet<> transcripts;
+  size_t transcriptBytes = 0;
+  /// The leaves that draw the fresh shares of a conversion.
+  llvm::DenseSet<uint32_t> freshLeaves;
+};
+
+} // namespace maskc::checker

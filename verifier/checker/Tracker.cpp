@@ -1,0 +1,305 @@
+//===- Tracker.cpp - Labels each value, and judges each transition of two ----===//
+
+#include "verifier/checker/Tracker.h"
+
+using namespace maskc;
+using namespace maskc::checker;
+using proof::Property;
+
+Word Tracker::make(Word::Kind kind, uint32_t ones) {
+  return {.kind = kind,
+          .isRandom = kind == Word::Fresh,
+          .ones = ones,
+          .maker = now,
+          .serial = ++seen->serials};
+}
+
+Word Tracker::element(unsigned argument, unsigned share, uint32_t index, unsigned half) {
+  const Argument &given = program->arguments[argument];
+  Word word = make(given.isPublic ? Word::Public : Word::Shared, lowBits(given.bits) >> 32 * half);
+  word.maker = 0;
+  word.share = share;
+  word.isElement = true;
+  word.argument = argument;
+  word.half = half;
+  word.element = index;
+  word.sources = seen->sources.of(argument);
+  return word;
+}
+
+Held Tracker::join(const Held &one, const Held &other) {
+  uint32_t at = std::max(one.at, other.at);
+  if (one.word.isCopyOf(other.word) && one.word.kind == other.word.kind &&
+      one.word.share == other.word.share && one.word.sources == other.word.sources &&
+      one.word.isOutput == other.word.isOutput)
+    return {one.word, at};
+  bool isInOrder = one.word.kind <= other.word.kind;
+  const Word &low = isInOrder ? one.word : other.word, &high = isInOrder ? other.word : one.word;
+  Word either = make(high.isPublic()   ? Word::Public
+                     : high.isSecret() ? Word::Spent
+                                       : Word::Foreign,
+                     low.ones | high.ones);
+  either.maker = high.maker;
+  either.isHiding = low.isHiding || high.isHiding;
+  auto isNonZero = [](const Word &word) {
+    return word.kind == Word::Known ? word.ones != 0 : word.isNonZero;
+  };
+  either.isNonZero = isNonZero(low) && isNonZero(high);
+  auto isShare = [](const Word &word) { return word.kind == Word::Shared || word.isOutput; };
+  if (!isShare(high) || (low.isSecret() && (!isShare(low) || low.share != high.share)))
+    return {either, at};
+  either.share = high.share;
+  either.run = std::max(low.run, high.run);
+  either.sources = low.isSecret() ? seen->sources.both(low.sources, high.sources) : high.sources;
+  if (high.kind == Word::Shared && low.kind != Word::Foreign)
+    either.kind = Word::Shared;
+  else
+    either.isOutput = true;
+  return {either, at};
+}
+
+void Tracker::join(const Tracker &other) {
+  elementsUsedAlone.insert_range(other.elementsUsedAlone);
+  std::erase_if(chosen, [&](auto own) { return !llvm::is_contained(other.chosen, own); });
+}
+
+void Tracker::report(StringRef problem, Transition transition) {
+  if (!seen->onlyTiming)
+    reportTiming(problem, transition);
+}
+
+void Tracker::reportTiming(StringRef problem, Transition transition) {
+  constexpr size_t kMostFindings = 1000;
+  if (seen->findings.size() < kMostFindings)
+    seen->findings.try_emplace({transition.after.at, transition.before ? transition.before->at : 0,
+                                transition.state, problem},
+                               Finding{problem, transition});
+}
+
+void Tracker::giveUp(const Twine &obstacle) {
+  if (seen->obstacle.empty()) {
+    seen->obstacle = obstacle.str();
+    seen->obstacleAt = now;
+  }
+}
+
+bool Tracker::admitsAll(ArrayRef<Word> words) const {
+  return leaf && (leaf->isAlone || !isUnpacking) &&
+         llvm::all_of(words, [&](const Word &word) { return leaf->admits(word); });
+}
+
+void Tracker::noteJoin(const Word &first, const Word &second) {
+  seen->joinsArguments |= first.sources != second.sources;
+  seen->joinsElements |= first.serial != second.serial;
+}
+
+static uint32_t possibleOnes(Opcode opcode, const Word &lhs, const Word &rhs) {
+  bool isConstant = rhs.kind == Word::Known;
+  if (opcode == Opcode::And)
+    return lhs.ones & rhs.ones;
+  if (opcode == Opcode::Or || opcode == Opcode::Xor)
+    return lhs.ones | rhs.ones;
+  if (opcode == Opcode::Add)
+    return lowBits(llvm::bit_width(uint64_t{lhs.ones} + rhs.ones));
+  if (isConstant && (opcode == Opcode::Shl || opcode == Opcode::Shr))
+    return evaluate(opcode, lhs.ones, rhs.ones, 32);
+  return opcode == Opcode::Shr ? lowBits(llvm::bit_width(lhs.ones)) : ~0U;
+}
+
+Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
+  if (lhs.kind == Word::Known && rhs.kind == Word::Known)
+    return Word::known(evaluate(opcode, lhs.ones, rhs.ones, 32));
+  uint32_t ones = possibleOnes(opcode, lhs, rhs);
+  if (opcode == Opcode::And && rhs.kind == Word::Known && ones == lhs.ones)
+    return lhs;
+  if (lhs.isPublic() && rhs.isPublic()) {
+    if (ones == 0)
+      return Word::known(0);
+    Word result = applyToPublic(opcode, lhs, rhs, ones);
+    result.isHiding = lhs.isHiding || rhs.isHiding;
+    // A gate may take a public value for a share, and then x and ~x must be known to be opposites.
+    if (leaf && result.kind == Word::Public && program->domainAt(now)) {
+      NodeId left = leaf->nodeOf(lhs), node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
+      leaf->nodes[result.serial] = node;
+    }
+    return result;
+  }
+  if (!lhs.isSecret() && !rhs.isSecret())
+    return make(Word::Foreign, ones);
+  if (admitsAll({lhs, rhs})) {
+    Word result = make(Word::Inner, ones);
+    NodeId left = leaf->nodeOf(lhs);
+    result.node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
+    result.ones &= leaf->graph[result.node].ones;
+    return result;
+  }
+  const Word &first = lhs.isPublic() ? rhs : lhs, &second = rhs.isPublic() ? lhs : rhs;
+  if (first.kind != Word::Shared || second.kind != Word::Shared || first.share != second.share) {
+    report("are combined where no proof covers it",
+           {"the ALU", Held{first, first.maker}, {second, now}});
+    return make(Word::Spent, ones);
+  }
+  noteJoin(first, second);
+  Word result = make(Word::Shared, ones);
+  result.share = first.share;
+  result.sources = seen->sources.both(first.sources, second.sources);
+  return result;
+}
+
+Word Tracker::mix(ArrayRef<Word> operands) {
+  if (leaf && llvm::any_of(operands, std::mem_fn(&Word::isSecret)))
+    giveUp("it is not modelled inside a gadget");
+  Word result = make(Word::Public);
+  for (const Word &operand : operands)
+    result = apply(Opcode::Xor, result, operand);
+  return result;
+}
+
+Word Tracker::finish(Word result, ArrayRef<Word> operands, bool isLookup) {
+  bool isCopy =
+      llvm::any_of(operands, [&](const Word &word) { return word.serial == result.serial; });
+  if (result.kind == Word::Inner && !isCopy)
+    leaf->recordResult(result, operands, program->domainAt(now), isLookup);
+  return result;
+}
+
+Word Tracker::lookUp(const Word &index, ArrayRef<Word> entries) {
+  uint32_t ones = 0;
+  for (const Word &entry : entries)
+    ones |= entry.ones;
+  if (admitsAll(index) && admitsAll(entries)) {
+    proof::Node node{.kind = proof::Node::Lookup,
+                     .bits = std::max<unsigned>(llvm::bit_width(ones), 1),
+                     .operands = {leaf->nodeOf(index)}};
+    for (const Word &entry : entries)
+      node.operands.push_back(leaf->nodeOf(entry));
+    Word result = make(Word::Inner, ones);
+    result.node = leaf->graph.add(node);
+    return finish(result, index, /*isLookup=*/true);
+  }
+  if (index.kind == Word::Shared && llvm::all_of(entries, std::mem_fn(&Word::isPublic))) {
+    Word result = make(Word::Shared, ones);
+    result.share = index.share;
+    result.sources = index.sources;
+    return result;
+  }
+  report("indexes memory that is no table of its leaf",
+         {"the address bus", std::nullopt, {index, now}});
+  return make(Word::Spent, ones);
+}
+
+bool Tracker::mayMeet(const Word &first, const Word &second) {
+  if (first.isPublic() || second.isPublic() || first.serial == second.serial ||
+      (!first.isSecret() && !second.isSecret()))
+    return true;
+  if (first.kind != Word::Shared || second.kind != Word::Shared)
+    return false;
+  noteJoin(first, second);
+  if (first.share == second.share)
+    return true;
+  seen->mixesInputs |= reachesEntry(first.sources) && reachesEntry(second.sources);
+  return !seen->sources.overlap(first.sources, second.sources);
+}
+
+void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after) {
+  // Against a public value, what the state held shows no more than when it arrived.
+  if (before.size() + after.size() < 2 || llvm::all_of(after, std::mem_fn(&Word::isPublic)))
+    return;
+  SmallVector<Held, 8> all;
+  for (const Held &held : before)
+    if (!held.word.isPublic())
+      all.push_back(held);
+  size_t olds = all.size();
+  for (const Word &word : after)
+    if (!word.isPublic())
+      all.push_back({word, now});
+  if (all.size() < 2)
+    return;
+  auto words = llvm::map_to_vector<8>(all, [](const Held &held) { return held.word; });
+  // Shares of one index may meet anywhere. They need not become inputs of the leaf for that.
+  if (leaf && !leaf->isAlone && leaf->areOfOneIndex(words)) {
+    for (const Word &word : words)
+      noteJoin(words.front(), word);
+    return;
+  }
+  if (admitsAll(words))
+    return leaf->recordTransition(words, {state, all.front(), all.back()});
+  for (size_t second = std::max<size_t>(olds, 1); second < all.size(); ++second)
+    for (size_t first = 0; first < second; ++first)
+      if (leaf || !mayMeet(all[first].word, all[second].word))
+        if (all[first].word.serial != all[second].word.serial &&
+            (all[first].word.isSecret() || all[second].word.isSecret()))
+          report("meet", {state, all[first], all[second]});
+}
+
+void Tracker::beginLeaf(Property claim, bool isAlone, unsigned flags) {
+  if (leaf)
+    return giveUp("a leaf begins inside another");
+  leaf.emplace(*program, now, claim, isAlone);
+  leaf->isBuiltin = flags & Hint::kBuiltin;
+  leaf->recombines = flags & Hint::kRecombines && claim == Property::PINI;
+}
+
+void Tracker::markOutput(const Word &word, unsigned share) {
+  if (!leaf || !word.isSecret() || !leaf->admits(word) || share >= program->shares)
+    return;
+  leaf->nodes[word.serial] = leaf->nodeOf(word);
+  // Only a value that is share i and nothing else may pass for it later.
+  if (leaf->outputs.try_emplace(word.serial, share, word).first->second.first != share)
+    giveUp("one value is two shares of a leaf's outputs");
+}
+
+Word Tracker::declassify(const Word &word) {
+  if (word.isPublic())
+    return word;
+  seen->facts.insert({Fact::Declassifies, now});
+  if (seen->onlyTiming)
+    return make(Word::Public, word.ones);
+  if (!leaf || leaf->isAlone || leaf->recombines || !leaf->admits(word))
+    giveUp("it declassifies a value outside the gadgets that compose");
+  else
+    leaf->revealed.push_back(leaf->nodeOf(word));
+  return make(Word::Public, word.ones);
+}
+
+EndedLeaf Tracker::endLeaf() {
+  EndedLeaf ended;
+  if (!leaf) {
+    giveUp("a leaf ends that has not begun");
+    return ended;
+  }
+  Property proved = seen->prove(*leaf);
+  SmallVector<Sources::Id> groups = leaf->groups(seen->sources);
+  Sources::Id sources = seen->sources.of(leaf->address);
+  if (proved == Property::SNI && !leaf->isAlone)
+    seen->mixesInputs |=
+        llvm::count_if(groups, [&](Sources::Id id) { return reachesEntry(id); }) > 1;
+  else if (!leaf->isAlone)
+    for (Sources::Id group : groups)
+      sources = seen->sources.both(sources, group);
+
+  for (auto [serial, node] : leaf->nodes)
+    if (leaf->graph[node].kind == proof::Node::Random)
+      ended.usedRandoms.insert(serial);
+  // What a lone leaf gives out may be stored, and no more. Its inputs serve no other leaf.
+  uint32_t run = leaf->isAlone ? ++seen->runs : 0;
+  for (const auto &[serial, output] : leaf->outputs) {
+    Word word = output.second;
+    word.kind = leaf->isAlone ? Word::Spent : Word::Shared;
+    word.share = output.first;
+    word.isElement = word.isRandom = false;
+    word.sources = sources;
+    word.isOutput = leaf->isAlone;
+    word.run = run;
+    ended.outputs[serial] = word;
+  }
+  std::map<unsigned, std::set<uint32_t>> elements;
+  for (const Word &input : leaf->isAlone ? ArrayRef(leaf->inputs) : ArrayRef<Word>()) {
+    if (elements[input.argument].insert(input.element).second &&
+        !elementsUsedAlone.insert({input.argument, input.element}).second)
+      giveUp("two leaves that do not compose read one input");
+    seen->loneLeafReadsElements |= elements[input.argument].size() > 1;
+  }
+  leaf.reset();
+  return ended;
+}

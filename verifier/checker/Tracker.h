@@ -1,0 +1,138 @@
+//===- Tracker.h - Labels each value, and judges each transition of two ------===//
+// Outside leaves, a secret must be a function of one share index. Two such values may meet if they
+// have the same index, or no source in common: one probe then needs one index of each source, which
+// is all that the composition rules of passes/Verify/Prove.cpp ask. Inside a leaf, every value and
+// every transition becomes a probe for the engine.
+
+#pragma once
+
+#include "verifier/checker/Leaf.h"
+
+namespace maskc::checker {
+
+struct Finding {
+  StringRef problem;
+  Transition transition;
+};
+
+/// What the check cannot see for itself, and takes from the source.
+struct Fact {
+  enum Kind { Declassifies, Reduced, Fits, Recombines } kind;
+  uint32_t address;
+  /// The modulus that the words which enter the leaf are below, or the bits that they fit in.
+  uint32_t bound = 0;
+  bool isBuiltin = false;
+
+  auto operator<=>(const Fact &) const = default;
+};
+
+/// What all paths through the code have shown.
+struct Observations {
+  /// Whether to find only what makes the time vary.
+  bool onlyTiming = false;
+  Sources sources;
+  uint64_t serials = 0;
+  uint32_t runs = 0;
+  std::vector<Choice> choices;
+  /// One for each problem, state and pair of instructions.
+  std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding> findings;
+  std::set<Fact> facts;
+  /// Why the code could not be followed, and where.
+  std::string obstacle;
+  uint32_t obstacleAt = 0;
+  /// Whether one probe can need two indices, of two inputs of the entry.
+  bool mixesInputs = false;
+  bool inputReachesOutput = false;
+  /// What one probe outside the leaves can see together, and whether a lone leaf reads both of the
+  /// latter. Only SNI and PINI leaves are proved against such probes.
+  bool joinsArguments = false, joinsElements = false, loneLeafReadsElements = false;
+  /// Whether a path was followed that stood for several, so that a finding may be none of the code.
+  bool hasBlurred = false;
+  /// Whether a `Choice` was compared that could have been tried case by case.
+  bool hasComparedChoice = false;
+  bool hasTooManyPaths = false;
+  /// Proves a leaf, and gives the property that it is to have.
+  std::function<proof::Property(const Leaf &)> prove;
+};
+
+/// What becomes of the values of a leaf when it ends.
+struct EndedLeaf {
+  llvm::DenseMap<uint64_t, Word> outputs;
+  llvm::DenseSet<uint64_t> usedRandoms;
+
+  bool changes(const Word &word) const {
+    return word.kind == Word::Inner ||
+           (word.kind == Word::Fresh && usedRandoms.contains(word.serial));
+  }
+
+  void settle(Word &word) const {
+    if (!changes(word))
+      return;
+    word.kind = Word::Spent;
+    word = outputs.lookup_or(word.serial, word);
+  }
+};
+
+class Tracker {
+public:
+  Tracker(const Program &program, Observations &seen) : program(&program), seen(&seen) {}
+
+  /// The instruction that is running.
+  uint32_t now = 0;
+  std::optional<Leaf> leaf;
+  /// While this is set, a leaf that composes leaves the work to the labels.
+  bool isUnpacking = false;
+  /// By its variable, each `Choice` that this path has made.
+  std::map<uint64_t, Case> chosen;
+
+  Word make(Word::Kind kind, uint32_t ones = ~0U);
+  Word element(unsigned argument, unsigned share, uint32_t index, unsigned half);
+  /// A value that may be either.
+  Held join(const Held &one, const Held &other);
+  void join(const Tracker &other);
+
+  void choose(const Choice &choice, uint32_t k) { chosen[choice.variable] = {k, choice.maker}; }
+  /// The choice that `word` depends on, if this path has not made it.
+  std::optional<Choice> openChoiceOf(const Word &word) const;
+  /// Its value, if this path has. A word keeps its form, so that it survives a join of the cases.
+  Word resolve(const Word &word) const;
+
+  /// An intermediate step of an instruction. `finish` makes its last one a value of the processor.
+  Word apply(Opcode opcode, const Word &lhs, const Word &rhs);
+  /// The result of an instruction whose arithmetic is not followed.
+  Word mix(ArrayRef<Word> operands);
+  /// The top half of x y + a 64-bit sum, all of them public.
+  Word highWordOf(const Word &x, const Word &y, const Word &low, const Word &high);
+  Word finish(Word result, ArrayRef<Word> operands, bool isLookup = false);
+  Word lookUp(const Word &index, ArrayRef<Word> entries);
+
+  void meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after);
+  /// `problem`, and the names of states, must outlive the observations.
+  void report(StringRef problem, Transition transition);
+  void reportTiming(StringRef problem, Transition transition);
+  void giveUp(const Twine &obstacle);
+
+  void beginLeaf(proof::Property claim, bool isAlone, unsigned flags = 0);
+  void markOutput(const Word &word, unsigned share);
+  /// Gives the public word that `word` becomes.
+  Word declassify(const Word &word);
+  /// Each copy of a value of the leaf must then be settled.
+  EndedLeaf endLeaf();
+  bool reachesEntry(Sources::Id id) const {
+    return seen->sources[id].front() < program->arguments.size();
+  }
+
+private:
+  uint64_t mostOf(const Word &word) const;
+  std::optional<Choice> choiceOf(const Word &word) const;
+  Word applyToPublic(Opcode opcode, const Word &lhs, const Word &rhs, uint32_t ones);
+  bool admitsAll(ArrayRef<Word> words) const;
+  void noteJoin(const Word &first, const Word &second);
+  bool mayMeet(const Word &first, const Word &second);
+
+  const Program *program;
+  Observations *seen;
+  llvm::DenseSet<std::pair<unsigned, uint32_t>> elementsUsedAlone;
+};
+
+} // namespace maskc::checker

@@ -1,0 +1,63 @@
+//===- Widths.cpp - Inputs that are narrower than their labels show -------===//
+// Labels do not show that a reduction or a transposition leaves the top of a word zero, and to the
+// engine those bits would be a share that no random bit masks.
+
+#include "verifier/checker/Idioms.h"
+#include "llvm/ADT/IntEqClasses.h"
+
+using namespace maskc;
+using namespace maskc::checker;
+using namespace maskc::proof;
+
+NodeId checker::addNarrowly(Graph &graph, Node node, const Graph &old, NodeId original) {
+  if (node.operands.empty())
+    return graph.add(std::move(node));
+  unsigned left = graph[node.operands.front()].bits, right = graph[node.operands.back()].bits;
+  if (node.kind == Node::Resize && left <= node.bits)
+    return node.operands[0];
+  if (node.is(Opcode::And))
+    node.bits = std::min({node.bits, left, right});
+  if (node.is(Opcode::Or) || node.is(Opcode::Xor))
+    node.bits = std::min(node.bits, std::max(left, right));
+  // These two go by the width of their first operand.
+  if (node.kind == Node::Lookup || node.is(Opcode::Rotl))
+    node.operands[0] = graph.resize(node.operands[0], old[old[original].operands[0]].bits);
+  return graph.add(std::move(node));
+}
+
+std::set<unsigned> checker::narrowInputs(Circuit &circuit, MutableArrayRef<NodeId> more,
+                                         ArrayRef<unsigned> widths) {
+  const Graph &old = circuit.graph;
+  SmallVector<NodeId> cone = old.cone(circuit.roots());
+  llvm::IntEqClasses gates(old.size());
+  for (NodeId id : cone) {
+    const Node &node = old[id];
+    bool keepsWidth = node.kind == Node::Binary && node.opcode <= Opcode::Mul && !node.modulus;
+    for (NodeId operand : node.operands)
+      if (old[operand].hidden &&
+          (keepsWidth || (node.kind == Node::Resize && old[operand].kind != Node::Share)))
+        gates.join(id, operand);
+  }
+  llvm::DenseMap<unsigned, unsigned> widestDraw;
+  for (NodeId id : cone)
+    if (const Node &node = old[id]; node.kind == Node::Random) {
+      unsigned &widest = widestDraw[gates.findLeader(id)];
+      widest = std::max(widest, node.modulus ? 32 : node.bits);
+    }
+  llvm::DenseMap<NodeId, unsigned> narrowed;
+  for (NodeId id : cone)
+    if (unsigned bits = widestDraw.lookup(gates.findLeader(id));
+        old[id].kind == Node::Share && !old[id].modulus && old[id].bits > bits &&
+        llvm::is_contained(widths, bits))
+      narrowed[id] = bits;
+  if (narrowed.empty())
+    return {};
+  circuit.rebuild(
+      [&](Graph &graph, NodeId id, Node node, ArrayRef<NodeId>) {
+        node.bits = narrowed.lookup_or(id, node.bits);
+        return addNarrowly(graph, std::move(node), old, id);
+      },
+      more);
+  auto taken = llvm::make_second_range(narrowed);
+  return {taken.begin(), taken.end()};
+}

@@ -1,0 +1,35 @@
+//===- Search.h - Every set of probes, the smallest first -----------------===//
+
+#pragma once
+
+#include "verifier/prover/Decide.h"
+
+namespace maskc::proof {
+
+struct Verdict {
+  /// From the strongest to the weakest.
+  enum Kind { Proved, Narrowed, Cited, Undecided, Leak } kind = Proved;
+  /// The least width at which a set was enumerated, if it was narrowed.
+  unsigned bits = 64;
+  double decidedSets = 0, totalSets = 0;
+  /// If each set that is not decided at the full size was sampled there: their number, and the runs
+  /// for each assignment of the inputs.
+  size_t sampledSets = 0, runs = 0;
+  /// All sets of up to so many probes are secure.
+  unsigned secureUpTo = 0;
+  /// Why it is undecided.
+  std::string reason;
+  /// The probes that leak, or else the first that could not be decided.
+  SmallVector<size_t> probes;
+  SmallVector<Evidence, 0> evidence;
+  /// The most shares that a simulator of those probes may use.
+  unsigned limit = 0;
+
+  bool holds() const { return kind <= Cited; }
+};
+
+/// After one set has proved too hard, it goes on enumerating others for `patience` seconds at most.
+/// What is left then is sampled.
+Verdict search(const Circuit &circuit, Property property, Budget budget, double patience);
+
+} // namespace maskc::proof
