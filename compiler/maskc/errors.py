@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -78,6 +79,17 @@ def failed_call(entry: str, status: int) -> WrongResultError:
     cause = "that, or a require() with this status," if status == -4 else "a require() with this status"
     error.notes.append((None, f"if {cause} ended the call, declare the inputs that pass it with `below`"))
     return error
+
+
+@contextmanager
+def reported_at(place: Place, prefix: str = "") -> Iterator[None]:
+    """Gives a place, and a prefix to the message, to an error that has no place yet."""
+    try:
+        yield
+    except MaskcError as error:
+        if error.place is None:
+            error.place, error.message = place, prefix + error.message
+        raise
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -8,20 +8,22 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from maskc.errors import MaskcError, Place, cited
+from maskc.errors import MaskcError, Place, cited, reported_at
 from maskc.files import parse_json, read_text
 from maskc.language.gadget import MAX_ORDER
 from maskc.language.types import MAX_ELEMENTS
-from maskc.records import record_from, require_format
+from maskc.schemas import Parsed, require_format, validate
 
 FORMAT = 2  # format 1 lacks `assumes` and `checks_arguments`, and is read with their defaults
 MANIFEST = "manifest.json"
 FIRMWARE = "firmware.elf"
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
 STACK_SYMBOL = "maskc_stack_bytes"  # in the firmware: what is reserved for the stack
-OWN_PROTOCOL, SIMPLESERIAL = "maskc", "simpleserial"
+Protocol = Literal["maskc", "simpleserial"]
+OWN_PROTOCOL: Protocol = "maskc"
+SIMPLESERIAL: Protocol = "simpleserial"
 MODEL = "model.toml"  # the leakage model that the code was hardened for
 
 _MAX_ARGUMENTS = 64
@@ -29,7 +31,7 @@ _MAX_STACK_BYTES = 2**28
 
 
 @dataclass(frozen=True, kw_only=True)
-class Argument:
+class Argument(Parsed):
     """One pointer argument: `shares` rows of `stride_bytes`, each with `count` little-endian elements."""
 
     name: str
@@ -60,10 +62,10 @@ class Argument:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Manifest:
+class Manifest(Parsed):
     entry: str
     order: int
-    arguments: tuple[Argument, ...]  # in call order
+    arguments: Annotated[tuple[Argument, ...], Parsed]  # in call order
     backend: Literal["m4", "c"] = "m4"
     harden: str = "none"  # the model's name
     model_source: str | None = None  # the user's file, unless maskc ships the model
@@ -137,15 +139,12 @@ class Manifest:
             message = f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}"
             raise MaskcError(message + f"; these are: {inside}" * bool(inside), Place(str(folder)))
         fields = parse_json(read_text(path), path, "the manifest")
-        try:
+        with reported_at(Place(str(path)), "cannot read the manifest: "):
             if not isinstance(fields, dict) or "format" not in fields:
                 raise MaskcError("it is not one that maskc wrote")
             require_format(fields.pop("format"), FORMAT, "it has")
-            _mend_kept(fields.get("arguments"))
-            manifest = record_from(cls, fields)
+            manifest = validate(cls, fields)
             manifest._check()
-        except MaskcError as error:
-            raise MaskcError(f"cannot read the manifest: {error.message}", Place(str(path))) from error
         return manifest._with_paths(lambda name: os.path.normpath(folder.resolve() / name))
 
     def check_entry(self, place: Place | None = None) -> None:
@@ -164,13 +163,6 @@ class Manifest:
             raise MaskcError("two arguments have the same name")
         for argument in self.arguments:
             _check_argument(argument, self.order)
-
-
-def _mend_kept(arguments: object) -> None:
-    """-1 also stands for true."""
-    for argument in arguments if isinstance(arguments, list) else ():
-        if isinstance(argument, dict) and argument.get("kept") == -1:
-            argument["kept"] = True
 
 
 def _check_argument(argument: Argument, order: int) -> None:

@@ -54,7 +54,10 @@ def test_manifest(maskc, tmp_path, scale, source):
 
 
 def test_a_manifest_reader_without_its_checks_is_noticed(maskc, tmp_path, monkeypatch):
+    def trusting(schema, fields):
+        return schema(**fields | {"arguments": [manifest.Argument(**given) for given in fields.get("arguments", [])]})
+
     maskc("build", "refresh", "-o", "out")
-    monkeypatch.setattr("maskc.records._checked", lambda key, value, hint: value)
+    monkeypatch.setattr(manifest, "validate", trusting)
     with pytest.raises((TypeError, AttributeError)):
         fuzz_manifest(maskc, tmp_path / "out", 300, 0)

@@ -109,13 +109,12 @@ def test_hexadecimal_on_the_command_line_and_in_a_file(maskc, tmp_path):
         assert (built["order"], built["arguments"][0]["modulus"]) == (2, 3329)
 
 
-def test_a_kept_argument_is_true_and_may_be_minus_one(maskc, tmp_path):
+def test_a_kept_argument_is_true(maskc, tmp_path):
     kept = 'Annotated[Array, ArrayOf(Bool(8), 1, "inout", kept=True)]'
     (tmp_path / "f.py").write_text(f"{PRELUDE}@gadget()\ndef f(x: {kept}) -> None:\n    x[0] = refresh(x[0])\n")
     maskc("build", "f.py", "-o", "out")
     text = (path := tmp_path / "out/manifest.json").read_text()
     assert '"kept": true' in text
-    path.write_text(text.replace('"kept": true', '"kept": -1'))
     assert Manifest.read(path.parent).arguments[0].kept is True
 
 

@@ -83,13 +83,13 @@ ROWS = 'rows = [{ label = "r" }]\n'
         ('source = "a2b"\n[sweep.parameters]\nbit = [1]', 3, "did you mean 'bits'"),
         ('source = "a2b"\n[sweep.parameters]\nbits = []', 3, "at least one value"),
         ('[sweep]\nsources = ["a2c"]', 2, "did you mean 'a2b'"),
-        (TABLE + ROWS + TABLE, 6, "needs the keys title, rows, columns"),
+        (TABLE + ROWS + TABLE, 6, "the key 'rows' is missing"),
         (TABLE + ROWS + TABLE + 'rows = [{ label = "r", ordre = 1 }]', 10, "did you mean 'order'"),
         (TABLE + 'rows = [{ label = "r", quoted = [1] }]', 1, "must say whose they are"),
         (TABLE + 'rows = [{ label = "r", quoted = [1, 2] }]', 1, "for each of 1 columns"),
-        (TABLE + 'rows = [{ label = "r", figure = "cycle" }]', 1, "did you mean 'cycles'"),
+        (TABLE + 'rows = [{ label = "r", figure = "cycle" }]', 5, "did you mean 'cycles'"),
         (TABLE + 'rows = [{ label = "r", source = "a2b" }]', 1, "name a variant"),
-        (TABLE + ROWS + "per = 0", 1, "at least 1"),
+        (TABLE + ROWS + "per = 0", 6, "at least 1"),
     ],
 )
 def test_a_faulty_project_is_refused_at_its_line(maskc, tmp_path, text, line, message):

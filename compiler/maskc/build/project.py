@@ -3,36 +3,38 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from maskc.build.options import Options
-from maskc.errors import MaskcError, Place, cited, unknown
+from maskc.errors import MaskcError, Place, cited, reported_at
 from maskc.files import FileReference, parse_toml, read_text
 from maskc.firmware.boards import find_board
 from maskc.leakage_model import is_model_file
-from maskc.records import TYPE_NAMES, require_format
+from maskc.schemas import require_format, validate
 
 FORMAT = 1
 _LONGEST_KEY = 200
 
-Keys = Mapping[str, tuple[type, ...]]  # the types that each key's value may have
 
-_OPTIONS: Keys = {
-    "source": (str,),
-    "order": (int,),
-    "parameters": (dict,),
-    "backend": (str,),
-    "harden": (str,),
-    "board": (str,),
-    "entry": (str,),
-    "reference": (str,),
-    "allow_insecure": (bool,),
-}
-_FOR_SWEEPS: Keys = {"sweep": (dict,), "table": (list,)}
+class _ProjectFile(TypedDict, total=False):
+    format: object
+    source: str
+    order: int
+    parameters: dict[str, Any]
+    backend: str
+    harden: str
+    board: str
+    entry: str
+    reference: str
+    allow_insecure: bool
+    sweep: dict[str, Any]  # only a sweep looks into these two
+    table: list[dict[str, Any]]
 
 
 def is_project(source: str) -> bool:
@@ -60,10 +62,11 @@ class Project:
         text = read_text(path)
         self._lines = text.split("\n")
         fields = parse_toml(text, path, "the project")
-        require_format(fields.pop("format", FORMAT), FORMAT, "this project has", self.place_of("format"))
-        fields = self.checked(fields, {"format": (int,), **_OPTIONS, **_FOR_SWEEPS})
+        with self.at("format"):
+            require_format(fields.pop("format", FORMAT), FORMAT, "this project has")
+        fields = self.checked(fields, _ProjectFile)
         self.sweep: dict[str, Any] = fields.pop("sweep", {})
-        self.tables: list[Any] = fields.pop("table", [])
+        self.tables: list[dict[str, Any]] = fields.pop("table", [])
         self.options = self.checked_options(fields)
 
     def place_of(self, key: str, after: int = 0) -> Place:
@@ -75,26 +78,15 @@ class Project:
                 return Place(str(self.path), line)
         return Place(str(self.path), after or None)
 
-    @contextmanager
-    def at(self, key: str, after: int = 0) -> Iterator[None]:
-        """Gives the key's place to an error that has none."""
-        try:
-            yield
-        except MaskcError as error:
-            error.place = error.place or self.place_of(key, after)
-            raise
+    def at(self, key: str, after: int = 0) -> AbstractContextManager[None]:
+        return reported_at(self.place_of(key, after))
 
-    def checked(self, fields: Mapping[str, Any], keys: Keys, after: int = 0) -> dict[str, Any]:
+    def checked(self, fields: Mapping[str, Any], schema: type, after: int = 0) -> dict[str, Any]:
+        """A key may be written with dashes. The result has underscores."""
         given, fields = fields, {key.replace("-", "_"): value for key, value in fields.items()}
         if twice := [key for key in given if "-" in key and key.replace("-", "_") in given]:
             raise MaskcError(f"{cited(twice[0])} is set twice, with - and with _", self.place_of(twice[0], after))
-        for key, value in fields.items():
-            if key not in keys:
-                raise unknown("key", key, keys, self.place_of(key, after))
-            if type(value) not in keys[key]:
-                expected = " or ".join(TYPE_NAMES[type_] for type_ in keys[key])
-                raise MaskcError(f"'{key}' must be {expected}, but is {cited(value)}", self.place_of(key, after))
-        return fields
+        return validate(schema, fields, lambda key: self.place_of(key, after))
 
     def checked_options(self, fields: Mapping[str, Any], after: int = 0) -> dict[str, Any]:
         """With paths that lead from here, and not from the project's folder."""

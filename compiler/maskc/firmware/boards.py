@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from maskc.errors import MaskcError, Place, cited, unknown
+from maskc.errors import MaskcError, Place, reported_at, unknown
 from maskc.files import parse_toml, read_text, require_file
-from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL
-from maskc.records import require_format
+from maskc.manifest import OWN_PROTOCOL, Protocol
 from maskc.resources import RUNTIME
+from maskc.schemas import Parsed, require_format, validate
 
 DEFAULT_BOARD = "stm32f4-discovery"
 QEMU_BOARD = "qemu-mps2-an386"
@@ -18,16 +18,22 @@ FORMAT = 1
 
 _BOARDS = RUNTIME / "boards"
 _DESCRIPTION, _LINKER_SCRIPT = "board.toml", "board.ld"
-_KEYS = ("format", "protocol", "borrow")
 _SOURCE_SUFFIXES = (".c", ".S")
+
+
+@dataclass(frozen=True)
+class _Description(Parsed):
+    format: object
+    protocol: Protocol = OWN_PROTOCOL
+    borrow: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Board:
     name: str  # for a user's board its absolute path, so that it cannot pass for a shipped one
     folder: Path
-    protocol: str = OWN_PROTOCOL
-    borrowed: tuple[Path, ...] = ()  # sources of shipped boards
+    protocol: Protocol
+    borrowed: tuple[Path, ...]  # sources of shipped boards
 
     @property
     def linker_script(self) -> Path:
@@ -56,8 +62,7 @@ def is_shipped(name: str) -> bool:
 def find_board(name: str, base: Path = Path()) -> Board:
     """A shipped board, or else a folder, whose path leads from `base`."""
     if is_shipped(name):
-        folder = _BOARDS / name
-        return _described(name, folder) if (folder / _DESCRIPTION).exists() else Board(name, folder)
+        return _read_board(name, _BOARDS / name)
     # Unlike Path's, these tests take a name that no file can have.
     if not name or not os.path.isdir(base / name):  # noqa: PTH112
         raise _no_board(name, base)
@@ -65,7 +70,7 @@ def find_board(name: str, base: Path = Path()) -> Board:
     for needed in (_DESCRIPTION, _LINKER_SCRIPT):
         if not (folder / needed).is_file():
             raise MaskcError(f"this is not a board's folder: it has no {needed}", Place(str(base / name)))
-    return _described(str(folder), folder)
+    return _read_board(str(folder), folder)
 
 
 def _no_board(name: str, base: Path) -> MaskcError:
@@ -84,24 +89,22 @@ def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return paths
 
 
-def _described(name: str, folder: Path) -> Board:
-    place = Place(str(folder / _DESCRIPTION))
-    fields = parse_toml(read_text(folder / _DESCRIPTION), folder / _DESCRIPTION, "the board")
-    if "format" not in fields:
-        raise MaskcError(f"a board's description needs the line 'format = {FORMAT}'", place)
-    require_format(fields["format"], FORMAT, "this board has", place)
-    for key in fields:
-        if key not in _KEYS:
-            raise unknown("key", key, _KEYS, place)
-    protocol, borrow = fields.get("protocol", OWN_PROTOCOL), fields.get("borrow", [])
-    if protocol not in (protocols := (OWN_PROTOCOL, SIMPLESERIAL)):
-        raise unknown("protocol", str(protocol), protocols, place)
-    if not isinstance(borrow, list) or not all(isinstance(source, str) for source in borrow):
-        raise MaskcError(f"'borrow' must be a list of strings, but is {cited(borrow)}", place)
-    shipped = {path.relative_to(_BOARDS).as_posix(): path for path in _BOARDS.glob("*/*.c")}
-    for source in borrow:
-        if source not in shipped:
-            raise unknown("source", source, shipped, place)
-        if source.startswith(f"{QEMU_BOARD}/insecure"):
-            raise MaskcError(f"'{source}' gives predictable masks, so no other board may borrow it", place)
-    return Board(name, folder, protocol, tuple(shipped[source] for source in dict.fromkeys(borrow)))
+def _read_board(name: str, folder: Path) -> Board:
+    path = folder / _DESCRIPTION
+    fields = parse_toml(read_text(path), path, "the board")
+    with reported_at(Place(str(path))):
+        if "format" not in fields:
+            raise MaskcError(f"a board's description needs the line 'format = {FORMAT}'")
+        require_format(fields["format"], FORMAT, "this board has")
+        # Every build reads a board. Those that maskc ships are not worth the time that pydantic takes to load.
+        description = _Description(**fields) if is_shipped(name) else validate(_Description, fields)
+        return Board(name, folder, description.protocol, tuple(map(_borrow, dict.fromkeys(description.borrow))))
+
+
+def _borrow(source: str) -> Path:
+    shipped = [path.relative_to(_BOARDS).as_posix() for path in _BOARDS.glob("*/*.c")]
+    if source not in shipped:
+        raise unknown("source", source, shipped)
+    if source.startswith(f"{QEMU_BOARD}/insecure"):
+        raise MaskcError(f"'{source}' gives predictable masks, so no other board may borrow it")
+    return _BOARDS / source

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from maskc.errors import MaskcError, Place, cited
+from maskc.errors import Place, cited, reported_at
 from maskc.files import decoded, parse_json, require_file
 from maskc.leak.inputs import FIXED, RANDOM
 from maskc.output import write_together
-from maskc.records import record_from, require_format
+from maskc.schemas import Parsed, require_format, validate
 
 FORMAT = 1
 TRACES, LABELS, SIDE_FILE = FILES = "traces.npy", "labels.npy", "traces.json"
@@ -22,7 +22,7 @@ _SETUP = ("entry", "order", "harden", "parameters", "model", "noise", "firmware"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SideFile:
+class SideFile(Parsed):
     """Of traces from elsewhere nothing is known, not even whether they are simulated."""
 
     simulated: bool | None = None
@@ -64,13 +64,9 @@ class SideFile:
         given = parse_json(decoded(path.read_bytes(), path), path, "the side file")
         if not isinstance(given, dict) or "simulated" not in given:
             return cls()
-        require_format(given.get("format", FORMAT), FORMAT, "these traces have", Place(str(path)))
-        if type(given.get("noise")) is int and abs(given["noise"]) < 2**32:
-            given["noise"] = float(given["noise"])
-        try:
-            return record_from(cls, {own.name: given[own.name] for own in fields(cls) if own.name in given})
-        except MaskcError as error:
-            raise MaskcError(f"cannot read the side file: {error.message}", Place(str(path))) from error
+        with reported_at(Place(str(path)), "cannot read the side file: "):
+            require_format(given.get("format", FORMAT), FORMAT, "it has")
+            return validate(cls, {own.name: given[own.name] for own in fields(cls) if own.name in given})
 
     def difference(self, other: SideFile, also: tuple[str, ...] = ()) -> str | None:
         """What shows that the two come from different set-ups."""

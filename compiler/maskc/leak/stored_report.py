@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from maskc.errors import MaskcError, Place
+from maskc.errors import Place, reported_at
 from maskc.leak.analysis import Analysis
 from maskc.leak.campaign import Sample
 from maskc.leak.report import (
@@ -25,7 +25,7 @@ from maskc.leak.report import (
 from maskc.leak.side_file import SideFile
 from maskc.leak.simulator import Site
 from maskc.leak.stored import StoredTraces
-from maskc.records import record_from
+from maskc.schemas import Parsed, validate
 
 _KNOWN = ("entry", "order", "backend", "harden", "parameters", "simulated", "model")
 _SETTINGS = ("masks", "noise", "seed", "fixed", "repeat")
@@ -33,7 +33,7 @@ _CAPTURE = ("board", "scope", "offset", "shortest_trigger", "longest_trigger")
 
 
 @dataclass(frozen=True)
-class _SiteRecord:
+class _SiteRecord(Parsed):
     step: int
     address: int
     state: str
@@ -139,11 +139,9 @@ def _worst_samples(result: Analysis) -> list[tuple[float, list[int]]]:
 def _worst_sites(result: Analysis) -> list[Sample]:
     def site(sample: int) -> Site:
         assert result.stored.side.samples is not None
-        try:
-            own = record_from(_SiteRecord, result.stored.side.samples[sample])
-        except MaskcError as error:
-            place = Place(str(result.stored.path.with_suffix(".json")))
-            raise MaskcError(f"cannot read sample {sample} of the side file: {error.message}", place) from error
+        side_file = Place(str(result.stored.path.with_suffix(".json")))
+        with reported_at(side_file, f"cannot read sample {sample} of the side file: "):
+            own = validate(_SiteRecord, result.stored.side.samples[sample])
         source = None if own.file is None else Place(own.file, own.line)
         return Site(own.step, own.address, own.state, own.instruction, own.function, source)
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from annotated_types import MinLen
+from typing_extensions import TypedDict
 
 from maskc.build.options import Options
-from maskc.build.project import Keys, Project, is_project
+from maskc.build.project import Project, is_project
 from maskc.build.sources import Source
 from maskc.errors import MaskcError, Place, unknown
 from maskc.leak.settings import Settings as LeakSettings
@@ -21,22 +24,24 @@ from maskc.verify.limits import LARGEST_LIMIT
 from maskc.verify.properties import PROPERTIES
 
 DEFAULT_ORDERS = (1, 2, 3)
-
-_SWEEP: Keys = {
-    "sources": (str, list),
-    "orders": (str, int, list),
-    "harden": (str, list),
-    "parameters": (dict,),
-    "rng_cycles": (int, str),
-    "leak": (bool,),
-    "traces": (int,),
-    "property": (str,),
-    "model": (str,),
-    "source_only": (bool,),
-    "time_limit": (float, int),
-    "memory_limit": (int,),
-}
 SETTINGS = tuple(setting.name for setting in fields(Settings))
+
+_Names = str | Annotated[list[str], MinLen(1), "a list of one or more strings"]
+
+
+class _SweepSection(TypedDict, total=False):
+    sources: _Names
+    orders: str | int | list[Any]
+    harden: _Names
+    parameters: dict[str, Any]
+    rng_cycles: int | str
+    leak: bool
+    traces: int
+    property: str
+    model: str
+    source_only: bool
+    time_limit: Annotated[int | float, "a number"]
+    memory_limit: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +114,7 @@ def plan(subjects: Sequence[str | Options], command: Axes) -> Plan:
 def _project(project: Project, command: Axes, result: Plan) -> list[Grid]:
     """Adds its tables to the plan, and returns its grid if it has one."""
     line = project.place_of("sweep").line or 0
-    own = project.checked(project.sweep, _SWEEP, line)
+    own = project.checked(project.sweep, _SweepSection, line)
     axes = command.over(_axes(project, own, line))
     if project.tables:
         if command.values or command.hardenings:
@@ -147,11 +152,7 @@ def _axes(project: Project, own: Mapping[str, Any], line: int) -> Axes:
 
 def _names(fields: Mapping[str, Any], key: str) -> list[str]:
     names = fields.get(key, [])
-    if isinstance(names, str):
-        return [names]
-    if not all(isinstance(name, str) for name in names) or (key in fields and not names):
-        raise MaskcError(f"'{key}' must be a list of one or more strings, but is {names!r}")
-    return list(names)
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _checked_setting(name: str, value: Any) -> Any:

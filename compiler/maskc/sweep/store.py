@@ -5,11 +5,19 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 
+from typing_extensions import TypedDict
+
 from maskc.build.dependencies import digest_of
 from maskc.errors import MaskcError
 from maskc.output import write_together
-from maskc.sweep.task import Results, Task
+from maskc.schemas import validate
+from maskc.sweep.task import Result, Results, Task
 from maskc.verify.cache import cache_home
+
+
+class _Entry(TypedDict):
+    key: str
+    result: Result
 
 
 def recall(task: Task) -> Results:
@@ -17,12 +25,11 @@ def recall(task: Task) -> Results:
     results: Results = {}
     for stage in task.stages:
         for with_limits in (False, True):
-            with suppress(OSError, RuntimeError, ValueError, KeyError, TypeError):
+            with suppress(OSError, RuntimeError, ValueError, MaskcError):
                 key = task.key(stage, with_limits=with_limits)
-                entry = json.loads((cache_home() / "points" / key).read_bytes())
-                if entry["key"] == key and all(
-                    digest_of(name) == was for name, was in entry["result"]["reads"].items()
-                ):
+                entry = validate(_Entry, json.loads((cache_home() / "points" / key).read_bytes()))
+                reads = validate(dict[str, str | None], entry["result"].get("reads"))
+                if entry["key"] == key and all(digest_of(name) == was for name, was in reads.items()):
                     results[stage] = entry["result"]
                     break
     return results

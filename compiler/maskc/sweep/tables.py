@@ -1,17 +1,18 @@
 """A project's `[[table]]`: rows and columns that each set a part of a point, with a paper's figures to quote."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal, Required
+
+from annotated_types import Ge, MinLen
+from typing_extensions import TypedDict
 
 from maskc.build.bench import repriced
 from maskc.build.options import Options
-from maskc.build.project import Keys, Project
+from maskc.build.project import Project
 from maskc.build.sources import find_source
 from maskc.build.user_code import own_imports
-from maskc.errors import MaskcError, unknown
+from maskc.errors import MaskcError
 from maskc.gadgets import FAMILIES
 from maskc.sweep.grid import point_at, require_few, require_known
 from maskc.sweep.point import Point, Settings
@@ -23,21 +24,39 @@ _DERIVED: dict[str, Callable[[Mapping[str, Any]], float]] = {
     "random_bits": lambda figures: 32 * figures["random_words"],
     "random_cycles": lambda figures: figures["rng_cycles"] * figures["random_words"],
 }
-_MEASURED = ("cycles", "clear_cycles", "random_words", "stack_bytes", "code_bytes")
-_FIGURES = (*_MEASURED, "precomputation_cycles", "conversion_cycles", *_DERIVED, "overhead")
-_SHARED: Keys = {
-    "source": (str,),
-    "order": (int,),
-    "parameters": (dict,),
-    "harden": (str,),
-    "figure": (str,),
-    "rng_cycles": (int, str),
-    "per": (int,),
-}
-_TABLE: Keys = {"title": (str,), "note": (str,), "quoted_from": (str,), "rows": (list,), "columns": (list,), **_SHARED}
-_COLUMN: Keys = {"label": (str,), **_SHARED}
-_ROW: Keys = {"quoted": (list,), **_COLUMN}
+_Measured = Literal["cycles", "clear_cycles", "random_words", "stack_bytes", "code_bytes"]
+_Phase = Literal["precomputation_cycles", "conversion_cycles"]
+_Label = Annotated[str, MinLen(1), "a string that is not empty"]
+_Parts = Annotated[list[dict[str, Any]], MinLen(1), "a list of one or more tables"]
 _NOT_QUOTED = "-"
+
+
+class _CellKeys(TypedDict, total=False):
+    """A column's override a row's, and those a table's."""
+
+    source: str
+    order: int
+    parameters: dict[str, Any]
+    harden: str
+    figure: Literal[_Measured, _Phase, "random_bytes", "random_bits", "random_cycles", "overhead"]
+    rng_cycles: int | str
+    per: Annotated[int, Ge(1), "an integer of at least 1"]
+
+
+class _TableKeys(_CellKeys, total=False):
+    title: Required[_Label]
+    note: str
+    quoted_from: str
+    rows: Required[_Parts]
+    columns: Required[_Parts]
+
+
+class _ColumnKeys(_CellKeys):
+    label: _Label
+
+
+class _RowKeys(_ColumnKeys, total=False):
+    quoted: list[Any]
 
 
 @dataclass(frozen=True)
@@ -103,12 +122,12 @@ class _Reader:
     settings: Settings
     orders: Sequence[int] | None
 
-    def table(self, given: object) -> Table:
-        table = self._part(given, _TABLE, "a table", "title", "rows", "columns")
-        columns = [self._part(column, _COLUMN, "a column", "label") for column in table["columns"]]
+    def table(self, given: Mapping[str, Any]) -> Table:
+        table = self._part(given, _TableKeys)
+        columns = [self._part(column, _ColumnKeys) for column in table["columns"]]
         require_few(len(columns) * len(table["rows"]))
         rows = []
-        for row in (self._part(row, _ROW, "a row", "label") for row in table["rows"]):
+        for row in (self._part(row, _RowKeys) for row in table["rows"]):
             quoted = row.get("quoted", [_NOT_QUOTED] * len(columns))
             if len(quoted) != len(columns) or not all(figure == _NOT_QUOTED or _is_number(figure) for figure in quoted):
                 raise MaskcError(
@@ -120,10 +139,8 @@ class _Reader:
             rows.append((row["label"], cells))
         return Table(table["title"], table.get("note"), table.get("quoted_from"), [c["label"] for c in columns], rows)
 
-    def _part(self, given: object, keys: Keys, what: str, *required: str) -> dict[str, Any]:
-        if not isinstance(given, dict) or not all(given.get(key) for key in required):
-            raise MaskcError(f"{what} needs the keys {', '.join(required)}, and none may be empty")
-        fields = self.project.checked(given, keys, self.line)
+    def _part(self, given: Mapping[str, Any], schema: type) -> dict[str, Any]:
+        fields = self.project.checked(given, schema, self.line)
         options: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden") if key in fields}
         return fields | self.project.checked_options(options, self.line)
 
@@ -132,10 +149,6 @@ class _Reader:
         for part in (self.options, *parts):
             fields |= {**part, "parameters": fields.get("parameters", {}) | part.get("parameters", {})}
         figure, rng_cycles, per = fields["figure"], rng_cycles_from(fields["rng_cycles"]), fields["per"]
-        if figure not in _FIGURES:
-            raise unknown("figure", figure, _FIGURES)
-        if per < 1:
-            raise MaskcError(f"'per' must be at least 1, but is {per}")
         return Cell(self._point(fields), figure, rng_cycles, per, None if quoted == _NOT_QUOTED else quoted)
 
     def _point(self, fields: Mapping[str, Any]) -> Point | None:
