@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 import io
 import json
 import re
 import stat
-import tokenize
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,6 @@ import tomli
 
 from maskc.errors import MaskcError, Place
 from maskc.language.parameters import MAX_NUMBER_BITS
-from maskc.output import write_together as write_together  # released under this name
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_DATA_DEPTH = 32
@@ -75,28 +72,14 @@ def read_text(path: Path) -> str:
 
 
 def decoded(data: bytes, path: Path) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Every line ends in a newline alone.
-
-    A Python file may also name its encoding, and have any bytes in its comments, as Python allows.
-    """
-    encoding: str = json.detect_encoding(data)
+    """Python is read as Python reads it, and all else as UTF-8, UTF-16 or UTF-32. Every line ends in "\\n"."""
     try:
-        if encoding == "utf-8" and path.suffix.lower() == ".py":
-            with suppress(SyntaxError):
-                encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-            data = _with_clean_comments(data) if encoding == "utf-8" else data
-        return io.StringIO(data.decode(encoding), newline=None).read()
-    except (UnicodeError, LookupError) as error:
+        if path.suffix.lower() == ".py":
+            return decode_source(data)
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except (UnicodeError, SyntaxError, LookupError) as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise MaskcError("the file is not UTF-8; save it in that encoding", Place(str(path), line)) from error
-
-
-def _with_clean_comments(source: bytes) -> bytes:
-    if (clean := source.decode(errors="replace").encode()) != source:
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            ast.parse(source)
-            return clean
-    return source
 
 
 def parse_toml(text: str, path: Path, what: str) -> dict[str, Any]:
@@ -110,7 +93,7 @@ def parse_json(text: str, path: Path, what: str) -> Any:
 
 def _parse(loads: Callable[[str], Any], text: str, path: Path, what: str) -> Any:
     try:
-        _require_modest(data := loads(text))
+        _check_limits(data := loads(text))
     except (tomli.TOMLDecodeError, json.JSONDecodeError) as error:
         raise MaskcError(f"cannot read {what}: {error.msg}", Place(str(path), error.lineno, error.colno)) from error
     except RecursionError as error:
@@ -122,11 +105,11 @@ def _parse(loads: Callable[[str], Any], text: str, path: Path, what: str) -> Any
     return data
 
 
-def _require_modest(data: object, depth: int = 0) -> None:
-    """Raises what the parsers raise at their own, much higher limits. Whatever passes can be printed."""
+def _check_limits(data: object, depth: int = 0) -> None:
+    """Raises what the parsers raise at their own, much higher limits, so that an error message can print any value."""
     if depth > MAX_DATA_DEPTH:
         raise RecursionError
     if isinstance(data, int) and data.bit_length() > MAX_NUMBER_BITS:
         raise ValueError
     for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        _require_modest(item, depth + 1)
+        _check_limits(item, depth + 1)

@@ -35,7 +35,8 @@ def save(folder, how, source):
     project = f'# é\nsource = "{source}"\norder = 2\nharden = "mine.toml"\n'
     files = {"p.toml": project, "mine.toml": MODEL, "f.py": GADGET, "chi.mlir": CHI.read_text(), "s.toml": SWEEP}
     for name, text in files.items():
-        (folder / name).write_bytes(how(text))
+        is_for_python = name.endswith(".py") and b"\0" in how(text)  # which reads no UTF-16
+        (folder / name).write_bytes(SAVED["CRLF"](text) if is_for_python else how(text))
     return folder / "p.toml"
 
 
@@ -118,6 +119,11 @@ def test_a_kept_argument_is_true(maskc, tmp_path):
     assert Manifest.read(path.parent).arguments[0].kept is True
 
 
-def test_a_comment_in_latin_1(maskc, tmp_path):
-    (tmp_path / "f.py").write_bytes(GADGET.encode("latin-1"))
-    assert maskc("build", "f.py", "-o", "out").status == 0
+@pytest.mark.parametrize(
+    ("saved", "line"),
+    [(GADGET.encode("latin-1"), 6), (GADGET.encode("utf-16"), 1), (f"# coding: hex\n{GADGET}".encode(), 1)],
+    ids=["a comment in Latin-1", "UTF-16", "no encoding of text"],
+)
+def test_a_source_that_python_would_not_run_is_refused(maskc, tmp_path, saved, line):
+    (tmp_path / "f.py").write_bytes(saved)
+    assert f"f.py:{line}: error: the file is not UTF-8; save it" in maskc("build", "f.py", "-o", "out").err

@@ -106,7 +106,7 @@ def imports_of(file: Path | None) -> Iterator[None]:
 def load_module(path: Path) -> ModuleType:
     """Runs the file, which may import its neighbours."""
     source = read_text(path)
-    # Python cannot read every encoding itself, and diagnostics quote the lines.
+    # Diagnostics must quote the lines that ran, even if the file changes.
     linecache.cache[str(path)] = (len(source), None, io.StringIO(source).readlines(), str(path))
     text_at.cache_clear()
     module = ModuleType(f"maskc_source_{next(_NUMBERS)}")
