@@ -5,7 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,23 +25,30 @@ _OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_
 
 
 class _Parser(argparse.ArgumentParser):
+    """Raises its errors, and suggests what a misspelt command or option meant."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.commands: Collection[str] = ()
+        self._long_options: list[str] = []
+        super().__init__(allow_abbrev=False, **settings)
+
+    def add_argument(self, *names: str, group: Any = None, **settings: Any) -> Any:
+        self._long_options += [name for name in names if name.startswith("--")]
+        return (group or super()).add_argument(*names, **settings)
+
     def error(self, message: str) -> NoReturn:
         raise MaskcError(f"{message} (see '{self.prog} --help')")
 
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if action.choices is not None and value not in action.choices:
-            what = f"value for {action.option_strings[-1]}:" if action.option_strings else action.dest
-            raise unknown(what, str(value), map(str, action.choices))
-
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """A misspelt option is the cause of whatever else is then missing or left over, so it is reported first."""
-        words = list(sys.argv[1:] if args is None else args)
-        for word in words[: 1 if self._subparsers else words.index("--") if "--" in words else None]:
+        """A misspelt word is the cause of whatever else is then missing or left over, so it is reported first."""
+        for word in args[:1] if self.commands else takewhile(lambda word: word != "--", args):
+            if self.commands and word not in self.commands and not word.startswith("-"):
+                raise unknown("command", word, self.commands)
             self._check_option(word.partition("=")[0])
-        return super().parse_known_args(words, namespace)
+        return super().parse_known_args(args, namespace)
 
     def _check_option(self, word: str) -> None:
-        options = [option for option in self._option_string_actions if option.startswith("--")]
+        options = self._long_options
         # With one dash, --order would be read as -o rder.
         if f"-{word}" in options or (word.startswith("--") and " " not in word and word not in [*options, "--"]):
             longer = [option for option in options if option.startswith(word)]
@@ -46,13 +56,15 @@ class _Parser(argparse.ArgumentParser):
             self.error(f"unknown option '{word}'" + (f"; did you mean '{advice}'?" if advice else ""))
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        # Slow to load.
-        from importlib.metadata import version
+def _add_choice(
+    parser: _Parser, option: str, choices: Collection[Any], parse: Callable[[str], Any] = str, **settings: Any
+) -> None:
+    def choice(text: str) -> Any:
+        if (value := parse(text)) not in choices:
+            raise unknown(f"value for {option}:", str(value), map(str, choices))
+        return value
 
-        print(f"maskc {version('maskc')}")
-        parser.exit()
+    parser.add_argument(option, type=choice, choices=choices, **settings)
 
 
 def integer(text: str) -> int:
@@ -72,14 +84,14 @@ def _source_or_folder(text: str) -> str:
     return text
 
 
-def _add_build_options(parser: argparse.ArgumentParser, folder: bool, nargs: str | None = None) -> None:
+def _add_build_options(parser: _Parser, folder: bool, nargs: str | None = None) -> None:
     text = _SOURCES + ", or a build folder" * folder
     parser.add_argument("source", type=_source_or_folder if folder else str, metavar="SOURCE", nargs=nargs, help=text)
     _add_point_options(parser)
     _add_entry_options(parser)
 
 
-def _add_point_options(parser: argparse.ArgumentParser) -> None:
+def _add_point_options(parser: _Parser) -> None:
     parser.add_argument("--order", type=integer, metavar="D", help="mask with D + 1 shares (default 1)")
     parser.add_argument(
         "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
@@ -88,14 +100,14 @@ def _add_point_options(parser: argparse.ArgumentParser) -> None:
     _add_target_options(parser)
 
 
-def _add_target_options(parser: argparse.ArgumentParser) -> None:
+def _add_target_options(parser: _Parser) -> None:
     parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
     parser.add_argument(
         "--board", metavar="NAME|DIR", help="what firmware.elf is linked for (default stm32f4-discovery)"
     )
 
 
-def _add_entry_options(parser: argparse.ArgumentParser) -> None:
+def _add_entry_options(parser: _Parser) -> None:
     parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
     parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
     parser.add_argument(
@@ -112,21 +124,21 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number above 0 and below {LARGEST_LIMIT:,}, but got '{text}'")
 
 
-def _add_model_option(parser: argparse.ArgumentParser) -> None:
+def _add_model_option(parser: _Parser) -> None:
     parser.add_argument("--model", metavar="NAME|FILE.toml", help="what to check against (default: the build's, or m4)")
 
 
-def _add_verify_options(parser: argparse.ArgumentParser) -> None:
+def _add_verify_options(parser: _Parser) -> None:
     _add_model_option(parser)
     limits = Limits()
-    parser.add_argument("--property", type=str.lower, choices=PROPERTIES, help="what to prove (default: its claim)")
+    _add_choice(parser, "--property", PROPERTIES, str.lower, help="what to prove (default: its claim)")
     parser.add_argument("--time-limit", type=_positive, metavar="SECONDS", help=f"(default {limits.seconds})")
     parser.add_argument("--memory-limit", type=_positive, metavar="MIB", help=f"(default {limits.mebibytes})")
     parser.add_argument("--source-only", action="store_true", default=None, help="do not check the binary")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier results")
 
 
-def _add_rng_option(parser: argparse.ArgumentParser) -> None:
+def _add_rng_option(parser: _Parser) -> None:
     presets = ", ".join(f"{name} is {cycles}" for name, cycles in RNG_PRESETS.items())
     text = f"what a random word costs (default {CYCLES_PER_RANDOM_WORD}; for the STM32F4's generator, {presets})"
     parser.add_argument("--rng-cycles", type=rng_cycles_from, metavar="N|PRESET", help=text)
@@ -138,10 +150,10 @@ def _jobs(text: str) -> int:
     return jobs
 
 
-def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--jobs", type=_jobs, metavar="N", help="how many run at once (default: one for each core)")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+def _add_job_options(parser: _Parser) -> None:
+    add = partial(parser.add_argument, group=parser.add_mutually_exclusive_group())
+    add("--jobs", type=_jobs, metavar="N", help="how many run at once (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
 def _window(text: str) -> range:
@@ -151,7 +163,7 @@ def _window(text: str) -> range:
     return window
 
 
-def _add_leak_options(parser: argparse.ArgumentParser) -> None:
+def _add_leak_options(parser: _Parser) -> None:
     add = parser.add_argument
     add(
         "--traces",
@@ -159,14 +171,10 @@ def _add_leak_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"on each path (default {DEFAULT_TRACES:,}; fewer for long programs)",
     )
-    add(
-        "--test-order",
-        type=integer,
-        choices=range(1, MAX_TEST_ORDER + 1),
-        help="2 adds all pairs of samples, 3 also nearby triples (default: the build's, up to 3, on nearby samples)",
-    )
+    orders = "2 adds all pairs of samples, 3 also nearby triples (default: the build's, up to 3, on nearby samples)"
+    _add_choice(parser, "--test-order", range(1, MAX_TEST_ORDER + 1), integer, help=orders)
     add("--span", type=integer, metavar="N", help="multiply only samples that are at most N apart")
-    add("--masks", choices=["on", "off"], help="off zeroes the input masks and the random words")
+    _add_choice(parser, "--masks", ["on", "off"], help="off zeroes the input masks and the random words")
     add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise, in bits (default 0)")
     add("--seed", type=integer, metavar="N", help="(default 0)")
     add("--fixed", type=integer, metavar="VALUE", help="every secret of the fixed set (default 0)")
@@ -179,7 +187,7 @@ def _add_leak_options(parser: argparse.ArgumentParser) -> None:
     add("--window", type=_window, metavar="START:STOP", help="with --from: test only these samples")
 
 
-def _add_sweep_options(parser: argparse.ArgumentParser) -> None:
+def _add_sweep_options(parser: _Parser) -> None:
     add = parser.add_argument
     add("sources", metavar="SOURCE", nargs="*", help=f"{_SOURCES}; a family is all its sound variants")
     add("-o", "--output", type=Path, metavar="DIR", required=True, help="where the reports go")
@@ -204,12 +212,15 @@ def _add_sweep_options(parser: argparse.ArgumentParser) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
-    root = _Parser(prog="maskc", description="A masking compiler for the Cortex-M4.", allow_abbrev=False)
-    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    root = _Parser(prog="maskc", description="A masking compiler for the Cortex-M4.")
+    root.add_argument(
+        "--version", action="version", version=f"maskc {version('maskc')}", help="show the version and exit"
+    )
     commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    root.commands = commands.choices
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    def command(name: str, summary: str) -> _Parser:
+        sub = commands.add_parser(name, help=summary, description=summary)
         sub.add_argument("--json", action="store_true", help="print one JSON object")
         return sub
 
@@ -246,14 +257,15 @@ def parser() -> argparse.ArgumentParser:
     _add_sweep_options(command("sweep", "build, run, verify and measure many variants and orders, and write reports"))
     export = command("export", "write the gadget as input for another verifier")
     _add_build_options(export, folder=True)
-    export.add_argument("--to", choices=["ironmask"], required=True, help="the verifier")
+    _add_choice(export, "--to", ["ironmask"], required=True, help="the verifier")
     export.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: standard output)")
     command("new", "start a project").add_argument("folder", type=Path, metavar="DIR", help="where it goes")
     command("doctor", "check the tools that maskc needs, and say how to get those that are missing")
-    asked = command("config", "print a folder or flags for a build system").add_mutually_exclusive_group(required=True)
-    asked.add_argument("--cmake-dir", action="store_true", help="the folder of the CMake package")
-    asked.add_argument("--runtime-dir", action="store_true", help="the folder of the start-up code and the boards")
-    asked.add_argument("--board-flags", metavar="BOARD", help="GCC's arguments to link a main of your own for a board")
+    config = command("config", "print a folder or flags for a build system")
+    add = partial(config.add_argument, group=config.add_mutually_exclusive_group(required=True))
+    add("--cmake-dir", action="store_true", help="the folder of the CMake package")
+    add("--runtime-dir", action="store_true", help="the folder of the start-up code and the boards")
+    add("--board-flags", metavar="BOARD", help="GCC's arguments to link a main of your own for a board")
     return root
 
 
