@@ -15,7 +15,7 @@ from typing import Any
 import tomli
 
 from maskc.errors import MaskcError, Place
-from maskc.language.parameters import MAX_NUMBER_BITS
+from maskc.limits import MAX_NUMBER_BITS
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_DATA_DEPTH = 32

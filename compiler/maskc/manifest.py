@@ -12,8 +12,7 @@ from typing import Annotated, Any, Literal
 
 from maskc.errors import MaskcError, Place, cited, reported_at
 from maskc.files import parse_json, read_text
-from maskc.language.gadget import MAX_ORDER
-from maskc.language.types import MAX_ELEMENTS
+from maskc.limits import MAX_ELEMENTS, MAX_ORDER
 from maskc.schemas import Parsed, require_format, validate
 
 FORMAT = 2  # format 1 lacks `assumes` and `checks_arguments`, and is read with their defaults

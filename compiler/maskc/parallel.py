@@ -17,7 +17,6 @@ from maskc.errors import MaskcError
 if TYPE_CHECKING:
     from distributed import Client
 
-MAX_JOBS = 1024
 _CONNECT_SECONDS, _LOOK_SECONDS = 10, 3
 
 T_co = TypeVar("T_co", covariant=True)

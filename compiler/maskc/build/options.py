@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
-from maskc.language.gadget import MAX_ORDER
 from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
+from maskc.limits import MAX_ORDER
 from maskc.manifest import Manifest
 
 BACKENDS = ("m4", "c")

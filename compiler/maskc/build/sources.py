@@ -14,7 +14,7 @@ from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.bindings import load_bindings
 from maskc.language.gadget import Bodies, Gadget, Module
 from maskc.language.parameters import Between, Parameter
-from maskc.language.types import MAX_ELEMENTS
+from maskc.limits import MAX_ELEMENTS
 
 COUNT = Parameter("count", int, 1, Between(1, MAX_ELEMENTS))
 

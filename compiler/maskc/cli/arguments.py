@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from maskc.errors import MaskcError, nearest, unknown
 from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
-from maskc.parallel import MAX_JOBS
+from maskc.limits import MAX_JOBS
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.verify.limits import LARGEST_LIMIT, Limits
 from maskc.verify.properties import PROPERTIES

@@ -21,8 +21,7 @@ from maskc.language.snapshot import Reach
 from maskc.language.trace import Entry, Origin, Scope, Trace, active, quoted
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
-
-MAX_ORDER = 31
+from maskc.limits import MAX_ORDER
 
 R = TypeVar("R")
 

@@ -11,8 +11,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal
 
 from maskc.errors import MaskcError, cited, unknown
-
-MAX_NUMBER_BITS = 8192
+from maskc.limits import MAX_NUMBER_BITS
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

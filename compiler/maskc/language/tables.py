@@ -13,8 +13,9 @@ from maskc.language.lookups import look_up
 from maskc.language.public import Int
 from maskc.language.secret import Secret
 from maskc.language.trace import Node, Traced, active, quoted
-from maskc.language.types import MAX_ELEMENTS, ArrayOf, Bool, Public
+from maskc.language.types import ArrayOf, Bool, Public
 from maskc.language.words import Word, word_of, word_type
+from maskc.limits import MAX_ELEMENTS
 
 
 class Table(Traced):

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from maskc.errors import MaskcError, unknown
+from maskc.limits import MAX_ELEMENTS
 
 MAX_BITS = 64
 REGISTER_BITS = 32  # anything wider has fewer operations
 MAX_MODULUS = 2**31 - 1
-MAX_ELEMENTS = 2**22
 
 Size = int | str | Callable[..., int]
 

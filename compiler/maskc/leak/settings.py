@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from maskc.errors import MaskcError
-from maskc.parallel import MAX_JOBS
+from maskc.limits import MAX_JOBS
 
 DEFAULT_TRACES = 100_000
 MIN_TRACES = 100

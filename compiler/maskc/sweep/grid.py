@@ -18,9 +18,10 @@ from maskc.errors import MaskcError, unknown
 from maskc.files import FileReference, read_bytes
 from maskc.firmware.boards import find_board
 from maskc.gadgets import FAMILIES
-from maskc.language.gadget import MAX_ORDER, orders_text
+from maskc.language.gadget import orders_text
 from maskc.language.parameters import Parameter, complete
 from maskc.leakage_model import is_model_file, resolve_model
+from maskc.limits import MAX_ORDER
 from maskc.sweep.point import Point, Settings
 
 MAX_POINTS = 10_000

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import capstone
 from capstone import arm
 
-from maskc.binary.image import Image
 from maskc.errors import ExitStatus, MaskcError
 
 SP, LR, PC = 13, 14, 15
@@ -66,8 +65,14 @@ class Instruction:
     condition: str | None = None  # of a branch
 
 
+class Memory(Protocol):
+    @property
+    def segments(self) -> Any:
+        """Each has an `address` and `data`."""
+
+
 class Decoder:
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Memory) -> None:
         self._image = image
         self._capstone = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
         self._capstone.detail = True

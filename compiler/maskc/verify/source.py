@@ -18,7 +18,6 @@ from maskc.programs import STDIN
 from maskc.verify.conversions import check_conversions
 from maskc.verify.declassified import check_declassified
 from maskc.verify.limits import Limits, prover_folder, prover_options
-from maskc.verify.properties import PROPERTIES as PROPERTIES  # released under this name
 
 # With a reduced size to fall back on, sets at a full size that cannot be proved are enumerated only so long.
 PATIENCE_SECONDS = 2.0
