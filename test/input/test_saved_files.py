@@ -35,7 +35,8 @@ def save(folder, how, source):
     project = f'# é\nsource = "{source}"\norder = 2\nharden = "mine.toml"\n'
     files = {"p.toml": project, "mine.toml": MODEL, "f.py": GADGET, "chi.mlir": CHI.read_text(), "s.toml": SWEEP}
     for name, text in files.items():
-        (folder / name).write_bytes(how(text))
+        is_for_python = name.endswith(".py") and b"\0" in how(text)  # which reads no UTF-16
+        (folder / name).write_bytes(SAVED["CRLF"](text) if is_for_python else how(text))
     return folder / "p.toml"
 
 
@@ -109,16 +110,20 @@ def test_hexadecimal_on_the_command_line_and_in_a_file(maskc, tmp_path):
         assert (built["order"], built["arguments"][0]["modulus"]) == (2, 3329)
 
 
-def test_a_kept_argument_is_true_and_may_be_minus_one(maskc, tmp_path):
+def test_a_kept_argument_is_true(maskc, tmp_path):
     kept = 'Annotated[Array, ArrayOf(Bool(8), 1, "inout", kept=True)]'
     (tmp_path / "f.py").write_text(f"{PRELUDE}@gadget()\ndef f(x: {kept}) -> None:\n    x[0] = refresh(x[0])\n")
     maskc("build", "f.py", "-o", "out")
     text = (path := tmp_path / "out/manifest.json").read_text()
     assert '"kept": true' in text
-    path.write_text(text.replace('"kept": true', '"kept": -1'))
     assert Manifest.read(path.parent).arguments[0].kept is True
 
 
-def test_a_comment_in_latin_1(maskc, tmp_path):
-    (tmp_path / "f.py").write_bytes(GADGET.encode("latin-1"))
-    assert maskc("build", "f.py", "-o", "out").status == 0
+@pytest.mark.parametrize(
+    ("saved", "line"),
+    [(GADGET.encode("latin-1"), 6), (GADGET.encode("utf-16"), 1), (f"# coding: hex\n{GADGET}".encode(), 1)],
+    ids=["a comment in Latin-1", "UTF-16", "no encoding of text"],
+)
+def test_a_source_that_python_would_not_run_is_refused(maskc, tmp_path, saved, line):
+    (tmp_path / "f.py").write_bytes(saved)
+    assert f"f.py:{line}: error: the file is not UTF-8; save it" in maskc("build", "f.py", "-o", "out").err
