@@ -1,16 +1,22 @@
-"""Running maskc-opt, and passing on its first error."""
+"""Running the two programs, maskc-opt and maskc-check, and passing on their first error."""
 
 from __future__ import annotations
 
+import json
 import re
 import signal
 import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 from pathlib import Path
+from typing import Literal, TypeVar
 
 from maskc.errors import MaskcError, Note, Place
-from maskc.resources import MASKC_OPT
+from maskc.resources import MASKC_CHECK, MASKC_OPT
+from maskc.schemas import Parsed, validate
+
+T = TypeVar("T")
 
 STDIN = "<stdin>"  # what maskc-opt calls the text that it is given
 
@@ -22,6 +28,22 @@ _OUTSIDE_CAUSES: dict[int, str] = {
     signal.SIGXCPU: "it reached the system's limit on processor time",
     signal.SIGXFSZ: "it reached the system's limit on the size of a file",
 }
+
+
+@dataclass(frozen=True)
+class Diagnostic(Parsed):
+    """As support/Diagnostic.h writes it."""
+
+    severity: Literal["error", "warning", "note", "remark"]
+    message: str
+    file: str
+    line: int
+    column: int
+
+    def place(self, origin: str | None) -> Place | None:
+        """`origin` is the file that the program got as its standard input."""
+        name = origin if self.file in ("", "-", STDIN) else self.file
+        return Place(name, self.line or None, self.column or None) if name else None
 
 
 class PassError(MaskcError):
@@ -41,10 +63,7 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
         "/dev/null",
         *passes,
     ]
-    try:
-        finished = subprocess.run(command, input=text.encode(), cwd=folder, capture_output=True, check=False)
-    except OSError as error:
-        raise MaskcError(f"cannot run maskc-opt: {error.strerror}; install maskc again (see 'maskc doctor')") from error
+    finished = _run(command, text, folder)
     found = _DIAGNOSTIC.findall(finished.stderr.decode(errors="replace"))
 
     def place_of(file: str, line: str, column: str) -> Place | None:
@@ -54,8 +73,6 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
     if finished.returncode == 0:
         return [(place_of(*where), text) for *where, kind, text in found if kind == "remark"]
     found = list(dropwhile(lambda entry: entry[3] != "error", found))
-    if finished.returncode < 0 and (cause := _OUTSIDE_CAUSES.get(-finished.returncode)):
-        raise MaskcError(f"maskc-opt was stopped: {cause}")
     if failed_write := _FAILED_WRITE.search(finished.stderr):
         raise MaskcError(f"cannot write in {folder.parent}: {failed_write[1].decode(errors='replace')}")
     if finished.returncode != 1 or not found:
@@ -65,3 +82,27 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
     (*place, _, message), *rest = found
     notes = [(place_of(*where), text) for *where, _, text in takewhile(lambda entry: entry[3] == "note", rest)]
     raise PassError(message, place_of(*place), notes)
+
+
+def run_checker(
+    schema: type[T], arguments: Sequence[str], folder: Path | None = None, text: str = "", origin: str | None = None
+) -> T:
+    """Returns what maskc-check prints. `text` is its standard input, and an error without a file is in `origin`."""
+    finished = _run([str(MASKC_CHECK), *arguments], text, folder)
+    if finished.returncode == 0:
+        return validate(schema, json.loads(finished.stdout))
+    if finished.returncode != 1 or not finished.stdout:
+        raise MaskcError(f"maskc-check stopped with status {finished.returncode}, which is a fault of maskc")
+    error = validate(Diagnostic, json.loads(finished.stdout))
+    raise MaskcError(error.message, error.place(origin))
+
+
+def _run(command: list[str], text: str, folder: Path | None) -> subprocess.CompletedProcess[bytes]:
+    name = Path(command[0]).name
+    try:
+        finished = subprocess.run(command, input=text.encode(), cwd=folder, capture_output=True, check=False)
+    except OSError as error:
+        raise MaskcError(f"cannot run {name}: {error.strerror}; install maskc again (see 'maskc doctor')") from error
+    if cause := _OUTSIDE_CAUSES.get(-finished.returncode):
+        raise MaskcError(f"{name} was stopped: {cause}")
+    return finished

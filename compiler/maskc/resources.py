@@ -4,6 +4,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 MASKC_OPT = PACKAGE / "bin" / "maskc-opt"
+MASKC_CHECK = PACKAGE / "bin" / "maskc-check"
+HOOK = PACKAGE / "bin" / "libmaskc-hook.so"
 MODELS = PACKAGE / "models"
 RUNTIME = PACKAGE / "runtime"
 CMAKE_PACKAGE = PACKAGE / "cmake"

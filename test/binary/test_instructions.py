@@ -4,15 +4,15 @@ import os
 import random
 import struct
 from collections import Counter
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import pytest
 import unicorn
 from unicorn import arm_const
 
-from maskc.binary.image import Image, Segment
-from maskc.thumb.decode import PC, SP, Decoder, UnknownInstructionError
+from maskc.thumb.decode import decode
+from maskc.thumb.micro_ops import PC, SP, Access, Binary, Compute, Constant
 from verify.by_hand import written_by_hand
 
 CODE, DATA = 0x1000, 0x2000_0000
@@ -30,15 +30,33 @@ TEMPLATES += [(0xE92D_0000, 0x0000_5FFF), (0xE8BD_0000, 0x0000_5FFF)]
 
 
 def decoded(code):
-    image = Image(Path(), (Segment(CODE, CODE, len(code), code, writable=False),), {}, {})
-    return Decoder(image).at(CODE)
+    return decode(code, CODE)
 
 
 def is_malformed(one, word):
     """Capstone reads these, but no assembler writes them."""
-    if one.operation == "clz":
+    if one.text.startswith("clz"):
         return word >> 16 & 15 != word & 15
-    return one.text.startswith("ubfx") and (word & 0x0400_0020 or one.amount + one.immediate > 32)
+    return one.text.startswith("ubfx") and (word & 0x0400_0020 or sum(field_of(one)) > 32)
+
+
+def field_of(one):
+    return [int(number, 0) for number in one.text.replace(",", "").split("#")[1:]]
+
+
+def accesses_of(one):
+    return [op for op in one.micro_ops if isinstance(op, Access)]
+
+
+def reads_of(one):
+    """The registers that its results may depend on."""
+    addresses = {register for op in accesses_of(one) for register in (op.base, op.index)} - {None}
+    return addresses | {register for op in one.micro_ops if isinstance(op, Compute) for register in op.reads}
+
+
+def shift_of(one):
+    shifted = getattr(one.main, "shifted", None)
+    return (shifted.opcode, shifted.rhs.value) if shifted else (None, 0)
 
 
 @cache
@@ -50,18 +68,17 @@ def samples():
         word = fixed | chance.getrandbits(32) & free
         halves = (chance.randrange(0xE000),) if chance.random() < 0.3 else divmod(word, 2**16)
         code = struct.pack(f"<{len(halves)}H", *halves)
-        try:
-            one = decoded(code)
-        except UnknownInstructionError:
+        if (one := decoded(code)) is None or not one.is_modelled or not isinstance(op := one.main, Access | Compute):
             continue
-        used = {one.first, one.second, one.third, one.fourth, one.data, one.index, *one.results, *one.register_list}
-        written = [*one.results, *([one.base] if one.writeback is not None else [])]
+        moved = {access.register for access in accesses_of(one)}
+        used = moved | {op.index} if moved else {*op.reads, *op.results}
         # The architecture leaves the rest unpredictable, or they move the stack or jump.
-        if one.kind is None or {SP, PC} & used or one.base == PC or len(set(written)) < len(written):
+        if {SP, PC} & used or PC in reads_of(one) or len(set(one.writes)) < len(one.writes):
             continue
-        if (one.writeback is not None and one.base == one.data) or is_malformed(one, word):
+        if (moved and len(one.micro_ops) > 1 and op.base in moved) or is_malformed(one, word):
             continue
-        form = one.text.split()[0], one.size, one.shift, one.second is None, one.index is None, one.writeback is None
+        shape = (op.index is None, op.amount > 0, one.micro_ops[-1] is op) if moved else (op.second is None,)
+        form = one.text.split()[0], one.size, shift_of(one)[0], shape
         counts[form] += 1
         if counts[form] <= EACH:
             found.append((code, one))
@@ -99,50 +116,59 @@ def random_state(one, chance):
     edges = [0, 1, 2, 31, 32, 2**31 - 1, 2**31, 2**32 - 1]
     registers = [chance.choice(edges) if chance.random() < 0.3 else chance.getrandbits(32) for _ in REGISTERS]
     registers[SP] = DATA
-    if one.base is not None:
-        registers[one.base] = DATA
-    if one.index is not None:
-        registers[one.index] = 4 * chance.randrange(64)
+    for access in accesses_of(one):
+        registers[access.base] = DATA
+        if access.index is not None:
+            registers[access.index] = 4 * chance.randrange(64)
     return registers, {name: chance.getrandbits(1) for name in FLAGS}
 
 
 def flags_written(one):
     """Those that it always writes, and those that it may."""
-    always = "nz" * one.sets_flags + {"sum": "cv", "shift": "c"}.get(one.carry, "")
-    return always, always + "c" * (one.carry == "maybe") + "q" * one.operation.startswith(("smlab", "smlaw"))
+    carry = getattr(one.main, "carry", None)
+    always = "nz" * bool(carry) + {"sum": "cv", "shift": "c"}.get(carry, "")
+    return always, always + "c" * (carry == "maybe") + "q" * one.text.startswith(("smlab", "smlaw"))
 
 
 def test_every_modelled_operation_is_sampled():
-    assert {one.operation for _, one in samples()} == {
-        *("and", "bic", "orr", "orn", "eor", "add", "sub", "rsb", "mov", "mvn", "movt", "cmp", "cmn", "tst", "teq"),
-        *("lsl", "lsr", "asr", "ror", "ubfx", "clz", "qadd16", "qsub16", "pkhtb", "ldr", "str", "mul", "mla", "mls"),
-        *("smmulr", "smulwb", "smulwt", "smlawb", "smlawt", "smlabb", "umull", "smull", "umlal", "smlal"),
-    }
+    wanted = "and bic orr orn eor add sub rsb mov mvn movt cmp cmn tst teq lsl lsr asr ror ubfx clz qadd16 qsub16 pkhtb"
+    wanted += " ldr str push pop mul mla mls smmulr smulwb smulwt smlawb smlawt smlabb umull smull umlal smlal"
+    assert set(wanted.split()) <= {one.text.split()[0].removesuffix(".w") for _, one in samples()}
+
+
+def value_of(expression, registers):
+    if not isinstance(expression, Binary):
+        return expression.value if isinstance(expression, Constant) else registers[expression]
+    a, b = (value_of(side, registers) for side in (expression.lhs, expression.rhs))
+    signed, amount = a - 2 * (a & 2**31), b % 256
+    results = {"and": a & b, "or": a | b, "xor": a ^ b, "add": a + b, "sub": a - b, "mul": a * b, "mulhi": a * b >> 32}
+    results |= {"shl": a << amount, "shr": a >> amount, "sar": signed >> amount, "rotl": (a << 32 | a) >> -b % 32}
+    return results[expression.opcode] % 2**32
 
 
 def disagreement(processor, code, one, chance):
-    """How the decoded instruction fails to describe a random run of it, if it does."""
+    """How the micro-operations fail to describe a random run of the instruction, if they do."""
     (registers, flags), (others, other_flags) = random_state(one, chance), random_state(one, chance)
     after, new_flags = processor.run(code, registers, flags)
     always, perhaps = flags_written(one)
-    loaded = one.register_list if one.kind == "load" else ()
-    written = {*one.results, *loaded, *([one.base] if one.writeback is not None or one.register_list else [])}
-    if any(after[number] != registers[number] for number in range(15) if number not in written):
+    if any(after[number] != registers[number] for number in range(15) if number not in one.writes):
         return "it writes another register"
     if any(new_flags[name] != flags[name] for name in FLAGS if name not in perhaps):
         return "it writes another flag"
-    if one.base is not None and not one.register_list:
-        offset = one.immediate if one.index is None else registers[one.index] << one.amount
-        stored = None if one.data is None else registers[one.data] % 256**one.width
-        if processor.accesses[:1] != [((registers[one.base] + offset) % 2**32, one.width, stored)]:
+    for number, op in enumerate(accesses_of(one)):
+        address = registers[op.base] + op.offset + (0 if op.index is None else registers[op.index] << op.amount)
+        stored = None if op.kind == "load" else registers[op.register] % 256**op.width
+        if processor.accesses[number] != (address % 2**32, op.width, stored):
             return "it makes another access"
-        if one.writeback is not None and after[one.base] != (registers[one.base] + one.writeback) % 2**32:
-            return "it writes back another address"
+    for op in one.micro_ops:
+        for register, value in zip(op.results, op.values, strict=False) if isinstance(op, Compute) else ():
+            if after[register] != value_of(value, registers):
+                return "it computes another value"
 
-    for number in {one.first, one.second, one.third, one.fourth, one.base, one.index} - {None}:
+    for number in reads_of(one):
         others[number] = registers[number]
     again, again_flags = processor.run(code, others, other_flags)
-    if any(again[number] != after[number] for number in written):
+    if any(again[number] != after[number] for number in one.writes):
         return "it reads another register, or a flag"
     return "a flag keeps its old value" if any(again_flags[name] != new_flags[name] for name in always) else None
 
@@ -150,14 +176,22 @@ def disagreement(processor, code, one, chance):
 def test_the_decoder_names_all_that_an_instruction_reads_and_writes():
     processor, chance = Processor(), random.Random(2)
     for code, one in samples():
-        for _ in range(6 if one.index is None or one.index != one.base else 0):
+        for _ in range(0 if any(op.index == op.base for op in accesses_of(one)) else 6):
             assert disagreement(processor, code, one, chance) is None, (one.text, code.hex())
 
 
-def test_a_wrong_description_is_noticed():
-    code, chance = bytes.fromhex("3f42"), random.Random(3)  # tst r7, r7
-    wrong = type(one := decoded(code))(**vars(one) | {"carry": "sum"})
-    assert "a flag keeps its old value" in {disagreement(Processor(), code, wrong, chance) for _ in range(16)}
+@pytest.mark.parametrize(
+    ("code", "fault", "message"),
+    [
+        ("3f42", {"carry": "sum"}, "a flag keeps its old value"),  # tst r7, r7
+        ("8818", {"values": (Binary("sub", 1, 2),)}, "it computes another value"),  # adds r0, r1, r2
+        ("4868", {"offset": 8}, "it makes another access"),  # ldr r0, [r1, #4]
+    ],
+)
+def test_a_wrong_description_is_noticed(code, fault, message):
+    one, chance = decoded(code := bytes.fromhex(code)), random.Random(3)
+    wrong = replace(one, micro_ops=(replace(one.main, **fault),))
+    assert message in {disagreement(Processor(), code, wrong, chance) for _ in range(16)}
 
 
 def chain(cases, chance, flip=0):
@@ -165,8 +199,8 @@ def chain(cases, chance, flip=0):
     processor, lines = Processor(), []
     for code, one in cases:
         registers, _ = random_state(one, chance)
-        if one.kind == "shift" and one.operation != "ror":
-            registers[one.second] %= 32
+        if one.main.kind == "shift" and not one.text.startswith("ror"):
+            registers[one.main.second] %= 32
         # A comparison gives the flags values that the checker knows.
         left, right = (chance.choice([0, 1, 2**31, chance.getrandbits(32)]) for _ in range(2))
         _, flags = processor.run(bytes.fromhex("8842"), [left, right, *registers[2:]], dict.fromkeys(FLAGS, 0))
@@ -178,7 +212,7 @@ def chain(cases, chance, flip=0):
         def unless(condition):
             return f"b{condition} 1f; b.w 9f; 1:"
 
-        used = {one.first, one.second, one.third, one.fourth} - {None}
+        used = reads_of(one)
         lines += [load(0, left), load(1, right), "cmp r0, r1", *(load(number, registers[number]) for number in used)]
         lines += [f".short {half}" for [half] in struct.iter_unpack("<H", code)]
         names = {"n": ("pl", "mi"), "z": ("ne", "eq"), "c": ("lo", "hs"), "v": ("vc", "vs")}
@@ -186,10 +220,15 @@ def chain(cases, chance, flip=0):
         n, z, c, v = (flags[name] for name in "nzcv")
         lines += [unless("hi" if c and not z else "ls"), unless("ge" if n == v else "lt")]
         lines += [unless("gt" if n == v and not z else "le")]
-        for number in one.results:
-            spare = min({0, 1, 2} - set(one.results))
+        for number in one.writes:
+            spare = min({0, 1, 2} - set(one.writes))
             lines += [load(spare, after[number] ^ flip), f"cmp r{number}, r{spare}", unless("eq")]
     return "; ".join(["push {r4-r11, lr}", *lines, "udf #0", "9: pop {r4-r11, lr}"])
+
+
+def is_long_shift(one):
+    opcode, amount = shift_of(one)
+    return opcode != "rotl" and amount >= 32
 
 
 def reaches_its_end(body, folder):
@@ -199,7 +238,7 @@ def reaches_its_end(body, folder):
 @pytest.mark.parametrize("part", range(4))
 def test_the_checker_follows_the_path_that_the_processor_takes(part, tmp_path):
     """Where it does not know a value it follows both ways, which is sound too."""
-    cases = [(code, one) for code, one in samples() if one.base is None and one.amount < 32][part::4]
+    cases = [(code, one) for code, one in samples() if not accesses_of(one) and not is_long_shift(one)][part::4]
     assert reaches_its_end(chain(cases, random.Random(part)), tmp_path)
 
 

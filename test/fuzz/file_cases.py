@@ -9,8 +9,7 @@ from fuzz.mutation import NUMBERS, Mutator
 from maskc.build.program import Program
 from maskc.build.project import options_for
 from maskc.errors import MaskcError
-from maskc.leak.model import Model
-from maskc.leakage_model import install_model
+from maskc.leakage_model import install_model, read_model
 from maskc.resources import MODELS
 from maskc.sweep.plan import Axes, plan
 from support.files import ROOT
@@ -84,7 +83,7 @@ def fuzz_model(seed, folder):
         try:
             install_model(path, folder)
         finally:
-            Model.read(path)
+            read_model(path)
 
     return _tries(_models(), read, seed, folder)
 

@@ -9,7 +9,7 @@ from maskc.build.options import Options
 from maskc.build.program import Program
 from maskc.build.project import options_for
 from maskc.build.sources import find_source
-from maskc.leak.model import Model
+from maskc.leakage_model import read_model
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
 from maskc.sweep.plan import Axes, plan
@@ -45,7 +45,7 @@ def test_every_kind_of_file_is_read_alike(tmp_path, how):
     def read(saved):
         programs = [Program.of(options_for(str(save(tmp_path, saved, name)), {})) for name in ("f.py", "chi.mlir")]
         texts = [(program.order, program.module.text.rstrip()) for program in programs]
-        return texts, Model.read(tmp_path / "mine.toml"), plan([str(tmp_path / "s.toml")], Axes()).points
+        return texts, read_model(tmp_path / "mine.toml"), plan([str(tmp_path / "s.toml")], Axes()).points
 
     assert read(SAVED[how]) == read(str.encode)
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from firmware.handwritten import build, thumb, words
+from maskc.binary.image import UnknownInstructionError
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.leak.inputs import draw_inputs
-from maskc.leak.model import Model
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Simulator
+from maskc.leakage_model import read_model
 from maskc.manifest import Argument, Manifest
 from maskc.resources import MODELS
 from maskc.sharing import combine, unpack
-from maskc.thumb.decode import UnknownInstructionError
 
 X = words("x", "inout", shares=2)
 SHARES = 0x0000_00FF, 0x0F0F_0001  # 8 and 9 bits, and 15 apart
@@ -170,16 +170,16 @@ def test_what_cannot_be_simulated(tmp_path, body, error, message):
     [
         ("[leaks]\nregister = true", "unknown key 'register'"),
         ("[leaks]\nmemory = 1", "true or false"),
-        ('[state.a]\nwritten_by = ["store.old"]', "no KIND.PORT"),
-        ('[state.a]\nmet_by = "alu.first"', "must be a list"),
-        ("state = 3", "must be a table"),
+        ('[state.a]\nwritten_by = ["store.old"]', "'store' has no port 'old'"),
+        ('[state.a]\nmet_by = "alu.first"', "expected a list"),
+        ("state = 3", r"\[state.NAME\] tables"),
         ("[", "cannot read the model"),
     ],
 )
 def test_a_bad_model(tmp_path, text, message):
     (tmp_path / "bad.toml").write_text(f'format = 1\nname = "bad"\n{text}')
     with pytest.raises(MaskcError, match=message):
-        Model.read(tmp_path / "bad.toml")
+        read_model(tmp_path / "bad.toml")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import unicorn
 
-from maskc.thumb.decode import Decoder
 from support.builds import Built
 from support.sources import write_source
 from transform.standards import DSA, KEM
@@ -233,15 +232,15 @@ def test_the_order_of_loads_and_of_stores_is_uniform(tmp_path, name, scheme, mas
 @pytest.mark.parametrize(("shuffle", "is_bitwise"), [("fine", False), ("fine_bitwise", True)])
 def test_a_bitwise_swap_changes_one_bit_at_a_time(tmp_path, shuffle, is_bitwise):
     built, chance = Built(tmp_path, "ntt", order=0, parameters={"shuffle": shuffle}), random.Random(0)
-    machine, decoder, weights = built.emulator.machine, Decoder(built.emulator.image), Counter()
+    machine, image, weights = built.emulator.machine, built.emulator.image, Counter()
 
     def note(_cpu, address, _size, _data):
         # After the difference of the two values, a swap's XORs take a value and its change.
-        instruction, before = decoder.at(address), note.before
-        if instruction.operation == "eor" and before in (instruction.first, instruction.second):
+        instruction, before = image.instruction_at(address), note.before
+        if instruction.text.startswith("eor") and before in instruction.main.reads:
             weights[machine.cpu.reg_read(getattr(unicorn.arm_const, f"UC_ARM_REG_R{before}")).bit_count()] += 1
-        elif instruction.operation != "eor":
-            note.before = instruction.results[0] if instruction.operation == "and" else -1
+        elif not instruction.text.startswith("eor"):
+            note.before = instruction.writes[0] if instruction.text.startswith("and") else -1
 
     note.before = -1
     machine.cpu.hook_add(unicorn.UC_HOOK_CODE, note)

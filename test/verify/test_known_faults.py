@@ -8,7 +8,6 @@ import pytest
 from maskc.binary.image import Image
 from maskc.manifest import FIRMWARE
 from maskc.resources import MASKC_OPT
-from maskc.thumb.decode import Decoder
 from maskc.verify.report import verdict_text
 from support.assembly import assert_assemblers_agree
 from support.builds import Built
@@ -112,8 +111,8 @@ def test_the_checker_knows_every_form_that_the_printer_writes(tmp_path):
     subprocess.run(["arm-none-eabi-gcc", "-nostdlib", "-egadget", "f.s", "-o", FIRMWARE], cwd=tmp_path, check=True)
     listing = subprocess.check_output(["arm-none-eabi-objdump", "-d", tmp_path / FIRMWARE], text=True)
     addresses = [int(address, 16) for address in re.findall(r"(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t[a-z]", listing)]
-    decoder = Decoder(Image.read(tmp_path / FIRMWARE))
-    assert len({decoder.at(address).address for address in addresses}) > len(defined)
+    image = Image.read(tmp_path / FIRMWARE)
+    assert len({image.instruction_at(address).address for address in addresses}) > len(defined)
 
     computations = re.findall(r"(?m)^\t((?!ldr|str)\S+\tr\d+, [^:\n]*)$", (tmp_path / "f.s").read_text())
     renamed = {"r0": "r2", "r1": "r3", "r9": "r12"}
@@ -122,4 +121,4 @@ def test_the_checker_knows_every_form_that_the_printer_writes(tmp_path):
     body = "; ".join(f"ldr r2, [r1]; and r3, r2, #7; mov r12, r2; {line}" for line in lines)
     body += "; cmp r7, #0"  # no share may stay in the flags
     assert written_by_hand(tmp_path, body)["verdict"] == "proved"
-    assert written_by_hand(tmp_path, f"{body}; ldr r2, [r1]; clz r2, r2")["verdict"] == "undecided"
+    assert written_by_hand(tmp_path, f"{body}; ldr r2, [r1]; rbit r2, r2")["verdict"] == "undecided"

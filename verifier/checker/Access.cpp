@@ -6,42 +6,41 @@ using namespace maskc;
 using namespace maskc::checker;
 using leakage::Kind;
 using leakage::Port;
-using leakage::Shift;
 
 bool Core::isOurs(uint32_t address) const {
-  return Memory::isStack(address) || memory.argumentAt(address) || program->constantAt(address);
+  return memory.isStack(address) || memory.argumentAt(address) || program->constantAt(address);
 }
 
-Word Core::lookUp(const Instruction &instruction, Ports &ports) {
+Word Core::lookUp(const Access &load, Ports &ports) {
   constexpr uint32_t kMostEntries = 1 << 16;
-  Word base = read(*instruction.base);
-  Word index = instruction.index ? read(*instruction.index) : base;
+  Word base = read(load.base);
+  Word index = load.index ? read(*load.index) : base;
   if (base.kind != Word::Known || index.ones >= kMostEntries) {
     tracker.reportTiming(
         "is an address, and no bounded index into a table",
         {"the address bus", std::nullopt, {base.isPublic() ? index : base, tracker.now}});
     return tracker.make(Word::Spent);
   }
-  if ((base.ones | index.ones << instruction.amount) % instruction.width)
+  if ((base.ones | index.ones << load.amount) % load.width)
     tracker.giveUp("it may make an unaligned access");
   auto across = [&](unsigned width) {
     SmallVector<Word> entries;
     for (uint32_t entry = 0; entry <= lowBits(llvm::bit_width(index.ones)); ++entry) {
       // An index that cannot occur stands for one that can.
-      uint32_t address = (base.ones + ((entry & index.ones) << instruction.amount)) & ~(width - 1);
+      uint32_t address = (base.ones + ((entry & index.ones) << load.amount)) & ~(width - 1);
       entries.push_back(memory.load(tracker, address, width));
     }
     return tracker.lookUp(index, entries);
   };
-  Word loaded = across(instruction.width);
+  Word loaded = across(load.width);
   ports[Port::Data] = {loaded};
-  if (instruction.width < 4)
+  if (load.width < 4)
     ports[Port::Data].push_back(across(4));
   return loaded;
 }
 
-bool Core::staysInConstants(const Instruction &load) const {
-  Word base = read(*load.base);
+bool Core::staysInConstants(const Access &load) const {
+  Word base = read(load.base);
   if (base.kind != Word::Known || !load.index)
     return false;
   uint64_t last = base.ones + (uint64_t{read(*load.index).ones} << load.amount) + load.width - 1;
@@ -49,12 +48,11 @@ bool Core::staysInConstants(const Instruction &load) const {
          program->constants.upper_bound(base.ones) == program->constants.upper_bound(last);
 }
 
-std::optional<Choice> Core::choiceOfAddress(const Instruction &access) const {
+std::optional<Choice> Core::choiceOfAddress(const Access &access) const {
   auto hides = [&](std::optional<unsigned> reg) { return reg && read(*reg).isHiding; };
-  if (!access.base || hides(access.base) || hides(access.index) ||
-      (access.kind == Kind::Load && staysInConstants(access)))
+  if (hides(access.base) || hides(access.index) || (access.loads() && staysInConstants(access)))
     return std::nullopt;
-  std::optional<Choice> choice = tracker.openChoiceOf(read(*access.base));
+  std::optional<Choice> choice = tracker.openChoiceOf(read(access.base));
   return choice || !access.index ? choice : tracker.openChoiceOf(read(*access.index));
 }
 
@@ -80,27 +78,27 @@ std::optional<Word> Core::loadAnyOf(Choice addresses, unsigned width, Ports &por
   return loaded;
 }
 
-Word Core::loadAt(const Instruction &instruction, const Word &address, Ports &ports) {
+Word Core::loadAt(const Access &load, const Word &address, Ports &ports) {
   if (!address.isPublic())
-    return lookUp(instruction, ports);
+    return lookUp(load, ports);
   std::optional<Word> loaded;
   if (address.kind == Word::Known && isOurs(address.ones)) {
     // The whole word crosses the bus.
     for (const Held &part : memory.contents(tracker, address.ones & ~3U, 4))
       ports[Port::Data].push_back(part.word);
-    return memory.load(tracker, address.ones, instruction.width);
+    return memory.load(tracker, address.ones, load.width);
   }
   if (address.kind == Word::Known && readElsewhere)
     loaded = readElsewhere(*this, address.ones);
-  else if (staysInConstants(instruction))
-    loaded = tracker.make(Word::Public, lowBits(8 * instruction.width));
-  else if (std::optional<Word> any = loadShuffled(address, instruction.width, ports))
+  else if (staysInConstants(load))
+    loaded = tracker.make(Word::Public, lowBits(8 * load.width));
+  else if (std::optional<Word> any = loadShuffled(address, load.width, ports))
     return *any;
   if (loaded)
     loaded->isHiding = address.isHiding;
   if (auto choice = tracker.openChoiceOf(address);
       !loaded && choice && !address.isHiding && tracker.leaf && !tracker.leaf->isAlone)
-    if (std::optional<Word> any = loadAnyOf(*choice, instruction.width, ports))
+    if (std::optional<Word> any = loadAnyOf(*choice, load.width, ports))
       return *any;
   if (!loaded)
     tracker.giveUp(address.kind == Word::Known
@@ -150,26 +148,26 @@ void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
       states[state].push_back({part.word, tracker.now});
 }
 
-void Core::transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports) {
-  Word address = tracker.resolve(target);
+void Core::runAccess(const Access &access) {
+  Ports ports = operandsOf(access);
+  Word address = tracker.resolve(addressOf(access));
   ports[Port::Address] = ports[Port::Base];
   ports[Port::Address].append(ports[Port::Index]);
-  if (address.kind == Word::Known && address.ones % instruction.width)
+  if (address.kind == Word::Known && address.ones % access.width)
     return tracker.giveUp("it makes an unaligned access");
-  if (instruction.kind == Kind::Load) {
-    Word loaded = loadAt(instruction, address, ports);
+  if (access.loads()) {
+    Word loaded = loadAt(access, address, ports);
     ports[Port::Result] = {loaded};
-    if (reg != kPc)
-      ports[Port::Old] = {read(reg)};
+    if (access.reg != kPc)
+      ports[Port::Old] = {read(access.reg)};
     expose(Kind::Load, ports);
-    return write(reg, loaded);
+    return write(access.reg, loaded);
   }
-  Word stored = read(reg);
-  ports[Port::Data] = {stored};
-  if (address.kind == Word::Public && (address.isHiding || wordsAt(address, instruction.width)))
-    return storeShuffled(address, instruction.width, ports);
-  if (instruction.width < 4 && address.kind == Word::Known && isOurs(address.ones))
-    exposeNarrowStore(ports, address.ones, instruction.width);
+  Word stored = read(access.reg);
+  if (address.kind == Word::Public && (address.isHiding || wordsAt(address, access.width)))
+    return storeShuffled(address, access.width, ports);
+  if (access.width < 4 && address.kind == Word::Known && isOurs(address.ones))
+    exposeNarrowStore(ports, address.ones, access.width);
   else
     expose(Kind::Store, ports);
   if (!address.isPublic())
@@ -179,36 +177,17 @@ void Core::transfer(const Instruction &instruction, unsigned reg, const Word &ta
       program->constantAt(address.ones))
     return tracker.giveUp("it writes at an address that is not known to be its own");
   if (model->memory)
-    tracker.meet("a word of memory", memory.contents(tracker, address.ones, instruction.width),
-                 stored);
-  memory.store(tracker, address.ones, instruction.width, {stored, tracker.now});
+    tracker.meet("a word of memory", memory.contents(tracker, address.ones, access.width), stored);
+  memory.store(tracker, address.ones, access.width, {stored, tracker.now});
 }
 
-Word Core::addressOf(const Instruction &access) {
-  Word base = read(*access.base), offset = Word::known(access.immediate.value_or(0));
+Word Core::addressOf(const Access &access) {
+  Word base = read(access.base), offset = Word::known(access.offset);
   if (!access.index)
     return offset.ones ? tracker.apply(Opcode::Add, base, offset) : base;
   Word index = read(*access.index);
   if (!index.isPublic())
     return index;
-  return tracker.apply(Opcode::Add, base, shifted(Shift::LSL, index, Word::known(access.amount)));
-}
-
-void Core::runAccess(const Instruction &instruction) {
-  Ports ports = operandsOf(instruction);
-  Word base = read(*instruction.base);
-  auto plus = [&](uint32_t offset) {
-    return offset ? tracker.apply(Opcode::Add, base, Word::known(offset)) : base;
-  };
-  if (!instruction.registerList.empty()) {
-    uint32_t bytes = 4 * instruction.registerList.size();
-    bool pushes = instruction.kind == Kind::Store;
-    for (auto [position, reg] : llvm::enumerate(instruction.registerList))
-      transfer(instruction, reg, plus(4 * position - (pushes ? bytes : 0)), ports);
-    return write(kSp, plus(pushes ? -bytes : bytes));
-  }
-  transfer(instruction, instruction.data ? *instruction.data : instruction.results.front(),
-           addressOf(instruction), ports);
-  if (instruction.writeback)
-    write(*instruction.base, plus(*instruction.writeback));
+  return tracker.apply(Opcode::Add, base,
+                       tracker.apply(Opcode::Shl, index, Word::known(access.amount)));
 }

@@ -1,33 +1,27 @@
 //===- Check.cpp - Prove a property of linked code ------------------------===//
-// Requires: the program as the driver decoded it. The IR is not looked at.
-// Ensures:  a verdict in JSON, in which a probe sees one value, or two that meet in a state of the
-// model.
-//
 // It first follows the code leaf by leaf (Tracker.h), with paths joined and, if that fails, apart.
 // If that does not give the property, it lifts the whole entry as one circuit, which is exact, and
 // gives a witness, but suits only small programs.
 
-#include "passes/Passes.h"
-#include "passes/Utils/Output.h"
+#include "verifier/checker/Check.h"
+
 #include "verifier/checker/Explore.h"
 #include "verifier/checker/LeafProver.h"
 
-namespace maskc {
-#define GEN_PASS_DEF_CHECKBINARY
-#include "passes/Passes.h.inc"
-
-namespace {
-using namespace checker;
+using namespace maskc;
+using namespace maskc::checker;
 using proof::Property;
 using proof::Verdict;
 namespace json = llvm::json;
 
+namespace {
+
 /// One way of following the code, and what came of it.
 class Attempt {
 public:
-  Attempt(const Program &program, const proof::Budget &budget, double patience, StringRef cache,
-          Property property)
-      : program(program), proofs(budget, patience, cache), property(property),
+  Attempt(const Program &program, const proof::Budget &budget, const Request &request)
+      : program(program), proofs(budget, request.patience, request.cache),
+        property(request.property),
         leaves(program, proofs, seen, property,
                [this](const Transition &transition) { return describeTransition(transition); }) {
     seen.prove = [this](const Leaf &leaf) { return leaves.prove(leaf); };
@@ -143,63 +137,44 @@ private:
   LeafProver leaves;
 };
 
-struct CheckBinary : impl::CheckBinaryBase<CheckBinary> {
-  using Base::Base;
-
-  json::Object checkEntry(const Program &code, const leakage::Model &leakage, Property wanted) {
-    // With findings in hand, the exact proof is only a chance to overrule them or to add a witness.
-    constexpr double kSecondsForWitness = 5;
-    proof::Budget budget = proof::Budget::of(seconds, mebibytes);
-    std::optional<Attempt> byLeaves;
-    bool hasBlurred = false, hasComparedChoice = false;
-    for (Way way : {Way::Joined, Way::ByCases, Way::Apart}) {
-      if ((way == Way::ByCases && !hasComparedChoice) || (way == Way::Apart && !hasBlurred))
-        continue;
-      Observations &seen = byLeaves.emplace(code, budget, patience, cache, wanted).seen;
-      seen.onlyTiming = onlyTiming;
-      exploreEntry(code, leakage, budget, way, seen);
-      if (byLeaves->isFinal())
-        return byLeaves->describe();
-      hasBlurred = seen.hasBlurred;
-      hasComparedChoice = seen.hasComparedChoice;
-    }
-
-    if (onlyTiming)
+json::Object checkEntry(const Program &program, const leakage::Model &model,
+                        const Request &request) {
+  // With findings in hand, the exact proof is only a chance to overrule them or to add a witness.
+  constexpr double kSecondsForWitness = 5;
+  proof::Budget budget = proof::Budget::of(request.seconds, request.mebibytes);
+  std::optional<Attempt> byLeaves;
+  bool hasBlurred = false, hasComparedChoice = false;
+  for (Way way : {Way::Joined, Way::ByCases, Way::Apart}) {
+    if ((way == Way::ByCases && !hasComparedChoice) || (way == Way::Apart && !hasBlurred))
+      continue;
+    Observations &seen = byLeaves.emplace(program, budget, request).seen;
+    seen.onlyTiming = request.onlyTiming;
+    exploreEntry(program, model, budget, way, seen);
+    if (byLeaves->isFinal())
       return byLeaves->describe();
-    if (byLeaves->kind() == Verdict::Leak || byLeaves->seen.hasTooManyPaths)
-      budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
-    Attempt whole(code, budget, patience, cache, wanted);
-    exploreEntry(code, leakage, budget, Way::AsOneLeaf, whole.seen);
-    return whole.kind() == Verdict::Undecided ? byLeaves->describe() : whole.describe();
+    hasBlurred = seen.hasBlurred;
+    hasComparedChoice = seen.hasComparedChoice;
   }
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    auto write = [&](raw_ostream &os) -> LogicalResult {
-      FailureOr<Property> wanted = proof::propertyNamed(property, module.getLoc());
-      if (failed(wanted))
-        return failure();
-      FailureOr<leakage::Model> leakage = leakage::Model::read(&getContext(), model);
-      if (failed(leakage))
-        return failure();
-      FailureOr<Program> code = Program::read(program, module.getLoc());
-      if (failed(code))
-        return failure();
-      json::Object result{{"model", leakage->name},
-                          {"entry", checkEntry(*code, *leakage, *wanted)}};
-      if (code->randomData && !onlyTiming) {
-        Attempt fill(*code, proof::Budget::of(seconds, mebibytes), patience, "", Property::Probing);
-        exploreFill(*code, *leakage, fill.seen);
-        result["random_source"] = fill.describe();
-      }
-      os << llvm::formatv("{0:2}\n", json::Value(std::move(result)));
-      return success();
-    };
-    if (failed(writeFile(module, output, write)))
-      signalPassFailure();
-    markAllAnalysesPreserved();
-  }
-};
+  if (request.onlyTiming)
+    return byLeaves->describe();
+  if (byLeaves->kind() == Verdict::Leak || byLeaves->seen.hasTooManyPaths)
+    budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
+  Attempt whole(program, budget, request);
+  exploreEntry(program, model, budget, Way::AsOneLeaf, whole.seen);
+  return whole.kind() == Verdict::Undecided ? byLeaves->describe() : whole.describe();
+}
 
 } // namespace
-} // namespace maskc
+
+json::Object checker::check(const Program &program, const leakage::Model &model, Request request) {
+  json::Object result{{"model", model.name}, {"entry", checkEntry(program, model, request)}};
+  if (program.randomData && !request.onlyTiming) {
+    request.property = Property::Probing;
+    request.cache = "";
+    Attempt fill(program, proof::Budget::of(request.seconds, request.mebibytes), request);
+    exploreFill(program, model, fill.seen);
+    result["random_source"] = fill.describe();
+  }
+  return result;
+}

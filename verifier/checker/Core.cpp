@@ -2,16 +2,15 @@
 
 #include "verifier/checker/Core.h"
 
-#include "llvm/ADT/StringSwitch.h"
-
 using namespace maskc;
 using namespace maskc::checker;
 using leakage::Kind;
 using leakage::Port;
-using leakage::Shift;
 
 static StringRef nameOf(unsigned reg) {
-  return leakage::stringifyRegister(static_cast<leakage::Register>(reg));
+  constexpr std::array<StringRef, 16> kNames{"r0", "r1", "r2",  "r3",  "r4",  "r5", "r6", "r7",
+                                             "r8", "r9", "r10", "r11", "r12", "sp", "lr", "pc"};
+  return kNames[reg];
 }
 
 static StringRef nameOfNeighbours(unsigned written) {
@@ -28,8 +27,8 @@ Core::Core(const Program &program, const leakage::Model &model, Observations &se
   forgetScratch();
   for (unsigned reg = 4; reg < 12; ++reg)
     set(reg, tracker.make(Word::Public));
-  set(kSp, Word::known(Memory::kStackTop));
-  set(kLr, Word::known(kReturn));
+  set(kSp, Word::known(program.stackTop));
+  set(kLr, Word::known(program.returnAddress));
 }
 
 Word Core::read(unsigned reg) const {
@@ -118,21 +117,29 @@ void Core::join(const Core &other) {
 // The model
 //===----------------------------------------------------------------------===//
 
-Core::Ports Core::operandsOf(const Instruction &instruction) const {
+Core::Ports Core::operandsOf(const Compute &op) const {
   Ports ports;
-  for (auto [port, reg] : {std::pair(Port::First, instruction.first),
-                           {Port::Second, instruction.second},
-                           {Port::Third, instruction.third},
-                           {Port::Base, instruction.base},
-                           {Port::Index, instruction.index},
-                           {Port::Data, instruction.data}})
+  for (auto [port, reg] : {std::pair(Port::First, op.first),
+                           {Port::Second, op.second},
+                           {Port::Third, op.third},
+                           {Port::Third, op.fourth}})
     if (reg)
-      ports[port] = {read(*reg)};
-  if (instruction.fourth)
-    ports[Port::Third].push_back(read(*instruction.fourth));
+      ports[port].push_back(read(*reg));
   // What leaves the shifter is a function of what enters it.
-  if (instruction.shift)
-    ports[Port::Shifted] = ports[instruction.index ? Port::Index : Port::Second];
+  if (op.shifted)
+    ports[Port::Shifted] = ports[Port::Second];
+  return ports;
+}
+
+Core::Ports Core::operandsOf(const Access &op) const {
+  Ports ports;
+  ports[Port::Base] = {read(op.base)};
+  if (op.index)
+    ports[Port::Index] = {read(*op.index)};
+  if (op.amount)
+    ports[Port::Shifted] = ports[Port::Index];
+  if (!op.loads())
+    ports[Port::Data] = {read(op.reg)};
   return ports;
 }
 
@@ -178,11 +185,10 @@ void Core::write(unsigned reg, const Word &word) {
 
 const Instruction *Core::fetch() {
   tracker.now = pc;
-  auto found = pc <= INT32_MAX ? program->instructions.find(pc) : program->instructions.end();
-  if (found != program->instructions.end() && !found->second.operation.empty())
-    return &found->second;
-  tracker.giveUp("it is not an instruction that maskc models");
-  return nullptr;
+  const Instruction *instruction = program->instructionAt(pc);
+  if (!instruction)
+    tracker.giveUp("it is not an instruction that maskc models");
+  return instruction;
 }
 
 void Core::jump(const Word &target) {
@@ -194,44 +200,42 @@ void Core::jump(const Word &target) {
     calls.pop_back();
 }
 
-void Core::runBranch(const Instruction &instruction, bool isTaken) {
-  if (!isTaken)
-    return;
-  if (instruction.operation == "bl") {
+void Core::runBranch(const Branch &op) {
+  Word target = evaluate(op.target);
+  if (op.links) {
     write(kLr, Word::known(pc | 1));
-    calls.push_back(instruction.address);
+    calls.push_back(tracker.now);
   }
-  jump(instruction.immediate ? Word::known(*instruction.immediate) : read(*instruction.first));
+  jump(target);
 }
 
 /// The instruction after a jump is decoded, and reads its operands, before it is thrown away.
 void Core::runShadow(uint32_t address) {
   tracker.now = address;
-  auto found = program->instructions.find(address);
-  if (found == program->instructions.end() || found->second.operation.empty()) {
+  const Instruction *shadow = program->instructionAt(address);
+  auto decode = [&](Kind kind, Ports ports) { expose(kind, ports, /*isCertain=*/false); };
+  if (!shadow) {
     if (llvm::any_of(registers, [](const Held &held) { return held.word.isSecret(); }))
       tracker.giveUp("it follows a jump, and is not an instruction that maskc models");
-    return;
+  } else if (const auto *access = shadow->as<Access>()) {
+    decode(access->kind, operandsOf(*access));
+  } else if (const auto *compute = shadow->as<Compute>(); compute && compute->kind) {
+    decode(*compute->kind, operandsOf(*compute));
   }
-  const Instruction &shadow = found->second;
-  if (!shadow.kind)
-    return;
-  Ports ports = operandsOf(shadow);
-  if (shadow.kind == Kind::Store && !shadow.registerList.empty())
-    ports[Port::Data] = {read(*llvm::min_element(shadow.registerList))};
-  expose(*shadow.kind, ports, /*isCertain=*/false);
 }
 
 void Core::run(const Instruction &instruction, bool isTaken) {
   hasJumped = false;
   tracker.now = instruction.address;
   pc = instruction.address + instruction.size;
-  if (instruction.kind == Kind::Load || instruction.kind == Kind::Store)
-    runAccess(instruction);
-  else if (instruction.kind)
-    runComputation(instruction);
-  else if (instruction.operation != "nop")
-    runBranch(instruction, isTaken);
+  for (const MicroOp &op : instruction.microOps) {
+    if (const auto *access = std::get_if<Access>(&op))
+      runAccess(*access);
+    else if (const auto *compute = std::get_if<Compute>(&op))
+      runComputation(*compute);
+    else if (isTaken)
+      runBranch(std::get<Branch>(op));
+  }
   if (hasJumped && model->branchShadow)
     runShadow(instruction.address + instruction.size);
 }
@@ -240,89 +244,50 @@ void Core::run(const Instruction &instruction, bool isTaken) {
 // Computation
 //===----------------------------------------------------------------------===//
 
-Word Core::shifted(Shift kind, const Word &word, const Word &amount) {
-  if (kind == Shift::ROR)
-    return tracker.apply(Opcode::Rotl, word, tracker.apply(Opcode::Sub, Word::known(0), amount));
-  if (amount.ones > 31)
+Word Core::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
+  // The processor then gives zeros or signs, where `Opcode` takes the amount mod 32.
+  if (rhs.ones > 31 && llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar}, opcode))
     tracker.giveUp("it may shift by 32 bits or more");
-  return tracker.apply(kind == Shift::LSL   ? Opcode::Shl
-                       : kind == Shift::LSR ? Opcode::Shr
-                                            : Opcode::Sar,
-                       word, amount);
+  return tracker.apply(opcode, lhs, rhs);
 }
 
-Word Core::compute(const Instruction &instruction, const Word &first, const Word &operand) {
-  StringRef name = instruction.operation;
-  auto inverted = [&] { return tracker.apply(Opcode::Xor, operand, Word::known(~0U)); };
-  std::optional<Opcode> plain = llvm::StringSwitch<std::optional<Opcode>>(name)
-                                    .Cases({"and", "tst"}, Opcode::And)
-                                    .Case("orr", Opcode::Or)
-                                    .Cases({"eor", "teq"}, Opcode::Xor)
-                                    .Cases({"add", "cmn"}, Opcode::Add)
-                                    .Cases({"sub", "cmp"}, Opcode::Sub)
-                                    .Cases({"mul", "umull"}, Opcode::Mul)
-                                    .Default(std::nullopt);
-  if (plain)
-    return tracker.apply(*plain, first, operand);
-  if (name == "mov" || name == "mvn")
-    return name == "mov" ? operand : inverted();
-  if (name == "bic" || name == "orn")
-    return tracker.apply(name == "bic" ? Opcode::And : Opcode::Or, first, inverted());
-  if (name == "rsb")
-    return tracker.apply(Opcode::Sub, operand, first);
-  if (name == "movt")
-    return tracker.apply(Opcode::Or, tracker.apply(Opcode::And, first, Word::known(0xffff)),
-                         Word::known(operand.ones << 16));
-  if (name == "ubfx")
-    return tracker.apply(Opcode::And, shifted(Shift::LSR, first, Word::known(instruction.amount)),
-                         Word::known(lowBits(operand.ones)));
-  if (name == "mla" || name == "mls")
-    return tracker.apply(name == "mla" ? Opcode::Add : Opcode::Sub, read(*instruction.third),
-                         tracker.apply(Opcode::Mul, first, operand));
-  if (std::optional<Shift> kind = leakage::symbolizeShift(name))
-    return shifted(*kind, first, operand);
-  if (name != "clz" || !operand.isPublic())
-    tracker.giveUp("'" + name + "' is not modelled on secrets");
-  return tracker.mix(operand);
+Word Core::evaluate(const Expression &value, std::array<Word, 2> *terms) {
+  if (value.form != Expression::Binary)
+    return value.form == Expression::Register ? read(value.value) : Word::known(value.value);
+  std::array own{evaluate(value.operands[0]), evaluate(value.operands[1])};
+  if (terms)
+    *terms = own;
+  return apply(value.opcode, own[0], own[1]);
 }
 
-Core::Words Core::computeAll(const Instruction &instruction, const Word &first, const Word &operand,
-                             ArrayRef<Word> operands) {
-  std::optional<mask::Dsp> dsp = mask::symbolizeDsp(instruction.operation);
-  bool isUnsigned = dsp == mask::Dsp::UMULL || dsp == mask::Dsp::UMLAL;
-  if (isUnsigned && llvm::all_of(operands, std::mem_fn(&Word::isPublic)) &&
-      llvm::any_of(operands, std::mem_fn(&Word::isHiding))) {
-    auto sum = [&](std::optional<unsigned> reg) { return reg ? read(*reg) : Word::known(0); };
-    return {tracker.mix(operands),
-            tracker.highWordOf(first, operand, sum(instruction.third), sum(instruction.fourth))};
-  }
-  if (dsp && dsp != mask::Dsp::UMULL)
-    return llvm::map_to_vector<2>(instruction.results, [&](auto) { return tracker.mix(operands); });
-  Words results{tracker.finish(compute(instruction, first, operand), operands)};
-  if (dsp)
-    results.push_back(tracker.finish(tracker.apply(Opcode::MulHi, first, operand), operands));
-  return results;
-}
-
-void Core::runComputation(const Instruction &instruction) {
-  Ports ports = operandsOf(instruction);
+void Core::runComputation(const Compute &op) {
+  if (!op.kind)
+    return write(op.results.front(), evaluate(op.values.front()));
+  Ports ports = operandsOf(op);
   SmallVector<Word, 4> operands;
   for (Port port : {Port::First, Port::Second, Port::Third})
     operands.append(ports[port]);
-  Word first = instruction.first ? read(*instruction.first) : Word::known(0);
-  Word operand = instruction.second ? read(*instruction.second)
-                                    : Word::known(instruction.immediate.value_or(0));
-  if (instruction.shift)
-    operand = shifted(*instruction.shift, operand, Word::known(instruction.amount));
 
-  Words results = computeAll(instruction, first, operand, operands);
-  ports[Port::Result] = results;
-  expose(*instruction.kind, ports);
-  if (instruction.setsFlags) {
-    setFlags(instruction, tracker.resolve(first), tracker.resolve(operand),
-             tracker.resolve(results.front()));
-    exposeFlags(instruction, results.front(), operands);
+  Words results;
+  std::array<Word, 2> terms;
+  if (op.isUnsignedProduct && llvm::all_of(operands, std::mem_fn(&Word::isPublic)) &&
+      llvm::any_of(operands, std::mem_fn(&Word::isHiding))) {
+    auto sum = [&](std::optional<unsigned> reg) { return reg ? read(*reg) : Word::known(0); };
+    results = {tracker.mix(operands),
+               tracker.highWordOf(operands[0], operands[1], sum(op.third), sum(op.fourth))};
+  } else {
+    for (const Expression &value : op.values)
+      results.push_back(tracker.finish(evaluate(value, &terms), operands));
+    while (results.size() < op.results.size())
+      results.push_back(tracker.mix(operands));
   }
-  for (auto [reg, result] : llvm::zip(instruction.results, results))
+  ports[Port::Result] = results;
+  expose(*op.kind, ports);
+  if (op.carry) {
+    setFlags(op, tracker.resolve(terms[0]), tracker.resolve(terms[1]),
+             tracker.resolve(results.front()));
+    exposeFlags(op, results.front(), operands);
+  }
+  for (auto [reg, result] : llvm::zip(op.results, results))
     write(reg, result);
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "verifier/checker/Memory.h"
-#include "verifier/model/Model.h"
 
 namespace maskc::checker {
 
@@ -13,9 +12,6 @@ class Core {
 public:
   /// At the start of the function at `address`.
   Core(const Program &program, const leakage::Model &model, Observations &seen, uint32_t address);
-
-  /// Where the function under test returns to.
-  static constexpr uint32_t kReturn = 0x1f00'0000;
 
   Tracker tracker;
   Memory memory;
@@ -32,6 +28,7 @@ public:
   /// Whether such a store may be made.
   bool writesAnywhere = false;
 
+  bool hasReturned() const { return pc == program->returnAddress; }
   Word read(unsigned reg) const;
   void set(unsigned reg, const Word &word) { registers[reg] = {word, tracker.now}; }
   /// As after code that is not ours.
@@ -47,12 +44,12 @@ public:
   /// The next instruction, unless it is not modelled.
   const Instruction *fetch();
   /// A choice that must be made before the address is known.
-  std::optional<Choice> choiceOfAddress(const Instruction &access) const;
+  std::optional<Choice> choiceOfAddress(const Access &access) const;
   /// Whether each word that `access` may reach is public, like what it stores, or may
   /// `holdSecrets`. It then loses nothing to run it once for all its addresses.
-  bool reachesOnlyAlike(const Instruction &access, bool holdSecrets);
+  bool reachesOnlyAlike(const Access &access, bool holdSecrets);
   /// Whether `branch` is taken, if that is known before the code runs.
-  std::optional<bool> decide(const Instruction &branch);
+  std::optional<bool> decide(const Branch &branch);
   /// `isTaken` counts only for a conditional branch.
   void run(const Instruction &instruction, bool isTaken);
   void jump(const Word &target);
@@ -64,31 +61,29 @@ private:
     Words &operator[](leakage::Port port) { return words[static_cast<size_t>(port)]; }
   };
 
-  Ports operandsOf(const Instruction &instruction) const;
+  Ports operandsOf(const Compute &op) const;
+  Ports operandsOf(const Access &op) const;
   void expose(leakage::Kind kind, Ports &ports, bool isCertain = true);
   void write(unsigned reg, const Word &word);
-  void runBranch(const Instruction &instruction, bool isTaken);
+  void runBranch(const Branch &op);
   void runShadow(uint32_t address);
-  void runComputation(const Instruction &instruction);
-  Word compute(const Instruction &instruction, const Word &first, const Word &operand);
-  Words computeAll(const Instruction &instruction, const Word &first, const Word &operand,
-                   ArrayRef<Word> operands);
-  Word shifted(leakage::Shift kind, const Word &word, const Word &amount);
-  void setFlags(const Instruction &instruction, const Word &first, const Word &operand,
-                const Word &result);
-  void exposeFlags(const Instruction &instruction, const Word &result, ArrayRef<Word> operands);
+  void runComputation(const Compute &op);
+  Word apply(Opcode opcode, const Word &lhs, const Word &rhs);
+  /// `terms` gets the operands of its last operation.
+  Word evaluate(const Expression &value, std::array<Word, 2> *terms = nullptr);
+  void setFlags(const Compute &op, const Word &lhs, const Word &rhs, const Word &result);
+  void exposeFlags(const Compute &op, const Word &result, ArrayRef<Word> operands);
   void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
-  Word addressOf(const Instruction &access);
-  void runAccess(const Instruction &instruction);
-  void transfer(const Instruction &instruction, unsigned reg, const Word &target, Ports ports);
+  Word addressOf(const Access &access);
+  void runAccess(const Access &access);
   std::optional<Word> loadAnyOf(Choice addresses, unsigned width, Ports &ports);
-  Word loadAt(const Instruction &instruction, const Word &address, Ports &ports);
+  Word loadAt(const Access &load, const Word &address, Ports &ports);
   std::optional<SmallVector<uint32_t>> wordsAt(const Word &address, unsigned width);
   std::optional<Held> anyOf(ArrayRef<uint32_t> words);
   std::optional<Word> loadShuffled(const Word &address, unsigned width, Ports &ports);
   void storeShuffled(const Word &address, unsigned width, Ports &ports);
-  Word lookUp(const Instruction &instruction, Ports &ports);
-  bool staysInConstants(const Instruction &load) const;
+  Word lookUp(const Access &load, Ports &ports);
+  bool staysInConstants(const Access &load) const;
   bool isOurs(uint32_t address) const;
 
   const Program *program;

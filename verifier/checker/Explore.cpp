@@ -23,7 +23,7 @@ public:
       if (number < 4)
         start.set(number, pointer);
       else
-        start.memory.store(start.tracker, Memory::kStackTop + 4 * (number - 4), 4, {pointer});
+        start.memory.store(start.tracker, program.stackTop + 4 * (number - 4), 4, {pointer});
     }
     if (!start.memory.fits())
       return start.tracker.giveUp("its arguments are too large");
@@ -39,7 +39,7 @@ public:
 private:
   void followAll(Core start) {
     Paths paths(joins);
-    if (start.pc == Core::kReturn)
+    if (start.hasReturned())
       return leave(start);
     paths.add(std::move(start));
     while (!paths.empty() && seen.obstacle.empty()) {
@@ -50,10 +50,10 @@ private:
         return core.tracker.giveUp("it has too many paths that depend on public inputs");
       do
         step(core, paths);
-      while (core.pc != Core::kReturn && seen.obstacle.empty() && !paths.areTooMany() &&
+      while (!core.hasReturned() && seen.obstacle.empty() && !paths.areTooMany() &&
              !paths.shouldWait(core));
-      if (core.pc != Core::kReturn) {
-        forgetChoicesOfThisRound(core);
+      if (!core.hasReturned()) {
+        forgetChoicesOfThisIteration(core);
         paths.add(std::move(core));
       } else if (seen.obstacle.empty()) {
         leave(core);
@@ -61,12 +61,14 @@ private:
     }
   }
 
-  /// The next round of a loop makes its choices anew, so the cases may join where this one ends.
-  void forgetChoicesOfThisRound(Core &core) const {
-    auto next = program.instructions.find(core.pc);
-    if (next == program.instructions.end() || next->second.kind || next->second.operation == "bl")
+  /// The next iteration of a loop makes its choices anew, so the cases may join where this one
+  /// ends.
+  void forgetChoicesOfThisIteration(Core &core) const {
+    const Instruction *next = program.instructionAt(core.pc);
+    const Branch *branch = next ? next->as<Branch>() : nullptr;
+    if (!branch || branch->links || branch->target.form != Expression::Constant)
       return;
-    uint32_t target = next->second.immediate.value_or(core.pc);
+    uint32_t target = branch->target.value;
     std::erase_if(core.tracker.chosen, [&](const auto &made) {
       return target <= made.second.maker && made.second.maker < core.pc;
     });
@@ -92,14 +94,16 @@ private:
     if (auto hints = program.hints.find(core.pc); hints != program.hints.end())
       for (const Hint &hint : hints->second)
         follow(core, hint);
-    if (std::optional<Choice> choice = core.choiceOfAddress(*instruction);
+    const auto *access = instruction->as<Access>();
+    if (std::optional<Choice> choice = access ? core.choiceOfAddress(*access) : std::nullopt;
         choice && !core.tracker.leaf) {
       constexpr uint32_t kFewCases = 16;
-      if (choice->cases <= kFewCases || !core.reachesOnlyAlike(*instruction, seen.onlyTiming))
+      if (choice->cases <= kFewCases || !core.reachesOnlyAlike(*access, seen.onlyTiming))
         return accessInEachCase(core, *instruction, *choice);
       seen.hasBlurred = true;
     }
-    std::optional<bool> isTaken = instruction->isConditional() ? core.decide(*instruction) : true;
+    std::optional<bool> isTaken =
+        instruction->isConditional() ? core.decide(*instruction->as<Branch>()) : true;
     if (!isTaken) {
       Core other = core;
       other.run(*instruction, true);
@@ -110,11 +114,15 @@ private:
 
   /// With only two cases, it is the test of an `if`, whose sides are better joined.
   static std::optional<Choice> choiceCompared(const Core &core, const Instruction &instruction) {
-    if (instruction.setsFlags || instruction.isConditional())
-      for (std::optional<unsigned> reg : {instruction.first, instruction.second})
-        if (auto choice = reg ? core.tracker.openChoiceOf(core.read(*reg)) : std::nullopt)
-          if (choice->cases > 2 && !core.read(*reg).isHiding)
-            return choice;
+    std::array<std::optional<unsigned>, 2> compared;
+    if (const auto *compute = instruction.as<Compute>(); compute && compute->carry)
+      compared = {compute->first, compute->second};
+    else if (const auto *branch = instruction.as<Branch>())
+      compared = {branch->tested};
+    for (std::optional<unsigned> reg : compared)
+      if (auto choice = reg ? core.tracker.openChoiceOf(core.read(*reg)) : std::nullopt)
+        if (choice->cases > 2 && !core.read(*reg).isHiding)
+          return choice;
     return std::nullopt;
   }
 
@@ -131,25 +139,25 @@ private:
                                                  const Instruction &access) const {
     constexpr size_t kFurthest = 12;
     SmallVector<const Instruction *> run{&access};
-    if (!access.data || !core.read(*access.data).isPublic())
+    const Access &first = *access.as<Access>();
+    if (first.loads() || !core.read(first.reg).isPublic())
       return run;
     while (run.size() < kFurthest) {
-      auto next = program.instructions.find(run.back()->address + run.back()->size);
-      if (next == program.instructions.end() || program.hints.contains(next->first))
+      const Instruction *next = program.instructionAt(run.back()->address + run.back()->size);
+      const Access *later = next ? next->as<Access>() : nullptr;
+      if (!next || program.hints.contains(next->address) ||
+          !(later ? later->isSimple() : next->as<Compute>() != nullptr))
         break;
-      const Instruction &later = next->second;
-      if (!later.kind || llvm::is_contained(later.results, kPc) || !later.registerList.empty())
-        break;
-      run.push_back(&later);
-      if (later.data && later.base == access.base && later.index == access.index &&
-          later.immediate == access.immediate)
+      run.push_back(next);
+      if (later && !later->loads() && later->base == first.base && later->index == first.index &&
+          later->offset == first.offset)
         return run;
     }
     return {&access};
   }
 
   void accessInEachCase(Core &core, const Instruction &access, Choice choice) {
-    if (llvm::is_contained(access.results, kPc) || !access.registerList.empty())
+    if (!access.as<Access>()->isSimple())
       return core.run(access, true);
     SmallVector<const Instruction *> run = withNextStore(core, access);
     const Core before = core;
@@ -169,15 +177,17 @@ private:
   }
 
   void follow(Core &core, const Hint &hint) const {
-    if (hint.kind == Hint::Declassified)
+    if (hint.kind == leakage::Hint::Declassified)
       return core.set(hint.reg, core.tracker.declassify(core.read(hint.reg)));
-    core.drawsForHiding |= hint.kind == Hint::Hiding;
-    if (asOneLeaf || seen.onlyTiming || hint.kind == Hint::Hiding)
+    core.drawsForHiding |= hint.kind == leakage::Hint::Hiding;
+    if (asOneLeaf || seen.onlyTiming || hint.kind == leakage::Hint::Hiding)
       return;
-    Property claim = mask::symbolizeClaim(hint.number).value_or(Property::None);
-    if (hint.kind == Hint::LeafBegins)
+    Property claim = hint.number < leakage::kLeafClaims.size()
+                         ? proof::propertyNamed(leakage::kLeafClaims[hint.number])
+                         : Property::None;
+    if (hint.kind == leakage::Hint::LeafBegins)
       core.tracker.beginLeaf(claim, claim != Property::SNI && claim != Property::PINI, hint.reg);
-    else if (hint.kind == Hint::LeafEnds)
+    else if (hint.kind == leakage::Hint::LeafEnds)
       core.endLeaf();
     else
       core.tracker.markOutput(core.read(hint.reg), hint.number);
@@ -191,8 +201,9 @@ private:
     Word buffer = core.read(0), count = core.read(1), back = core.read(kLr), top = core.read(kSp);
     if (llvm::any_of(ArrayRef{buffer, count, back, top},
                      [](const Word &word) { return word.kind != Word::Known; }) ||
-        !Memory::isStack(top.ones) || !Memory::isStack(buffer.ones) || buffer.ones < top.ones ||
-        buffer.ones % 4 || count.ones > (Memory::kStackTop + Memory::kGap - buffer.ones) / 4)
+        !core.memory.isStack(top.ones) || !core.memory.isStack(buffer.ones) ||
+        buffer.ones < top.ones || buffer.ones % 4 ||
+        count.ones > (program.stackTop + Memory::kGap - buffer.ones) / 4)
       return core.tracker.giveUp("it calls the random source with a buffer that is not known");
     core.tracker.now = (back.ones & ~1U) - 4;
     constexpr StringRef kProblem = "is there when the random source is called";

@@ -41,7 +41,7 @@ void leaveFill(Core &core) {
 } // namespace
 
 void checker::exploreFill(const Program &program, const leakage::Model &model, Observations &seen) {
-  // A loop's later turns differ from its first two only in public values.
+  // A loop's later iterations differ from its first two only in public values.
   constexpr unsigned kVisits = 2;
   Program alone = program;
   alone.arguments = {{.name = "words",
@@ -65,12 +65,12 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
     Core core = std::move(paths.back());
     paths.pop_back();
     for (const Instruction *instruction;
-         core.pc != Core::kReturn && seen.obstacle.empty() && (instruction = core.fetch());) {
-      if (!instruction->kind && instruction->operation != "nop") {
+         !core.hasReturned() && seen.obstacle.empty() && (instruction = core.fetch());) {
+      if (instruction->as<Branch>()) {
         std::string key =
             core.shape() + llvm::formatv("{0} {1}", core.pc, core.read(kLr).ones).str();
         core.memory.forEach([&](uint32_t address, const Held &held) {
-          if (Memory::isStack(address) && address % 4 == 0 && address >= core.read(kSp).ones &&
+          if (core.memory.isStack(address) && address % 4 == 0 && address >= core.read(kSp).ones &&
               (held.word.isSecret() ||
                (held.word.kind == Word::Known &&
                 alone.instructions.contains(held.word.ones & INT32_MAX & ~1U))))
@@ -80,14 +80,14 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
           break;
       }
       if (instruction->isConditional()) {
-        (void)core.decide(*instruction);
+        (void)core.decide(*instruction->as<Branch>());
         paths.emplace_back(core).run(*instruction, true);
       }
       core.run(*instruction, !instruction->isConditional());
-      if (instruction->kind == leakage::Kind::Store)
+      if (const auto *access = instruction->as<Access>(); access && !access->loads())
         sortWords(core);
     }
-    if (core.pc == Core::kReturn)
+    if (core.hasReturned())
       leaveFill(core);
   }
 }

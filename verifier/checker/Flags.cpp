@@ -4,41 +4,36 @@
 
 using namespace maskc;
 using namespace maskc::checker;
-using Carry = Instruction::Carry;
+using Carry = Compute::Carry;
 
-void Core::setFlags(const Instruction &instruction, const Word &first, const Word &operand,
-                    const Word &result) {
-  StringRef name = instruction.operation;
-  bool subtracts = name == "sub" || name == "cmp";
+void Core::setFlags(const Compute &op, const Word &lhs, const Word &rhs, const Word &result) {
+  bool subtracts = op.carry == Carry::OfSum && op.values.front().opcode == Opcode::Sub;
   flags[N].value = flags[Z].value = std::nullopt;
-  if (instruction.carry != Carry::Kept)
+  if (op.carry != Carry::Kept)
     flags[C].value.reset();
-  if (instruction.carry == Carry::OfSum)
+  if (op.carry == Carry::OfSum)
     flags[V].value.reset();
-  if (result.isNonZero ||
-      (subtracts && first.isNonZero && operand.kind == Word::Known && !operand.ones))
+  if (result.isNonZero || (subtracts && lhs.isNonZero && rhs.kind == Word::Known && !rhs.ones))
     flags[Z].value = false;
   if (result.kind != Word::Known)
     return;
   flags[N].value = result.ones >> 31;
   flags[Z].value = result.ones == 0;
-  if (instruction.carry == Carry::OfSum && name != "rsb" && first.kind == Word::Known &&
-      operand.kind == Word::Known) {
-    uint32_t addend = subtracts ? ~operand.ones : operand.ones;
-    flags[C].value = (uint64_t{first.ones} + addend + subtracts) >> 32;
-    flags[V].value = ((first.ones ^ result.ones) & (addend ^ result.ones)) >> 31;
+  if (op.carry == Carry::OfSum && lhs.kind == Word::Known && rhs.kind == Word::Known) {
+    uint32_t addend = subtracts ? ~rhs.ones : rhs.ones;
+    flags[C].value = (uint64_t{lhs.ones} + addend + subtracts) >> 32;
+    flags[V].value = ((lhs.ones ^ result.ones) & (addend ^ result.ones)) >> 31;
   }
 }
 
 /// N and Z are functions of the result. A carry depends on the operands of a sum, or on bits that a
 /// shift drops.
-void Core::exposeFlags(const Instruction &instruction, const Word &result,
-                       ArrayRef<Word> operands) {
+void Core::exposeFlags(const Compute &op, const Word &result, ArrayRef<Word> operands) {
   SmallVector<Word, 3> carried;
-  if (instruction.carry == Carry::OfSum || instruction.kind == leakage::Kind::Shift)
+  if (op.carry == Carry::OfSum || op.kind == leakage::Kind::Shift)
     carried.append(operands.begin(), operands.end());
-  else if (instruction.shift)
-    carried.push_back(read(*instruction.second));
+  else if (op.shifted)
+    carried.push_back(read(*op.second));
 
   SmallVector<Held, 4> before;
   auto write = [&](Flag &flag, ArrayRef<Word> words, bool isCertain) {
@@ -53,12 +48,12 @@ void Core::exposeFlags(const Instruction &instruction, const Word &result,
   };
   write(flags[N], result, true);
   write(flags[Z], result, true);
-  if (instruction.carry != Carry::Kept)
-    write(flags[C], carried, instruction.carry != Carry::Maybe);
-  if (instruction.carry == Carry::OfSum)
+  if (op.carry != Carry::Kept)
+    write(flags[C], carried, op.carry != Carry::Maybe);
+  if (op.carry == Carry::OfSum)
     write(flags[V], carried, true);
 
-  if (instruction.kind != leakage::Kind::Compare) {
+  if (op.kind != leakage::Kind::Compare) {
     Ports flagged;
     flagged[leakage::Port::Result] = {result};
     expose(leakage::Kind::Compare, flagged, /*isCertain=*/false);
@@ -69,15 +64,12 @@ void Core::exposeFlags(const Instruction &instruction, const Word &result,
     tracker.meet("the flags", before, carried);
 }
 
-std::optional<bool> Core::decide(const Instruction &branch) {
-  // Each condition is followed by its opposite.
-  constexpr std::array<StringRef, 14> kNames{"eq", "ne", "hs", "lo", "mi", "pl", "vs",
-                                             "vc", "hi", "ls", "ge", "lt", "gt", "le"};
+std::optional<bool> Core::decide(const Branch &branch) {
   constexpr std::array<StringRef, 7> kFlagsRead{"Z", "C", "N", "V", "CZ", "NV", "NVZ"};
-  size_t number = llvm::find(kNames, branch.condition) - kNames.begin();
+  size_t number = *branch.condition;
   SmallVector<Held, 2> sources;
-  if (branch.condition.empty())
-    sources = {registers[*branch.first]};
+  if (branch.tested)
+    sources = {registers[*branch.tested]};
   else
     for (char flag : kFlagsRead[number / 2])
       llvm::append_range(sources, flags[StringRef("NZCV").find(flag)].sources);
@@ -88,15 +80,14 @@ std::optional<bool> Core::decide(const Instruction &branch) {
       return false;
     }
   }
-  if (branch.condition.empty()) {
-    Word word = tracker.resolve(sources.front().word);
-    if (word.isNonZero)
-      return branch.operation != "cbz";
-    return word.kind == Word::Known ? std::optional((word.ones == 0) == (branch.operation == "cbz"))
-                                    : std::nullopt;
-  }
   std::optional<bool> n = flags[N].value, z = flags[Z].value, c = flags[C].value,
                       v = flags[V].value;
+  if (branch.tested) {
+    Word word = tracker.resolve(sources.front().word);
+    z = word.isNonZero || word.kind == Word::Known
+            ? std::optional(word.ones == 0 && !word.isNonZero)
+            : std::nullopt;
+  }
   std::optional<bool> greaterOrEqual = n && v ? std::optional(*n == *v) : std::nullopt;
   auto andNotZero = [&](std::optional<bool> test) {
     return test && z ? std::optional(*test && !*z) : std::nullopt;

@@ -9,7 +9,7 @@
 using namespace maskc;
 using namespace maskc::checker;
 
-Memory::Memory(const Program &program) : program(&program), starts{kFirstArgument} {
+Memory::Memory(const Program &program) : program(&program), starts{program.firstArgument} {
   for (const Argument &argument : program.arguments)
     starts.push_back(
         llvm::alignTo(starts.back() + uint64_t{argument.shares} * argument.stride + kGap, kGap));
@@ -149,7 +149,7 @@ void Memory::forEach(Visit visit) const {
 
 void Memory::forgetStackBelow(uint32_t end, Visit visit) {
   SmallVector<uint32_t> touched;
-  for (auto page = pages.lower_bound(kStackBottom / kPageBytes);
+  for (auto page = pages.lower_bound(program->stackBottom / kPageBytes);
        page != pages.end() && page->first * kPageBytes < end; ++page)
     for (auto [index, cell] : llvm::enumerate(page->second->cells))
       if (uint32_t address = page->first * kPageBytes + 4 * index; cell.isTouched && address < end)

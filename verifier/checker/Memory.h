@@ -6,12 +6,12 @@
 
 namespace maskc::checker {
 
-/// The stack and the arguments lie far apart, at addresses of the checker's own. Copies share their
+/// The stack and the arguments lie far apart, at the contract's addresses. Copies share their
 /// pages until one of them writes.
 class Memory {
 public:
-  static constexpr uint32_t kStackTop = 0x3800'0000, kStackBottom = 0x3000'0000;
-  static constexpr uint32_t kFirstArgument = 0x6000'0000, kGap = 0x1000;
+  /// After each argument, and above the stack for the arguments that are passed there.
+  static constexpr uint32_t kGap = 0x1000;
 
   explicit Memory(const Program &program);
 
@@ -19,8 +19,8 @@ public:
   bool fits() const { return starts.back() < UINT32_MAX; }
   uint32_t startOf(size_t argument) const { return starts[argument]; }
   std::optional<unsigned> argumentAt(uint32_t address) const;
-  static bool isStack(uint32_t address) {
-    return address >= kStackBottom && address < kStackTop + kGap;
+  bool isStack(uint32_t address) const {
+    return address >= program->stackBottom && address < program->stackTop + kGap;
   }
 
   /// The values that these bytes are parts of. No access may cross the edge of a word.

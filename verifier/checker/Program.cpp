@@ -1,137 +1,189 @@
-//===- Program.cpp - A linked program, as the driver decoded it -----------===//
+//===- Program.cpp - A decoded ELF file and its contract ------------------===//
 
 #include "verifier/checker/Program.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace maskc;
 using namespace maskc::checker;
-namespace json = llvm::json;
+using llvm::json::ObjectMapper, llvm::json::Path, llvm::json::Value;
 
 namespace {
 
-/// Reads the fields of one object, and remembers whether all were in range.
-class Fields {
-public:
-  Fields(const json::Value &value, bool &valid) : object(value.getAsObject()), valid(valid) {
-    valid &= object != nullptr;
-  }
-
-  std::optional<uint32_t> maybe(StringRef key, int64_t most = UINT32_MAX) {
-    std::optional<int64_t> number = object ? object->getInteger(key) : std::nullopt;
-    valid &= !number || (*number >= 0 && *number <= most);
-    return number;
-  }
-
-  uint32_t number(StringRef key, int64_t most = UINT32_MAX) { return maybe(key, most).value_or(0); }
-  bool flag(StringRef key) { return object && object->getBoolean(key).value_or(false); }
-  StringRef text(StringRef key) { return object ? object->getString(key).value_or("") : ""; }
-
-  ArrayRef<json::Value> list(StringRef key) {
-    const json::Array *array = object ? object->getArray(key) : nullptr;
-    return array && !array->empty() ? ArrayRef(array->data(), array->size())
-                                    : ArrayRef<json::Value>();
-  }
-
-  std::vector<unsigned> numbers(StringRef key, unsigned most) {
-    std::vector<unsigned> all;
-    for (const json::Value &item : list(key)) {
-      all.push_back(item.getAsUINT64().value_or(0));
-      valid &= all.back() <= most;
-    }
-    return all;
-  }
-
-private:
-  const json::Object *object;
-  bool &valid;
+struct Segment {
+  uint32_t address;
+  std::string bytes;
 };
 
-Instruction instructionFrom(Fields fields) {
-  return {.address = fields.number("address", INT32_MAX),
-          .size = fields.number("size", 4),
-          .operation = fields.text("operation").str(),
-          .kind = leakage::symbolizeKind(fields.text("kind")),
-          .results = fields.numbers("results", kPc),
-          .registerList = fields.numbers("register_list", kPc),
-          .first = fields.maybe("first", kPc),
-          .second = fields.maybe("second", kPc),
-          .third = fields.maybe("third", kPc),
-          .fourth = fields.maybe("fourth", kPc),
-          .data = fields.maybe("data", kPc),
-          .base = fields.maybe("base", kPc),
-          .index = fields.maybe("index", kPc),
-          .immediate = fields.maybe("immediate"),
-          .writeback = fields.maybe("writeback"),
-          .shift = leakage::symbolizeShift(fields.text("shift")),
-          .amount = fields.number("amount", 32),
-          .width = fields.number("width", 4),
-          .setsFlags = fields.flag("sets_flags"),
-          .carry = llvm::StringSwitch<Instruction::Carry>(fields.text("carry"))
-                       .Case("sum", Instruction::Carry::OfSum)
-                       .Case("shift", Instruction::Carry::ShiftedOut)
-                       .Case("maybe", Instruction::Carry::Maybe)
-                       .Default(Instruction::Carry::Kept),
-          .condition = fields.text("condition").str()};
+bool require(bool holds, Path path) {
+  if (!holds)
+    path.report("a value is out of range");
+  return holds;
 }
 
-Argument argumentFrom(Fields fields) {
-  return {.name = fields.text("name").str(),
-          .isInput = fields.text("direction") != "out",
-          .isOutput = fields.text("direction") != "in",
-          .isPublic = fields.text("encoding") == "public",
-          .isBoolean = fields.text("encoding") == "boolean",
-          .shares = fields.number("shares", 32),
-          .bits = fields.number("bits", 64),
-          .elementBytes = std::max(fields.number("element_bytes", 8), 1U),
-          .count = fields.number("count"),
-          .stride = std::max(fields.number("stride_bytes"), 4U),
-          .modulus = fields.number("odd_modulus")};
+/// A name that is null leaves `field` as it is.
+template <typename Enum, typename Field>
+bool mapName(ObjectMapper &object, llvm::StringLiteral key, ArrayRef<StringRef> names,
+             Field &field) {
+  std::optional<std::string> name;
+  std::optional<Enum> found =
+      object.map(key, name) && name ? enumNamed<Enum>(names, *name) : std::nullopt;
+  if (found)
+    field = *found;
+  return found || !name;
+}
+
+bool fromJSON(const Value &json, Segment &segment, Path path) {
+  ObjectMapper object(json, path);
+  std::string hex;
+  return object && object.map("address", segment.address) && object.map("bytes", hex) &&
+         llvm::tryGetFromHex(hex, segment.bytes);
 }
 
 } // namespace
 
-FailureOr<Program> Program::read(StringRef path, Location loc) {
-  auto file = llvm::MemoryBuffer::getFile(path);
-  std::optional<json::Value> parsed =
-      file ? llvm::expectedToOptional(json::parse((*file)->getBuffer())) : std::nullopt;
-  if (!parsed)
-    return emitError(loc) << "cannot read the decoded program '" << path << "'";
-  bool valid = true;
-  Fields top(*parsed, valid);
-  Program program;
-  program.entry = top.number("entry", INT32_MAX);
-  program.fill = top.number("fill", INT32_MAX);
-  program.randomData = top.number("random_data");
-  program.shares = top.number("shares", 32);
-  program.narrowWidths = top.numbers("narrow_widths", 31);
-  valid &= !llvm::is_contained(program.narrowWidths, 0);
-  for (const json::Value &item : top.list("instructions")) {
-    Instruction instruction = instructionFrom({item, valid});
-    program.instructions[instruction.address] = instruction;
+namespace maskc::checker {
+
+static bool fromJSON(const Value &json, Expression &own, Path path) {
+  if (!json.getAsObject()) {
+    own.form = Expression::Register;
+    return fromJSON(json, own.value, path);
   }
-  for (const json::Value &item : top.list("arguments")) {
-    const Argument &argument = program.arguments.emplace_back(argumentFrom({item, valid}));
-    valid &= llvm::isPowerOf2_32(argument.elementBytes) && argument.stride % 4 == 0;
-    valid &= argument.bits && (argument.isPublic || argument.shares == program.shares);
+  ObjectMapper object(json, path);
+  if (json.getAsObject()->get("value"))
+    return object.map("value", own.value);
+  own.form = Expression::Binary;
+  own.operands.resize(2);
+  return mapName<Opcode>(object, "opcode", kOpcodeNames, own.opcode) &&
+         object.map("lhs", own.operands[0]) && object.map("rhs", own.operands[1]);
+}
+
+static bool fromJSON(const Value &json, MicroOp &op, Path path) {
+  ObjectMapper object(json, path);
+  std::string type;
+  if (!object || !object.map("type", type))
+    return false;
+  if (type == "Access") {
+    auto &own = op.emplace<Access>();
+    return mapName<leakage::Kind>(object, "kind", leakage::kKindNames, own.kind) &&
+           object.map("register", own.reg) && object.map("base", own.base) &&
+           object.map("offset", own.offset) && object.map("index", own.index) &&
+           object.map("amount", own.amount) && object.map("width", own.width) &&
+           object.map("is_multiple", own.isMultiple);
   }
-  for (const json::Value &item : top.list("constants")) {
-    Fields fields(item, valid);
-    valid &= llvm::tryGetFromHex(fields.text("bytes"), program.constants[fields.number("address")]);
+  if (type == "Branch") {
+    auto &own = op.emplace<Branch>();
+    return mapName<Branch::Condition>(
+               object, "condition",
+               {"eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"},
+               own.condition) &&
+           object.map("target", own.target) && object.map("tested", own.tested) &&
+           object.map("links", own.links);
   }
-  for (const json::Value &item : top.list("hints")) {
-    Fields fields(item, valid);
-    uint32_t address = fields.number("address", INT32_MAX), kind = fields.number("kind");
-    if (kind == Hint::Domain)
-      program.domains[address] = fields.number("number");
-    else if ((kind >= Hint::LeafBegins && kind <= Hint::Declassified) || kind == Hint::Hiding)
-      program.hints[address].push_back(
-          {static_cast<Hint::Kind>(kind), fields.number("register", kPc), fields.number("number")});
+  auto &own = op.emplace<Compute>();
+  return type == "Compute" &&
+         mapName<leakage::Kind>(object, "kind", leakage::kKindNames, own.kind) &&
+         mapName<Compute::Carry>(object, "carry", {"kept", "sum", "shift", "maybe"}, own.carry) &&
+         object.map("results", own.results) && object.map("values", own.values) &&
+         object.map("first", own.first) && object.map("second", own.second) &&
+         object.map("third", own.third) && object.map("fourth", own.fourth) &&
+         object.map("shifted", own.shifted) &&
+         object.map("is_unsigned_product", own.isUnsignedProduct);
+}
+
+static bool fromJSON(const Value &json, Hint &hint, Path path) {
+  ObjectMapper object(json, path);
+  return object && mapName<leakage::Hint>(object, "kind", leakage::kHintNames, hint.kind) &&
+         object.map("address", hint.address) && object.map("register", hint.reg) &&
+         object.map("number", hint.number) &&
+         require(hint.address <= INT32_MAX && hint.reg <= kPc, path);
+}
+
+static bool fromJSON(const Value &json, Argument &own, Path path) {
+  ObjectMapper object(json, path);
+  std::string direction, encoding;
+  if (!object || !object.map("name", own.name) || !object.map("direction", direction) ||
+      !object.map("encoding", encoding) || !object.map("shares", own.shares) ||
+      !object.map("bits", own.bits) || !object.map("element_bytes", own.elementBytes) ||
+      !object.map("count", own.count) || !object.map("stride_bytes", own.stride) ||
+      !object.map("odd_modulus", own.modulus))
+    return false;
+  own.isInput = direction != "out";
+  own.isOutput = direction != "in";
+  own.isPublic = encoding == "public";
+  own.isBoolean = encoding == "boolean";
+  return require(own.bits >= 1 && own.bits <= 64 && own.elementBytes <= 8 &&
+                     llvm::isPowerOf2_32(own.elementBytes) && own.stride && own.stride % 4 == 0,
+                 path);
+}
+
+static bool fromJSON(const Value &json, Contract &own, Path path) {
+  ObjectMapper object(json, path);
+  auto hasItsShares = [&](const Argument &argument) {
+    return argument.shares == (argument.isPublic ? 1 : own.shares);
+  };
+  return object && object.map("arguments", own.arguments) && object.map("entry", own.entry) &&
+         object.map("fill", own.fill) && object.map("random_data", own.randomData) &&
+         object.map("shares", own.shares) && object.map("narrow_widths", own.narrowWidths) &&
+         object.map("return_address", own.returnAddress) &&
+         object.map("stack_bottom", own.stackBottom) && object.map("stack_top", own.stackTop) &&
+         object.map("first_argument", own.firstArgument) &&
+         require(own.shares >= 1 && own.shares <= 32 && llvm::all_of(own.arguments, hasItsShares),
+                 path);
+}
+
+static bool fromJSON(const Value &json, Program &program, Path path) {
+  ObjectMapper object(json, path);
+  auto microOps = std::make_shared<std::vector<std::vector<MicroOp>>>();
+  // Each has its address, its size and the number of its micro-operations.
+  std::vector<std::vector<uint32_t>> instructions;
+  std::vector<Segment> constants;
+  std::vector<Hint> hints;
+  if (!object || !object.map("micro_ops", *microOps) || !object.map("instructions", instructions) ||
+      !object.map("constants", constants) || !object.map("hints", hints))
+    return false;
+  program.microOps = microOps;
+  for (const std::vector<uint32_t> &own : instructions) {
+    if (!require(own.size() == 3 && own[0] <= INT32_MAX && own[2] < microOps->size(), path))
+      return false;
+    program.instructions[own[0]] = {own[0], own[1], (*microOps)[own[2]]};
   }
-  if (!valid || !program.shares)
-    return emitError(loc, "the program or its manifest has a value out of range");
+  for (Segment &segment : constants)
+    program.constants[segment.address] = std::move(segment.bytes);
+  for (const Hint &hint : hints) {
+    using enum leakage::Hint;
+    if (hint.kind == Domain)
+      program.domains[hint.address] = hint.number;
+    else if (!llvm::is_contained({None, Clear, Spill}, hint.kind))
+      program.hints[hint.address].push_back(hint);
+  }
+  return true;
+}
+
+} // namespace maskc::checker
+
+template <typename T>
+static llvm::Expected<T> parseFile(StringRef path, const char *what) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  return llvm::json::parse<T>((*file)->getBuffer(), what);
+}
+
+llvm::Expected<Program> Program::read(StringRef decodedPath, StringRef contractPath) {
+  llvm::Expected<Program> program = parseFile<Program>(decodedPath, "firmware");
+  if (!program)
+    return program;
+  if (llvm::Error error =
+          parseFile<Contract>(contractPath, "contract").moveInto<Contract>(*program))
+    return error;
   return program;
+}
+
+const Instruction *Program::instructionAt(uint32_t address) const {
+  // The highest addresses are the map's own markers.
+  auto found = address <= INT32_MAX ? instructions.find(address) : instructions.end();
+  return found == instructions.end() ? nullptr : &found->second;
 }
 
 unsigned Program::domainAt(uint32_t address) const {

@@ -1,42 +1,80 @@
-//===- Program.h - A linked program, as the driver decoded it -------------===//
+//===- Program.h - A decoded ELF file and its contract --------------------===//
+// compiler/maskc/verify/contract.py writes both, and thumb/micro_ops.py explains each field of a
+// micro-operation.
 
 #pragma once
 
-#include "dialect/M4/M4.h"
+#include "verifier/model/Hints.h"
+#include "verifier/model/Model.h"
+
+#include <variant>
 
 namespace maskc::checker {
 
 constexpr unsigned kSp = 13, kLr = 14, kPc = 15;
 
-/// The fields are those of `Instruction` in compiler/maskc/thumb/decode.py.
+struct Expression {
+  enum { Register, Constant, Binary } form = Constant;
+  /// The register's number, or the constant.
+  uint32_t value = 0;
+  Opcode opcode = Opcode::And;
+  std::vector<Expression> operands;
+};
+
+struct Compute {
+  /// What it does to C and V, if it sets N and Z.
+  enum class Carry { Kept, OfSum, ShiftedOut, Maybe };
+
+  std::optional<leakage::Kind> kind;
+  std::vector<unsigned> results;
+  std::vector<Expression> values;
+  std::optional<unsigned> first, second, third, fourth;
+  std::optional<Expression> shifted;
+  std::optional<Carry> carry;
+  bool isUnsignedProduct = false;
+};
+
+struct Access {
+  leakage::Kind kind = leakage::Kind::Load;
+  unsigned reg = 0, base = 0, amount = 0, width = 4;
+  uint32_t offset = 0;
+  std::optional<unsigned> index;
+  bool isMultiple = false;
+
+  bool loads() const { return kind == leakage::Kind::Load; }
+  /// Whether it moves one register, and does not jump.
+  bool isSimple() const { return !isMultiple && reg != kPc; }
+};
+
+struct Branch {
+  /// Each is followed by its opposite.
+  enum Condition { EQ, NE, HS, LO, MI, PL, VS, VC, HI, LS, GE, LT, GT, LE };
+
+  Expression target;
+  std::optional<Condition> condition;
+  std::optional<unsigned> tested;
+  bool links = false;
+};
+
+using MicroOp = std::variant<Compute, Access, Branch>;
+
 struct Instruction {
   uint32_t address = 0, size = 0;
-  /// Empty for an instruction that could not be decoded.
-  std::string operation;
-  std::optional<leakage::Kind> kind;
-  std::vector<unsigned> results, registerList;
-  std::optional<unsigned> first, second, third, fourth, data, base, index;
-  std::optional<uint32_t> immediate, writeback;
-  std::optional<leakage::Shift> shift;
-  unsigned amount = 0, width = 4;
-  bool setsFlags = false;
-  /// What it does to C and V, if it sets N and Z.
-  enum class Carry { Kept, OfSum, ShiftedOut, Maybe } carry = Carry::Kept;
-  std::string condition;
+  ArrayRef<MicroOp> microOps;
 
-  bool isConditional() const {
-    return !kind && (!condition.empty() || StringRef(operation).starts_with("cb"));
+  /// The first micro-operation, if it is a `T`.
+  template <typename T>
+  const T *as() const {
+    return microOps.empty() ? nullptr : std::get_if<T>(&microOps.front());
   }
+  bool isConditional() const { return as<Branch>() && as<Branch>()->condition; }
 };
 
 /// What the compiler says of its code. Most hints only suggest how to split the proof: a wrong one
 /// can make it fail, but not succeed. To believe any other is to take a `Fact` on trust.
 struct Hint {
-  enum Kind { LeafBegins = 1, LeafEnds, Output, Domain, Declassified, Hiding = 7 } kind;
-  unsigned reg, number;
-
-  /// Where a leaf begins, `reg` has these bits instead.
-  static constexpr unsigned kBuiltin = 1, kRecombines = 2;
+  leakage::Hint kind;
+  uint32_t address, reg, number;
 };
 
 struct Argument {
@@ -46,13 +84,8 @@ struct Argument {
   uint32_t count, stride, modulus;
 };
 
-struct Program {
-  llvm::DenseMap<uint32_t, Instruction> instructions;
-  llvm::DenseMap<uint32_t, SmallVector<Hint, 1>> hints;
-  /// The domain from each address on, or 0.
-  std::map<uint32_t, unsigned> domains;
-  /// Read-only memory, by its first address.
-  std::map<uint32_t, std::string> constants;
+/// How the entry is called.
+struct Contract {
   std::vector<Argument> arguments;
   uint32_t entry = 0, fill = 0;
   /// The register that the board's random source reads, or 0 if the board does not say.
@@ -60,9 +93,23 @@ struct Program {
   unsigned shares = 0;
   /// The widths below 32 that the source gives the inputs of built-in gadgets.
   std::vector<unsigned> narrowWidths;
+  /// Where the call returns to, and where its stack and its arguments lie.
+  uint32_t returnAddress = 0, stackBottom = 0, stackTop = 0, firstArgument = 0;
+};
 
-  static FailureOr<Program> read(StringRef path, Location loc);
+struct Program : Contract {
+  /// Those that are modelled.
+  llvm::DenseMap<uint32_t, Instruction> instructions;
+  std::shared_ptr<const std::vector<std::vector<MicroOp>>> microOps;
+  llvm::DenseMap<uint32_t, SmallVector<Hint, 1>> hints;
+  /// The domain from each address on, or 0.
+  std::map<uint32_t, unsigned> domains;
+  /// Read-only memory, by its first address.
+  std::map<uint32_t, std::string> constants;
 
+  static llvm::Expected<Program> read(StringRef decodedPath, StringRef contractPath);
+
+  const Instruction *instructionAt(uint32_t address) const;
   unsigned domainAt(uint32_t address) const;
   std::optional<uint8_t> constantAt(uint32_t address) const;
 };

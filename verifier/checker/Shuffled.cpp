@@ -24,12 +24,12 @@ std::optional<SmallVector<uint32_t>> Core::wordsAt(const Word &address, unsigned
   return words;
 }
 
-bool Core::reachesOnlyAlike(const Instruction &access, bool holdSecrets) {
+bool Core::reachesOnlyAlike(const Access &access, bool holdSecrets) {
   auto isAlike = [&](const Word &word) {
     return word.isPublic() || (holdSecrets && !word.isUnsettled());
   };
-  if (!access.registerList.empty() || (access.data && !isAlike(read(*access.data))) ||
-      !read(*access.base).isPublic())
+  if (access.isMultiple || (!access.loads() && !isAlike(read(access.reg))) ||
+      !read(access.base).isPublic())
     return false;
   std::optional<SmallVector<uint32_t>> words = wordsAt(addressOf(access), access.width);
   return words && llvm::all_of(*words, [&](uint32_t word) {

@@ -1,4 +1,4 @@
-//===- Tracker.cpp - Labels each value, and judges each transition of two ----===//
+//===- Tracker.cpp - Labels values, and checks each transition ------------===//
 
 #include "verifier/checker/Tracker.h"
 
@@ -236,8 +236,8 @@ void Tracker::beginLeaf(Property claim, bool isAlone, unsigned flags) {
   if (leaf)
     return giveUp("a leaf begins inside another");
   leaf.emplace(*program, now, claim, isAlone);
-  leaf->isBuiltin = flags & Hint::kBuiltin;
-  leaf->recombines = flags & Hint::kRecombines && claim == Property::PINI;
+  leaf->isBuiltin = flags & leakage::kBuiltinLeaf;
+  leaf->recombines = flags & leakage::kRecombiningLeaf && claim == Property::PINI;
 }
 
 void Tracker::markOutput(const Word &word, unsigned share) {

@@ -1,4 +1,4 @@
-//===- Tracker.h - Labels each value, and judges each transition of two ------===//
+//===- Tracker.h - Labels values, and checks each transition --------------===//
 // Outside leaves, a secret must be a function of one share index. Two such values may meet if they
 // have the same index, or no source in common: one probe then needs one index of each source, which
 // is all that the composition rules of passes/Verify/Prove.cpp ask. Inside a leaf, every value and

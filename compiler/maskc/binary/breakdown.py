@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from typing import Literal, get_args
 
 from maskc.binary.emulator import Call, Emulator
-from maskc.binary.hints import HintKind, read_hints
+from maskc.binary.hints import read_hints
+from maskc.binary.image import FILL
 from maskc.thumb.timing import Block
 
 Purpose = Literal["work", "clears", "spills", "randomness"]
@@ -16,9 +17,9 @@ Spending = dict[int, Counter[Purpose]]  # by address
 
 def spending(emulator: Emulator, call: Call, rng_cycles: int) -> Spending:
     """For the emulator's latest call. The random source is charged to the instruction that calls it."""
-    hints, fill = read_hints(emulator.image), emulator.image.address_of("maskc_rng_fill")
-    clears = {hint.address for hint in hints if hint.kind == HintKind.CLEAR}
-    purposes: dict[int, Purpose] = {hint.address: "spills" for hint in hints if hint.kind == HintKind.SPILL}
+    hints, fill = read_hints(emulator.image), emulator.image.address_of(FILL)
+    clears = {hint.address for hint in hints if hint.kind == "clear"}
+    purposes: dict[int, Purpose] = {hint.address: "spills" for hint in hints if hint.kind == "spill"}
     purposes.update(dict.fromkeys(clears, "clears"))
     purposes.update(dict.fromkeys(call.draws, "randomness"))
     spent: Spending = defaultdict(Counter)

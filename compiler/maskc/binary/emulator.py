@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskc.binary.image import Image
+from maskc.binary.image import FILL, Image
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
+from maskc.binary.memory_map import ARGUMENTS, SPARE_STACK_BYTES
 from maskc.binary.profile import Profiler
 from maskc.errors import MaskcError
 from maskc.manifest import FIRMWARE, Manifest
@@ -19,9 +20,7 @@ Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or No
 
 CALLEE_SAVED = (*(f"r{number}" for number in range(4, 12)), "sp")
 
-_ARGUMENT_SPACE = range(0x6000_0000, 0xA000_0000)
 _GUARD_BYTES = 0x10_0000
-_SPARE_STACK_BYTES = 0x4_0000  # so that a wrong bound is measured instead of faulting
 
 
 @dataclass(frozen=True)
@@ -58,8 +57,8 @@ class Emulator:
     def __init__(self, folder: Path, *, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.manifest = Manifest.read(folder)
         self.image = Image.read(folder / FIRMWARE)
-        self.machine = Machine(self.image, self.image.stack_bound(self.manifest) + _SPARE_STACK_BYTES)
-        self.machine.replace_function("maskc_rng_fill", self._serve_fill)
+        self.machine = Machine(self.image, self.image.stack_bound(self.manifest) + SPARE_STACK_BYTES)
+        self.machine.replace_function(FILL, self._serve_fill)
         self.profiler = Profiler(self.machine)
         self._addresses = self._map_arguments()
         self._timeout = timeout
@@ -96,10 +95,10 @@ class Emulator:
     def _map_arguments(self) -> dict[str, int]:
         """Each argument ends where a page does, so that even an access which straddles its end faults."""
         addresses = {}
-        end = _ARGUMENT_SPACE.start
+        end = ARGUMENTS.start
         for argument in self.manifest.arguments:
             end += (argument.size_bytes // _GUARD_BYTES + 2) * _GUARD_BYTES
-            if end not in _ARGUMENT_SPACE:
+            if end not in ARGUMENTS:
                 raise MaskcError(f"the arguments of '{self.manifest.entry}' are too large to emulate")
             addresses[argument.name] = end - argument.size_bytes
             self.machine.map_memory(addresses[argument.name], argument.size_bytes)

@@ -3,32 +3,22 @@
 from __future__ import annotations
 
 import struct
-from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
 from maskc.binary.image import Image
 from maskc.errors import MaskcError, Place
+from maskc.programs import run_checker
 
 _SECTION = ".maskc.hints"
 _RECORD = struct.Struct("<IBBH")
 
 
-class HintKind(IntEnum):
-    LEAF_BEGINS = 1
-    LEAF_ENDS = 2
-    OUTPUT = 3
-    DOMAIN = 4
-    DECLASSIFIED = 5
-    CLEAR = 6
-    HIDING = 7
-    SPILL = 8
-
-
 class Hint(NamedTuple):
     address: int
-    kind: int
+    kind: str  # as verifier/model/Hints.h names it, such as "clear"
     register: int
     number: int
 
@@ -39,4 +29,10 @@ def read_hints(image: Image) -> list[Hint]:
         data = b"" if section is None else section.data()
     if len(data) % _RECORD.size:
         raise MaskcError(f"the section {_SECTION} does not hold whole records", Place(str(image.path)))
-    return [Hint(address & ~1, *rest) for address, *rest in _RECORD.iter_unpack(data)]
+    records, kinds = _RECORD.iter_unpack(data), _kinds()
+    return [Hint(address & ~1, kinds.get(kind, "none"), *rest) for address, kind, *rest in records]
+
+
+@cache
+def _kinds() -> dict[int, str]:
+    return dict(enumerate(run_checker(list[str], ["hints"])))

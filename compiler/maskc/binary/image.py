@@ -1,8 +1,8 @@
-"""What an emulator needs from a linked ELF file."""
+"""A linked ELF file: its segments, its symbols and its instructions."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
@@ -10,8 +10,18 @@ from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from maskc.errors import MaskcError, Place
+from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.manifest import STACK_SYMBOL, Manifest
+from maskc.thumb.decode import decode
+from maskc.thumb.micro_ops import Instruction
+
+FILL = "maskc_rng_fill"
+
+
+class UnknownInstructionError(MaskcError):
+    """What is not understood is never skipped."""
+
+    status = ExitStatus.UNDECIDED
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Image:
     segments: tuple[Segment, ...]
     symbols: dict[str, int]  # a function's address has no Thumb bit
     section_sizes: dict[str, int]
+    _decoded: dict[int, Instruction] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def read(cls, path: Path) -> Image:
@@ -46,6 +57,18 @@ class Image:
         if symbol not in self.symbols:
             raise MaskcError(f"the firmware has no symbol '{symbol}'", Place(str(self.path)))
         return self.symbols[symbol]
+
+    def instruction_at(self, address: int) -> Instruction:
+        """One whose leakage is modelled."""
+        if address not in self._decoded:
+            offsets = ((s.data, address - s.address) for s in self.segments)
+            code = next((data[offset : offset + 4] for data, offset in offsets if 0 <= offset < len(data)), b"")
+            if (found := decode(code, address)) is None:
+                raise UnknownInstructionError(f"the bytes at {address:#x} are no instruction")
+            if not found.is_modelled:
+                raise UnknownInstructionError(f"'{found.text}' at {address:#x} is not an instruction that maskc models")
+            self._decoded[address] = found
+        return self._decoded[address]
 
     def stack_bound(self, manifest: Manifest) -> int:
         """For C, which has no bound of its own, what the link reserved."""

@@ -11,6 +11,7 @@ import unicorn
 from unicorn import arm_const
 
 from maskc.binary.image import Image
+from maskc.binary.memory_map import RETURN_ADDRESS, STACK
 from maskc.errors import CheckFailedError
 
 REGISTERS: dict[str, int] = {
@@ -18,11 +19,9 @@ REGISTERS: dict[str, int] = {
 }
 STACK_PAINT = b"\xa5"  # what the stack holds before a call
 DEFAULT_TIMEOUT = 300.0  # seconds
+BX_LR = struct.pack("<H", 0x4770)  # all that is left of a function that the host serves
 
 _PAGE = 1024
-_STACK_END = 0x3800_0000
-_RETURN_ADDRESS = 0x1F00_0000
-_BX_LR = struct.pack("<H", 0x4770)
 _FLAGS = 0xF800_0000  # N, Z, C, V and Q
 _DATA = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
 _CODE = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
@@ -47,24 +46,35 @@ class Device(Protocol):
     def write(self, offset: int, value: int) -> None: ...
 
 
+def cortex_m4() -> unicorn.Uc:
+    # Not UC_MODE_MCLASS, which overrides the model with a Cortex-M33.
+    cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+    cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+    return cpu
+
+
+def stacked(arguments: Sequence[int], padding: bytes) -> bytes:
+    """What the AAPCS passes on the stack, which stays aligned to 8 bytes."""
+    words = struct.pack(f"<{len(arguments[4:])}I", *arguments[4:])
+    return words + padding * (len(words) % 8)
+
+
 class Machine:
     """The image as start-up leaves it, with .data loaded and .bss zero, and a stack of the machine's own."""
 
     def __init__(self, image: Image, stack_bytes: int = 64 * 1024) -> None:
         self.image = image
-        # Not UC_MODE_MCLASS, which overrides the model with a Cortex-M33.
-        self.cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-        self.cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        self.cpu = cortex_m4()
         self.cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._refuse_access)
         self._allowed: list[range] = []
         self._refusal: str | None = None
         for segment in image.segments:
             self.map_memory(segment.address, segment.size, writable=segment.writable)
             self.write(segment.address, segment.data)
-        self.map_memory(_RETURN_ADDRESS, _PAGE, writable=False)
-        self._stack_start = _round_down(_STACK_END - stack_bytes)
-        self._stack_top = _STACK_END
-        self.map_memory(self._stack_start, _STACK_END - self._stack_start)
+        self.map_memory(RETURN_ADDRESS, _PAGE, writable=False)
+        self._stack_start = _round_down(STACK.stop - stack_bytes)
+        self._stack_top = STACK.stop
+        self.map_memory(self._stack_start, STACK.stop - self._stack_start)
 
     def map_memory(self, address: int, size: int, *, writable: bool = True) -> None:
         """Allows exactly these bytes: the rest of their pages is watched."""
@@ -125,7 +135,7 @@ class Machine:
             self.cpu.reg_write(arm_const.UC_ARM_REG_XPSR_NZCVQ, ~status & _FLAGS)
 
         address = self.image.address_of(symbol)
-        self.write(address, _BX_LR)
+        self.write(address, BX_LR)
         self.cpu.hook_add(unicorn.UC_HOOK_CODE, enter, begin=address, end=address)
 
     def watch_blocks(self, observe: Callable[[object, int, int, object], None]) -> None:
@@ -141,30 +151,30 @@ class Machine:
 
     def prepare_call(self, arguments: Sequence[int]) -> None:
         """Passes words by the AAPCS, on a fresh stack. Every other register gets a pattern of its own."""
-        in_registers, on_stack = arguments[:4], arguments[4:]
+        in_registers, on_stack = arguments[:4], stacked(arguments, STACK_PAINT)
         for number in range(13):
             value = in_registers[number] if number < len(in_registers) else 0xC0DE_0000 + 0x0101 * number
             self.set_register(f"r{number}", value)
-        self._stack_top = _STACK_END - 8 * ((len(on_stack) + 1) // 2)
-        self.write(self._stack_start, STACK_PAINT * (_STACK_END - self._stack_start))
-        self.write(self._stack_top, struct.pack(f"<{len(on_stack)}I", *on_stack))
+        self._stack_top = STACK.stop - len(on_stack)
+        self.write(self._stack_start, STACK_PAINT * (STACK.stop - self._stack_start))
+        self.write(self._stack_top, on_stack)
         self.set_register("sp", self._stack_top)
         self.cpu.reg_write(arm_const.UC_ARM_REG_XPSR_NZCVQ, 0)
 
     def run(self, symbol: str, timeout: float = DEFAULT_TIMEOUT) -> int:
         """Runs a function until it returns, and gives its result as a C int."""
-        self.cpu.reg_write(arm_const.UC_ARM_REG_LR, _RETURN_ADDRESS | 1)
+        self.cpu.reg_write(arm_const.UC_ARM_REG_LR, RETURN_ADDRESS | 1)
         self._refusal = None
         # Unicorn's own timeout spins in a thread and takes a second core.
         watchdog = threading.Timer(timeout, self.cpu.emu_stop)
         watchdog.start()
         try:
-            self.cpu.emu_start(self.image.address_of(symbol) | 1, _RETURN_ADDRESS)
+            self.cpu.emu_start(self.image.address_of(symbol) | 1, RETURN_ADDRESS)
         except unicorn.UcError as error:
             raise EmulationError(self._refusal or f"{symbol} faulted near {self._pc():#010x}: {error}") from error
         finally:
             watchdog.cancel()
-        if self._pc() != _RETURN_ADDRESS:
+        if self._pc() != RETURN_ADDRESS:
             raise EmulationError(f"{symbol} did not return within {timeout:g} s; it was at {self._pc():#010x}")
         return (self.register("r0") + 2**31) % 2**32 - 2**31
 

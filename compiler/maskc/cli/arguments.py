@@ -17,8 +17,7 @@ from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
 from maskc.limits import MAX_JOBS
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
-from maskc.verify.limits import LARGEST_LIMIT, Limits
-from maskc.verify.properties import PROPERTIES
+from maskc.verify.limits import LARGEST_LIMIT, PROPERTIES, Limits
 
 _SOURCES = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
 _OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")

@@ -16,7 +16,7 @@ from maskc.cli.report import Report, columns
 from maskc.errors import ExitStatus, MaskcError
 from maskc.firmware.toolchain import AR, GCC, OBJCOPY, QEMU, Tool
 from maskc.leak import native
-from maskc.programs import run_passes
+from maskc.programs import run_checker, run_passes
 from maskc.resources import PACKAGE
 
 _BUILDING = ("build", "kem", "run", "bench", "verify", "leak", "sweep")
@@ -34,6 +34,7 @@ class _Need:
 
 def _compiler(folder: Path) -> str:
     run_passes("", [], folder, None)
+    run_checker(list[str], ["hints"])
     return version("maskc")
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.image import Image
+from maskc.binary.image import Image, UnknownInstructionError
 from maskc.binary.lines import LineTable
 from maskc.binary.machine import EmulationError
 from maskc.errors import MaskcError, Place, cited, failed_call
@@ -25,7 +25,7 @@ from maskc.leak.public_inputs import Publics, draw_publics, first_guesses, mutat
 from maskc.leak.simulator import UndecidedPathError
 from maskc.leak.taint import Taint, taint_of
 from maskc.manifest import FIRMWARE, Manifest
-from maskc.thumb.decode import UnknownInstructionError
+from maskc.thumb.micro_ops import Binary, Constant
 
 _MAX_CALLS, _SEARCH_INSTRUCTIONS = 5000, 150_000_000
 _SHORT_CALL, _LONGER, _LONG_CALLS = 100_000, 4, 2
@@ -168,9 +168,7 @@ class _Search:
         if (call, by_public) not in self._taints:
             inputs = one_call(self.manifest, call.publics)
             path, _ = self._engine.attempt(inputs, MAX_INSTRUCTIONS)
-            self._taints[call, by_public] = taint_of(
-                self._image, self.manifest, self._flow.decoder, inputs, path, by_public=by_public
-            )
+            self._taints[call, by_public] = taint_of(self._image, self.manifest, inputs, path, by_public=by_public)
         return self._taints[call, by_public]
 
     def _step_limit(self) -> int:
@@ -212,19 +210,19 @@ class _Search:
                     yield from mutations(self.manifest, parent.publics, found, wanted)
 
     def _comparisons(self, call: _Call, branch: int) -> list[tuple[int, int]]:
-        test = self._flow.test_of(branch, {after: before for before, after in sorted(call.edges)})
-        if test is None or (first := test.second if test.first is None else test.first) is None:
+        found = self._flow.test_of(branch, {after: before for before, after in sorted(call.edges)})
+        if found is None or not found[1].reads or found[0] not in self._taint(call, by_public=True).operands:
             return []
-        if test.address not in self._taint(call, by_public=True).operands:
-            return []
+        address, test = found
         self._instructions += call.instructions
+        constant = 0
+        match test.values:
+            case (Binary(opcode, lhs, Constant(value)),) | (Binary(opcode, Constant(value), lhs),) if lhs == test.first:
+                constant = -value % 2**32 if opcode == "add" else value
         pairs = []
-        for registers in self._engine.registers_at(one_call(self.manifest, call.publics), test.address):
-            if test.second is None or test.first is None:
-                constant = test.immediate or 0
-                pairs.append((registers[first], -constant % 2**32 if test.operation in ("cmn", "add") else constant))
-            else:
-                pairs += [(registers[first], registers[test.second]), (registers[test.second], registers[first])]
+        for registers in self._engine.registers_at(one_call(self.manifest, call.publics), address):
+            first, *others = (registers[own] for own in test.reads)
+            pairs += [(first, others[0]), (others[0], first)] if others else [(first, constant)]
         return list(dict.fromkeys(pairs))
 
     def _no_usable_call(self) -> MaskcError:

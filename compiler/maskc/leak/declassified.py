@@ -12,26 +12,23 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.hints import HintKind, read_hints
-from maskc.binary.image import Image
-from maskc.leak.engine import FILL
-from maskc.thumb.decode import SP, Decoder, Instruction
+from maskc.binary.hints import read_hints
+from maskc.binary.image import FILL, Image
+from maskc.thumb.micro_ops import SP, Access, Compute, Instruction
 
-Holder = int | tuple[int | None]  # a register, or the offset of a stack slot
+Holder = int | tuple[int]  # a register, or the offset of a stack slot
 
 
-def revealing_instructions(image: Image, decoder: Decoder, path: NDArray[np.uint32]) -> set[int]:
+def revealing_instructions(image: Image, path: NDArray[np.uint32]) -> set[int]:
     hints = read_hints(image)
-    domains = sorted(
-        ((at, number) for at, kind, _, number in hints if kind == HintKind.DOMAIN), key=lambda hint: hint[0]
-    )
-    clears = {at for at, kind, _, _ in hints if kind == HintKind.CLEAR}
+    domains = sorted(((at, number) for at, kind, _, number in hints if kind == "domain"), key=lambda hint: hint[0])
+    clears = {at for at, kind, _, _ in hints if kind == "clear"}
     fill = image.address_of(FILL)
     found: set[int] = set()
     for address, kind, register, _ in hints:
-        # The first turn of a loop may get the value another way than the later ones.
-        for step in np.flatnonzero(path == address)[:2] if kind == HintKind.DECLASSIFIED else ():
-            earlier = (decoder.at(at) for at in map(int, path[:step][::-1]) if at != fill)
+        # The first iteration of a loop may get the value another way than the later ones.
+        for step in np.flatnonzero(path == address)[:2] if kind == "declassified" else ():
+            earlier = (image.instruction_at(at) for at in map(int, path[:step][::-1]) if at != fill)
             found |= _sources(register, earlier, domains, clears)
     return found
 
@@ -46,23 +43,28 @@ def _sources(
     for instruction in earlier:
         if not wanted:
             break
-        slot = (instruction.immediate,) if instruction.base == SP and instruction.index is None else None
-        written: set[Holder] = {slot} if slot and instruction.kind == "store" else {*instruction.results}
+        op = instruction.main
+        if isinstance(op, Compute):
+            written, read, is_copy = set[Holder](op.results), set[Holder](op.reads), op.values == (op.second,)
+        elif isinstance(op, Access) and op.register is not None and not op.is_multiple:
+            is_copy = op.base == SP and op.index is None
+            written, read = {op.register}, {(op.offset,)} if is_copy else set()
+            written, read = (written, read) if op.kind == "load" else (read, written)
+        else:
+            continue
         if wanted.isdisjoint(written):
             continue
         wanted -= written
-        operands = {instruction.first, instruction.second, instruction.third, instruction.data}
-        registers = {operand for operand in operands if operand is not None}
-        if instruction.kind == "constant" or instruction.address in clears:
+        if op.kind == "constant" or instruction.address in clears:
             continue
         position = bisect_right(domains, instruction.address, key=lambda hint: hint[0])
         domain = domains[position - 1][1] if position else 0
-        if slot or (instruction.operation == "mov" and not instruction.shift):
-            wanted |= {slot} if slot and instruction.kind == "load" else registers
+        if is_copy:
+            wanted |= read
             if own and domain == own:
                 found.add(instruction.address)
         elif not found or domain == own:
             own = domain
             found.add(instruction.address)
-            wanted |= registers if domain else set()
+            wanted |= read if domain else set()
     return found

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import struct
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -14,22 +13,17 @@ from numpy.typing import NDArray
 from unicorn import arm_const
 from unicorn.unicorn_py3.unicorn import uclib
 
-from maskc.binary.image import Image
-from maskc.binary.machine import REGISTERS, EmulationError
+from maskc.binary.image import FILL, Image
+from maskc.binary.machine import BX_LR, REGISTERS, EmulationError, cortex_m4, stacked
+from maskc.binary.memory_map import ARGUMENTS, RETURN_ADDRESS, SPARE_STACK_BYTES, STACK
 from maskc.errors import MaskcError, failed_call
 from maskc.leak.native import FLAGS, WATCHED_VISITS, Outcome, Region, State, library
 from maskc.leak.probes import Probe
 from maskc.manifest import Manifest
 
-FILL = "maskc_rng_fill"
 MAX_INSTRUCTIONS = 50_000_000
 
 _PAGE = 4096
-_ARGUMENTS = 0x6000_0000
-_STACK_END = 0x3800_0000
-_SPARE_STACK_BYTES = 0x4_0000  # for assembly that was edited
-_EXIT = 0x1F00_0000
-_BX_LR = struct.pack("<H", 0x4770)
 _FIRST_PATH_LENGTH = 1 << 16
 _ONE_SEED = np.zeros(1, np.uint64)
 _REGISTER_IDS = (*REGISTERS.values(), arm_const.UC_ARM_REG_LR, arm_const.UC_ARM_REG_APSR_NZCV)
@@ -71,19 +65,17 @@ class Engine:
     def __init__(self, image: Image, manifest: Manifest) -> None:
         self._arguments = manifest.arguments
         self._entry = manifest.entry
-        # Not UC_MODE_MCLASS, which overrides the model with a Cortex-M33.
-        self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-        self._cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        self._cpu = cortex_m4()
         self._buffers: list[object] = []  # all that the hook points to
-        *pointers, end = accumulate((a.size_bytes for a in manifest.arguments), initial=_ARGUMENTS)
-        on_stack = struct.pack(f"<{len(pointers[4:])}I", *pointers[4:]) + bytes(4 * (len(pointers[4:]) % 2))
-        self._registers = [*(pointers + [0] * 4)[:4], *[0] * 9, _STACK_END - len(on_stack), _EXIT | 1]
-        stack = bytes(_whole_pages(image.stack_bound(manifest) + _SPARE_STACK_BYTES) - len(on_stack)) + on_stack
+        *pointers, end = accumulate((a.size_bytes for a in manifest.arguments), initial=ARGUMENTS.start)
+        on_stack = stacked(pointers, b"\0")
+        self._registers = [*(pointers + [0] * 4)[:4], *[0] * 9, STACK.stop - len(on_stack), RETURN_ADDRESS | 1]
+        stack = bytes(_whole_pages(image.stack_bound(manifest) + SPARE_STACK_BYTES) - len(on_stack)) + on_stack
         regions = [
-            self._map(_ARGUMENTS, bytes(_whole_pages(end - _ARGUMENTS + 1)), writable=True),
-            self._map(_STACK_END - len(stack), stack, writable=True),
+            self._map(ARGUMENTS.start, bytes(_whole_pages(end - ARGUMENTS.start + 1)), writable=True),
+            self._map(STACK.stop - len(stack), stack, writable=True),
             *(self._map(*area) for area in _areas(image)),
-            self._map(_EXIT, bytes(_PAGE), writable=False),
+            self._map(RETURN_ADDRESS, bytes(_PAGE), writable=False),
         ]
         self._state = State(
             engine=self._cpu._uch,
@@ -95,7 +87,7 @@ class Engine:
             regions=self._keep(np.frombuffer(bytearray((Region * len(regions))(*regions)), np.uint8)),
             region_count=len(regions),
             entry=image.address_of(manifest.entry),
-            exit=_EXIT,
+            exit=RETURN_ADDRESS,
             fill=image.address_of(FILL),
         )
         # Unicorn's own `hook_add` takes only Python functions. An empty range means every address.
@@ -217,5 +209,5 @@ def _areas(image: Image) -> list[tuple[int, bytes, bool]]:
         content[offset : offset + len(segment.data)] = segment.data
     for start, content, _ in areas:
         if 0 <= (offset := image.address_of(FILL) - start) < len(content):
-            content[offset : offset + len(_BX_LR)] = _BX_LR
+            content[offset : offset + len(BX_LR)] = BX_LR
     return [(start, bytes(content), writable) for start, content, writable in areas]

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from maskc.binary.image import Image
-from maskc.leak.engine import FILL
-from maskc.thumb.decode import LR, PC, SP, Decoder, Instruction, UnknownInstructionError
+from maskc.binary.image import FILL, Image, UnknownInstructionError
+from maskc.thumb.micro_ops import LR, PC, SP, Access, Binary, Branch, Compute, Constant, Instruction
 
 Edge = tuple[int, int]  # an instruction's address, and that of the next one to run
 ANYWHERE = -1  # the target of an indirect jump
@@ -26,13 +25,13 @@ class _State(NamedTuple):
 
 class Flow:
     def __init__(self, image: Image) -> None:
-        self.decoder = Decoder(image)
+        self._image = image
         self._fill = image.address_of(FILL)
 
     def at(self, address: int) -> Instruction | None:
         """None for the random source, which is not traced, and for what maskc does not model."""
         try:
-            return None if address == self._fill else self.decoder.at(address)
+            return None if address == self._fill else self._image.instruction_at(address)
         except UnknownInstructionError:
             return None
 
@@ -40,9 +39,9 @@ class Flow:
         """The edges between which the instruction chooses at run time, if any."""
         if (instruction := self.at(address)) is None:
             return ()
-        if _is_conditional(instruction):
-            return tuple((address, target) for target in _successors(instruction))
-        return ((address, ANYWHERE),) if _jumps(instruction) and not _returns(instruction) else ()
+        if instruction.branch and instruction.branch.condition:
+            return tuple((address, target) for target in instruction.successors)
+        return ((address, ANYWHERE),) if instruction.is_indirect_jump and not _returns(instruction) else ()
 
     def never_ran(self, edge: Edge, ran: Container[int]) -> set[int]:
         """The instructions behind `edge`, as far as they did not run."""
@@ -53,15 +52,20 @@ class Flow:
                 continue
             found.add(address)
             if instruction := self.at(address):
-                pending += _successors(instruction)
+                pending += instruction.successors
         return found
 
-    def test_of(self, branch: int, before: dict[int, int]) -> Instruction | None:
-        """What sets the flags for a branch, or the branch if it tests a register. `before` has predecessors."""
+    def test_of(self, branch: int, before: dict[int, int]) -> tuple[int, Compute] | None:
+        """The comparison that decides a branch, and its address. `before` has each instruction's predecessor."""
         instruction = self.at(branch)
         for _ in range(_LOOK_BACK):
-            if instruction is None or instruction.sets_flags or instruction.operation in ("cbz", "cbnz"):
-                return instruction
+            if instruction is None:
+                break
+            match op := instruction.main:
+                case Compute(carry=str()):
+                    return instruction.address, op
+                case Branch(tested=int(register)):
+                    return instruction.address, Compute("compare", first=register)
             instruction = self.at(before[instruction.address]) if instruction.address in before else None
         return None
 
@@ -82,7 +86,7 @@ class Flow:
                 return False
             if state.address not in ran and not _only_wipes(instruction):
                 return False
-            if _jumps(instruction) and not _returns(instruction):
+            if instruction.is_indirect_jump and not _returns(instruction):
                 return False
             if _returns(instruction) and not state.returns and (0, False) not in state.known:
                 return False
@@ -90,79 +94,57 @@ class Flow:
         return True
 
     def _tested(self, edge: Edge) -> frozenset[tuple[int, bool]]:
-        branch = self.decoder.at(edge[0])
-        is_taken = edge[1] == branch.immediate
-        if branch.first is not None:
-            return frozenset({(branch.first, is_taken == (branch.operation == "cbz"))})
-        for size in (4, 2):
-            test = self.at(branch.address - size)
-            if test and test.size == size and _tests_zero(test) and branch.condition in ("eq", "ne"):
-                assert test.first is not None
-                return frozenset({(test.first, is_taken == (branch.condition == "eq"))})
-        return frozenset()
-
-
-def _is_conditional(instruction: Instruction) -> bool:
-    return instruction.condition is not None or instruction.operation in ("cbz", "cbnz")
-
-
-def _jumps(instruction: Instruction) -> bool:
-    """To an address in a register or in memory."""
-    return instruction.operation == "bx" or (
-        instruction.kind == "load" and PC in (*instruction.results, *instruction.register_list)
-    )
+        branch = self._image.instruction_at(edge[0]).branch
+        if branch is None or branch.condition not in ("eq", "ne"):
+            return frozenset()
+        previous = [own for size in (4, 2) if (own := self.at(edge[0] - size)) and own.size == size]
+        register = next((own for own in (branch.tested, *map(_compared_with_zero, previous)) if own is not None), None)
+        is_zero = (branch.target == Constant(edge[1])) == (branch.condition == "eq")
+        return frozenset() if register is None else frozenset({(register, is_zero)})
 
 
 def _returns(instruction: Instruction) -> bool:
-    return _jumps(instruction) and (instruction.first == LR or instruction.base == SP)
+    op = instruction.main
+    return op == Branch(LR) or (isinstance(op, Access) and op.base == SP and instruction.is_indirect_jump)
 
 
-def _tests_zero(instruction: Instruction) -> bool:
-    return instruction.operation == "cmp" and instruction.immediate == 0
-
-
-def _successors(instruction: Instruction) -> list[int]:
-    following = instruction.address + instruction.size
-    if _jumps(instruction):
-        return []
-    if instruction.kind is not None or instruction.immediate is None:
-        return [following]
-    return [instruction.immediate] + [following] * (instruction.operation == "bl" or _is_conditional(instruction))
+def _compared_with_zero(instruction: Instruction) -> int | None:
+    match instruction.main:
+        case Compute(results=(), values=(Binary("sub", int(register), Constant(0)),)):
+            return register
+    return None
 
 
 def _only_wipes(instruction: Instruction) -> bool:
     """It may move words and step a pointer, but it reads no argument and combines no two values."""
-    if instruction.kind == "load":
-        return instruction.base in (SP, PC)
-    if instruction.kind in ("alu", "compare"):
-        is_clear = instruction.operation == "and" and instruction.first == instruction.second
-        return is_clear or (instruction.second is None and instruction.operation in ("add", "sub", "cmp"))
-    if instruction.kind == "multiply":
-        return instruction.first == instruction.second == instruction.third
-    return instruction.kind in (None, "constant", "move", "store")
+    match op := instruction.main:
+        case Access(kind="load"):
+            return op.base in (SP, PC)
+        case Compute(kind="alu" | "compare", values=(Binary("add" | "sub", int(), Constant()),)):
+            return True
+        case Compute(kind="alu" | "compare", values=(Binary("and"),)):
+            return op.first == op.second
+        case Compute(kind="multiply"):
+            return op.first == op.second == op.third
+    return not isinstance(op, Compute) or op.kind in ("constant", "move")
 
 
 def _after(instruction: Instruction, state: _State) -> Iterator[_State]:
-    is_zero, is_equal = dict(state.known), state.is_equal
-    first = None if instruction.first is None else is_zero.get(instruction.first)
-    second = None if instruction.second is None or instruction.shift else is_zero.get(instruction.second)
-    if instruction.sets_flags:
-        is_equal = first if _tests_zero(instruction) else None
-    popped = instruction.register_list if instruction.kind == "load" else ()
-    for register in (*instruction.results, *popped, *[instruction.base] * (instruction.writeback is not None)):
-        is_zero.pop(-1 if register is None else register, None)
-    if instruction.kind == "constant" and instruction.first is None:
-        is_zero[instruction.results[0]] = instruction.immediate == (2**32 - 1 if instruction.operation == "mvn" else 0)
-    elif instruction.operation == "mov" and second is not None:
-        is_zero[instruction.results[0]] = second
-
-    targets, returns = _successors(instruction), state.returns
-    if instruction.operation == "bl":
-        targets, returns = targets[:1], (*returns, targets[1])
-    elif _returns(instruction):
-        targets, returns = list(returns[-1:]), returns[:-1]
-    elif instruction.condition in ("eq", "ne") and is_equal is not None:
-        targets = [targets[is_equal != (instruction.condition == "eq")]]
-    elif instruction.operation in ("cbz", "cbnz") and first is not None:
-        targets = [targets[first != (instruction.operation == "cbz")]]
+    before: dict[int | None, bool] = dict(state.known)
+    is_zero = {register: value for register, value in state.known if register not in instruction.writes}
+    is_equal, targets, returns = state.is_equal, instruction.successors, state.returns
+    match op := instruction.main:
+        case Compute(results=(result,), values=(Constant(value),)):
+            is_zero[result] = value == 0
+        case Compute(results=(result,), values=(int(source),)) if source in before:
+            is_zero[result] = before[source]
+        case Branch(links=True):
+            targets, returns = targets[:1], (*returns, targets[1])
+        case Branch(condition="eq" | "ne"):
+            if (holds := is_equal if op.tested is None else before.get(op.tested)) is not None:
+                targets = [targets[holds != (op.condition == "eq")]]
+        case _ if _returns(instruction):
+            targets, returns = list(returns[-1:]), returns[:-1]
+    if isinstance(op, Compute) and op.carry:
+        is_equal = before.get(_compared_with_zero(instruction))
     return (_State(target, frozenset(is_zero.items()), is_equal, returns) for target in targets)

@@ -14,7 +14,7 @@ enum { kRegisters = 15, kFlags = 15, kLeftOut = 33, kMixed = 34, kWatchedVisits 
 typedef uint64_t Cell;
 static const Cell kMark = (Cell)1 << 32, kShare = (Cell)2 << 32, kOpens = (Cell)4 << 32;
 
-enum Code { Leak, Read, Fetch, Mark, Copy, Add, Sub, And, Xor, Lsl, Lsr, Asr, Ror };
+enum Code { Leak, Read, Fetch, Mark, Copy, Add, Sub, And, Xor, Shl, Shr, Sar, Rotl };
 enum Outcome { Fine, Faulted, Diverged, BadFill, TooLong, Failed };
 
 typedef struct {
@@ -140,14 +140,14 @@ static uint32_t compute(enum Code code, uint32_t a, uint32_t b) {
     return a & b;
   case Xor:
     return a ^ b;
-  case Lsl:
+  case Shl:
     return (uint64_t)a << b;
-  case Lsr:
+  case Shr:
     return (uint64_t)a >> b;
-  case Asr:
+  case Sar:
     return (int64_t)(int32_t)a >> b;
-  case Ror:
-    return ((uint64_t)a << 32 | a) >> b;
+  case Rotl:
+    return ((uint64_t)a << 32 | a) >> (-b % 32);
   default:
     return a;
   }

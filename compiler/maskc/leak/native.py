@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import cache
 
 from maskc.errors import MaskcError, Place
-from maskc.resources import MASKC_OPT
+from maskc.resources import HOOK
 
 LEFT_OUT = 33  # in place of a sample that involves a declassified value
 FLAGS = 15  # read like a register, with N, Z, C and V in bits 31 to 28
@@ -17,7 +17,7 @@ MIXED = 34  # the same, if one of its words also derives from a share
 OPENS = 4 << 32  # in an operand that makes the result a declassified value
 MARKED, SHARE = 1, 2  # what a word of memory may derive from
 
-Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR LSL LSR ASR ROR", start=0)
+Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR SHL SHR SAR ROTL", start=0)
 Outcome = IntEnum("Outcome", "FINE FAULTED DIVERGED BAD_FILL TOO_LONG FAILED", start=0)
 
 
@@ -46,11 +46,10 @@ class State(ctypes.Structure):
 
 @cache
 def library() -> ctypes.CDLL:
-    path = MASKC_OPT.with_name("libmaskc-hook.so")
     try:
-        hook = ctypes.CDLL(str(path))
+        hook = ctypes.CDLL(str(HOOK))
     except OSError as error:
         message = "cannot load the simulator's hook; install maskc again (see 'maskc doctor')"
-        raise MaskcError(message, Place(str(path))) from error
+        raise MaskcError(message, Place(str(HOOK))) from error
     hook.maskc_simulate.argtypes = [c_void_p, c_size_t, c_void_p, c_void_p, c_size_t, c_void_p, c_size_t]
     return hook

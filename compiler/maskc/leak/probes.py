@@ -9,14 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from maskc.leak.model import Model
 from maskc.leak.native import FLAGS, OPENS, Code
-from maskc.thumb.decode import LR, PC, SP, Instruction
+from maskc.leakage_model import Model
+from maskc.thumb.micro_ops import LR, PC, Access, Binary, Branch, Compute, Constant, Expression, Instruction
 
 _NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _PAIRED_REGISTERS = 12
-_COMPARISONS = {"cmp": Code.SUB, "cmn": Code.ADD, "tst": Code.AND, "teq": Code.XOR}
-_ARITHMETIC = ("add", "sub", "rsb", "adc", "sbc", "cmp", "cmn")
 SIGN_AND_ZERO, CARRY, OVERFLOW = "N, Z", "C", "V"
 _FLAG_BITS = {SIGN_AND_ZERO: 0xC000_0000, CARRY: 0x2000_0000, OVERFLOW: 0x1000_0000}
 
@@ -51,14 +49,13 @@ class ProbeBuilder:
         self._probe, self._temporaries = Probe(instruction.address), 0
         self._code, self._written = self._probe.after, set()
         mark = self._constant(OPENS) if reveals else self._zero
-        if instruction.register_list:
-            self._stack_transfer(instruction)
-        elif instruction.kind in ("load", "store"):
-            self._single_transfer(instruction, mark)
-        elif instruction.kind:
-            self._computation(instruction, mark)
-        elif instruction.operation == "bl":
-            self._write_register(LR, self._read(LR))
+        for op in instruction.micro_ops:
+            if isinstance(op, Access):
+                self._access(op, mark)
+            elif isinstance(op, Compute):
+                self._computation(op, mark if op.kind else self._zero)
+            elif isinstance(op, Branch) and op.links:
+                self._write_register(LR, self._read(LR))
         if reveals:
             # The shares that open a value may follow each other in a latch, and so give a part of its sum.
             for state in sorted(self._written):
@@ -67,34 +64,28 @@ class ProbeBuilder:
             self._shadow(shadow)
         return self._probe
 
-    def _computation(self, instruction: Instruction, mark: int) -> None:
-        ports = {"first": instruction.first, "second": instruction.second, "third": instruction.third}
-        mark = self._join(None, *ports.values(), instruction.fourth, mark)
-        operand = instruction.second
-        if operand is None:
-            operand = self._constant(instruction.immediate or 0)
-        elif instruction.shift:
-            operand = ports["shifted"] = self._shift(operand, instruction)
-        values = [self._read(register, mark) for register in instruction.results]
-        if values:
-            result = values[0]
-        else:
-            result = self._emit(_COMPARISONS[instruction.operation], self._join(instruction.first), operand)
-        self._expose(instruction.kind, {**ports, "result": result})
+    def _computation(self, op: Compute, mark: int) -> None:
+        ports = {"first": op.first, "second": op.second, "third": op.third}
+        mark = self._join(None, *op.reads, mark)
+        if op.shifted:
+            ports["shifted"] = self._evaluate(op.shifted)
+        values = [self._read(register, mark) for register in op.results]
+        result = values[0] if values else self._evaluate(op.values[0])
+        self._expose(op.kind, {**ports, "result": result})
         for high_word in values[1:]:
-            self._expose(instruction.kind, {"result": high_word, "third": instruction.fourth})
-        if instruction.sets_flags:
-            self._write_flags(instruction, result, mark)
-        for register, value in zip(instruction.results, values, strict=True):
+            self._expose(op.kind, {"result": high_word, "third": op.fourth})
+        if op.carry:
+            self._write_flags(op, result, mark)
+        for register, value in zip(op.results, values, strict=True):
             self._write_register(register, value)
 
-    def _write_flags(self, instruction: Instruction, result: int, mark: int) -> None:
+    def _write_flags(self, op: Compute, result: int, mark: int) -> None:
         """The model's state holds the whole result. The real flags leak too, since C and V outlast that result."""
         states = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
-        if instruction.kind != "compare":
+        if op.kind != "compare":
             self._expose("compare", {"result": result}, lambda state: state in states)
         flags = self._read(FLAGS, mark)
-        for name, is_certain in _flags_written(instruction).items():
+        for name, is_certain in _flags_written(op).items():
             held = self._flag(name)
             new = self._join(
                 self._emit(Code.AND, flags, self._constant(_FLAG_BITS[name])), None if is_certain else held
@@ -103,38 +94,21 @@ class ProbeBuilder:
                 self._leak(f"{min(states)} ({name})", held, new)
             self._code.append((Code.COPY, held, new, self._zero))
 
-    def _single_transfer(self, instruction: Instruction, mark: int) -> None:
+    def _access(self, op: Access, mark: int) -> None:
+        assert op.register is not None
         self._code = self._probe.before
-        base = self._constant((instruction.address + 4) & ~3) if instruction.base == PC else instruction.base
-        ports = {"base": base, "index": instruction.index}
-        offset = instruction.index
-        if offset is None:
-            offset = self._constant(instruction.immediate or 0)
-        elif instruction.shift:
-            offset = ports["shifted"] = self._shift(offset, instruction)
-        address = ports["address"] = self._emit(Code.ADD, self._join(base), offset)
+        base = self._constant((self._probe.address + 4) & ~3) if op.base == PC else op.base
+        ports = {"base": base, "index": op.index}
+        offset = self._constant(op.offset) if op.index is None else op.index
+        if op.amount:
+            offset = ports["shifted"] = self._emit(Code.SHL, offset, self._constant(op.amount))
+        address = ports["address"] = self._emit(Code.ADD, base, offset)
         word = self._emit(Code.FETCH, address, mark)
         self._code = self._probe.after
-        if instruction.data is None:
-            self._load(ports, word, instruction.results[0])
+        if op.kind == "load":
+            self._load(ports, word, op.register)
         else:
-            self._store(ports, address, word, instruction.data, narrow=instruction.width < 4)
-        if instruction.writeback is not None and instruction.base is not None:
-            self._write_register(instruction.base, self._read(instruction.base, instruction.base))
-
-    def _stack_transfer(self, instruction: Instruction) -> None:
-        registers = sorted(instruction.register_list)
-        start = -4 * len(registers) if instruction.kind == "store" else 0
-        for position, register in enumerate(registers):
-            self._code = self._probe.before
-            address = self._emit(Code.ADD, SP, self._constant((start + 4 * position) % 2**32))
-            word = self._emit(Code.FETCH, address, self._zero)
-            self._code = self._probe.after
-            if instruction.kind == "store":
-                self._store({"base": SP, "address": address}, address, word, register, narrow=False)
-            else:
-                self._load({"base": SP, "address": address}, word, register)
-        self._write_register(SP, self._read(SP))
+            self._store(ports, address, word, op.register, narrow=op.width < 4)
 
     def _load(self, ports: Ports, word: int, register: int) -> None:
         if register == PC:
@@ -157,18 +131,22 @@ class ProbeBuilder:
     def _shadow(self, instruction: Instruction) -> None:
         """A squashed instruction gets as far as the operand latches."""
         latches = self._model.states_of("alu", "first", "second")
-        roles = ("first", "second", "third", "base", "index", "data")
-        ports = {role: register for role in roles if (register := getattr(instruction, role)) != PC}
-        if instruction.kind == "store" and instruction.register_list:
-            ports["data"] = min(instruction.register_list)
-        self._expose(instruction.kind, ports, lambda state: state in latches)
-        self._expose(instruction.kind, {"third": instruction.fourth}, lambda state: state in latches)
+        match op := instruction.main:
+            case Compute():
+                ports = {"first": op.first, "second": op.second, "third": op.third}
+                self._expose(op.kind, ports, lambda state: state in latches)
+                self._expose(op.kind, {"third": op.fourth}, lambda state: state in latches)
+            case Access():
+                data = op.register if op.kind == "store" else None
+                roles = {"base": op.base, "index": op.index, "data": data}
+                ports = {role: register for role, register in roles.items() if register != PC}
+                self._expose(op.kind, ports, lambda state: state in latches)
 
     def _expose(self, kind: str | None, ports: Ports, wanted: Callable[[str], bool] = lambda _: True) -> None:
         arrivals: dict[str, list[int]] = {}
         for effect in self._model.effects:
             if effect.kind == kind and (value := ports.get(effect.port)) is not None and wanted(effect.state):
-                if effect.stays:
+                if effect.changes:
                     arrivals.setdefault(effect.state, []).append(value)
                 else:
                     self._leak(effect.state, self._cell(effect.state), value)
@@ -196,8 +174,10 @@ class ProbeBuilder:
     def _read(self, register: int, mark: int | None = None) -> int:
         return self._emit(Code.READ, register, self._zero if mark is None else mark)
 
-    def _shift(self, cell: int, instruction: Instruction) -> int:
-        return self._emit(Code[str(instruction.shift).upper()], cell, self._constant(instruction.amount))
+    def _evaluate(self, value: Expression) -> int:
+        if isinstance(value, Binary):
+            return self._emit(Code[value.opcode.upper()], self._evaluate(value.lhs), self._evaluate(value.rhs))
+        return self._constant(value.value) if isinstance(value, Constant) else value
 
     def _join(self, first: int | None, *others: int | None) -> int:
         """The value of `first`, marked if any of the cells is."""
@@ -226,11 +206,11 @@ class ProbeBuilder:
         return self._named[key]
 
 
-def _flags_written(instruction: Instruction) -> dict[str, bool]:
-    """The flags that a flag-setting instruction may write, and whether it always does."""
-    if instruction.operation in _ARITHMETIC:
+def _flags_written(op: Compute) -> dict[str, bool]:
+    """The flags that have a sample, and whether the instruction always writes each."""
+    if op.carry == "sum":
         return dict.fromkeys(_FLAG_BITS, True)
-    # C comes from the shifter, which a shift by zero and an immediate without a rotation bypass.
-    if instruction.shift or instruction.kind == "shift" or instruction.immediate is not None:
-        return {SIGN_AND_ZERO: True, CARRY: bool(instruction.shift and instruction.amount)}
+    # Every constant passes the shifter, which gives C, even if it is not rotated.
+    if op.carry != "kept" or op.second is None:
+        return {SIGN_AND_ZERO: True, CARRY: op.carry == "shift"}
     return {SIGN_AND_ZERO: True}

@@ -13,24 +13,23 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.image import Image
+from maskc.binary.image import FILL, Image, UnknownInstructionError
 from maskc.binary.lines import LineTable
 from maskc.errors import CheckFailedError, ExitStatus, MaskcError, Place
 from maskc.leak.declassified import revealing_instructions
-from maskc.leak.engine import FILL, DivergedError, Engine, Tables
+from maskc.leak.engine import DivergedError, Engine, Tables
 from maskc.leak.inputs import draw_inputs, one_call
-from maskc.leak.model import Model
 from maskc.leak.native import MIXED, SHARE
 from maskc.leak.probes import Probe, ProbeBuilder
 from maskc.leak.public_inputs import Publics, draw_publics
 from maskc.leak.settings import Settings
+from maskc.leakage_model import read_model
 from maskc.manifest import FIRMWARE, Manifest
 from maskc.parallel import cores, in_order
-from maskc.thumb.decode import Decoder, Instruction, UnknownInstructionError
+from maskc.thumb.micro_ops import Instruction
 
 _CHUNK_BYTES = 1 << 22
 _CHUNK_TRACES = 1024
-_JUMPS = ("b", "bl", "bx")
 
 T = TypeVar("T")
 
@@ -64,13 +63,12 @@ class Simulator:
     def __init__(self, folder: Path, model: Path, publics: Publics | None = None) -> None:
         self.manifest = Manifest.read(folder)
         self.publics = draw_publics(self.manifest, 0) if publics is None else publics
-        self.model = Model.read(model)
+        self.model = read_model(model)
         self._image = Image.read(folder / FIRMWARE)
-        self._decoder = Decoder(self._image)
         self.lines = LineTable(self._image)
         self._engines = threading.local()
         self.addresses = Engine(self._image, self.manifest).record_path(one_call(self.manifest, self.publics))
-        self.reveals = revealing_instructions(self._image, self._decoder, self.addresses)
+        self.reveals = revealing_instructions(self._image, self.addresses)
         builder = ProbeBuilder(self.model, track_marks=bool(self.reveals))
         # A branch has one probe for each place that it goes to.
         steps = self.addresses.astype(np.uint64) << 32 | np.append(self.addresses[1:], np.uint32(0))
@@ -94,7 +92,7 @@ class Simulator:
         step = int(self.starts.searchsorted(sample, side="right")) - 1
         probe = self._probes[self._tables.path[step]]
         address, state = probe.address, probe.states[sample - self.starts[step]]
-        text = self._decoder.at(address).text
+        text = self._image.instruction_at(address).text
         return Site(step, address, state, text, self.lines.function_at(address), self.lines.at(address))
 
     def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool = True) -> NDArray[np.uint8]:
@@ -149,15 +147,15 @@ class Simulator:
     def _probe(self, builder: ProbeBuilder, address: int, following: int) -> Probe:
         if address == self._image.address_of(FILL):
             return Probe(address)
-        instruction = self._decoder.at(address)
+        instruction = self._image.instruction_at(address)
         taken = self.model.branch_shadow and following != address + instruction.size
         return builder.build(instruction, self._shadow_of(instruction) if taken else None, address in self.reveals)
 
-    def _shadow_of(self, branch: Instruction) -> Instruction | None:
+    def _shadow_of(self, jump: Instruction) -> Instruction | None:
         try:
-            return self._decoder.at(branch.address + branch.size)
+            return self._image.instruction_at(jump.address + jump.size)
         except UnknownInstructionError:
             # Data may follow a jump that is always taken.
-            if branch.condition is None and (branch.operation in _JUMPS or branch.kind == "load"):
+            if not (jump.branch and jump.branch.condition):
                 return None
             raise

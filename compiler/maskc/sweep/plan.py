@@ -20,8 +20,7 @@ from maskc.sweep.grid import Grid, orders_from, require_few, require_known, sour
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.tables import Table, read_tables
 from maskc.thumb.timing import rng_cycles_from
-from maskc.verify.limits import LARGEST_LIMIT
-from maskc.verify.properties import PROPERTIES
+from maskc.verify.limits import LARGEST_LIMIT, PROPERTIES
 
 DEFAULT_ORDERS = (1, 2, 3)
 SETTINGS = tuple(setting.name for setting in fields(Settings))

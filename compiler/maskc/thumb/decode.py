@@ -1,182 +1,196 @@
-"""Thumb-2 instructions as a leakage model sees them: a kind, and the register in each role."""
+"""From Thumb-2 code to micro-operations. No other part of the checker, the simulator or the timing knows a mnemonic."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import capstone
 from capstone import arm
 
-from maskc.errors import ExitStatus, MaskcError
+from maskc.thumb.micro_ops import (
+    PC,
+    SP,
+    Access,
+    Binary,
+    Branch,
+    Carry,
+    Compute,
+    Constant,
+    Expression,
+    IfThen,
+    Instruction,
+    MicroOp,
+    Opcode,
+)
 
-SP, LR, PC = 13, 14, 15
+_CAPSTONE = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+_CAPSTONE.detail = True
+_CAPSTONE.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME
 
-# What else an instruction that sets flags writes: C and V of a sum; C as the last bit that is shifted out; or perhaps
-# C, after a shift by a register, which may be 0, or with a constant, which may be a rotated one.
-Carry = Literal["sum", "shift", "maybe"]
-
-_NUMBERS = {getattr(arm, f"ARM_REG_R{n}"): n for n in range(13)} | {
-    arm.ARM_REG_SP: SP,
-    arm.ARM_REG_LR: LR,
-    arm.ARM_REG_PC: PC,
-}
-_SHIFTS = {arm.ARM_SFT_LSL: "lsl", arm.ARM_SFT_LSR: "lsr", arm.ARM_SFT_ASR: "asr", arm.ARM_SFT_ROR: "ror"}
+_NUMBERS = {getattr(arm, f"ARM_REG_R{number}"): number for number in range(16)}
 _CONDITIONS = ("eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le")
-_ALU = {"and", "bic", "orr", "orn", "eor", "add", "addw", "sub", "subw", "rsb"}
+_SHIFT_NAMES = {arm.ARM_SFT_LSL: "lsl", arm.ARM_SFT_LSR: "lsr", arm.ARM_SFT_ASR: "asr", arm.ARM_SFT_ROR: "ror"}
+_SHIFTS: dict[str, Opcode] = {"lsl": "shl", "lsr": "shr", "asr": "sar", "ror": "rotl"}
+_ALU: dict[str, Callable[[int, Expression], Binary]] = {
+    "and": lambda first, second: Binary("and", first, second),
+    "bic": lambda first, second: Binary("and", first, _inverted(second)),
+    "orr": lambda first, second: Binary("or", first, second),
+    "orn": lambda first, second: Binary("or", first, _inverted(second)),
+    "eor": lambda first, second: Binary("xor", first, second),
+    "add": lambda first, second: Binary("add", first, second),
+    "sub": lambda first, second: Binary("sub", first, second),
+    "rsb": lambda first, second: Binary("sub", second, first),
+}
+_COMPARISONS: dict[str, Opcode] = {"cmp": "sub", "cmn": "add", "tst": "and", "teq": "xor"}
 _PRODUCTS = {"mul", "mla", "mls", "smmulr", "smulwb", "smulwt", "smlawb", "smlawt", "smlabb"}
 _LONG_PRODUCTS = {"umull", "smull", "umlal", "smlal"}
-_WIDTHS = {"": 4, "h": 2, "b": 1}
+_WIDTHS = {"ldr": 4, "ldrh": 2, "ldrb": 1, "str": 4, "strh": 2, "strb": 1}
+_LOADS = ("ldr", "ldm", "pop", "vldr", "vldm", "vpop", "tbb", "tbh")
+_STORES = ("str", "stm", "push", "vstr", "vstm", "vpush")
+
+# Most code repeats a few instructions, and Capstone's details are slow to read.
+_KNOWN: dict[bytes, Instruction] = {}
 
 
-class UnknownInstructionError(MaskcError):
-    """What is not understood is never skipped."""
-
-    status = ExitStatus.UNDECIDED
-
-
-@dataclass(frozen=True)
-class Instruction:
-    """`operation` is the mnemonic, except that a shift by a constant is a `mov`, `uxtb` and `uxth` are `ubfx`, and
-    `push` and `pop` are a `str` and an `ldr` with a `register_list`. Branches and `nop` have no kind.
-    """
-
-    address: int
-    size: int
-    text: str
-    operation: str
-    kind: str | None = None  # as in a model file
-    results: tuple[int, ...] = ()
-    first: int | None = None
-    second: int | None = None
-    third: int | None = None
-    fourth: int | None = None  # with `third`, the 64-bit sum that a product is added to
-    data: int | None = None  # what a store writes
-    base: int | None = None
-    index: int | None = None
-    immediate: int | None = None  # the second operand, an offset, a field's width, or a branch's target
-    shift: str | None = None  # of `second` or `index`, by `amount`
-    amount: int = 0  # also the start of a field
-    width: int = 4  # the bytes of an access
-    register_list: tuple[int, ...] = ()
-    writeback: int | None = None  # added to `base` after the access
-    sets_flags: bool = False  # N and Z
-    carry: Carry | None = None
-    condition: str | None = None  # of a branch
-
-
-class Memory(Protocol):
-    @property
-    def segments(self) -> Any:
-        """Each has an `address` and `data`."""
-
-
-class Decoder:
-    def __init__(self, image: Memory) -> None:
-        self._image = image
-        self._capstone = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
-        self._capstone.detail = True
-        self._capstone.syntax = capstone.CS_OPT_SYNTAX_NOREGNAME
-        self._known: dict[int, Instruction] = {}
-
-    def at(self, address: int) -> Instruction:
-        if address not in self._known:
-            segments = (s for s in self._image.segments if 0 <= address - s.address < len(s.data))
-            code = next((s.data[address - s.address :][:4] for s in segments), b"")
-            raw = next(self._capstone.disasm(code, address, count=1), None)
-            if raw is None:
-                raise UnknownInstructionError(f"the bytes at {address:#x} are no instruction")
-            plain = Instruction(address, raw.size, f"{raw.mnemonic} {raw.op_str}".strip(), raw.insn_name())
-            try:
-                known = _describe(raw, replace(plain, sets_flags=raw.update_flags))
-            except (KeyError, ValueError):
-                known = None
-            if known is None:
-                raise UnknownInstructionError(f"'{plain.text}' at {address:#x} is not an instruction that maskc models")
-            self._known[address] = replace(known, carry=_carry_of(known) if known.sets_flags else None)
-        return self._known[address]
-
-
-def _carry_of(instruction: Instruction) -> Carry | None:
-    if instruction.operation in ("add", "sub", "rsb", "cmp", "cmn"):
-        return "sum"
-    if instruction.shift and instruction.amount:
-        return "shift"
-    return "maybe" if instruction.kind == "shift" or (instruction.immediate or 0) > 0xFF else None
-
-
-def _describe(raw: Any, plain: Instruction) -> Instruction | None:
-    name, operands = plain.operation, raw.operands
-    registers = [_NUMBERS[operand.reg] for operand in operands if operand.type == arm.ARM_OP_REG]
-    numbers = [operand.imm % 2**32 for operand in operands if operand.type == arm.ARM_OP_IMM]
-    if plain.text.split(".")[0] == "nop":
-        return replace(plain, operation="nop")
-    if name in ("b", "bl", "bx", "cbz", "cbnz"):
-        condition = _CONDITIONS[raw.cc - arm.ARM_CC_EQ] if arm.ARM_CC_EQ <= raw.cc <= arm.ARM_CC_LE else None
-        return replace(
-            plain, first=next(iter(registers), None), immediate=next(iter(numbers), None), condition=condition
-        )
-    if name in ("push", "pop"):
-        operation, kind = ("str", "store") if name == "push" else ("ldr", "load")
-        return replace(plain, operation=operation, kind=kind, base=SP, register_list=tuple(registers))
-    if name[:3] in ("ldr", "str"):
-        return _access(raw, replace(plain, operation=name[:3], width=_WIDTHS[name[3:]]), registers[0])
-    return None if PC in registers else _computation(raw, plain, registers, numbers)
-
-
-def _access(raw: Any, plain: Instruction, register: int) -> Instruction:
-    _, memory, *after = raw.operands
-    amount = memory.shift.value or memory.mem.lshift
-    located = replace(
-        plain,
-        base=_NUMBERS[memory.mem.base],
-        index=_NUMBERS[memory.mem.index] if memory.mem.index else None,
-        immediate=memory.mem.disp % 2**32,
-        shift="lsl" if amount else None,
-        amount=amount,
-        writeback=after[0].imm % 2**32 if after else memory.mem.disp % 2**32 if raw.writeback else None,
-    )
-    if plain.operation == "ldr":
-        return replace(located, kind="load", results=(register,))
-    return replace(located, kind="store", data=register)
-
-
-def _computation(raw: Any, plain: Instruction, registers: list[int], numbers: list[int]) -> Instruction | None:
-    name, last = plain.operation, raw.operands[-1] if raw.operands else None
-    if last is None or not registers:
+def decode(code: bytes, address: int) -> Instruction | None:
+    """The instruction that `code` starts with, if those bytes are one."""
+    if known := _KNOWN.get(code[:2]) or _KNOWN.get(code[:4]):
+        return Instruction(address, known.size, known.text, known.micro_ops, known.is_modelled)
+    raw = next(_CAPSTONE.disasm(code[:4], address, count=1), None)
+    if raw is None:
         return None
-    result = replace(plain, results=(registers[0],))
-    shift: dict[str, Any] = {"shift": _SHIFTS[last.shift.type], "amount": last.shift.value} if last.shift.type else {}
-    operand2: dict[str, Any] = {"immediate": numbers[0]} if numbers else {"second": registers[-1], **shift}
-    # The 16-bit encodings leave out the first source when it is the destination.
-    first = registers[-1 if numbers else -2] if numbers or len(registers) > 1 else None
-    if name in ("mov", "movs", "movw", "mvn"):
-        return replace(result, operation=name[:3], kind="constant" if numbers else "move", **operand2)
-    if name == "movt":
-        return replace(result, kind="constant", first=registers[0], immediate=numbers[0])
-    if name in _SHIFTS.values() and numbers:
-        return replace(result, operation="mov", kind="move", second=registers[-1], shift=name, amount=numbers[0])
-    if name in _SHIFTS.values():
-        return replace(result, kind="shift", first=first, second=registers[-1])
-    if name in _ALU:
-        return replace(
-            result, operation=name[:3], kind="compare" if plain.sets_flags else "alu", first=first, **operand2
+    micro_ops, is_modelled = _micro_ops(raw)
+    instruction = Instruction(address, raw.size, f"{raw.mnemonic} {raw.op_str}".strip(), micro_ops, is_modelled)
+    if not instruction.branch:
+        _KNOWN[code[: raw.size]] = instruction
+    return instruction
+
+
+def _micro_ops(raw: Any) -> tuple[tuple[MicroOp, ...], bool]:
+    """And whether they model the instruction."""
+    name = raw.insn_name()
+    registers = [operand.reg for operand in raw.operands if operand.type == arm.ARM_OP_REG]
+    numbers = [operand.imm % 2**32 for operand in raw.operands if operand.type == arm.ARM_OP_IMM]
+    if raw.mnemonic.split(".")[0] == "nop":
+        return (), True
+    if name == "it":
+        return (IfThen(),), False
+    if name in ("b", "bl", "bx", "blx", "cbz", "cbnz"):
+        return (_branch(raw, name, [_NUMBERS[register] for register in registers], numbers),), name != "blx"
+    if name.startswith(_LOADS + _STORES):
+        return _transfer(raw, name, registers), name in (*_WIDTHS, "push", "pop")
+    core = [_NUMBERS.get(register, PC) for register in registers]
+    if core and PC not in core and (computation := _computation(raw, name, core, numbers)):
+        return (computation,), True
+    written = tuple(_NUMBERS[register] for register in raw.regs_access()[1] if register in _NUMBERS)
+    moves = 2 if name == "vmov" and len(registers) > 2 else 1
+    return (Compute("divide" if name in ("udiv", "sdiv") else None, written),) * moves, False
+
+
+def _branch(raw: Any, name: str, registers: list[int], numbers: list[int]) -> Branch:
+    if name in ("cbz", "cbnz"):
+        return Branch(Constant(numbers[0]), "eq" if name == "cbz" else "ne", registers[0])
+    condition = _CONDITIONS[raw.cc - arm.ARM_CC_EQ] if arm.ARM_CC_EQ <= raw.cc <= arm.ARM_CC_LE else None
+    return Branch(Constant(numbers[0]) if numbers else registers[0], condition, links=name in ("bl", "blx"))
+
+
+def _transfer(raw: Any, name: str, registers: list[int]) -> tuple[MicroOp, ...]:
+    access = Access("load" if name.startswith(_LOADS) else "store", None, SP)
+    memory = next((operand for operand in raw.operands if operand.type == arm.ARM_OP_MEM), None)
+    if memory is None or name in ("ldrd", "strd"):
+        moved = registers if memory or name.endswith(("push", "pop")) else registers[1:]
+        words = [own for own in moved for _ in range(1 + (arm.ARM_REG_D0 <= own <= arm.ARM_REG_D31))]
+        step = 4 * len(words) * (-1 if access.kind == "store" else 1)
+        transfers = (
+            replace(access, register=_NUMBERS.get(own), offset=(min(step, 0) + 4 * position) % 2**32, is_multiple=True)
+            for position, own in enumerate(words)
         )
-    if name in ("cmp", "cmn", "tst", "teq"):
-        return replace(plain, kind="compare", sets_flags=True, first=registers[0], **operand2)
-    if name == "ubfx" or (name in ("uxtb", "uxth") and not shift):
+        return *transfers, _write_back(SP, step)
+    access = replace(
+        access,
+        register=_NUMBERS.get(registers[0]) if registers else PC,
+        base=_NUMBERS[memory.mem.base],
+        offset=memory.mem.disp % 2**32,
+        index=_NUMBERS.get(memory.mem.index),
+        amount=memory.shift.value or memory.mem.lshift,
+        width=_WIDTHS.get(name, 4),
+    )
+    if (last := raw.operands[-1]).type == arm.ARM_OP_IMM:
+        return access, _write_back(access.base, last.imm)
+    return (access, _write_back(access.base, access.offset)) if raw.writeback else (access,)
+
+
+def _write_back(base: int, step: int) -> Compute:
+    return Compute(None, (base,), (Binary("add", base, Constant(step % 2**32)),), first=base)
+
+
+def _inverted(value: Expression) -> Expression:
+    ones = 2**32 - 1
+    return Constant(value.value ^ ones) if isinstance(value, Constant) else Binary("xor", value, Constant(ones))
+
+
+def _shift(name: str, value: int, amount: int | Constant) -> Binary:
+    if name != "ror":
+        return Binary(_SHIFTS[name], value, amount)
+    left = Constant(-amount.value % 2**32) if isinstance(amount, Constant) else Binary("sub", Constant(0), amount)
+    return Binary("rotl", value, left)
+
+
+def _computation(raw: Any, name: str, registers: list[int], numbers: list[int]) -> Compute | None:
+    """None for one that is not modelled."""
+    result, shift = (registers[0],), raw.operands[-1].shift
+    if name in _PRODUCTS | _LONG_PRODUCTS:
+        return replace(_product(name, registers), carry="kept" if raw.update_flags else None)
+    if name == "ubfx" or (name in ("uxtb", "uxth") and not shift.type):
         start, width = numbers or (0, 8 if name == "uxtb" else 16)
-        return replace(result, operation="ubfx", kind="extract", first=registers[1], amount=start, immediate=width)
+        field = Binary("and", Binary("shr", registers[1], Constant(start)), Constant((2**width - 1) % 2**32))
+        return Compute("extract", result, (field,), first=registers[1])
+    if name == "movt":
+        joined = Binary("or", Binary("and", registers[0], Constant(0xFFFF)), Constant(numbers[0] << 16))
+        return Compute("constant", result, (joined,), first=registers[0])
     if name == "clz":
-        return replace(result, kind="move", second=registers[1])
-    if name in ("qadd16", "qsub16", "pkhtb"):
-        return replace(result, kind="alu", first=first, **operand2)
-    if name in _PRODUCTS:
+        return Compute("move", result, second=registers[1])
+    if shift.type and shift.type not in _SHIFT_NAMES:
+        return None
+
+    # The rest have a flexible second operand: a constant, or a register that may be shifted.
+    second, shifted = None if numbers else registers[-1], None
+    if name in _SHIFTS and numbers:
+        name, second, shifted = "mov", registers[-1], _shift(name, registers[-1], Constant(numbers[0]))
+    elif shift.type:
+        shifted = _shift(_SHIFT_NAMES[shift.type], registers[-1], Constant(shift.value))
+    operand = shifted or (Constant(numbers[0]) if second is None else second)
+    carry: Carry = "shift" if shifted else "maybe" if numbers and numbers[0] > 0xFF else "kept"
+    if name in ("add", "sub", "rsb", "cmp", "cmn"):
+        carry = "sum"
+    own = Compute("alu", result, second=second, shifted=shifted, carry=carry if raw.update_flags else None)
+    if name in ("mov", "movs", "movw", "mvn"):
+        value = _inverted(operand) if name == "mvn" else operand
+        return replace(own, kind="constant" if second is None else "move", values=(value,))
+    # The 16-bit encodings leave out the first source when it is the destination.
+    own = replace(own, first=(first := registers[-1 if numbers else -min(len(registers), 2)]))
+    if name in _SHIFTS:
+        return replace(own, kind="shift", values=(_shift(name, first, registers[-1]),), carry=own.carry and "maybe")
+    if name in _COMPARISONS:
         return replace(
-            result, kind="multiply", first=registers[1], second=registers[2], third=next(iter(registers[3:]), None)
+            own, kind="compare", results=(), values=(Binary(_COMPARISONS[name], first, operand),), carry=carry
         )
-    if name in _LONG_PRODUCTS:
-        low, high, *factors = registers
-        product = replace(plain, kind="multiply", results=(low, high), first=factors[0], second=factors[1])
-        return replace(product, third=low, fourth=high) if name.endswith("lal") else product
-    return None
+    if (plain := name.removesuffix("w")) in _ALU:
+        return replace(own, kind="compare" if own.carry else "alu", values=(_ALU[plain](first, operand),))
+    return own if name in ("qadd16", "qsub16", "pkhtb") else None
+
+
+def _product(name: str, registers: list[int]) -> Compute:
+    results = 2 if name in _LONG_PRODUCTS else 1
+    first, second, *summands = registers[results:] + (registers[:2] if name.endswith("lal") else [])
+    low = Binary("mul", first, second)
+    values = {"mul": (low,), "umull": (low, Binary("mulhi", first, second))}.get(name, ())
+    if name in ("mla", "mls"):
+        values = (Binary("add" if name == "mla" else "sub", summands[0], low),)
+    third, fourth = (*summands, None, None)[:2]
+    is_unsigned = name in ("umull", "umlal")
+    return Compute(
+        "multiply", tuple(registers[:results]), values, first, second, third, fourth, is_unsigned_product=is_unsigned
+    )

@@ -5,14 +5,13 @@ Fetching never stalls, and an instruction that an IT block skips costs as much a
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 
-import capstone
-from capstone import arm
-
 from maskc.errors import CheckFailedError, MaskcError
+from maskc.thumb.decode import decode
+from maskc.thumb.micro_ops import Access, Branch, Compute, Constant, IfThen, Instruction
 
 CYCLES_PER_RANDOM_WORD = 10
 # The STM32F4's generator takes up to 40 ticks of 48 MHz for a word, whatever the core's clock.
@@ -43,16 +42,7 @@ class _Unit(Enum):
 
 # The cycles to refill the pipeline after a jump, by where the target comes from.
 _REFILL_IMMEDIATE, _REFILL_REGISTER, _REFILL_MEMORY = 1, 2, 3
-
-_BRANCHES = {"b", "bl", "bx", "blx", "cbz", "cbnz"}
-_STACK_TRANSFERS = {"push", "pop", "vpush", "vpop"}
-_BLOCK_TRANSFERS = ("ldm", "stm", "vldm", "vstm")
-_LOADS = ("ldr", "vldr", "tbb", "tbh")
-_STORES = ("str", "vstr")
-_FIXED_CYCLES = {"ldrd": 3, "strd": 3, "udiv": 7, "sdiv": 7}
-
-_DECODER = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
-_DECODER.detail = True
+_DIVIDE_CYCLES = 7
 
 
 @dataclass(frozen=True)
@@ -61,8 +51,8 @@ class _Timing:
     unit: _Unit
     cycles: int
     refill: int = _REFILL_REGISTER
-    results: frozenset[int] = frozenset()  # registers that the next instruction may have to wait for
-    address: frozenset[int] = frozenset()
+    results: Set[int | None] = frozenset()  # registers that the next instruction may have to wait for
+    address: Set[int | None] = frozenset()
 
     def cycles_behind(self, previous: _Timing) -> int:
         if self.unit is _Unit.IF_THEN:
@@ -74,40 +64,38 @@ class _Timing:
         return self.cycles + (previous.unit is _Unit.ARITHMETIC)
 
 
-def _time(instruction: capstone.CsInsn) -> _Timing:
-    name, width, operands = instruction.insn_name(), instruction.size, instruction.operands
-    registers = [operand.reg for operand in operands if operand.type == arm.ARM_OP_REG]
-    if name in _FIXED_CYCLES:
-        return _Timing(width, _Unit.OTHER, _FIXED_CYCLES[name])
-    if name in _BRANCHES:
-        to_label = operands[-1].type == arm.ARM_OP_IMM
-        return _Timing(width, _Unit.OTHER, 1, _REFILL_IMMEDIATE if to_label else _REFILL_REGISTER)
-    if name in _STACK_TRANSFERS or name.startswith(_BLOCK_TRANSFERS):
-        moved = registers if name in _STACK_TRANSFERS else registers[1:]
-        doubles = sum(arm.ARM_REG_D0 <= register <= arm.ARM_REG_D31 for register in moved)
-        return _Timing(width, _Unit.OTHER, 1 + len(moved) + doubles, _REFILL_MEMORY)
-    if name.startswith(_LOADS + _STORES):
-        places = [operand.mem for operand in operands if operand.type == arm.ARM_OP_MEM]
-        address = frozenset(register for place in places for register in (place.base, place.index) if register)
-        if name.startswith(_LOADS):
-            return _Timing(width, _Unit.LOAD, 2, _REFILL_MEMORY, frozenset(registers[:1]), address)
-        return _Timing(width, _Unit.STORE, 1 + any(place.index for place in places), address=address)
-    if name == "it":
-        return _Timing(width, _Unit.IF_THEN, 1)
-    _, written = instruction.regs_access()
-    moves_a_pair = name == "vmov" and len(registers) > 2
-    return _Timing(width, _Unit.ARITHMETIC, 1 + moves_a_pair, results=frozenset(written))
+def _time(instruction: Instruction) -> _Timing:
+    width, micro_ops = instruction.size, instruction.micro_ops
+    match instruction.main:
+        case Branch(target):
+            return _Timing(
+                width, _Unit.OTHER, 1, _REFILL_IMMEDIATE if isinstance(target, Constant) else _REFILL_REGISTER
+            )
+        case Access(is_multiple=True):
+            return _Timing(width, _Unit.OTHER, 1 + sum(isinstance(op, Access) for op in micro_ops), _REFILL_MEMORY)
+        case Access(kind, register, base, index=index):
+            if kind == "load":
+                return _Timing(width, _Unit.LOAD, 2, _REFILL_MEMORY, {register} - {None}, {base, index})
+            return _Timing(width, _Unit.STORE, 1 + (index is not None), address={base, index})
+        case IfThen():
+            return _Timing(width, _Unit.IF_THEN, 1)
+        case Compute(kind="divide"):
+            return _Timing(width, _Unit.OTHER, _DIVIDE_CYCLES)
+    return _Timing(width, _Unit.ARITHMETIC, max(len(micro_ops), 1), results=set(instruction.writes))
 
 
 class Block:
     """A straight run of code. Its cost depends on the block before it only through its first instruction."""
 
     def __init__(self, address: int, code: bytes) -> None:
-        self._timings = {instruction.address: _time(instruction) for instruction in _DECODER.disasm(code, address)}
-        decoded = sum(timing.width for timing in self._timings.values())
-        if decoded != len(code):
-            raise CheckFailedError(f"cannot decode the instruction at {address + decoded:#010x}")
-        self.start, self.last_address, self._end = address, max(self._timings), address + decoded
+        self._timings: dict[int, _Timing] = {}
+        self._end = address
+        while (offset := self._end - address) < len(code):
+            if (instruction := decode(code[offset : offset + 4], self._end)) is None:
+                raise CheckFailedError(f"cannot decode the instruction at {self._end:#010x}")
+            self._timings[self._end] = _time(instruction)
+            self._end += instruction.size
+        self.start, self.last_address = address, max(self._timings)
         self._first, self._last = self._timings[address], self._timings[self.last_address]
         self._cycles = sum(self.costs().values())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from maskc.verify.source import Verdict
+from maskc.verify.prover import Verdict
 
 
 def standing_assumptions(verdict: Verdict) -> Iterator[str]:

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from maskc.binary.hints import read_hints
-from maskc.binary.image import Image
+from maskc.binary.image import FILL, Image, UnknownInstructionError
 from maskc.binary.lines import LineTable
 from maskc.build.driver import built
 from maskc.build.options import Options
-from maskc.errors import MaskcError, Place
-from maskc.files import read_text
+from maskc.errors import MaskcError
+from maskc.leakage_model import install_model
 from maskc.manifest import FIRMWARE, MODEL, Manifest
-from maskc.programs import PassError, run_passes
-from maskc.thumb.decode import Decoder, UnknownInstructionError
-from maskc.verify.contract import describe_firmware
+from maskc.programs import run_checker
+from maskc.verify.contract import contract_of, decoded
 from maskc.verify.conversions import THEOREM
-from maskc.verify.limits import Limits, prover_folder, prover_options
-from maskc.verify.source import PATIENCE_SECONDS, Verdict
+from maskc.verify.limits import Limits
+from maskc.verify.prover import Verdict, annotate, prover_folder, prover_options
+from maskc.verify.schema import BinaryProof
+from maskc.verify.source import PATIENCE_SECONDS
 
 _WORST_FIRST = ("leak", "undecided", "cited", "reduced", "proved")
 
@@ -64,7 +64,7 @@ def check_binary(
 
 def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> Verdict:
     """Whether no branch depends on a secret, a mask or a shuffle, and no address on a secret but a table's index."""
-    options = f"only-timing=1 {prover_options('probing', limits, None, None)}"
+    options = ["only-timing", *prover_options("probing", limits, None, None)]
     run: Verdict = _run_checker(folder, model, options, None, UNKNOWN_ORIGIN)["entry"]
     run["from_source"] = [fact for fact in run["from_source"] if fact["kind"] == "declassifies"]
     if run["verdict"] != "leak" and (doubt := _doubt(run["from_source"], folder, origin)):
@@ -72,33 +72,27 @@ def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> V
     return run
 
 
-def _run_checker(folder: Path, model: Path, options: str, cache: Path | None, origin: Origin) -> Verdict:
+def _run_checker(folder: Path, model: Path, options: list[str], cache: Path | None, origin: Origin) -> Verdict:
     manifest, image = Manifest.read(folder), Image.read(folder / FIRMWARE)
-    decoder, lines = Decoder(image), LineTable(image)
-
-    def locate(fields: dict[str, Any]) -> dict[str, Any]:
-        if address := fields.get("address"):
-            place = lines.at(address)
-            fields |= {"instruction": None, "place": str(place or lines.function_at(address) or "")}
-            with suppress(UnknownInstructionError):
-                fields["instruction"] = decoder.at(address).text
-        return fields
-
+    contract: dict[str, Any] = contract_of(image, manifest) | {"narrow_widths": origin.narrow_widths}
     with prover_folder(cache) as scratch:
-        firmware = describe_firmware(image, manifest) | {"narrow_widths": list(origin.narrow_widths)}
-        (scratch / "firmware").write_text(json.dumps(firmware), encoding="utf-8")
-        (scratch / MODEL).write_bytes(read_text(model).encode())
-        try:
-            run_passes("", [f"--binary-check=firmware=firmware model={MODEL} {options}"], scratch, None)
-        except PassError as error:
-            place = error.place and Place(str(model), error.place.line, error.place.column)
-            raise MaskcError(error.message, place or Place(str(folder))) from error
-        result: Verdict = json.loads((scratch / "verdict").read_text(encoding="utf-8"), object_hook=locate)
-    if (obstacle := result["entry"].get("obstacle")) and obstacle.get("instruction", "") is None:
-        try:
-            decoder.at(obstacle["address"])
-        except UnknownInstructionError as error:
-            obstacle["reason"] = error.message
+        install_model(model, scratch)
+        (scratch / "contract").write_text(json.dumps(contract), encoding="utf-8")
+        program = json.dumps(decoded(image, [contract["entry"], contract["fill"]]), default=vars)
+        arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in options)]
+        result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(folder)))
+    lines = LineTable(image)
+
+    def locate(fields: Verdict) -> None:
+        if address := fields.get("address"):
+            fields |= {"instruction": None, "place": str(lines.at(address) or lines.function_at(address) or "")}
+            try:
+                fields["instruction"] = image.instruction_at(address).text
+            except UnknownInstructionError as error:
+                if fields is result["entry"].get("obstacle"):
+                    fields["reason"] = error.message
+
+    annotate(result, locate)
     return result
 
 
@@ -116,7 +110,7 @@ def is_compilers_own(folder: Path) -> bool:
 
     def essence(build: Path) -> object:
         image, manifest = Image.read(build / FIRMWARE), Manifest.read(build)
-        entry_points = [image.address_of(name) for name in (manifest.entry, "maskc_rng_fill")]
+        entry_points = [image.address_of(name) for name in (manifest.entry, FILL)]
         return image.segments, entry_points, read_hints(image), manifest.arguments
 
     try:

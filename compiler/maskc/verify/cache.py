@@ -6,7 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from maskc.resources import MASKC_OPT
+from maskc.resources import MASKC_CHECK, MASKC_OPT
 
 
 def cache_home() -> Path:
@@ -15,10 +15,9 @@ def cache_home() -> Path:
 
 
 def cache_folder() -> Path | None:
-    """One for each build of the engine, so that no proof outlives the code that made it. None if it cannot be had."""
+    """One for each build of the prover, so that no proof outlives the code that made it. None if it cannot be had."""
     try:
-        with MASKC_OPT.open("rb") as engine:
-            version = hashlib.file_digest(engine, "sha256").hexdigest()[:16]
+        version = hashlib.sha256(MASKC_OPT.read_bytes() + MASKC_CHECK.read_bytes()).hexdigest()[:16]
         folder = cache_home() / "proofs" / version
         folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from maskc.programs import run_passes
-from maskc.verify.limits import Limits, prover_folder, prover_options
+from maskc.verify.limits import Limits
+from maskc.verify.prover import prove_pass, prover_folder, prover_options, read_proof
 
 THEOREM = (
     "B2A is PINI (Bronchain and Cassiers, 'Bitslicing Arithmetic/Boolean Masking Conversions for Fun and Profit', "
@@ -56,7 +56,6 @@ def _conversion_to(type_: str) -> str:
 def _prove_whole(type_: str, order: int, limits: Limits, cache: Path | None) -> dict[str, Any]:
     front = [f"--mask-set-order=order={order}", "--mask-check-source", "--mask-wrap-entry", "--mask-prepare-proof"]
     with prover_folder(cache) as folder:
-        prover = f"--mask-prove={prover_options('pini', limits, None, cache)}"
+        prover = prove_pass(prover_options("pini", limits, None, cache))
         run_passes(_conversion_to(type_), [*front, prover], folder, None)
-        verdict: dict[str, Any] = json.loads((folder / "verdict").read_text(encoding="utf-8"))
-    return verdict
+        return read_proof(folder)

@@ -16,7 +16,7 @@ from itertools import zip_longest
 from typing import Any
 
 from maskc.binary.emulator import Emulator
-from maskc.binary.hints import HintKind, read_hints
+from maskc.binary.hints import read_hints
 from maskc.binary.lines import LineTable
 from maskc.binary.machine import EmulationError
 from maskc.build.driver import built
@@ -82,7 +82,7 @@ class _Trials:
         self._gaps = list(coverage.gaps)
         lines = LineTable(emulator.image)
         for address, kind, register, _ in read_hints(emulator.image):
-            if kind == HintKind.DECLASSIFIED:
+            if kind == "declassified":
                 self._gaps.append(gap := Gap(address, lines.at(address), never_ran=True))
                 emulator.machine.watch_register(address, register, partial(self._note, str(gap)))
         emulator.machine.watch_blocks(self._enter)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from maskc.errors import Place
-from maskc.verify.source import Verdict
+from maskc.verify.prover import Verdict
 
 Fields = Mapping[str, Any]
 

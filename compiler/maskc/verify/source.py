@@ -17,17 +17,17 @@ from maskc.language.types import call_with
 from maskc.programs import STDIN
 from maskc.verify.conversions import check_conversions
 from maskc.verify.declassified import check_declassified
-from maskc.verify.limits import Limits, prover_folder, prover_options
+from maskc.verify.limits import Limits
+from maskc.verify.prover import Verdict, annotate, prove_pass, prover_folder, prover_options, read_proof
 
 # With a reduced size to fall back on, sets at a full size that cannot be proved are enumerated only so long.
 PATIENCE_SECONDS = 2.0
 
-Verdict = dict[str, Any]  # as `maskc verify --json` prints it
-
 
 def verify_source(program: Program, property_: str | None, limits: Limits, cache: Path | None) -> Verdict:
-    def name_file(place: dict[str, Any]) -> dict[str, Any]:
-        return place | {"file": program.mlir_path} if place.get("file") == STDIN else place
+    def name_file(place: Verdict) -> None:
+        if place.get("file") == STDIN:
+            place["file"] = program.mlir_path
 
     with prover_folder(cache) as folder:
         program.run(["--mask-print-interface=output=interface"], folder, once=True)
@@ -35,17 +35,16 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         wanted = property_ or interface["claim"].replace("none", "probing")
 
         def prove(subject: Program, own: Limits, patience: float | None = None) -> Verdict:
-            prover = f"--mask-prove={prover_options(wanted, own, patience, cache)}"
+            prover = prove_pass(prover_options(wanted, own, patience, cache))
             subject.run(["--mask-prepare-proof", prover], folder, once=True)
-            verdict: Verdict = json.loads((folder / "verdict").read_text(encoding="utf-8"), object_hook=name_file)
-            return verdict
+            return read_proof(folder)
 
         smaller, half = reduced_size(program), replace(limits, seconds=limits.seconds / 2)
         verdict: Verdict
         if program.order == 0:
             kind = "hiding" if interface["hiding"] else "undecided"
             verdict = {"verdict": kind, "reason": "order 0 has one share, so nothing is masked", "parts": []}
-            verdict["declassified"] = list(map(name_file, interface.get("declassified", [])))
+            verdict["declassified"] = interface.get("declassified", [])
         elif not smaller:
             verdict = prove(program, limits)
         elif (verdict := prove(program, half, PATIENCE_SECONDS))["only_too_large"]:
@@ -53,6 +52,7 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
             verdict = prove(program.with_parameters(smaller), half) | {"reduced_size": smaller, "full_size": full_size}
             if verdict["verdict"] == "proved":
                 verdict["verdict"] = "reduced"
+    annotate(verdict, name_file)
     if program.order and verdict["verdict"] != "leak" and verdict["declassified"]:
         found = check_declassified(program, interface.get("declassifies_from"))
         verdict["declassification"] = found

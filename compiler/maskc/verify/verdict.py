@@ -15,7 +15,8 @@ from maskc.manifest import MANIFEST, Manifest
 from maskc.verify.assumptions import standing_assumptions
 from maskc.verify.binary import Origin, check_binary_or_smaller, check_timing, worst
 from maskc.verify.limits import Limits
-from maskc.verify.source import Verdict, reduced_size, verify_source
+from maskc.verify.prover import Verdict
+from maskc.verify.source import reduced_size, verify_source
 
 _PASSING = ("proved", "reduced", "cited", "quiet")  # the last is the t-test's
 

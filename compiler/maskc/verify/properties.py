@@ -1,3 +1,0 @@
-"""What `maskc verify` can be asked to prove."""
-
-PROPERTIES = ("probing", "ni", "sni", "pini")

@@ -1,0 +1,113 @@
+"""The verdicts that `--mask-prove` and maskc-check write, as JSON. `maskc verify --json` shows them with more keys."""
+
+from __future__ import annotations
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+Kind = Literal["proved", "reduced", "cited", "undecided", "leak"]
+
+
+class Location(TypedDict, total=False):
+    """In a source, or else in a binary."""
+
+    text: str
+    file: str
+    line: int
+    column: int
+    address: int
+
+
+class HeldValue(TypedDict):
+    value: str
+    address: int  # of the instruction that put it there
+    made_at: int
+
+
+class Transition(TypedDict):
+    state: str
+    values: list[HeldValue]
+    problem: NotRequired[str]
+
+
+_Shares = TypedDict("_Shares", {"from": list[str]}, total=False)
+
+
+class Probe(Location, _Shares, total=False):
+    kind: str
+    meeting: Transition
+
+
+class Witness(TypedDict):
+    """The probes have different distributions under the two assignments."""
+
+    probes: list[Probe]
+    depends_on: list[str]
+    allowed_shares: int
+    first: dict[str, int]
+    second: dict[str, int]
+    public: list[int]
+
+
+class Part(TypedDict):
+    """The proof of one circuit."""
+
+    verdict: Kind
+    property: str
+    place: Location
+    decided_sets: int | float
+    total_sets: int | float
+    secure_up_to: int
+    cached: NotRequired[bool]
+    bits: NotRequired[int]
+    reason: NotRequired[str]
+    sampled_sets: NotRequired[int]
+    runs: NotRequired[int]
+    witness: NotRequired[Witness]
+    stuck_at: NotRequired[list[Probe]]
+
+
+class Proof(TypedDict):
+    verdict: Kind
+    parts: list[Part]
+    only_too_large: bool
+
+
+class ForBinary(TypedDict):
+    spreads_signs: bool
+    narrow_widths: list[int]
+
+
+class SourceProof(Proof):
+    method: Literal["composition", "whole"]
+    not_composed: NotRequired[str]
+    fresh_shares: NotRequired[list[str]]
+    declassified: list[Location]
+    for_binary: ForBinary
+
+
+class Fact(TypedDict):
+    kind: Literal["declassifies", "reduced", "fits", "recombines"]
+    address: int
+    modulus: NotRequired[int]
+    builtin: NotRequired[bool]
+    bits: NotRequired[int]
+
+
+class Obstacle(TypedDict):
+    reason: str
+    address: int
+
+
+class FunctionProof(Proof):
+    from_source: list[Fact]
+    findings: list[Transition]
+    obstacle: NotRequired[Obstacle]
+    reason: NotRequired[str]
+
+
+class BinaryProof(TypedDict):
+    model: str
+    entry: FunctionProof
+    random_source: NotRequired[FunctionProof]
