@@ -26,11 +26,6 @@ ORDERS = range(WIDTH // 2)
 Chunk = Annotated[int | tuple[int, ...] | None, Between(1, POSITION_BITS)]
 
 
-def digit_masks(size: int) -> list[int]:
-    """Mask j picks the positions whose bit j is set (Algorithm 6)."""
-    return [sum(1 << t for t in range(WIDTH) if t >> j & 1) for j in range(size)]
-
-
 def carry_masks(size: int, shares: int) -> list[int]:
     """Mask c picks the positions that stand for a carry of c (equation 11)."""
     return [sum(1 << t for t in range(WIDTH) if t >> size == c) for c in range(shares)]

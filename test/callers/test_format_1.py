@@ -1,13 +1,10 @@
-"""A build folder whose manifest has format 1 opens, and gets the verdict that it had."""
+"""A build folder whose manifest has format 1 opens. Where a verdict needs its source, it is to be built again."""
 
 import json
 import shutil
-from dataclasses import replace
 
 import pytest
 
-from maskc.build.driver import built, publish
-from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.firmware.link import link_firmware
 from maskc.manifest import FIRMWARE, MANIFEST, Manifest
@@ -45,17 +42,37 @@ def test_a_later_format_is_refused(released):
         Manifest.read(released)
 
 
-def test_code_without_the_checks_is_the_compilers_own_in_such_a_folder_only(maskc, released):
-    old = Manifest.read(released)
-    with built(Options.of(old), like=old) as (scratch, manifest):
-        publish(scratch, manifest.files, released)
-    assert (manifest.stack_bytes, "tst" in (released / old.code).read_text()) == (old.stack_bytes, False)
-    (released / MANIFEST).write_text(json.dumps(RELEASED))
-    assert [maskc(command, released).status for command in ("run", "bench", "relink", "verify")] == [0] * 4
-    assert json.loads((released / MANIFEST).read_text()) == RELEASED
-    replace(old, checks_arguments=True).write(released)
-    outcome = maskc("verify", released)
-    assert (outcome.status, "differs from what the compiler writes" in outcome.out) == (3, True)
+@pytest.fixture
+def with_code(maskc, released):
+    """The manifest, with the release's digest, beside code that takes the same arguments."""
+    maskc("build", RELEASED["source"], "-o", released)
+    fields = RELEASED | {"stack_bytes": Manifest.read(released).stack_bytes}
+    (released / MANIFEST).write_text(json.dumps(fields))
+    return released
+
+
+def test_what_needs_no_source_still_works(maskc, with_code):
+    manifest = (with_code / MANIFEST).read_text()
+    assert [maskc(command, with_code).status for command in ("run", "bench", "relink")] == [0] * 3
+    assert maskc("leak", with_code, "--traces", 200, "--jobs", 1).status == 0
+    assert (with_code / MANIFEST).read_text() == manifest
+
+
+@pytest.mark.parametrize("words", ["verify", "verify --source-only", "export --to ironmask"])
+def test_what_needs_the_source_says_to_build_again(maskc, with_code, words):
+    outcome = maskc(*words.split(), with_code)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "b2a_q.sliced, or maskc itself, has changed since this was built; build it again" in outcome.err
+
+
+def test_the_same_source_does_not_vouch_for_other_code(maskc, tmp_path):
+    """The digest of an .mlir file outlives the compiler that built it."""
+    maskc("build", RELEASED["source"], "-o", "out")
+    code = tmp_path / "out" / Manifest.read(tmp_path / "out").code
+    code.write_text(code.read_text().replace("\tpush", "\tnop\n\tpush", 1))
+    assert maskc("relink", "out").status == 0
+    outcome = maskc("verify", "out")
+    assert (outcome.status, "nothing can be taken from the source; build it again" in outcome.out) == (3, True)
 
 
 def test_another_reserve_for_c_is_no_change_of_the_users_board(maskc, tmp_path):

@@ -1,12 +1,10 @@
 """Whatever lies above the bits of a caller's shares changes no share of the result."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
-from maskc.build.driver import built, publish
-from maskc.build.options import Options
-from maskc.manifest import Manifest
 from support.builds import TARGETS, Built
 from support.sources import write_source
 
@@ -107,12 +105,9 @@ def test_every_kind_of_load_ignores_them(tmp_path, name, target):
     assert_ignored(build, 4 if name == "viewed" else None)
 
 
-def test_code_that_trusts_its_caller_is_caught(tmp_path):
-    options = Options(source="secadd.sliced", parameters={"bits": 4, "count": 32})
-    build = Built(tmp_path, options.source, parameters=options.parameters)
-    with built(options, like=Manifest(entry="f", order=1, arguments=())) as (scratch, manifest):
-        publish(scratch, manifest.files, tmp_path)
-    build.emulator = type(build.emulator)(tmp_path)
+def test_code_that_uses_those_bits_is_caught(tmp_path):
+    build = Built(tmp_path, "secadd.sliced", parameters={"bits": 8, "count": 32})
+    build.manifest = replace(build.manifest, arguments=[replace(a, bits=4) for a in build.manifest.arguments])
     dirty, clean = outputs_with_and_without(build)
     assert dirty != clean
 

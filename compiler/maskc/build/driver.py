@@ -31,11 +31,10 @@ _CODE, _INTERFACE = "code.txt", "interface.json"
 
 
 @contextmanager
-def built(options: Options, *, like: Manifest | None = None) -> Iterator[tuple[Path, Manifest]]:
-    """A build in a temporary folder. Its assembly checks its arguments, unless it is to be `like` one that does not."""
-    checks_arguments = not like or like.checks_arguments or options.backend == "c"
+def built(options: Options) -> Iterator[tuple[Path, Manifest]]:
+    """A build in a temporary folder."""
     with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        yield Path(name), _build_in(Path(name), options, checks_arguments)
+        yield Path(name), _build_in(Path(name), options)
 
 
 def build(options: Options, folder: Path) -> Manifest:
@@ -54,7 +53,7 @@ def contents(folder: Path, names: list[str]) -> dict[str, bytes]:
     return {name: (folder / name).read_bytes() for name in names}
 
 
-def _build_in(folder: Path, options: Options, checks_arguments: bool) -> Manifest:
+def _build_in(folder: Path, options: Options) -> Manifest:
     program = Program.of(options)
     reference = options.reference and FileReference.parse(options.reference)
     if options.reference is not None:
@@ -63,7 +62,7 @@ def _build_in(folder: Path, options: Options, checks_arguments: bool) -> Manifes
     board, model = find_board(options.board), options.model_file
     harden = install_model(model, folder) if model else UNHARDENED
     insecure = check_separation(program, folder, allow=options.allow_insecure)
-    program.run([*_back_end(options, program, checks_arguments), f"--mask-print-interface=output={_INTERFACE}"], folder)
+    program.run([*_back_end(options, program), f"--mask-print-interface=output={_INTERFACE}"], folder)
 
     interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
     manifest = Manifest(
@@ -82,7 +81,7 @@ def _build_in(folder: Path, options: Options, checks_arguments: bool) -> Manifes
         reference=str(reference.absolute()) if reference else None,
         claim=interface["claim"],
         assumes=[*assumptions_of(program, interface), *bounds_of(program)],
-        checks_arguments=checks_arguments,
+        checks_arguments=True,
         stack_bytes=interface.get("stack_bytes"),
         array_bytes=interface.get("array_bytes"),
         residue_bias=interface.get("residue_bias"),
@@ -103,9 +102,9 @@ def _bounded(argument: Argument, program: Program) -> Argument:
     return replace(argument, below=below) if below < argument.limit else argument
 
 
-def _back_end(options: Options, program: Program, checks_arguments: bool) -> list[str]:
+def _back_end(options: Options, program: Program) -> list[str]:
     if options.backend == "c":
         return ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
-    model = f" model={MODEL}" if options.model_file else ""
+    model = f"=model={MODEL}" if options.model_file else ""
     name = f" stdin-name={os.fsencode(program.mlir_path).hex()}" if program.mlir_path else ""
-    return [f"--mask-compile-m4=trusts-caller={int(not checks_arguments)}{model}", f"--m4-print=output={_CODE}{name}"]
+    return [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}{name}"]

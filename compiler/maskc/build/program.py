@@ -6,7 +6,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,7 @@ from maskc.build.sources import Source, find_source
 from maskc.build.user_code import running_user_code
 from maskc.errors import MaskcError, Note
 from maskc.gadgets import FAMILIES, LIBRARY
-from maskc.gadgets.earlier import RELEASES
-from maskc.language.gadget import Bodies, Module, OrderError
+from maskc.language.gadget import Module, OrderError
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
 from maskc.programs import run_passes
@@ -31,7 +29,6 @@ class Program:
     parameters: dict[str, Any]
     entry: str | None
     module: Module
-    bodies: Bodies | None = None  # in place of those that the library has now
 
     @classmethod
     def of(cls, options: Options) -> Program:
@@ -55,19 +52,12 @@ class Program:
         return cls.of(replace(options, source=last.name))
 
     @classmethod
-    def _traced(
-        cls, source: Source, order: int, given: Mapping[str, Any], entry: str | None, bodies: Bodies | None = None
-    ) -> Program:
+    def _traced(cls, source: Source, order: int, given: Mapping[str, Any], entry: str | None) -> Program:
         parameters = complete(source.parameters, given)
-        return cls(source, order, parameters, entry, source.to_mlir(order, parameters, bodies), bodies)
+        return cls(source, order, parameters, entry, source.to_mlir(order, parameters))
 
     def with_parameters(self, changes: Mapping[str, Any]) -> Program:
-        return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry, self.bodies)
-
-    def as_built(self, digest: str) -> Program | None:
-        """This source with the release of the library that gives `digest`, if any does."""
-        earlier = (self._traced(self.source, self.order, self.parameters, self.entry, bodies) for bodies in RELEASES)
-        return next((program for program in chain([self], earlier) if program.has_digest(digest)), None)
+        return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
 
     def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> list[Note]:
         """Runs `passes` on the checked source with its entry.
@@ -113,13 +103,5 @@ class Program:
 
     @property
     def digest(self) -> str:
-        """Changes with the code, but not with the names of files or the places in them."""
-        return _digest(self.module.code)
-
-    def has_digest(self, digest: str) -> bool:
-        """That of an .mlir file may also count its carriage returns."""
-        return digest in (self.digest, _digest(self.module.code.replace("\n", "\r\n")))
-
-
-def _digest(code: str) -> str:
-    return hashlib.sha256(code.encode()).hexdigest()
+        """Changes with the code, but not with a Python source's comments, line numbers or file name."""
+        return hashlib.sha256(self.module.code.encode()).hexdigest()

@@ -12,7 +12,7 @@ from maskc.errors import MaskcError, Place, unknown
 from maskc.files import FileReference, read_text
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.bindings import load_bindings
-from maskc.language.gadget import Bodies, Gadget, Module
+from maskc.language.gadget import Gadget, Module
 from maskc.language.parameters import Between, Parameter
 from maskc.language.types import MAX_ELEMENTS
 
@@ -44,7 +44,7 @@ class Source:
         if self.file and self.gadget:
             use_imports_of(self.file.path)
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
         if not self.gadget:
             assert self.file
             text = read_text(self.file.path)
@@ -54,7 +54,7 @@ class Source:
         load_bindings()
         self.use_imports()
         with running_user_code(self.gadget.place):
-            return self.gadget.to_mlir(order, own, bodies)
+            return self.gadget.to_mlir(order, own)
 
 
 def library_gadget(name: str) -> Gadget[Any]:

@@ -63,6 +63,7 @@ def program_of(arguments: Namespace) -> Program:
         if model := options.model_file:
             require_file(model)
         return Program.of(options)
-    if program := Program.of(options).as_built(_manifest_of(arguments).source_digest):
+    if (program := Program.of(options)).digest == _manifest_of(arguments).source_digest:
         return program
-    raise MaskcError(f"{options.source} has changed since this was built; build it again", Place(arguments.source))
+    message = f"{options.source}, or maskc itself, has changed since this was built; build it again"
+    raise MaskcError(message, Place(arguments.source))

@@ -95,10 +95,9 @@ class Gadget(Stateless, Generic[R]):
         with _placed(self.place):
             return Signature.of(self.function, self._outputs)
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
         """A module whose one public function is this gadget."""
         trace = Trace(order + 1)
-        trace.bodies = bodies or {}
         with trace.activated():
             self._define(trace, complete(self.signature.parameters, parameters), "public")
             instances = tuple((gadget, dict(values)) for gadget, _, *values in _DEFINITIONS[trace])
@@ -170,8 +169,7 @@ class Gadget(Stateless, Generic[R]):
         return self.function, *(value for name, value in vars(self).items() if name not in self._own_attributes)
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
-        body: Callable[..., R] = active().bodies.get(self, self.function)
-        return body(**arguments, **parameters)
+        return self.function(**arguments, **parameters)
 
     def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> tuple[Scope, dict[str, str]]:
         """Returns the closed body of its function, and the attributes."""
@@ -226,9 +224,6 @@ class _Definitions:
 
 
 _DEFINITIONS: WeakKeyDictionary[Trace, dict[tuple[Any, ...], _Definitions]] = WeakKeyDictionary()
-
-
-Bodies = Mapping[Gadget[Any], Callable[..., Any]]  # to trace in place of the gadgets' own
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,6 @@ class Trace:
         self.log: list[Entry] = []
         self.symbols: dict[Hashable, str] = {}
         self.running: set[Hashable] = set()
-        self.bodies: Mapping[Any, Any] = {}
         self.rehearsing = False
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self.is_unmasked = False  # whether it works on public values, with one share

@@ -107,7 +107,7 @@ def _doubt(facts: list[dict[str, Any]], folder: Path, origin: Origin) -> str | N
     if origin.spreads_signs and any(fact["kind"] == "reduced" and not fact["builtin"] for fact in facts):
         return "a gadget spells out a reduction, and its operands are not known to be below the modulus"
     if facts and not (origin.is_untouched or is_compilers_own(folder)):
-        return "it differs from what the compiler writes, so nothing can be taken from the source"
+        return "it differs from what the compiler writes, so nothing can be taken from the source; build it again"
     return None
 
 
@@ -121,7 +121,7 @@ def is_compilers_own(folder: Path) -> bool:
 
     try:
         manifest = Manifest.read(folder)
-        with built(Options.of(manifest), like=manifest) as (again, _):
+        with built(Options.of(manifest)) as (again, _):
             return essence(again) == essence(folder)
     except MaskcError:
         return False
@@ -145,9 +145,11 @@ def check_binary_or_smaller(
     if not smaller or verdict["verdict"] != "undecided" or not verdict["entry"]["only_too_large"]:
         return verdict
     if not (origin.is_untouched or is_compilers_own(folder)):
-        verdict["entry"]["reason"] = "it differs from what the compiler writes, so no smaller build can stand for it"
+        verdict["entry"]["reason"] = (
+            "it differs from what the compiler writes, so no smaller build can stand for it; build it again"
+        )
         return verdict
     manifest = Manifest.read(folder)
-    with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller), like=manifest) as (small, _):
+    with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller)) as (small, _):
         reduced = check_binary(small, model, property_, limits, cache, origin=replace(origin, is_untouched=True))
     return reduced | {"verdict": worst(reduced["verdict"], "reduced"), "reduced_size": smaller}
