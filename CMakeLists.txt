@@ -95,6 +95,8 @@ target_sources(maskc-opt PRIVATE ${sources})
 set_source_files_properties(passes/Proof/Distribution.cpp passes/Proof/Eliminate.cpp
   passes/Proof/Search.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
+include(dialect/Python.cmake)
+
 if(NOT SKBUILD)
   add_subdirectory(test)
 endif()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 MASKC_OPT = PACKAGE / "bin" / "maskc-opt"
+PYTHON_BINDINGS = PACKAGE / "bin" / "python"
 MODELS = PACKAGE / "models"
 RUNTIME = PACKAGE / "runtime"
 CMAKE_PACKAGE = PACKAGE / "cmake"

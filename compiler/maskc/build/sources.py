@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -48,13 +49,19 @@ class Source:
         if not self.gadget:
             assert self.file
             text = read_text(self.file.path)
-            return Module(text, text)
+            return Module(text, text, _constants_in(text))
         own = {name: parameters[name] for name in self.gadget.signature.parameters}
         # Now, or their files would count as ones that the user's code reads.
         load_bindings()
         self.use_imports()
         with running_user_code(self.gadget.place):
             return self.gadget.to_mlir(order, own)
+
+
+def _constants_in(text: str) -> frozenset[int]:
+    """The numbers of up to 64 bits that come before a type, as in `5 : i32`. Only maskc-opt could parse the file."""
+    typed = (word for word, following in pairwise(text.split()) if following == ":" and len(word) <= 20)
+    return frozenset(int(word) for word in typed if word.removeprefix("-").isdecimal())
 
 
 def library_gadget(name: str) -> Gadget[Any]:

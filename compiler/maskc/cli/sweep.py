@@ -86,7 +86,8 @@ def _options_of(folder: Path) -> Options:
     with own_imports():
         is_from_source = is_compilers_own(folder)
     if not is_from_source:
-        raise MaskcError("a sweep builds from the source, and that no longer gives this folder", Place(str(folder)))
+        message = "a sweep builds from the source, and that no longer gives this folder; build it again"
+        raise MaskcError(message, Place(str(folder)))
     return Options.of(manifest)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Generic, NoReturn, TypeVar, cast, overload
 
+from maskc.language.bindings import arith, mask, memref
 from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
@@ -55,9 +56,9 @@ class Array(Traced, Elements, Generic[T]):
 
     def __getitem__(self, index: Int | int) -> T:
         trace, element = active(), self.type.element
-        node = trace.emit_one("memref.load", [self.node, position(index, len(self))], element.mlir(trace.shares))
+        node = trace.emit_one(memref.LoadOp, element.mlir(trace.shares), self.node, [position(index, len(self))])
         if isinstance(element, Public) and element.bits < 32:
-            node = trace.emit_one("arith.extui", [node], "i32")
+            node = trace.emit_one(arith.ExtUIOp, "i32", node)
         value: T = wrap(node, element, plain=self._plain)
         return value
 
@@ -68,8 +69,8 @@ class Array(Traced, Elements, Generic[T]):
             raise refusal(f"{value:#x} does not fit a public value of {element.bits} bits")
         node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
-            node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))
-        trace.emit("memref.store", [node, self.node, position(index, len(self))])
+            node = trace.emit_one(arith.TruncIOp, element.mlir(trace.shares), node)
+        trace.emit(memref.StoreOp, None, node, self.node, [position(index, len(self))])
         self.node.inherit([node])
 
     def require_writable(self) -> None:
@@ -101,13 +102,13 @@ class Packed(Elements):
 
     def __getitem__(self, index: Int | int) -> Secret:
         word = Bool(REGISTER_BITS)
-        return concat(*(Shares.emit("load_word", [self._node, at], word) for at in self._words(index)))
+        return concat(*(Shares.emit(mask.LoadWordOp, word, self._node, at) for at in self._words(index)))
 
     def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
         self._whole.require_writable()
         whole = Secret.of(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
         for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
-            active().emit("mask.store_word", [part.shares().node, self._node, at])
+            active().emit(mask.StoreWordOp, None, part.shares().node, self._node, at)
 
     def _words(self, index: Int | int) -> list[Node]:
         first, words = checked_index(index, len(self)), self._bits // REGISTER_BITS
@@ -115,7 +116,7 @@ class Packed(Elements):
 
 
 def position(index: Int | int, length: int) -> Node:
-    return active().emit_one("arith.index_cast", [public_node(checked_index(index, length))], "index")
+    return active().emit_one(arith.IndexCastOp, "index", public_node(checked_index(index, length)))
 
 
 def checked_index(index: Int | int, length: int) -> Int | int:
@@ -164,7 +165,7 @@ def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = 
             return Secret(value, expected).node_as(expected)
         advice = _advice(actual, expected)
     elif isinstance(expected, ArrayOf) and isinstance(actual, ArrayOf) and _may_pin(actual, expected):
-        return active().emit_one("mask.pin", [value.node], expected.mlir(shares))
+        return active().emit_one(mask.PinOp, expected.mlir(shares), value.node)
     if actual is None or actual.mlir(shares) != expected.mlir(shares):
         advice = advice or _advice_on_shape(value, expected)
         raise refusal(f"{role} must be {expected}, but is {actual or type(value).__name__}{advice}")
@@ -209,5 +210,5 @@ def array(element: Element, length: int, holds: type[Secret] | None = None) -> A
     trace, type_ = active(), ArrayOf(element, length, "inout").resolve({})
     if holds not in (None, Secret):
         raise refusal("the third argument of array() is Secret, or is left out")
-    node = trace.emit_one("memref.alloca", [], type_.mlir(trace.shares), operandSegmentSizes="array<i32: 0, 0>")
+    node = trace.emit_one(memref.AllocaOp, type_.mlir(trace.shares), [], [])
     return Array(node, type_, plain=holds is Secret)

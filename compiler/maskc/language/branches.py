@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple, NoReturn, overload
 
+from maskc.language.bindings import mask, scf
 from maskc.language.blocks import Block
 from maskc.language.contents import Stateless
 from maskc.language.control import Variable, variables_in_reach
@@ -28,10 +29,10 @@ def _branch(condition: Int | int) -> Iterator[Int]:
     taken, _ = trace.open("branch", [])
     yield public
     changed = [pair for pair in zip(variables, firsts, strict=True) if pair[0]._value.node is not pair[1]]
-    trace.close(taken, "scf.yield", [variable._value.node for variable, _ in changed])
+    trace.close(taken, scf.YieldOp, [variable._value.node for variable, _ in changed])
     skipped, _ = trace.open("branch", [], taken.span)
-    trace.close(skipped, "scf.yield", [first for _, first in changed])
-    results = trace.emit("scf.if", [test], [first.type for _, first in changed], body=taken, other_body=skipped)
+    trace.close(skipped, scf.YieldOp, [first for _, first in changed])
+    results = trace.emit(scf.IfOp, [first.type for _, first in changed], test, bodies=[taken, skipped])
     for (variable, _), result in zip(changed, results, strict=True):
         variable._rebind(result)
 
@@ -125,7 +126,7 @@ def require(condition: Int | int, status: int = -1) -> None:
     if type(status) is not int or not 0 < abs(status) < 2**15:
         raise refusal(f"the status of require() is a constant from -32,767 to 32,767 other than 0, not {status!r}")
     with _branch(condition == 0):
-        active().emit("mask.fail", attributes={"status": f"{status} : i32"})
+        active().emit(mask.FailOp, None, status)
 
 
 @overload

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, NoReturn, TypeVar
 
 from maskc.language.arrays import type_of
+from maskc.language.bindings import mask, scf
 from maskc.language.blocks import Block, is_for_statement
 from maskc.language.hidden import Hidden
 from maskc.language.locations import Span, current_span, refusal
@@ -143,7 +144,7 @@ class Loop:
         if not trace.rehearsing or (before and block.change_for_next_iteration(before)):
             yield from self._rehearse(trace, block, variables, firsts, start)
         inits = [firsts[index].node for index in changed]
-        results = trace.emit("scf.for", [*self._bounds, *inits], [node.type for node in inits], body=scope)
+        results = trace.emit(scf.ForOp, [node.type for node in inits], *self._bounds, inits, bodies=[scope])
         for index, result in zip(changed, results, strict=True):
             variables[index]._rebind(result)
 
@@ -159,7 +160,7 @@ class Loop:
         trace.require_innermost(scope)
         block.require_no_jump()
         changed = [index for index, variable in enumerate(variables) if variable._value.node is not carried[index]]
-        trace.close(scope, "scf.yield", [variables[index]._value.node for index in changed])
+        trace.close(scope, scf.YieldOp, [variables[index]._value.node for index in changed])
         for index in sorted(set(range(len(variables))).difference(changed), reverse=True):
             carried[index].value.replace_all_uses_with(firsts[index].node.value)
             scope.block.erase_argument(1 + index)
@@ -196,11 +197,11 @@ def domain() -> Iterator[None]:
     scope, _ = trace.open("domain", [])
     yield
     escaping = [node for node in scope.nodes if node.type == "i32" or node.type.startswith("!mask.word")]
-    trace.close(scope, "mask.yield", escaping)
+    trace.close(scope, mask.YieldOp, escaping)
     trace.scopes[-1].variables += scope.variables
     for variable in scope.variables:
         variable.scope = trace.scopes[-1]
-    results = trace.emit("mask.domain", [], [node.type for node in escaping], body=scope)
+    results = trace.emit(mask.DomainOp, [node.type for node in escaping], bodies=[scope])
     trace.scopes[-1].nodes[len(trace.scopes[-1].nodes) - len(results) :] = escaping
     for node, result in zip(escaping, results, strict=True):
         node.value, node.scope, node.number = result.value, result.scope, result.number

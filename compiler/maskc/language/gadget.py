@@ -5,20 +5,20 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
-from weakref import WeakKeyDictionary
 
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
+from maskc.language.bindings import func, ir
 from maskc.language.contents import Stateless
 from maskc.language.locations import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.parameters import complete
 from maskc.language.signature import Signature, implied_parameters
 from maskc.language.snapshot import Reach
-from maskc.language.trace import Entry, Origin, Scope, Trace, active, quoted
+from maskc.language.trace import Entry, Origin, Scope, Trace, active, string_attribute
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
 
@@ -44,41 +44,28 @@ class Claim(StrEnum):
 PROBING, NI, SNI, PINI = Claim.PROBING, Claim.NI, Claim.SNI, Claim.PINI
 
 
+@dataclass(eq=False, repr=False)
 class Gadget(Stateless, Generic[R]):
-    """Made by `@gadget`. Another gadget calls it like a function."""
+    """Made by `@gadget`, which describes the fields. Another gadget calls it like a function."""
 
-    def __init__(
-        self,
-        function: Callable[..., R],
-        name: str,
-        claim: Claim,
-        reference: Callable[..., Any] | None,
-        outputs: Sequence[str] | None,
-        orders: range,
-        *,
-        flawed: str | None = None,
-        assumes: str | None = None,
-        reduced: Callable[..., dict[str, Any]] | None = None,
-        sliced: bool | None = None,
-        below: Callable[..., Mapping[str, int]] | None = None,
-        sample: Callable[..., Mapping[str, Any]] | None = None,
-        other_orders: str | None = None,
-    ) -> None:
-        self.function = function
-        self.name = name
-        self.claim = claim
-        self.reference = reference
-        self.orders = orders
-        self.flawed = flawed
-        self.assumes = assumes
-        self.reduced = reduced
-        self.sliced = sliced
-        self.below = below
-        self.sample = sample
-        self.other_orders = other_orders
-        self.description = inspect.getdoc(function) or ""
-        self._outputs = outputs
-        code = function.__code__
+    function: Callable[..., R]
+    name: str
+    claim: Claim
+    reference: Callable[..., Any] | None
+    _outputs: Sequence[str] | None
+    orders: range
+    _: KW_ONLY
+    flawed: str | None = None
+    assumes: str | None = None
+    reduced: Callable[..., dict[str, Any]] | None = None
+    sliced: bool | None = None
+    below: Callable[..., Mapping[str, int]] | None = None
+    sample: Callable[..., Mapping[str, Any]] | None = None
+    other_orders: str | None = None
+
+    def __post_init__(self) -> None:
+        self.description = inspect.getdoc(self.function) or ""
+        code = self.function.__code__
         self._span = Span(shown_name(code.co_filename), code.co_firstlineno, 1, code.co_firstlineno, 1)
         self._own_attributes = {*vars(self), "_own_attributes", "signature"}
 
@@ -100,8 +87,8 @@ class Gadget(Stateless, Generic[R]):
         trace = Trace(order + 1)
         with trace.activated():
             self._define(trace, complete(self.signature.parameters, parameters), "public")
-            instances = tuple((gadget, dict(values)) for gadget, _, *values in _DEFINITIONS[trace])
-            return Module(trace.text(places=True), trace.text(places=False), instances)
+            instances = tuple((gadget, dict(values)) for gadget, _, *values in trace.definitions)
+            return Module(trace.text(places=True), trace.text(places=False), frozenset(trace.constants), instances)
 
     def __call__(self, *arguments: Any, **parameters: Any) -> R:
         trace, signature = active(), self.signature
@@ -124,9 +111,7 @@ class Gadget(Stateless, Generic[R]):
             for name, declared in signature.inputs.items()
         ]
         types = [declared.resolve(values) for declared in signature.results.values()]
-        nodes = trace.emit(
-            "func.call", operands, [t.mlir(trace.shares) for t in types], {"callee": f"@{quoted(symbol)}"}
-        )
+        nodes = trace.emit(func.CallOp, [type_.mlir(trace.shares) for type_ in types], symbol, operands)
         results = tuple(
             wrap(node, type_, plain=name in signature.plain_results)
             for node, type_, name in zip(nodes, types, signature.results, strict=True)
@@ -139,7 +124,7 @@ class Gadget(Stateless, Generic[R]):
         key = (self, trace.is_unmasked, *parameters.items())
         if key in trace.running:
             raise refusal(f"{self.name} calls itself with the same parameters, which would never end")
-        known = _DEFINITIONS.setdefault(trace, {}).setdefault(key, _Definitions())
+        known: _Definitions = trace.definitions.setdefault(key, _Definitions())
         if known.reusable and not known.reusable[1].change():
             return known.reusable[0]
         if (order := trace.shares - 1) not in self.orders:
@@ -151,14 +136,16 @@ class Gadget(Stateless, Generic[R]):
         outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
         trace.running.add(key)
-        scope, attributes = self._trace_function(trace, parameters)
+        scope, attributes, marks = self._trace_function(trace, parameters)
         trace.running.remove(key)
         if symbol := known.symbols.get(code := tuple(trace.log)):
             scope.holder.erase()
         else:
             symbol = known.symbols[code] = first or trace.new_symbol((*key, len(known.symbols)), self.name)
-            attributes |= {"sym_name": quoted(symbol), "sym_visibility": quoted(visibility)}
-            trace.emit_global("func.func", attributes, self._span, scope)
+            attributes["sym_visibility"] = visibility
+            function = trace.create(func.FuncOp, [symbol], attributes, self._span, [scope])
+            for name, mark in marks.items():
+                function.attributes[name] = mark
         trace.scopes, trace.log, trace.rehearsing, trace.is_plain = outer
         # If it changes the state, each call must do so.
         known.reusable = None if reach.change() else (symbol, reach)
@@ -171,8 +158,8 @@ class Gadget(Stateless, Generic[R]):
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
         return self.function(**arguments, **parameters)
 
-    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> tuple[Scope, dict[str, str]]:
-        """Returns the closed body of its function, and the attributes."""
+    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> tuple[Scope, dict[str, Any], dict[str, Any]]:
+        """Returns the closed body of its function, the attributes of `func.func`, and those of our dialect."""
         signature = self.signature
         with _placed(self.place):
             inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
@@ -199,20 +186,17 @@ class Gadget(Stateless, Generic[R]):
                 unwrap(value, results[name], f"result '{name}'", plain=name in signature.plain_results)
                 for name, value in zip(results, values, strict=True)
             ]
-            trace.close(scope, "func.return", yielded)
-        attributes = {
-            "function_type": f"({', '.join(n.type for n in nodes)}) -> ({', '.join(n.type for n in yielded)})",
-            "arg_attrs": _describe(inputs),
-            "res_attrs": _describe(results),
-            "mask.claim": quoted(self.claim),
-        }
+            trace.close(scope, func.ReturnOp, yielded)
+        type_ = ir.FunctionType.get([node.value.type for node in nodes], [node.value.type for node in yielded])
+        marks = {"mask.claim": string_attribute(self.claim)}
         if trace.is_plain or signature.plain:
-            attributes["mask.plain"] = "unit"
+            marks["mask.plain"] = ir.UnitAttr.get()
         if trace.is_unmasked:
-            attributes["mask.unmasked"] = "unit"
+            marks["mask.unmasked"] = ir.UnitAttr.get()
         if self.sliced is not None:
-            attributes["mask.sliced"] = str(self.sliced).lower()
-        return scope, attributes
+            marks["mask.sliced"] = ir.BoolAttr.get(self.sliced)
+        described = {"arg_attrs": _describe(inputs), "res_attrs": _describe(results)}
+        return scope, {"function_type": ir.TypeAttr.get(type_), **described}, marks
 
 
 @dataclass
@@ -223,13 +207,11 @@ class _Definitions:
     reusable: tuple[str, Reach] | None = None  # the latest, with the state that it was traced in
 
 
-_DEFINITIONS: WeakKeyDictionary[Trace, dict[tuple[Any, ...], _Definitions]] = WeakKeyDictionary()
-
-
 @dataclass(frozen=True)
 class Module:
     text: str
     code: str  # the text without its source locations
+    constants: frozenset[int]  # the integers in the code, signed
     instances: tuple[tuple[Gadget[Any], dict[str, Any]], ...] = ()  # all that were traced, the entry first
 
     @property
@@ -237,13 +219,17 @@ class Module:
         return [gadget for gadget, _ in self.instances]
 
 
-def _describe(types: Mapping[str, object]) -> str:
-    def one(name: str, type_: object) -> str:
-        direction = f", mask.direction = {quoted(type_.direction)}" if isinstance(type_, ArrayOf) else ""
-        kept = ", mask.kept" if isinstance(type_, ArrayOf) and type_.kept else ""
-        return f"{{mask.name = {quoted(name)}{direction}{kept}}}"
+def _describe(types: Mapping[str, object]) -> Any:
+    """The attributes of each argument, or of each result."""
 
-    return f"[{', '.join(one(*pair) for pair in types.items())}]"
+    def one(name: str, type_: object) -> Any:
+        attributes = {"mask.name": string_attribute(name)}
+        if isinstance(type_, ArrayOf):
+            attributes["mask.direction"] = string_attribute(type_.direction)
+            attributes |= {"mask.kept": ir.UnitAttr.get()} if type_.kept else {}
+        return ir.DictAttr.get(attributes)
+
+    return ir.ArrayAttr.get([one(*pair) for pair in types.items()])
 
 
 @contextmanager

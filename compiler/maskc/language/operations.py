@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Literal, TypeVar
 
-from maskc.errors import unknown
+from maskc.language.bindings import mask
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
 from maskc.language.shares import Shares, constant, on_each_share
-from maskc.language.trace import active
+from maskc.language.trace import active, enum_case
 from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
 from maskc.language.words import Word
 
@@ -32,20 +32,13 @@ def _require_narrow(function: str, *widths: int) -> None:
         )
 
 
-def _variant(name: str, cases: Sequence[str]) -> str:
-    """`cases` are in the order of the dialect's enumeration."""
-    if name not in cases:
-        raise unknown("variant", name, cases)
-    return f"{cases.index(name)} : i32"
-
-
 def secand(x: Shares, y: Shares, variant: Literal["isw", "pini"] = "pini") -> Shares:
     """Shares of x & y. `isw` is cheaper, but needs x and y to be shared independently."""
     _require("secand", x, Bool)
     _require("secand", y, Bool)
     if x.type != y.type:
         raise refusal(f"secand needs two sharings of one width, but got {x.type} and {y.type}")
-    return Shares.emit("secand", [x.node, y.node], x.type, variant=_variant(variant, ("isw", "pini")))
+    return Shares.emit(mask.SecAndOp, x.type, enum_case(mask.AndVariant, "variant", variant), x.node, y.node)
 
 
 def secmul(x: Shares, y: Shares) -> Shares:
@@ -55,15 +48,15 @@ def secmul(x: Shares, y: Shares) -> Shares:
     if x.type != y.type:
         raise refusal(f"secmul needs two sharings of one modulus, but got {x.type} and {y.type}")
     _require_narrow("secmul", x.bits)
-    return Shares.emit("secmul", [x.node, y.node], x.type)
+    return Shares.emit(mask.SecMulOp, x.type, x.node, y.node)
 
 
 def refresh(x: Whole, variant: Literal["sni", "linear"] = "sni") -> Whole:
     """New shares of the same secret."""
     if not isinstance(x, Secret):
         _require("refresh", x, Bool, Mod2k, ModQ)
-    new = Shares.emit("refresh", [x.node], x.type, variant=_variant(variant, ("sni", "linear")))
-    return type(x).of(new.node, x.type)
+    new = Shares.emit(mask.RefreshOp, x.type, enum_case(mask.RefreshVariant, "variant", variant), x.node)
+    return Secret(new) if isinstance(x, Secret) else new
 
 
 def rotate_by_share(x: Shares, amount: Shares) -> Shares:
@@ -71,24 +64,23 @@ def rotate_by_share(x: Shares, amount: Shares) -> Shares:
     _require("rotate_by_share", x, Bool)
     _require("rotate_by_share", amount, Mod2k)
     _require_narrow("rotate_by_share", x.bits, amount.bits)
-    return Shares.emit("rotate_by_share", [x.node, amount.node], x.type)
+    return Shares.emit(mask.RotateByShareOp, x.type, x.node, amount.node)
 
 
 def sharewise_parity(x: Shares, masks: Sequence[int]) -> Shares:
     """A sharing whose bit j is the parity of x & masks[j]."""
     _require("sharewise_parity", x, Bool)
     _require_narrow("sharewise_parity", x.bits, len(masks))
-    if not all(isinstance(mask, int) and 0 <= mask < x.type.modulus for mask in masks):
+    if not all(isinstance(bits, int) and 0 <= bits < x.type.modulus for bits in masks):
         raise refusal(f"each mask must be a constant of at most {x.bits} bits")
-    result = Bool(len(masks)).resolve({})
-    return Shares.emit("sharewise_parity", [x.node], result, masks=f"array<i64: {', '.join(map(str, masks))}>")
+    return Shares.emit(mask.SharewiseParityOp, Bool(len(masks)).resolve({}), x.node, tuple(masks))
 
 
 def embed(value: Int | int, type_: Sharing) -> Shares:
     """A public value as a sharing: share 0 holds it, and the others are zero."""
     if isinstance(type_ := type_.resolve({}), UInt):
         raise refusal(f"{type_} has no shares of its own; write Secret(value, {type_})")
-    return constant(value, type_) if isinstance(value, int) else Shares.emit("embed", [public_node(value)], type_)
+    return constant(value, type_) if isinstance(value, int) else Shares.emit(mask.EmbedOp, type_, public_node(value))
 
 
 def sharewise(
@@ -107,7 +99,7 @@ def isolate(x: Shares, share: int) -> Shares:
     if not isinstance(share, int) or not 0 <= share < len(x):
         raise refusal(f"at order {len(x) - 1} the shares are numbered by constants from 0 to {len(x) - 1}")
     words = x if isinstance(x.type, Bool) else on_each_share(lambda word: word, [x], Bool)
-    return Shares.emit("isolate", [words.node], words.type, share=f"{share} : i32")
+    return Shares.emit(mask.IsolateOp, words.type, words.node, share)
 
 
 def declassify(x: Secret | Shares) -> Int:
@@ -115,4 +107,4 @@ def declassify(x: Secret | Shares) -> Int:
     if not isinstance(x, Secret):
         _require("declassify", x, Bool, Mod2k, ModQ)
     _require_narrow("declassify", x.bits)
-    return Int(active().emit_one("mask.declassify", [x.node], "i32"))
+    return Int(active().emit_one(mask.DeclassifyOp, "i32", x.node))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NoReturn
 
+from maskc.language.bindings import arith, ir
 from maskc.language.locations import refusal
-from maskc.language.trace import AMOUNT, NEGATIVE, Node, Traced, active
+from maskc.language.trace import AMOUNT, NEGATIVE, Node, Op, Traced, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
-_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")  # as arith numbers them
 
 
 class Int(Traced):
@@ -25,39 +25,39 @@ class Int(Traced):
         self.test: Node | None = None  # the comparison that this is the result of
 
     def __add__(self, other: Int | int) -> Int:
-        return _binary("addi", self, other)
+        return _binary(arith.AddIOp, self, other)
 
     def __sub__(self, other: Int | int) -> Int:
-        return _binary("subi", self, other)
+        return _binary(arith.SubIOp, self, other)
 
     def __rsub__(self, other: int) -> Int:
-        return _binary("subi", other, self)
+        return _binary(arith.SubIOp, other, self)
 
     def __mul__(self, other: Int | int) -> Int:
-        return _binary("muli", self, other)
+        return _binary(arith.MulIOp, self, other)
 
     def __and__(self, other: Int | int) -> Int:
         if isinstance(other, int) and not -_WORD <= other < _WORD:
             other |= -_WORD  # Keeps every bit above the 32 too, so that none is taken for zero.
-        return _binary("andi", self, other)
+        return _binary(arith.AndIOp, self, other)
 
     def __or__(self, other: Int | int) -> Int:
-        return _binary("ori", self, other)
+        return _binary(arith.OrIOp, self, other)
 
     def __xor__(self, other: Int | int) -> Int:
-        return _binary("xori", self, other)
+        return _binary(arith.XOrIOp, self, other)
 
     def __lshift__(self, amount: Int | int) -> Int:
-        return _binary("shli", self, checked_shift(amount))
+        return _binary(arith.ShLIOp, self, checked_shift(amount))
 
     def __rshift__(self, amount: Int | int) -> Int:
-        return _binary("shrui", self, checked_shift(amount))
+        return _binary(arith.ShRUIOp, self, checked_shift(amount))
 
     def __rlshift__(self, other: int) -> Int:
-        return _binary("shli", other, checked_shift(self))
+        return _binary(arith.ShLIOp, other, checked_shift(self))
 
     def __rrshift__(self, other: int) -> Int:
-        return _binary("shrui", other, checked_shift(self))
+        return _binary(arith.ShRUIOp, other, checked_shift(self))
 
     def __invert__(self) -> Int:
         return self ^ -1
@@ -66,22 +66,22 @@ class Int(Traced):
         return 0 - self
 
     def __eq__(self, other: Int | int) -> Int:  # type: ignore[override]
-        return _compare("eq", self, other)
+        return _compare(arith.CmpIPredicate.eq, self, other)
 
     def __ne__(self, other: Int | int) -> Int:  # type: ignore[override]
-        return _compare("ne", self, other)
+        return _compare(arith.CmpIPredicate.ne, self, other)
 
     def __lt__(self, other: Int | int) -> Int:
-        return _compare("ult", self, other)
+        return _compare(arith.CmpIPredicate.ult, self, other)
 
     def __le__(self, other: Int | int) -> Int:
-        return _compare("ule", self, other)
+        return _compare(arith.CmpIPredicate.ule, self, other)
 
     def __gt__(self, other: Int | int) -> Int:
-        return _compare("ugt", self, other)
+        return _compare(arith.CmpIPredicate.ugt, self, other)
 
     def __ge__(self, other: Int | int) -> Int:
-        return _compare("uge", self, other)
+        return _compare(arith.CmpIPredicate.uge, self, other)
 
     def __floordiv__(self, other: object) -> NoReturn:
         raise refusal("a public value has no division, since its time varies; write >> or & for a power of two")
@@ -106,22 +106,21 @@ class Int(Traced):
     __hash__ = None  # type: ignore[assignment]
 
 
-def _binary(name: str, lhs: Int | int, rhs: Int | int) -> Int:
+def _binary(op: Op, lhs: Int | int, rhs: Int | int) -> Int:
     if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
         return NotImplemented
-    return Int(active().emit_one(f"arith.{name}", [public_node(lhs), public_node(rhs)], "i32"))
+    return Int(active().emit_one(op, "i32", public_node(lhs), public_node(rhs)))
 
 
-def _compare(predicate: str, lhs: Int, rhs: Int | int) -> Int:
+def _compare(predicate: int, lhs: Int, rhs: Int | int) -> Int:
     if not isinstance(rhs, Int | int):
         return NotImplemented
     if isinstance(rhs, int) and not 0 <= rhs < _WORD:
         raise refusal(f"a public value is from 0 to 2^32 - 1, so it cannot be compared with {rhs}")
-    if isinstance(rhs, int) and (predicate, rhs) in (("ult", 0), ("ugt", _WORD - 1)):
+    if isinstance(rhs, int) and rhs == {arith.CmpIPredicate.ult: 0, arith.CmpIPredicate.ugt: _WORD - 1}.get(predicate):
         raise refusal("a public value is from 0 to 2^32 - 1, so this comparison never holds")
-    trace, number = active(), _PREDICATES.index(predicate)
-    test = trace.emit_one("arith.cmpi", [lhs.node, public_node(rhs)], "i1", predicate=f"{number} : i64")
-    truth = Int(trace.emit_one("arith.extui", [test], "i32"))
+    test = active().emit_one(arith.CmpIOp, "i1", predicate, lhs.node, public_node(rhs))
+    truth = Int(active().emit_one(arith.ExtUIOp, "i32", test))
     truth.test = test
     return truth
 
@@ -140,7 +139,7 @@ def checked_shift(amount: Int | int, bits: int = REGISTER_BITS) -> Int | int:
         raise refusal(f"a shift is by 0 to {limit - 1} bits, not {amount}")
     if not isinstance(amount, Int):
         return amount
-    return Int(active().emit("arith.andi", [amount.node, public_node(31)], ["i32"], AMOUNT)[0])
+    return Int(active().emit_one(arith.AndIOp, "i32", amount.node, public_node(31), mark=AMOUNT))
 
 
 def public_node(value: Int | int, modulus: int | None = None) -> Node:
@@ -154,5 +153,6 @@ def public_node(value: Int | int, modulus: int | None = None) -> Node:
             f"{value:#x} does not fit a public value, which has 32 bits; "
             "write Secret(constant, UInt(64)) for a wide one, or constant & 0xFFFFFFFF for its low bits"
         )
-    attributes = {"value": f"{value % (modulus or _WORD)} : i32"} | (NEGATIVE if value < 0 and not modulus else {})
-    return active().emit("arith.constant", [], ["i32"], attributes)[0]
+    trace = active()
+    attribute = ir.IntegerAttr.get(trace.type("i32"), trace.constant(value % (modulus or _WORD), REGISTER_BITS))
+    return trace.emit_one(arith.ConstantOp, "i32", attribute, mark=NEGATIVE if value < 0 and not modulus else None)

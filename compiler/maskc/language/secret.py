@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NoReturn, Self
+from typing import Any, NoReturn
 
+from maskc.language.bindings import mask
 from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.shares import Kind, Shares
-from maskc.language.trace import COMPARED, Node, active
+from maskc.language.trace import COMPARED, Node, Op, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
-from maskc.language.words import check_width, word_type
+from maskc.language.words import check_width, word_constant
 
 # For what is no operand, by the name of its class: those of arrays.py and control.py import this file.
 _INSTEAD = {
@@ -36,7 +37,7 @@ class Secret(Hidden):
             wanted = plain_type((type_ or value.type).resolve({}))
             if wanted.modulus != value.type.modulus:
                 raise mixed_moduli(wanted, plain_type(value.type))
-            node = value.node if value.type == wanted else _emit("convert", [value.node], wanted)
+            node = value.node if value.type == wanted else Shares.emit(mask.ConvertOp, wanted, value.node).node
         elif not isinstance(value, Int | int):
             name = type(value).__name__
             hint = f"; {_INSTEAD[name]}" if name in _INSTEAD else ""
@@ -44,18 +45,16 @@ class Secret(Hidden):
         elif type_ is None:
             raise refusal("a public value has no width; write Secret(value, UInt(bits))")
         elif isinstance(value, Int):
-            node = _emit("embed", [value.node], wanted := plain_type(type_.resolve({})))
+            node = Shares.emit(mask.EmbedOp, wanted := plain_type(type_.resolve({})), value.node).node
         else:
             wanted = plain_type(type_.resolve({}))
-            node = _emit("literal", [], wanted, value=_i64(value % wanted.modulus))
+            node = Shares.emit(mask.LiteralOp, wanted, active().constant(value % wanted.modulus, MAX_BITS)).node
         self.node, self.type = node, wanted
         active().is_plain = True
 
     @classmethod
-    def of(cls, node: Node, type_: Sharing) -> Self:
-        secret = cls.__new__(cls)
-        Secret.__init__(secret, Shares.of(node, type_))
-        return secret
+    def of(cls, node: Node, type_: Sharing) -> Secret:
+        return cls(Shares.of(node, type_))
 
     @property
     def bits(self) -> int:
@@ -75,7 +74,7 @@ class Secret(Hidden):
         return Shares.of(self.node_as(type_), type_)
 
     def node_as(self, type_: Sharing) -> Node:
-        return self.node if type_ == self.type else _emit("convert", [self.node], type_)
+        return self.node if type_ == self.type else Shares.emit(mask.ConvertOp, type_, self.node).node
 
     def mod(self, q: int, *, reduced: bool = False, serial: bool = False) -> Secret:
         """Its remainder, as a value mod q. `reduced` promises that it is below q already, which is faster.
@@ -87,8 +86,7 @@ class Secret(Hidden):
             return self.integer().resize(type_.bits)
         if type_ == self.type:
             return self
-        flags = {name: "unit" for name, given in (("reduced", reduced), ("serial", serial)) if given}
-        return Secret.of(_emit("convert", [self.node], type_, **flags), type_)
+        return _emit(mask.ConvertOp, type_, self.node, reduced=bool(reduced), serial=bool(serial))
 
     def integer(self) -> Secret:
         """A value mod q as the integer from 0 to q - 1."""
@@ -100,7 +98,7 @@ class Secret(Hidden):
         """The low `bits` bits, or the value extended with zeros."""
         type_ = UInt(bits).resolve({})
         self._require_integer("resize()")
-        return self if type_ == self.type else Secret.of(_emit("resize", [self.node], type_), type_)
+        return self if type_ == self.type else _emit(mask.ResizeOp, type_, self.node)
 
     def __getitem__(self, index: int | slice) -> Secret:
         """`x[i]` is bit i, and `x[i:j]` bits i to j - 1."""
@@ -124,25 +122,23 @@ class Secret(Hidden):
         self._require_integer("parities()")
         if not isinstance(masks, Sequence) or not masks:
             raise refusal("parities() takes a list of masks, one for each bit of the result")
-        if self.bits > REGISTER_BITS or not all(isinstance(mask, int) and 0 <= mask < self.modulus for mask in masks):
+        if self.bits > REGISTER_BITS or not all(isinstance(bits, int) and 0 <= bits < self.modulus for bits in masks):
             raise refusal(f"parities() takes up to {REGISTER_BITS} bits, and constant masks that fit them")
         if len(masks) > REGISTER_BITS:
             return concat(self.parities(masks[:REGISTER_BITS]), self.parities(masks[REGISTER_BITS:]))
-        type_, text = UInt(len(masks)).resolve({}), f"array<i64: {', '.join(map(str, masks))}>"
-        return Secret.of(_emit("sharewise_parity", [self.node], type_, masks=text), type_)
+        return _emit(mask.SharewiseParityOp, UInt(len(masks)).resolve({}), self.node, tuple(masks))
 
     def __xor__(self, other: Operand) -> Secret:
         self._require_fit(other)
-        return self._require_integer("^")._with("xor", self._like(other).node)
+        return self._require_integer("^")._with(mask.XorOp, self._like(other).node)
 
     def __and__(self, other: Operand) -> Secret:
         self._require_integer("&")
         if isinstance(other, int):
-            mask = active().emit_one("mask.word.constant", [], word_type(self.bits), value=_i64(other % self.modulus))
-            return self._with("and", mask)
+            return self._with(mask.AndOp, word_constant(other % self.modulus, self.bits))
         if isinstance(other, Int):
-            return self._with("and", other.node)
-        return self._with("secand", self._like(other).node, variant="1 : i32")
+            return self._with(mask.AndOp, other.node)
+        return _emit(mask.SecAndOp, self.type, mask.AndVariant.PINI, self.node, self._like(other).node)
 
     def __or__(self, other: Operand) -> Secret:
         self._require_integer("|")
@@ -152,24 +148,24 @@ class Secret(Hidden):
         return self._require_integer("~") ^ -1
 
     def __lshift__(self, amount: Operand) -> Secret:
-        return self._require_integer("<<")._move("shl", amount)
+        return self._require_integer("<<")._move(mask.ShlOp, amount)
 
     def __rshift__(self, amount: Operand) -> Secret:
-        return self._require_integer(">>")._move("shr", amount)
+        return self._require_integer(">>")._move(mask.ShrOp, amount)
 
     def rotl(self, amount: Operand) -> Secret:
-        return self._require_integer("rotl()")._move("rotl", amount)
+        return self._require_integer("rotl()")._move(mask.RotlOp, amount)
 
     def rotr(self, amount: Operand) -> Secret:
-        return self._require_integer("rotr()")._move("rotr", amount)
+        return self._require_integer("rotr()")._move(mask.RotlOp, amount, negated=True)
 
     # Arithmetic
 
     def __add__(self, other: Operand) -> Secret:
-        return self._with("add", self._like(other).node)
+        return self._with(mask.AddOp, self._like(other).node)
 
     def __sub__(self, other: Operand) -> Secret:
-        return self._with("sub", self._like(other).node)
+        return self._with(mask.SubOp, self._like(other).node)
 
     def __rsub__(self, other: Operand) -> Secret:
         return self._like(other) - self
@@ -181,10 +177,10 @@ class Secret(Hidden):
         return self
 
     def __mul__(self, other: Operand) -> Secret:
-        check_width("mul", self.bits, other)
+        check_width(mask.MulOp, self.bits, other)
         if isinstance(other, Int | int):
-            return self._with("mul", public_node(other, self.modulus))
-        return self._with("secmul", self._like(other).node)
+            return self._with(mask.MulOp, public_node(other, self.modulus))
+        return self._with(mask.SecMulOp, self._like(other).node)
 
     __rxor__, __rand__, __ror__, __radd__, __rmul__ = __xor__, __and__, __or__, __add__, __mul__
 
@@ -264,8 +260,8 @@ class Secret(Hidden):
     def _like(self, other: Operand) -> Secret:
         return Secret(other, self.type)
 
-    def _with(self, name: str, rhs: Node, **attributes: str) -> Secret:
-        return Secret.of(_emit(name, [self.node, rhs], self.type, **attributes), self.type)
+    def _with(self, op: Op, rhs: Node) -> Secret:
+        return _emit(op, self.type, self.node, rhs)
 
     def _require_integer(self, operator: str) -> Secret:
         if isinstance(self.type, ModQ):
@@ -283,7 +279,7 @@ class Secret(Hidden):
         lhs = self.integer().resize(max(self.bits, REGISTER_BITS if isinstance(other, Int) else 0))
         if isinstance(other, int):
             return lhs, lhs._like(other)
-        return lhs, Secret.of(_emit("embed", [other.node], lhs.type, **COMPARED), lhs.type)
+        return lhs, _emit(mask.EmbedOp, lhs.type, other.node, mark=COMPARED)
 
     def _less(self, other: Operand) -> Secret:
         if isinstance(other, int) and not 0 < other < self.modulus:
@@ -303,21 +299,21 @@ class Secret(Hidden):
             f"so this comparison with {constant} has the same result for every value; {instead}"
         )
 
-    def _move(self, name: str, amount: Operand) -> Secret:
+    def _move(self, op: Op, amount: Operand, *, negated: bool = False) -> Secret:
+        """A shift or a rotation. By a secret amount it is a barrel shifter."""
         if not isinstance(amount, Int | int):
             moved = self
             for position, bit in enumerate(Secret(amount)._require_integer("the amount of a shift").split(1)):
-                moved = choose(bit, moved._move(name, 1 << position), moved)
+                moved = choose(bit, moved._move(op, 1 << position, negated=negated), moved)
             return moved
-        check_width(name.replace("rotr", "rotl"), self.bits, amount)
-        if name.startswith("rot"):
-            amount = amount if name == "rotl" else -amount
+        check_width(op, self.bits, amount)
+        if op is mask.RotlOp:
             if isinstance(amount, Int) and self.bits & (self.bits - 1):
                 raise refusal(f"{self.bits} bits are rotated only by constants and secrets; use a power of two")
-            return self._with("rotl", public_node(amount, self.bits))
+            return self._with(op, public_node(-amount if negated else amount, self.bits))
         if isinstance(amount, int) and (amount == 0 or amount >= self.bits):
             return self._like(0) if amount else self
-        return self._with(name, public_node(checked_shift(amount, self.bits)))
+        return self._with(op, public_node(checked_shift(amount, self.bits)))
 
 
 Operand = Secret | Shares | Int | int
@@ -367,12 +363,8 @@ def choose(bit: Secret, if_one: Secret | int, if_zero: Secret | int, type_: UInt
 
 
 def _secless(lhs: Secret, rhs: Secret) -> Secret:
-    return Secret.of(_emit("secless", [lhs.node, rhs.node], UInt(1)), UInt(1))
+    return _emit(mask.SecLessOp, UInt(1), lhs.node, rhs.node)
 
 
-def _emit(name: str, operands: list[Node], type_: Sharing, **attributes: str) -> Node:
-    return Shares.emit(name, operands, type_, **attributes).node
-
-
-def _i64(value: int) -> str:
-    return f"{value - (value >> MAX_BITS - 1 << MAX_BITS)} : i64"
+def _emit(op: Op, type_: Sharing, *arguments: Any, **attributes: Any) -> Secret:
+    return Secret(Shares.emit(op, type_, *arguments, **attributes))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Never
+from typing import Any, Never
 
+from maskc.language.bindings import mask
 from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.snapshot import Reach
-from maskc.language.trace import Node, active
+from maskc.language.trace import Node, Op, active
 from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
 from maskc.language.words import Word, check_width, word_of, word_type
 
@@ -36,7 +37,7 @@ class Shares(Hidden):
             raise refusal(f"every share mod {self.type.modulus} must be a word with that modulus")
         reduced = [share % self.type.modulus if isinstance(share, int) else share for share in shares]
         nodes = [word_of(share, self.type.bits).node for share in reduced]
-        self.node = trace.emit_one("mask.pack", nodes, self.type.mlir(trace.shares))
+        self.node = trace.emit_one(mask.PackOp, self.type.mlir(trace.shares), nodes)
 
     @classmethod
     def of(cls, node: Node, type_: Sharing) -> Shares:
@@ -45,9 +46,9 @@ class Shares(Hidden):
         return shares
 
     @classmethod
-    def emit(cls, name: str, operands: list[Node], type_: Sharing, **attributes: str) -> Shares:
+    def emit(cls, op: Op, type_: Sharing, *arguments: Any, **attributes: Any) -> Shares:
         trace = active()
-        return cls.of(trace.emit_one(f"mask.{name}", operands, type_.mlir(trace.shares), **attributes), type_)
+        return cls.of(trace.emit_one(op, type_.mlir(trace.shares), *arguments, **attributes), type_)
 
     @property
     def bits(self) -> int:
@@ -57,7 +58,7 @@ class Shares(Hidden):
         return active().shares
 
     def __iter__(self) -> Iterator[Word]:
-        nodes = active().emit("mask.unpack", [self.node], [word_type(self.bits)] * len(self))
+        nodes = active().emit(mask.UnpackOp, [word_type(self.bits)] * len(self), self.node)
         return iter([Word(node, self.type.modulus) for node in nodes])
 
     def __getitem__(self, index: int) -> Word:
@@ -71,37 +72,37 @@ class Shares(Hidden):
         """The low `bits` bits of the secret, or a Boolean one extended with zeros."""
         if isinstance(self.type, ModQ):
             raise refusal(f"cannot resize {self.type}: that needs a conversion")
-        return Shares.emit("resize", [self.node], type(self.type)(bits).resolve({}))
+        return Shares.emit(mask.ResizeOp, type(self.type)(bits).resolve({}), self.node)
 
     def rotl(self, amount: Int | int) -> Shares:
         if isinstance(amount, Hidden):
             raise refusal("shares are rotated by a public amount; write Secret(x).rotl(amount), or rotate_by_share()")
-        return self._linear("rotl", amount % self.bits if isinstance(amount, int) else amount, boolean=True)
+        return self._linear(mask.RotlOp, amount % self.bits if isinstance(amount, int) else amount, boolean=True)
 
     def __xor__(self, other: Shares | Int | int) -> Shares:
         if isinstance(other, int) and other >= self.type.modulus:
             raise refusal(f"{other:#x} does not fit {self.type}; resize() the sharing first")
-        return self._linear("xor", other, boolean=True)
+        return self._linear(mask.XorOp, other, boolean=True)
 
     def __and__(self, other: Int | int) -> Shares:
         if isinstance(other, Shares):
             raise refusal("the AND of two sharings is not linear; write secand(x, y)")
-        return self._linear("and", other, boolean=True)
+        return self._linear(mask.AndOp, other, boolean=True)
 
     def __invert__(self) -> Shares:
         return self ^ (self.type.modulus - 1)
 
     def __lshift__(self, amount: Int | int) -> Shares:
-        return self._linear("shl", checked_shift(amount, self.bits), boolean=True)
+        return self._linear(mask.ShlOp, checked_shift(amount, self.bits), boolean=True)
 
     def __rshift__(self, amount: Int | int) -> Shares:
-        return self._linear("shr", checked_shift(amount, self.bits), boolean=True)
+        return self._linear(mask.ShrOp, checked_shift(amount, self.bits), boolean=True)
 
     def __add__(self, other: Shares | Int | int) -> Shares:
-        return self._linear("add", other, boolean=False)
+        return self._linear(mask.AddOp, other, boolean=False)
 
     def __sub__(self, other: Shares | Int | int) -> Shares:
-        return self._linear("sub", other, boolean=False)
+        return self._linear(mask.SubOp, other, boolean=False)
 
     def __rsub__(self, other: Int | int) -> Shares:
         return -self + other
@@ -110,7 +111,7 @@ class Shares(Hidden):
         return self * -1 if self.bits <= REGISTER_BITS else constant(0, self.type) - self
 
     def __mul__(self, other: Int | int) -> Shares:
-        return self._linear("mul", other, boolean=False)
+        return self._linear(mask.MulOp, other, boolean=False)
 
     def __or__(self, other: Never) -> Shares:
         if is_plain(other):
@@ -119,25 +120,26 @@ class Shares(Hidden):
 
     __rxor__, __rand__, __radd__, __rmul__, __ror__ = __xor__, __and__, __add__, __mul__, __or__
 
-    def _linear(self, name: str, other: Shares | Int | int, *, boolean: bool) -> Shares:
+    def _linear(self, op: Op, other: Shares | Int | int, *, boolean: bool) -> Shares:
         if is_plain(other):
             return NotImplemented  # type: ignore[no-any-return]
+        name = op.OPERATION_NAME.removeprefix("mask.")
         if isinstance(self.type, Bool) != boolean:
             raise refusal(f"'{name}' needs {'a Boolean' if boolean else 'an arithmetic'} sharing, but got {self.type}")
-        check_width(name, self.bits, other)
+        check_width(op, self.bits, other)
         if isinstance(other, int) and self.bits > REGISTER_BITS and not 0 <= other < 2**REGISTER_BITS:
-            if name == "and":
+            if op is mask.AndOp:
                 return on_each_share(lambda share: share & other, [self], None)
             operand = constant(other, self.type).node
         elif not isinstance(other, Shares):
             operand = public_node(other, self.type.modulus if isinstance(self.type, ModQ) else 2**32)
-        elif name not in ("xor", "add", "sub"):
+        elif op not in (mask.XorOp, mask.AddOp, mask.SubOp):
             raise refusal(f"'{name}' is linear only with a public value, but got a sharing")
         elif other.type != self.type:
             raise refusal(f"'{name}' needs two sharings of one type, but got {self.type} and {other.type}")
         else:
             operand = other.node
-        return Shares.emit(name, [self.node, operand], self.type)
+        return Shares.emit(op, self.type, self.node, operand)
 
 
 def is_plain(value: object) -> bool:
@@ -149,9 +151,9 @@ def constant(value: int, type_: Sharing) -> Shares:
     """A sharing whose share 0 is `value`, which may be wider than a public value."""
     high, low = divmod(value % type_.modulus, 2**REGISTER_BITS)
     if not high:
-        return Shares.emit("embed", [public_node(low)], type_)
+        return Shares.emit(mask.EmbedOp, type_, public_node(low))
     upper = on_each_share(lambda share: share << REGISTER_BITS, [constant(high, type_)], None)
-    return Shares.emit("xor" if isinstance(type_, Bool) else "add", [upper.node, public_node(low)], type_)
+    return Shares.emit(mask.XorOp if isinstance(type_, Bool) else mask.AddOp, type_, upper.node, public_node(low))
 
 
 def on_each_share(function: Callable[..., Word], inputs: list[Shares], kind: Kind | None) -> Shares:
@@ -168,10 +170,10 @@ def on_each_share(function: Callable[..., Word], inputs: list[Shares], kind: Kin
         )
     if not isinstance(word, Word):
         raise refusal(f"the function of sharewise must return a word, but returned {type(word).__name__}")
-    trace.close(scope, "mask.yield", [word.node])
+    trace.close(scope, mask.YieldOp, [word.node])
     inherited = Mod2k if isinstance(first.type, ModQ) and not word.is_residue else type(first.type)
     type_ = sharing_of(word, kind or inherited)
-    [node] = trace.emit("mask.sharewise", [shares.node for shares in inputs], [type_.mlir(trace.shares)], body=scope)
+    [node] = trace.emit(mask.SharewiseOp, [type_.mlir(trace.shares)], [x.node for x in inputs], bodies=[scope])
     return Shares.of(node, type_)
 
 

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import overload
 
 from maskc.language.arrays import Array, position
+from maskc.language.bindings import ir, mask, memref
 from maskc.language.hidden import Hidden
 from maskc.language.locations import current_span, refusal
 from maskc.language.lookups import look_up
 from maskc.language.public import Int
 from maskc.language.secret import Secret
-from maskc.language.trace import Node, Traced, active, quoted
+from maskc.language.trace import Node, Traced, active
 from maskc.language.types import MAX_ELEMENTS, ArrayOf, Bool, Public
 from maskc.language.words import Word, word_of, word_type
 
@@ -25,8 +26,7 @@ class Table(Traced):
     def __init__(self, bits: int, length: int) -> None:
         self.bits = ArrayOf(Bool(bits), length).resolve({}).element.bits
         self._length = length
-        # A tensor, for the reason that ArrayOf.mlir gives.
-        self.node = active().emit_one("mask.table", [], f"tensor<{length}x{word_type(bits)}>")
+        self.node = active().emit_one(mask.TableOp, f"memref<{length}x{word_type(bits)}>")
 
     def __len__(self) -> int:
         return self._length
@@ -51,7 +51,7 @@ class Table(Traced):
         if isinstance(value, int) and not 0 <= value < 1 << self.bits:
             raise refusal(f"{value:#x} does not fit an entry of {self.bits} bits")
         entry = value if isinstance(value, Word) and value.bits == self.bits else word_of(value, self.bits)
-        active().emit("memref.store", [entry.node, self.node, position(index, len(self))])
+        active().emit(memref.StoreOp, None, entry.node, self.node, [position(index, len(self))])
         self.node.inherit([entry.node])
 
 
@@ -84,30 +84,25 @@ def _lookup(entries: Node, length: int, bits: int, index: Word) -> Word:
             f"an index of {index.bits} bits needs {1 << index.bits:,} entries, but this table has {length:,}; "
             "resize() the index, or lengthen the table"
         )
-    return Word(active().emit_one("mask.lookup", [entries, index.node], word_type(bits)), 1 << bits)
+    return Word(active().emit_one(mask.LookupOp, word_type(bits), entries, index.node), 1 << bits)
 
 
 def table(values: Sequence[int]) -> Constants:
     """Public constants, in flash."""
     trace, key = active(), tuple(islice(values, MAX_ELEMENTS + 1))
     if key not in trace.symbols:
-        trace.constants += len(key)
-    if trace.constants > MAX_ELEMENTS:
+        trace.table_elements += len(key)
+    if trace.table_elements > MAX_ELEMENTS:
         raise refusal(f"the tables of a source may hold {MAX_ELEMENTS:,} constants in all")
     if not all(isinstance(value, int) and 0 <= value < 2**32 for value in key):
         raise refusal("a table holds constants from 0 to 2^32 - 1")
     bits = next(bits for bits in (8, 16, 32) if max(key, default=0) < 1 << bits)
     type_ = ArrayOf(Public(bits), len(key)).resolve({})
-    memref = type_.mlir(trace.shares)
+    text = type_.mlir(trace.shares)
     if key not in trace.symbols:
         data = b"".join(value.to_bytes(bits // 8, "little") for value in key)
-        attributes = {
-            "sym_name": quoted(trace.new_symbol(key, "table")),
-            "sym_visibility": '"private"',
-            "type": memref,
-            "initial_value": f'dense<"0x{data.hex()}"> : tensor<{len(key)}xi{bits}>',
-            "constant": "unit",
-        }
-        trace.emit_global("memref.global", attributes, current_span())
-    [node] = trace.emit("memref.get_global", [], [memref], {"name": f"@{quoted(trace.symbols[key])}"})
-    return Constants(node, type_, key)
+        contents = ir.Attribute.parse(f'dense<"0x{data.hex()}"> : tensor<{len(key)}xi{bits}>')
+        attributes = {"sym_visibility": "private", "initial_value": contents, "constant": True}
+        arguments = trace.new_symbol(key, "table"), ir.TypeAttr.get(trace.type(text))
+        trace.create(memref.GlobalOp, arguments, attributes, current_span())
+    return Constants(trace.emit_one(memref.GetGlobalOp, text, trace.symbols[key]), type_, key)

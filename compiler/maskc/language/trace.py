@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from inspect import signature
 from typing import Any
 
-from maskc.errors import MaskcError, Place
-from maskc.language.bindings import ir
+from maskc.errors import MaskcError, Place, unknown
+from maskc.language.bindings import ir, mask
 from maskc.language.locations import Span, current_span, refusal, text_at
 
 MAX_OPERATIONS = 200_000
 MAX_VALUES = 600_000  # results, and what each loop carries: every Variable that it can see
 MAX_NESTING = 64
 
-# Marks that tell mask-check-ranges what Python meant; dialect/Mask/Mask.h describes them.
-NEGATIVE, AMOUNT, COMPARED = ({f"mask.{mark}": "unit"} for mark in ("negative", "amount", "compared"))
+# Unit attributes that tell the pass mask-check-ranges what Python meant; dialect/Mask describes them.
+NEGATIVE, AMOUNT, COMPARED = "mask.negative", "mask.amount", "mask.compared"
+
+Op = Any  # the class of an operation, from the bindings
 
 _ACTIVE: ContextVar[Trace] = ContextVar("trace")
 
@@ -78,7 +80,8 @@ def active() -> Trace:
 class Trace:
     def __init__(self, shares: int) -> None:
         self.shares = shares
-        self.context = ir.Context()
+        # With no dialect loaded, the text holds only what is set here, whichever MLIR the wheel was built from.
+        self.context = ir.Context(load_on_create_dialects=[])
         self.context.allow_unregistered_dialects = True
         self.module = ir.Module.create(ir.Location.unknown(self.context))
         self.scopes: list[Scope] = []
@@ -88,10 +91,12 @@ class Trace:
         self.rehearsing = False
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self.is_unmasked = False  # whether it works on public values, with one share
-        self.constants = 0  # the elements of all tables
+        self.table_elements = 0
+        self.constants: set[int] = set()  # the values of all constant operations
+        self.definitions: dict[tuple[Any, ...], Any] = {}  # what each gadget has become, by its parameters
         self._operations = self._values = 0
         self._names: set[str] = set()
-        self._type = cache(ir.Type.parse)
+        self.type = cache(_type)
         self._location = cache(_location)
 
     @contextmanager
@@ -104,48 +109,84 @@ class Trace:
             _ACTIVE.reset(token)
 
     def text(self, *, places: bool) -> str:
-        """Without `places` it is the code alone, so the marks are left out too."""
-        text = self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=places)
-        text = text if places else re.sub(r" \{mask\.(negative|amount|compared)\}", "", text)
-        return re.sub(r"\btensor(?=<\d+x!mask\.)", "memref", text)
+        return str(self.module.operation.get_asm(print_generic_op_form=True, enable_debug_info=places))
 
     def new_symbol(self, key: Hashable, name: str) -> str:
+        name = _encodable(name)
         self.symbols[key] = symbol = f"{name}.{len(self.symbols)}" if name in self._names else name
         self._names.add(symbol)
         return symbol
 
+    def constant(self, value: int, bits: int) -> int:
+        """Records an unsigned constant, and returns it as the signed number that an attribute takes."""
+        self.constants.add(signed := value - (value >> bits - 1 << bits))
+        return signed
+
     def emit(
         self,
-        name: str,
-        operands: Sequence[Node] = (),
-        results: Sequence[str] = (),
-        attributes: Mapping[str, str] | None = None,
-        body: Scope | None = None,
-        other_body: Scope | None = None,
+        op: Op,
+        result: str | list[str] | None,
+        *arguments: Any,
+        bodies: Sequence[Scope] = (),
+        mark: str | None = None,
+        **attributes: Hashable,
     ) -> list[Node]:
-        """Adds an operation. Types and attributes are in MLIR's syntax, and the bodies are closed scopes."""
-        values = [self.use(node) for node in operands]
-        span = body.span if body else current_span()
-        op = self._create(
-            name,
-            values,
-            results,
-            attributes or {},
-            [scope for scope in (body, other_body) if scope],
-            span,
-            self.scopes[-1].block,
-        )
-        self.log.append(((name, *results, *(attributes or {}).values()), tuple(node.number for node in operands)))
-        nodes = [self._node(value, type_, span) for value, type_ in zip(op.results, results, strict=True)]
+        """Adds an operation. `result` is its type, or a list if it may have several, and `bodies` are closed scopes.
+
+        The other arguments go to the operation's class, with a Node for each operand, or a list for a variadic one.
+        """
+        operands: list[Node] = []
+        values, literals = [], []
+        for argument in arguments:
+            if isinstance(argument, Node):
+                operands.append(argument)
+                values.append(self.use(argument))
+            elif isinstance(argument, list):
+                operands += argument
+                values.append([self.use(node) for node in argument])
+            else:
+                literals.append(argument)
+                values.append(argument)
+        results = [result] if isinstance(result, str) else result or []
+        self.log.append(((op, mark, *results, *literals, *attributes.items()), tuple(node.number for node in operands)))
+        types: Any = [self.type(type_) for type_ in results]
+        if _can_infer_results(op):  # but only maskc-opt knows the dialects, so they are given all the same
+            attributes["results"] = types
+        elif result is not None:
+            values.insert(0, types[0] if isinstance(result, str) else types)
+        span = bodies[0].span if bodies else current_span()
+        created = self.create(op, values, attributes, span, bodies, self.scopes[-1].block)
+        if mark:
+            created.attributes[mark] = ir.UnitAttr.get()
+        nodes = [self._node(value, type_, span) for value, type_ in zip(created.results, results, strict=True)]
         for node in nodes:
             node.inherit(operands)
         return nodes
 
-    def emit_one(self, name: str, operands: Sequence[Node], result: str, **attributes: str) -> Node:
-        return self.emit(name, operands, [result], attributes)[0]
+    def emit_one(self, op: Op, result: str, *arguments: Any, **attributes: Any) -> Node:
+        return self.emit(op, result, *arguments, **attributes)[0]
 
-    def emit_global(self, name: str, attributes: Mapping[str, str], span: Span, body: Scope | None = None) -> None:
-        self._create(name, [], [], attributes, [body] if body else [], span, self.module.body)
+    def create(
+        self,
+        op: Op,
+        arguments: Sequence[Any],
+        attributes: Mapping[str, Any],
+        span: Span,
+        bodies: Sequence[Scope] = (),
+        block: Any = None,
+    ) -> Any:
+        """Adds an operation without logging it. By default it goes at the end of the module."""
+        self._operations += 1
+        if self._operations > MAX_OPERATIONS:
+            raise refusal(
+                f"a source may trace {MAX_OPERATIONS:,} operations; write loop(n) for range(n) to keep a loop"
+            )
+        end = ir.InsertionPoint(self.module.body if block is None else block)
+        created = op(*arguments, **attributes, loc=self._location(span), ip=end)
+        for index, body in enumerate(bodies):
+            body.block.append_to(created.regions[index])
+            body.holder.erase()
+        return created
 
     def use(self, node: Node) -> Any:
         if node.scope not in self.scopes:
@@ -162,17 +203,17 @@ class Trace:
         if len(self.scopes) > MAX_NESTING:
             raise refusal(f"loops, branches and domains may be nested {MAX_NESTING} deep")
         location = _place(span)
-        holder = ir.Operation.create("mask.holder", regions=1, loc=location, ip=ir.InsertionPoint(self.module.body))
-        types = [self._type(type_) for type_ in argument_types]
+        holder = mask.DomainOp([], loc=location, ip=ir.InsertionPoint(self.module.body))
+        types = [self.type(type_) for type_ in argument_types]
         block = ir.Block.create_at_start(holder.regions[0], types, [location] * len(types))
         self.scopes.append(Scope(what, span, holder, block))
         self.log.append((what, ()))  # so that equal logs mean equal code
         arguments = zip(block.arguments, argument_types, strict=True)
         return self.scopes[-1], [self._node(value, type_, span) for value, type_ in arguments]
 
-    def close(self, scope: Scope, terminator: str, operands: Sequence[Node]) -> None:
+    def close(self, scope: Scope, terminator: Op, operands: list[Node]) -> None:
         self.require_innermost(scope)
-        self.emit(terminator, operands)
+        self.emit(terminator, None, operands)
         self.scopes.pop()
         scope.last_branch = None  # its frames would keep their Variables in reach
 
@@ -195,34 +236,19 @@ class Trace:
         node.scope.nodes.append(node)
         return node
 
-    def _create(
-        self,
-        name: str,
-        operands: Sequence[Any],
-        results: Sequence[str],
-        attributes: Mapping[str, str],
-        bodies: Sequence[Scope],
-        span: Span,
-        block: Any,
-    ) -> Any:
-        self._operations += 1
-        if self._operations > MAX_OPERATIONS:
-            raise refusal(
-                f"a source may trace {MAX_OPERATIONS:,} operations; write loop(n) for range(n) to keep a loop"
-            )
-        op = ir.Operation.create(
-            name,
-            results=[self._type(type_) for type_ in results],
-            operands=operands,
-            attributes={key: ir.Attribute.parse(text) for key, text in attributes.items()},
-            regions=len(bodies),
-            loc=self._location(span),
-            ip=ir.InsertionPoint(block),
-        )
-        for body, region in zip(bodies, op.regions, strict=True):
-            body.block.append_to(region)
-            body.holder.erase()
-        return op
+
+@cache
+def _can_infer_results(op: Op) -> bool:
+    """Such a class takes its result types by keyword, and any other as its first argument."""
+    return "results" in signature(op.__init__).parameters
+
+
+def _type(text: str) -> Any:
+    """The bindings cannot know that our types may be a memref's elements, so their check of that is bypassed."""
+    if not text.startswith("memref<"):
+        return ir.Type.parse(text)
+    length, _, element = text.removeprefix("memref<").removesuffix(">").partition("x")
+    return ir.MemRefType.get_unchecked([int(length)], ir.Type.parse(element))
 
 
 def _location(span: Span) -> Any:
@@ -239,9 +265,16 @@ def _encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def quoted(text: str) -> str:
-    """`text` as an MLIR string."""
-    return str(ir.StringAttr.get(_encodable(text)))
+def string_attribute(text: str) -> Any:
+    return ir.StringAttr.get(_encodable(text))
+
+
+def enum_case(enum: Iterable[int], what: str, name: str) -> int:
+    """The case of one of the dialect's enums that a user names."""
+    cases = {str(case): case for case in enum}
+    if str(name) not in cases:
+        raise unknown(what, str(name), cases, current_span().place)
+    return cases[str(name)]
 
 
 class Traced:

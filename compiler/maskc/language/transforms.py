@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, NoReturn, get_args
+from typing import Any, Literal, NoReturn
 
-from maskc.errors import unknown
 from maskc.language.arrays import Array, checked_index
+from maskc.language.bindings import mask
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
-from maskc.language.trace import Node, Traced, active
+from maskc.language.trace import Node, Traced, active, enum_case
 from maskc.language.types import ModQ
 
-Shuffle = Literal["none", "full", "group", "fine", "fine_bitwise"]  # as the dialect numbers them
+Shuffle = Literal["none", "full", "group", "fine", "fine_bitwise"]
 Masks = int | Literal["none", "random"] | None
 
 _COEFFICIENT = "!mask.coefficient"
-_KINDS = ("cooley_tukey", "gentleman_sande")
 
 
 class Coefficient(Traced):
@@ -51,10 +50,10 @@ class Coefficients:
         return (self[position] for position in range(self._length))
 
     def __getitem__(self, position: Int | int) -> Coefficient:
-        return Coefficient(active().emit_one("mask.get_coefficient", [self._position(position)], _COEFFICIENT))
+        return Coefficient(active().emit_one(mask.GetCoefficientOp, _COEFFICIENT, self._position(position)))
 
     def __setitem__(self, position: Int | int, value: Coefficient) -> None:
-        active().emit("mask.set_coefficient", [_node_of(value), self._position(position)])
+        active().emit(mask.SetCoefficientOp, None, _node_of(value), self._position(position))
 
     def _position(self, position: Int | int) -> Node:
         if self._scope not in active().scopes:
@@ -86,30 +85,24 @@ def transform(
     output.require_writable()
     if not isinstance(root, int) or not isinstance(scale, int):
         raise refusal("the root and the scale of a transform are constants")
-    if shuffle not in get_args(Shuffle):
-        raise refusal(unknown("shuffle", str(shuffle), get_args(Shuffle)).message)
+    case = enum_case(mask.Shuffle, "shuffle", shuffle)
     trace.is_plain = True
     scope, _ = trace.open("transform", [])
     yield Coefficients(len(source))
-    trace.close(scope, "mask.yield", [])
-    numbers = {"root": root % q, "scale": scale % q, "shuffle": get_args(Shuffle).index(shuffle)}
-    attributes = {name: f"{number} : i32" for name, number in numbers.items()}
-    trace.emit("mask.transform", [output.node, source.node], [], attributes, scope)
+    trace.close(scope, mask.YieldOp, [])
+    arguments = output.node, source.node, root % q
+    trace.emit(mask.TransformOp, None, *arguments, scale=scale % q, shuffle=case, bodies=[scope])
     output.node.inherit([source.node])
 
 
 def _butterfly(
-    kind: str, a: Coefficient, b: Coefficient, exponent: Int | int, masks: Masks
+    kind: int, a: Coefficient, b: Coefficient, exponent: Int | int, masks: Masks
 ) -> tuple[Coefficient, Coefficient]:
-    attributes = {"kind": f"{_KINDS.index(kind)} : i32"}
-    if isinstance(masks, int) and not isinstance(masks, bool) and 0 < masks < 2**31:
-        attributes["masks"] = f"{masks} : i32"
-    elif isinstance(masks, str) and masks == "random":
-        attributes["random"] = "unit"
-    elif not (masks is None or (isinstance(masks, str) and masks == "none")):
+    count = masks if isinstance(masks, int) and not isinstance(masks, bool) and 0 < masks < 2**31 else None
+    if not (masks is None or count or (isinstance(masks, str) and masks in ("none", "random"))):
         raise refusal(f'masks is None, a power of two or "random", but got {masks!r}')
-    operands = [_node_of(a), _node_of(b), public_node(exponent)]
-    first, second = active().emit("mask.butterfly", operands, [_COEFFICIENT] * 2, attributes)
+    arguments, is_random = (kind, _node_of(a), _node_of(b), public_node(exponent)), masks == "random"
+    first, second = active().emit(mask.ButterflyOp, [_COEFFICIENT] * 2, *arguments, masks=count, random=is_random)
     return Coefficient(first), Coefficient(second)
 
 
@@ -117,11 +110,11 @@ def cooley_tukey(
     a: Coefficient, b: Coefficient, exponent: Int | int, *, masks: Masks = None
 ) -> tuple[Coefficient, Coefficient]:
     """a + bw and a - bw, for w = root^exponent. The results carry one of their layer's `masks` twiddle masks."""
-    return _butterfly("cooley_tukey", a, b, exponent, masks)
+    return _butterfly(mask.Butterfly.CooleyTukey, a, b, exponent, masks)
 
 
 def gentleman_sande(
     a: Coefficient, b: Coefficient, exponent: Int | int, *, masks: Masks = None
 ) -> tuple[Coefficient, Coefficient]:
     """a + b and (a - b)w, for w = root^exponent. The results carry one of their layer's `masks` twiddle masks."""
-    return _butterfly("gentleman_sande", a, b, exponent, masks)
+    return _butterfly(mask.Butterfly.GentlemanSande, a, b, exponent, masks)

@@ -134,9 +134,7 @@ class ArrayOf:
         return ArrayOf(self.element.resolve(parameters), length, self.direction, self.kept)
 
     def mlir(self, shares: int) -> str:
-        """The bindings refuse a memref of a type that they do not know, so Trace.text() makes it from a tensor."""
-        container = "memref" if isinstance(self.element, Public) else "tensor"
-        return f"{container}<{self.length}x{self.element.mlir(shares)}>"
+        return f"memref<{self.length}x{self.element.mlir(shares)}>"
 
     def __repr__(self) -> str:
         return f"ArrayOf({self.element!r}, {self.length!r})"

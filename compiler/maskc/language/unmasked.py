@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any, Self
 
 from maskc.language.arrays import Array
+from maskc.language.bindings import mask
 from maskc.language.gadget import Claim, Gadget
 from maskc.language.locations import refusal
 from maskc.language.signature import Signature, Type
@@ -62,7 +63,7 @@ class _Unmasked(Gadget[None]):
             if isinstance(declared, ArrayOf) and isinstance(declared.element, Sharing):
                 type_ = declared.resolve(parameters)
                 type_ = replace(type_, element=Bool(type_.element.bits)) if isinstance(type_.element, UInt) else type_
-                arguments[name] = Array(active().emit_one("mask.view", [arguments[name].node], type_.mlir(1)), type_)
+                arguments[name] = Array(active().emit_one(mask.ViewOp, type_.mlir(1), arguments[name].node), type_)
         self._inner(**arguments, **parameters)
 
 

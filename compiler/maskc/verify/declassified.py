@@ -8,7 +8,6 @@ can refute but not prove.
 from __future__ import annotations
 
 import random
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -72,7 +71,7 @@ class _Trials:
     def __init__(self, emulator: Emulator, program: Program, coverage: Coverage) -> None:
         self._emulator, self._coverage, self._chance = emulator, coverage, random.Random(0)
         self._inputs = [argument for argument in emulator.manifest.arguments if argument.direction != "out"]
-        self._constants = sorted({int(text) for text in re.findall(r"value = (-?\d+) : i", program.module.code)})
+        self._constants = sorted(program.module.constants)
         self._reveals: Reveals = []
         self._cycles = 0
         # Where each straight run of code has led, by the address after its end.
