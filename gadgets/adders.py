@@ -11,12 +11,12 @@ Arithmetic = Annotated[Secret, Mod2k("bits")]
 
 @gadget(name="secadd.kogge_stone", claims=PINI, outputs="z", sliced=False, reference=lambda x, y: x + y)
 def kogge_stone(x: Boolean, y: Boolean, *, bits: Bits = 32) -> Boolean:
-    """x + y mod 2^bits on Boolean shares, one value at a time, with two ANDs for each doubling of bits.
+    """x + y mod 2^bits on Boolean shares, one value at a time, by a Kogge-Stone adder.
 
     Coron, Grossschaedl, Tibouchi and Vadnala, "Conversion from Arithmetic to Boolean Masking with Logarithmic
-    Complexity", FSE 2015, with PINI gates.
+    Complexity", FSE 2015, with PINI gates. Each time that `bits` doubles, the adder takes two more ANDs.
 
-    Randomness: 2L P words, where k is bits. With ISW gates it would be (3L - 1)P, since those need refreshes.
+    Randomness: 2L P words, with k = `bits` in L. ISW gates would take (3L - 1)P, since they need refreshes.
     """
     return x + y
 
@@ -44,7 +44,7 @@ def a2b(x: Arithmetic, *, bits: Bits = 16) -> Boolean:
 
 
 def ripple_add(x: Shares, y: Shares) -> Shares:
-    """Goubin's recursion, which gains one carry in each turn."""
+    """Goubin's recursion. Each iteration makes one more bit of the carries right."""
     a, w = x ^ y, secand(x, y)
     u = Variable(w << 1)
     for _ in loop(x.bits - 2):
@@ -74,7 +74,9 @@ def a2b_circuit(x: Annotated[Shares, Mod2k("bits")], *, bits: Bits = 16) -> Anno
 
 @gadget(name="b2a.sliced", claims=PINI, outputs="y", sliced=True, reference=lambda x: x)
 def b2a(x: Boolean, *, bits: Bits = 16) -> Arithmetic:
-    """Boolean shares to arithmetic shares mod 2^bits, 32 values at a time: all but one are random.
+    """Boolean shares to arithmetic shares mod 2^bits, 32 values at a time.
+
+    All output shares but one are drawn at random. The last is x minus their sum, computed on Boolean shares.
 
     Bronchain and Cassiers, "Bitslicing Arithmetic/Boolean Masking Conversions for Fun and Profit", TCHES 2022.
 

@@ -93,14 +93,13 @@ def b2a(x: Boolean, *, bits: Bits = 16) -> Arithmetic:
 
 
 def convert(x: Shares, q: int, conversion: Conversion) -> Shares:
-    """By b2a_q.`conversion`. For a tiny q, x goes in digits that are below it."""
+    """Converts with the variant `conversion` of b2a_q. If x may reach q, it is converted in digits that cannot."""
     digit = (q - 1).bit_length() - 1
     if conversion == "bitwise":
         return bit_by_bit(x, q)
     if x.bits > digit:
-        return convert(x.resize(digit), q, conversion) + convert((x >> digit).resize(x.bits - digit), q, conversion) * (
-            1 << digit
-        )
+        low = convert(x.resize(digit), q, conversion)
+        return low + convert((x >> digit).resize(x.bits - digit), q, conversion) * (1 << digit)
     variants = {"cubic": circuits_q.b2a_cubic, "quadratic": circuits_q.b2a_quadratic, "sliced": circuits_q.b2a_sliced}
     return variants[conversion](x, q=q, bits=x.bits)
 
@@ -115,6 +114,9 @@ def cbd_bitwise(
 ) -> Residue:
     """HW(x) - HW(y) mod q, by converting each bit.
 
+    This is a sample of the centred binomial distribution: x and y have `kappa` random bits each, and HW is the Hamming
+    weight. `conversion` names the variant of b2a_q that converts the bits.
+
     Algorithm 10 (SecSampler1) of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019.
 
     Randomness: that of 2 kappa conversions of one bit, which by default is 4 kappa P values mod q.
@@ -127,7 +129,7 @@ def cbd_bitwise(
 
 
 def weight(bits: list[Secret]) -> Secret:
-    """Each full adder takes one AND, and makes two bits of three."""
+    """The Hamming weight. Each full adder turns three bits into a sum and a carry, with one AND."""
     digits = []
     while bits:
         carries = []
@@ -147,11 +149,11 @@ def cbd_sliced(
 ) -> Residue:
     """HW(x) - HW(y) mod q, by counting bits on Boolean shares, 32 values at a time, and converting the count.
 
-    Algorithm 15 (SecSampler2) of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019. Its Algorithms 11 to 13 give
-    HW(x) - HW(y) + kappa, which is the weight of x and ~y together, so one tree of full adders does all three.
+    Algorithm 15 (SecSampler2) of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019. Its Algorithms 11 to 13
+    compute HW(x) - HW(y) + kappa. That equals HW(x) + HW(~y), so one tree of full adders replaces all three.
 
-    Randomness: (2 kappa - HW(2 kappa))P words for 32 values, where the paper's counters take 2 kappa (lambda - 1)P and
-    its sum of kappa more; and that of one conversion of as many bits as 2 kappa has.
+    Randomness: (2 kappa - HW(2 kappa))P words for 32 values, plus that of one conversion of the count, which has as
+    many bits as the number 2 kappa. The paper's counters take 2 kappa (lambda - 1)P, and its addition of kappa more.
     """
     z = weight([*Secret(x).split(1), *(~Secret(y)).split(1)])
     return convert(z.shares(), q, conversion) - kappa

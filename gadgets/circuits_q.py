@@ -59,7 +59,7 @@ def sec_add(x: Shares, y: Shares) -> Shares:
 
 
 def sec_add_mod(x: Shares, y: Shares, q: int) -> Shares:
-    """Algorithm 16, on one bit more than x has. The sign is that of s', not of s as printed."""
+    """Algorithm 16, on one bit more than x has. It tests the sign of s' = s - q, where the paper prints s."""
     k = x.bits + 1
     s = sec_add(x.resize(k), y.resize(k))
     less_q = sec_add(s, embed(2**k - q, Bool(k)))
@@ -75,7 +75,7 @@ def add_kogge_stone(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) 
 
     Algorithms 16 and 17 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019.
 
-    Randomness: (6L + 2)P words, where k is one more than the bits of q - 1.
+    Randomness: (6L + 2)P words, where k in L is one more than the number of bits of q - 1.
     """
     return sec_add_mod(x, y, q)
 
@@ -84,9 +84,10 @@ def add_kogge_stone(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) 
 def add_sliced(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) -> BooleanResidue:
     """x + y mod q on Boolean shares, 32 values at a time.
 
-    Bronchain and Cassiers, TCHES 2022: add, subtract q, and add q again where that was too much.
+    Bronchain and Cassiers, TCHES 2022: add x and y, subtract q, and add q again if the result is negative.
 
-    Randomness: fewer than 3k P words for 32 values, where q - 1 has k bits: one AND a bit in each of the three adders.
+    Randomness: fewer than 3k P words for 32 values, where q - 1 has k bits. Each of the three adders takes one AND for
+    each bit.
     """
     k = x.bits
     difference = Secret(x).resize(k + 1) + Secret(y).resize(k + 1) - q
@@ -99,7 +100,7 @@ def a2b_cubic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Algorithm 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019.
 
-    Randomness: (6L + 3)(n - 1)P + P words. The paper has one sum more, which adds the first share to zero.
+    Randomness: (6L + 3)(n - 1)P + P words. The paper has one more addition, of the first share to zero.
     """
     y = refresh(isolate(x, 0))
     for j in range(1, len(x)):
@@ -113,8 +114,8 @@ def a2b_quadratic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Algorithm 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: at most 6L T words, not the paper's (6L + 4)T. PINI gates need no refresh, so an adder takes 2L ANDs,
-    and of the three adders of a sum mod q, one has only half the shares.
+    Randomness: at most 6L T words, where the paper takes (6L + 4)T. PINI gates need no refresh, so an adder takes 2L
+    ANDs. An addition mod q has three adders, and one of them works on only half of the shares.
     """
     return Secret(x).integer().shares()
 
@@ -132,20 +133,25 @@ def a2b_sliced(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
 @b2a_gadget(name="b2a_q.cubic", claims=PINI, sliced=False)
 def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue:
-    """Boolean shares to shares mod q, all but one of which are random, by adding one after the other.
+    """Boolean shares to shares mod q, by subtracting random shares one after the other.
 
-    Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates: the theorem that its
-    verdict cites needs those between the random shares and their recombination.
+    All output shares but one are drawn at random. They are subtracted from x on Boolean shares, and the masked
+    difference is recombined into the last share.
 
-    Randomness: n - 1 values mod q, and at most 6L(n - 1)P + P words. That is fewer than the paper's, since PINI gates
-    need no refresh, nothing is added to zero, and the last refresh has P words where FullRefreshXOR has 2P.
+    Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates. The verdict cites a
+    theorem, which requires PINI gates from the random shares up to the recombination.
+
+    Randomness: n - 1 values mod q, and at most 6L(n - 1)P + P words. That is fewer than in the paper: PINI gates need
+    no refresh, no share is added to zero, and the last refresh takes P words where its FullRefreshXOR takes 2P.
     """
     return from_boolean(x, q, serial=True)
 
 
 @b2a_gadget(name="b2a_q.quadratic", claims=PINI, sliced=False)
 def b2a_quadratic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue:
-    """Boolean shares to shares mod q, all but one of which are random, as in a2b_q.quadratic.
+    """Boolean shares to shares mod q, by subtracting random shares that are summed in a tree.
+
+    As b2a_q.cubic, but the random shares are converted and summed as in a2b_q.quadratic.
 
     Algorithms 1 and 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 

@@ -1,7 +1,7 @@
 """Decoding a message bit, and comparing a ciphertext, from arithmetic shares.
 
-Both follow section 5.3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023: each share is scaled to a power of two on its
-own, with enough bits of fraction that the errors of rounding them down cannot reach the result.
+Both follow section 5.3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023: each share is scaled from mod q to mod a
+power of two, on its own. It keeps enough fractional bits that the shares' rounding errors cannot change the result.
 """
 
 from functools import partial
@@ -50,7 +50,7 @@ def scaled(share: Word, q: int, bits: int) -> Word:
 def fixed_point(x: Shares, d: int) -> Shares:
     """Shares mod 2^(d + f), whose top d bits are Compress_d(x), for an odd modulus."""
     q, n = x.type.modulus, len(x)
-    # The exact value is at least 2^(f-1) / q from a border, and the n floors together take less than n from it.
+    # The exact value is at least 2^(f-1) / q from a rounding boundary. Flooring n shares lowers it by less than n.
     slack = (n - 1) // 2
     f = next(f for f in count(1) if slack * q < 1 << f - 1 >= (n - 1 - slack) * q)
     if d + f > 32:
@@ -78,7 +78,11 @@ decoder = partial(gadget, outputs="bit", reference=lambda x, q: compress(x, q, 1
 def decode_one_hot(x: Residue, *, q: Modulus = 3329) -> Bit:
     """Compress_1(x) for an odd q, or the top bit of x for a power of two, through a one-hot register.
 
-    Algorithm 3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. Its equation 27 gives floor(2x / q); this rounds.
+    Compress_1 is the rounding of FIPS 203 that decodes a message bit. For an odd q, each share is first scaled to a
+    power of two, so that the result is the top bit of the scaled value.
+
+    Algorithm 3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. Its equation 27 gives floor(2x / q), whereas this
+    gadget rounds to the nearest integer.
 
     Randomness: 2P words for each chunk of the scaled value.
     """
@@ -91,7 +95,7 @@ def decode_one_hot(x: Residue, *, q: Modulus = 3329) -> Bit:
 def decode_sliced(x: Residue, *, q: Modulus = 3329) -> Bit:
     """Compress_1(x) for an odd q, or the top bit of x for a power of two, 32 values at a time.
 
-    The scaling of decode.one_hot, and then the carries of a2b.sliced.
+    The shares are scaled as in decode.one_hot. The top bit of their sum then comes from the adders of a2b.sliced.
 
     Randomness: (k - 1)T words for 32 values, where the scaled value has k bits.
     """
@@ -114,7 +118,7 @@ class Part(NamedTuple):
         return D - (c << D.bits - self.d)
 
 
-SABER_H1 = 4  # what Saber's reference code adds to both parts before it cuts them
+SABER_H1 = 4  # what Saber's reference code adds to both parts before it truncates them
 SCHEMES = {
     "ml-kem-512": (Part(512, 3329, 10), Part(256, 3329, 4)),
     "ml-kem-768": (Part(768, 3329, 10), Part(256, 3329, 4)),
@@ -147,7 +151,7 @@ def all_equal(u: list[int], v: list[int], cu: list[int], cv: list[int], scheme: 
 
 
 def nearly_equal(chance: Random, scheme: str) -> dict[str, list[int]]:
-    """A ciphertext that is right, or half of the time off by one in one place."""
+    """A matching ciphertext. About half of the time, a coefficient is off by one."""
     values = {}
     for name, part in zip("uv", SCHEMES[scheme], strict=True):
         values[name] = [chance.randrange(part.q) for _ in range(part.length)]
@@ -171,8 +175,11 @@ comparison = partial(
 def compare_one_hot(u: U, v: V, cu: CU, cv: CV, *, scheme: Scheme = "ml-kem-768") -> Bit:
     """One masked bit: whether u and v compress to cu and cv everywhere, through a one-hot register.
 
-    Algorithm 3 and section 5.3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. Saber rounds as its reference code
-    does, not as equation 21.
+    This is the comparison in a decapsulation: u and v are the masked re-encryption, and cu and cv the coefficients of
+    the public ciphertext.
+
+    Algorithm 3 and section 5.3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. For Saber it rounds as that scheme's
+    reference code does, and not as the paper's equation 21.
 
     Randomness: 2P words for each chunk of each scaled coefficient.
     """
@@ -188,9 +195,11 @@ def compare_one_hot(u: U, v: V, cu: CU, cv: CV, *, scheme: Scheme = "ml-kem-768"
 def compare_sliced(u: U, v: V, cu: CU, cv: CV, *, scheme: Scheme = "ml-kem-768") -> Bit:
     """One masked bit: whether u and v compress to cu and cv everywhere, 32 coefficients at a time.
 
-    The scaling of compare.one_hot, then a2b.sliced, and an AND of all the bits that must be zero.
+    Each coefficient is scaled as in compare.one_hot, and the ciphertext's is subtracted. The difference is converted as
+    in a2b.sliced, and ANDs test that its top bits are zero in every coefficient.
 
-    Randomness: (k - 1)T + dP words for 32 coefficients that are scaled to k bits and compress to d, and 12P more.
+    Randomness: (k - 1)T + dP words for 32 coefficients that are scaled to k bits and compressed to d bits, and
+    12P more in all.
     """
     equal = Variable(Secret(1, UInt(1)))
     for part, x, c in zip(SCHEMES[scheme], (u, v), (cu, cv), strict=True):

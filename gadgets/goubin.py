@@ -16,8 +16,9 @@ def b2a(x: Boolean, rng: Rng, *, bits: Bits = 16) -> Arithmetic:
     The Boolean-to-arithmetic algorithm of Goubin, "A Sound Method for Switching between Boolean and Arithmetic
     Masking", CHES 2001, after a refresh of x.
 
-    Randomness: 2 values of `bits` bits. Goubin draws only gamma, and keeps share 1 of x as share 1 of y. That is
-    probing secure if the share is uniform, but not NI; the refresh makes it SNI, so that it composes.
+    Randomness: 2 values of `bits` bits. Goubin's algorithm draws only one, gamma, and reuses share 1 of x as share 1
+    of y. That is probing secure if the share is uniform, but it is not NI. The refresh makes the gadget SNI, so that it
+    composes.
     """
     x0, x1 = x
     with domain():
@@ -29,5 +30,5 @@ def b2a(x: Boolean, rng: Rng, *, bits: Bits = 16) -> Arithmetic:
         gamma ^= r
     with domain():
         A = psi(masked, gamma)
-    # In no domain: either operand says something about `masked`, and the result is x - r.
+    # Outside any domain: each operand depends on `masked`, the result is x - r, and no probe may see both.
     return Shares([A ^ T, r], Mod2k)

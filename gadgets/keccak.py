@@ -56,9 +56,10 @@ def permute_bytes(state: list[int]) -> list[int]:
 def keccak_f1600(state: State) -> None:
     """The permutation of SHA-3, in place.
 
-    NIST, FIPS 202, section 3, on interleaved lanes: Bertoni et al., "Keccak implementation overview", section 2.1.
+    NIST, FIPS 202, section 3. Each 64-bit lane is kept as two words, of its even and of its odd bits: see Bertoni et
+    al., "Keccak implementation overview", section 2.1.
 
-    Randomness: 1,200 P words, one for each pair of shares and each 32 ANDs.
+    Randomness: 1,200 P words, since the permutation has 1,200 ANDs of 32 bits.
     """
     permute(state.packed(32), rotations(), round_constants())
 
@@ -73,7 +74,7 @@ def absorbed(parts: Sequence[Bytes], rate: int, suffix: int, *last: Int | int) -
     """Algorithm 8, up to the first permutation of the squeezing.
 
     The message is the parts, of which all but the last are whole words, and then the bytes `last`. `suffix` is the
-    domain's bits and the first of the padding.
+    domain separation bits, followed by the first bit of the padding.
     """
     state = array(Bool(8), STATE_BYTES, Secret)
     words, size, position = state.packed(32), rate // 4, 0

@@ -19,96 +19,99 @@ INTERLEAVING = [(16, 0x0000FFFF), (8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x333333
 
 
 class Half(NamedTuple):
-    """`word`, rotated left by `turn`. The rotation waits for an operation whose shifter does it for nothing."""
+    """Half a lane: `word` rotated left by `rotation`, which is deferred until the barrel shifter does it for free."""
 
     word: Secret
-    turn: int = 0
+    rotation: int = 0
 
-    def lacking(self, turn: int) -> Secret:
-        """The word that needs a rotation by `turn` to be this half."""
-        return self.word.rotl((self.turn - turn) % 32)
+    def unrotated(self, rotation: int) -> Secret:
+        """The word that gives this half when it is rotated left by `rotation`."""
+        return self.word.rotl((self.rotation - rotation) % 32)
 
     def __xor__(self, other: "Half") -> "Half":
-        return Half(self.word ^ other.lacking(self.turn), self.turn)
+        return Half(self.word ^ other.unrotated(self.rotation), self.rotation)
 
-    def unless(self, other: "Half") -> "Half":
-        return Half(~other.lacking(self.turn) & self.word, self.turn)
+    def and_not(self, other: "Half") -> "Half":
+        return Half(~other.unrotated(self.rotation) & self.word, self.rotation)
 
     def rotl(self, amount: int) -> "Half":
-        return Half(self.word, self.turn + amount)
+        return Half(self.word, self.rotation + amount)
 
 
-def place(x: int, y: int, half: int) -> int:
+def word_index(x: int, y: int, half: int) -> int:
     """The words of a row of chi lie side by side."""
     return PLANE * y + 5 * half + x % 5
 
 
 def source_of(half: int, amount: int) -> tuple[int, int]:
-    """The half that becomes `half` when a lane is rotated by `amount`, and how far it turns."""
+    """The half that becomes `half` when a lane is rotated by `amount`, and how far that half is rotated."""
     source = (half - amount) % 2
     return source, (source + amount) // 2
 
 
 def moves(offsets: Offsets) -> Moves:
-    """rho and pi: for each word, the word that it comes from and how far that turns."""
+    """rho and pi: for each word, the word that it comes from and how far that is rotated."""
     found = {}
     for ((x, y), amount), half in product(offsets.items(), range(2)):
-        source, turn = source_of(half, amount)
-        found[place(y, (2 * x + 3 * y) % 5, half)] = place(x, y, source), turn
+        source, rotation = source_of(half, amount)
+        found[word_index(y, (2 * x + 3 * y) % 5, half)] = word_index(x, y, source), rotation
     return found
 
 
 def theta(read: Callable[[int], Half]) -> Callable[[int], Half]:
-    """Reads words as they are after theta."""
-    C = {(x, half): reduce(xor, (read(place(x, y, half)) for y in range(5))) for x, half in product(range(5), range(2))}
+    """From a function that reads the state's words, one that reads them as they are after theta."""
+    C = {
+        (x, half): reduce(xor, (read(word_index(x, y, half)) for y in range(5)))
+        for x, half in product(range(5), range(2))
+    }
     D = {}
     for x, half in C:
-        source, turn = source_of(half, 1)
-        D[place(x, 0, half)] = Half((C[(x - 1) % 5, half] ^ C[(x + 1) % 5, source].rotl(turn)).lacking(0))
+        source, rotation = source_of(half, 1)
+        D[word_index(x, 0, half)] = Half((C[(x - 1) % 5, half] ^ C[(x + 1) % 5, source].rotl(rotation)).unrotated(0))
     return lambda index: D[index % PLANE] ^ read(index)
 
 
 def chi(row: Sequence[Half]) -> Iterator[Half]:
-    return (row[x] ^ row[(x + 2) % 5].unless(row[(x + 1) % 5]) for x in range(5))
+    return (row[x] ^ row[(x + 2) % 5].and_not(row[(x + 1) % 5]) for x in range(5))
 
 
 def masked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
-    """The linear steps of a whole round run on one share at a time, and one row of gates serves all of chi."""
+    """The linear steps of a whole round run on one share at a time, and chi is a loop over the gates of one row."""
     iota = table(constants)
     for i in loop(len(constants) // 2):
         mixed = theta(lambda index: Half(A[index]))
-        for index, (source, turn) in sorted(moved.items(), key=lambda move: move[1][0] % PLANE):
-            B[index] = mixed(source).rotl(turn).lacking(0)
+        for index, (source, rotation) in sorted(moved.items(), key=lambda move: move[1][0] % PLANE):
+            B[index] = mixed(source).rotl(rotation).unrotated(0)
         for row in loop(WORDS // 5):
             for x, result in enumerate(chi([Half(B[5 * row + x]) for x in range(5)])):
                 A[5 * row + x] = result.word
         for half in range(2):
-            A[place(0, 0, half)] ^= iota[2 * i + half]
+            A[word_index(0, 0, half)] ^= iota[2 * i + half]
 
 
-def plain_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
-    """With one share, a round is one pass from one array to the other, where each word still lacks its turn of rho."""
-    iota, turns = table(constants), [moved[index][1] for index in range(WORDS)]
+def unmasked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
+    """With one share, a round is one pass between two arrays. Each word is stored with rho's rotation deferred."""
+    iota, amounts = table(constants), [moved[index][1] for index in range(WORDS)]
 
     def read(words: Packed, index: int) -> Half:
-        return Half(words[index], turns[index])
+        return Half(words[index], amounts[index])
 
-    for index in filter(turns.__getitem__, range(WORDS)):
-        A[index] = A[index].rotr(turns[index])
+    for index in filter(amounts.__getitem__, range(WORDS)):
+        A[index] = A[index].rotr(amounts[index])
     for i in loop(len(constants) // 4):
-        for step, (before, after) in enumerate([(A, B), (B, A)]):
-            mixed = theta(partial(read, before))
+        for step, (source, target) in enumerate([(A, B), (B, A)]):
+            mixed = theta(partial(read, source))
             for half, y in product(range(2), range(5)):
-                indices = [place(x, y, half) for x in range(5)]
-                row = [mixed(moved[index][0]).rotl(turns[index]) for index in indices]
+                indices = [word_index(x, y, half) for x in range(5)]
+                row = [mixed(moved[index][0]).rotl(amounts[index]) for index in indices]
                 for index, result in zip(indices, chi(row), strict=True):
-                    word = result.lacking(turns[index])
-                    after[index] = word ^ iota[4 * i + 2 * step + half] if index == place(0, 0, half) else word
-    for index in filter(turns.__getitem__, range(WORDS)):
-        A[index] = A[index].rotl(turns[index])
+                    word = result.unrotated(amounts[index])
+                    target[index] = word ^ iota[4 * i + 2 * step + half] if index == word_index(0, 0, half) else word
+    for index in filter(amounts.__getitem__, range(WORDS)):
+        A[index] = A[index].rotl(amounts[index])
 
 
-def exchanged(low: Secret, high: Secret, steps: Sequence[tuple[int, int]]) -> tuple[Secret, Secret]:
+def swap_move(low: Secret, high: Secret, steps: Sequence[tuple[int, int]]) -> tuple[Secret, Secret]:
     for distance, mask in steps:
         difference = (high ^ low >> distance) & mask
         low, high = low ^ difference << distance, high ^ difference
@@ -128,8 +131,8 @@ def permute(state: Packed, offsets: Offsets, round_constants: Sequence[int]) -> 
     ]
     A, B = (array(UInt(32), WORDS).packed(32) for _ in range(2))
     for lane, even in lanes():
-        A[even], A[even + 5] = exchanged(state[lane], state[lane + 1], INTERLEAVING)
-    rounds = masked_rounds if len(A[0].shares()) > 1 else plain_rounds
+        A[even], A[even + 5] = swap_move(state[lane], state[lane + 1], INTERLEAVING)
+    rounds = masked_rounds if len(A[0].shares()) > 1 else unmasked_rounds
     rounds(A, B, moves(offsets), constants)
     for lane, even in lanes():
-        state[lane], state[lane + 1] = exchanged(A[even], A[even + 5], INTERLEAVING[::-1])
+        state[lane], state[lane + 1] = swap_move(A[even], A[even + 5], INTERLEAVING[::-1])

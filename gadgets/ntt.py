@@ -33,7 +33,7 @@ class Ring(NamedTuple):
 
     @property
     def parts(self) -> int:
-        """X^256 + 1 splits into so many factors X^degree - root."""
+        """X^256 + 1 splits into this many factors X^degree - root."""
         return 1 << self.layers
 
     @property
@@ -42,7 +42,7 @@ class Ring(NamedTuple):
 
     @property
     def exponents(self) -> list[int]:
-        """Each number with its bits reversed."""
+        """The numbers below `parts`, each with its bits reversed."""
         return [int(f"{number:0{self.layers}b}"[::-1], 2) for number in range(self.parts)]
 
     @property
@@ -99,12 +99,15 @@ def ntt(
 ) -> None:
     """The transform of FIPS 203 (Algorithm 9) or FIPS 204 (Algorithm 41).
 
-    `masks` and `shuffle` are the countermeasures of Ravi, Poussier, Bhasin and Chattopadhyay, SPACE 2020. They only
-    hide: see [Transforms](transforms.md).
+    `masks` and `shuffle` are the countermeasures of Ravi, Poussier, Bhasin and Chattopadhyay, SPACE 2020: random
+    factors on the twiddle factors, and a random order of operations. They are hiding countermeasures, which no proof
+    covers: see [Transforms](transforms.md).
 
-    Randomness: for each share and layer, with `masks`, and but for the last layer, a byte (ML-KEM) or two (ML-DSA) for
-    each mask, where `random` counts as 256 and takes 2 words more in all; 48 words for `full`, 32 or 48 for `group`,
-    and 32 for `fine` and `fine_bitwise`.
+    Randomness: none without those options. With them, for each share:
+
+    - `masks` takes one byte (ML-KEM) or two (ML-DSA) for each mask of each layer but the last. `masks=random` counts as
+      256 masks, and takes 2 more words in all.
+    - `shuffle` takes, for each layer, 48 words for `full`, 32 or 48 for `group`, and 32 for `fine` and `fine_bitwise`.
     """
     ring = ring_of(scheme)
     exponents = table(ring.exponents)
@@ -140,7 +143,7 @@ def intt(
 
 @gadget(claims=PINI, reference=product_of)
 def pointwise(y: Output, x: Input, p: PublicInput, *, scheme: Scheme = "ml-kem-768") -> None:
-    """The product of x and a public p, both transformed: FIPS 203 (Algorithm 11) or FIPS 204 (Algorithm 45).
+    """The product of x and a public p in the NTT domain: FIPS 203 (Algorithm 11) or FIPS 204 (Algorithm 45).
 
     Randomness: none.
     """
@@ -151,7 +154,7 @@ def pointwise(y: Output, x: Input, p: PublicInput, *, scheme: Scheme = "ml-kem-7
 def products(
     x: Array[Any], x_start: Int | int, p: Array[Int], p_start: Int | int, scheme: str
 ) -> Iterator[tuple[Int, Any]]:
-    """A loop over the coefficients of the product of two polynomials, each from some position of its array on."""
+    """Loops over the coefficients of the product of the polynomials that start at x[x_start] and p[p_start]."""
     ring = ring_of(scheme)
     if ring.degree == 1:
         yield from ((i, x[x_start + i] * p[p_start + i]) for i in loop(N))

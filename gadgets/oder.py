@@ -1,10 +1,8 @@
 """The first-order binomial sampler of Oder, Schneider, Poeppelmann and Gueneysu, TCHES 2018."""
 
-from typing import Annotated
-
-from maskc import SNI, Between, Bool, Mod2k, ModQ, Rng, Shares, Word, domain, embed, gadget
-
-Coins = Annotated[Shares, Bool("kappa")]
+from maskc import SNI, Mod2k, ModQ, Rng, Shares, Word, domain, embed, gadget
+from maskc.gadgets.binomial import Coins, Kappa, difference_of_weights
+from maskc.gadgets.types import Modulus, Residue
 
 
 def twice_the_product(first: Word, second: Word, w1: Word, z1: Word, r: Word) -> Word:
@@ -18,27 +16,16 @@ def twice_the_product(first: Word, second: Word, w1: Word, z1: Word, r: Word) ->
         return (total + w2 * z1) + w2 * z2
 
 
-@gadget(
-    name="cbd.oder",
-    claims=SNI,
-    outputs="z",
-    orders=range(1, 2),
-    reference=lambda x, y: x.bit_count() - y.bit_count(),
-)
-def cbd(
-    x: Coins,
-    y: Coins,
-    rng: Rng,
-    *,
-    q: Annotated[int, Between(3, 2**31 - 1)] = 3329,
-    kappa: Annotated[int, Between(1, 16)] = 2,
-) -> Annotated[Shares, ModQ("q")]:
+@gadget(name="cbd.oder", claims=SNI, outputs="z", orders=range(1, 2), reference=difference_of_weights)
+def cbd(x: Coins, y: Coins, rng: Rng, *, q: Modulus = 3329, kappa: Kappa = 2) -> Residue:
     """HW(x) - HW(y) mod q, one pair of bits at a time, from a ^ b = a + b - 2ab.
 
     Oder, Schneider, Poeppelmann and Gueneysu, TCHES 2018, as Algorithm 23 of Schneider, Paglialonga, Oder and
-    Gueneysu, "Efficiently Masking Binomial Sampling at Arbitrary Orders for Lattice-Based Crypto", PKC 2019. It has two
-    corrections: the loop runs to kappa, and the factor 2 covers all four products. That factor is taken into w, so r
-    is not doubled: 2r is not uniform if q is even, and the sampler would then not be SNI.
+    Gueneysu, "Efficiently Masking Binomial Sampling at Arbitrary Orders for Lattice-Based Crypto", PKC 2019.
+
+    That algorithm is corrected in two places: the loop runs to kappa, and the factor 2 applies to all four products.
+    The factor goes into the operand w, so that the mask r is not doubled. For an even q, 2r is not uniform, and the
+    sampler would not be SNI.
 
     Randomness: 3 * kappa values mod q.
     """

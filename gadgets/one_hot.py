@@ -1,4 +1,8 @@
-"""Conversions through a one-hot register. D'Anvers, "One-Hot Conversion", EUROCRYPT 2023."""
+"""Conversions through a one-hot register. D'Anvers, "One-Hot Conversion", EUROCRYPT 2023.
+
+The register is a Boolean sharing of a word with one bit set. Rotating it by each arithmetic share of a value moves that
+bit by the value, and any function of the bit's position is then linear.
+"""
 
 from functools import partial
 from itertools import accumulate
@@ -39,7 +43,7 @@ def residue_masks(modulus: int) -> list[int]:
 def chunks(bits: int, shares: int, chunk: int | tuple[int, ...] | None = None) -> list[tuple[int, int]]:
     """The first bit and the size of each chunk, lowest first.
 
-    Below the top chunk the one must not wrap round the register, which takes 2^size * shares <= WIDTH.
+    Except in the top chunk, the set bit must not wrap around the register, so 2^size * shares <= WIDTH.
     """
     largest = (WIDTH // shares).bit_length() - 1
     if isinstance(chunk, tuple):
@@ -68,8 +72,8 @@ def negated_chunk_of(start: int, size: int, share: Word) -> Word:
     return -chunk_of(start, size, share)
 
 
-def sharing_a_word(parts: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
-    """Runs of chunks whose Johnson codes, of 2^(size - 1) bits each, fit one word."""
+def groups_by_word(parts: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
+    """Groups consecutive chunks whose Johnson codes, of 2^(size - 1) bits each, fit in one word together."""
     groups: list[list[tuple[int, int]]] = [[]]
     for part in parts:
         if sum(1 << size - 1 for _, size in (*groups[-1], part)) > WIDTH:
@@ -79,15 +83,15 @@ def sharing_a_word(parts: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
 
 
 def rotated(register: Shares, x: Shares, start: int, size: int) -> Shares:
-    """The one moves to the carry plus the sum of this chunk of every share."""
+    """Moves the set bit, whose position is the carry, up by the sum of this chunk of every share."""
     return rotate_by_share(register, sharewise(partial(chunk_of, start, size), x))
 
 
-def keep_if(register: Shares, x: Shares, pattern: int, cared: int) -> Shares:
-    """Algorithm 3 for one coefficient: the one in bit 0 survives if the bits `cared` of x are those of `pattern`."""
+def keep_if(register: Shares, x: Shares, pattern: int, tested: int) -> Shares:
+    """Algorithm 3 for one coefficient: bit 0 of the register stays set if x & tested == pattern & tested."""
     for start, size in chunks(x.bits, len(x)):
         register = rotated(register, x, start, size)
-        accepted = sum(1 << t for t in range(WIDTH) if not (t ^ pattern >> start) & cared >> start & (1 << size) - 1)
+        accepted = sum(1 << t for t in range(WIDTH) if not (t ^ pattern >> start) & tested >> start & (1 << size) - 1)
         masks = carry_masks(size, len(x)) if start + size < x.bits else [accepted]
         register = sharewise_parity(register, [mask & accepted for mask in masks]).resize(WIDTH)
     return register
@@ -97,18 +101,27 @@ def keep_if(register: Shares, x: Shares, pattern: int, cared: int) -> Shares:
 def a2b(x: Arithmetic, *, bits: Bits = 16, chunk: Chunk = None) -> Boolean:
     """Arithmetic shares mod 2^bits to Boolean shares, through a one-hot register.
 
-    Algorithm 1 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023, with three corrections: the digit is read from
-    the rotated register, once for each chunk, and mod the chunk's own radix. A list of chunk sizes starts with the
-    lowest.
+    x is converted in chunks of a few bits, lowest first. The register is a Boolean sharing of a 32-bit word with one
+    bit set. It is rotated by the chunk of each share, so that the bit's position gives the chunk's digit and its
+    carry. `chunk` is the size of every chunk, or a list of sizes that starts with the lowest chunk.
 
-    The one starts in the top bit and moves right, as the processor rotates, so its position spells the digit's
-    complement. It is then widened to half a radix of ones. The carry is two bits of that, and the digit is in it as a
-    Johnson code. The codes of several chunks are packed into one word, and read together.
+    This is Algorithm 1 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023, with three corrections: the digit is read
+    from the register after the rotation, it is read once for each chunk, and it is taken mod 2^k for that chunk's own
+    size k.
+
+    For speed, the register is decoded differently from the paper:
+
+    1. The set bit starts at the top and moves right, which is the way that the processor rotates. Its position
+       therefore gives the complement of the digit.
+    2. Shifts and XORs extend the set bit to a run of 2^(k-1) ones. Whether the carry has a given value is then the XOR
+       of just two bits of the register.
+    3. Folding the register mod 2^k gives the digit as a Johnson code: 2^(k-1) bits, in which the length and the end of
+       a run of ones stand for the number. The codes of several chunks are packed into one word and decoded together.
 
     Randomness: 2P words for each chunk.
     """
     register, y = embed(1 << WIDTH - 1, Bool(WIDTH)), embed(2**bits - 1, Bool(bits))
-    for group in sharing_a_word(chunks(bits, len(x), chunk)):
+    for group in groups_by_word(chunks(bits, len(x), chunk)):
         packed, used, masks = embed(0, Bool(WIDTH)), 0, []
         for start, size in group:
             register = rotate_by_share(register, sharewise(partial(negated_chunk_of, start, size), x))
@@ -144,9 +157,11 @@ def entry_bits(table: tuple[int, ...]) -> int:
 def apply(
     x: Annotated[Shares, Mod2k(index_bits)], *, table: tuple[int, ...] = (0, 1, 1, 2, 1, 2, 2, 3)
 ) -> Annotated[Shares, Bool(entry_bits)]:
-    """Boolean shares of table[x], from arithmetic shares of x, at the price of the conversion alone.
+    """Boolean shares of table[x], from arithmetic shares of x, for no more than the conversion costs.
 
-    Equation 12 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023, which holds for a single chunk.
+    The one-hot register of a2b.one_hot is rotated by x, and each bit of the result is a parity of its bits. This is
+    equation 12 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. It holds only for a single chunk, so the table has at
+    most 32 entries.
 
     Randomness: 2P words.
     """

@@ -39,12 +39,12 @@ def index_bits(rows: int) -> int:
 
 
 def digit_rows(size: int, shares: int) -> list[int]:
-    """The rows of the table after each shift but the last. The index wraps."""
+    """How many rows the table has after each shift but the last. A digit's index wraps, so that is constant."""
     return [1 << size] * (shares - 1)
 
 
 def carry_rows(size: int, shares: int) -> list[int]:
-    """Here it does not wrap, so the table has a row for each sum of the shares that are still to come."""
+    """A carry's index does not wrap, so the table has a row for each sum of the shares that are still to come."""
     return [((1 << size) - 1) * left + 1 for left in range(shares - 1, 0, -1)]
 
 
@@ -97,7 +97,7 @@ def digit(x: Digit, rng: Rng, *, size: int = 2) -> Annotated[Shares, Bool("size"
 
 @gadget(name="_table_carry", claims=SNI)
 def carry(x: Digit, rng: Rng, *, size: int = 2, bits: Bits = 16) -> Arithmetic:
-    """Arithmetic shares of what the sum of the shares of x carries out of its `size` bits."""
+    """Arithmetic shares of the carry out of `size` bits when the shares of x are added."""
     sum_bits = (((1 << size) - 1) * len(x)).bit_length()
     words = look_up(
         lambda u: u.field(size, bits), x, sum_bits, carry_rows(size, len(x)), bits, operator.add, operator.sub, rng
@@ -106,7 +106,7 @@ def carry(x: Digit, rng: Rng, *, size: int = 2, bits: Bits = 16) -> Arithmetic:
 
 
 def table_bytes(bits: int, chunk: int, shares: int) -> int:
-    """At most: assembly output lets tables that are not in use together share their memory."""
+    """An upper bound. In assembly, tables that are not live at the same time share their memory."""
     lower = (bits - 1) // chunk
     heights = digit_rows(bits - lower * chunk, shares)
     if lower:
@@ -132,11 +132,13 @@ def a2b(x: Arithmetic, *, bits: Bits = 16, chunk: Bits = 2) -> Boolean:
     """Arithmetic shares mod 2^bits to Boolean shares, with a table of sharings for each digit and each carry.
 
     The optimised conversion of Coron, Gerard, Montoya and Zeitoun, "High-order Table-based Conversion Algorithms and
-    Masking Lattice-based Encryption", TCHES 2022, which is the baseline of the one-hot conversion. For each chunk, one
-    lookup gives the digit as Boolean shares, and another the carry as arithmetic shares.
+    Masking Lattice-based Encryption", TCHES 2022, with which the one-hot conversion is compared. x is converted in
+    chunks of `chunk` bits. For each chunk, one lookup gives the digit as Boolean shares, and another the carry as
+    arithmetic shares. A lookup shifts the table's rows by each share of the index, and refreshes them after each shift.
 
-    Randomness: with n shares, n - 1 values for each row that is refreshed. That is (n - 1) * 2^k + 1 rows for a digit
-    of k bits, and (2^k - 1) * n(n - 1)/2 + n more for its carry, which the top chunk does not need.
+    Randomness: with n shares, n - 1 values for each row that is refreshed. A digit of k bits takes
+    (n - 1) * 2^k + 1 such rows. Its carry takes (2^k - 1) * n(n - 1)/2 + n more, except in the top chunk, which has
+    none.
     """
     require_room(bits, chunk, len(x))
     top = (bits - 1) // chunk * chunk

@@ -24,7 +24,7 @@ Conversion = Callable[[Word, Word], Word]  # from A and R to B
 
 
 def three_chunks(bits: int, chunk: int, count: int) -> dict[str, Any]:
-    """The fewest chunks that show a biased carry. A short top chunk stays short."""
+    """The reduced size for proofs. Three chunks are the fewest that show a biased carry; a short top one stays."""
     k, sizes = min(chunk, 2), chunk_sizes(bits, chunk)
     top = k if sizes[-1] == chunk else 1
     return {"bits": k * min(len(sizes) - 1, 2) + top, "chunk": k, "count": min(count, 2)}
@@ -46,7 +46,7 @@ def chunk_sizes(bits: int, k: int) -> list[int]:
 
 
 def chunks_of(R: Word, k: int) -> Iterator[tuple[int, Word]]:
-    """The first bit of each chunk, and R_l. It is cut out here, since no domain may read both A and all of R."""
+    """Each chunk's first bit, and R_l. That is extracted here, since no domain may read both A and all of R."""
     for start in range(0, R.bits, k):
         yield start, R.field(start, min(k, R.bits - start))
 
@@ -93,7 +93,7 @@ class Entries:
 
 
 def conversion_table(r: Word, above: Word | None = None, *, compact: bool) -> Entries:
-    """G[A] = (A + r) ^ r (Algorithm 1). With gamma `above` r, the carry goes into that: T of Algorithm 3."""
+    """G[A] = (A + r) ^ r (Algorithm 1). With gamma `above` r, it is T of Algorithm 3: gamma takes the carry."""
     mask = r if above is None else concatenated([r, above], r.bits + above.bits)
     G = Entries(mask.bits, 1 << r.bits, compact)
     with domain():
@@ -146,7 +146,7 @@ def coron_tchulkine(bits: int, k: int, gamma_bits: int, rng: Rng, *, compact: bo
 
 
 def premasks(r: Word, gamma: Word, bits: int) -> tuple[Word, Word]:
-    """r || ... || r, and that plus Gamma: what lines 1 to 3 of Algorithms 4 and 11 take from A."""
+    """r || ... || r, and that plus Gamma: what lines 1 to 3 of Algorithms 4 and 11 subtract from A."""
     with domain():
         repeated = total = concatenated([r] * len(chunk_sizes(bits, r.bits)), bits)
         for start in range(r.bits, bits, r.bits):
@@ -155,7 +155,7 @@ def premasks(r: Word, gamma: Word, bits: int) -> tuple[Word, Word]:
 
 
 def with_premask(premask: Word, repeated: Word, convert_chunks: Conversion) -> Conversion:
-    """The lines round the loop of Algorithms 4, 6, 8 and 11."""
+    """The lines before and after the loop of Algorithms 4, 6, 8 and 11."""
 
     def convert(A: Word, R: Word) -> Word:
         with domain():
@@ -169,7 +169,7 @@ def with_premask(premask: Word, repeated: Word, convert_chunks: Conversion) -> C
 
 
 def carry_table(r: Word, rho: Word, *, compact: bool = False) -> Entries:
-    """Algorithm 5, at the index beta || A. The half beta is for a carry of beta ^ rho."""
+    """Algorithm 5, at the index beta || A. beta is the carry in, masked by rho."""
     k = r.bits
     T = Entries(k + 1, 2 << k, compact)
     with domain():
@@ -222,11 +222,16 @@ def ct_fixed(
 ) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with one table for the chunks and one for their carries.
 
-    Coron and Tchulkine, CHES 2003, with Debraize's correction: gamma is as wide as what it is added to. Algorithms 1
-    and 2 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves bit 0 out of each entry of the
-    first table. With chunks of at most 8 bits that saves no byte, and it costs cycles.
+    x is converted in chunks of `chunk` bits. The tables are made once in each call, from fresh masks, and serve all
+    `count` values. The mask r hides each chunk, and the mask gamma each carry.
 
-    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and gamma of the other bits of x.
+    Coron and Tchulkine, CHES 2003, with Debraize's correction: gamma is as wide as the value that it is added to.
+    Algorithms 1 and 2 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021.
+
+    `compact` omits bit 0 from each entry of the first table, since the index gives that bit. With chunks of at most 8
+    bits this saves no memory, and it costs cycles.
+
+    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and gamma of `bits - chunk` bits.
     """
     k = min(chunk, bits)
     convert_all(y, x, coron_tchulkine(bits, k, max(bits - k, 1), rng, compact=compact))
@@ -254,10 +259,13 @@ def ct_improved(
 ) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with one table whose entries are as wide as x.
 
-    Debraize, CHES 2012; Algorithms 3 and 4 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves
-    bit 0 out of each entry, which halves the table if `bits` is 33, or without hardening if it is 9 or 17.
+    Debraize, CHES 2012; Algorithms 3 and 4 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. An entry holds
+    both the converted chunk and its carry, with the masks r and gamma of a2b.ct_fixed.
 
-    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and gamma of the other bits of x.
+    `compact` omits bit 0 from each entry. That halves the table if `bits` is 33, and without hardening also if it is 9
+    or 17.
+
+    Randomness: 2 values for each call, whatever `count` is: r of `chunk` bits, and gamma of `bits - chunk` bits.
     """
     k = min(chunk, bits)
     r, gamma = rng.word(k), rng.word(max(bits - k, 1))
@@ -306,8 +314,11 @@ def debraize_fixed(
 ) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with a mask and a table for each chunk.
 
-    Algorithms 7 and 8 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves bit 0 out of each
-    entry, which halves the tables if `chunk` is 8. Hardened code gains nothing, since each entry has its own word.
+    Algorithms 7 and 8 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. Each chunk has its own mask r. Its
+    table is indexed by the chunk and by the carry in, which is masked by the bit rho.
+
+    `compact` omits bit 0 from each entry, which halves the tables if `chunk` is 8. Hardened code gains nothing, since
+    it gives each entry a word of its own.
 
     Randomness: ceil(bits / chunk) + 1 values for each call, whatever `count` is: an r for each chunk, and the bit rho.
     """
@@ -321,11 +332,15 @@ def dual_lookup(
 ) -> None:
     """Arithmetic shares mod 2^bits to Boolean shares, with one small table and another of two entries.
 
-    Algorithms 9 to 11 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. `compact` leaves bit 0 out of each
-    entry, which halves the table if `chunk` is 8. Hardened code gains nothing, since each entry has its own word.
+    Algorithms 9 to 11 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021. The first table converts a chunk that
+    is masked by r, and gives its carry masked by the bit rho. The second turns that into a carry with the arithmetic
+    mask gamma.
 
-    Randomness: 3 values for each call, whatever `count` is: r of `chunk` bits, the bit rho, and gamma of the other
-    bits of x.
+    `compact` omits bit 0 from each entry, which halves the table if `chunk` is 8. Hardened code gains nothing, since
+    it gives each entry a word of its own.
+
+    Randomness: 3 values for each call, whatever `count` is: r of `chunk` bits, the bit rho, and gamma of
+    `bits - chunk` bits.
     """
     k = min(chunk, bits)
     r, rho, gamma = rng.word(k), rng.word(1), rng.word(max(bits - k, 1))

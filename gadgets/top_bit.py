@@ -51,9 +51,9 @@ def top_bit(word: Word) -> Word:
 
 
 def bit_table(r: Word, carries: Sequence[Word | int], rho: Word | None) -> Table:
-    """The carry out of A + r, masked by `rho`, or without that the sum's top bit, masked by r's.
+    """The carry out of A + r, masked by `rho`. Without `rho`, the top bit of that sum, masked by the top bit of r.
 
-    The table has a part for each of the carries in.
+    The table has one part for each carry in.
     """
     k = r.bits
     T = Table(1, len(carries) << k)
@@ -85,8 +85,9 @@ def decode_all(bit: Array[Shares], x: Array[Shares], premask: Word, r: Word, las
 def debraize_fixed(bit: Outputs, x: Inputs, rng: Rng, *, q: Modulus = 8192, chunk: Chunk = 4, count: Count = 1) -> None:
     """The top bit of arithmetic shares mod q = 2^k, with a mask and a table of bits for each chunk.
 
-    Algorithms 7 and 8 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021, with that paper's reduction of the
-    tables to the masked carry. The top chunk's table holds the masked top bit instead.
+    This is a2b.debraize_fixed with smaller tables, since only the top bit is wanted. An entry holds just the masked
+    carry, or in the top chunk's table the masked top bit. Algorithms 7 and 8 of Van Beirendonck, D'Anvers and
+    Verbauwhede, TCHES 2021, who also describe the smaller tables.
 
     Randomness: ceil(k / chunk) + 1 values for each call, whatever `count` is: an r for each chunk, and the bit rho.
     """
@@ -112,11 +113,12 @@ def debraize_fixed(bit: Outputs, x: Inputs, rng: Rng, *, q: Modulus = 8192, chun
 def dual_lookup(bit: Outputs, x: Inputs, rng: Rng, *, q: Modulus = 8192, chunk: Chunk = 4, count: Count = 1) -> None:
     """The top bit of arithmetic shares mod q = 2^k, with two tables of bits and another of two entries.
 
-    Algorithms 9 to 11 of Van Beirendonck, D'Anvers and Verbauwhede, TCHES 2021, with that paper's reduction of G to
-    the masked carry. The top chunk needs a second table, of the masked top bit.
+    This is a2b.dual_lookup with smaller tables, since only the top bit is wanted. An entry of the first table, G, holds
+    just the masked carry. The top chunk needs a second table, of the masked top bit. Algorithms 9 to 11 of Van
+    Beirendonck, D'Anvers and Verbauwhede, TCHES 2021, who also describe the smaller G.
 
-    Randomness: 3 values for each call, whatever `count` is: r of `chunk` bits, the bit rho, and gamma of the other
-    bits of x.
+    Randomness: 3 values for each call, whatever `count` is: r of `chunk` bits, the bit rho, and gamma of
+    `k - chunk` bits.
     """
     bits = bits_of(q)
     sizes = chunk_sizes(bits, chunk)

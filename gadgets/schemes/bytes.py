@@ -28,7 +28,7 @@ def part_of(data: Array[Secret], start: int, length: int) -> Array[Secret]:
 
 
 def copy(target: Array[Any], at: Position, source: Array[Any], start: Position, length: int) -> None:
-    """Of any elements. Secret bytes are copied in whole words, from and to constant places."""
+    """Copies `length` elements of any type. Secret bytes at constant positions are copied as whole words."""
     if target.type.element == source.type.element == Bool(8) and isinstance(at, int) and isinstance(start, int):
         for i in loop(length // 4):
             target.packed(32)[at // 4 + i] = source.packed(32)[start // 4 + i]
@@ -46,7 +46,7 @@ def publish(target: Array[Int], source: Array[Secret], start: int, length: int) 
 
 
 def unpacked(data: Array[Any], start: Position, bits: int) -> Iterator[tuple[Int, Any]]:
-    """A loop over the N numbers of so many bits from a byte on. Secret ones have 32 bits."""
+    """Loops over the N numbers of `bits` bits that start at byte `start`. Secret ones are extended to 32 bits."""
     numbers, length = _group(bits)
     for group in loop(N // numbers):
         parts = [_wide(data[start + group * length + i]) for i in range(length)]
@@ -55,7 +55,7 @@ def unpacked(data: Array[Any], start: Position, bits: int) -> Iterator[tuple[Int
 
 
 def pack(data: Array[Any], start: Position, bits: int, number: Callable[[Int], Any]) -> None:
-    """Writes N numbers, which must be below 2^bits, from a byte on."""
+    """Writes N numbers, which must be below 2^bits, starting at byte `start`."""
     numbers, length = _group(bits)
     for group in loop(N // numbers):
         parts = [_wide(number(group * numbers + i)) for i in range(numbers)]
@@ -65,7 +65,7 @@ def pack(data: Array[Any], start: Position, bits: int, number: Callable[[Int], A
 
 
 def _group(bits: int) -> tuple[int, int]:
-    """The fewest numbers that fill whole bytes, and those bytes."""
+    """The fewest numbers that fill whole bytes, and how many bytes they fill."""
     return 8 // gcd(bits, 8), bits // gcd(bits, 8)
 
 

@@ -25,7 +25,7 @@ from maskc.gadgets.schemes.bytes import Position, copy, public_bytes, secret_byt
 from maskc.gadgets.schemes.dsa_parameters import Parameters, Q
 from maskc.gadgets.schemes.sampling import PublicStream, blocks, sample
 
-RING = "ml-dsa-65"  # all three sets have the same
+RING = "ml-dsa-65"  # all three parameter sets have the same ring
 G, H = Sponge.shake(128), Sponge.shake(256)
 
 
@@ -97,7 +97,7 @@ def bit_unpack(data: Array[Secret], start: Position, bits: int, b: int) -> Array
 
 
 def residue(x: Secret) -> Secret:
-    """Of a number that is below 2^22."""
+    """x mod Q, for an x that is below 2^22."""
     return x.resize(22).mod(Q)
 
 

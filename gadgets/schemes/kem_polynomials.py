@@ -30,7 +30,7 @@ from maskc.gadgets.schemes.bytes import Position, pack, secret_bytes, unpacked
 from maskc.gadgets.schemes.kem_parameters import Q
 from maskc.gadgets.schemes.sampling import PublicStream, sample
 
-RING = "ml-kem-768"  # all three sets have the same
+RING = "ml-kem-768"  # all three parameter sets have the same ring
 SMALL_BITS = 3
 XOF, PRF = Sponge.shake(128), Sponge.shake(256)
 

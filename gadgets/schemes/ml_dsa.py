@@ -94,7 +94,7 @@ def ml_dsa_keygen(
         t, s2 = transformed(product_hat, protection, intt), small(p.ell + i)
 
         def rounded(at: Int) -> Secret:
-            """Algorithm 35: above its low D bits is t1, and those are 2^(D-1) - 1 + t0."""
+            """Algorithm 35. The low D bits are 2^(D-1) - 1 + t0, and the rest is t1."""
             return (t[at] + s2[at]).integer() + ((1 << D - 1) - 1)
 
         pack(pk, 32 + 320 * i, 10, lambda at: declassify(rounded(at)[D:]))
@@ -141,7 +141,7 @@ class Signer:
             return transformed(total_hat, self.protection, intt)
 
         is_good, hint_count = Variable(Secret(1, UInt(1))), Variable(Secret(0, UInt(32)))
-        z, hints = y_hat, w  # each takes the place of what it is made from
+        z, hints = y_hat, w  # each overwrites what it is computed from
         for j in loop(p.ell):
             copy(total_hat := polynomials(), 0, y_hat, j * N, N)
             z_j = plus_c_times(total_hat, j)

@@ -63,7 +63,7 @@ def noise_transform(seed: Array[Secret], nonce: Position, eta: int, protection: 
 def encrypt(
     ek: Array[Int], m: Array[Secret], r: Array[Secret], p: Parameters, protection: dict[str, Any]
 ) -> Iterator[tuple[Array[Secret], Position, int]]:
-    """Algorithm 14. Loops over u and v before compression, each with its place in the ciphertext and its bits."""
+    """Algorithm 14. Loops over the uncompressed polynomials of u and v, with their offsets in c and their d."""
     rho, y_hat = public_bytes(32), polynomials(p.k)
     copy(rho, 0, ek, 384 * p.k, 32)
     for i in loop(p.k):
@@ -176,7 +176,9 @@ def ml_kem_decaps(
     masks: Masks = "none",
     shuffle: Shuffle = "none",
 ) -> None:
-    """ML-KEM.Decaps_internal, which declassifies nothing. It refreshes s_hat and z, and they survive a failure.
+    """ML-KEM.Decaps_internal, which declassifies nothing.
+
+    It refreshes s_hat and z in place. Unlike other outputs they are not zeroed if the call fails, so the key survives.
 
     NIST, FIPS 203, Algorithm 18. See [ML-KEM and ML-DSA](schemes.md).
 

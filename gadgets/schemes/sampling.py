@@ -43,6 +43,6 @@ def sample(
     for _ in blocks(count, most, advance):
         for is_accepted, value in candidates():
             with when(is_accepted), when(count.value < N):
-                # The mask changes nothing, but shows the checker that the index stays in the array.
+                # The AND changes nothing, but shows the checker that the index stays in the array.
                 f[count.value & N - 1] = value
                 count.value += 1
