@@ -15,7 +15,7 @@ from maskc.errors import Place
 class Decision:
     place: Place | None
     text: str
-    times: int  # a line is traced again for each call of it, and each turn of a range()
+    times: int  # a line is traced again for each call of it, and each iteration of a range()
 
     def __str__(self) -> str:
         return (

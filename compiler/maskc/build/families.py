@@ -15,7 +15,7 @@ from maskc.language.parameters import Parameter
 from maskc.language.types import ArrayOf, Sharing
 
 TABLE = "fastest.toml"
-ORDERS = range(4)  # that the table has; a higher one is taken to rank as the last does
+ORDERS = range(4)  # those in the table; higher orders use the ranking of the last
 LANES = 32
 # The parameter that each family's cost follows most, and the two values at which it is measured.
 SIZES = {
@@ -32,7 +32,7 @@ def variants(family: str) -> list[Gadget[Any]]:
 
 
 def composes(gadget: Gadget[Any]) -> bool:
-    """SNI will do only for one input."""
+    """Whether it is secure in any composition: PINI, or SNI with a single secret input."""
     inputs = [
         type_
         for type_ in gadget.signature.inputs.values()
@@ -59,7 +59,7 @@ def _measured() -> dict[str, list[list[int]]]:
 
 
 def _estimate(gadget: Gadget[Any], order: int, given: Mapping[str, Any]) -> float:
-    """Cycles, by straight lines through those of the table."""
+    """Cycles, by linear interpolation in the table."""
     if gadget.name not in _measured():
         return 0
     rows, family = _measured()[gadget.name], gadget.name.partition(".")[0]
@@ -73,7 +73,8 @@ def _estimate(gadget: Gadget[Any], order: int, given: Mapping[str, Any]) -> floa
         ]
     count = _number("count", given, 1)
     if gadget.sliced:
-        # Unless every strip is full, all go through arrays of lanes, and none is cheaper than one for a single value.
+        # Values go in strips of 32. If the last is not full, every strip is copied through a buffer, and costs at
+        # least as much as a single value does.
         strips, rest = divmod(count, LANES)
         if not rest:
             return strips * cycles[1]

@@ -28,7 +28,7 @@ class Source:
 
     @property
     def adds_count(self) -> bool:
-        """Whether `count` is the entry's loop round the gadget, not something that the gadget handles itself."""
+        """Whether `count` is the entry's loop around the gadget, not something that the gadget handles itself."""
         return not self.gadget or not (
             self.gadget.signature.takes_arrays or "count" in self.gadget.signature.parameters
         )
@@ -51,7 +51,7 @@ class Source:
             text = read_text(self.file.path)
             return Module(text, text, _constants_in(text))
         own = {name: parameters[name] for name in self.gadget.signature.parameters}
-        # Now, or their files would count as ones that the user's code reads.
+        # Loaded before the user's code runs, or their files would count among its dependencies.
         load_bindings()
         self.use_imports()
         with running_user_code(self.gadget.place):
@@ -81,7 +81,7 @@ def find_source(text: str) -> Source:
 
 
 def gadgets_in(path: Path) -> tuple[dict[str, Gadget[Any]], list[str]]:
-    """All that the file has, and the names of the public ones that it declares itself."""
+    """The file's gadgets by name, and the names of the public ones that it declares and does not just import."""
     module = load_module(path)
     gadgets = {name: value for name, value in vars(module).items() if isinstance(value, Gadget)}
     own = [name for name, value in gadgets.items() if value.function.__module__ == module.__name__ and name[0] != "_"]

@@ -13,14 +13,14 @@ from itertools import count
 from pathlib import Path
 from types import ModuleType
 
-from maskc.build.user_imports import Neighbours, file_of, is_users, take_helpers
+from maskc.build.user_imports import FolderImports, file_of, is_users, take_helpers
 from maskc.errors import MaskcError, ParameterError, Place, nearest
 from maskc.files import read_text
 from maskc.language.locations import span_at, text_at
 
 IS_RUNNING = ContextVar("user_code", default=False)
 
-_NEIGHBOURS = [Neighbours()]  # and one more inside each own_imports()
+_IMPORTS = [FolderImports()]  # and one more inside each own_imports()
 _NUMBERS = count()
 
 
@@ -73,34 +73,34 @@ def _users_place(error: BaseException) -> Place | None:
 
 @contextmanager
 def own_imports() -> Iterator[set[Path]]:
-    """Afterwards the set holds the user's files that were run or imported, and Python has forgotten them."""
+    """Undoes the user's imports at the end of the block. The set then holds the files that were run or imported."""
     files: set[Path] = set()
     with imports_of(None):
         modules, search_path = set(sys.modules), list(sys.path)
-        _NEIGHBOURS.append(Neighbours())
+        _IMPORTS.append(FolderImports())
         try:
             yield files
         finally:
-            helpers = [*_NEIGHBOURS.pop().close(), *take_helpers(sys.modules.keys() - modules).values()]
+            helpers = [*_IMPORTS.pop().close(), *take_helpers(sys.modules.keys() - modules).values()]
             sys.path[:] = search_path
             files.update(Path(file).resolve() for file in map(file_of, helpers) if file)
 
 
 def use_imports_of(file: Path | None) -> None:
     """From now on, an import gives the modules of this file's folder."""
-    _NEIGHBOURS[-1].switch_to(file.parent.resolve() if file else None)
+    _IMPORTS[-1].switch_to(file.parent.resolve() if file else None)
 
 
 @contextmanager
 def imports_of(file: Path | None) -> Iterator[None]:
-    """The same, for a while."""
-    neighbours = _NEIGHBOURS[-1]
-    before = neighbours.folder
+    """Within the block, an import gives the modules of this file's folder."""
+    imports = _IMPORTS[-1]
+    before = imports.folder
     use_imports_of(file)
     try:
         yield
     finally:
-        neighbours.switch_to(before)
+        imports.switch_to(before)
 
 
 def load_module(path: Path) -> ModuleType:

@@ -18,7 +18,7 @@ _INSTALLED = {"site-packages", "dist-packages"}
 
 
 def is_users(file: str) -> bool:
-    """Neither maskc's nor Python's own."""
+    """Whether the file belongs neither to maskc nor to the standard library."""
     is_standard = file.startswith(_STANDARD_LIBRARY) and _INSTALLED.isdisjoint(Path(file).parts)
     return shown_name(file) == file and not is_standard and not file.startswith("<")
 
@@ -54,8 +54,8 @@ class _Imports:
     modules: dict[str, ModuleType] = field(default_factory=dict)
 
 
-class Neighbours:
-    """Python has the modules and the search path of one folder at a time. Those of the others wait here."""
+class FolderImports:
+    """Gives Python the modules and the search path of one folder at a time, and keeps those of the other folders."""
 
     def __init__(self) -> None:
         self.folder: Path | None = None
@@ -74,7 +74,7 @@ class Neighbours:
         self.folder = folder
         if folder:
             self._shared_path, self._shared_modules = list(sys.path), set(sys.modules)
-            # Last, so that no neighbour hides a module that maskc itself has yet to import.
+            # The folder comes last, so that none of its files hides a module that maskc has yet to import.
             own = self._folders.setdefault(folder, _Imports([*sys.path, str(folder)]))
             sys.path[:] = own.search_path
             sys.modules.update(own.modules)
@@ -87,7 +87,7 @@ class Neighbours:
         return [module for own in self._folders.values() for module in own.modules.values()]
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        """Python asks this first. A neighbour wins over a helper on PYTHONPATH, and other folders come last."""
+        """Python asks this first. The folder's module wins over a user's on PYTHONPATH; other folders come last."""
         if path is not None:
             return None
         usual = PathFinder.find_spec(name)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any, Generic, NoReturn, TypeVar, cast, overload
 
 from maskc.language.bindings import arith, mask, memref
-from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret, concat
+from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Shares
 from maskc.language.trace import Node, Traced, active
 from maskc.language.types import REGISTER_BITS, ArrayOf, Bool, Element, Mod2k, ModQ, Public, Sharing, UInt
@@ -18,7 +18,7 @@ T = TypeVar("T", Secret, Shares, Int)
 
 
 class Elements:
-    """Python would compare these by identity, and take them for true, without a word."""
+    """Refuses operators on whole arrays. Python would silently compare them by identity, and treat them as true."""
 
     __slots__ = ()
 
@@ -78,7 +78,7 @@ class Array(Traced, Elements, Generic[T]):
             raise refusal('this array is only read: it is a table, or an input; declare an argument "out" or "inout"')
 
     def packed(self, bits: int) -> Packed:
-        """The same memory as little-endian secrets of 32 or 64 bits, as far as they are whole."""
+        """The same memory as little-endian secrets of 32 or 64 bits. Elements that do not fill one are left out."""
         element = self.type.element
         if not isinstance(element, Bool | UInt) or element.bits not in (8, 16, 32, 64) or bits not in (32, 64):
             raise refusal(
@@ -121,7 +121,7 @@ def position(index: Int | int, length: int) -> Node:
 
 def checked_index(index: Int | int, length: int) -> Int | int:
     """A public index into `length` elements. A negative constant counts from the end."""
-    if isinstance(index, Hidden):
+    if isinstance(index, Sensitive):
         raise index.as_index()
     if not isinstance(index, Int):
         if isinstance(index, slice):
@@ -136,7 +136,7 @@ def checked_index(index: Int | int, length: int) -> Int | int:
 
 
 def wrap(node: Node, type_: Element | ArrayOf, *, plain: bool = False) -> Any:
-    """With `plain`, a sharing becomes a Secret, as an open one always does."""
+    """The Python object for a node. A sharing becomes a Secret if `plain` is set or its type is UInt."""
     if isinstance(type_, ArrayOf):
         return Array(node, type_, plain=plain)
     if not isinstance(type_, Sharing):
@@ -151,9 +151,9 @@ def type_of(value: object) -> Element | ArrayOf | None:
 
 
 def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = False) -> Node:
-    """The node of `value` in the expected type. Only a Secret, or anything if `plain`, is converted to it."""
+    """The node of `value`, which must have the expected type. A Secret is converted, and with `plain` any value."""
     actual, shares = type_of(value), active().shares
-    if isinstance(expected, Public) and isinstance(value, Hidden):
+    if isinstance(expected, Public) and isinstance(value, Sensitive):
         raise value.unmasking()
     if isinstance(expected, Public) and isinstance(actual, Public):
         return public_node(value)

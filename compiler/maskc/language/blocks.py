@@ -14,24 +14,24 @@ from types import FrameType, GeneratorType
 
 from maskc.errors import MaskcError, Place
 from maskc.language.bytecode import Graph, graph_of
-from maskc.language.frames import State
+from maskc.language.frames import FrameState
 from maskc.language.liveness import Names, names_in, names_in_statement
 from maskc.language.locations import is_contextlib, is_language, span_at
-from maskc.language.snapshot import Rule
+from maskc.language.snapshot import Equivalence
 from maskc.language.trace import Scope, Trace
 
 
 class Block:
-    def __init__(self, trace: Trace, what: str, producer: FrameType | None, *, is_unwrapped: bool = False) -> None:
+    def __init__(self, trace: Trace, kind: str, producer: FrameType | None, *, is_unwrapped: bool = False) -> None:
         """`producer` is the generator whose next item starts the block, if it is not started by an `__enter__`."""
-        self._what = what
+        self._kind = kind
         self._outer = set(trace.scopes)
         self._plain_fors = trace.scopes[0].plain_fors
         self._entries = {frame: _position(frame) for frame in _running()}
         self._used: dict[FrameType, Names] = {}
         owner = next(iter(self._entries))
         for frame, (graph, at) in self._entries.items():
-            if is_contextlib(frame) and (not producer or (what == "branch" and frame.f_code.co_name == "__enter__")):
+            if is_contextlib(frame) and (not producer or (kind == "branch" and frame.f_code.co_name == "__enter__")):
                 producer = None
                 continue
             if producer:
@@ -57,20 +57,20 @@ class Block:
     def of_for(cls, trace: Trace, iterator: FrameType, *, is_unwrapped: bool) -> Block:
         return cls(trace, "loop", iterator, is_unwrapped=is_unwrapped)
 
-    def state(self) -> State:
-        return State([frame for frame in self._entries if not is_contextlib(frame)], self._used)
+    def state(self) -> FrameState:
+        return FrameState([frame for frame in self._entries if not is_contextlib(frame)], self._used)
 
-    def change_for_next_iteration(self, before: State) -> str | None:
+    def change_for_next_iteration(self, before: FrameState) -> str | None:
         """The name of something that has changed since `before`, and may be read by the block or after it."""
-        return before.change({frame: _position(frame)[1] for frame in _running()}, Rule(self._has_ended))
+        return before.change({frame: _position(frame)[1] for frame in _running()}, Equivalence(self._has_ended))
 
-    def change_for_what_follows(self, before: State) -> str | None:
-        """The name of something by which the code after the block could tell that it has run."""
+    def change_for_what_follows(self, before: FrameState) -> str | None:
+        """The name of something that has changed since `before`, and may be read after the block."""
         running = {frame: _position(frame)[1] for frame in _running()}
         first, (graph, at) = next(iter(self._entries.items()))
         if graph.name(at) == "FOR_ITER":
             running[first] = graph.successors(at)[-1]
-        return before.change(running, Rule(self._has_ended, may_end=True))
+        return before.change(running, Equivalence(self._has_ended, may_end=True))
 
     def refusal(self, message: str) -> MaskcError:
         return MaskcError(message, self.place)
@@ -84,17 +84,17 @@ class Block:
             if at in graph.exits and graph.is_jump(at):
                 jump = span_at(frame.f_code, graph.instructions[graph.jump_before(at)].offset).place
                 raise MaskcError(
-                    f"return, break and continue cannot leave the {self._what} at line {self.place.line}: "
+                    f"return, break and continue cannot leave the {self._kind} at line {self.place.line}: "
                     "Python would jump whatever the condition; put what is to be skipped under 'with otherwise():', "
                     "and keep a result in a Variable",
                     self._users_place(frame) if is_contextlib(frame) else jump,
                 )
             if at not in graph.exits and frame in self._entries:
-                keyword = "for" if self._what == "loop" else "with"
-                raise self.refusal(f"this {self._what} must begin and end in one '{keyword}' statement")
+                keyword = "for" if self._kind == "loop" else "with"
+                raise self.refusal(f"this {self._kind} must begin and end in one '{keyword}' statement")
 
     def is_followed_by(self, frame: FrameType) -> bool:
-        """Whether the block is a `with` of this frame, which is now at the manager of the next statement."""
+        """Whether the block is a `with` in this frame, and the frame is now entering the `with` straight after it."""
         first, (graph, at) = next(iter(self._entries.items()))
         if frame is not first or at not in graph.managers:
             return False
@@ -114,7 +114,7 @@ class Block:
         return span_at(shown.f_code, shown.f_lasti).place
 
     def _require_plain_iteration(self, consumer: FrameType, producer: FrameType, *, is_unwrapped: bool) -> None:
-        """Anything but a `for` would count or collect what it is given, which is each tracing and not each run."""
+        """Only a `for` may consume a loop. Anything else would see one item for each tracing, not each iteration."""
         graph, at = self._entries[consumer]
         if graph.name(at) in ("FOR_ITER", "SEND") and at not in graph.comprehensions:
             site = graph, at, producer.f_code
@@ -123,7 +123,7 @@ class Block:
             if not _is_wrapped(producer):
                 self._plain_fors.add(site)
                 return
-        subject = "a loop()" if is_language(producer.f_code) else f"a generator that yields inside a {self._what}"
+        subject = "a loop()" if is_language(producer.f_code) else f"a generator that yields inside a {self._kind}"
         raise MaskcError(
             f"{subject} has its items only when the gadget runs, so only a plain 'for' statement can take them, "
             "not zip(), enumerate(), list(), next() or a comprehension; "

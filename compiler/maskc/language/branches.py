@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, NoReturn, overload
 
 from maskc.language.bindings import mask, scf
 from maskc.language.blocks import Block
-from maskc.language.contents import Stateless
-from maskc.language.control import Variable, variables_in_reach
-from maskc.language.hidden import Hidden
+from maskc.language.control import Variable, visible_variables
+from maskc.language.introspection import Stateless
 from maskc.language.locations import current_span, refusal, users_frame
 from maskc.language.public import Int, public_node, test_of
-from maskc.language.secret import Operand, Secret, choose
+from maskc.language.secret import Operand, Secret, multiplex
+from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Shares
 from maskc.language.trace import Trace, active
 from maskc.language.types import REGISTER_BITS, UInt
@@ -22,13 +22,13 @@ from maskc.language.types import REGISTER_BITS, UInt
 @contextmanager
 def _branch(condition: Int | int) -> Iterator[Int]:
     """An scf.if that carries the Variables. It checks nothing of the Python in its block."""
-    trace, public = active(), Int(public_node(condition)) if not isinstance(condition, Int) else condition
+    trace, public = active(), condition if isinstance(condition, Int) else Int(public_node(condition))
     test = test_of(public)
-    variables = variables_in_reach(trace)
-    firsts = [variable._value.node for variable in variables]
+    variables = visible_variables(trace)
+    initials = [variable._value.node for variable in variables]
     taken, _ = trace.open("branch", [])
     yield public
-    changed = [pair for pair in zip(variables, firsts, strict=True) if pair[0]._value.node is not pair[1]]
+    changed = [pair for pair in zip(variables, initials, strict=True) if pair[0]._value.node is not pair[1]]
     trace.close(taken, scf.YieldOp, [variable._value.node for variable, _ in changed])
     skipped, _ = trace.open("branch", [], taken.span)
     trace.close(skipped, scf.YieldOp, [first for _, first in changed])
@@ -37,13 +37,13 @@ def _branch(condition: Int | int) -> Iterator[Int]:
         variable._rebind(result)
 
 
-class _Ended(NamedTuple):
+class _ClosedWhen(NamedTuple):
     """A `when` block, as an `otherwise` needs it."""
 
     condition: Int
     is_taken: bool | None
     block: Block
-    end: int  # in the log
+    end: int  # the length of the trace's log when it ended
 
 
 class Branch(Stateless):
@@ -54,11 +54,11 @@ class Branch(Stateless):
         self._condition = condition
         self._is_taken = is_taken  # None if only the running gadget knows
         self._entered: list[AbstractContextManager[None]] = []
-        self._maker = active().scopes[-1]
-        self._maker.unentered[self] = current_span().place
+        self._scope = active().scopes[-1]
+        self._scope.unentered[self] = current_span().place
 
     def __enter__(self) -> None:
-        self._maker.unentered.pop(self, None)
+        self._scope.unentered.pop(self, None)
         self._entered.append(self._trace(active()))
         self._entered[-1].__enter__()
 
@@ -89,21 +89,21 @@ class Branch(Stateless):
                         "keep it in a Variable or an array, write select(condition, a, b), "
                         "or use 'if' for a condition that Python knows"
                     )
-        ended = _Ended(condition, self._is_taken, block, len(trace.log))
+        ended = _ClosedWhen(condition, self._is_taken, block, len(trace.log))
         trace.scopes[-1].last_branch = ended if self._keyword == "when" else None
 
 
 def when(condition: Int | int) -> Branch:
     """Runs the block if the public `condition` is not zero. Only a Variable or an array may change in it."""
-    if isinstance(condition, Hidden):
-        bool(condition)
+    if isinstance(condition, Sensitive):
+        bool(condition)  # raises the error for a branch on a secret
     return Branch("when", condition, condition % 2**REGISTER_BITS != 0 if isinstance(condition, int) else None)
 
 
 def otherwise() -> Branch:
     """Runs the block if the `when` straight before it did not."""
     trace = active()
-    last: _Ended | None = trace.scopes[-1].last_branch
+    last: _ClosedWhen | None = trace.scopes[-1].last_branch
     if last is None or last.end != len(trace.log) or not last.block.is_followed_by(users_frame()):
         raise refusal(
             "'with otherwise():' must come straight after a 'with when(condition):' block; "
@@ -119,8 +119,8 @@ def otherwise() -> Branch:
 
 def require(condition: Int | int, status: int = -1) -> None:
     """Unless the public `condition` holds, the call ends as after a failure of the random source, with `status`."""
-    if isinstance(condition, Hidden):
-        bool(condition)
+    if isinstance(condition, Sensitive):
+        bool(condition)  # raises the error for a branch on a secret
     if not isinstance(condition, Int | int):
         raise refusal(f"require() takes a public value, not {type(condition).__name__}")
     if type(status) is not int or not 0 < abs(status) < 2**15:
@@ -136,9 +136,9 @@ def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret: .
 def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret | Int:
     """One of two values. A secret condition has one bit, and decides no branch."""
     sides = if_true, if_false
-    hidden = [Secret(side) for side in sides if not isinstance(side, Int | int)]
+    secrets = [Secret(side) for side in sides if not isinstance(side, Int | int)]
     if isinstance(condition, Int | int):
-        first: Any = Secret(if_false, hidden[0].type) if hidden else if_false
+        first: Any = Secret(if_false, secrets[0].type) if secrets else if_false
         second: Any = if_true
         chosen: Variable[Any] = Variable(first)
         with _branch(condition):
@@ -148,9 +148,9 @@ def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret | 
     bit = Secret(condition)
     if bit.modulus != 2:
         raise refusal(f"the condition of select() has one bit, but this is {bit.type}; write condition != 0")
-    type_ = hidden[0].type if hidden else UInt(max(map(_width_of, sides))).resolve({})
+    type_ = secrets[0].type if secrets else UInt(max(map(_width_of, sides))).resolve({})
     one, zero = (side % type_.modulus if isinstance(side, int) else Secret(side, type_) for side in sides)
-    return choose(bit, one, zero, type_)
+    return multiplex(bit, one, zero, type_)
 
 
 def _width_of(public: Secret | Shares | Int | int) -> int:

@@ -103,14 +103,14 @@ class Graph:
         return [*following, self.at(instruction.argval)] if instruction.opcode in _JUMPS else following
 
     def enclosing(self, at: int) -> list[int]:
-        """The `for` and `with` statements round an instruction, from the outside in."""
+        """The `for` and `with` statements around an instruction, from the outside in."""
         return list(_statements(self.stacks[at]))
 
     def yields_in(self, statement: int) -> bool:
         return any(self.name(at) == "YIELD_VALUE" for at in self.bodies[statement])
 
     def after(self, statement: int) -> int:
-        """What follows a `with`. That is where it goes on if it suppresses an exception, whatever its body is."""
+        """The instruction after a `with`. It is found on the path that suppresses an exception, which always exists."""
         at = self.successors(self.managers[statement])[-1]
         while statement in self.enclosing(at):
             at = self.successors(at)[-1]
@@ -119,7 +119,7 @@ class Graph:
     def is_jump(self, exit_call: int) -> bool:
         """Whether this exit of a `with` goes anywhere but to what follows the statement.
 
-        Python copies code, so two places count as one if the same instructions run from both.
+        CPython duplicates short tails of code, so two places count as one if the same instructions run from both.
         """
         pending, seen = [(exit_call + 2, self.after(self.exits[exit_call]))], set()
         while pending:
@@ -146,7 +146,7 @@ class Graph:
         return at == call and all(len(self.stacks[at]) > depth for at in range(call, entry + 1)) and entry != call
 
     def has_more_managers(self, statement: int) -> bool:
-        """Whether this `with` goes on after a comma. Only its positions tell that from a nested `with`."""
+        """Whether this is the `a` of `with a, b:`. Only source positions tell that from two nested statements."""
         inner = min((at for at in self.bodies[statement] if at in self.managers), default=None)
         if inner is None:
             return False

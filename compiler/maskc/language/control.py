@@ -12,13 +12,13 @@ from typing import Any, Generic, NoReturn, TypeVar
 from maskc.language.arrays import type_of
 from maskc.language.bindings import mask, scf
 from maskc.language.blocks import Block, is_for_statement
-from maskc.language.hidden import Hidden
 from maskc.language.locations import Span, current_span, refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
+from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Shares
 from maskc.language.snapshot import Scoped
-from maskc.language.trace import Entry, Node, Scope, Trace, active
+from maskc.language.trace import LogEntry, Node, Scope, Trace, active
 from maskc.language.words import Word
 
 T = TypeVar("T", Secret, Shares, Word, Int)
@@ -29,7 +29,7 @@ _ADVICE = "keep it in a Variable or an array, compute it from the counter, or us
 class Variable(Scoped, Generic[T]):
     """A value that a loop or a branch may change. Read and assign `.value`."""
 
-    __slots__ = ("__weakref__", "_value")  # nothing would carry another attribute
+    __slots__ = ("__weakref__", "_value")  # no loop or branch would carry an attribute that a user adds
 
     def __init__(self, value: T | int) -> None:
         self._value: Any = _traced(value)
@@ -45,10 +45,10 @@ class Variable(Scoped, Generic[T]):
     @value.setter
     def value(self, value: T | int) -> None:
         inside, old = self._scopes_inside(), self._value
-        if any(scope.what == "sharewise function" for scope in inside):
+        if any(scope.kind == "sharewise function" for scope in inside):
             raise refusal("the function of sharewise is traced once for all shares; assign this Variable outside it")
         if inside:
-            active().use(old.node)  # which it keeps if the block does not run
+            active().use(old.node)  # the old value must be usable, since it stays if the block does not run
         new = Secret(value, old.type) if isinstance(old, Secret) and not isinstance(value, Word) else _traced(value)
         if _kind(new) != _kind(old):
             raise refusal(f"this Variable holds {_kind(old)}, so it cannot take {_kind(new)}")
@@ -63,12 +63,12 @@ class Variable(Scoped, Generic[T]):
     __hash__ = None  # type: ignore[assignment]
 
     def _scopes_inside(self) -> list[Scope]:
-        """The open scopes inside its own. After that one has ended, no loop or branch would carry it."""
+        """The open scopes inside the one that made it. Once that has ended, the Variable is refused."""
         scopes = active().scopes
         if self.scope not in scopes:
-            what = self.scope.what
-            advice = "so pass its value as an argument" if what == "gadget" else "which has ended; make it before that"
-            raise refusal(f"this Variable was made in the {what} at line {self.scope.span.line}, {advice}")
+            kind = self.scope.kind
+            advice = "so pass its value as an argument" if kind == "gadget" else "which has ended; make it before that"
+            raise refusal(f"this Variable was made in the {kind} at line {self.scope.span.line}, {advice}")
         return scopes[scopes.index(self.scope) + 1 :]
 
     def _rebind(self, node: Node) -> None:
@@ -78,14 +78,14 @@ class Variable(Scoped, Generic[T]):
         self._value.node = node
 
 
-def variables_in_reach(trace: Trace) -> list[Variable[Any]]:
-    """Those that a loop or a branch may change. Without dropping the dead ones, tracing would take quadratic time."""
-    # Not in a loop, whose two iterations must be traced alike whenever Python collects its garbage.
-    if all(scope.what != "loop" for scope in trace.scopes):
+def visible_variables(trace: Trace) -> list[Variable[Any]]:
+    """The Variables that a loop or a branch may change. Dead ones are dropped, or tracing would be quadratic."""
+    # None is dropped inside a loop: both tracings of its body must be alike, whenever Python collects garbage.
+    if all(scope.kind != "loop" for scope in trace.scopes):
         weak = [weakref.ref(variable) for variable in trace.scopes[-1].variables]
         trace.scopes[-1].variables.clear()
         trace.scopes[-1].variables += [variable for alive in weak if (variable := alive()) is not None]
-    # One whose value has ended must stay unusable.
+    # A Variable whose value comes from a scope that has ended must stay unusable.
     usable = set(trace.scopes)
     return [variable for scope in trace.scopes for variable in scope.variables if variable._value.node.scope in usable]
 
@@ -106,7 +106,7 @@ def loop(first: Int | int, stop: Int | int | None = None, step: int = 1) -> Loop
     """Like range(), but compiled to a loop. The body is traced, so only a Variable or an array may change in it."""
     start, stop = (0, first) if stop is None else (first, stop)
     for bound in (start, stop, step):
-        if isinstance(bound, Hidden):
+        if isinstance(bound, Sensitive):
             raise bound.as_bound()
     if not isinstance(step, int) or not 1 <= step < 2**30:
         raise refusal("the step of a loop must be a positive constant")
@@ -133,26 +133,26 @@ class Loop:
 
     def _trace(self, trace: Trace, *, is_unwrapped: bool) -> Iterator[Int]:
         block = Block.of_for(trace, sys._getframe(), is_unwrapped=is_unwrapped)
-        variables = variables_in_reach(trace)
-        firsts = [variable._value for variable in variables]
+        variables = visible_variables(trace)
+        initials = [variable._value for variable in variables]
         start = len(trace.log)
-        before = block.state() if trace.rehearsing or not self._is_entered else None
-        scope, changed = yield from self._trace_iteration(trace, block, variables, firsts)
+        before = block.state() if trace.retracing or not self._is_entered else None
+        scope, changed = yield from self._trace_iteration(trace, block, variables, initials)
         if before and not self._is_entered and (name := block.change_for_what_follows(before)):
             raise block.refusal(f"'{name}' changes in this loop, but Python cannot know how often that runs; {_ADVICE}")
-        # An inner loop was rehearsed in the outer one's first tracing. To do so again would take exponential time.
-        if not trace.rehearsing or (before and block.change_for_next_iteration(before)):
-            yield from self._rehearse(trace, block, variables, firsts, start)
-        inits = [firsts[index].node for index in changed]
+        # An inner loop was traced twice in the outer loop's first tracing. Doing that again would be exponential.
+        if not trace.retracing or (before and block.change_for_next_iteration(before)):
+            yield from self._retrace(trace, block, variables, initials, start)
+        inits = [initials[index].node for index in changed]
         results = trace.emit(scf.ForOp, [node.type for node in inits], *self._bounds, inits, bodies=[scope])
         for index, result in zip(changed, results, strict=True):
             variables[index]._rebind(result)
 
     def _trace_iteration(
-        self, trace: Trace, block: Block, variables: list[Variable[Any]], firsts: list[Any]
+        self, trace: Trace, block: Block, variables: list[Variable[Any]], initials: list[Any]
     ) -> Generator[Int, None, tuple[Scope, list[int]]]:
         """Returns the closed body, which carries only the variables that changed, and the positions of those."""
-        scope, (counter, *carried) = trace.open("loop", ["i32", *(first.node.type for first in firsts)], self._span)
+        scope, (counter, *carried) = trace.open("loop", ["i32", *(first.node.type for first in initials)], self._span)
         scope.statement = block.place
         for variable, node in zip(variables, carried, strict=True):
             variable._rebind(node)
@@ -162,20 +162,20 @@ class Loop:
         changed = [index for index, variable in enumerate(variables) if variable._value.node is not carried[index]]
         trace.close(scope, scf.YieldOp, [variables[index]._value.node for index in changed])
         for index in sorted(set(range(len(variables))).difference(changed), reverse=True):
-            carried[index].value.replace_all_uses_with(firsts[index].node.value)
+            carried[index].value.replace_all_uses_with(initials[index].node.value)
             scope.block.erase_argument(1 + index)
-            variables[index]._value = firsts[index]
+            variables[index]._value = initials[index]
         return scope, changed
 
-    def _rehearse(
-        self, trace: Trace, block: Block, variables: list[Variable[Any]], firsts: list[Any], start: int
+    def _retrace(
+        self, trace: Trace, block: Block, variables: list[Variable[Any]], initials: list[Any], start: int
     ) -> Iterator[Int]:
         """Traces the body once more. If that gives the same code and the same state, so would every iteration."""
-        again, before, was_rehearsing = len(trace.log), block.state(), trace.rehearsing
-        trace.rehearsing = True
-        scope, _ = yield from self._trace_iteration(trace, block, variables, firsts)
-        trace.rehearsing = was_rehearsing
-        scope.holder.erase()
+        again, before, was_retracing = len(trace.log), block.state(), trace.retracing
+        trace.retracing = True
+        scope, _ = yield from self._trace_iteration(trace, block, variables, initials)
+        trace.retracing = was_retracing
+        scope.placeholder.erase()
         same = _relative(trace.log[start:again], start) == _relative(trace.log[again:], again)
         del trace.log[again:]
         if (name := block.change_for_next_iteration(before)) or not same:
@@ -183,13 +183,14 @@ class Loop:
             raise block.refusal(f"{subject} changes from one iteration of this loop to the next; {_ADVICE}")
 
 
-def _relative(entries: list[Entry], start: int) -> list[Entry]:
+def _relative(entries: list[LogEntry], start: int) -> list[LogEntry]:
+    """Renumbers the values that were made from `start` on, so that two tracings of one body compare equal."""
     return [(what, tuple(start - 1 - n if n >= start else n for n in operands)) for what, operands in entries]
 
 
 @contextmanager
 def domain() -> Iterator[None]:
-    """Lets the words that the block reads or computes meet in the processor, so that no clear comes between them.
+    """Allows transitions between the words that the block reads or computes, so that no clear separates them.
 
     The gadget must then be secure against a probe that reveals all of them at once.
     """

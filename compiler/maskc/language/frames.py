@@ -8,14 +8,14 @@ from types import FrameType
 from typing import Any
 
 from maskc.language.bytecode import graph_of
-from maskc.language.contents import UNBOUND, globals_of
+from maskc.language.introspection import UNBOUND, globals_of
 from maskc.language.liveness import Names, live_locals, loaded_locals, names_in
-from maskc.language.snapshot import Pair, Rule, Snapshot
+from maskc.language.snapshot import Equivalence, Pair, Snapshot
 
 _UNCONDITIONAL = ("domain", "transform")
 
 
-class State:
+class FrameState:
     """Saves only what the block can reach, so that its cost does not grow with the rest of the program."""
 
     def __init__(self, frames: Sequence[FrameType], used: Mapping[FrameType, Names]) -> None:
@@ -31,22 +31,22 @@ class State:
             roots += globals_of(names, frame.f_globals)
         self._snapshot = Snapshot(roots)
 
-    def change(self, running: Mapping[FrameType, int], rule: Rule) -> str | None:
+    def change(self, running: Mapping[FrameType, int], equivalence: Equivalence) -> str | None:
         """The name of something that has changed, and that a frame may read if it runs on from this instruction."""
         frames = [frame for frame in self._frames if frame in running]
         now = {frame: dict(frame.f_locals) for frame in frames if frame in self._locals}
         cells, is_rebound = [], False
         for frame, values in now.items():
             for pair in _pairs(self._locals[frame], values):
-                if pair.old is not pair.new and not rule.decides(pair.old, pair.new):
+                if pair.old is not pair.new and not equivalence.decides(pair.old, pair.new):
                     if pair.name in _cells(frame) and pair.name not in self._private.get(frame, ()):
                         cells.append(pair)
                     is_rebound = is_rebound or (live := _live(frame, running[frame])) is None or pair.name in live
         # Most blocks only assign temporaries, and then nothing else needs to be looked at.
-        if not is_rebound and self._snapshot.is_intact() and not self._snapshot.difference(cells, rule):
+        if not is_rebound and self._snapshot.is_intact() and not self._snapshot.difference(cells, equivalence):
             return None
         roots = [pair for frame in frames for pair in self._readable(frame, running[frame])]
-        return self._snapshot.difference([*roots, *self._snapshot.globals()], rule, cells)
+        return self._snapshot.difference([*roots, *self._snapshot.globals()], equivalence, cells)
 
     def _readable(self, frame: FrameType, at: int) -> Iterator[Pair]:
         values, live, loaded = dict(frame.f_locals), _live(frame, at), loaded_locals(graph_of(frame.f_code), at)

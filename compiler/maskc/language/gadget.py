@@ -13,12 +13,12 @@ from typing import Any, Generic, TypeVar
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
 from maskc.language.bindings import func, ir
-from maskc.language.contents import Stateless
+from maskc.language.introspection import Stateless
 from maskc.language.locations import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.parameters import complete
 from maskc.language.signature import Signature, implied_parameters
-from maskc.language.snapshot import Reach
-from maskc.language.trace import Entry, Origin, Scope, Trace, active, string_attribute
+from maskc.language.snapshot import ReachableState
+from maskc.language.trace import LogEntry, Origin, Scope, Trace, active, string_attribute
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
 
@@ -132,27 +132,27 @@ class Gadget(Stateless, Generic[R]):
                 f"{self.name} works at {orders_text(self.orders)}, not at order {order}{self.why_no_other}"
             )
         first = None if known.symbols else trace.new_symbol(key, self.name)
-        reach = Reach(self)
-        outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
-        trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
+        state = ReachableState(self)
+        outer = trace.scopes, trace.log, trace.retracing, trace.is_plain
+        trace.scopes, trace.log, trace.retracing, trace.is_plain = [], [], False, False
         trace.running.add(key)
         scope, attributes, marks = self._trace_function(trace, parameters)
         trace.running.remove(key)
         if symbol := known.symbols.get(code := tuple(trace.log)):
-            scope.holder.erase()
+            scope.placeholder.erase()
         else:
             symbol = known.symbols[code] = first or trace.new_symbol((*key, len(known.symbols)), self.name)
             attributes["sym_visibility"] = visibility
             function = trace.create(func.FuncOp, [symbol], attributes, self._span, [scope])
             for name, mark in marks.items():
                 function.attributes[name] = mark
-        trace.scopes, trace.log, trace.rehearsing, trace.is_plain = outer
-        # If it changes the state, each call must do so.
-        known.reusable = None if reach.change() else (symbol, reach)
+        trace.scopes, trace.log, trace.retracing, trace.is_plain = outer
+        # A gadget that changes Python's state must run again at each call, to change it again.
+        known.reusable = None if state.change() else (symbol, state)
         return symbol
 
     def user_objects(self) -> tuple[object, ...]:
-        """Its function, and the attributes that it was given as if it were one."""
+        """Its function, and any attribute that the user has set on it."""
         return self.function, *(value for name, value in vars(self).items() if name not in self._own_attributes)
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
@@ -203,8 +203,8 @@ class Gadget(Stateless, Generic[R]):
 class _Definitions:
     """The functions that one gadget has become, for one set of parameters."""
 
-    symbols: dict[tuple[Entry, ...], str] = field(default_factory=dict)  # by their logs
-    reusable: tuple[str, Reach] | None = None  # the latest, with the state that it was traced in
+    symbols: dict[tuple[LogEntry, ...], str] = field(default_factory=dict)  # by their logs
+    reusable: tuple[str, ReachableState] | None = None  # the latest, with the state that it was traced in
 
 
 @dataclass(frozen=True)
@@ -268,7 +268,7 @@ def gadget(
     `reduced` takes parameters by name, and gives those of an instance that is small enough to enumerate.
     `sliced` says whether to bitslice the gadget's loops, and those that call it; by default, where that is faster.
     `below` takes parameters by name, and gives a bound that each of some inputs is assumed to be below.
-    `sample` takes those and a random.Random called `chance`, and gives inputs that chance alone would miss.
+    `sample` takes parameters and a random.Random called `chance`, and gives inputs that random ones would miss.
     `other_orders` says why an order outside `orders` is refused.
     """
     if not all(function is None or callable(function) for function in (below, sample)):

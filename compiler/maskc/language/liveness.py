@@ -47,13 +47,13 @@ def _names(instructions: Iterable[dis.Instruction]) -> Names:
 
 @lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> Names:
-    """Those of a function, with the globals of the functions that it defines."""
+    """The names that a function uses, with the globals of the functions that it defines."""
     return _names(dis.get_instructions(code))
 
 
 @lru_cache(maxsize=4096)
 def names_in_statement(graph: Graph, statement: int) -> Names:
-    """Those of the body of a `for` or a `with`, and of what the `for` iterates over."""
+    """The names in the body of a `for` or a `with`, and in what the `for` iterates over."""
     body = _names(graph.instructions[at] for at in graph.bodies[statement])
     tags = () if statement in graph.managers else graph.stacks[statement][-1]
     outside = (graph.instructions[at] for at in graph.stacks.keys() - graph.bodies[statement])
@@ -69,7 +69,7 @@ def names_in_statement(graph: Graph, statement: int) -> Names:
 
 
 def loaded_locals(graph: Graph, at: int) -> frozenset[str]:
-    """Those whose values wait on the stack: for the rest of an expression, or for the next iteration of a `for`."""
+    """The locals whose values are on the stack, for the rest of an expression or the next iteration of a `for`."""
     return _tagged((tag for slot in graph.stacks[at] for tag in slot), "local")
 
 
@@ -95,7 +95,7 @@ def _solve(graph: Graph, unconditional: frozenset[str]) -> dict[int, frozenset[s
     successors = {at: graph.successors(at) for at in graph.stacks}
     for statement, test in graph.managers.items():
         if statement in graph.stacks:
-            # Or else every assignment in a `with` would count as one that an exception may skip.
+            # Assume that no exception is suppressed. Otherwise any assignment in a `with` could be skipped.
             successors[test] = successors[test][:1]
             if unconditional.isdisjoint(_tagged(graph.stacks[statement][-1], "global")):
                 successors[statement].append(graph.after(statement))
@@ -110,9 +110,9 @@ def _solve(graph: Graph, unconditional: frozenset[str]) -> dict[int, frozenset[s
         at = pending.pop()
         names = frozenset[str]().union(*(live[successor] for successor in successors[at]))
         if graph.name(at) != "LOAD_FAST_AND_CLEAR":
-            hidden = _tagged((tag for slot in graph.stacks[at] for tag in slot), "saved")
+            shadowed = _tagged((tag for slot in graph.stacks[at] for tag in slot), "saved")
             for is_read, name in reversed(local_accesses(graph.instructions[at])):
-                if name not in hidden:
+                if name not in shadowed:
                     names = names | {name} if is_read else names - {name}
         if at in graph.handlers:
             names |= live[graph.handlers[at]]

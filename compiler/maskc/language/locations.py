@@ -54,7 +54,7 @@ def _span_at(code: CodeType, file: str, offset: int) -> Span:
 
 @lru_cache(maxsize=4096)
 def text_at(span: Span) -> str:
-    """The user's own words for a value: the expression, if it is short and on one line."""
+    """The source text of an expression, if it is short and on one line."""
     file = _PACKAGE.parent / span.file if span.file.startswith(f"{_PACKAGE.name}/gadgets/") else span.file
     line = linecache.getline(str(file), span.line).encode()
     text = line[span.column - 1 : span.end_column - 1].decode(errors="replace")

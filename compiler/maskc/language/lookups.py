@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from maskc.language.locations import refusal
-from maskc.language.secret import Secret, concat, spread
+from maskc.language.secret import Secret, broadcast, concat
 from maskc.language.types import UInt
 
 MAX_INDEX_BITS = 8
-_BITS_IN_ONE_WORD = 5  # whose 32 products fit a register
+_BITS_IN_ONE_WORD = 5  # five bits have 32 products, which fit in one register
 
 
 def look_up(values: Sequence[int], index: Secret) -> Secret:
@@ -42,7 +42,7 @@ def _products(bits: list[Secret]) -> Secret:
     """Bit m is the product of the bits in m."""
     products = concat(Secret(1, UInt(1)), bits[0])
     for bit in bits[1:]:
-        products = concat(products, products & spread(bit, products.bits))
+        products = concat(products, products & broadcast(bit, products.bits))
     return products
 
 
@@ -54,4 +54,4 @@ def _evaluate(coefficients: list[int], products: Secret, high: list[Secret], wid
     rest = _evaluate(without, products, high[:-1], width)
     if not any(with_top):
         return rest
-    return rest ^ spread(high[-1], width) & _evaluate(with_top, products, high[:-1], width)
+    return rest ^ broadcast(high[-1], width) & _evaluate(with_top, products, high[:-1], width)

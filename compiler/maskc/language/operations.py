@@ -103,7 +103,7 @@ def isolate(x: Shares, share: int) -> Shares:
 
 
 def declassify(x: Secret | Shares) -> Int:
-    """The secret, which is public from here on. The shares are refreshed before they meet."""
+    """The secret, which is public from here on. The shares are refreshed before they are combined."""
     if not isinstance(x, Secret):
         _require("declassify", x, Bool, Mod2k, ModQ)
     _require_narrow("declassify", x.bits)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from maskc.language.bindings import mask
-from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Kind, Shares
 from maskc.language.trace import COMPARED, Node, Op, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
 from maskc.language.words import check_width, word_constant
 
-# For what is no operand, by the name of its class: those of arrays.py and control.py import this file.
+# Advice for values that cannot be operands. The classes are given by name, since their modules import this one.
 _INSTEAD = {
     "Word": "make a sharing of the words first, with Shares(words)",
     "Variable": "write its .value",
@@ -22,7 +22,7 @@ _INSTEAD = {
 }
 
 
-class Secret(Hidden):
+class Secret(Sensitive):
     """An unsigned integer mod 2^bits or mod q. Both operands of an operator must have the same modulus."""
 
     __slots__ = ("type",)
@@ -79,7 +79,7 @@ class Secret(Hidden):
     def mod(self, q: int, *, reduced: bool = False, serial: bool = False) -> Secret:
         """Its remainder, as a value mod q. `reduced` promises that it is below q already, which is faster.
 
-        `serial` takes the fresh shares off one at a time: a cubic number of gates, not a quadratic one.
+        `serial` subtracts the random shares one at a time, not in a tree: a cubic number of gates, not a quadratic one.
         """
         type_ = ModQ(q).resolve({})
         if not isinstance(type_, ModQ):
@@ -130,15 +130,15 @@ class Secret(Hidden):
 
     def __xor__(self, other: Operand) -> Secret:
         self._require_fit(other)
-        return self._require_integer("^")._with(mask.XorOp, self._like(other).node)
+        return self._require_integer("^")._binary(mask.XorOp, self._coerce(other).node)
 
     def __and__(self, other: Operand) -> Secret:
         self._require_integer("&")
         if isinstance(other, int):
-            return self._with(mask.AndOp, word_constant(other % self.modulus, self.bits))
+            return self._binary(mask.AndOp, word_constant(other % self.modulus, self.bits))
         if isinstance(other, Int):
-            return self._with(mask.AndOp, other.node)
-        return _emit(mask.SecAndOp, self.type, mask.AndVariant.PINI, self.node, self._like(other).node)
+            return self._binary(mask.AndOp, other.node)
+        return _emit(mask.SecAndOp, self.type, mask.AndVariant.PINI, self.node, self._coerce(other).node)
 
     def __or__(self, other: Operand) -> Secret:
         self._require_integer("|")
@@ -148,27 +148,27 @@ class Secret(Hidden):
         return self._require_integer("~") ^ -1
 
     def __lshift__(self, amount: Operand) -> Secret:
-        return self._require_integer("<<")._move(mask.ShlOp, amount)
+        return self._require_integer("<<")._shift(mask.ShlOp, amount)
 
     def __rshift__(self, amount: Operand) -> Secret:
-        return self._require_integer(">>")._move(mask.ShrOp, amount)
+        return self._require_integer(">>")._shift(mask.ShrOp, amount)
 
     def rotl(self, amount: Operand) -> Secret:
-        return self._require_integer("rotl()")._move(mask.RotlOp, amount)
+        return self._require_integer("rotl()")._shift(mask.RotlOp, amount)
 
     def rotr(self, amount: Operand) -> Secret:
-        return self._require_integer("rotr()")._move(mask.RotlOp, amount, negated=True)
+        return self._require_integer("rotr()")._shift(mask.RotlOp, amount, negated=True)
 
     # Arithmetic
 
     def __add__(self, other: Operand) -> Secret:
-        return self._with(mask.AddOp, self._like(other).node)
+        return self._binary(mask.AddOp, self._coerce(other).node)
 
     def __sub__(self, other: Operand) -> Secret:
-        return self._with(mask.SubOp, self._like(other).node)
+        return self._binary(mask.SubOp, self._coerce(other).node)
 
     def __rsub__(self, other: Operand) -> Secret:
-        return self._like(other) - self
+        return self._coerce(other) - self
 
     def __neg__(self) -> Secret:
         return 0 - self
@@ -179,8 +179,8 @@ class Secret(Hidden):
     def __mul__(self, other: Operand) -> Secret:
         check_width(mask.MulOp, self.bits, other)
         if isinstance(other, Int | int):
-            return self._with(mask.MulOp, public_node(other, self.modulus))
-        return self._with(mask.SecMulOp, self._like(other).node)
+            return self._binary(mask.MulOp, public_node(other, self.modulus))
+        return self._binary(mask.SecMulOp, self._coerce(other).node)
 
     __rxor__, __rand__, __ror__, __radd__, __rmul__ = __xor__, __and__, __or__, __add__, __mul__
 
@@ -190,7 +190,7 @@ class Secret(Hidden):
         if isinstance(self.type, ModQ) and not isinstance(other, Int | int):
             return (self - other).integer() == 0
         if isinstance(other, int) and not 0 <= other < self.modulus:
-            raise self._never(other)
+            raise self._decided_by(other)
         lhs, rhs = self._compared(other)
         same = ~(lhs ^ rhs)
         while same.bits > 1:
@@ -204,22 +204,22 @@ class Secret(Hidden):
 
     def __lt__(self, other: Operand) -> Secret:  # type: ignore[override]
         if isinstance(other, int) and other <= 0:
-            raise self._never(other)
+            raise self._decided_by(other)
         return self._less(other)
 
     def __gt__(self, other: Operand) -> Secret:  # type: ignore[override]
         if isinstance(other, int) and not 0 <= other < self.modulus - 1:
-            raise self._never(other)
+            raise self._decided_by(other)
         return self._greater(other)
 
     def __le__(self, other: Operand) -> Secret:  # type: ignore[override]
         if isinstance(other, int) and other < 0:
-            raise self._never(other)
+            raise self._decided_by(other)
         return ~self._greater(other)
 
     def __ge__(self, other: Operand) -> Secret:  # type: ignore[override]
         if isinstance(other, int) and not 0 <= other < self.modulus:
-            raise self._never(other)
+            raise self._decided_by(other)
         return ~self._less(other)
 
     # What has no masked form
@@ -257,10 +257,10 @@ class Secret(Hidden):
 
     __rpow__, __rmatmul__, __rrshift__, __len__ = __pow__, __matmul__, __rlshift__, __iter__
 
-    def _like(self, other: Operand) -> Secret:
+    def _coerce(self, other: Operand) -> Secret:
         return Secret(other, self.type)
 
-    def _with(self, op: Op, rhs: Node) -> Secret:
+    def _binary(self, op: Op, rhs: Node) -> Secret:
         return _emit(op, self.type, self.node, rhs)
 
     def _require_integer(self, operator: str) -> Secret:
@@ -273,12 +273,12 @@ class Secret(Hidden):
             raise refusal(f"{other:#x} does not fit a secret of {self.bits} bits; resize() the secret first")
 
     def _compared(self, other: Operand) -> tuple[Secret, Secret]:
-        """Both as integers of one width, which holds all of a public value."""
+        """Both operands as integers of one width. That is at least 32 bits if `other` is an Int."""
         if not isinstance(other, Int | int):
-            return self.integer(), self._like(other).integer()
+            return self.integer(), self._coerce(other).integer()
         lhs = self.integer().resize(max(self.bits, REGISTER_BITS if isinstance(other, Int) else 0))
         if isinstance(other, int):
-            return lhs, lhs._like(other)
+            return lhs, lhs._coerce(other)
         return lhs, _emit(mask.EmbedOp, lhs.type, other.node, mark=COMPARED)
 
     def _less(self, other: Operand) -> Secret:
@@ -289,8 +289,8 @@ class Secret(Hidden):
     def _greater(self, other: Operand) -> Secret:
         return ~self._less(other + 1) if isinstance(other, int) else _secless(*reversed(self._compared(other)))
 
-    def _never(self, constant: int) -> Exception:
-        """For a comparison whose constant decides it."""
+    def _decided_by(self, constant: int) -> Exception:
+        """The error for a comparison that has the same result for every value of the secret."""
         instead = "widen it with resize(), or change the constant" if constant > 0 else "x[-1] is its top bit"
         if constant < 0:
             instead = f"write {constant % self.modulus} for {constant} in its modulus"
@@ -299,21 +299,21 @@ class Secret(Hidden):
             f"so this comparison with {constant} has the same result for every value; {instead}"
         )
 
-    def _move(self, op: Op, amount: Operand, *, negated: bool = False) -> Secret:
+    def _shift(self, op: Op, amount: Operand, *, negated: bool = False) -> Secret:
         """A shift or a rotation. By a secret amount it is a barrel shifter."""
         if not isinstance(amount, Int | int):
             moved = self
             for position, bit in enumerate(Secret(amount)._require_integer("the amount of a shift").split(1)):
-                moved = choose(bit, moved._move(op, 1 << position, negated=negated), moved)
+                moved = multiplex(bit, moved._shift(op, 1 << position, negated=negated), moved)
             return moved
         check_width(op, self.bits, amount)
         if op is mask.RotlOp:
             if isinstance(amount, Int) and self.bits & (self.bits - 1):
                 raise refusal(f"{self.bits} bits are rotated only by constants and secrets; use a power of two")
-            return self._with(op, public_node(-amount if negated else amount, self.bits))
+            return self._binary(op, public_node(-amount if negated else amount, self.bits))
         if isinstance(amount, int) and (amount == 0 or amount >= self.bits):
-            return self._like(0) if amount else self
-        return self._with(op, public_node(checked_shift(amount, self.bits)))
+            return self._coerce(0) if amount else self
+        return self._binary(op, public_node(checked_shift(amount, self.bits)))
 
 
 Operand = Secret | Shares | Int | int
@@ -348,18 +348,18 @@ def concat(*parts: Secret | Shares) -> Secret:
     return whole
 
 
-def spread(bit: Secret, bits: int) -> Secret:
+def broadcast(bit: Secret, bits: int) -> Secret:
     """`bits` copies of one bit."""
     return bit.parities([1] * bits) if bits > 1 else bit
 
 
-def choose(bit: Secret, if_one: Secret | int, if_zero: Secret | int, type_: UInt | ModQ | None = None) -> Secret:
-    """`type_` is that of `if_one`, unless that is a constant."""
+def multiplex(bit: Secret, if_one: Secret | int, if_zero: Secret | int, type_: UInt | ModQ | None = None) -> Secret:
+    """`if_one` or `if_zero`, by a secret bit. `type_` is needed only if `if_one` is a constant."""
     type_ = if_one.type if isinstance(if_one, Secret) else type_
     assert type_
     if isinstance(type_, ModQ):
         return bit.mod(type_.modulus) * (if_one - if_zero) + if_zero
-    return spread(bit, type_.bits) & (if_one ^ if_zero) ^ if_zero
+    return broadcast(bit, type_.bits) & (if_one ^ if_zero) ^ if_zero
 
 
 def _secless(lhs: Secret, rhs: Secret) -> Secret:

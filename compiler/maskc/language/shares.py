@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Never
 
 from maskc.language.bindings import mask
-from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
-from maskc.language.snapshot import Reach
+from maskc.language.sensitive import Sensitive
+from maskc.language.snapshot import ReachableState
 from maskc.language.trace import Node, Op, active
 from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing
 from maskc.language.words import Word, check_width, word_of, word_type
@@ -17,7 +17,7 @@ from maskc.language.words import Word, check_width, word_of, word_type
 Kind = type[Sharing]
 
 
-class Shares(Hidden):
+class Shares(Sensitive):
     """All the shares of one secret. `x[i]` is share i, and `len(x)` their number."""
 
     __slots__ = ("type",)
@@ -62,7 +62,7 @@ class Shares(Hidden):
         return iter([Word(node, self.type.modulus) for node in nodes])
 
     def __getitem__(self, index: int) -> Word:
-        if isinstance(index, Hidden):
+        if isinstance(index, Sensitive):
             raise index.as_index()
         if not isinstance(index, int) or not -len(self) <= index < len(self):
             raise refusal(f"at order {len(self) - 1} the shares are numbered by constants from 0 to {len(self) - 1}")
@@ -75,7 +75,7 @@ class Shares(Hidden):
         return Shares.emit(mask.ResizeOp, type(self.type)(bits).resolve({}), self.node)
 
     def rotl(self, amount: Int | int) -> Shares:
-        if isinstance(amount, Hidden):
+        if isinstance(amount, Sensitive):
             raise refusal("shares are rotated by a public amount; write Secret(x).rotl(amount), or rotate_by_share()")
         return self._linear(mask.RotlOp, amount % self.bits if isinstance(amount, int) else amount, boolean=True)
 
@@ -114,14 +114,14 @@ class Shares(Hidden):
         return self._linear(mask.MulOp, other, boolean=False)
 
     def __or__(self, other: Never) -> Shares:
-        if is_plain(other):
+        if _is_secret(other):
             return NotImplemented
         raise refusal("OR is not linear; write ~secand(~x, ~y), or use Secret(x) | y")
 
     __rxor__, __rand__, __radd__, __rmul__, __ror__ = __xor__, __and__, __add__, __mul__, __or__
 
     def _linear(self, op: Op, other: Shares | Int | int, *, boolean: bool) -> Shares:
-        if is_plain(other):
+        if _is_secret(other):
             return NotImplemented  # type: ignore[no-any-return]
         name = op.OPERATION_NAME.removeprefix("mask.")
         if isinstance(self.type, Bool) != boolean:
@@ -142,9 +142,9 @@ class Shares(Hidden):
         return Shares.emit(op, self.type, self.node, operand)
 
 
-def is_plain(value: object) -> bool:
+def _is_secret(value: object) -> bool:
     """Whether it is a Secret, whose reflected operator then does the work."""
-    return isinstance(value, Hidden) and not isinstance(value, Shares | Word)
+    return isinstance(value, Sensitive) and not isinstance(value, Shares | Word)
 
 
 def constant(value: int, type_: Sharing) -> Shares:
@@ -161,9 +161,9 @@ def on_each_share(function: Callable[..., Word], inputs: list[Shares], kind: Kin
     scope, nodes = trace.open("sharewise function", ["index", *(word_type(shares.bits) for shares in inputs)])
     for node, shares in zip(nodes[1:], inputs, strict=True):
         node.inherit([shares.node])
-    reach = Reach(function)
+    state = ReachableState(function)
     word = function(*(Word(node, shares.type.modulus) for node, shares in zip(nodes[1:], inputs, strict=True)))
-    if name := reach.change():
+    if name := state.change():
         raise refusal(
             f"the function of sharewise changes '{name}', but it is traced once for all shares; "
             "to treat them differently, write Shares(f(i, word) for i, word in enumerate(x))"

@@ -9,7 +9,7 @@ from operator import is_
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from maskc.language.contents import (
+from maskc.language.introspection import (
     UNBOUND,
     VALUES,
     Contents,
@@ -47,7 +47,7 @@ class Snapshot:
     """All that can be reached from some roots. Whatever else exists is taken not to change."""
 
     def __init__(self, roots: Iterable[object]) -> None:
-        # With each object itself, so that no other gets its id.
+        # Each object is kept alive here, so that its id is not reused.
         self._saved: dict[object, tuple[Any, Contents]] = {}
         pending = list(roots)
         while pending:
@@ -73,10 +73,12 @@ class Snapshot:
     def globals(self) -> list[Pair]:
         return [Pair(value.name, value, value) for value, _ in self._saved.values() if type(value) is Global]
 
-    def difference(self, roots: Sequence[Pair], rule: Rule, rebound_cells: Sequence[Pair] = ()) -> str | None:
+    def difference(
+        self, roots: Sequence[Pair], equivalence: Equivalence, rebound_cells: Sequence[Pair] = ()
+    ) -> str | None:
         """The name of something that differs, unless the old roots and the new lead to isomorphic graphs.
 
-        A frame assigns its cells without showing them, so `rebound_cells` names those that the snapshot may lack.
+        A frame does not expose its cell objects, so the snapshot may lack them. `rebound_cells` has their old values.
         """
         forward: dict[object, object] = {}
         backward: dict[object, object] = {}
@@ -90,7 +92,7 @@ class Snapshot:
             is_inspected = is_inspected or (type(old) is Global and old.name in _INSPECTORS)
             if old is UNBOUND and "." in name and not isinstance(new, ModuleType):
                 added.append(name)
-            if (verdict := rule.decides(old, new)) is not None:
+            if (verdict := equivalence.decides(old, new)) is not None:
                 if verdict:
                     continue
                 return name
@@ -141,11 +143,12 @@ def _are_same(olds: Collection[object], news: Collection[object]) -> bool:
     return all(map(is_, olds, news)) or all(identity(a) == identity(b) for a, b in zip(olds, news, strict=True))
 
 
-class Rule(NamedTuple):
+class Equivalence(NamedTuple):
     """When two values of the running program count as the same.
 
-    One whose scope has ended is refused wherever it is used, so it is as good as any other such value of its type.
-    With `may_end`, it is also as good as a usable one, or as none. That is sound only if every later use is traced.
+    A value from a scope that has ended is refused wherever it is used, so all such values of one type are equivalent.
+    With `may_end`, such a value may also replace a usable one, or none. That is sound only if every later use is
+    traced, and so refused.
     """
 
     has_ended: Callable[[Scope], bool] = lambda _: False
@@ -173,7 +176,7 @@ class Rule(NamedTuple):
         return isinstance(value, Node | Scoped) and self.has_ended(value.scope)
 
 
-class Reach:
+class ReachableState:
     """The state that a function can read or change: its closure, its defaults, its globals and all that they hold."""
 
     def __init__(self, function: object) -> None:
@@ -181,4 +184,4 @@ class Reach:
         self._snapshot = Snapshot([function])
 
     def change(self) -> str | None:
-        return None if self._snapshot.is_intact() else self._snapshot.difference([self._root], Rule())
+        return None if self._snapshot.is_intact() else self._snapshot.difference([self._root], Equivalence())

@@ -8,11 +8,11 @@ from typing import overload
 
 from maskc.language.arrays import Array, position
 from maskc.language.bindings import ir, mask, memref
-from maskc.language.hidden import Hidden
 from maskc.language.locations import current_span, refusal
 from maskc.language.lookups import look_up
 from maskc.language.public import Int
 from maskc.language.secret import Secret
+from maskc.language.sensitive import Sensitive
 from maskc.language.trace import Node, Traced, active
 from maskc.language.types import MAX_ELEMENTS, ArrayOf, Bool, Public
 from maskc.language.words import Word, word_of, word_type
@@ -33,13 +33,13 @@ class Table(Traced):
 
     def __getitem__(self, index: Word) -> Word:
         if not isinstance(index, Word):
-            if isinstance(index, Hidden):
+            if isinstance(index, Sensitive):
                 raise index.as_index()
             raise refusal(f"a Table is read at a word, not at {type(index).__name__}")
         return _lookup(self.node, len(self), self.bits, index)
 
     def __setitem__(self, index: Int | int, value: Word | Int | int) -> None:
-        if isinstance(index, Hidden):
+        if isinstance(index, Sensitive):
             raise index.leak(
                 "cannot write a Table at {secret}: the address would reveal it",
                 "write every entry at a public index, and put the mask into the value",

@@ -30,16 +30,16 @@ _ACTIVE: ContextVar[Trace] = ContextVar("trace")
 class Scope:
     """A block that is being filled. It sits in a placeholder until its operation's results are known."""
 
-    what: str
+    kind: str  # as messages name it, such as "loop"
     span: Span
-    holder: Any
+    placeholder: Any
     block: Any
     nodes: list[Node] = field(default_factory=list)
     variables: list[Any] = field(default_factory=list)
-    statement: Place | None = None  # the user's `for` or `with`, which may only call the code at `span`
+    statement: Place | None = None  # the user's `for` or `with`; `span` may be in a helper that it calls
     last_branch: Any = None  # the when() that an otherwise() may follow
     unentered: dict[object, Place] = field(default_factory=dict)  # each when() that still waits for its `with`
-    plain_fors: set[Hashable] = field(default_factory=set)  # in a gadget: those known to iterate without a wrapper
+    plain_fors: set[Hashable] = field(default_factory=set)  # `for` statements known to have no zip() or the like
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Node:
             self.origin = min(origins, key=lambda origin: origin.argument is None, default=None)
 
 
-Entry = tuple[Hashable, tuple[int, ...]]  # what was built, and the numbers of its operands
+LogEntry = tuple[Hashable, tuple[int, ...]]  # what was built, and the numbers of its operands
 
 
 def active() -> Trace:
@@ -85,10 +85,10 @@ class Trace:
         self.context.allow_unregistered_dialects = True
         self.module = ir.Module.create(ir.Location.unknown(self.context))
         self.scopes: list[Scope] = []
-        self.log: list[Entry] = []
+        self.log: list[LogEntry] = []  # of the current gadget, to tell whether two tracings gave the same code
         self.symbols: dict[Hashable, str] = {}
         self.running: set[Hashable] = set()
-        self.rehearsing = False
+        self.retracing = False  # whether a loop's body is being traced for the second time
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self.is_unmasked = False  # whether it works on public values, with one share
         self.table_elements = 0
@@ -185,29 +185,29 @@ class Trace:
         created = op(*arguments, **attributes, loc=self._location(span), ip=end)
         for index, body in enumerate(bodies):
             body.block.append_to(created.regions[index])
-            body.holder.erase()
+            body.placeholder.erase()
         return created
 
     def use(self, node: Node) -> Any:
         if node.scope not in self.scopes:
-            what = node.scope.what
-            advice = {"loop": "round a loop or out of it", "branch": "out of a branch"}.get(what)
+            kind = node.scope.kind
+            advice = {"loop": "round a loop or out of it", "branch": "out of a branch"}.get(kind)
             raise refusal(
-                f"this uses a value from the {what} at line {node.scope.span.line}, which has ended"
+                f"this uses a value from the {kind} at line {node.scope.span.line}, which has ended"
                 + (f"; to carry a value {advice}, keep it in a Variable" if advice else "")
             )
         return node.value
 
-    def open(self, what: str, argument_types: Sequence[str], span: Span | None = None) -> tuple[Scope, list[Node]]:
+    def open(self, kind: str, argument_types: Sequence[str], span: Span | None = None) -> tuple[Scope, list[Node]]:
         span = span or current_span()
         if len(self.scopes) > MAX_NESTING:
             raise refusal(f"loops, branches and domains may be nested {MAX_NESTING} deep")
         location = _place(span)
-        holder = mask.DomainOp([], loc=location, ip=ir.InsertionPoint(self.module.body))
+        placeholder = mask.DomainOp([], loc=location, ip=ir.InsertionPoint(self.module.body))
         types = [self.type(type_) for type_ in argument_types]
-        block = ir.Block.create_at_start(holder.regions[0], types, [location] * len(types))
-        self.scopes.append(Scope(what, span, holder, block))
-        self.log.append((what, ()))  # so that equal logs mean equal code
+        block = ir.Block.create_at_start(placeholder.regions[0], types, [location] * len(types))
+        self.scopes.append(Scope(kind, span, placeholder, block))
+        self.log.append((kind, ()))  # so that equal logs mean equal code
         arguments = zip(block.arguments, argument_types, strict=True)
         return self.scopes[-1], [self._node(value, type_, span) for value, type_ in arguments]
 
@@ -215,13 +215,13 @@ class Trace:
         self.require_innermost(scope)
         self.emit(terminator, None, operands)
         self.scopes.pop()
-        scope.last_branch = None  # its frames would keep their Variables in reach
+        scope.last_branch = None  # its frames would keep dead Variables alive
 
     def require_innermost(self, scope: Scope) -> None:
         if (inner := self.scopes[-1]) is not scope:
-            advice = "; to skip the rest, put it under 'with when(condition):'" * (inner.what in ("loop", "branch"))
+            advice = "; to skip the rest, put it under 'with when(condition):'" * (inner.kind in ("loop", "branch"))
             raise MaskcError(
-                f"this {inner.what} must run to its end: it cannot be left by break, return or an exception{advice}",
+                f"this {inner.kind} must run to its end: it cannot be left by break, return or an exception{advice}",
                 inner.statement or inner.span.place,
             )
         for place in scope.unentered.values():
@@ -261,7 +261,7 @@ def _place(span: Span) -> Any:
 
 
 def _encodable(text: str) -> str:
-    """A path may hold bytes that are no text."""
+    """A path may hold bytes that are not valid UTF-8."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -280,6 +280,6 @@ def enum_case(enum: Iterable[int], what: str, name: str) -> int:
 class Traced:
     """A value of the running program, which Python cannot look at."""
 
-    __slots__ = ("node",)  # here and in each subclass, since no loop or branch would carry a user's attribute
+    __slots__ = ("node",)  # as in each subclass: no loop or branch would carry an attribute that a user adds
 
     node: Node

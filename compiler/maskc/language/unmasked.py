@@ -26,8 +26,8 @@ def unmasked(gadget: Gadget[None]) -> Gadget[None]:
     return _unmasked(gadget)
 
 
-class _Holding(Public):
-    """The public element that lies in memory as one share of a sharing does."""
+class _PublicElement(Public):
+    """The public element that has the memory layout of one share of a sharing."""
 
     def __init__(self, sharing: Sharing) -> None:
         super().__init__(lambda: 0)
@@ -69,7 +69,7 @@ class _Unmasked(Gadget[None]):
 
 def _public_form(type_: Type) -> Type:
     if isinstance(type_, ArrayOf) and isinstance(type_.element, Sharing):
-        return replace(type_, element=_Holding(type_.element))
+        return replace(type_, element=_PublicElement(type_.element))
     return type_
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import reduce
 
 from maskc.language.bindings import mask
-from maskc.language.hidden import Hidden
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.sensitive import Sensitive
 from maskc.language.trace import Node, Op, Origin, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, ModQ
 
@@ -20,7 +20,7 @@ def _checked_bits(bits: int) -> int:
     return Bool(bits).resolve({}).bits
 
 
-class Word(Hidden):
+class Word(Sensitive):
     """An unsigned value below `modulus`, which is 2^bits or a sharing's q.
 
     `+`, `-` and `*` reduce by the larger modulus of their operands. Bit operations give the larger width.

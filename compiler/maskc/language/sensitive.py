@@ -9,8 +9,8 @@ from maskc.language.locations import current_span, text_at, users_frame
 from maskc.language.trace import Traced
 
 
-class Hidden(Traced):
-    """A secret, a sharing or a word."""
+class Sensitive(Traced):
+    """A value that may depend on a secret or a mask: a Secret, a sharing or a word."""
 
     __slots__ = ()
 
@@ -23,7 +23,7 @@ class Hidden(Traced):
     def __index__(self) -> NoReturn:
         raise self.leak(
             "cannot use {secret} as a loop bound or an index: timing and power would reveal it",
-            "loop to a public bound and select() the turns that count, or index a table(values); "
+            "loop to a public bound and select() the iterations that count, or index a table(values); "
             "use {declassify} only if it may be public",
         )
 
@@ -36,7 +36,7 @@ class Hidden(Traced):
         return repr(self)
 
     def __eq__(self, other: object) -> Any:
-        if isinstance(other, Hidden) and type(other).__eq__ is not Hidden.__eq__:
+        if isinstance(other, Sensitive) and type(other).__eq__ is not Sensitive.__eq__:
             return NotImplemented
         raise self.leak(
             "cannot compare {secret}: the result would not be masked",

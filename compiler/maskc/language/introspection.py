@@ -49,12 +49,12 @@ _IMMUTABLE_TYPE = 1 << 8
 
 
 class Stateless:
-    """An object of the language whose changes are the compiler's business, or that has none."""
+    """An object of the language that snapshots skip: it never changes, or the compiler tracks its changes."""
 
     __slots__ = ()
 
     def user_objects(self) -> tuple[object, ...]:
-        """What it holds of the user's, such as a function that it calls."""
+        """The user's objects that it refers to, such as a function that it calls."""
         return ()
 
 
