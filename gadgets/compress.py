@@ -132,16 +132,8 @@ def length_of_u(scheme: str) -> int:
     return SCHEMES[scheme][0].length
 
 
-def modulus_of_u(scheme: str) -> int:
-    return SCHEMES[scheme][0].q
-
-
-def modulus_of_v(scheme: str) -> int:
-    return SCHEMES[scheme][1].q
-
-
-U = Annotated[Array[Shares], ArrayOf(ModQ(modulus_of_u), length_of_u)]
-V = Annotated[Array[Shares], ArrayOf(ModQ(modulus_of_v), 256)]
+U = Annotated[Array[Shares], ArrayOf(ModQ(lambda scheme: SCHEMES[scheme][0].q), length_of_u)]
+V = Annotated[Array[Shares], ArrayOf(ModQ(lambda scheme: SCHEMES[scheme][1].q), 256)]
 CU = Annotated[Array[Int], ArrayOf(Public(16), length_of_u)]
 CV = Annotated[Array[Int], ArrayOf(Public(16), 256)]
 

@@ -24,7 +24,7 @@ from maskc import (
     loop,
     sharewise,
 )
-from maskc.gadgets.types import Arithmetic, Bits, Boolean
+from maskc.gadgets.types import Arithmetic, Bits, Boolean, bits_below
 
 RAM_BYTES = 128 * 1024
 ENTRY_BYTES = 4  # in hardened code
@@ -32,10 +32,6 @@ SPARE_BYTES = 8 * 1024  # for the random words, the rest of the stack and the ru
 
 Digit = Annotated[Shares, Mod2k("size")]
 Operator = Callable[[Word, Word], Word]
-
-
-def index_bits(rows: int) -> int:
-    return (rows - 1).bit_length()
 
 
 def digit_rows(size: int, shares: int) -> list[int]:
@@ -76,7 +72,7 @@ def look_up(
     *shifts, last = x
     T: list[Table] = []
     for share, rows in zip(shifts, heights, strict=True):
-        shifted = [Table(bits, 1 << index_bits(rows)) for _ in x]
+        shifted = [Table(bits, 1 << bits_below(rows)) for _ in x]
         for u in loop(rows):
             for column, word in zip(shifted, refreshed(T, share.resize(sum_bits) + u), strict=True):
                 column[u] = word
@@ -85,7 +81,7 @@ def look_up(
             for u in loop(rows, len(shifted[0])):
                 for column in shifted:
                     column[u] = 0
-        T, sum_bits = shifted, index_bits(rows)
+        T, sum_bits = shifted, bits_below(rows)
     return refreshed(T, last.resize(sum_bits))
 
 
@@ -111,7 +107,7 @@ def table_bytes(bits: int, chunk: int, shares: int) -> int:
     heights = digit_rows(bits - lower * chunk, shares)
     if lower:
         heights += digit_rows(chunk, shares) + carry_rows(chunk, shares)
-    return ENTRY_BYTES * shares * sum(1 << index_bits(rows) for rows in heights)
+    return ENTRY_BYTES * shares * sum(1 << bits_below(rows) for rows in heights)
 
 
 def require_room(bits: int, chunk: int, shares: int) -> None:

@@ -10,6 +10,7 @@ Arithmetic = Annotated[Shares, Mod2k("bits")]
 
 
 def bits_below(q: int) -> int:
+    """The width of a number that is below q."""
     return (q - 1).bit_length()
 
 

@@ -106,7 +106,7 @@ class Packed(Elements):
 
     def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
         self._whole.require_writable()
-        whole = Secret.of(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
+        whole = wrap(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
         for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
             active().emit(mask.StoreWordOp, None, part.shares().node, self._node, at)
 
@@ -141,7 +141,8 @@ def wrap(node: Node, type_: Element | ArrayOf, *, plain: bool = False) -> Any:
         return Array(node, type_, plain=plain)
     if not isinstance(type_, Sharing):
         return Int(node)
-    return Secret.of(node, type_) if plain or isinstance(type_, UInt) else Shares.of(node, type_)
+    shares = Shares.of(node, type_)
+    return Secret(shares) if plain or isinstance(type_, UInt) else shares
 
 
 def type_of(value: object) -> Element | ArrayOf | None:

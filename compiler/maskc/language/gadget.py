@@ -18,7 +18,7 @@ from maskc.language.locations import Span, argument_spans, current_span, refusal
 from maskc.language.parameters import complete
 from maskc.language.signature import Signature, implied_parameters
 from maskc.language.snapshot import ReachableState
-from maskc.language.trace import LogEntry, Origin, Scope, Trace, active, string_attribute
+from maskc.language.trace import LogEntry, Origin, Trace, active, string_attribute
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
 
@@ -136,16 +136,13 @@ class Gadget(Stateless, Generic[R]):
         outer = trace.scopes, trace.log, trace.retracing, trace.is_plain
         trace.scopes, trace.log, trace.retracing, trace.is_plain = [], [], False, False
         trace.running.add(key)
-        scope, attributes, marks = self._trace_function(trace, parameters)
+        function = self._trace_function(trace, parameters)
         trace.running.remove(key)
         if symbol := known.symbols.get(code := tuple(trace.log)):
-            scope.placeholder.erase()
+            function.erase()
         else:
             symbol = known.symbols[code] = first or trace.new_symbol((*key, len(known.symbols)), self.name)
-            attributes["sym_visibility"] = visibility
-            function = trace.create(func.FuncOp, [symbol], attributes, self._span, [scope])
-            for name, mark in marks.items():
-                function.attributes[name] = mark
+            function.sym_name, function.sym_visibility = string_attribute(symbol), string_attribute(visibility)
         trace.scopes, trace.log, trace.retracing, trace.is_plain = outer
         # A gadget that changes Python's state must run again at each call, to change it again.
         known.reusable = None if state.change() else (symbol, state)
@@ -158,8 +155,8 @@ class Gadget(Stateless, Generic[R]):
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
         return self.function(**arguments, **parameters)
 
-    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> tuple[Scope, dict[str, Any], dict[str, Any]]:
-        """Returns the closed body of its function, the attributes of `func.func`, and those of our dialect."""
+    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> Any:
+        """Returns its `func.func`, which has no name yet."""
         signature = self.signature
         with _placed(self.place):
             inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
@@ -188,15 +185,16 @@ class Gadget(Stateless, Generic[R]):
             ]
             trace.close(scope, func.ReturnOp, yielded)
         type_ = ir.FunctionType.get([node.value.type for node in nodes], [node.value.type for node in yielded])
-        marks = {"mask.claim": string_attribute(self.claim)}
-        if trace.is_plain or signature.plain:
-            marks["mask.plain"] = ir.UnitAttr.get()
-        if trace.is_unmasked:
-            marks["mask.unmasked"] = ir.UnitAttr.get()
-        if self.sliced is not None:
-            marks["mask.sliced"] = ir.BoolAttr.get(self.sliced)
         described = {"arg_attrs": _describe(inputs), "res_attrs": _describe(results)}
-        return scope, {"function_type": ir.TypeAttr.get(type_), **described}, marks
+        function = trace.create(func.FuncOp, ["", ir.TypeAttr.get(type_)], described, self._span, [scope])
+        function.attributes["mask.claim"] = string_attribute(self.claim)
+        if trace.is_plain or signature.plain:
+            function.attributes["mask.plain"] = ir.UnitAttr.get()
+        if trace.is_unmasked:
+            function.attributes["mask.unmasked"] = ir.UnitAttr.get()
+        if self.sliced is not None:
+            function.attributes["mask.sliced"] = ir.BoolAttr.get(self.sliced)
+        return function
 
 
 @dataclass

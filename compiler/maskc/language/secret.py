@@ -52,10 +52,6 @@ class Secret(Sensitive):
         self.node, self.type = node, wanted
         active().is_plain = True
 
-    @classmethod
-    def of(cls, node: Node, type_: Sharing) -> Secret:
-        return cls(Shares.of(node, type_))
-
     @property
     def bits(self) -> int:
         return self.type.bits
@@ -90,7 +86,7 @@ class Secret(Sensitive):
 
     def integer(self) -> Secret:
         """A value mod q as the integer from 0 to q - 1."""
-        return Secret.of(self.node_as(UInt(self.bits)), UInt(self.bits))
+        return _emit(mask.ConvertOp, UInt(self.bits), self.node) if isinstance(self.type, ModQ) else Secret(self)
 
     # Bits
 
