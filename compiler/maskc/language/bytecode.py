@@ -30,7 +30,7 @@ class Tag(NamedTuple):
 Stack = tuple[frozenset[Tag], ...]
 
 _NOTHING: frozenset[Tag] = frozenset()
-_MANAGER_SLOTS = 2 if sys.version_info >= (3, 14) else 1
+_MANAGER_SLOTS = 2 if sys.version_info >= (3, 14) else 1  # from 3.14 on, a method and its object are apart
 _JUMPS = frozenset({*dis.hasjrel, *dis.hasjabs})
 _GOTOS = frozenset({"JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"})
 _ENDS = frozenset({"RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"})
@@ -105,6 +105,10 @@ class Graph:
     def enclosing(self, at: int) -> list[int]:
         """The `for` and `with` statements around an instruction, from the outside in."""
         return list(_statements(self.stacks[at]))
+
+    def manager_of(self, statement: int) -> frozenset[Tag]:
+        """Where the manager of a `with` comes from."""
+        return self.stacks[statement][-_MANAGER_SLOTS]
 
     def yields_in(self, statement: int) -> bool:
         return any(self.name(at) == "YIELD_VALUE" for at in self.bodies[statement])

@@ -97,7 +97,7 @@ def _solve(graph: Graph, unconditional: frozenset[str]) -> dict[int, frozenset[s
         if statement in graph.stacks:
             # Assume that no exception is suppressed. Otherwise any assignment in a `with` could be skipped.
             successors[test] = successors[test][:1]
-            if unconditional.isdisjoint(_tagged(graph.stacks[statement][-1], "global")):
+            if unconditional.isdisjoint(_tagged(graph.manager_of(statement), "global")):
                 successors[statement].append(graph.after(statement))
     predecessors = defaultdict(list)
     for at, following in successors.items():
