@@ -149,6 +149,7 @@ foreach(dialect Mask M4)
   endforeach()
 endforeach()
 maskc_tablegen(passes/Passes.td passes/Passes.h.inc -gen-pass-decls -name Maskc)
+include(dialect/Python.cmake)
 
 if(NOT SKBUILD)
   add_subdirectory(test)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from maskc.errors import MaskcError, Place, unknown
 from maskc.files import FileReference, read_text
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.bindings import load_bindings
-from maskc.language.gadget import Bodies, Gadget, Module
+from maskc.language.gadget import Gadget, Module
 from maskc.language.parameters import Between, Parameter
 from maskc.limits import MAX_ELEMENTS
 
@@ -27,7 +28,7 @@ class Source:
 
     @property
     def adds_count(self) -> bool:
-        """Whether `count` is the entry's loop round the gadget, not something that the gadget handles itself."""
+        """Whether `count` is the entry's loop around the gadget, not something that the gadget handles itself."""
         return not self.gadget or not (
             self.gadget.signature.takes_arrays or "count" in self.gadget.signature.parameters
         )
@@ -44,17 +45,23 @@ class Source:
         if self.file and self.gadget:
             use_imports_of(self.file.path)
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
         if not self.gadget:
             assert self.file
             text = read_text(self.file.path)
-            return Module(text, text)
+            return Module(text, text, _constants_in(text))
         own = {name: parameters[name] for name in self.gadget.signature.parameters}
-        # Now, or their files would count as ones that the user's code reads.
+        # Loaded before the user's code runs, or their files would count among its dependencies.
         load_bindings()
         self.use_imports()
         with running_user_code(self.gadget.place):
-            return self.gadget.to_mlir(order, own, bodies)
+            return self.gadget.to_mlir(order, own)
+
+
+def _constants_in(text: str) -> frozenset[int]:
+    """The numbers of up to 64 bits that come before a type, as in `5 : i32`. Only maskc-opt could parse the file."""
+    typed = (word for word, following in pairwise(text.split()) if following == ":" and len(word) <= 20)
+    return frozenset(int(word) for word in typed if word.removeprefix("-").isdecimal())
 
 
 def library_gadget(name: str) -> Gadget[Any]:
@@ -74,7 +81,7 @@ def find_source(text: str) -> Source:
 
 
 def gadgets_in(path: Path) -> tuple[dict[str, Gadget[Any]], list[str]]:
-    """All that the file has, and the names of the public ones that it declares itself."""
+    """The file's gadgets by name, and the names of the public ones that it declares and does not just import."""
     module = load_module(path)
     gadgets = {name: value for name, value in vars(module).items() if isinstance(value, Gadget)}
     own = [name for name, value in gadgets.items() if value.function.__module__ == module.__name__ and name[0] != "_"]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Generic, NoReturn, TypeVar, cast, overload
 
-from maskc.language.hidden import Hidden
+from maskc.language.bindings import arith, mask, memref
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret, concat
+from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Shares
 from maskc.language.trace import Node, Traced, active
 from maskc.language.types import REGISTER_BITS, ArrayOf, Bool, Element, Mod2k, ModQ, Public, Sharing, UInt
@@ -17,7 +18,7 @@ T = TypeVar("T", Secret, Shares, Int)
 
 
 class Elements:
-    """Python would compare these by identity, and take them for true, without a word."""
+    """Refuses operators on whole arrays. Python would silently compare them by identity, and treat them as true."""
 
     __slots__ = ()
 
@@ -55,9 +56,9 @@ class Array(Traced, Elements, Generic[T]):
 
     def __getitem__(self, index: Int | int) -> T:
         trace, element = active(), self.type.element
-        node = trace.emit_one("memref.load", [self.node, position(index, len(self))], element.mlir(trace.shares))
+        node = trace.emit_one(memref.LoadOp, element.mlir(trace.shares), self.node, [position(index, len(self))])
         if isinstance(element, Public) and element.bits < 32:
-            node = trace.emit_one("arith.extui", [node], "i32")
+            node = trace.emit_one(arith.ExtUIOp, "i32", node)
         value: T = wrap(node, element, plain=self._plain)
         return value
 
@@ -68,8 +69,8 @@ class Array(Traced, Elements, Generic[T]):
             raise refusal(f"{value:#x} does not fit a public value of {element.bits} bits")
         node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
-            node = trace.emit_one("arith.trunci", [node], element.mlir(trace.shares))
-        trace.emit("memref.store", [node, self.node, position(index, len(self))])
+            node = trace.emit_one(arith.TruncIOp, element.mlir(trace.shares), node)
+        trace.emit(memref.StoreOp, None, node, self.node, [position(index, len(self))])
         self.node.inherit([node])
 
     def require_writable(self) -> None:
@@ -77,7 +78,7 @@ class Array(Traced, Elements, Generic[T]):
             raise refusal('this array is only read: it is a table, or an input; declare an argument "out" or "inout"')
 
     def packed(self, bits: int) -> Packed:
-        """The same memory as little-endian secrets of 32 or 64 bits, as far as they are whole."""
+        """The same memory as little-endian secrets of 32 or 64 bits. Elements that do not fill one are left out."""
         element = self.type.element
         if not isinstance(element, Bool | UInt) or element.bits not in (8, 16, 32, 64) or bits not in (32, 64):
             raise refusal(
@@ -101,13 +102,13 @@ class Packed(Elements):
 
     def __getitem__(self, index: Int | int) -> Secret:
         word = Bool(REGISTER_BITS)
-        return concat(*(Shares.emit("load_word", [self._node, at], word) for at in self._words(index)))
+        return concat(*(Shares.emit(mask.LoadWordOp, word, self._node, at) for at in self._words(index)))
 
     def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
         self._whole.require_writable()
-        whole = Secret.of(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
+        whole = wrap(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
         for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
-            active().emit("mask.store_word", [part.shares().node, self._node, at])
+            active().emit(mask.StoreWordOp, None, part.shares().node, self._node, at)
 
     def _words(self, index: Int | int) -> list[Node]:
         first, words = checked_index(index, len(self)), self._bits // REGISTER_BITS
@@ -115,12 +116,12 @@ class Packed(Elements):
 
 
 def position(index: Int | int, length: int) -> Node:
-    return active().emit_one("arith.index_cast", [public_node(checked_index(index, length))], "index")
+    return active().emit_one(arith.IndexCastOp, "index", public_node(checked_index(index, length)))
 
 
 def checked_index(index: Int | int, length: int) -> Int | int:
     """A public index into `length` elements. A negative constant counts from the end."""
-    if isinstance(index, Hidden):
+    if isinstance(index, Sensitive):
         raise index.as_index()
     if not isinstance(index, Int):
         if isinstance(index, slice):
@@ -135,12 +136,13 @@ def checked_index(index: Int | int, length: int) -> Int | int:
 
 
 def wrap(node: Node, type_: Element | ArrayOf, *, plain: bool = False) -> Any:
-    """With `plain`, a sharing becomes a Secret, as an open one always does."""
+    """The Python object for a node. A sharing becomes a Secret if `plain` is set or its type is UInt."""
     if isinstance(type_, ArrayOf):
         return Array(node, type_, plain=plain)
     if not isinstance(type_, Sharing):
         return Int(node)
-    return Secret.of(node, type_) if plain or isinstance(type_, UInt) else Shares.of(node, type_)
+    shares = Shares.of(node, type_)
+    return Secret(shares) if plain or isinstance(type_, UInt) else shares
 
 
 def type_of(value: object) -> Element | ArrayOf | None:
@@ -150,9 +152,9 @@ def type_of(value: object) -> Element | ArrayOf | None:
 
 
 def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = False) -> Node:
-    """The node of `value` in the expected type. Only a Secret, or anything if `plain`, is converted to it."""
+    """The node of `value`, which must have the expected type. A Secret is converted, and with `plain` any value."""
     actual, shares = type_of(value), active().shares
-    if isinstance(expected, Public) and isinstance(value, Hidden):
+    if isinstance(expected, Public) and isinstance(value, Sensitive):
         raise value.unmasking()
     if isinstance(expected, Public) and isinstance(actual, Public):
         return public_node(value)
@@ -164,7 +166,7 @@ def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = 
             return Secret(value, expected).node_as(expected)
         advice = _advice(actual, expected)
     elif isinstance(expected, ArrayOf) and isinstance(actual, ArrayOf) and _may_pin(actual, expected):
-        return active().emit_one("mask.pin", [value.node], expected.mlir(shares))
+        return active().emit_one(mask.PinOp, expected.mlir(shares), value.node)
     if actual is None or actual.mlir(shares) != expected.mlir(shares):
         advice = advice or _advice_on_shape(value, expected)
         raise refusal(f"{role} must be {expected}, but is {actual or type(value).__name__}{advice}")
@@ -209,5 +211,5 @@ def array(element: Element, length: int, holds: type[Secret] | None = None) -> A
     trace, type_ = active(), ArrayOf(element, length, "inout").resolve({})
     if holds not in (None, Secret):
         raise refusal("the third argument of array() is Secret, or is left out")
-    node = trace.emit_one("memref.alloca", [], type_.mlir(trace.shares), operandSegmentSizes="array<i32: 0, 0>")
+    node = trace.emit_one(memref.AllocaOp, type_.mlir(trace.shares), [], [])
     return Array(node, type_, plain=holds is Secret)
