@@ -20,5 +20,5 @@ def rename_all(moves: list[list[str]]) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(rename_all(json.load(sys.stdin)))
-    except json.JSONDecodeError:  # its parent ended before it had said all
+    except json.JSONDecodeError:  # the parent died before it had sent the whole list
         sys.exit(errno.EPIPE)

@@ -1,4 +1,4 @@
-"""Reading the user's files."""
+"""Reading the user's files, and folders for temporary ones."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import io
 import json
 import re
 import stat
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
@@ -38,6 +40,12 @@ class FileReference:
 
     def __str__(self) -> str:
         return f"{self.path}:{self.function}" if self.function else str(self.path)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
+        yield Path(name).resolve()
 
 
 def require_file(path: Path) -> None:

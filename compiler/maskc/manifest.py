@@ -96,6 +96,15 @@ class Manifest(Parsed):
         return {key: getattr(self, key) for key in ("entry", "order", "backend", "harden", "parameters")}
 
     @property
+    def inputs(self) -> list[Argument]:
+        return [argument for argument in self.arguments if argument.direction != "out"]
+
+    @property
+    def outputs(self) -> list[Argument]:
+        """An inout argument is both an input and an output."""
+        return [argument for argument in self.arguments if argument.direction != "in"]
+
+    @property
     def library(self) -> str:
         return f"lib{self.entry}.a"
 
@@ -152,7 +161,7 @@ class Manifest(Parsed):
             raise MaskcError(f"the entry {cited(self.entry)} is not a C identifier", place)
 
     def _check(self) -> None:
-        """The file can be edited, and every check of the binary relies on it."""
+        """Ranges, and agreement between fields. The file can be edited, and every check of the binary relies on it."""
         self.check_entry()
         _require("the order", self.order, range(MAX_ORDER + 1))
         _require("the number of arguments", len(self.arguments), range(_MAX_ARGUMENTS + 1))

@@ -23,7 +23,7 @@ def write_together(folder: Path, files: Mapping[str, bytes | None], what: str) -
     """A name may lead into a subfolder, and None removes the file. All is written first, and then renamed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _alone_in(folder) as lock, tempfile.TemporaryDirectory(prefix=_STAGING, dir=folder) as staging:
+        with _locked(folder) as lock, tempfile.TemporaryDirectory(prefix=_STAGING, dir=folder) as staging:
             old, new = [], []
             for number, (name, data) in enumerate(files.items()):
                 if (target := folder / name).is_dir():
@@ -35,14 +35,14 @@ def write_together(folder: Path, files: Mapping[str, bytes | None], what: str) -
                     new.append((staged, target))
             for _, target in new:
                 target.parent.mkdir(exist_ok=True)
-            _rename_apart([*old, *new], lock)
+            _rename_in_subprocess([*old, *new], lock)
     except OSError as error:
         reason = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
         raise MaskcError(f"cannot write {what}: {reason}", Place(str(folder))) from error
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """Through a link, and straight into a device or a pipe, such as /dev/stdout."""
+    """Follows a symbolic link. A device or a pipe, such as /dev/stdout, is written directly."""
     if path.is_char_device() or path.is_fifo():
         path.write_bytes(data)
     else:
@@ -51,7 +51,7 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[int]:
+def _locked(folder: Path) -> Iterator[int]:
     """Waits for other writers. Any staging folder that is then left is one of a process that was killed."""
     lock = os.open(folder, os.O_RDONLY)
     try:
@@ -65,8 +65,8 @@ def _alone_in(folder: Path) -> Iterator[int]:
         os.close(lock)
 
 
-def _rename_apart(moves: list[tuple[Path, Path]], lock: int) -> None:
-    """In a process and a session of its own, which finishes even if this one is killed."""
+def _rename_in_subprocess(moves: list[tuple[Path, Path]], lock: int) -> None:
+    """The subprocess has a session of its own, so it finishes the renames even if this process is killed."""
     if not moves:
         return
     command = [sys.executable, "-I", "-S", atomic_renames.__file__]

@@ -8,35 +8,27 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from maskc.errors import MaskcError
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_CONNECT_SECONDS, _LOOK_SECONDS = 10, 3
+_CONNECT_SECONDS, _POLL_SECONDS = 10, 3
 
-T_co = TypeVar("T_co", covariant=True)
-
-
-class Pending(Protocol[T_co]):
-    """A future of the standard library's, or of Dask's."""
-
-    def result(self) -> T_co: ...
-
-    def cancel(self) -> Any: ...
+T = TypeVar("T")
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def in_order(started: Iterable[Pending[T_co]], ahead: int) -> Iterator[T_co]:
+def in_order(started: Iterable[Future[T]], ahead: int) -> Iterator[T]:
     """The results of tasks that start as they are iterated. Only `ahead` run ahead, so that memory stays bounded."""
-    pending: deque[Pending[T_co]] = deque()
+    pending: deque[Future[T]] = deque()
     try:
         for future in started:
             pending.append(future)
@@ -65,10 +57,10 @@ def cluster(address: str) -> Iterator[Client]:
     except (OSError, ValueError, RuntimeError) as error:
         raise MaskcError(f"cannot reach the Dask scheduler at {address}: {error}") from error
     done = threading.Event()
-    # Dask logs a traceback for each attempt to reconnect. The error below says all.
+    # Dask logs a traceback for each attempt to reconnect. One error, below, is enough.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with client:
-        threading.Thread(target=_say_when_idle, args=(client, address, done), daemon=True).start()
+        threading.Thread(target=_warn_without_workers, args=(client, address, done), daemon=True).start()
         try:
             yield client
         except (CancelledError, CommClosedError, ConnectionError):
@@ -79,11 +71,11 @@ def cluster(address: str) -> Iterator[Client]:
             done.set()
 
 
-def _say_when_idle(client: Client, address: str, done: threading.Event) -> None:
+def _warn_without_workers(client: Client, address: str, done: threading.Event) -> None:
     had_workers = True
-    # Whatever ends this also reaches the command, which reports it.
+    # A failure of the connection also reaches the main thread, which reports it.
     with suppress(Exception):
-        while not done.wait(_LOOK_SECONDS):
+        while not done.wait(_POLL_SECONDS):
             if not (has_workers := bool(client.nthreads())) and had_workers:
                 print(f"maskc: waiting for a worker to join {address}", file=sys.stderr)
             had_workers = has_workers

@@ -76,14 +76,13 @@ def test_the_deepest_chain_counts_and_follows_an_edit(tmp_path):
     assert_fits_closely(tmp_path)
 
 
-def test_a_library_that_does_not_say_is_compiled_again(tmp_path):
+def test_a_library_that_does_not_say_gets_a_large_guess_until_it_is_relinked(tmp_path):
     manifest = build(tmp_path, CALLS, [words("y", "out")], backend="c")
     subprocess.run(["arm-none-eabi-objcopy", "-N", "maskc_c_stack_bytes", tmp_path / manifest.library], check=True)
     link_firmware(tmp_path, manifest, manifest.board, tmp_path / FIRMWARE)
-    assert_fits_closely(tmp_path)
-    (tmp_path / "gadget.c").unlink()
-    link_firmware(tmp_path, manifest, manifest.board, tmp_path / FIRMWARE)
     assert reserve_of(tmp_path) >= UNKNOWN_BYTES
+    relink(tmp_path)
+    assert_fits_closely(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_an_exception_in_a_command(capfd, monkeypatch, failure, message):
     def crash(_):
         raise failure
 
-    monkeypatch.setattr(listing, "list_gadgets", crash)
+    monkeypatch.setattr(listing, "list_command", crash)
     status, (out, err) = main(["list", "--json"]), capfd.readouterr()
     assert (status, json.loads(out)["ok"], message in err) == (4, False, True)
 

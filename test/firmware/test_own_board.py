@@ -97,7 +97,7 @@ def test_a_projects_board_is_found_from_the_project(board, tmp_path, monkeypatch
 def test_a_sweep_follows_the_boards_files_and_takes_them_to_a_worker(board, tmp_path):
     point = Point(options=Options(source="secand.pini", board=str(board)), settings=Settings(), given=())
     task = Task.of(point, use_cache=True)
-    moved = find_board(task.below(tmp_path / "worker").point.options.board)
+    moved = find_board(task.relocated(tmp_path / "worker").point.options.board)
     assert moved.folder.is_relative_to(tmp_path / "worker")
     assert [path.name for path in moved.sources] == ["board.c", "stm32f4_rng.c"]
     (board / "pins.h").write_text("")

@@ -14,7 +14,8 @@ from firmware.handwritten import (
 )
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.firmware.boards import QEMU_BOARD
-from maskc.firmware.qemu import Reply, Request, boot
+from maskc.firmware.protocol import Reply, Request
+from maskc.firmware.qemu import boot
 from maskc.sharing import combine, junk, unpack
 
 X = {"x": [[1, 2, 3], [4, 5, 6]]}

@@ -12,7 +12,8 @@ from maskc.errors import MaskcError
 from maskc.leak.model import Model
 from maskc.leakage_model import install_model
 from maskc.resources import MODELS
-from maskc.sweep.plan import Axes, plan
+from maskc.sweep.grid import Axes
+from maskc.sweep.plan import plan
 from support.files import ROOT
 
 EXAMPLES = ROOT / "examples"

@@ -12,7 +12,8 @@ from maskc.build.sources import find_source
 from maskc.leak.model import Model
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
-from maskc.sweep.plan import Axes, plan
+from maskc.sweep.grid import Axes
+from maskc.sweep.plan import plan
 from support.files import ROOT, contents
 from support.sources import PRELUDE
 

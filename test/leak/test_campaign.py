@@ -10,13 +10,14 @@ import pytest
 from firmware.handwritten import build, thumb, words
 from leak.welch import welch
 from maskc.build.relink import relink
-from maskc.leak.campaign import leaking_samples, run_campaign
+from maskc.leak.campaign import run_campaign
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Simulator
-from maskc.leak.statistics import Scope, Statistics, threshold
+from maskc.leak.statistics import Statistics, TTestPlan, threshold
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
 from support.files import ROOT
+from support.leaks import leaking_samples
 from support.shell import shell
 from support.sources import marked_line, write_source
 
@@ -56,7 +57,7 @@ def test_noise_has_the_deviation_that_was_asked_for(maskc, tmp_path):
 def test_pairs_are_centred_products():
     traces = np.random.default_rng(0).integers(33, size=(600, 4), dtype=np.int16)
     labels = np.arange(600, dtype=np.uint16) % 2
-    statistics = Statistics(np.arange(4), Scope(2, all_pairs=True))
+    statistics = Statistics(np.arange(4), TTestPlan(2, all_pairs=True))
     for part in (slice(200), slice(200, None)):
         statistics.add(traces[part], labels[part])
     centred = traces - np.array([traces[labels == label].mean(0) for label in (0, 1)])[labels]
@@ -100,7 +101,7 @@ def test_a_deleted_clear_is_found_at_its_state(maskc, tmp_path):
     lines = (folder / manifest.code).read_text().splitlines(keepends=True)
     (folder / manifest.code).write_text("".join(n for n in lines if not ("@ clear" in n and "\tstr" in n)))
     relink(folder)
-    assert "store_latch" in {sample.state for sample in leaking_samples(folder, M4, 2000)}
+    assert "store_latch" in {sample.site.state for sample in leaking_samples(folder, M4, 2000)}
 
 
 @pytest.mark.parametrize(("clear", "states"), [("tst r4, r4", {"flags (C)"}), ("cmn r4, r4", set())])
@@ -108,19 +109,22 @@ def test_only_arithmetic_clears_the_carry(tmp_path, clear, states):
     zero = f"{clear}; ldr r1, [sp, #-4]"
     shift = "ldr r{0}, [r0, #{1}]; lsrs r{0}, r{0}, #1; mov.w r1, r4, lsl #1; "
     by_hand(tmp_path, f"{shift.format(2, 0)}{zero}; {shift.format(3, 4)}nop")
-    assert {sample.state for sample in leaking_samples(tmp_path, M4, 2000)} == states
+    assert {sample.site.state for sample in leaking_samples(tmp_path, M4, 2000)} == states
 
 
 def test_a_repeated_sharing_shows_a_transition_between_elements(tmp_path):
     build(tmp_path, thumb("ldr r1, [r0]; ldr r2, [r0, #12]; mov.w r0, #0; bx lr; nop"), [words("x", "in", 2, 2)])
     assert leaking_samples(tmp_path, M4, 1000) == []
-    assert {sample.state for sample in leaking_samples(tmp_path, M4, 1000, repeat=True)} == {"load_latch", "data_bus"}
+    assert {sample.site.state for sample in leaking_samples(tmp_path, M4, 1000, repeat=True)} == {
+        "load_latch",
+        "data_bus",
+    }
 
 
 def test_two_different_constants_leak(maskc, tmp_path):
     # r2 is 1 if x is zero, and a random x is not.
     folder = by_hand(tmp_path / "built", f"{UNMASK}; clz r1, r1; lsr.w r2, r1, #5")
-    assert [abs(sample.t) for sample in leaking_samples(folder, M4, 200) if sample.state == "r2"] == [np.inf]
+    assert [abs(sample.t) for sample in leaking_samples(folder, M4, 200) if sample.site.state == "r2"] == [np.inf]
     outcome = maskc("leak", folder, "--traces", 200, "--json", "-o", "o")
     assert (outcome.status, outcome.json["max_t"]) == (1, sys.float_info.max)
 
@@ -130,7 +134,7 @@ def test_an_event_too_rare_for_the_pilot_run_is_tested(tmp_path):
     body = f"{UNMASK}; lsl.w r0, r1, #20; clz r0, r0; lsr.w r2, r0, #5; eor.w r3, r1, r2; mov.w r12, r1"
     simulator = Simulator(by_hand(tmp_path, body), M4)
     result = run_campaign(simulator, Settings(traces=30_000, fixed=1))
-    t = {sample.state: sample.t for sample in result.worst()}
+    t = {sample.site.state: sample.t for sample in result.worst()}
     assert t["r2"] < 0
     assert t["r3"] != t["r12"]
 

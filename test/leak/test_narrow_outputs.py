@@ -2,9 +2,9 @@
 
 import pytest
 
-from maskc.leak.campaign import leaking_samples
 from maskc.leakage_model import resolve_model
 from support.builds import Built
+from support.leaks import leaking_samples
 
 
 @pytest.mark.parametrize("repeat", [False, True])

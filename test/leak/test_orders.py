@@ -9,7 +9,7 @@ import pytest
 from firmware.handwritten import build, thumb, words
 from leak.welch import welch
 from maskc.leak import centred_products
-from maskc.leak.statistics import Outcome, Scope, Statistics
+from maskc.leak.statistics import Outcome, Statistics, TTestPlan
 
 
 def outcome_of(traces, labels, scope, chunk=10**9):
@@ -24,7 +24,7 @@ def test_nearby_products_have_the_t_of_plain_numpy(monkeypatch, samples, span, o
     monkeypatch.setattr("maskc.leak.statistics._MOST_ROWS", 64)
     monkeypatch.setattr(centred_products, "_SEGMENT_VALUES", 64 * 23)
     traces, labels = np.random.default_rng(0).integers(33, size=(150, samples)), np.arange(150) % 2
-    outcome, centred = outcome_of(traces, labels, Scope(orders, span=span), 37), traces - traces[:64].mean(0)
+    outcome, centred = outcome_of(traces, labels, TTestPlan(orders, span=span), 37), traces - traces[:64].mean(0)
     assert [products.order for products in outcome.nearby] == list(range(2, orders + 1))
     for products in outcome.nearby:
         every = np.array(list(combinations_with_replacement(range(samples), products.order)))
@@ -43,7 +43,7 @@ def test_bits_rare_events_and_heavy_tails_raise_no_alarm(sizes):
     chance, shape = np.random.default_rng(1), (sum(sizes), 30)
     kinds = [chance.random(shape) < p for p in (0.5, 0.1, 0.01)] + [chance.geometric(0.05, shape)]
     kinds += [np.clip(30 * chance.standard_t(2, shape), -3e4, 3e4), (np.arange(shape[0]) // 2 % 2)[:, None]]
-    outcome = outcome_of(np.hstack(kinds), chance.permutation(np.repeat([0, 1], sizes)), Scope(3))
+    outcome = outcome_of(np.hstack(kinds), chance.permutation(np.repeat([0, 1], sizes)), TTestPlan(3))
     assert outcome.tests > 300_000
     assert max(np.abs(products.t).max() for products in outcome.nearby) < outcome.threshold
 
@@ -61,7 +61,7 @@ def test_a_repeated_sample_is_paired_with_its_later_neighbours():
     chance, labels = np.random.default_rng(2), np.arange(400, dtype=np.uint16) % 2
     traces = chance.integers(2, size=(400, 600), dtype=np.int16)
     traces[labels == 0, -1] = traces[labels == 0, 0]
-    statistics = Statistics(np.append(np.arange(600), 0), Scope(2, span=3))
+    statistics = Statistics(np.append(np.arange(600), 0), TTestPlan(2, span=3))
     statistics.add(traces, labels)
     assert Outcome(**vars(statistics.t_values()), traces=400).leaks
 

@@ -18,8 +18,8 @@ from support.sources import write_source
 @pytest.fixture
 def work(maskc, monkeypatch):
     """Sweeps, and gives the order and the stages of each task that was run."""
-    tasks, examine = [], runner.examine_apart
-    monkeypatch.setattr(runner, "examine_apart", lambda task: tasks.append(task) or examine(task))
+    tasks, examine = [], runner.run_in_subprocess
+    monkeypatch.setattr(runner, "run_in_subprocess", lambda task: tasks.append(task) or examine(task))
 
     def sweep(*words, status=0):
         tasks.clear()

@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 from maskc.sweep.plan import Axes, plan
 from maskc.sweep.task import Task
-from maskc.sweep.worker import examine_apart
+from maskc.sweep.worker import run_in_subprocess
 from support.sources import marked_line, write_source
 
 
@@ -46,7 +46,7 @@ class Killer(threading.Thread):
 
 def test_a_sweep_survives_a_worker(maskc, cluster):
     words = ["sweep", "secand", "refresh", "--orders", "1-2", "--property", "ni", "-o", "out", "--json"]
-    killer = Killer(cluster, "examine_apart", 1)
+    killer = Killer(cluster, "run_in_subprocess", 1)
     outcome = maskc(*words, "--scheduler", cluster.scheduler.address)
     assert killer.victim
     assert (outcome.status, [point["verdict"] for point in outcome.json["points"]]) == (0, ["proved"] * 8)
@@ -78,10 +78,10 @@ def test_a_worker_needs_none_of_the_users_files(tmp_path):
     task, line = Task.of(point, use_cache=False), marked_line(source)
     for name in task.files:
         Path(name).unlink()
-    results = examine_apart(task)
+    results = run_in_subprocess(task)
     assert results["run"]["data"]["against"] == "the reference function"
     assert f": {source}:{line}:" in results["verify"]["text"]
-    assert "other code" in examine_apart(replace(task, source_digest="0"))["build"]["error"]
+    assert "other code" in run_in_subprocess(replace(task, source_digest="0"))["build"]["error"]
 
 
 @pytest.mark.parametrize("command", [["sweep", "-o", "out"], ["leak"]])

@@ -3,8 +3,8 @@
 import pytest
 
 from maskc.errors import MaskcError
-from maskc.sweep.grid import orders_from
-from maskc.sweep.plan import Axes, plan
+from maskc.sweep.grid import Axes, orders_from
+from maskc.sweep.plan import plan
 from support.files import ROOT
 from support.sources import write_source
 
@@ -86,6 +86,7 @@ ROWS = 'rows = [{ label = "r" }]\n'
         (TABLE + ROWS + TABLE, 6, "the key 'rows' is missing"),
         (TABLE + ROWS + TABLE + 'rows = [{ label = "r", ordre = 1 }]', 10, "did you mean 'order'"),
         (TABLE + 'rows = [{ label = "r", quoted = [1] }]', 1, "must say whose they are"),
+        *((TABLE + f'rows = [{{ label = "r", quoted = [{n}] }}]', 5, "a number or") for n in ("nan", "true", '"x"')),
         (TABLE + 'rows = [{ label = "r", quoted = [1, 2] }]', 1, "for each of 1 columns"),
         (TABLE + 'rows = [{ label = "r", figure = "cycle" }]', 5, "did you mean 'cycles'"),
         (TABLE + 'rows = [{ label = "r", source = "a2b" }]', 1, "name a variant"),

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from maskc.firmware import boards
-from maskc.leak.campaign import leaking_samples
 from support.builds import Built
+from support.leaks import leaking_samples
 from support.sources import write_source
 from verify.by_hand import M4, check, relink, states_in, written_by_hand
 

@@ -7,8 +7,8 @@ import re
 import pytest
 
 from maskc.errors import MaskcError
-from maskc.leak.campaign import leaking_samples
 from support.builds import Built
+from support.leaks import leaking_samples
 from support.sources import write_source
 from verify.by_hand import M4, relink
 from verify.mistakes import EDITS, GADGETS, HEAD, MISTAKES, BruteForce, mistaken_assembly, mistaken_gadget

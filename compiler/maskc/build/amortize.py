@@ -26,7 +26,7 @@ class Amortized:
 
 
 def amortize(options: Options) -> Amortized | None:
-    """From builds at two counts, whichever count `options` has. None unless it has its own, and takes those."""
+    """Fits a line through builds at two counts. None if the gadget declares no `count`, or refuses those two."""
     source = find_source(options.source)
     if source.adds_count or COUNT.name not in source.parameters:
         return None
@@ -41,7 +41,7 @@ def amortize(options: Options) -> Amortized | None:
 
 
 def _measure_at(options: Options, count: int) -> tuple[Measurement, int]:
-    """With the bytes of the widest element."""
+    """Also returns the size of the widest element, in bytes."""
     with built(replace(options, parameters={**options.parameters, COUNT.name: count})) as (folder, manifest):
         return measure(folder), max(argument.element_bytes for argument in manifest.arguments)
 

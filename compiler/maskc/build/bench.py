@@ -34,10 +34,10 @@ def bench(
         figures |= {"precomputation_words": split.call_random_words, "conversion_words": split.value_random_words}
     if profile:
         figures["profile"] = _profile(emulator, spent)
-    return repriced(figures, rng_cycles)
+    return with_rng_cycles(figures, rng_cycles)
 
 
-def repriced(figures: Mapping[str, Any], rng_cycles: int) -> Figures:
+def with_rng_cycles(figures: Mapping[str, Any], rng_cycles: int) -> Figures:
     """With another price for each random word."""
     words_of = {
         "cycles": "random_words",

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from maskc.build.dependencies import Reads
 from maskc.build.options import Options
+from maskc.build.reads import ReadTracker
 from maskc.build.user_code import own_imports
 from maskc.errors import MaskcError, Place
 from maskc.files import FileReference
@@ -21,7 +21,7 @@ from maskc.resources import MASKC_OPT
 @contextmanager
 def files_read(options: Options) -> Iterator[set[Path]]:
     """Afterwards the set holds all that the build inside depends on, data files that its Python opened included."""
-    opened = Reads({})
+    opened = ReadTracker({})
     try:
         with own_imports() as paths:
             yield paths

@@ -34,7 +34,7 @@ class Installation:
         return Installation(digest.hexdigest(), tuple(versions.items()))
 
     def require_here(self) -> None:
-        """For a worker, whose results must be those that the command would have had itself."""
+        """A cluster's worker must have the same installation as the command, or its results could differ."""
         if (own := self.here()) != self:
             other = [f"{name} {text}" for name, text in own.versions if (name, text) not in self.versions]
             difference = ", ".join(other) or "another build of maskc"

@@ -33,7 +33,7 @@ def _built_in(folder: Path) -> list[str]:
         manifest = Manifest.read(folder)
     except MaskcError:
         return []
-    # A model that was built into its own folder is no copy.
+    # If the user's own model.toml lies in the build folder, it is not the build's to remove.
     is_original = manifest.model_source == str((folder / MODEL).resolve())
     return [name for name in manifest.files if not (name == MODEL and is_original)]
 

@@ -46,7 +46,7 @@ class Reference:
             with imports_of(_file_in(self.manifest.source)), running_user_code():
                 for name, value in call_with(self.sampler, {**self.manifest.parameters, "chance": chance}).items():
                     values.setdefault(name, []).extend(value if name in self.arrays else [value])
-        inputs = {argument.name: argument for argument in self.manifest.arguments if argument.direction != "out"}
+        inputs = {argument.name: argument for argument in self.manifest.inputs}
         for name, row in values.items():
             argument = inputs.get(name)
             if not argument or len(row) != argument.count or not all(value in range(argument.limit) for value in row):
@@ -58,7 +58,7 @@ class Reference:
             return self._expected(inputs)
 
     def _expected(self, inputs: Values) -> Values:
-        outputs = [argument for argument in self.manifest.arguments if argument.direction != "in"]
+        outputs = self.manifest.outputs
         expected: Values = {argument.name: [] for argument in outputs}
         for element in range(1 if self.arrays else self.manifest.arguments[0].count):
             given = {name: list(row) if name in self.arrays else row[element] for name, row in inputs.items()}

@@ -6,14 +6,14 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.build.reference import Reference, Values
 from maskc.errors import WrongResultError, failed_call
-from maskc.firmware.qemu import Reply, Request, boot
-from maskc.manifest import Argument, Manifest
+from maskc.firmware.protocol import Masks, Reply, Request
+from maskc.firmware.qemu import boot
+from maskc.manifest import Manifest
 from maskc.sharing import combine, split
 
 # The serial port is slow, so large arguments get fewer calls.
@@ -21,16 +21,16 @@ _MOST_CALLS, _FEWEST_CALLS, _BYTES = 64, 4, 64 * 1024
 
 
 @dataclass(frozen=True)
-class Checked:
+class RunSummary:
     calls: int
     values: int
     against: str
 
 
-def check(folder: Path, manifest: Manifest, seed: int = 0) -> Checked:
+def check(folder: Path, manifest: Manifest) -> RunSummary:
     """Raises WrongResultError at the first wrong result."""
     reference = Reference.of(manifest)
-    cases = list(_cases(manifest, reference, random.Random(seed)))
+    cases = list(_cases(manifest, reference, random.Random(0)))
     inputs, requests = [values for values, _ in cases], [request for _, request in cases]
     if reference:
         expected, against = [reference(values) for values in inputs], "the reference function"
@@ -38,53 +38,46 @@ def check(folder: Path, manifest: Manifest, seed: int = 0) -> Checked:
         expected, against = _from_other_backend(manifest, inputs), "the other back end (there is no reference function)"
     for given, wanted, reply in zip(inputs, expected, boot(folder, manifest, requests), strict=True):
         compare(manifest, given, unmask(manifest, reply), wanted, against)
-    return Checked(len(cases), sum(len(row) for wanted in expected for row in wanted.values()), against)
+    return RunSummary(len(cases), sum(len(row) for wanted in expected for row in wanted.values()), against)
 
 
-def _inputs_of(manifest: Manifest) -> list[Argument]:
-    return [argument for argument in manifest.arguments if argument.direction != "out"]
+def _request(manifest: Manifest, values: Values, masks: Masks, rng: random.Random) -> Request:
+    draws: dict[str, Callable[[int], int]] = {"random": rng.randrange, "zeros": lambda _: 0, "ones": lambda n: n - 1}
+    rows = {argument.name: split(argument, values[argument.name], draws[masks]) for argument in manifest.inputs}
+    return Request(rows, masks, rng.getrandbits(32))
 
 
-def _request(
-    manifest: Manifest, values: Values, masks: Literal["random", "zeros", "ones"], chance: random.Random
-) -> Request:
-    draws: dict[str, Callable[[int], int]] = {"random": chance.randrange, "zeros": lambda _: 0, "ones": lambda n: n - 1}
-    rows = {argument.name: split(argument, values[argument.name], draws[masks]) for argument in _inputs_of(manifest)}
-    return Request(rows, masks, chance.getrandbits(32))
-
-
-def _cases(manifest: Manifest, reference: Reference | None, chance: random.Random) -> Iterator[tuple[Values, Request]]:
+def _cases(manifest: Manifest, reference: Reference | None, rng: random.Random) -> Iterator[tuple[Values, Request]]:
     """Random and boundary values; every fourth call has masks of all zeros, and the next one of all ones."""
     size = sum(argument.size_bytes for argument in manifest.arguments)
 
     def value(limit: int) -> int:
         edges = (0, 1, limit // 2 - 1, limit // 2, limit - 1)
-        return chance.choice(edges) % limit if chance.random() < 0.25 else chance.randrange(limit)
+        return rng.choice(edges) % limit if rng.random() < 0.25 else rng.randrange(limit)
 
-    kinds: tuple[Literal["random", "zeros", "ones"], ...] = ("random", "random", "zeros", "ones")
+    kinds: tuple[Masks, ...] = ("random", "random", "zeros", "ones")
     for call in range(max(_FEWEST_CALLS, min(_MOST_CALLS, _BYTES // size))):
-        values = {a.name: [value(a.value_limit) for _ in range(a.count)] for a in _inputs_of(manifest)}
-        if reference and chance.random() < 0.5:
-            values |= reference.sample(chance)
-        yield values, _request(manifest, values, kinds[call % len(kinds)], chance)
+        values = {a.name: [value(a.value_limit) for _ in range(a.count)] for a in manifest.inputs}
+        if reference and rng.random() < 0.5:
+            values |= reference.sample(rng)
+        yield values, _request(manifest, values, kinds[call % len(kinds)], rng)
 
 
 def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values]:
     options = replace(Options.of(manifest), backend="c" if manifest.backend == "m4" else "m4", harden=None)
-    chance = random.Random(1)
+    rng = random.Random(1)
     with built(options) as (folder, other):
-        replies = boot(folder, other, [_request(other, values, "random", chance) for values in inputs])
+        replies = boot(folder, other, [_request(other, values, "random", rng) for values in inputs])
     return [unmask(other, reply) for reply in replies]
 
 
 def unmask(manifest: Manifest, reply: Reply) -> Values:
     if reply.status != 0:
         raise failed_call(manifest.entry, reply.status)
-    outputs = [argument for argument in manifest.arguments if argument.direction != "in"]
-    for argument in outputs:
+    for argument in manifest.outputs:
         if (largest := max(map(max, reply.outputs[argument.name]))) >= argument.limit:
             raise WrongResultError(f"a share of '{argument.name}' is {largest}, which is not below {argument.limit}")
-    return {argument.name: combine(argument, reply.outputs[argument.name]) for argument in outputs}
+    return {argument.name: combine(argument, reply.outputs[argument.name]) for argument in manifest.outputs}
 
 
 def compare(manifest: Manifest, inputs: Values, actual: Values, expected: Values, against: str) -> None:

@@ -34,7 +34,7 @@ class _Parser(argparse.ArgumentParser):
 
     def add_argument(self, *names: str, group: Any = None, **settings: Any) -> Any:
         self._long_options += [name for name in names if name.startswith("--")]
-        return (group or super()).add_argument(*names, **settings)
+        return group.add_argument(*names, **settings) if group else super().add_argument(*names, **settings)
 
     def error(self, message: str) -> NoReturn:
         raise MaskcError(f"{message} (see '{self.prog} --help')")

@@ -27,7 +27,7 @@ def _build(options: Options, arguments: Namespace) -> Manifest:
             scratch, manifest = stack.enter_context(built(options))
         if arguments.relative_paths:
             manifest.relative_to(arguments.output).write(scratch)
-        # First, since old outputs are then stale if the rest fails.
+        # The depfile comes first, so that Make sees the old outputs as stale if the rest fails.
         if arguments.depfile:
             inputs.update([Path(arguments.source)] if is_project(arguments.source) else [])
             outputs = [arguments.output / name for name in manifest.files]

@@ -7,12 +7,10 @@ from argparse import Namespace
 from maskc.build.options import Options
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
+from maskc.kem.bundle import build_bundle
 
 
 def kem_command(arguments: Namespace) -> Report:
-    # Its templates are slow to load.
-    from maskc.kem.bundle import build_bundle
-
     options = Options(source="ml_kem_decaps", **given_options(arguments))
     bundle = build_bundle(options, arguments.output)
     decaps = bundle.parts["decaps"]

@@ -20,7 +20,7 @@ _FOR_BOTH = ("command", "words", "json", "test_order", "span", "output")
 
 
 def leak_command(arguments: Namespace) -> Report:
-    # Not by its truth, which a 0 lacks.
+    # 0 is falsy, but counts as given.
     given = [
         name for name, value in vars(arguments).items() if value is not None and value is not False and value != []
     ]

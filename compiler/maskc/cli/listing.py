@@ -48,7 +48,7 @@ def _details(gadget: Gadget[Any]) -> str:
     )
 
 
-def list_gadgets(arguments: Namespace) -> Report:
+def list_command(arguments: Namespace) -> Report:
     name = arguments.name
     if arguments.markdown:
         if name:

@@ -10,27 +10,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from maskc.cli.process import TerminatedError, ending_cleanly, fix_exit_status, show
+from maskc.cli.process import TerminatedError, ending_cleanly, force_exit_status, show
 from maskc.cli.report import Report
 from maskc.crashes import as_error
 from maskc.errors import ExitStatus
 
-# By name, so that each command loads only the libraries that it needs.
-_COMMANDS = {
-    "list": "listing:list_gadgets",
-    "build": "build:build_command",
-    "kem": "kem:kem_command",
-    "run": "build:run_command",
-    "bench": "bench:bench_command",
-    "relink": "relink:relink_command",
-    "verify": "verify:verify_command",
-    "leak": "leak:leak_command",
-    "sweep": "sweep:sweep_command",
-    "export": "verify:export_command",
-    "new": "new:new_command",
-    "doctor": "doctor:doctor_command",
-    "config": "config:config_command",
-}
+# A command NAME is the function NAME_command, in the module NAME or the one given here. Only that module is
+# imported, so that each command loads only the libraries that it needs.
+_MODULES = {"list": "listing", "run": "build", "export": "verify"}
 _INTERRUPTED, _TERMINATED = 130, 143
 
 
@@ -40,12 +27,12 @@ def main(words: Sequence[str] | None = None) -> int:
         return _run(words)
     # Jobs and sweeps fill the cores already, and the idle threads of BLAS spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    fix_exit_status(ExitStatus.CRASHED)
+    force_exit_status(ExitStatus.CRASHED)
     try:
         status = _run(sys.argv[1:])
     except SystemExit:
         status = ExitStatus.FINE  # after --help or --version
-    fix_exit_status(status)
+    force_exit_status(status)
     return status
 
 
@@ -53,11 +40,12 @@ def _run(words: Sequence[str]) -> int:
     arguments = None
     try:
         with ending_cleanly():
-            # Here, since it loads libraries, and they may be broken.
+            # Imported here, so that a broken library is reported like any other crash.
             from maskc.cli.arguments import parser
 
             arguments = parser().parse_args(words, Namespace(words=words))
-            report: Report = resolve_name(f"maskc.cli.{_COMMANDS[arguments.command]}")(arguments)
+            name = arguments.command
+            report: Report = resolve_name(f"maskc.cli.{_MODULES.get(name, name)}:{name}_command")(arguments)
             show(json.dumps(report.data, indent=2) if arguments.json else report.text)
     except KeyboardInterrupt as stop:
         return _TERMINATED if isinstance(stop, TerminatedError) else _INTERRUPTED

@@ -32,7 +32,7 @@ def ending_cleanly() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def fix_exit_status(status: int) -> None:
+def force_exit_status(status: int) -> None:
     """Whatever calls C's exit() from now on, the process ends with this status. The latest call counts.
 
     Unicorn and OpenBLAS call exit(1) when they get no memory, and no Python code runs after that.

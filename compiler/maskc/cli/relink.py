@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 from argparse import Namespace
-from pathlib import Path
 
 from maskc.build.relink import relink
 from maskc.cli.report import Report
@@ -12,7 +11,7 @@ from maskc.cli.sources import is_build_folder
 
 
 def relink_command(arguments: Namespace) -> Report:
-    folder = Path(arguments.folder)
+    folder = arguments.folder
     manifest, files = relink(folder)
     names = f"{', '.join(files[:-1])} and {files[-1]}"
     source = shlex.quote(str(folder) if is_build_folder(str(folder)) else f"./{folder}")

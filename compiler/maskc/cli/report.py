@@ -1,4 +1,4 @@
-"""What a command has to say."""
+"""A command's output, as text and as JSON."""
 
 from __future__ import annotations
 

@@ -22,12 +22,12 @@ from maskc.manifest import Manifest
 from maskc.output import write_together
 from maskc.sweep import formatting
 from maskc.sweep.fastest import fastest_plan, fastest_table
-from maskc.sweep.grid import orders_from
-from maskc.sweep.plan import SETTINGS, Axes, Plan, plan
-from maskc.sweep.ranking import lead_text
+from maskc.sweep.grid import Axes, orders_from
+from maskc.sweep.plan import SETTINGS, Plan, plan
+from maskc.sweep.ranking import winners_text
 from maskc.sweep.reports import Sweep
 from maskc.sweep.rows import Row, exit_status
-from maskc.sweep.runner import Means, run
+from maskc.sweep.runner import run
 from maskc.verify.binary import is_compilers_own
 
 _SHOWN_FAILURES = 5
@@ -37,11 +37,11 @@ def sweep_command(arguments: Namespace) -> Report:
     planned = _plan(arguments)
     require_cross_compiler()
     QEMU.locate()
-    # Now, and not after an hour.
+    # An unwritable folder fails now, and not after an hour.
     write_together(arguments.output, {}, "the reports")
-    means = Means(jobs=arguments.jobs, scheduler=arguments.scheduler, use_cache=not arguments.no_cache)
+    use_cache = not arguments.no_cache
     with progress_bar("points") as progress:
-        rows = run(planned.points, means, progress)
+        rows = run(planned.points, progress, jobs=arguments.jobs, scheduler=arguments.scheduler, use_cache=use_cache)
     if all(row.status == "inapplicable" for row in rows):
         raise MaskcError(f"no point of this sweep applies; {rows[0].name} at order {rows[0].order}: {rows[0].reason}")
     sweep = Sweep(shlex.join(["maskc", *arguments.words]), rows, planned.tables)
@@ -56,7 +56,7 @@ def sweep_command(arguments: Namespace) -> Report:
 
 def _plan(arguments: Namespace) -> Plan:
     options = given_options(arguments)
-    hardenings = [name.strip() for text in options.pop("harden", []) for name in _parted(text)]
+    hardenings = [name.strip() for text in options.pop("harden", []) for name in _split_names(text)]
     values: dict[str, list[str]] = {}
     for name, value in parameter_settings(arguments):
         values.setdefault(name, []).append(value)
@@ -77,7 +77,7 @@ def _plan(arguments: Namespace) -> Plan:
     return plan([_options_of(Path(name)) if is_build_folder(name) else name for name in arguments.sources], axes)
 
 
-def _parted(text: str) -> list[str]:
+def _split_names(text: str) -> list[str]:
     return [text] if Path(text).is_file() else text.split(",")
 
 
@@ -100,16 +100,8 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
         status = reason if reason.startswith(row.status) else ": ".join(filter(None, (row.status, reason)))
         return [row.name, str(row.order), row.harden, *figures, *verdicts, status]
 
-    heading = [
-        "gadget",
-        "order",
-        "harden",
-        *formatting.FIGURES.values(),
-        "property",
-        "verdict",
-        *["t-test"] * tested,
-        "status",
-    ]
+    checks = ["property", "verdict", *["t-test"] * tested, "status"]
+    heading = ["gadget", "order", "harden", *formatting.FIGURES.values(), *checks]
     table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(formatting.FIGURES))])
     yield f"One call of each; cycles{' and traces' * tested} are simulated.\n{table}"
     failures = [row for row in sweep.rows if row.verdict == "leak" or row.data("leak").get("verdict") == "leak"]
@@ -119,11 +111,12 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
         yield f"report.html has the witnesses of {len(failures) - _SHOWN_FAILURES} more leaks."
     yield from map(_table_text, sweep.tables)
     if sweep.data["crossovers"] and not sweep.tables:
-        yield "\n".join(map(_race_text, sweep.data["crossovers"]))
+        yield "\n".join(map(_ranking_text, sweep.data["crossovers"]))
 
 
-def _race_text(race: Mapping[str, Any]) -> str:
-    return f"fastest {race['job']}, {race['hardening']}, {formatting.price_text(race['rng_cycles'])}: {lead_text(race)}"
+def _ranking_text(ranking: Mapping[str, Any]) -> str:
+    cost = formatting.rng_cost_text(ranking["rng_cycles"])
+    return f"fastest {ranking['job']}, {ranking['hardening']}, {cost}: {winners_text(ranking)}"
 
 
 def _table_text(table: Mapping[str, Any]) -> str:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import tempfile
 from argparse import Namespace
-from pathlib import Path
 
 from maskc.cli.report import Report
 from maskc.cli.sources import build_of, is_build_folder, options_of, program_of
+from maskc.files import scratch_folder
 from maskc.leakage_model import resolve_model
 from maskc.output import write_file
 from maskc.verify.cache import cache_folder
@@ -38,9 +37,9 @@ def verify_command(arguments: Namespace) -> Report:
 
 def export_command(arguments: Namespace) -> Report:
     program = program_of(arguments)
-    with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
-        program.run(["--mask-prepare-proof", "--mask-export-ironmask=output=gadget"], Path(scratch), once=True)
-        text = Path(scratch, "gadget").read_text(encoding="ascii")
+    with scratch_folder() as scratch:
+        program.run(["--mask-prepare-proof", "--mask-export-ironmask=output=gadget"], scratch, once=True)
+        text = (scratch / "gadget").read_text(encoding="ascii")
     data = {"to": arguments.to, "order": program.order, "text": text}
     if arguments.output is None:
         return Report(text.rstrip("\n"), data)

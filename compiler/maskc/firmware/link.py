@@ -8,9 +8,8 @@ from __future__ import annotations
 import io
 import re
 import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from maskc.errors import MaskcError, ParameterError, Place
+from maskc.files import scratch_folder
 from maskc.firmware import stack
 from maskc.firmware.boards import Board, find_board, is_shipped
 from maskc.firmware.glue import glue, glue_with_buffers
@@ -46,7 +46,7 @@ def build_library(folder: Path, manifest: Manifest, into: Path | None = None) ->
     """Turns the folder's ENTRY.S or ENTRY.c into libENTRY.a, in the same folder or in `into`."""
     manifest.check_entry(Place(str(folder / MANIFEST)))
     source = manifest.code
-    with _scratch_folder() as scratch:
+    with scratch_folder() as scratch:
         _copy(folder / source, scratch / source)
         flags: list[str | Path] = [*_TARGET_FLAGS, "-I", folder.absolute(), "-I", RUNTIME / "include"]
         flags.append(f"-fdebug-prefix-map={scratch}=.")
@@ -61,7 +61,7 @@ def build_library(folder: Path, manifest: Manifest, into: Path | None = None) ->
 
 def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
     """One library with their objects, and that of a C file."""
-    with _scratch_folder() as scratch:
+    with scratch_folder() as scratch:
         GCC.run([*_TARGET_FLAGS, *_C_FLAGS, "-c", source.absolute()], scratch)
         for library in libraries:
             AR.run([_AR_TARGET, "x", library.absolute()], scratch)
@@ -71,7 +71,7 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
 
 def with_members_of(library: Path, bundle: Path) -> bytes:
     """`bundle`, with the objects of `library` in place of those of the same names."""
-    with _scratch_folder() as scratch:
+    with scratch_folder() as scratch:
         _copy(bundle, scratch / _LIBRARY)
         AR.run([_AR_TARGET, "x", library.absolute()], scratch)
         AR.run([_AR_TARGET, "rsD", _LIBRARY, *(path.name for path in scratch.glob("*.o"))], scratch)
@@ -86,13 +86,13 @@ def link_firmware(folder: Path, manifest: Manifest, board: str, output: Path, re
     """
     target = find_board(board)
     manifest.check_entry(Place(str(folder / MANIFEST)))
-    with _scratch_folder() as scratch:
+    with scratch_folder() as scratch:
         _copy(folder / manifest.library, scratch / _LIBRARY)
         reserve = reserve or _reserved_stack_bytes(folder, manifest)
         try:
             _link(scratch, manifest, target, reserve)
         except ToolFailedError as failure:
-            if explained := _overflow(failure, manifest, target, reserve) or _fault_of_board(failure, target):
+            if explained := _overflow_error(failure, manifest, target, reserve) or _board_error(failure, target):
                 raise explained from failure
             raise
         if target.protocol == SIMPLESERIAL:
@@ -123,7 +123,7 @@ def _link(scratch: Path, manifest: Manifest, board: Board, reserve: int) -> None
         *_TARGET_FLAGS,
         *_C_FLAGS,
         *_INCLUDES,
-        *(_prepared(source, scratch) for source in sources),
+        *(_link_input(source, scratch) for source in sources),
         _GLUE,
         # Whole, so that a gadget with the name of a runtime function is an error and not skipped.
         f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
@@ -136,10 +136,10 @@ def _link(scratch: Path, manifest: Manifest, board: Board, reserve: int) -> None
     GCC.run(command, scratch)
 
 
-def _prepared(source: Path, scratch: Path) -> str | Path:
-    """What the link takes for `source`."""
+def _link_input(source: Path, scratch: Path) -> str | Path:
+    """What goes on the linker's command line for `source`: an object in `scratch`, or the source itself."""
     if source.suffix == ".S":
-        # Apart, because the symbol table would get the name of a temporary object.
+        # Assembled separately, because the symbol table would get the name of a temporary object.
         name = f"board-{source.stem}.o"
         GCC.run([*_TARGET_FLAGS, *_INCLUDES, "-c", source, "-o", name], scratch)
     elif source.is_relative_to(RUNTIME):
@@ -152,8 +152,8 @@ def _prepared(source: Path, scratch: Path) -> str | Path:
 
 @cache
 def _runtime_object(source: Path, _compiler: Path) -> bytes:
-    """Once in a process: it is half the time of a small build."""
-    with _scratch_folder() as scratch:
+    """Cached, because compiling the runtime is half the time of a small build."""
+    with scratch_folder() as scratch:
         GCC.run([*_TARGET_FLAGS, *_C_FLAGS, *_INCLUDES, "-c", source, "-o", "runtime.o"], scratch)
         return (scratch / "runtime.o").read_bytes()
 
@@ -161,26 +161,15 @@ def _runtime_object(source: Path, _compiler: Path) -> bytes:
 def _reserved_stack_bytes(folder: Path, manifest: Manifest) -> int:
     gadget = manifest.stack_bytes
     if gadget is None and manifest.backend == "c":
-        gadget = _c_stack_bytes(folder, manifest)
+        gadget = _c_stack_bytes(folder / manifest.library)
     if gadget is None:
         gadget = stack.UNKNOWN_BYTES + (manifest.array_bytes or 0)
     needed = gadget + 4 * len(manifest.arguments) + RUNTIME_STACK_BYTES
     return needed + -needed % 8
 
 
-def _c_stack_bytes(folder: Path, manifest: Manifest) -> int | None:
-    """A library from before format 2 does not say, so its C is compiled again, if that is there."""
-    noted = _noted_stack_bytes(folder / manifest.library)
-    if noted is not None or not (folder / manifest.code).is_file():
-        return noted
-    with _scratch_folder() as scratch, suppress(ToolFailedError):
-        build_library(folder, manifest, scratch)
-        return _noted_stack_bytes(scratch / manifest.library)
-    return None
-
-
-def _noted_stack_bytes(library: Path) -> int | None:
-    """What is wrong with a damaged library, the link says."""
+def _c_stack_bytes(library: Path) -> int | None:
+    """What `build_library` recorded. For a damaged library it is None, and the linker reports the damage."""
     with suppress(ToolFailedError, ELFError):
         member = AR.run([_AR_TARGET, "p", library.absolute()], Path("/"))
         table = ELFFile(io.BytesIO(member)).get_section_by_name(".symtab")
@@ -189,7 +178,7 @@ def _noted_stack_bytes(library: Path) -> int | None:
     return None
 
 
-def _overflow(failure: ToolFailedError, manifest: Manifest, board: Board, reserve: int) -> ParameterError | None:
+def _overflow_error(failure: ToolFailedError, manifest: Manifest, board: Board, reserve: int) -> ParameterError | None:
     overflow = re.search(r"region `(FLASH|RAM)' overflowed by (\d+) byte", failure.output)
     if overflow is None:
         return None
@@ -204,7 +193,7 @@ def _overflow(failure: ToolFailedError, manifest: Manifest, board: Board, reserv
     )
 
 
-def _fault_of_board(failure: ToolFailedError, board: Board) -> MaskcError | None:
+def _board_error(failure: ToolFailedError, board: Board) -> MaskcError | None:
     if is_shipped(board.name):
         return None
     place = Place(board.name)
@@ -215,14 +204,8 @@ def _fault_of_board(failure: ToolFailedError, board: Board) -> MaskcError | None
         return error
     if missing:
         return MaskcError(f"for the protocol '{board.protocol}', this board must define {', '.join(missing)}", place)
-    # Whatever else goes wrong with a gadget names its library.
+    # An error in the gadget names its library, so any other is the board's.
     return None if _LIBRARY in failure.output else MaskcError(failure.message, place)
-
-
-@contextmanager
-def _scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        yield Path(name).resolve()
 
 
 def _copy(source: Path, target: Path) -> None:

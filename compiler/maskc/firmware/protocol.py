@@ -10,6 +10,8 @@ from maskc.errors import CheckFailedError, MaskcError
 from maskc.manifest import Manifest
 from maskc.sharing import Rows, junk, pack, unpack
 
+Masks = Literal["random", "zeros", "ones"]
+
 READY = b">"
 RESET = b"R"
 DIRECTIONS = {"in": 1, "out": 2, "inout": 3}
@@ -35,7 +37,7 @@ class Request:
     """One call. Only the QEMU board draws its masks as the fields after `inputs` say."""
 
     inputs: dict[str, Rows]  # the in and inout arguments
-    masks: Literal["random", "zeros", "ones"] = "random"
+    masks: Masks = "random"
     seed: int = 0  # of the masks, for which its low 32 bits count, and of what the outputs hold before
     fail_after: int | None = None  # a fill fails if it would take the call past this many words
 
@@ -62,8 +64,7 @@ def read_reply(manifest: Manifest, port: BinaryIO) -> Reply:
     answer = _read(port, 1)
     if answer == _RETURNED:
         (status,) = struct.unpack("<i", _read(port, 4))
-        returned = (argument for argument in manifest.arguments if argument.direction != "in")
-        return Reply(status, {a.name: unpack(a, _read(port, a.size_bytes)) for a in returned})
+        return Reply(status, {a.name: unpack(a, _read(port, a.size_bytes)) for a in manifest.outputs})
     if answer == _NO_ROOM:
         (free,) = struct.unpack("<I", _read(port, 4))
         raise no_room(manifest, free)

@@ -5,19 +5,17 @@ from __future__ import annotations
 import io
 import select
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from maskc.binary.image import Image
 from maskc.errors import CheckFailedError
+from maskc.files import scratch_folder
 from maskc.firmware.boards import QEMU_BOARD
 from maskc.firmware.link import link_firmware
 from maskc.firmware.protocol import READY, RESET, Reply, Request, encode_request, no_room, read_reply
 from maskc.firmware.toolchain import QEMU, ToolFailedError
 from maskc.manifest import FIRMWARE, Manifest
-
-__all__ = ["Reply", "Request", "boot"]
 
 _BASE_SECONDS = 60
 _SLOWEST_BYTES_A_SECOND = 2000  # far below the usual rate, for a busy machine
@@ -36,28 +34,28 @@ def boot(folder: Path, manifest: Manifest, requests: Sequence[Request], *, timeo
     `timeout` is in seconds for all of them; by default it grows with the amount of data.
     """
     program = QEMU.locate()
-    with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
-        link_firmware(folder, manifest, QEMU_BOARD, Path(scratch, FIRMWARE))
-        _require_room(Image.read(Path(scratch, FIRMWARE)), manifest)
+    with scratch_folder() as scratch:
+        link_firmware(folder, manifest, QEMU_BOARD, scratch / FIRMWARE)
+        _require_room(Image.read(scratch / FIRMWARE), manifest)
         sent = b"".join(encode_request(manifest, request) for request in requests) + RESET
         if timeout is None:
-            returned = len(requests) * sum(a.size_bytes for a in manifest.arguments if a.direction != "in")
+            returned = len(requests) * sum(a.size_bytes for a in manifest.outputs)
             timeout = _BASE_SECONDS + (len(sent) + returned) / _SLOWEST_BYTES_A_SECOND
         try:
-            received = io.BytesIO(_converse(program, Path(scratch), sent, timeout))
+            received = io.BytesIO(_exchange(program, scratch, sent, timeout))
         except subprocess.TimeoutExpired:
             raise CheckFailedError(f"'{manifest.entry}' did not finish in QEMU within {timeout:.0f} s") from None
     return [read_reply(manifest, received) for _ in requests]
 
 
 def _require_room(image: Image, manifest: Manifest) -> None:
-    """The harness would say so too, but only after it has received them all."""
+    """The harness also refuses arguments that do not fit, but only after the slow port has carried them all."""
     free = image.address_of("maskc_free_end") - image.address_of("maskc_free_start")
     if sum(argument.size_bytes for argument in manifest.arguments) > free:
         raise no_room(manifest, free)
 
 
-def _converse(program: Path, folder: Path, sent: bytes, timeout: float) -> bytes:
+def _exchange(program: Path, folder: Path, sent: bytes, timeout: float) -> bytes:
     pipe = subprocess.PIPE
     try:
         qemu = subprocess.Popen([program, *_OPTIONS], cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from pathlib import Path
 
 import jinja2
@@ -15,6 +13,7 @@ from maskc.build.names import check_entry
 from maskc.build.options import Options
 from maskc.build.overwrite import changes_to
 from maskc.build.sources import find_source
+from maskc.files import scratch_folder
 from maskc.firmware.link import join_libraries
 from maskc.gadgets.schemes.kem_parameters import SETS, Parameters
 from maskc.gadgets.schemes.sampling import LIMIT_REACHED
@@ -25,6 +24,12 @@ from maskc.output import write_together
 KEY_FORMAT = 1
 DEFAULT_PREFIX = "crypto_kem"
 _FRAME_BYTES = 256  # the saved registers and small buffers of kem.c
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("maskc.kem", "."),
+    undefined=jinja2.StrictUndefined,
+    keep_trailing_newline=True,
+    trim_blocks=True,
+)
 
 
 @dataclass(frozen=True)
@@ -52,24 +57,26 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             for name, own in wanted.items()
         }
         manifests = {name: manifest for name, (_, manifest) in parts.items()}
-        values: dict[str, object] = {
+        values = {
             "prefix": prefix,
             "p": p,
             "shares": shares,
             "parameters": parameters,
             "parts": manifests,
             "portable": options.backend == "c",
+            "key_format": KEY_FORMAT,
+            "key_bytes": key_bytes,
+            "limit_reached": LIMIT_REACHED,
+            "stack_bytes": _stack_bytes(manifests, p, shares),
         }
-        values |= {"key_format": KEY_FORMAT, "key_bytes": key_bytes, "limit_reached": LIMIT_REACHED}
-        values["stack_bytes"] = _stack_bytes(manifests, p, shares)
-        texts = {name: _rendered(name, values) for name in ("api.h", "kem.c")}
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="maskc-")))
+        texts = {name: _TEMPLATES.get_template(f"{name}.jinja").render(values).encode() for name in ("api.h", "kem.c")}
+        scratch = stack.enter_context(scratch_folder())
         write_together(scratch, texts, "the build")
         for name, (own, manifest) in parts.items():
             publish(own, manifest.files, scratch / name)
         libraries = [scratch / name / manifest.library for name, manifest in manifests.items()]
         texts[f"lib{prefix}.a"] = join_libraries(scratch / "kem.c", libraries)
-        # A gadget's build in the same folder is no earlier version of this one.
+        # Without removals: a single gadget that was built in the same folder stays.
         changes = {name: data for name, data in changes_to(folder, texts).items() if name in texts}
         for name, (own, manifest) in parts.items():
             part = changes_to(folder / name, contents(own, manifest.files))
@@ -79,7 +86,7 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
 
 
 def _stack_bytes(parts: dict[str, Manifest], p: Parameters, shares: int) -> int | None:
-    """The deepest gadget with the buffers that kem.c has round it. Unknown for C."""
+    """The deepest gadget with the buffers that kem.c allocates for it. Unknown for C."""
     seed = 32 * shares
     buffers = {
         "keygen": seed,
@@ -90,9 +97,3 @@ def _stack_bytes(parts: dict[str, Manifest], p: Parameters, shares: int) -> int 
     helpers = max(parts[name].stack_bytes or 0 for name in ("hash", "unmask"))
     deepest = max(own + max(parts[name].stack_bytes or 0, helpers) for name, own in buffers.items())
     return None if parts["decaps"].stack_bytes is None else deepest + _FRAME_BYTES
-
-
-def _rendered(name: str, values: dict[str, object]) -> bytes:
-    template = (files("maskc.kem") / f"{name}.jinja").read_text("utf-8")
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True, trim_blocks=True)
-    return environment.from_string(template).render(values).encode()

@@ -14,11 +14,11 @@ from maskc.errors import MaskcError, Place
 from maskc.leak.report import some_of
 from maskc.leak.settings import MIN_TRACES, Progress
 from maskc.leak.side_file import CONTROL, TRACES
-from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Scope, Statistics, threshold
+from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Statistics, TTestPlan, threshold
 from maskc.leak.stored import StoredTraces
 
 _HALF_RANGE = 2**15 - 1
-_SWAMPED_RATIO = 3
+_OUTLIER_RATIO = 3
 _TRIGGER_JITTER = 1  # in samples: what counting a pulse of one length may differ by
 
 
@@ -29,7 +29,7 @@ class Analysis(Outcome):
     is_windowed: bool  # whether the user chose these samples
     set_sizes: tuple[int, int]
     varying: NDArray[np.intp]  # the samples of the window that are not constant
-    swamped: NDArray[np.intp]  # the samples whose variance is that of a few outliers
+    outlier_dominated: NDArray[np.intp]  # the samples whose variance is that of a few outliers
 
     @property
     def threshold(self) -> float:
@@ -62,7 +62,7 @@ class Analysis(Outcome):
         if self.is_aligned is False:
             lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
             text = f"calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
-            # Nothing says where in the call they part, so no window is safe.
+            # Nothing says where in the call they diverge, so no window is safe.
             limits.append((text, False))
         if side.uncovered:
             limits.append((f"the traces follow one path, which leaves out {some_of(side.uncovered)}", False))
@@ -72,16 +72,16 @@ class Analysis(Outcome):
 
     def doubts(self, control: Analysis | None) -> list[str]:
         limits = [text for text, is_wanted in self.limits() if not is_wanted]
-        return limits if self.stored.side.simulated else [*self._faults(control), *limits]
+        return limits if self.stored.side.simulated else [*self._measurement_problems(control), *limits]
 
-    def _faults(self, control: Analysis | None) -> list[str]:
+    def _measurement_problems(self, control: Analysis | None) -> list[str]:
         # Every real probe has noise.
         if not len(self.varying):
             return ["no sample ever changes, so this test shows nothing"]
         stuck = np.setdiff1d(control.varying, self.varying) if control else np.empty(0, np.intp)
         faults = [
             (stuck, "that change only in the control", "lower the gain if they are clipped"),
-            (self.swamped, "in which a few outliers swamp the rest", "remove those traces"),
+            (self.outlier_dominated, "in which a few outliers swamp the rest", "remove those traces"),
         ]
         return [
             f"no leak could show in samples {what} ({len(samples):,}, from sample {samples[0]:,} on); {remedy}"
@@ -90,7 +90,7 @@ class Analysis(Outcome):
         ]
 
     def worst(self) -> Iterator[tuple[float, list[int]]]:
-        """By falling |t|: that, and the sample or the factors of a product."""
+        """Each t, by falling |t|, with its sample or its product's factors."""
         return self._ranked(self.varying)
 
     def over_time(self) -> NDArray[np.float64]:
@@ -109,23 +109,23 @@ def analyse(
 ) -> Analysis:
     """Reads the traces twice: for the range of each sample, and for the test."""
     is_windowed, window = window is not None, _checked_window(stored, window)
-    scope = Scope.of(test_order, span, stored.side.order)
+    plan = TTestPlan.of(test_order, span, stored.side.order)
     if min(sizes := stored.set_sizes()) < MIN_TRACES // 2:
         found = f"these have {sizes[0]:,} fixed and {sizes[1]:,} random"
         raise stored.array.error(f"a test needs at least {MIN_TRACES // 2} traces in each set, but {found}")
-    low, high, digests = _survey(stored, window, lambda done: progress(done, 2 * stored.count))
+    low, high, digests = _scan(stored, window, lambda done: progress(done, 2 * stored.count))
     varying = np.flatnonzero(low != high)
     # The simulator tests equal samples once, and so the same traces get the same threshold here.
     _, first, group = np.unique(
         varying if digests is None else digests[varying], return_index=True, return_inverse=True
     )
     tested = varying[np.sort(first)]
-    if scope.all_pairs and len(tested) > MAX_PAIRED_SAMPLES:
+    if plan.all_pairs and len(tested) > MAX_PAIRED_SAMPLES:
         raise stored.array.error(
-            f"test order {scope.order} takes at most {MAX_PAIRED_SAMPLES:,} distinct samples, but these traces have "
+            f"test order {plan.order} takes at most {MAX_PAIRED_SAMPLES:,} distinct samples, but these traces have "
             f"{len(tested):,}; choose some with --window START:STOP, or pair only nearby ones with --span N"
         )
-    statistics, spread = Statistics(np.searchsorted(tested, varying[first[group]]), scope), _Spread(len(tested))
+    statistics, spread = Statistics(np.searchsorted(tested, varying[first[group]]), plan), _Spread(len(tested))
     for start, traces, labels in stored.chunks(window):
         statistics.add(narrow := _as_int16(traces.take(tested, axis=1), low[tested], high[tested]), labels)
         if not stored.side.simulated:
@@ -139,27 +139,27 @@ def analyse(
         is_windowed=is_windowed,
         set_sizes=sizes,
         varying=varying + window.start,
-        swamped=tested[spread.is_swamped(stored.count)] + window.start,
+        outlier_dominated=tested[spread.is_outlier_dominated(stored.count)] + window.start,
     )
 
 
 class _Spread:
-    """Each sample's root mean square and mean distance from its usual value. For noise they are as 1.25 to 1."""
+    """Each sample's RMS and mean distance from its median. For Gaussian noise their ratio is 1.25."""
 
     def __init__(self, samples: int) -> None:
-        self._usual: NDArray[np.float32] | None = None
+        self._median: NDArray[np.float32] | None = None
         self._squares, self._distances = np.zeros(samples), np.zeros(samples)
 
     def add(self, traces: NDArray[np.int16]) -> None:
-        if self._usual is None:
-            self._usual = np.median(traces[:MIN_TRACES], axis=0).astype(np.float32)
-        distances = np.abs(traces - self._usual)
+        if self._median is None:
+            self._median = np.median(traces[:MIN_TRACES], axis=0).astype(np.float32)
+        distances = np.abs(traces - self._median)
         self._distances += distances.sum(axis=0)
         self._squares += np.square(distances).sum(axis=0)
 
-    def is_swamped(self, traces: int) -> NDArray[np.bool_]:
-        """A sample that now and then moves by a step of the converter is not."""
-        return np.sqrt(self._squares / traces) > np.maximum(_SWAMPED_RATIO * self._distances / traces, 1)
+    def is_outlier_dominated(self, traces: int) -> NDArray[np.bool_]:
+        """An RMS of at most one step of the ADC never counts."""
+        return np.sqrt(self._squares / traces) > np.maximum(_OUTLIER_RATIO * self._distances / traces, 1)
 
 
 def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
@@ -200,13 +200,13 @@ def _checked_window(stored: StoredTraces, window: range | None) -> range:
     return window or range(stored.samples)
 
 
-def _survey(
+def _scan(
     stored: StoredTraces, window: range, progress: Callable[[int], None]
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.uint64] | None]:
     """Each sample's extremes. For noiseless simulated traces, also a digest that only equal samples share."""
     is_exact = stored.side.simulated and not stored.side.noise and stored.array.dtype == np.int16
     digests = np.zeros(len(window), np.uint64) if is_exact else None
-    chance, extremes = np.random.default_rng(0), list[NDArray[Any]]()
+    rng, extremes = np.random.default_rng(0), list[NDArray[Any]]()
     for start, traces, _ in stored.chunks(window):
         if traces.dtype.kind == "f" and not (finite := np.isfinite(traces)).all():
             trace, sample = np.argwhere(~finite)[0]
@@ -215,7 +215,7 @@ def _survey(
         seen = np.vstack([*extremes, traces])
         extremes = [seen.min(axis=0), seen.max(axis=0)]
         if digests is not None:
-            digests += chance.integers(2**64, size=len(traces), dtype=np.uint64) @ traces.astype(np.uint64)
+            digests += rng.integers(2**64, size=len(traces), dtype=np.uint64) @ traces.astype(np.uint64)
         progress(start + len(traces))
     return extremes[0], extremes[1], digests
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maskc.leak.columns import Columns
-from maskc.leak.coverage import cover
 from maskc.leak.export import Destination, Export
 from maskc.leak.settings import DEFAULT_TRACES, MIN_TRACES, Progress, Settings
 from maskc.leak.simulator import Chunk, Simulator, Site
-from maskc.leak.statistics import Outcome, Scope, Statistics
+from maskc.leak.statistics import Outcome, Statistics, TTestPlan
 
 _PILOT_TRACES = 2048
 _CONTROL_TRACES, _CONTROL_INSTRUCTIONS = 2000, 100_000_000
@@ -29,14 +26,6 @@ class Sample:
     t: float
     partner: Site | None = None  # the second factor of a product
     third: Site | None = None
-
-    @property
-    def address(self) -> int:
-        return self.site.address
-
-    @property
-    def state(self) -> str:
-        return self.site.state
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +54,7 @@ def run_campaign(
     simulator: Simulator, settings: Settings, progress: Progress = lambda *_: None, export: Destination | None = None
 ) -> Result:
     traces = settings.traces or default_traces(simulator.instructions)
-    scope = Scope.of(settings.test_order, settings.span, simulator.manifest.order)
+    plan = TTestPlan.of(settings.test_order, settings.span, simulator.manifest.order)
     pilot = simulator.chunks(settings, min(traces, max(_PILOT_TRACES * traces // DEFAULT_TRACES, 32)), _samples)
     # Equal samples get different noise, so then each needs its own test.
     columns = Columns(pilot, simulator.samples, merge=not settings.noise)
@@ -76,23 +65,23 @@ def run_campaign(
         if settings.noise:
             noisy = scale * (kept + settings.noise * chunk.chance.standard_normal(kept.shape, np.float32))
             kept = np.clip(np.rint(noisy), -(2**15), 2**15 - 1).astype(np.int16)
-        return kept, chunk.labels, columns.surprises(chunk.samples)
+        return kept, chunk.labels, columns.mispredicted(chunk.samples)
 
-    # The same traces come again, so a second turn has no surprises.
+    # The same traces come again, so the second iteration has no misprediction.
     while True:
-        statistics = Statistics(columns.test_of, scope)
+        statistics = Statistics(columns.test_of, plan)
         files = export and Export(export, simulator, settings, columns, traces, scale)
-        surprises, done = np.zeros(simulator.samples, np.bool_), 0
-        for kept, labels, surprising in simulator.chunks(settings, traces, digest):
-            surprises |= surprising
-            if not surprises.any():
+        mispredicted, done = np.zeros(simulator.samples, np.bool_), 0
+        for kept, labels, wrong in simulator.chunks(settings, traces, digest):
+            mispredicted |= wrong
+            if not mispredicted.any():
                 statistics.add(kept, labels)
                 if files:
                     files.add(kept, labels)
             progress(done := done + len(labels), traces)
-        if not surprises.any():
+        if not mispredicted.any():
             break
-        columns.separate(surprises)
+        columns.separate(mispredicted)
     return Result(**vars(statistics.t_values()), simulator=simulator, settings=settings, traces=traces, columns=columns)
 
 
@@ -115,16 +104,6 @@ def run_control(result: Result, export: Destination | None = None) -> Result | N
         if control.leaks:
             break
     return None if result.leaks else control
-
-
-def leaking_samples(folder: Path, model_path: Path, traces: int, seed: int = 0, repeat: bool = False) -> list[Sample]:
-    """The samples that cross the threshold at test order 1, the worst first, on the first path that has any."""
-    settings = Settings(traces=traces, test_order=1, seed=seed, repeat=repeat)
-    results = (run_campaign(Simulator(folder, model_path, publics), settings) for publics in cover(folder, seed).paths)
-    if (result := next((result for result in results if result.leaks), None)) is None:
-        return []
-    limit = result.threshold
-    return list(takewhile(lambda sample: abs(sample.t) > limit, result.worst()))
 
 
 def _samples(chunk: Chunk) -> NDArray[np.uint8]:

@@ -133,7 +133,7 @@ def capture(
         scope=bench.scope.name,
         offset=offset,
     )
-    if earlier := _earlier(folder, side, samples):
+    if earlier := _resumable_traces(folder, side, samples):
         side, samples = earlier.side, earlier.samples
     elif samples is None:
         samples = _default_samples(bench, settings, offset)
@@ -155,7 +155,7 @@ def capture(
     return samples
 
 
-def _earlier(folder: Path, side: SideFile, samples: int | None) -> StoredTraces | None:
+def _resumable_traces(folder: Path, side: SideFile, samples: int | None) -> StoredTraces | None:
     """Hours of traces are never overwritten, nor mixed with others."""
     if not any((folder / name).exists() for name in FILES):
         return None
@@ -183,9 +183,9 @@ def _default_samples(bench: Bench, settings: Settings, offset: int) -> int:
 
 def _chunk(manifest: Manifest, settings: Settings, first: int, size: int) -> Iterator[tuple[int, Inputs]]:
     """As many of one set as of the other, in a random order, so that no drift can pass for a leak."""
-    chance = np.random.default_rng([settings.seed, first, 3, settings.masks])
-    labels = chance.permutation(np.arange(first, first + size) % 2).astype(np.uint16)
-    for label, row in zip(labels, draw_inputs(manifest, settings, labels, chance), strict=True):
+    rng = np.random.default_rng([settings.seed, first, 3, settings.masks])
+    labels = rng.permutation(np.arange(first, first + size) % 2).astype(np.uint16)
+    for label, row in zip(labels, draw_inputs(manifest, settings, labels, rng), strict=True):
         memory = io.BytesIO(row.tobytes())
         parts = [(argument, memory.read(argument.size_bytes)) for argument in manifest.arguments]
         yield int(label), {argument.name: data for argument, data in parts if argument.direction != "out"}
@@ -194,6 +194,6 @@ def _chunk(manifest: Manifest, settings: Settings, first: int, size: int) -> Ite
 def _emulated(emulator: Emulator, _: Values, inputs: Inputs) -> Values:
     manifest = emulator.manifest
     rows = {a.name: unpack(a, inputs[a.name]) for a in manifest.arguments if a.name in inputs}
-    chance = np.random.default_rng(0)
-    call = emulator.call(rows, lambda words: chance.bytes(4 * words))
+    rng = np.random.default_rng(0)
+    call = emulator.call(rows, lambda words: rng.bytes(4 * words))
     return unmask(manifest, Reply(call.status, call.outputs))

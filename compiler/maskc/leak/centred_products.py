@@ -20,7 +20,7 @@ Floats = NDArray[np.float32]
 _PER_SAMPLE, _FEWEST, _MOST = 512, 1 << 19, 1 << 23
 _SEGMENT_VALUES = 1 << 18  # what fits the cache
 _NARROW_BLOCK, _WIDE_BLOCK = 16, 64
-# Rounding would make up the variance of a product that hardly varies, and so its t.
+# Below this, rounding errors would dominate the variance of a product, and so its t.
 _LEAST_RELATIVE_VARIANCE = 0.01
 
 

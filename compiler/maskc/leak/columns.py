@@ -1,7 +1,7 @@
 """Which samples are worth a test.
 
-Most samples never change, and many always equal another one. A pilot run guesses which, and every
-trace is then checked against that guess, so that a rare event is not lost.
+Most samples never change, and many always equal another one. A pilot run predicts which, and every
+trace is then checked against that prediction, so that a rare event is not lost.
 """
 
 from __future__ import annotations
@@ -30,30 +30,30 @@ class Columns:
         self.left_out = high == LEFT_OUT
         self._constants = low
         self._varies = (low != high) & ~self.left_out
-        self._twins = np.arange(samples)
+        self._representatives = np.arange(samples)
         if merge:
             varying = np.flatnonzero(self._varies)
             _, first, group = np.unique(hashes[varying], return_index=True, return_inverse=True)
-            self._twins[varying] = varying[first[group]]
+            self._representatives[varying] = varying[first[group]]
         self._index()
 
-    def surprises(self, chunk: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        """The samples that break the guess in these traces."""
+    def mispredicted(self, chunk: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        """The samples that contradict the pilot run in these traces."""
         low, high = chunk.min(axis=0), chunk.max(axis=0)
-        surprising: NDArray[np.bool_] = ((low != self._constants) | (high != self._constants)) & ~self._varies
+        wrong: NDArray[np.bool_] = ((low != self._constants) | (high != self._constants)) & ~self._varies
         copies = self._copies
-        surprising[copies] = (chunk.take(copies, axis=1) != chunk.take(self._twins[copies], axis=1)).any(axis=0)
-        surprising[self.left_out] = False
-        return surprising
+        wrong[copies] = (chunk.take(copies, axis=1) != chunk.take(self._representatives[copies], axis=1)).any(axis=0)
+        wrong[self.left_out] = False
+        return wrong
 
     def separate(self, samples: NDArray[np.bool_]) -> None:
         """Gives each of these a test of its own."""
         self._varies |= samples
-        self._twins[samples] = np.flatnonzero(samples)
+        self._representatives[samples] = np.flatnonzero(samples)
         self._index()
 
     def _index(self) -> None:
         self.varying = np.flatnonzero(self._varies)
-        own = self._twins[self.varying] == self.varying
+        own = self._representatives[self.varying] == self.varying
         self.tested, self._copies = self.varying[own], self.varying[~own]
-        self.test_of = np.searchsorted(self.tested, self._twins[self.varying])  # for each of `varying`
+        self.test_of = np.searchsorted(self.tested, self._representatives[self.varying])  # for each of `varying`

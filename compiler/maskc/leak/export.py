@@ -13,10 +13,8 @@ from maskc.errors import MaskcError, Place
 from maskc.leak.columns import Columns
 from maskc.leak.recorder import Recorder
 from maskc.leak.settings import Settings
-from maskc.leak.side_file import CONTROL, FILES, LABELS, SIDE_FILE, TRACES, SideFile
+from maskc.leak.side_file import CONTROL, SIDE_FILE, TRACES, SideFile
 from maskc.leak.simulator import Simulator, Site
-
-__all__ = ["FILES", "LABELS", "SIDE_FILE", "TRACES", "Destination", "Export", "require_no_capture", "site_json"]
 
 
 def site_json(site: Site) -> dict[str, Any]:
@@ -25,7 +23,7 @@ def site_json(site: Site) -> dict[str, Any]:
 
 
 def require_no_capture(folder: Path) -> None:
-    """An export can be made again, and a capture cannot."""
+    """An export may replace an export, but not a capture, which took hours on a board."""
     for own in (folder, folder / CONTROL):
         if (own / TRACES).exists() and not SideFile.read(own / SIDE_FILE).simulated:
             message = "this folder has traces that maskc did not simulate, which an export would overwrite"
@@ -35,7 +33,7 @@ def require_no_capture(folder: Path) -> None:
 @dataclass(frozen=True)
 class Destination:
     folder: Path
-    uncovered: list[str]  # by the one path that the traces follow
+    uncovered: list[str]  # the code that the exported path does not run
 
 
 class Export:

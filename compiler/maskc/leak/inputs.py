@@ -17,7 +17,7 @@ def draw_inputs(
     manifest: Manifest,
     settings: Settings,
     labels: NDArray[np.uint16],
-    chance: np.random.Generator,
+    rng: np.random.Generator,
     publics: Publics | None = None,
 ) -> NDArray[np.uint8]:
     """For each label a row with every argument as it lies in memory. Outputs start as zeros.
@@ -32,7 +32,7 @@ def draw_inputs(
         if argument.direction != "out" and argument.encoding == "public":
             rows[..., : argument.count] = np.array(next(given), np.uint64)
         elif argument.direction != "out":
-            rows[..., : argument.count] = _share(argument, settings, labels, chance)
+            rows[..., : argument.count] = _share(argument, settings, labels, rng)
         parts.append(rows.view(np.uint8).reshape(len(labels), -1))
     return np.hstack(parts)
 
@@ -43,19 +43,19 @@ def one_call(manifest: Manifest, publics: Publics | None) -> NDArray[np.uint8]:
 
 
 def _draw(
-    chance: np.random.Generator, argument: Argument, shape: tuple[int, ...], limit: int, repeat: bool = False
+    rng: np.random.Generator, argument: Argument, shape: tuple[int, ...], limit: int, repeat: bool = False
 ) -> NDArray[np.uint64]:
-    return chance.integers(limit, size=(*shape, 1 if repeat else argument.count), dtype=np.uint64)
+    return rng.integers(limit, size=(*shape, 1 if repeat else argument.count), dtype=np.uint64)
 
 
 def _share(
-    argument: Argument, settings: Settings, labels: NDArray[np.uint16], chance: np.random.Generator
+    argument: Argument, settings: Settings, labels: NDArray[np.uint16], rng: np.random.Generator
 ) -> NDArray[np.uint64]:
     if settings.fixed >= argument.value_limit:
         raise MaskcError(f"the fixed secret must be below {argument.value_limit}, as '{argument.name}' is")
-    shares = _draw(chance, argument, (len(labels), argument.shares), argument.limit, settings.repeat)
+    shares = _draw(rng, argument, (len(labels), argument.shares), argument.limit, settings.repeat)
     if argument.below:
-        shares[:, 0] = _draw(chance, argument, (len(labels),), argument.below, settings.repeat)
+        shares[:, 0] = _draw(rng, argument, (len(labels),), argument.below, settings.repeat)
     shares[labels == FIXED, 0] = settings.fixed
     if not settings.masks:
         shares[:, 1:] = 0

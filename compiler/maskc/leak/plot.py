@@ -27,7 +27,7 @@ _NAMED_FUNCTIONS = 9
 def write_stored_plot(result: Analysis, path: Path) -> None:
     figure = _figure()
     axes = figure.subplots()
-    _draw_curve(axes, result.over_time(), result.threshold, result.scope.order, result.window.start)
+    _draw_curve(axes, result.over_time(), result.threshold, result.plan.order, result.window.start)
     details = [f"{result.traces:,} {kind_of(result.stored.side)}", *details_of(result)]
     _set_title(axes, title_of(result.stored), details, result.threshold)
     axes.set(xlabel="sample", xlim=(result.window.start - 1, result.window.stop))
@@ -40,9 +40,9 @@ def write_stored_plot(result: Analysis, path: Path) -> None:
 def write_plot(result: Result, title: str, path: Path | BinaryIO) -> None:
     figure, curve, settings = _figure(), result.over_time(), result.settings
     axes, band = figure.subplots(2, sharex=True, height_ratios=[14, 1])
-    steps = _draw_curve(axes, curve, result.threshold, result.scope.order)
+    steps = _draw_curve(axes, curve, result.threshold, result.plan.order)
     details = [f"{result.traces:,} simulated traces", f"model {result.simulator.model.name}"]
-    details += [f"test order {result.scope.order}"] + ["masks off"] * (not settings.masks)
+    details += [f"test order {result.plan.order}"] + ["masks off"] * (not settings.masks)
     _set_title(axes, title, details, result.threshold)
 
     callees = Callees(result.simulator.manifest, result.simulator.lines)

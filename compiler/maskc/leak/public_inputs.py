@@ -17,15 +17,13 @@ _WORD = 2**32
 
 
 def public_inputs(manifest: Manifest) -> list[Argument]:
-    return [
-        argument for argument in manifest.arguments if argument.direction != "out" and argument.encoding == "public"
-    ]
+    return [argument for argument in manifest.inputs if argument.encoding == "public"]
 
 
 def draw_publics(manifest: Manifest, seed: int, attempt: int = 0, below: int = 2**64) -> Publics:
     def draw(argument: Argument) -> tuple[int, ...]:
-        chance = np.random.default_rng([seed, manifest.arguments.index(argument), 1, *[attempt] * bool(attempt)])
-        return tuple(chance.integers(min(argument.value_limit, below), size=argument.count, dtype=np.uint64).tolist())
+        rng = np.random.default_rng([seed, manifest.arguments.index(argument), 1, *[attempt] * bool(attempt)])
+        return tuple(rng.integers(min(argument.value_limit, below), size=argument.count, dtype=np.uint64).tolist())
 
     return tuple(map(draw, public_inputs(manifest)))
 

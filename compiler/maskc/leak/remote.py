@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from maskc.build.installation import Installation
+from maskc.files import scratch_folder
 from maskc.leak.public_inputs import Publics
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Chunk, Simulator
@@ -30,15 +30,15 @@ class RemoteSimulator(Simulator):
         super().__init__(folder, model, publics)
         paths = {MANIFEST: folder / MANIFEST, FIRMWARE: folder / FIRMWARE, MODEL: model}
         self._client = client
-        self._files = self._sent(tuple((name, path.read_bytes()) for name, path in paths.items()))
+        self._files = self._upload(tuple((name, path.read_bytes()) for name, path in paths.items()))
 
     def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
-        job = self._sent((Installation.here(), self.publics, settings, traces, digest))
+        job = self._upload((Installation.here(), self.publics, settings, traces, digest))
         started = (self._client.submit(_simulate, self._files, job, first) for first in self.chunk_starts(traces))
         return in_order(started, 2 * max(sum(self._client.nthreads().values()), 1))
 
-    def _sent(self, value: object) -> object:
-        """As a task's result, which the scheduler makes again if its worker dies. Scattered data would be lost."""
+    def _upload(self, value: object) -> object:
+        """Sent as a task's result, which is recomputed if its worker dies. Scattered data would be lost."""
         return self._client.submit(lambda: value, pure=False)
 
 
@@ -52,7 +52,7 @@ def _simulate(files: Files, job: tuple[Installation, Publics, Settings, int, Cal
 
 @lru_cache(maxsize=1)
 def _simulator_of(files: Files, publics: Publics) -> Simulator:
-    with tempfile.TemporaryDirectory(prefix="maskc-") as scratch:
+    with scratch_folder() as scratch:
         for name, data in files:
-            Path(scratch, name).write_bytes(data)
-        return Simulator(Path(scratch), Path(scratch, MODEL), publics)
+            (scratch / name).write_bytes(data)
+        return Simulator(scratch, scratch / MODEL, publics)

@@ -29,7 +29,7 @@ def some_of(places: Sequence[str]) -> str:
 
 
 def verdict_of(result: Outcome, control: Outcome | None, doubts: list[str]) -> str:
-    """Silence counts only if the same test sees the secret once the masks are off."""
+    """A quiet result counts only if the same test sees the secret once the masks are off."""
     if result.leaks:
         return "leak"
     return "quiet" if control and control.leaks and not doubts else "undecided"
@@ -40,10 +40,10 @@ def outcome_data(result: Outcome, control: Outcome | None, doubts: list[str], or
         "verdict": verdict_of(result, control, doubts),
         "doubts": doubts,
         "traces": result.traces,
-        "test_order": result.scope.order,
+        "test_order": result.plan.order,
         "tests": result.tests,
         "products": _products(result),
-        "untested_orders": None if order is None else list(range(result.scope.order + 1, order + 1)),
+        "untested_orders": None if order is None else list(range(result.plan.order + 1, order + 1)),
         "threshold": result.threshold,
         "max_t": finite(result.max_t),
         "control": control and {"traces": control.traces, "max_t": finite(control.max_t), "leaks": control.leaks},
@@ -51,18 +51,16 @@ def outcome_data(result: Outcome, control: Outcome | None, doubts: list[str], or
 
 
 def _products(result: Outcome) -> list[dict[str, Any]]:
-    """Without a span, there are all of that order."""
-    pairs: list[dict[str, Any]] = [{"order": 2, "tests": len(result.products), "span": None}] * bool(
-        len(result.products)
-    )
-    return pairs + [
+    """A span of None means that every product of that order was tested."""
+    pairs: list[dict[str, Any]] = [{"order": 2, "tests": len(result.products), "span": None}]
+    return (pairs if len(result.products) else []) + [
         {"order": p.order, "tests": p.tests, "span": None if p.is_complete else p.span} for p in result.nearby
     ]
 
 
 def order_lines(result: Outcome, order: int | None) -> Iterator[str]:
     """What was tested beyond the mean of each sample, and what was not. `order` is the masking's."""
-    tested = result.scope.order
+    tested = result.plan.order
     if products := _products(result):
         reaches = [
             f"all {_PRODUCTS[p['order']]}"
@@ -170,12 +168,11 @@ def _elements(values: list[int]) -> str:
 def verdict_lines(assessment: Assessment) -> Iterator[str]:
     result, control = assessment.result, assessment.control
     settings = result.settings
-    details = [f"model {result.simulator.model.name}", f"test order {result.scope.order}"]
+    details = [f"model {result.simulator.model.name}", f"test order {result.plan.order}"]
     details += ["masks off"] * (not settings.masks) + [f"noise {settings.noise:g}"] * bool(settings.noise)
     details += ["repeated sharing"] * settings.repeat + [f"fixed secret {settings.fixed}", f"seed {settings.seed}"]
-    extent = f" in {result.simulator.instructions:,} instructions" + f", and for {result.paths} paths" * (
-        result.paths > 1
-    )
+    extent = f" in {result.simulator.instructions:,} instructions"
+    extent += f", and for {result.paths} paths" * (result.paths > 1)
     verdict = verdict_of(result, control, _doubts(assessment))
     yield from outcome_lines(result, control, verdict, ("simulated traces",) * 2, details, extent)
     if not result.leaks:
@@ -212,12 +209,12 @@ def _cells(site: Site) -> list[str]:
 
 
 def listed(result: Outcome, worst: Iterator[Sample]) -> list[Sample]:
-    """Only the worst turn of a loop, so that one instruction does not fill the list."""
+    """Only the worst iteration of a loop, so that one instruction does not fill the list."""
     found: dict[object, Sample] = {}
     for sample in islice(worst, _SEARCHED):
         if len(found) == LISTED or (result.leaks and abs(sample.t) <= result.threshold):
             break
-        found.setdefault((sample.address, sample.state, sample.partner and sample.partner.address), sample)
+        found.setdefault((sample.site.address, sample.site.state, sample.partner and sample.partner.address), sample)
     return list(found.values())
 
 

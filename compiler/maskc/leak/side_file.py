@@ -23,7 +23,7 @@ _SETUP = ("entry", "order", "harden", "parameters", "model", "noise", "firmware"
 
 @dataclass(frozen=True, kw_only=True)
 class SideFile(Parsed):
-    """Of traces from elsewhere nothing is known, not even whether they are simulated."""
+    """Any field may be None: of another tool's traces nothing is known, not even whether they are simulated."""
 
     simulated: bool | None = None
     entry: str | None = None
@@ -57,7 +57,7 @@ class SideFile(Parsed):
 
     @classmethod
     def read(cls, path: Path) -> SideFile:
-        """A file of that name which maskc did not write says nothing, and neither do keys that a user has added."""
+        """Ignores a file of that name which maskc did not write, and any keys that a user has added."""
         if not path.exists():
             return cls()
         require_file(path)

@@ -36,7 +36,7 @@ def threshold(tests: int, traces: int) -> float:
 
 
 @dataclass(frozen=True)
-class Scope:
+class TTestPlan:
     """Which products of samples are tested."""
 
     order: int = 1
@@ -44,7 +44,7 @@ class Scope:
     span: int | None = None  # of a pair, if the user chose it
 
     @classmethod
-    def of(cls, test_order: int | None, span: int | None, masking_order: int | None) -> Scope:
+    def of(cls, test_order: int | None, span: int | None, masking_order: int | None) -> TTestPlan:
         order = test_order or min(max(masking_order or 1, 1), MAX_TEST_ORDER)
         if span is not None and order == 1:
             raise MaskcError("--span is for products of samples, and test order 1 has none; add --test-order 2")
@@ -62,7 +62,7 @@ class Scope:
 
 @dataclass(frozen=True, kw_only=True)
 class TValues:
-    scope: Scope
+    plan: TTestPlan
     test_of: NDArray[np.intp]  # for each sample that varies, its position in `singles`
     singles: NDArray[np.float64]  # t for each sample that is tested
     pairs: NDArray[np.uint32]  # with `all_pairs`, two rows of positions in `singles`
@@ -76,7 +76,7 @@ class Outcome(TValues):
     """What a test found, wherever its traces came from."""
 
     traces: int
-    paths: int = 1  # so many tests like this one share the chance of a false alarm
+    paths: int = 1  # the threshold is corrected for one such test on each path
 
     @property
     def tests(self) -> int:
@@ -99,11 +99,11 @@ class Outcome(TValues):
         return self.max_t > self.threshold
 
     def doubts(self, control: Self | None) -> list[str]:
-        """Why silence may say nothing of the gadget, even if the control leaks."""
+        """Why a quiet result may say nothing of the gadget, even if the control leaks."""
         return []
 
     def _ranked(self, varying: NDArray[np.intp]) -> Iterator[tuple[float, list[int]]]:
-        """By falling |t|: that, and the sample or the factors. Of all pairs, each names the first of equal samples."""
+        """Each t, by falling |t|, with its sample or its product's factors. A pair names the first of equal ones."""
         tested = varying[np.unique(self.test_of, return_index=True)[1]]
         parts = [self.singles[self.test_of], *self._of_products]
         t, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
@@ -130,23 +130,23 @@ class Outcome(TValues):
 
 
 class Statistics:
-    """Takes traces a chunk at a time. They have one column for all samples that `test_of` sends there."""
+    """Accumulates traces a chunk at a time. Equal samples share a column, and `test_of` gives each sample's."""
 
-    def __init__(self, test_of: NDArray[np.intp], scope: Scope) -> None:
+    def __init__(self, test_of: NDArray[np.intp], plan: TTestPlan) -> None:
         samples = int(test_of.max(initial=-1)) + 1
-        paired = samples if scope.all_pairs else 0
+        paired = samples if plan.all_pairs else 0
         if paired > MAX_PAIRED_SAMPLES:
             raise MaskcError(
-                f"test order {scope.order} takes at most {MAX_PAIRED_SAMPLES:,} distinct samples "
+                f"test order {plan.order} takes at most {MAX_PAIRED_SAMPLES:,} distinct samples "
                 f"({_pairs(MAX_PAIRED_SAMPLES):,} pairs), but these simulated traces have {paired:,} "
                 f"({_pairs(paired):,} pairs); use smaller parameters, or pair only nearby samples with --span N"
             )
-        self._scope, self._test_of = scope, test_of
+        self._plan, self._test_of = plan, test_of
         self._pairs = np.array(np.triu_indices(paired), np.uint32)
         self._singles = Ttest(1) if samples else None
         self._products = MTtest(2, self._pairs) if paired else None
-        self._factors = _factors(test_of if scope.order > 1 else test_of[:0])
-        spans = scope.spans(len(self._factors)) if samples else {}
+        self._factors = _factors(test_of if plan.order > 1 else test_of[:0])
+        spans = plan.spans(len(self._factors)) if samples else {}
         self._nearby = NearbyTest(test_of[self._factors], spans) if spans else None
         rows = min(max(_BATCH_VALUES // max(samples, 1), _FEWEST_ROWS), _MOST_ROWS)
         self._traces, self._labels, self._held = np.empty((rows, samples), np.int16), np.empty(rows, np.uint16), 0
@@ -172,7 +172,7 @@ class Statistics:
         if self._held:
             self._test_batch()
         return TValues(
-            scope=self._scope,
+            plan=self._plan,
             test_of=self._test_of,
             singles=np.zeros(0) if self._singles is None else _defined(self._singles.get_ttest()[0]),
             pairs=self._pairs,

@@ -58,7 +58,7 @@ def title_of(stored: StoredTraces) -> str:
 def details_of(result: Analysis) -> list[str]:
     side, window = result.stored.side, result.window
     details = [f"model {side.model}"] * bool(side.model) + [name for name in (side.scope, side.board) if name]
-    details += [f"test order {result.scope.order}"] + ["masks off"] * (side.masks is False)
+    details += [f"test order {result.plan.order}"] + ["masks off"] * (side.masks is False)
     details += [f"samples {window.start}:{window.stop}"] * (len(window) < result.stored.samples)
     return details + ([f"noise {side.noise:g}"] if side.noise else [])
 
@@ -124,7 +124,7 @@ def stored_rows(result: Analysis) -> list[list[str]]:
     if result.stored.side.samples is not None:
         return sample_rows(_worst_sites(result))
     rows = [[f"{t:+.2f}", str(one), ", ".join(map(str, others))] for t, (one, *others) in _worst_samples(result)]
-    return [["t", "sample", "with" * (result.scope.order > 1)], *rows]
+    return [["t", "sample", "with" * (result.plan.order > 1)], *rows]
 
 
 def _capture_data(result: Analysis) -> dict[str, Any]:

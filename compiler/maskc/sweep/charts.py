@@ -1,4 +1,4 @@
-"""The costs of rivals against the order, as one SVG picture."""
+"""The costs of comparable gadgets against the order, as one SVG picture."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from maskc.sweep.formatting import printable
-from maskc.sweep.ranking import Rivals
+from maskc.sweep.ranking import Comparison
 from maskc.sweep.rows import Row
 
 MOST_SERIES = 20
@@ -45,20 +45,20 @@ _MARKERS = "osD^v"
 _LABEL_WIDTH = 44
 
 
-def chart(rivals: Rivals) -> bytes:
+def chart(comparison: Comparison) -> bytes:
     """Lines over the orders, or bars if there is only one. Of many series, it keeps the fastest."""
-    fastest = sorted(rivals.series.items(), key=lambda item: item[1][0].figures["cycles"])[:MOST_SERIES]
+    fastest = sorted(comparison.series.items(), key=lambda item: item[1][0].figures["cycles"])[:MOST_SERIES]
     series = {
         textwrap.fill(printable(label), _LABEL_WIDTH): rows for label, rows in sorted(fastest, key=lambda s: s[0])
     }
-    prices = sorted({row.point.settings.rng_cycles for row in rivals.rows})
-    title = f"{printable(rivals.title)}: one call, with {' or '.join(map(str, prices))} cycles for a random word"
+    prices = sorted({row.point.settings.rng_cycles for row in comparison.rows})
+    title = f"{printable(comparison.title)}: one call, with {' or '.join(map(str, prices))} cycles for a random word"
     picture = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph")
-        figure = _lines(series) if len(rivals.orders) > 1 else _bars(series)
-        figure.suptitle(title + f", at order {rivals.orders[0]}" * (len(rivals.orders) == 1), fontweight="bold")
+        figure = _lines(series) if len(comparison.orders) > 1 else _bars(series)
+        figure.suptitle(title + f", at order {comparison.orders[0]}" * (len(comparison.orders) == 1), fontweight="bold")
         figure.savefig(picture, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return picture.getvalue()
 

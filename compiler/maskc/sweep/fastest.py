@@ -9,7 +9,8 @@ from dataclasses import replace
 from maskc.build.families import LANES, ORDERS, SIZES, composes, variants
 from maskc.build.sources import Source
 from maskc.gadgets import FAMILIES
-from maskc.sweep.plan import Axes, Plan
+from maskc.sweep.grid import Axes
+from maskc.sweep.plan import Plan
 from maskc.sweep.rows import Row
 
 _HEADER = f"""\
@@ -24,13 +25,13 @@ format = 1
 def fastest_plan(command: Axes) -> Plan:
     plan = Plan()
     for family in FAMILIES:
-        rivals = [gadget for gadget in variants(family) if composes(gadget)]
+        candidates = [gadget for gadget in variants(family) if composes(gadget)]
         name, *sizes = SIZES.get(family, ("",))
-        for gadget in rivals if len(rivals) > 1 else []:
+        for gadget in candidates if len(candidates) > 1 else []:
             values = {name: sizes} if sizes else {}
             orders = [order for order in ORDERS if order in gadget.orders]
             axes = replace(command, orders=orders, values=values | {"count": [1, LANES]})
-            plan.add(axes.grid([Source(gadget.name, gadget)]).points())
+            plan.add(axes.points([Source(gadget.name, gadget)]))
     return plan
 
 

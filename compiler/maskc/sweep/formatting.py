@@ -29,7 +29,7 @@ def tally(rows: Sequence[Row]) -> str:
     return f"{len(rows):,} point{'s' * (len(rows) != 1)}: {parts}"
 
 
-def price_text(rng_cycles: int) -> str:
+def rng_cost_text(rng_cycles: int) -> str:
     clocks = [name.replace("mhz", " MHz") for name, cycles in RNG_PRESETS.items() if cycles == rng_cycles]
     return f"{rng_cycles:,} cycles a random word" + "".join(f" (STM32F4 at {clock})" for clock in clocks)
 

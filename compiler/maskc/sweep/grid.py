@@ -24,6 +24,7 @@ from maskc.leakage_model import is_model_file, resolve_model
 from maskc.limits import MAX_ORDER
 from maskc.sweep.point import Point, Settings
 
+DEFAULT_ORDERS = (1, 2, 3)
 MAX_POINTS = 10_000
 
 
@@ -87,25 +88,39 @@ def _absolute(model: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid:
-    sources: Sequence[Source]
-    orders: Sequence[int]
-    hardenings: Sequence[str | None] = (None,)
+class Axes:
+    """What the command line, or a project's `[sweep]`, says."""
+
+    orders: Sequence[int] | None = None
+    hardenings: Sequence[str] | None = None
     values: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # each item is one value, or text with several
     options: Mapping[str, Any] = field(default_factory=dict)  # the same at every point
-    settings: Settings = field(default_factory=Settings)
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
-    def points(self) -> Iterator[Point]:
-        bases = [Options(**{**self.options, "source": "", "harden": harden}) for harden in self.hardenings]
+    def over(self, base: Axes) -> Axes:
+        if self.options.get("backend") == "c":
+            base = replace(base, hardenings=None, options={**base.options, "harden": None})
+        return Axes(
+            orders=self.orders or base.orders,
+            hardenings=self.hardenings or base.hardenings,
+            values={**base.values, **self.values},
+            options={**base.options, **self.options},
+            settings={**base.settings, **self.settings},
+        )
+
+    def points(self, sources: Sequence[Source]) -> Iterator[Point]:
+        orders = self.orders or ([self.options["order"]] if "order" in self.options else DEFAULT_ORDERS)
+        hardenings: Sequence[str | None] = self.hardenings or [self.options.get("harden")]
+        bases = [Options(**{**self.options, "source": "", "harden": harden}) for harden in hardenings]
         if (reference := bases[0].reference) is not None:
             with own_imports():
                 find_reference(reference)
-        for source in self.sources:
+        for source in sources:
             values = {name: _values(source.parameters.get(name), items) for name, items in self.values.items()}
-            require_few(len(bases) * len(self.orders) * math.prod(map(len, values.values())))
-            for chosen, base, order in product(product(*values.values()), bases, self.orders):
+            require_few(len(bases) * len(orders) * math.prod(map(len, values.values())))
+            for chosen, base, order in product(product(*values.values()), bases, orders):
                 parameters = base.parameters | dict(zip(values, chosen, strict=True))
-                yield point_at(source, replace(base, order=order, parameters=parameters), self.settings)
+                yield point_at(source, replace(base, order=order, parameters=parameters), Settings(**self.settings))
 
 
 def require_few(points: int) -> None:
@@ -122,7 +137,7 @@ def require_known(names: Sequence[str], sources: Sequence[Source]) -> None:
 
 
 def _values(parameter: Parameter | None, items: Sequence[Any]) -> list[Any]:
-    """Commas part values, except in brackets and for a parameter that takes only lists."""
+    """Commas separate values, except in brackets and for a parameter that takes only lists."""
     only_lists = parameter is not None and parameter.kind is tuple
     if only_lists and all(isinstance(item, int) for item in items):
         return [items]

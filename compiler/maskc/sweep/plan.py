@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,14 +16,13 @@ from maskc.build.sources import Source
 from maskc.errors import MaskcError, Place, unknown
 from maskc.leak.settings import Settings as LeakSettings
 from maskc.leakage_model import resolve_model
-from maskc.sweep.grid import Grid, orders_from, require_few, require_known, sources_named
+from maskc.sweep.grid import Axes, orders_from, require_few, require_known, sources_named
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.tables import Table, read_tables
 from maskc.thumb.timing import rng_cycles_from
 from maskc.verify.limits import LARGEST_LIMIT
 from maskc.verify.properties import PROPERTIES
 
-DEFAULT_ORDERS = (1, 2, 3)
 SETTINGS = tuple(setting.name for setting in fields(Settings))
 
 _Names = str | Annotated[list[str], MinLen(1), "a list of one or more strings"]
@@ -42,38 +41,6 @@ class _SweepSection(TypedDict, total=False):
     source_only: bool
     time_limit: Annotated[int | float, "a number"]
     memory_limit: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Axes:
-    """What the command line, or a project's `[sweep]`, says."""
-
-    orders: Sequence[int] | None = None
-    hardenings: Sequence[str] | None = None
-    values: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    options: Mapping[str, Any] = field(default_factory=dict)
-    settings: Mapping[str, Any] = field(default_factory=dict)
-
-    def over(self, base: Axes) -> Axes:
-        if self.options.get("backend") == "c":
-            base = replace(base, hardenings=None, options={**base.options, "harden": None})
-        return Axes(
-            orders=self.orders or base.orders,
-            hardenings=self.hardenings or base.hardenings,
-            values={**base.values, **self.values},
-            options={**base.options, **self.options},
-            settings={**base.settings, **self.settings},
-        )
-
-    def grid(self, sources: Sequence[Source]) -> Grid:
-        return Grid(
-            sources=sources,
-            orders=self.orders or ([self.options["order"]] if "order" in self.options else DEFAULT_ORDERS),
-            hardenings=self.hardenings or [self.options.get("harden")],
-            values=self.values,
-            options=self.options,
-            settings=Settings(**self.settings),
-        )
 
 
 class Plan:
@@ -98,21 +65,21 @@ def plan(subjects: Sequence[str | Options], command: Axes) -> Plan:
         _checked_setting(name, value)
     for subject in subjects:
         if isinstance(subject, Options):
-            grids.append(command.over(Axes(options=vars(subject))).grid(sources_named(subject.source)))
+            grids.append((command.over(Axes(options=vars(subject))), sources_named(subject.source)))
         elif is_project(subject):
             grids += _project(Project(Path(subject)), command, result)
         else:
-            grids.append(command.grid(sources_named(subject)))
-    require_known(list(command.values), [source for grid in grids for source in grid.sources])
-    for grid in grids:
-        result.add(grid.points())
+            grids.append((command, sources_named(subject)))
+    require_known(list(command.values), [source for _, sources in grids for source in sources])
+    for axes, sources in grids:
+        result.add(axes.points(sources))
     if not result.points:
         raise MaskcError("no cell of the tables has a source and one of these orders")
     return result
 
 
-def _project(project: Project, command: Axes, result: Plan) -> list[Grid]:
-    """Adds its tables to the plan, and returns its grid if it has one."""
+def _project(project: Project, command: Axes, result: Plan) -> list[tuple[Axes, list[Source]]]:
+    """Adds its tables to the plan, and returns its axes and sources if it has any."""
     line = project.place_of("sweep").line or 0
     own = project.checked(project.sweep, _SweepSection, line)
     axes = command.over(_axes(project, own, line))
@@ -131,7 +98,7 @@ def _project(project: Project, command: Axes, result: Plan) -> list[Grid]:
     for name in (*project.options.get("parameters", {}), *own.get("parameters", {})):
         with project.at(name):
             require_known([name], sources)
-    return [axes.grid(sources)]
+    return [(axes, sources)]
 
 
 def _axes(project: Project, own: Mapping[str, Any], line: int) -> Axes:

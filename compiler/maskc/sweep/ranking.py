@@ -10,14 +10,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from maskc.build.bench import repriced
+from maskc.build.bench import with_rng_cycles
 from maskc.gadgets import LIBRARY
 from maskc.sweep.rows import Row, setting_text
 from maskc.thumb.timing import RNG_PRESETS
 
 
 @dataclass(frozen=True)
-class Rivals:
+class Comparison:
+    """Rows that compute the same function, and so can be ranked."""
+
     rows: list[Row]
 
     @cached_property
@@ -27,8 +29,8 @@ class Rivals:
         return [setting for setting in first if all(setting in own for own in others)]
 
     @cached_property
-    def _ways(self) -> set[str]:
-        return set(map(_way, self.rows))
+    def _hardenings(self) -> set[str]:
+        return set(map(_hardening, self.rows))
 
     @property
     def title(self) -> str:
@@ -37,7 +39,7 @@ class Rivals:
 
     def label(self, row: Row) -> str:
         own = [setting for setting in row.settings if setting not in self._common]
-        return " ".join([row.source, *own, *[f"({_way(row)})"] * (len(self._ways) > 1)])
+        return " ".join([row.source, *own, *[f"({_hardening(row)})"] * (len(self._hardenings) > 1)])
 
     @property
     def orders(self) -> list[int]:
@@ -51,24 +53,26 @@ class Rivals:
         return series
 
     @cached_property
-    def races(self) -> list[dict[str, Any]]:
+    def rankings(self) -> list[dict[str, Any]]:
         """One for each hardening and each price of a random word. A row that failed takes no part."""
-        races = []
-        for way in sorted(self._ways):
-            rows = [row for row in self.rows if _way(row) == way and row.status != "failed"]
+        rankings = []
+        for hardening in sorted(self._hardenings):
+            rows = [row for row in self.rows if _hardening(row) == hardening and row.status != "failed"]
             if len(set(map(self.label, rows))) > 1:
                 for price in dict.fromkeys([rows[0].point.settings.rng_cycles, *RNG_PRESETS.values()]):
-                    heats = ([row for row in rows if row.order == order] for order in self.orders)
-                    winners = [self._winner(heat, price) for heat in heats if heat]
-                    races.append({"job": self.title, "hardening": way, "rng_cycles": price, "winners": winners})
-        return races
+                    by_order = ([row for row in rows if row.order == order] for order in self.orders)
+                    winners = [self._winner(same_order, price) for same_order in by_order if same_order]
+                    rankings.append(
+                        {"job": self.title, "hardening": hardening, "rng_cycles": price, "winners": winners}
+                    )
+        return rankings
 
     def _winner(self, rows: Sequence[Row], price: int) -> dict[str, Any]:
         def cycles(row: Row) -> int:
-            return int(repriced(row.figures, price)["cycles"])
+            return int(with_rng_cycles(row.figures, price)["cycles"])
 
         best, *others = sorted(rows, key=cycles)
-        # A rival that draws fewer words catches up as they get dearer.
+        # A slower gadget that draws fewer words catches up as a word costs more.
         prices = [
             (price + (cycles(other) - cycles(best)) // saved + 1, self.label(other))
             for other in others
@@ -85,8 +89,8 @@ class Rivals:
         }
 
 
-def rivals_among(rows: Sequence[Row]) -> list[Rivals]:
-    """Rivals have the same arguments and the same family. A user's gadget joins the one family that it fits."""
+def comparisons_of(rows: Sequence[Row]) -> list[Comparison]:
+    """Groups the rows by their arguments and their family. A user's gadget joins the one family that it fits."""
     measured = [row for row in rows if row.figures]
     families = defaultdict(set)
     for row in filter(_family, measured):
@@ -95,17 +99,17 @@ def rivals_among(rows: Sequence[Row]) -> list[Rivals]:
     for row in measured:
         fitting = families[_shape(row)]
         groups[_shape(row), _family(row) or (next(iter(fitting)) if len(fitting) == 1 else None)].append(row)
-    return [Rivals(group) for group in groups.values()]
+    return [Comparison(group) for group in groups.values()]
 
 
-def lead_text(race: Mapping[str, Any]) -> str:
+def winners_text(ranking: Mapping[str, Any]) -> str:
     """Such as "x at order 1, y at orders 2 to 7"."""
-    spells: list[tuple[str, list[int]]] = []
-    for winner in race["winners"]:
-        if not spells or spells[-1][0] != winner["name"]:
-            spells.append((winner["name"], []))
-        spells[-1][1].append(winner["order"])
-    return ", then ".join(f"{name} at {_orders_text(orders)}" for name, orders in spells)
+    runs: list[tuple[str, list[int]]] = []
+    for winner in ranking["winners"]:
+        if not runs or runs[-1][0] != winner["name"]:
+            runs.append((winner["name"], []))
+        runs[-1][1].append(winner["order"])
+    return ", then ".join(f"{name} at {_orders_text(orders)}" for name, orders in runs)
 
 
 def _orders_text(orders: Sequence[int]) -> str:
@@ -118,7 +122,7 @@ def _family(row: Row) -> str | None:
     return row.source.partition(".")[0] if row.source in LIBRARY else None
 
 
-def _way(row: Row) -> str:
+def _hardening(row: Row) -> str:
     return "C" if row.point.options.backend == "c" else f"harden {row.harden}"
 
 

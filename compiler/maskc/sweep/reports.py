@@ -8,7 +8,6 @@ import io
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -18,7 +17,7 @@ from maskc.build.installation import Installation
 from maskc.errors import ExitStatus
 from maskc.sweep import formatting
 from maskc.sweep.charts import MOST_SERIES, chart
-from maskc.sweep.ranking import Rivals, lead_text, rivals_among
+from maskc.sweep.ranking import Comparison, comparisons_of, winners_text
 from maskc.sweep.rows import Row, exit_status, setting_text
 from maskc.sweep.tables import Table
 
@@ -35,8 +34,8 @@ class Sweep:
     declared_tables: list[Table]
 
     @cached_property
-    def rivals(self) -> list[Rivals]:
-        return rivals_among(self.rows)
+    def comparisons(self) -> list[Comparison]:
+        return comparisons_of(self.rows)
 
     @cached_property
     def tables(self) -> list[dict[str, Any]]:
@@ -57,7 +56,7 @@ class Sweep:
             "simulated": True,
             "models": sorted({check["model"] for check in checked if "model" in check}),
             "points": [row.to_json() for row in self.rows],
-            "crossovers": [race for rivals in self.rivals for race in rivals.races],
+            "crossovers": [ranking for comparison in self.comparisons for ranking in comparison.rankings],
             "tables": self.tables,
         }
 
@@ -81,6 +80,7 @@ class Sweep:
 
     def _html(self) -> str:
         environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("maskc.sweep", "."),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -89,14 +89,13 @@ class Sweep:
                 value if isinstance(value, Markup) else formatting.printable(str("" if value is None else value))
             ),
         )
-        template = environment.from_string((files("maskc.sweep") / "report.html.jinja").read_text("utf-8"))
-        charts = [base64.b64encode(chart(rivals)).decode() for rivals in self.rivals[:_MOST_CHARTS]]
-        return template.render(
+        charts = [base64.b64encode(chart(comparison)).decode() for comparison in self.comparisons[:_MOST_CHARTS]]
+        return environment.get_template("report.html.jinja").render(
             sweep=self,
             charts=charts,
             most_series=MOST_SERIES,
             words=formatting,
-            lead_text=lead_text,
+            winners_text=winners_text,
             clearing=self._clearing(),
         )
 

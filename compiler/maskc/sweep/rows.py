@@ -1,4 +1,4 @@
-"""What became of a point."""
+"""A point with its results: one row of a sweep's report."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from maskc.build.bench import repriced
+from maskc.build.bench import with_rng_cycles
 from maskc.errors import ExitStatus
 from maskc.sweep.grid import shortened
 from maskc.sweep.point import Point
@@ -18,8 +18,8 @@ Status = Literal["failed", "undecided", "inapplicable", "passed"]
 WORST_FIRST: tuple[Status, ...] = ("failed", "undecided", "inapplicable", "passed")
 
 _STATUS: dict[ExitStatus, Status] = {ExitStatus.CHECK_FAILED: "failed", ExitStatus.UNDECIDED: "undecided"}
-# A check that failed is a verdict, whatever became of the others.
-_GRAVEST_FIRST = (
+# A failed check comes first: it is a verdict, even if another point crashed.
+_BY_SEVERITY = (
     ExitStatus.CHECK_FAILED,
     ExitStatus.CRASHED,
     ExitStatus.BAD_INPUT,
@@ -61,7 +61,7 @@ class Row:
         others = {stage: result for stage, result in self.results.items() if stage not in errors}
         if any(status == "failed" for status, _ in _findings(others)):
             return ExitStatus.CHECK_FAILED
-        return min((ExitStatus(error["exit_status"]) for error in errors.values()), key=_GRAVEST_FIRST.index)
+        return min((ExitStatus(error["exit_status"]) for error in errors.values()), key=_BY_SEVERITY.index)
 
     @property
     def source(self) -> str:
@@ -91,7 +91,7 @@ class Row:
     @property
     def figures(self) -> dict[str, Any]:
         measured = self.results.get("build", {}).get("figures")
-        return repriced(measured, self.point.settings.rng_cycles) if measured else {}
+        return with_rng_cycles(measured, self.point.settings.rng_cycles) if measured else {}
 
     def data(self, stage: str) -> dict[str, Any]:
         return dict(self.results.get(stage, {}).get("data", {}))
@@ -142,7 +142,7 @@ class Row:
 
 def exit_status(rows: Sequence[Row]) -> ExitStatus:
     statuses = {row.exit_status for row in rows}
-    return next(status for status in _GRAVEST_FIRST if status in statuses or status == ExitStatus.FINE)
+    return next(status for status in _BY_SEVERITY if status in statuses or status == ExitStatus.FINE)
 
 
 def _findings(results: Mapping[str, Any]) -> Iterator[tuple[Status, str]]:

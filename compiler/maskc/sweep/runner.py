@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from maskc.crashes import CrashError
 from maskc.errors import MaskcError
 from maskc.parallel import cluster, cores
+from maskc.sweep.cache import load_results, save_results
 from maskc.sweep.point import Point
 from maskc.sweep.rows import Row
-from maskc.sweep.store import recall, remember
 from maskc.sweep.task import Results, Task, failure
-from maskc.sweep.worker import examine_apart, stop_all
+from maskc.sweep.worker import run_in_subprocess, stop_all
 
 Finished = Generator[tuple[int, Results], None, None]  # by the task's position
 
 
-@dataclass(frozen=True, kw_only=True)
-class Means:
-    jobs: int | None = None
-    scheduler: str | None = None
-    use_cache: bool = True
-
-
-def run(points: Sequence[Point], means: Means, progress: Callable[[int, int], None]) -> list[Row]:
+def run(
+    points: Sequence[Point],
+    progress: Callable[[int, int], None],
+    *,
+    jobs: int | None,
+    scheduler: str | None,
+    use_cache: bool,
+) -> list[Row]:
     results: list[Results] = [{} for _ in points]
     tasks: dict[int, Task] = {}
     cached = set()
@@ -34,11 +34,11 @@ def run(points: Sequence[Point], means: Means, progress: Callable[[int, int], No
         if point.refusal:
             continue
         try:
-            task = Task.of(point, means.use_cache)
+            task = Task.of(point, use_cache)
         except MaskcError as error:
             results[number] = {"build": failure(error)}
             continue
-        known = results[number] = recall(task) if means.use_cache else {}
+        known = results[number] = load_results(task) if use_cache else {}
         missing = tuple(stage for stage in task.stages if stage not in known)
         if missing and "error" not in known.get("build", {}):
             tasks[number] = replace(task, stages=missing)
@@ -46,32 +46,32 @@ def run(points: Sequence[Point], means: Means, progress: Callable[[int, int], No
             cached.add(number)
     progress(done := len(points) - len(tasks), len(points))
     if tasks:
-        finished = _here(tasks, means.jobs or cores()) if means.scheduler is None else _remotely(tasks, means.scheduler)
+        finished = _run_locally(tasks, jobs or cores()) if scheduler is None else _run_on_cluster(tasks, scheduler)
         with closing(finished):
             for number, fresh in finished:
-                if means.use_cache:
-                    remember(tasks[number], fresh)
+                if use_cache:
+                    save_results(tasks[number], fresh)
                 results[number] = fresh if "error" in fresh.get("build", {}) else results[number] | fresh
                 progress(done := done + 1, len(points))
     return [Row.of(point, results[number], cached=number in cached) for number, point in enumerate(points)]
 
 
-def _here(tasks: dict[int, Task], jobs: int) -> Finished:
+def _run_locally(tasks: dict[int, Task], jobs: int) -> Finished:
     pool = ThreadPoolExecutor(jobs)
     try:
-        futures = {pool.submit(examine_apart, task): number for number, task in tasks.items()}
+        futures = {pool.submit(run_in_subprocess, task): number for number, task in tasks.items()}
         yield from ((futures[future], future.result()) for future in as_completed(futures))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         stop_all()
 
 
-def _remotely(tasks: dict[int, Task], address: str) -> Finished:
+def _run_on_cluster(tasks: dict[int, Task], address: str) -> Finished:
     with cluster(address) as client:
         from distributed import KilledWorker
         from distributed import as_completed as as_finished
 
-        futures = {client.submit(examine_apart, task, pure=False): number for number, task in tasks.items()}
+        futures = {client.submit(run_in_subprocess, task, pure=False): number for number, task in tasks.items()}
         for future in as_finished(futures, loop=client.loop):
             try:
                 yield futures[future], future.result()

@@ -23,7 +23,7 @@ from maskc.verify.report import verdict_text
 from maskc.verify.verdict import verify
 
 
-def examine(task: Task) -> Results:
+def run_stages(task: Task) -> Results:
     """A stage that fails does not stop the others, unless it is the build."""
     results: Results = {}
     try:
@@ -32,7 +32,7 @@ def examine(task: Task) -> Results:
             _require_same(task.source_digest or manifest.source_digest, manifest)
             for stage in task.stages:
                 try:
-                    results[stage] = {"lasting": True, **_STAGES[stage](task, folder, manifest)}
+                    results[stage] = {"cacheable": True, **_STAGES[stage](task, folder, manifest)}
                 except Exception as error:
                     results[stage] = failure(as_error(error), stage)
     except Exception as error:

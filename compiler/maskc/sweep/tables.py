@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Required
 
-from annotated_types import Ge, MinLen
+from annotated_types import Ge, Interval, MinLen
 from typing_extensions import TypedDict
 
-from maskc.build.bench import repriced
+from maskc.build.bench import with_rng_cycles
 from maskc.build.options import Options
 from maskc.build.project import Project
 from maskc.build.sources import find_source
@@ -28,11 +28,12 @@ _Measured = Literal["cycles", "clear_cycles", "random_words", "stack_bytes", "co
 _Phase = Literal["precomputation_cycles", "conversion_cycles"]
 _Label = Annotated[str, MinLen(1), "a string that is not empty"]
 _Parts = Annotated[list[dict[str, Any]], MinLen(1), "a list of one or more tables"]
+_Number = Annotated[int | float, Interval(gt=-1e18, lt=1e18)]
 _NOT_QUOTED = "-"
 
 
 class _CellKeys(TypedDict, total=False):
-    """A column's override a row's, and those a table's."""
+    """A table, a row and a column may each set these. The column wins, and then the row."""
 
     source: str
     order: int
@@ -56,7 +57,7 @@ class _ColumnKeys(_CellKeys):
 
 
 class _RowKeys(_ColumnKeys, total=False):
-    quoted: list[Any]
+    quoted: list[Annotated[_Number | Literal["-"], 'a number or "-"']]
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Table:
             measured = results[cell.point.key].figures if cell.point else None
             if not measured:
                 return None
-            figures, name = repriced(measured, cell.rng_cycles), cell.figure.replace("overhead", "cycles")
+            figures, name = with_rng_cycles(measured, cell.rng_cycles), cell.figure.replace("overhead", "cycles")
             value = _DERIVED[name](figures) if name in _DERIVED else figures.get(name)
             return value if value is None or cell.per == 1 else value / cell.per
 
@@ -129,7 +130,7 @@ class _Reader:
         rows = []
         for row in (self._part(row, _RowKeys) for row in table["rows"]):
             quoted = row.get("quoted", [_NOT_QUOTED] * len(columns))
-            if len(quoted) != len(columns) or not all(figure == _NOT_QUOTED or _is_number(figure) for figure in quoted):
+            if len(quoted) != len(columns):
                 raise MaskcError(
                     f"row '{row['label']}' must quote a number or \"-\" for each of {len(columns)} columns"
                 )
@@ -161,7 +162,3 @@ class _Reader:
             source = find_source(options.source)
             require_known(list(options.parameters), [source])
         return point_at(source, options, self.settings) if not self.orders or options.order in self.orders else None
-
-
-def _is_number(value: object) -> bool:
-    return type(value) in (int, float) and isinstance(value, int | float) and abs(value) < 1e18

@@ -1,4 +1,4 @@
-"""What a worker needs to examine a point, and what identifies each of its results."""
+"""What a worker needs to run a point, and what identifies each of its results."""
 
 from __future__ import annotations
 
@@ -19,20 +19,20 @@ from maskc.leakage_model import is_model_file
 from maskc.programs import PassError
 from maskc.sweep.point import Point
 
-Result = dict[str, Any]  # of one stage; `lasting` says whether it would come out the same again
+Result = dict[str, Any]  # of one stage; `cacheable` says whether it would come out the same again
 Results = dict[str, Result]
 
 
 def failure(error: MaskcError, stage: str = "build") -> Result:
     is_undecided = error.status == ExitStatus.UNDECIDED
-    # A source that is refused is a finding of the sweep. A tool that did not work is none.
+    # A source that is refused is a finding of the sweep. A tool that did not work is not.
     is_refusal = stage == "build" and (error.place is not None or isinstance(error, PassError))
     return {
         "error": str(error).removeprefix("maskc: error: "),
         "status": "inapplicable" if isinstance(error, ParameterError) else "undecided" if is_undecided else "failed",
         "exit_status": int(ExitStatus.CHECK_FAILED if is_refusal else error.status),
         "is_wrong": isinstance(error, WrongResultError),
-        "lasting": is_undecided or isinstance(error, ParameterError | PassError | WrongResultError),
+        "cacheable": is_undecided or isinstance(error, ParameterError | PassError | WrongResultError),
     }
 
 
@@ -42,7 +42,7 @@ class Task:
     stages: tuple[str, ...]  # those that are still to do
     installation: Installation
     files: dict[str, bytes]  # the user's, by absolute path
-    source_digest: str | None  # of the traced code, which may also follow the environment and data files
+    source_digest: str | None  # of the traced code, which may also depend on the environment and data files
     use_cache: bool
 
     @classmethod
@@ -66,7 +66,7 @@ class Task:
         )
 
     def key(self, stage: str, *, with_limits: bool = False) -> str:
-        """Changes with all that the stage's result follows, and with nothing else."""
+        """The cache's key: a digest of all that the stage's result depends on, and of nothing else."""
         settings = self.point.settings
         own = {
             "verify": (settings.property, settings.model, settings.source_only),
@@ -84,7 +84,7 @@ class Task:
             json.dumps([*content, stage, own.get(stage), limits], sort_keys=True).encode()
         ).hexdigest()
 
-    def below(self, root: Path) -> Task:
+    def relocated(self, root: Path) -> Task:
         """Writes the files under `root`, for a worker that has other ones or none."""
 
         def moved(name: str | None) -> Any:

@@ -17,17 +17,17 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from maskc.build.dependencies import Reads
+from maskc.build.reads import ReadTracker
 from maskc.crashes import CrashError
 from maskc.errors import MaskcError
-from maskc.sweep.stages import examine
+from maskc.sweep.stages import run_stages
 from maskc.sweep.task import Results, Task, failure
 
 _RESULTS = "results.json"
 _running: set[subprocess.Popen[bytes]] = set()
 
 
-def examine_apart(task: Task) -> Results:
+def run_in_subprocess(task: Task) -> Results:
     with tempfile.TemporaryDirectory(prefix="maskc-", ignore_cleanup_errors=True) as scratch:
         # -P, since a file in the working folder must not stand in for a module.
         command, log = [sys.executable, "-P", "-m", __name__, scratch], Path(scratch, "log")
@@ -45,9 +45,9 @@ def examine_apart(task: Task) -> Results:
         with suppress(OSError, ValueError):
             results: Results = json.loads(Path(scratch, _RESULTS).read_bytes())
             return results
-        last_words = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
+        last_line = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
     how = f"was killed by signal {-status}" if status < 0 else f"stopped with status {status}"
-    return {"build": failure(CrashError(": ".join([f"its process {how}", *last_words])))}
+    return {"build": failure(CrashError(": ".join([f"its process {how}", *last_line])))}
 
 
 def stop_all() -> None:
@@ -56,13 +56,13 @@ def stop_all() -> None:
         process.stdin.close()
 
 
-def _end_with(parent: int, scratch: Path) -> None:
+def _exit_with_parent(parent: int, scratch: Path) -> None:
     os.read(parent, 1)
     shutil.rmtree(scratch, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 
 
-def _is_here(task: Task) -> bool:
+def _has_files_of(task: Task) -> bool:
     try:
         return all(Path(name).read_bytes() == data for name, data in task.files.items())
     except OSError:
@@ -71,13 +71,13 @@ def _is_here(task: Task) -> bool:
 
 def _main(scratch: Path) -> None:
     task: Task = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with, args=(os.dup(0), scratch), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(os.dup(0), scratch), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     tempfile.tempdir = str(scratch)
     root = scratch.resolve() / "files"
-    task = task if _is_here(task) else task.below(root)
-    reads = Reads(task.files)
-    results = {stage: result | {"reads": reads.others} for stage, result in examine(task).items()}
+    task = task if _has_files_of(task) else task.relocated(root)
+    reads = ReadTracker(task.files)
+    results = {stage: result | {"reads": reads.others} for stage, result in run_stages(task).items()}
     if reads.changed:
         results = {"build": failure(MaskcError(f"{reads.changed} changed while this point ran; sweep again"))}
     (scratch / _RESULTS).write_text(json.dumps(results).replace(json.dumps(str(root))[1:-1], ""), encoding="ascii")

@@ -1,4 +1,4 @@
-"""The files that a point's results follow, as its process opens them."""
+"""Tracking the files that the user's Python reads, for depfiles and the cache of sweeps."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ def digest_of(name: str) -> str | None:
     return None
 
 
-class Reads:
-    """Notes what the user's code opens, and whether a file is ever not as the task has it."""
+class ReadTracker:
+    """Records a digest of each file that is read, and notices one that differs from `files` or an earlier read."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.digests: dict[str, str | None] = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
@@ -40,7 +40,7 @@ class Reads:
 
     @property
     def others(self) -> dict[str, str | None]:
-        """Those that the task's key does not cover."""
+        """The files that were read, besides those that were given."""
         return {name: digest for name, digest in self.digests.items() if name not in self._given}
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -1,17 +1,17 @@
 """Whether a firmware holds the code of a library.
 
-Linking all of it again would not show that, since the runtime round the gadget differs between releases and compilers.
+Linking the whole firmware again and comparing would not tell, since the runtime differs between releases and compilers.
 """
 
 from __future__ import annotations
 
 import shutil
-import tempfile
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
 from maskc.binary.image import Image
+from maskc.files import scratch_folder
 from maskc.firmware.toolchain import GCC, OBJCOPY, ToolFailedError
 
 _GADGET, _HINTS = ".gadget", ".maskc.hints"  # as runtime/cortex-m/sections.ld lays them out
@@ -26,8 +26,7 @@ def holds_library(firmware: Path, library: Path, entry: str) -> bool:
     image, sections = Image.read(firmware), _sections(firmware)
     if _GADGET not in sections:
         return False
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         shutil.copyfile(firmware, scratch / "whole.elf")
         shutil.copyfile(library, scratch / "gadget.a")
         (scratch / "alone.ld").write_text(_SCRIPT.format(address=sections[_GADGET][0]), encoding="ascii")
@@ -41,9 +40,9 @@ def holds_library(firmware: Path, library: Path, entry: str) -> bool:
 
 
 def is_hex_of(firmware: Path, hex_file: Path) -> bool:
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        OBJCOPY.run(["-O", "ihex", firmware.absolute(), "again.hex"], Path(name))
-        return Path(name, "again.hex").read_bytes().split() == hex_file.read_bytes().split()
+    with scratch_folder() as scratch:
+        OBJCOPY.run(["-O", "ihex", firmware.absolute(), "again.hex"], scratch)
+        return (scratch / "again.hex").read_bytes().split() == hex_file.read_bytes().split()
 
 
 def _sections(path: Path) -> dict[str, tuple[int, bytes]]:

@@ -1,4 +1,4 @@
-"""The results of earlier sweeps, each under a digest of what it follows from."""
+"""The results of earlier sweeps, each under a digest of what it depends on."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from typing_extensions import TypedDict
 
-from maskc.build.dependencies import digest_of
+from maskc.build.reads import digest_of
 from maskc.errors import MaskcError
 from maskc.output import write_together
 from maskc.schemas import validate
@@ -20,8 +20,8 @@ class _Entry(TypedDict):
     result: Result
 
 
-def recall(task: Task) -> Results:
-    """An entry that cannot be read is missing, and so is one whose other files have changed."""
+def load_results(task: Task) -> Results:
+    """An entry counts as missing if it is damaged, or if a file that the user's code read has changed."""
     results: Results = {}
     for stage in task.stages:
         for with_limits in (False, True):
@@ -35,11 +35,11 @@ def recall(task: Task) -> Results:
     return results
 
 
-def remember(task: Task, results: Results) -> None:
-    """A proof or a leak holds under any limits. Anything less might improve with others."""
+def save_results(task: Task, results: Results) -> None:
+    """A proof or a leak holds under any limits on time and memory. Any other verdict is kept for its limits only."""
     entries = {}
     for stage, result in results.items():
-        if result["lasting"]:
+        if result["cacheable"]:
             is_final = stage != "verify" or result.get("data", {}).get("verdict") in ("proved", "leak")
             key = task.key(stage, with_limits=not is_final)
             entries[key] = json.dumps({"key": key, "result": result}).encode()
