@@ -11,7 +11,8 @@ from maskc.build.project import options_for
 from maskc.errors import MaskcError
 from maskc.leakage_model import install_model, read_model
 from maskc.resources import MODELS
-from maskc.sweep.plan import Axes, plan
+from maskc.sweep.grid import Axes
+from maskc.sweep.plan import plan
 from support.files import ROOT
 
 EXAMPLES = ROOT / "examples"
