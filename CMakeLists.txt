@@ -8,7 +8,8 @@ endif()
 
 set(MASKC_BINARIES "" CACHE PATH "The bin folder of a finished build, to package instead of compiling")
 if(MASKC_BINARIES)
-  install(DIRECTORY ${MASKC_BINARIES}/ DESTINATION maskc/bin USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY ${MASKC_BINARIES}/ DESTINATION maskc/bin USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE)
   return()
 endif()
 
@@ -35,7 +36,8 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/bin/ DESTINATION maskc/bin USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/bin/ DESTINATION maskc/bin USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE)
 
 # The hook of `maskc leak`, which Python loads with ctypes.
 add_library(maskc-hook MODULE compiler/maskc/leak/hook.c)

@@ -40,7 +40,7 @@ def test_a_project_finds_its_model_next_to_it(tmp_path):
     [
         (LOADS.replace("load.data", "load.third"), 4, "has no port 'third'"),
         (LOADS.replace("written_by", "writen_by"), 4, "unknown key 'writen_by'"),
-        (LOADS.replace('"]', '"]]'), 4, "Expected newline"),
+        (LOADS.replace('"]', '"]]'), 4, "expected a comment or whitespace"),
         (LOADS.replace('"loads"', '"m4"'), 2, "give this model its own"),
         (LOADS.replace('"loads"', '"none"'), 2, "give this model its own"),
         (LOADS.replace('"loads"', '"*/"'), 2, "a model needs a name"),
