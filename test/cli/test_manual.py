@@ -38,7 +38,7 @@ def test_the_readme(tmp_path):
     assert "saturating_sum at order 2: PINI, proved" in printed
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "extending.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "extending.md", "security.md"])
 def test_a_page_as_it_is_written(maskc, tmp_path, page):
     """A command that must fail ends in `# exits N`.
 
@@ -102,6 +102,21 @@ def test_the_plain_style_reference(maskc, tmp_path, name):
     assert sliced == ("# sliced" in PLAIN_STYLE.split(f"def {name}(")[1].split("@gadget")[0])
     assert maskc("run", "out").out.endswith("equal the reference function\n")
     assert maskc("verify", "out").status == 0
+
+
+def test_the_first_example_of_the_language(maskc, tmp_path):
+    (_, source), (_, commands), *_ = blocks_of("language.md")
+    save(source, tmp_path)
+    assert [maskc(*shlex.split(line)[1:]).status for line in commands.splitlines()] == [0, 0]
+
+
+def test_the_page_on_the_leakage_model(maskc, tmp_path):
+    def instructions(text):
+        return " ".join(re.sub(r"@.*|maskc_hint.*|\.loc.*", "", text).split())
+
+    (_, commands), (_, excerpt) = blocks_of("leakage-model.md")
+    assert [maskc(*shlex.split(line, comments=True)[1:]).status for line in commands.splitlines()] == [0, 0]
+    assert instructions(excerpt) in instructions((tmp_path / "gate/secand_pini.S").read_text())
 
 
 def test_the_page_on_transforms(maskc, tmp_path):
