@@ -71,19 +71,50 @@ def test_the_pages_on_dialects_and_passes_are_what_tablegen_gives(tmp_path):
         assert (tmp_path / page).read_text() == (ROOT / "docs" / page).read_text(), "run ./dev pages"
 
 
+def text_of(page):
+    """Without blocks of code, in which a comment looks like a heading."""
+    return re.sub(r"(?s)```.*?```", "", page.read_text())
+
+
 def links_in(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    prose = re.sub(r"`[^`\n]*`", "", text_of(page))
     for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         yield (page.parent / file).resolve() if file else page, heading
 
 
+def anchors_in(page):
+    titles = re.findall(r"(?m)^#+ (.*)", text_of(page))
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def dead_links_in(page):
+    return [
+        (target.name, heading)
+        for target, heading in links_in(page)
+        if not target.exists() or (heading and heading not in anchors_in(target))
+    ]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, heading in links_in(page):
-        assert target.exists()
-        if heading:
-            titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert heading in {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+    assert dead_links_in(page) == []
+
+
+@pytest.mark.parametrize(
+    ("link", "dead"),
+    [
+        ("[a page](gone.md)", ("gone.md", "")),
+        ("![a picture](gone.svg)", ("gone.svg", "")),
+        ("[`code`](other.md#gone)", ("other.md", "gone")),
+        ("[another page's heading](#the-models-file)", ("page.md", "the-models-file")),
+        ("[a comment in code](other.md#comment)", ("other.md", "comment")),
+    ],
+)
+def test_a_dead_link_is_found(tmp_path, link, dead):
+    (tmp_path / "other.md").write_text("## The model's `file`\n\n```sh\n# comment\n```\n")
+    alive = "[here](#top), [there](other.md#the-models-file), [outside](https://example.org) and `x[i](y)`"
+    (tmp_path / "page.md").write_text(f"# Top\n\n{alive}\n\n{link}\n")
+    assert dead_links_in(tmp_path / "page.md") == [dead]
 
 
 def test_the_readme_leads_to_every_page():
