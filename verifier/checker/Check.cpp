@@ -95,12 +95,12 @@ private:
     return "";
   }
 
-  std::string nameOfSources(Sources::Id id) const {
+  std::string nameOfOrigins(Origins::Id id) const {
     SmallVector<std::string> names;
-    for (uint32_t source : seen.sources[id])
-      if (source < program.arguments.size())
-        names.push_back(program.arguments[source].name);
-    if (names.size() < seen.sources[id].size())
+    for (uint32_t origin : seen.origins[id])
+      if (origin < program.arguments.size())
+        names.push_back(program.arguments[origin].name);
+    if (names.size() < seen.origins[id].size())
       names.push_back("a gadget's output");
     return llvm::join(names, " and ");
   }
@@ -115,7 +115,7 @@ private:
     if (word.kind != Word::Shared)
       return word.isPublic() ? "a public value" : "a value inside a gadget";
     if (!word.isElement)
-      return llvm::formatv("share {0}, computed from {1}", word.share, nameOfSources(word.sources));
+      return llvm::formatv("share {0}, computed from {1}", word.share, nameOfOrigins(word.origins));
     const Argument &argument = program.arguments[word.argument];
     return llvm::formatv(argument.count == 1 ? "share {0} of {1}" : "share {0} of {1}[{2}]",
                          word.share, argument.name, word.element);

@@ -98,7 +98,7 @@ void Core::join(const Core &other) {
         return own.word.kind == held.word.kind && own.word.isHiding == held.word.isHiding &&
                (!own.word.isSecret() ||
                 (own.word.serial == held.word.serial && own.word.share == held.word.share &&
-                 own.word.sources == held.word.sources));
+                 own.word.origins == held.word.origins));
       };
       if (llvm::none_of(all, standsForIt))
         all.push_back(held);

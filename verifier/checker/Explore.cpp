@@ -274,7 +274,7 @@ private:
       if (!isShare || word.share != row)
         tracker.report("is in a row of an output, but is not known to be that share",
                        {"a word of memory", std::nullopt, {word, held.at}});
-      seen.inputReachesOutput |= isShare && tracker.reachesEntry(word.sources);
+      seen.inputReachesOutput |= isShare && tracker.reachesEntry(word.origins);
     });
     // A failure can end a leaf early, and then what it has done so far must be secure.
     if (tracker.leaf && (asOneLeaf || hasFailed))

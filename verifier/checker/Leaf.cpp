@@ -151,13 +151,13 @@ void Leaf::recordTransition(ArrayRef<Word> words, const Transition &transition) 
     transitions.emplace_back(values, transition);
 }
 
-SmallVector<Sources::Id> Leaf::groups(Sources &sources) const {
-  SmallVector<Sources::Id> apart;
+SmallVector<Origins::Id> Leaf::groups(Origins &origins) const {
+  SmallVector<Origins::Id> apart;
   for (const Word &input : inputs) {
-    Sources::Id merged = input.sources;
-    llvm::erase_if(apart, [&](Sources::Id other) {
-      bool overlaps = sources.overlap(other, input.sources);
-      merged = overlaps ? sources.both(merged, other) : merged;
+    Origins::Id merged = input.origins;
+    llvm::erase_if(apart, [&](Origins::Id other) {
+      bool overlaps = origins.overlap(other, input.origins);
+      merged = overlaps ? origins.both(merged, other) : merged;
       return overlaps;
     });
     apart.push_back(merged);
@@ -165,27 +165,27 @@ SmallVector<Sources::Id> Leaf::groups(Sources &sources) const {
   return apart;
 }
 
-ArrayRef<uint32_t> Leaf::sourcesBehind(NodeId id, Sources &sources) const {
-  Sources::Id all = sources.of(address);
+ArrayRef<uint32_t> Leaf::originsBehind(NodeId id, Origins &origins) const {
+  Origins::Id all = origins.of(address);
   for (NodeId reached : graph.cone(id))
     if (graph[reached].kind == Node::Share)
-      all = sources.both(all, samples[graph[reached].value].sources);
-  return sources[all];
+      all = origins.both(all, samples[graph[reached].value].origins);
+  return origins[all];
 }
 
-SmallVector<unsigned> Leaf::groupOfEachSharing(Sources &sources) const {
+SmallVector<unsigned> Leaf::groupOfEachSharing(Origins &origins) const {
   // PINI counts the indices of all inputs together.
   if (isAlone || claim == Property::PINI)
     return llvm::to_vector(llvm::seq<unsigned>(samples.size()));
-  SmallVector<Sources::Id> apart = groups(sources);
+  SmallVector<Origins::Id> apart = groups(origins);
   return llvm::map_to_vector(samples, [&](const Word &sample) -> unsigned {
     return llvm::find_if(apart,
-                         [&](Sources::Id id) { return sources.overlap(id, sample.sources); }) -
+                         [&](Origins::Id id) { return origins.overlap(id, sample.origins); }) -
            apart.begin();
   });
 }
 
-std::string Leaf::transcript(Sources &sources) const {
+std::string Leaf::transcript(Origins &origins) const {
   std::vector<uint32_t> words;
   auto put = [&](std::initializer_list<uint32_t> numbers, ArrayRef<NodeId> ids = {}) {
     words.insert(words.end(), numbers);
@@ -196,7 +196,7 @@ std::string Leaf::transcript(Sources &sources) const {
   put({address, static_cast<uint32_t>(claim), isAlone, isBuiltin, recombines, count(graph),
        count(sharings), count(domains), count(transitions), count(outputs)},
       revealed);
-  put({}, groupOfEachSharing(sources));
+  put({}, groupOfEachSharing(origins));
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node &node = graph[id];
     put({node.share << 24 | node.bits << 16 | static_cast<uint32_t>(node.opcode) << 8 |
@@ -216,14 +216,14 @@ std::string Leaf::transcript(Sources &sources) const {
   return {reinterpret_cast<const char *>(words.data()), 4 * words.size()};
 }
 
-Lifted Leaf::lift(Sources &sources, bool useDomains) const {
+Lifted Leaf::lift(Origins &origins, bool useDomains) const {
   Lifted lifted;
   Circuit &circuit = lifted.circuit;
   circuit.graph = graph;
   circuit.shares = program->shares;
   circuit.inputs = sharings;
   circuit.recombines = recombines;
-  for (auto [input, group] : llvm::zip(circuit.inputs, groupOfEachSharing(sources)))
+  for (auto [input, group] : llvm::zip(circuit.inputs, groupOfEachSharing(origins)))
     input.group = group;
 
   // For each node, the probes that reveal it.

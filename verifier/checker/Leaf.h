@@ -24,7 +24,7 @@ struct Lifted {
 class Leaf {
 public:
   /// If it `isAlone`, its inputs must be elements of the arguments, and are known as sharings.
-  /// Otherwise each is any value at all, with a share index and sources.
+  /// Otherwise each is any value at all, with a share index and origins.
   Leaf(const Program &program, uint32_t address, proof::Property claim, bool isAlone)
       : address(address), claim(claim), isAlone(isAlone), program(&program) {}
 
@@ -54,20 +54,20 @@ public:
   void recordResult(const Word &result, ArrayRef<Word> operands, unsigned domain, bool isLookup);
   void recordTransition(ArrayRef<Word> words, const Transition &transition);
 
-  /// The sources of each group of inputs. No two groups have one in common.
-  SmallVector<Sources::Id> groups(Sources &sources) const;
-  /// The sources of the inputs that a value is computed from.
-  ArrayRef<uint32_t> sourcesBehind(NodeId id, Sources &sources) const;
+  /// The origins of each group of inputs. No two groups have one in common.
+  SmallVector<Origins::Id> groups(Origins &origins) const;
+  /// The origins of the inputs that a value is computed from.
+  ArrayRef<uint32_t> originsBehind(NodeId id, Origins &origins) const;
   /// With `useDomains`, one probe on a domain stands for all that happens within it. That is a
   /// stronger adversary with fewer choices.
-  Lifted lift(Sources &sources, bool useDomains) const;
+  Lifted lift(Origins &origins, bool useDomains) const;
   /// Equal for two runs that lift to the same circuits, and much cheaper than those.
-  std::string transcript(Sources &sources) const;
+  std::string transcript(Origins &origins) const;
 
 private:
   NodeId narrowed(NodeId id, unsigned bits);
   NodeId inputNode(const Word &word);
-  SmallVector<unsigned> groupOfEachSharing(Sources &sources) const;
+  SmallVector<unsigned> groupOfEachSharing(Origins &origins) const;
 
   struct Domain {
     llvm::SetVector<NodeId> sources;

@@ -20,7 +20,7 @@ Property LeafProver::prove(const Leaf &leaf) {
   constexpr size_t kMostTranscriptBytes = 64 << 20;
   (leaf.isAlone ? hasLoneLeaf : hasComposedLeaf) = true;
   Property wanted = leaf.isAlone ? property : leaf.claim;
-  std::string transcript = leaf.transcript(seen.sources);
+  std::string transcript = leaf.transcript(seen.origins);
   if (transcripts.insert(transcript).second) {
     proveAnew(leaf, wanted);
     transcriptBytes += transcript.size();
@@ -29,10 +29,10 @@ Property LeafProver::prove(const Leaf &leaf) {
       transcriptBytes = 0;
     }
   }
-  // The probes that can unmask a recombined secret must all count against one source.
+  // The probes that can unmask a recombined secret must all count against one origin.
   auto isHidden = [&](const std::pair<unsigned, Word> &output) {
-    return llvm::any_of(leaf.sourcesBehind(leaf.nodes.lookup(output.second.serial), seen.sources),
-                        [&](uint32_t source) { return freshLeaves.contains(source); });
+    return llvm::any_of(leaf.originsBehind(leaf.nodes.lookup(output.second.serial), seen.origins),
+                        [&](uint32_t origin) { return freshLeaves.contains(origin); });
   };
   if (leaf.recombines && !llvm::all_of(llvm::make_second_range(leaf.outputs), isHidden))
     stop(leaf, "it recombines a secret that no fresh shares are known to hide");
@@ -46,7 +46,7 @@ void LeafProver::proveAnew(const Leaf &leaf, Property wanted) {
   for (auto [useDomains, raw] : {std::pair(true, RawWords::SeeTheDraw),
                                  {false, RawWords::SeeTheDraw},
                                  {false, RawWords::SeeNothing}}) {
-    Lifted lifted = leaf.lift(seen.sources, useDomains);
+    Lifted lifted = leaf.lift(seen.origins, useDomains);
     std::optional<Proof> proof = prove(leaf, lifted, wanted, raw, rawMatters);
     if (!proof)
       return;

@@ -23,14 +23,14 @@ Word Tracker::element(unsigned argument, unsigned share, uint32_t index, unsigne
   word.argument = argument;
   word.half = half;
   word.element = index;
-  word.sources = seen->sources.of(argument);
+  word.origins = seen->origins.of(argument);
   return word;
 }
 
 Held Tracker::join(const Held &one, const Held &other) {
   uint32_t at = std::max(one.at, other.at);
   if (one.word.isCopyOf(other.word) && one.word.kind == other.word.kind &&
-      one.word.share == other.word.share && one.word.sources == other.word.sources &&
+      one.word.share == other.word.share && one.word.origins == other.word.origins &&
       one.word.isOutput == other.word.isOutput)
     return {one.word, at};
   bool isInOrder = one.word.kind <= other.word.kind;
@@ -50,7 +50,7 @@ Held Tracker::join(const Held &one, const Held &other) {
     return {either, at};
   either.share = high.share;
   either.run = std::max(low.run, high.run);
-  either.sources = low.isSecret() ? seen->sources.both(low.sources, high.sources) : high.sources;
+  either.origins = low.isSecret() ? seen->origins.both(low.origins, high.origins) : high.origins;
   if (high.kind == Word::Shared && low.kind != Word::Foreign)
     either.kind = Word::Shared;
   else
@@ -89,7 +89,7 @@ bool Tracker::admitsAll(ArrayRef<Word> words) const {
 }
 
 void Tracker::noteJoin(const Word &first, const Word &second) {
-  seen->joinsArguments |= first.sources != second.sources;
+  seen->joinsArguments |= first.origins != second.origins;
   seen->joinsElements |= first.serial != second.serial;
 }
 
@@ -142,7 +142,7 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   noteJoin(first, second);
   Word result = make(Word::Shared, ones);
   result.share = first.share;
-  result.sources = seen->sources.both(first.sources, second.sources);
+  result.origins = seen->origins.both(first.origins, second.origins);
   return result;
 }
 
@@ -180,7 +180,7 @@ Word Tracker::lookUp(const Word &index, ArrayRef<Word> entries) {
   if (index.kind == Word::Shared && llvm::all_of(entries, std::mem_fn(&Word::isPublic))) {
     Word result = make(Word::Shared, ones);
     result.share = index.share;
-    result.sources = index.sources;
+    result.origins = index.origins;
     return result;
   }
   report("indexes memory that is no table of its leaf",
@@ -197,8 +197,8 @@ bool Tracker::mayMeet(const Word &first, const Word &second) {
   noteJoin(first, second);
   if (first.share == second.share)
     return true;
-  seen->mixesInputs |= reachesEntry(first.sources) && reachesEntry(second.sources);
-  return !seen->sources.overlap(first.sources, second.sources);
+  seen->mixesInputs |= reachesEntry(first.origins) && reachesEntry(second.origins);
+  return !seen->origins.overlap(first.origins, second.origins);
 }
 
 void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after) {
@@ -269,14 +269,14 @@ EndedLeaf Tracker::endLeaf() {
     return ended;
   }
   Property proved = seen->prove(*leaf);
-  SmallVector<Sources::Id> groups = leaf->groups(seen->sources);
-  Sources::Id sources = seen->sources.of(leaf->address);
+  SmallVector<Origins::Id> groups = leaf->groups(seen->origins);
+  Origins::Id origins = seen->origins.of(leaf->address);
   if (proved == Property::SNI && !leaf->isAlone)
     seen->mixesInputs |=
-        llvm::count_if(groups, [&](Sources::Id id) { return reachesEntry(id); }) > 1;
+        llvm::count_if(groups, [&](Origins::Id id) { return reachesEntry(id); }) > 1;
   else if (!leaf->isAlone)
-    for (Sources::Id group : groups)
-      sources = seen->sources.both(sources, group);
+    for (Origins::Id group : groups)
+      origins = seen->origins.both(origins, group);
 
   for (auto [serial, node] : leaf->nodes)
     if (leaf->graph[node].kind == proof::Node::Random)
@@ -288,7 +288,7 @@ EndedLeaf Tracker::endLeaf() {
     word.kind = leaf->isAlone ? Word::Spent : Word::Shared;
     word.share = output.first;
     word.isElement = word.isRandom = false;
-    word.sources = sources;
+    word.origins = origins;
     word.isOutput = leaf->isAlone;
     word.run = run;
     ended.outputs[serial] = word;

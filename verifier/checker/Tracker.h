@@ -1,6 +1,6 @@
 //===- Tracker.h - Labels values, and checks each transition --------------===//
 // Outside leaves, a secret must be a function of one share index. Two such values may meet if they
-// have the same index, or no source in common: one probe then needs one index of each source, which
+// have the same index, or no origin in common: one probe then needs one index of each origin, which
 // is all that the composition rules of passes/Verify/Prove.cpp ask. Inside a leaf, every value and
 // every transition becomes a probe for the engine.
 
@@ -30,7 +30,7 @@ struct Fact {
 struct Observations {
   /// Whether to find only what makes the time vary.
   bool onlyTiming = false;
-  Sources sources;
+  Origins origins;
   uint64_t serials = 0;
   uint32_t runs = 0;
   std::vector<Choice> choices;
@@ -118,8 +118,8 @@ public:
   Word declassify(const Word &word);
   /// Each copy of a value of the leaf must then be settled.
   EndedLeaf endLeaf();
-  bool reachesEntry(Sources::Id id) const {
-    return seen->sources[id].front() < program->arguments.size();
+  bool reachesEntry(Origins::Id id) const {
+    return seen->origins[id].front() < program->arguments.size();
   }
 
 private:

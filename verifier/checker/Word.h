@@ -6,13 +6,13 @@
 
 namespace maskc::checker {
 
-/// Sets of sources (passes/Verify/Flow.h), each kept once. An argument's source is its position,
+/// Sets of origins (passes/Verify/Flow.h), each kept once. An argument's origin is its position,
 /// and a leaf's is its address.
-class Sources {
+class Origins {
 public:
   using Id = unsigned;
 
-  Id of(uint32_t source) { return intern({source}); }
+  Id of(uint32_t origin) { return intern({origin}); }
 
   Id both(Id lhs, Id rhs) {
     if (lhs == rhs)
@@ -27,8 +27,8 @@ public:
   }
 
   bool overlap(Id lhs, Id rhs) const {
-    return lhs == rhs || llvm::any_of(sets[lhs], [&](uint32_t source) {
-             return llvm::binary_search(sets[rhs], source);
+    return lhs == rhs || llvm::any_of(sets[lhs], [&](uint32_t origin) {
+             return llvm::binary_search(sets[rhs], origin);
            });
   }
 
@@ -54,7 +54,7 @@ struct Word {
     Public,
     /// Left by other code, so it may be anyone's secret.
     Foreign,
-    /// A function of one share index of its sources.
+    /// A function of one share index of its origins.
     Shared,
     /// From the random source.
     Fresh,
@@ -88,7 +88,7 @@ struct Word {
   uint32_t run = 0;
   /// Equal in copies.
   uint64_t serial = 0;
-  Sources::Id sources = 0;
+  Origins::Id origins = 0;
   proof::NodeId node = 0;
 
   static Word known(uint32_t value) { return {.ones = value}; }
