@@ -14,10 +14,10 @@ from firmware.handwritten import (
     thumb,
     words,
 )
-from maskc.binary.emulator import Emulator
 from maskc.binary.machine import EmulationError
 from maskc.errors import MaskcError
 from maskc.manifest import FIRMWARE
+from support.emulation import Emulator
 
 
 def zeros(count):

@@ -6,12 +6,12 @@ from itertools import combinations
 import pytest
 
 from maskc.binary.image import Image
-from maskc.binary.machine import Machine
 from maskc.build.relink import relink
 from maskc.errors import failed_call
 from maskc.manifest import FIRMWARE
 from support.assembly import assert_assemblers_agree
 from support.builds import TARGETS, Built
+from support.emulation import Machine
 from support.sources import write_source
 
 MISPLACED, START = -5, 0x6000_0000

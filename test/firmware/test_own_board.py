@@ -9,7 +9,6 @@ import pytest
 
 from firmware.handwritten import build, random_sharing, thumb
 from maskc.binary.image import Image
-from maskc.binary.machine import Machine
 from maskc.build.options import Options
 from maskc.build.project import options_for
 from maskc.errors import MaskcError
@@ -20,6 +19,7 @@ from maskc.sharing import combine
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.task import Task
 from runtime import stm32f4_model as chip
+from support.emulation import Machine
 from support.files import blocks_of
 
 BLOCKS = dict(blocks_of("boards.md", "A board of your own"))

@@ -87,7 +87,8 @@ def test_a_fault_ends_the_run(tmp_path, code, message):
         boot(tmp_path, manifest, [Request({})] * 2)
 
 
-def test_a_hang_ends_at_the_timeout(tmp_path):
+def test_a_hang_ends_at_the_timeout(tmp_path, monkeypatch):
+    monkeypatch.setattr("maskc.firmware.qemu._BASE_SECONDS", 0.5)
     manifest = build(tmp_path, thumb("b ."))
     with pytest.raises(CheckFailedError, match="did not finish"):
-        boot(tmp_path, manifest, [Request({})], timeout=0.5)
+        boot(tmp_path, manifest, [Request({})])

@@ -8,9 +8,10 @@ import tty
 from concurrent.futures import ThreadPoolExecutor
 
 from maskc.binary.image import Image
-from maskc.binary.machine import EmulationError, Machine
+from maskc.binary.machine import EmulationError
 from maskc.manifest import FIRMWARE, FIRMWARE_HEX
 from runtime import stm32f4_model as chip
+from support.emulation import Machine
 
 BOARD = "cw308-stm32f415"
 CLOCK_HZ, BAUD = 7_372_800, 230_400

@@ -6,13 +6,13 @@ import pytest
 
 from firmware.handwritten import build, build_refresh, thumb, words
 from maskc.binary.image import Image
-from maskc.binary.machine import Machine
 from maskc.errors import MaskcError
 from maskc.firmware.link import RUNTIME_STACK_BYTES
 from maskc.firmware.protocol import READY, RESET, Reply, Request, encode_request, read_reply
 from maskc.manifest import FIRMWARE
 from runtime import stm32f4_model as chip
 from runtime.stm32f4_model import CCR, POWER_ON_JUNK, RAM, RAM_BYTES, CoreReset, Usart
+from support.emulation import Machine
 
 EXCEPTION_FRAME_BYTES = 36
 X = {"x": [[1, 2, 3], [4, 5, 6]]}

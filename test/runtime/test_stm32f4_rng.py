@@ -7,10 +7,10 @@ import subprocess
 import pytest
 
 from maskc.binary.image import Image
-from maskc.binary.machine import Machine
 from maskc.resources import RUNTIME
 from runtime import stm32f4_model as chip
 from runtime.transitions import Transitions
+from support.emulation import Machine
 
 DRIVER = RUNTIME / "boards" / "stm32f4-discovery" / "stm32f4_rng.c"
 BUFFER, COUNT = 0x6000_0000, 20

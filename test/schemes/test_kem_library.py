@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from maskc.binary.image import Image
-from maskc.binary.machine import Machine
 from maskc.cli.main import main
 from schemes.oracles import KEMS, parts_of
 from support.builds import BuiltForHost
+from support.emulation import Machine
 from support.files import ROOT, contents
 from support.shell import shell
 

@@ -4,10 +4,10 @@ import ctypes
 import random
 import subprocess
 
-from maskc.binary.emulator import Emulator
 from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.sharing import combine, pack, split, unpack
+from support.emulation import Emulator
 
 MASKS = {
     "random": lambda chance: (chance.randrange, lambda words: chance.randbytes(4 * words)),

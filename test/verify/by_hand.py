@@ -3,10 +3,12 @@
 from maskc.firmware.link import build_library, link_firmware
 from maskc.leakage_model import resolve_model
 from maskc.manifest import FIRMWARE, Argument, Manifest
-from maskc.verify.binary import UNKNOWN_ORIGIN, Origin, check_binary
+from maskc.verify.binary import Origin, check_binary
 from maskc.verify.limits import Limits
+from maskc.verify.prover import Prover
 
 M4 = resolve_model("m4")
+UNKNOWN_ORIGIN = Origin()
 # As if the compiler had written the fault, so that it is not enough to see that the code was edited.
 TRUSTED = Origin(is_untouched=True, spreads_signs=False)
 _MACRO = """
@@ -27,7 +29,7 @@ def relink(folder, manifest):
 
 
 def check(folder, property_="probing", model=M4, origin=UNKNOWN_ORIGIN, seconds=60):
-    return check_binary(folder, model, property_, Limits(seconds), None, origin=origin)
+    return check_binary(folder, model, Prover(property_, Limits(seconds)), origin)
 
 
 def edit(built, change):

@@ -1,24 +1,22 @@
-"""Calling the gadget of a build folder in emulation, and seeing all that it did."""
+"""Calling the gadget of a build folder in emulation, with the path that it takes and what that costs."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from maskc.binary.image import FILL, Image
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
 from maskc.binary.memory_map import ARGUMENTS, SPARE_STACK_BYTES
-from maskc.binary.profile import Profiler
 from maskc.errors import MaskcError
 from maskc.manifest import FIRMWARE, Manifest
 from maskc.sharing import Rows, junk, pack, unpack
-from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
+from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, Block
 
 Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
-
-CALLEE_SAVED = (*(f"r{number}" for number in range(4, 12)), "sp")
+Span = tuple[int, int]  # the address and size of a basic block
 
 _GUARD_BYTES = 0x10_0000
 
@@ -29,24 +27,11 @@ class Call:
     outputs: dict[str, Rows]  # the out and inout arguments
     cycles: int  # simulated, with a fixed price for each random word
     draws: Counter[int]  # the random words that the call at each address asked for
-    path_digest: str  # equal for two calls that ran the same blocks in the same order
-    registers_before: dict[str, int]  # r0 to r12, and sp
-    registers_after: dict[str, int]
-    stack: bytes  # what is left below the stack pointer, from the lowest word that changed
-    memory: dict[str, bytes]  # every argument afterwards, with its padding
+    stack_bytes: int
 
     @property
     def random_words(self) -> int:
         return self.draws.total()
-
-    @property
-    def stack_bytes(self) -> int:
-        return len(self.stack)
-
-    @property
-    def clobbered(self) -> list[str]:
-        """The registers that the gadget had to preserve and did not."""
-        return [name for name in CALLEE_SAVED if self.registers_after[name] != self.registers_before[name]]
 
 
 class Emulator:
@@ -59,38 +44,46 @@ class Emulator:
         self.image = Image.read(folder / FIRMWARE)
         self.machine = Machine(self.image, self.image.stack_bound(self.manifest) + SPARE_STACK_BYTES)
         self.machine.replace_function(FILL, self._serve_fill)
-        self.profiler = Profiler(self.machine)
+        self.machine.watch_blocks(self._enter_block)
         self._addresses = self._map_arguments()
         self._timeout = timeout
         self._calls = 0
         self._fill: Fill = lambda _words: None
         self._draws: Counter[int] = Counter()
+        self.edges: Counter[tuple[Span | None, Span]] = Counter()  # how often the latest call took each
+        self._latest: Span | None = None
+        self._blocks: dict[Span, Block] = {}
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
-        machine, arguments = self.machine, self.manifest.arguments
-        for argument in arguments:
+        machine, manifest = self.machine, self.manifest
+        for argument in manifest.arguments:
             is_given = argument.direction != "out" or argument.name in inputs
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
         self._fill, self._draws = fill, Counter()
+        self.edges, self._latest = Counter(), None
         self._calls += 1
-        self.profiler.reset()
-        machine.prepare_call(list(self._addresses.values()))
-        registers_before = machine.registers()
-        status = machine.run(self.manifest.entry, self._timeout)
-        memory = {a.name: machine.read(self._addresses[a.name], a.size_bytes) for a in arguments}
-        return Call(
-            status=status,
-            outputs={a.name: unpack(a, memory[a.name]) for a in arguments if a.direction != "in"},
-            cycles=self.profiler.cycles() + CYCLES_PER_RANDOM_WORD * self._draws.total(),
-            draws=self._draws,
-            path_digest=self.profiler.path_digest(),
-            registers_before=registers_before,
-            registers_after=machine.registers(),
-            stack=machine.used_stack(),
-            memory=memory,
-        )
+        status = machine.call(manifest.entry, *self._addresses.values(), timeout=self._timeout)
+        outputs = {a.name: unpack(a, machine.read(self._addresses[a.name], a.size_bytes)) for a in manifest.outputs}
+        cycles = sum(times * block.cycles_after(previous) for previous, block, times in self.timed_edges())
+        cycles += CYCLES_PER_RANDOM_WORD * self._draws.total()
+        return Call(status, outputs, cycles, self._draws, len(machine.used_stack()))
+
+    def timed_edges(self) -> Iterator[tuple[Block | None, Block, int]]:
+        """`edges`, with each block decoded. The first block follows None."""
+        for (source, target), times in self.edges.items():
+            yield source and self._block(source), self._block(target), times
+
+    def _block(self, span: Span) -> Block:
+        if span not in self._blocks:
+            self._blocks[span] = Block(span[0], self.machine.read(*span))
+        return self._blocks[span]
+
+    def _enter_block(self, _cpu: object, address: int, size: int, _data: object) -> None:
+        span = address, size
+        self.edges[self._latest, span] += 1
+        self._latest = span
 
     def _map_arguments(self) -> dict[str, int]:
         """Each argument ends where a page does, so that even an access which straddles its end faults."""

@@ -1,9 +1,12 @@
-"""A linked ELF file: its segments, its symbols and its instructions."""
+"""A linked ELF file: its segments, its symbols, its instructions and the compiler's hints."""
 
 from __future__ import annotations
 
+import struct
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import P_FLAGS
@@ -12,10 +15,14 @@ from elftools.elf.sections import SymbolTableSection
 
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.manifest import STACK_SYMBOL, Manifest
+from maskc.programs import run_checker
 from maskc.thumb.decode import decode
 from maskc.thumb.micro_ops import Instruction
 
 FILL = "maskc_rng_fill"
+GADGET, HINTS = ".gadget", ".maskc.hints"  # sections, as runtime/cortex-m/sections.ld lays them out
+
+_HINT_RECORD = struct.Struct("<IBBH")
 
 
 class UnknownInstructionError(MaskcError):
@@ -33,12 +40,21 @@ class Segment:
     writable: bool
 
 
+class Hint(NamedTuple):
+    """What the compiler says of an instruction. docs/leakage-model.md gives the format."""
+
+    address: int
+    kind: str  # as verifier/model/Hints.h names it, such as "clear"
+    register: int
+    number: int
+
+
 @dataclass(frozen=True)
 class Image:
     path: Path
     segments: tuple[Segment, ...]
     symbols: dict[str, int]  # a function's address has no Thumb bit
-    section_sizes: dict[str, int]
+    sections: dict[str, tuple[int, bytes]]  # the address and content of GADGET and HINTS, unless they are empty
     _decoded: dict[int, Instruction] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
@@ -48,10 +64,18 @@ class Image:
                 elf = ELFFile(stream)
                 if elf["e_machine"] != "EM_ARM" or elf["e_type"] != "ET_EXEC":
                     raise ELFError("it is not a linked program for Arm")
-                return cls(path, _segments(elf), _symbols(elf), {s.name: s["sh_size"] for s in elf.iter_sections()})
+                return cls(path, _segments(elf), symbols_of(elf), _sections(elf))
         except (OSError, ELFError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             raise MaskcError(f"cannot read the firmware: {reason}", Place(str(path))) from error
+
+    @cached_property
+    def hints(self) -> list[Hint]:
+        _, data = self.sections.get(HINTS, (0, b""))
+        if len(data) % _HINT_RECORD.size:
+            raise MaskcError(f"the section {HINTS} does not hold whole records", Place(str(self.path)))
+        records, kinds = _HINT_RECORD.iter_unpack(data), _hint_kinds()
+        return [Hint(address & ~1, kinds.get(kind, "none"), *rest) for address, kind, *rest in records]
 
     def address_of(self, symbol: str) -> int:
         if symbol not in self.symbols:
@@ -83,9 +107,18 @@ def _segments(elf: ELFFile) -> tuple[Segment, ...]:
     )
 
 
-def _symbols(elf: ELFFile) -> dict[str, int]:
+def _sections(elf: ELFFile) -> dict[str, tuple[int, bytes]]:
+    return {s.name: (s["sh_addr"], s.data()) for s in elf.iter_sections() if s.name in (GADGET, HINTS) and s["sh_size"]}
+
+
+def symbols_of(elf: ELFFile) -> dict[str, int]:
     """ELF lists global symbols last, so they win over local ones of the same name."""
     table = elf.get_section_by_name(".symtab")
     if not isinstance(table, SymbolTableSection):
         raise ELFError("it has no symbol table")
     return {s.name: s["st_value"] & ~int(s["st_info"]["type"] == "STT_FUNC") for s in table.iter_symbols()}
+
+
+@cache
+def _hint_kinds() -> dict[int, str]:
+    return dict(enumerate(run_checker(list[str], ["hints"])))

@@ -18,7 +18,7 @@ class LineTable:
             with image.path.open("rb") as stream:
                 elf = ELFFile(stream)
                 self._rows = sorted(_rows(elf), key=lambda row: (row[0], row[1] is not None))
-                self.functions = _functions(elf)
+                self._functions = _functions(elf)
         except (OSError, ELFError, DWARFError) as error:
             raise MaskcError(f"cannot read the line table: {error}", Place(str(image.path))) from error
 
@@ -27,7 +27,7 @@ class LineTable:
         return self._rows[position - 1][1] if position else None
 
     def function_at(self, address: int) -> str | None:
-        return next((name for name, addresses in self.functions.items() if address in addresses), None)
+        return next((name for name, addresses in self._functions.items() if address in addresses), None)
 
 
 def _functions(elf: ELFFile) -> dict[str, range]:
@@ -54,11 +54,7 @@ def _rows(elf: ELFFile) -> list[tuple[int, Place | None]]:
         ]
         for entry in program.get_entries():
             if state := entry.state:
-                ends = state.end_sequence or not state.line
-                rows.append(
-                    (
-                        state.address,
-                        None if ends else Place(files[state.file - shift], state.line, state.column or None),
-                    )
-                )
+                has_line = state.line and not state.end_sequence
+                place = Place(files[state.file - shift], state.line, state.column or None) if has_line else None
+                rows.append((state.address, place))
     return rows

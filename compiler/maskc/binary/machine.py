@@ -5,7 +5,6 @@ from __future__ import annotations
 import struct
 import threading
 from collections.abc import Callable, Sequence
-from typing import Protocol
 
 import unicorn
 from unicorn import arm_const
@@ -38,14 +37,6 @@ class EmulationError(CheckFailedError):
     """The emulated code did something that no correct code does."""
 
 
-class Device(Protocol):
-    """A block of memory-mapped registers."""
-
-    def read(self, offset: int) -> int: ...
-
-    def write(self, offset: int, value: int) -> None: ...
-
-
 def cortex_m4() -> unicorn.Uc:
     # Not UC_MODE_MCLASS, which overrides the model with a Cortex-M33.
     cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
@@ -62,7 +53,7 @@ def stacked(arguments: Sequence[int], padding: bytes) -> bytes:
 class Machine:
     """The image as start-up leaves it, with .data loaded and .bss zero, and a stack of the machine's own."""
 
-    def __init__(self, image: Image, stack_bytes: int = 64 * 1024) -> None:
+    def __init__(self, image: Image, stack_bytes: int) -> None:
         self.image = image
         self.cpu = cortex_m4()
         self.cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._refuse_access)
@@ -90,16 +81,6 @@ class Machine:
                 start = taken_last + 1
         self._map_pages(start, end, writable)
 
-    def map_device(self, address: int, device: Device, size: int = _PAGE) -> None:
-        self.cpu.mmio_map(
-            address,
-            size,
-            lambda _cpu, offset, _size, _data: device.read(offset),
-            None,
-            lambda _cpu, offset, _size, value, _data: device.write(offset, value),
-            None,
-        )
-
     def allows(self, address: int, size: int) -> bool:
         return size == 0 or any(area.start <= address <= area.stop - size for area in self._allowed)
 
@@ -114,9 +95,6 @@ class Machine:
 
     def set_register(self, name: str, value: int) -> None:
         self.cpu.reg_write(REGISTERS[name], value % 2**32)
-
-    def registers(self) -> dict[str, int]:
-        return {name: self.register(name) for name in REGISTERS}
 
     def call_site(self) -> int:
         """At a function's entry, the address of the `bl` that called it."""

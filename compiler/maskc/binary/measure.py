@@ -1,17 +1,23 @@
-"""What one call of a built gadget costs."""
+"""What one call of a built gadget costs, and what each of its instructions spends its cycles on."""
 
 from __future__ import annotations
 
 import random
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, get_args
 
 from maskc.binary.emulator import Call, Emulator
+from maskc.binary.image import FILL, GADGET
 from maskc.errors import failed_call
 from maskc.manifest import Argument
 from maskc.sharing import Rows, split
+from maskc.thumb.timing import Block
 
-_GADGET_SECTION = ".gadget"  # where runtime/cortex-m/sections.ld puts the gadget's code and constants
+Purpose = Literal["work", "clears", "spills", "randomness"]
+PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
+Spending = dict[int, Counter[Purpose]]  # by address
 
 
 @dataclass(frozen=True)
@@ -29,19 +35,57 @@ def measure(folder: Path) -> Measurement:
 
 def typical_call(emulator: Emulator) -> Call:
     """On seeded random secrets, with public inputs of zero."""
-    chance = random.Random(0)
-    inputs = {a.name: _sample(a, chance) for a in emulator.manifest.arguments if a.direction != "out"}
-    call = emulator.call(inputs, lambda words: chance.randbytes(4 * words))
+    rng = random.Random(0)
+    inputs = {a.name: _sample(a, rng) for a in emulator.manifest.inputs}
+    call = emulator.call(inputs, lambda words: rng.randbytes(4 * words))
     if call.status != 0:
         raise failed_call(emulator.manifest.entry, call.status)
     return call
 
 
 def measurement_of(emulator: Emulator, call: Call) -> Measurement:
-    code_bytes = emulator.image.section_sizes.get(_GADGET_SECTION, 0)
-    return Measurement(call.cycles, call.random_words, call.stack_bytes, code_bytes)
+    _, code = emulator.image.sections.get(GADGET, (0, b""))
+    return Measurement(call.cycles, call.random_words, call.stack_bytes, len(code))
 
 
-def _sample(argument: Argument, chance: random.Random) -> Rows:
+def _sample(argument: Argument, rng: random.Random) -> Rows:
     limit = 1 if argument.encoding == "public" else argument.limit
-    return split(argument, [chance.randrange(limit) for _ in range(argument.count)], chance.randrange)
+    return split(argument, [rng.randrange(limit) for _ in range(argument.count)], rng.randrange)
+
+
+def spending(emulator: Emulator, call: Call, rng_cycles: int) -> Spending:
+    """For the emulator's latest call. The random source is charged to the instruction that calls it."""
+    hints, fill = emulator.image.hints, emulator.image.address_of(FILL)
+    clears = {hint.address for hint in hints if hint.kind == "clear"}
+    purposes: dict[int, Purpose] = {hint.address: "spills" for hint in hints if hint.kind == "spill"}
+    purposes.update(dict.fromkeys(clears, "clears"))
+    purposes.update(dict.fromkeys(call.draws, "randomness"))
+    spent: Spending = defaultdict(Counter)
+    runs: Counter[Block] = Counter()
+
+    def charge(address: int, cycles: int) -> None:
+        spent[address][purposes.get(address, "work")] += cycles
+
+    for previous, block, times in emulator.timed_edges():
+        if previous and block.start == fill:
+            spent[previous.last_address]["randomness"] += times * block.cycles_after(previous)
+            continue
+        runs[block] += times
+        if previous and previous.start == fill:
+            spent[block.start - 4]["randomness"] += times * block.entry_cycles(previous)
+        elif previous:
+            payer = block.start if block.follows(previous) else previous.last_address
+            charge(payer, times * block.entry_cycles(previous))
+    for block, times in runs.items():
+        # A clear also changes what its neighbours cost, and that is put down to clearing.
+        uncleared = block.costs(without=clears)
+        for address, cycles in block.costs().items():
+            charge(address, times * uncleared.get(address, 0))
+            spent[address]["clears"] += times * (cycles - uncleared.get(address, 0))
+    for address, words in call.draws.items():
+        charge(address, rng_cycles * words)
+    return spent
+
+
+def total(spent: Spending, purpose: Purpose) -> int:
+    return sum(cycles[purpose] for cycles in spent.values())

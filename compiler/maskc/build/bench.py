@@ -8,10 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from maskc.binary.breakdown import PURPOSES, Purpose, Spending, spending, total
 from maskc.binary.emulator import Emulator
 from maskc.binary.lines import LineTable
-from maskc.binary.measure import measurement_of, typical_call
+from maskc.binary.measure import PURPOSES, Purpose, Spending, measurement_of, spending, total, typical_call
 from maskc.build.amortize import amortize
 from maskc.build.callees import Callees
 from maskc.build.options import Options

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from maskc.binary.breakdown import PURPOSES
+from maskc.binary.measure import PURPOSES
 from maskc.build.bench import bench
 from maskc.cli.report import Report, columns
 from maskc.cli.sources import build_of, is_build_folder

@@ -9,8 +9,8 @@ from maskc.cli.sources import build_of, is_build_folder, options_of, program_of
 from maskc.files import scratch_folder
 from maskc.leakage_model import resolve_model
 from maskc.output import write_file
-from maskc.verify.cache import cache_folder
 from maskc.verify.limits import Limits
+from maskc.verify.prover import cache_folder
 from maskc.verify.report import verdict_text
 from maskc.verify.verdict import Question, status_of, verify
 

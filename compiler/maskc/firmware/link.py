@@ -15,8 +15,8 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
 
+from maskc.binary.image import symbols_of
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.files import scratch_folder
 from maskc.firmware import stack
@@ -172,9 +172,7 @@ def _c_stack_bytes(library: Path) -> int | None:
     """What `build_library` recorded. For a damaged library it is None, and the linker reports the damage."""
     with suppress(ToolFailedError, ELFError):
         member = AR.run([_AR_TARGET, "p", library.absolute()], Path("/"))
-        table = ELFFile(io.BytesIO(member)).get_section_by_name(".symtab")
-        if isinstance(table, SymbolTableSection) and (found := table.get_symbol_by_name(_C_STACK_SYMBOL)):
-            return int(found[0]["st_value"])
+        return symbols_of(ELFFile(io.BytesIO(member))).get(_C_STACK_SYMBOL)
     return None
 
 

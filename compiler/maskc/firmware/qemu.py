@@ -28,19 +28,15 @@ _OPTIONS = (
 )
 
 
-def boot(folder: Path, manifest: Manifest, requests: Sequence[Request], *, timeout: float | None = None) -> list[Reply]:
-    """Links the folder's library for the QEMU board, boots it once and serves every request.
-
-    `timeout` is in seconds for all of them; by default it grows with the amount of data.
-    """
+def boot(folder: Path, manifest: Manifest, requests: Sequence[Request]) -> list[Reply]:
+    """Links the folder's library for the QEMU board, boots it once and serves every request."""
     program = QEMU.locate()
     with scratch_folder() as scratch:
         link_firmware(folder, manifest, QEMU_BOARD, scratch / FIRMWARE)
         _require_room(Image.read(scratch / FIRMWARE), manifest)
         sent = b"".join(encode_request(manifest, request) for request in requests) + RESET
-        if timeout is None:
-            returned = len(requests) * sum(a.size_bytes for a in manifest.outputs)
-            timeout = _BASE_SECONDS + (len(sent) + returned) / _SLOWEST_BYTES_A_SECOND
+        returned = len(requests) * sum(a.size_bytes for a in manifest.outputs)
+        timeout = _BASE_SECONDS + (len(sent) + returned) / _SLOWEST_BYTES_A_SECOND
         try:
             received = io.BytesIO(_exchange(program, scratch, sent, timeout))
         except subprocess.TimeoutExpired:

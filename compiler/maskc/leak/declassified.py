@@ -12,7 +12,6 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.hints import read_hints
 from maskc.binary.image import FILL, Image
 from maskc.thumb.micro_ops import SP, Access, Compute, Instruction
 
@@ -20,7 +19,7 @@ Holder = int | tuple[int]  # a register, or the offset of a stack slot
 
 
 def revealing_instructions(image: Image, path: NDArray[np.uint32]) -> set[int]:
-    hints = read_hints(image)
+    hints = image.hints
     domains = sorted(((at, number) for at, kind, _, number in hints if kind == "domain"), key=lambda hint: hint[0])
     clears = {at for at, kind, _, _ in hints if kind == "clear"}
     fill = image.address_of(FILL)

@@ -12,7 +12,7 @@ from maskc.errors import MaskcError
 from maskc.output import write_together
 from maskc.schemas import validate
 from maskc.sweep.task import Result, Results, Task
-from maskc.verify.cache import cache_home
+from maskc.verify.prover import cache_home
 
 
 class _Entry(TypedDict):

@@ -18,7 +18,7 @@ from maskc.errors import MaskcError
 from maskc.leakage_model import model_for
 from maskc.manifest import Manifest
 from maskc.sweep.task import Result, Results, Task, failure
-from maskc.verify.cache import cache_folder
+from maskc.verify.prover import cache_folder
 from maskc.verify.report import verdict_text
 from maskc.verify.verdict import verify
 

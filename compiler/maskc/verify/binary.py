@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from maskc.binary.hints import read_hints
 from maskc.binary.image import FILL, Image, UnknownInstructionError
 from maskc.binary.lines import LineTable
 from maskc.build.driver import built
@@ -20,7 +19,7 @@ from maskc.programs import run_checker
 from maskc.verify.contract import contract_of, decoded
 from maskc.verify.conversions import THEOREM
 from maskc.verify.limits import Limits
-from maskc.verify.prover import Verdict, annotate, prover_folder, prover_options
+from maskc.verify.prover import Prover, Verdict, annotate
 from maskc.verify.schema import BinaryProof
 from maskc.verify.source import PATIENCE_SECONDS
 
@@ -40,19 +39,8 @@ class Origin:
     narrow_widths: Sequence[int] = ()  # of the inputs of the source's built-in gadgets
 
 
-UNKNOWN_ORIGIN = Origin()
-
-
-def check_binary(
-    folder: Path,
-    model: Path,
-    property_: str,
-    limits: Limits,
-    cache: Path | None,
-    patience: float | None = None,
-    origin: Origin = UNKNOWN_ORIGIN,
-) -> Verdict:
-    result = _run_checker(folder, model, prover_options(property_, limits, patience, cache), cache, origin)
+def check_binary(folder: Path, model: Path, prover: Prover, origin: Origin) -> Verdict:
+    result = _run_checker(folder, model, prover, origin.narrow_widths)
     entry = result["entry"]
     if entry["verdict"] != "leak" and (doubt := _doubt(entry["from_source"], folder, origin)):
         entry |= {"verdict": "undecided", "only_too_large": False, "reason": entry.get("reason", doubt)}
@@ -64,22 +52,21 @@ def check_binary(
 
 def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> Verdict:
     """Whether no branch depends on a secret, a mask or a shuffle, and no address on a secret but a table's index."""
-    options = ["only-timing", *prover_options("probing", limits, None, None)]
-    run: Verdict = _run_checker(folder, model, options, None, UNKNOWN_ORIGIN)["entry"]
+    run: Verdict = _run_checker(folder, model, Prover("probing", limits), (), "only-timing")["entry"]
     run["from_source"] = [fact for fact in run["from_source"] if fact["kind"] == "declassifies"]
     if run["verdict"] != "leak" and (doubt := _doubt(run["from_source"], folder, origin)):
         run |= {"verdict": "undecided", "reason": run.get("reason", doubt)}
     return run
 
 
-def _run_checker(folder: Path, model: Path, options: list[str], cache: Path | None, origin: Origin) -> Verdict:
+def _run_checker(folder: Path, model: Path, prover: Prover, narrow_widths: Sequence[int], *options: str) -> Verdict:
     manifest, image = Manifest.read(folder), Image.read(folder / FIRMWARE)
-    contract: dict[str, Any] = contract_of(image, manifest) | {"narrow_widths": origin.narrow_widths}
-    with prover_folder(cache) as scratch:
+    contract: dict[str, Any] = contract_of(image, manifest) | {"narrow_widths": narrow_widths}
+    with prover.folder() as scratch:
         install_model(model, scratch)
         (scratch / "contract").write_text(json.dumps(contract), encoding="utf-8")
         program = json.dumps(decoded(image, [contract["entry"], contract["fill"]]), default=vars)
-        arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in options)]
+        arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in (*options, *prover.options()))]
         result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(folder)))
     lines = LineTable(image)
 
@@ -111,7 +98,7 @@ def is_compilers_own(folder: Path) -> bool:
     def essence(build: Path) -> object:
         image, manifest = Image.read(build / FIRMWARE), Manifest.read(build)
         entry_points = [image.address_of(name) for name in (manifest.entry, FILL)]
-        return image.segments, entry_points, read_hints(image), manifest.arguments
+        return image.segments, entry_points, image.hints, manifest.arguments
 
     try:
         manifest = Manifest.read(folder)
@@ -122,20 +109,14 @@ def is_compilers_own(folder: Path) -> bool:
 
 
 def check_binary_or_smaller(
-    folder: Path,
-    model: Path,
-    property_: str,
-    limits: Limits,
-    cache: Path | None,
-    smaller: dict[str, Any],
-    origin: Origin = UNKNOWN_ORIGIN,
+    folder: Path, model: Path, prover: Prover, origin: Origin, smaller: dict[str, Any]
 ) -> Verdict:
     """`smaller` are the parameters of the gadget's reduced size, if it has one.
 
-    That size stands in only if nothing in this build meets outside a domain, and this build is the compiler's own
+    That size stands in only if this build has no transition outside a domain, and is the compiler's own
     output, so that its domains are those of the same source.
     """
-    verdict = check_binary(folder, model, property_, limits, cache, PATIENCE_SECONDS if smaller else None, origin)
+    verdict = check_binary(folder, model, replace(prover, patience=PATIENCE_SECONDS) if smaller else prover, origin)
     if not smaller or verdict["verdict"] != "undecided" or not verdict["entry"]["only_too_large"]:
         return verdict
     if not (origin.is_untouched or is_compilers_own(folder)):
@@ -145,5 +126,5 @@ def check_binary_or_smaller(
         return verdict
     manifest = Manifest.read(folder)
     with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller)) as (small, _):
-        reduced = check_binary(small, model, property_, limits, cache, origin=replace(origin, is_untouched=True))
+        reduced = check_binary(small, model, prover, replace(origin, is_untouched=True))
     return reduced | {"verdict": worst(reduced["verdict"], "reduced"), "reduced_size": smaller}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from maskc.binary import memory_map
-from maskc.binary.hints import read_hints
 from maskc.binary.image import FILL, Image, UnknownInstructionError
 from maskc.manifest import Argument, Manifest
 from maskc.thumb.micro_ops import Instruction, MicroOp
@@ -42,7 +41,7 @@ def decoded(image: Image, starts: list[int]) -> dict[str, Any]:
         "instructions": instructions,
         "micro_ops": [[{"type": type(op).__name__, **vars(op)} for op in micro_ops] for micro_ops in numbers],
         "constants": [{"address": s.address, "bytes": s.data.hex()} for s in image.segments if not s.writable],
-        "hints": [hint._asdict() for hint in read_hints(image)],
+        "hints": [hint._asdict() for hint in image.hints],
     }
 
 

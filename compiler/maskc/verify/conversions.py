@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from maskc.programs import run_passes
-from maskc.verify.limits import Limits
-from maskc.verify.prover import prove_pass, prover_folder, prover_options, read_proof
+from maskc.verify.prover import Prover
 
 THEOREM = (
     "B2A is PINI (Bronchain and Cassiers, 'Bitslicing Arithmetic/Boolean Masking Conversions for Fun and Profit', "
@@ -20,15 +18,15 @@ _SMALL = {"mod2k": "!mask.mod2k<2>", "modq": "!mask.modq<3>"}
 _SECONDS = 4.0
 
 
-def check_conversions(kinds: list[str], order: int, limits: Limits, cache: Path | None) -> dict[str, Any]:
+def check_conversions(kinds: list[str], order: int, prover: Prover) -> dict[str, Any]:
     """Proves the compiler's own conversions as whole circuits, at each order that the time allows."""
-    deadline = _passes_seconds() + min(_SECONDS, limits.seconds)
+    deadline = _passes_seconds() + min(_SECONDS, prover.limits.seconds)
     citation: dict[str, Any] = {"theorem": THEOREM, "types": [_SMALL[kind] for kind in kinds], "checked_order": 0}
     for own_order in range(1, order + 1):
         for type_ in citation["types"]:
             # Even after the deadline, a proof that is in the cache counts.
-            seconds = max(deadline - _passes_seconds(), 0.5)
-            verdict = _prove_whole(type_, own_order, replace(limits, seconds=seconds), cache)
+            limits = replace(prover.limits, seconds=max(deadline - _passes_seconds(), 0.5))
+            verdict = _prove_whole(type_, own_order, Prover("pini", limits, prover.cache))
             if verdict["verdict"] == "leak":
                 return citation | {"leak": {"type": type_, "order": own_order, "parts": verdict["parts"]}}
             if verdict["verdict"] != "proved":
@@ -53,9 +51,6 @@ def _conversion_to(type_: str) -> str:
         }}"""
 
 
-def _prove_whole(type_: str, order: int, limits: Limits, cache: Path | None) -> dict[str, Any]:
-    front = [f"--mask-set-order=order={order}", "--mask-check-source", "--mask-wrap-entry", "--mask-prepare-proof"]
-    with prover_folder(cache) as folder:
-        prover = prove_pass(prover_options("pini", limits, None, cache))
-        run_passes(_conversion_to(type_), [*front, prover], folder, None)
-        return read_proof(folder)
+def _prove_whole(type_: str, order: int, prover: Prover) -> dict[str, Any]:
+    front = [f"--mask-set-order=order={order}", "--mask-check-source", "--mask-wrap-entry"]
+    return prover.prove(lambda passes, folder: run_passes(_conversion_to(type_), front + passes, folder, None))

@@ -8,14 +8,12 @@ can refute but not prove.
 from __future__ import annotations
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from maskc.binary.emulator import Emulator
-from maskc.binary.hints import read_hints
+from maskc.binary.emulator import Emulator, Span
 from maskc.binary.lines import LineTable
 from maskc.binary.machine import EmulationError
 from maskc.build.driver import built
@@ -69,22 +67,18 @@ def _undecided(reason: str) -> dict[str, Any]:
 
 class _Trials:
     def __init__(self, emulator: Emulator, program: Program, coverage: Coverage) -> None:
-        self._emulator, self._coverage, self._chance = emulator, coverage, random.Random(0)
-        self._inputs = [argument for argument in emulator.manifest.arguments if argument.direction != "out"]
+        self._emulator, self._coverage, self._rng = emulator, coverage, random.Random(0)
+        self._inputs = emulator.manifest.inputs
         self._constants = sorted(program.module.constants)
         self._reveals: Reveals = []
         self._cycles = 0
-        # Where each straight run of code has led, by the address after its end.
-        self._successors: defaultdict[int, set[int]] = defaultdict(set)
-        self._blocks: set[range] = set()
-        self._end = 0
+        self._edges: set[tuple[Span | None, Span]] = set()  # between the basic blocks of all calls
         self._gaps = list(coverage.gaps)
         lines = LineTable(emulator.image)
-        for address, kind, register, _ in read_hints(emulator.image):
+        for address, kind, register, _ in emulator.image.hints:
             if kind == "declassified":
                 self._gaps.append(gap := Gap(address, lines.at(address), never_ran=True))
                 emulator.machine.watch_register(address, register, partial(self._note, str(gap)))
-        emulator.machine.watch_blocks(self._enter)
 
     def run(self) -> dict[str, Any]:
         tried = 0
@@ -92,6 +86,7 @@ class _Trials:
             try:
                 first, *others = (self._call(values, mask) for mask in _MASKS)
             except EmulationError:
+                self._edges.update(self._emulator.edges)
                 continue
             for other in others:
                 for one, another in zip_longest(first, other, fillvalue=("", None)):
@@ -113,15 +108,12 @@ class _Trials:
     def _note(self, line: str, value: int) -> None:
         self._reveals.append((line, value))
 
-    def _enter(self, _cpu: object, address: int, size: int, _data: object) -> None:
-        self._successors[self._end].add(address)
-        self._blocks.add(range(address, address + size))
-        self._end = address + size
-
     def _is_closed(self, gap: Gap) -> bool:
         if gap.never_ran:
-            return any(gap.address in block for block in self._blocks)
-        return any(len(self._successors[gap.address + size]) > 1 for size in (2, 4))
+            return any(start <= gap.address < start + size for _, (start, size) in self._edges)
+        # A branch is the last instruction of its block, and takes 2 or 4 bytes.
+        exits = [(sum(source) - gap.address, target) for source, (target, _) in self._edges if source]
+        return any(len({target for end, target in exits if end == size}) > 1 for size in (2, 4))
 
     def _candidates(self) -> Iterator[Values]:
         """Every other one has public inputs that were found to take a path of their own."""
@@ -132,26 +124,27 @@ class _Trials:
             if paths and number % 2 == 0:
                 values |= dict(zip(names, map(list, paths[number // 2 % len(paths)]), strict=True))
             elif reference and number % 4 < 2:
-                values |= reference.sample(self._chance)
+                values |= reference.sample(self._rng)
             yield values
 
     def _row(self, argument: Argument, number: int) -> list[int]:
-        chance, limit = self._chance, argument.value_limit
+        rng, limit = self._rng, argument.value_limit
         if number % 2:
             # A test is for an extreme, or for what the code holds.
             special = [*self._constants[::-1], -1]
             return [special[number // 2 % len(special)] % limit] * argument.count
         if argument.encoding == "public" and argument.count == 1:
-            return [chance.randrange(min(17, limit))]  # it may be a length
-        return [chance.randrange(limit) for _ in range(argument.count)]
+            return [rng.randrange(min(17, limit))]  # it may be a length
+        return [rng.randrange(limit) for _ in range(argument.count)]
 
     def _call(self, values: Values, mask: int | None) -> Reveals:
         """With None, every mask is random."""
-        draw: Callable[[int], int] = self._chance.randrange if mask is None else lambda limit: mask % limit
+        draw: Callable[[int], int] = self._rng.randrange if mask is None else lambda limit: mask % limit
         rows = {argument.name: split(argument, values[argument.name], draw) for argument in self._inputs}
         self._reveals = []
         call = self._emulator.call(
-            rows, lambda words: self._chance.randbytes(4 * words) if mask is None else bytes([mask % 256]) * 4 * words
+            rows, lambda words: self._rng.randbytes(4 * words) if mask is None else bytes([mask % 256]) * 4 * words
         )
         self._cycles += call.cycles
+        self._edges.update(self._emulator.edges)
         return self._reveals

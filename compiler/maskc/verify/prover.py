@@ -1,48 +1,50 @@
-"""Running the prover, in a folder of its own."""
+"""Running the prover, in a folder of its own, and where its proofs are kept."""
 
 from __future__ import annotations
 
+import hashlib
 import json
-import tempfile
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from maskc.files import scratch_folder
+from maskc.resources import MASKC_CHECK, MASKC_OPT
 from maskc.schemas import validate
 from maskc.verify.limits import Limits
 from maskc.verify.schema import SourceProof
 
 Verdict = dict[str, Any]  # as `maskc verify --json` prints it
 
-_VERDICT = "verdict"
 
+@dataclass(frozen=True)
+class Prover:
+    property: str
+    limits: Limits
+    cache: Path | None = None
+    patience: float | None = None  # the seconds for enumerating sets that cannot be proved; by default, all
 
-@contextmanager
-def prover_folder(cache: Path | None) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        if cache:
-            Path(name, "cache").symlink_to(cache)
-        yield Path(name)
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        with scratch_folder() as scratch:
+            if self.cache:
+                (scratch / "cache").symlink_to(self.cache)
+            yield scratch
 
+    def options(self) -> list[str]:
+        """For a program that runs in `folder`. maskc-opt and maskc-check call them the same."""
+        seconds, mebibytes = self.limits.seconds, self.limits.mebibytes
+        budget = [f"seconds={seconds:f}", f"patience={self.patience or seconds:f}", f"mebibytes={mebibytes}"]
+        return [f"property={self.property}", *budget, *["cache=cache"] * bool(self.cache)]
 
-def prover_options(property_: str, limits: Limits, patience: float | None, cache: Path | None) -> list[str]:
-    """For a prover that runs in a `prover_folder`. Both programs call them the same."""
-    budget = [
-        f"seconds={limits.seconds:f}",
-        f"patience={patience or limits.seconds:f}",
-        f"mebibytes={limits.mebibytes}",
-    ]
-    return [f"property={property_}", *budget, *["cache=cache"] * bool(cache)]
-
-
-def prove_pass(options: list[str]) -> str:
-    return f"--mask-prove={' '.join(options)} output={_VERDICT}"
-
-
-def read_proof(folder: Path) -> Verdict:
-    """What `prove_pass` has written."""
-    return dict(validate(SourceProof, json.loads((folder / _VERDICT).read_bytes())))
+    def prove(self, run: Callable[[list[str], Path], object]) -> Verdict:
+        """`run(passes, folder)` runs the passes on a source that has its entry."""
+        with self.folder() as folder:
+            run(["--mask-prepare-proof", f"--mask-prove={' '.join(self.options())} output=verdict"], folder)
+            return dict(validate(SourceProof, json.loads((folder / "verdict").read_bytes())))
 
 
 def annotate(part: object, add: Callable[[Verdict], None]) -> None:
@@ -51,3 +53,19 @@ def annotate(part: object, add: Callable[[Verdict], None]) -> None:
         annotate(item, add)
     if isinstance(part, dict):
         add(part)
+
+
+def cache_home() -> Path:
+    home = os.environ.get("MASKC_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "maskc"
+    return Path(home).absolute()
+
+
+def cache_folder() -> Path | None:
+    """One for each build of the prover, so that no proof outlives the code that made it. None if it cannot be had."""
+    try:
+        version = hashlib.sha256(MASKC_OPT.read_bytes() + MASKC_CHECK.read_bytes()).hexdigest()[:16]
+        folder = cache_home() / "proofs" / version
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return None
+    return folder

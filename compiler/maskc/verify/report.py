@@ -96,8 +96,8 @@ def _instruction(at: Fields) -> str:
     return f"by {text}at {at['address']:#x}" + (f" ({at['place']})" if at["place"] else "")
 
 
-def _values(meeting: Fields) -> Iterator[str]:
-    return (f"  {value['value']}, {_instruction(value)}" for value in meeting["values"])
+def _values(transition: Fields) -> Iterator[str]:
+    return (f"  {value['value']}, {_instruction(value)}" for value in transition["values"])
 
 
 def _probe(probe: Fields) -> list[str]:
@@ -105,9 +105,9 @@ def _probe(probe: Fields) -> list[str]:
         return [str(probe["text"])]
     shares = probe["from"]
     origin = f", from {', '.join(shares)}" if 0 < len(shares) <= _MOST_SHARES_SHOWN else ""
-    if meeting := probe.get("meeting"):
-        what = f"two values that meet in {meeting['state']}" if meeting["state"] else f"one {probe['kind']}"
-        return [f"{what}{origin}:", *_values(meeting)]
+    if transition := probe.get("meeting"):
+        what = f"two values that meet in {transition['state']}" if transition["state"] else f"one {probe['kind']}"
+        return [f"{what}{origin}:", *_values(transition)]
     what = f"{_KINDS.get(probe['kind'], 'the value of')} " + (f"'{probe['text']}'" if probe["text"] else "this line")
     return [_place(probe) + what + origin]
 
@@ -131,9 +131,8 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
     alike: dict[object, list[Fields]] = {}
     for number, part in enumerate(parts):
         holds = part["verdict"] not in ("leak", "undecided")
-        alike.setdefault((_place(part["place"]), part["property"], part["verdict"]) if holds else number, []).append(
-            part
-        )
+        key = (_place(part["place"]), part["property"], part["verdict"]) if holds else number
+        alike.setdefault(key, []).append(part)
     for group in alike.values():
         part = group[0]
         place = _place(part["place"])

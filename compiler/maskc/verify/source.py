@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,46 +13,37 @@ from maskc.build.assumptions import assumptions_of
 from maskc.build.program import Program
 from maskc.build.user_code import running_user_code
 from maskc.errors import MaskcError
+from maskc.files import scratch_folder
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
 from maskc.programs import STDIN
 from maskc.verify.conversions import check_conversions
 from maskc.verify.declassified import check_declassified
 from maskc.verify.limits import Limits
-from maskc.verify.prover import Verdict, annotate, prove_pass, prover_folder, prover_options, read_proof
+from maskc.verify.prover import Prover, Verdict, annotate
 
 # With a reduced size to fall back on, sets at a full size that cannot be proved are enumerated only so long.
 PATIENCE_SECONDS = 2.0
 
 
 def verify_source(program: Program, property_: str | None, limits: Limits, cache: Path | None) -> Verdict:
+    with scratch_folder() as folder:
+        program.run(["--mask-print-interface=output=interface"], folder, once=True)
+        interface = json.loads((folder / "interface").read_text(encoding="utf-8"))
+    prover = Prover(property_ or interface["claim"].replace("none", "probing"), limits, cache)
+    smaller = reduced_size(program)
+    verdict: Verdict
+    if program.order == 0:
+        kind = "hiding" if interface["hiding"] else "undecided"
+        verdict = {"verdict": kind, "reason": "order 0 has one share, so nothing is masked", "parts": []}
+        verdict["declassified"] = interface.get("declassified", [])
+    else:
+        verdict = _prove_or_smaller(program, prover, smaller)
+
     def name_file(place: Verdict) -> None:
         if place.get("file") == STDIN:
             place["file"] = program.mlir_path
 
-    with prover_folder(cache) as folder:
-        program.run(["--mask-print-interface=output=interface"], folder, once=True)
-        interface = json.loads((folder / "interface").read_text(encoding="utf-8"))
-        wanted = property_ or interface["claim"].replace("none", "probing")
-
-        def prove(subject: Program, own: Limits, patience: float | None = None) -> Verdict:
-            prover = prove_pass(prover_options(wanted, own, patience, cache))
-            subject.run(["--mask-prepare-proof", prover], folder, once=True)
-            return read_proof(folder)
-
-        smaller, half = reduced_size(program), replace(limits, seconds=limits.seconds / 2)
-        verdict: Verdict
-        if program.order == 0:
-            kind = "hiding" if interface["hiding"] else "undecided"
-            verdict = {"verdict": kind, "reason": "order 0 has one share, so nothing is masked", "parts": []}
-            verdict["declassified"] = interface.get("declassified", [])
-        elif not smaller:
-            verdict = prove(program, limits)
-        elif (verdict := prove(program, half, PATIENCE_SECONDS))["only_too_large"]:
-            full_size = verdict["parts"]
-            verdict = prove(program.with_parameters(smaller), half) | {"reduced_size": smaller, "full_size": full_size}
-            if verdict["verdict"] == "proved":
-                verdict["verdict"] = "reduced"
     annotate(verdict, name_file)
     if program.order and verdict["verdict"] != "leak" and verdict["declassified"]:
         found = check_declassified(program, interface.get("declassifies_from"))
@@ -59,19 +51,31 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         if found["verdict"] in ("leak", "undecided"):
             verdict["verdict"] = found["verdict"]
     if verdict["verdict"] == "cited":
-        verdict["cited"] = check_conversions(verdict.pop("fresh_shares"), program.order, limits, cache)
+        verdict["cited"] = check_conversions(verdict.pop("fresh_shares"), program.order, prover)
         if "leak" in verdict["cited"]:
             verdict |= {"verdict": "leak", "parts": verdict["cited"]["leak"].pop("parts")}
     return {
         "entry": interface["entry"],
         "order": program.order,
         "parameters": program.parameters,
-        "property": wanted,
+        "property": prover.property,
         "assumes": "; ".join(assumptions_of(program, interface)) or None,
         "hiding": interface["hiding"],
         "arguments": interface["arguments"],
         **verdict,
     }
+
+
+def _prove_or_smaller(program: Program, prover: Prover, smaller: dict[str, Any]) -> Verdict:
+    if not smaller:
+        return prover.prove(partial(program.run, once=True))
+    half = replace(prover, limits=replace(prover.limits, seconds=prover.limits.seconds / 2))
+    full = replace(half, patience=PATIENCE_SECONDS).prove(partial(program.run, once=True))
+    if not full["only_too_large"]:
+        return full
+    reduced = half.prove(partial(program.with_parameters(smaller).run, once=True))
+    kind = "reduced" if reduced["verdict"] == "proved" else reduced["verdict"]
+    return reduced | {"verdict": kind, "reduced_size": smaller, "full_size": full["parts"]}
 
 
 def reduced_size(program: Program) -> dict[str, Any]:

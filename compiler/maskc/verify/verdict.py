@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +12,9 @@ from maskc.build.program import Program
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.leakage_model import lacking_in, model_for
 from maskc.manifest import MANIFEST, Manifest
-from maskc.verify.assumptions import standing_assumptions
 from maskc.verify.binary import Origin, check_binary_or_smaller, check_timing, worst
 from maskc.verify.limits import Limits
-from maskc.verify.prover import Verdict
+from maskc.verify.prover import Prover, Verdict
 from maskc.verify.source import reduced_size, verify_source
 
 _PASSING = ("proved", "reduced", "cited", "quiet")  # the last is the t-test's
@@ -56,9 +55,8 @@ def verify(
         verdict["binary_not_checked"] = "the source is not proved"
         if program.order == 0 and build:
             with build() as (folder, manifest):
-                verdict["constant_time"] = check_timing(
-                    folder, model_for(question.model, folder, manifest), limits, origin
-                )
+                model = model_for(question.model, folder, manifest)
+                verdict["constant_time"] = check_timing(folder, model, limits, origin)
             if verdict["constant_time"]["verdict"] == "leak":
                 verdict["verdict"] = "leak"
     elif not build:
@@ -70,10 +68,10 @@ def verify(
         with build() as (folder, manifest):
             _require_same_arguments(arguments, folder, manifest)
             model, smaller = model_for(question.model, folder, manifest), reduced_size(program)
-            binary = check_binary_or_smaller(folder, model, verdict["property"], limits, cache, smaller, origin)
+            binary = check_binary_or_smaller(folder, model, Prover(verdict["property"], limits, cache), origin, smaller)
             binary["model_lacks"] = lacking_in(model)
         verdict |= {"verdict": worst(source["verdict"], binary["verdict"]), "binary": binary}
-    verdict["assumptions"] = list(standing_assumptions(verdict)) if verdict["verdict"] in _PASSING else []
+    verdict["assumptions"] = list(_standing_assumptions(verdict)) if verdict["verdict"] in _PASSING else []
     return verdict
 
 
@@ -84,3 +82,18 @@ def _require_same_arguments(declared: list[dict[str, Any]], folder: Path, manife
         [getattr(argument, key) for key in keys] for argument in manifest.arguments
     ]:
         raise MaskcError("these arguments are not those of the source; build it again", Place(str(folder / MANIFEST)))
+
+
+def _standing_assumptions(verdict: Verdict) -> Iterator[str]:
+    """What no tool checked, besides what the source declares and the places that the parts of the verdict list."""
+    yield "random words are uniform and independent, and so are values drawn mod q, whose bias is at most 2^-40"
+    if verdict["property"] == "probing":
+        yield "the inputs are shared uniformly, and independently of each other"
+    if not (binary := verdict["binary"]):
+        yield "the code runs as the source reads: no two shares follow each other in a register or a latch"
+        return
+    lacking = f", which lacks {', '.join(binary['model_lacks'])} of the default" if binary["model_lacks"] else ""
+    yield f"the chip leaks only as the model '{binary['model']}' says{lacking}"
+    if "random_source" not in binary:
+        yield f"the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
+    yield "no interrupt is taken, and r4 to r11 hold no share at the call"
