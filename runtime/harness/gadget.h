@@ -22,7 +22,7 @@ extern const uint8_t maskc_identity[MASKC_IDENTITY_BYTES];
 int maskc_call_gadget(void);
 
 /* Not with zeros, so that an output which the gadget forgets to write or wipe shows. */
-static inline void maskc_soil_outputs(void) {
+static inline void maskc_poison_outputs(void) {
   for (uint32_t index = 0; index < maskc_argument_count; ++index) {
     const struct maskc_argument *argument = &maskc_arguments[index];
     if (!(argument->direction & MASKC_DIRECTION_IN))

@@ -98,7 +98,7 @@ static uint8_t serve(const struct maskc_request *request) {
   case 'c':
     if (request->length)
       return MASKC_BAD_LENGTH;
-    maskc_soil_outputs();
+    maskc_poison_outputs();
     return wipe_and_call();
   case 'x':
     return maskc_break_rng() ? MASKC_OK : MASKC_BAD_COMMAND;

@@ -77,7 +77,7 @@ static void serve_call(void) {
     maskc_serial_write(ANSWER_REFUSED);
     return;
   }
-  maskc_soil_outputs(); /* Not while receiving: a pause there would overrun a real UART. */
+  maskc_poison_outputs(); /* Not while receiving: a pause there would overrun a real UART. */
   int status = maskc_call_gadget();
   maskc_serial_write(ANSWER_RETURNED);
   write_word((uint32_t)status);

@@ -14,8 +14,8 @@ from leak.welch import welch
 from maskc.errors import MaskcError
 from maskc.leak import stored
 from maskc.leak.analysis import analyse
+from maskc.leak.report import details_of, kind_of
 from maskc.leak.stored import StoredTraces
-from maskc.leak.stored_report import details_of, kind_of
 
 LABELS = np.random.default_rng(0).permutation(np.arange(600) % 2).astype(np.uint16)
 NOISE = np.random.default_rng(1).normal(size=(600, 20))
@@ -114,7 +114,7 @@ def test_traces_from_elsewhere_are_called_neither_simulated_nor_captured(maskc, 
 def test_the_curve_and_the_caption_of_the_plot(tmp_path):
     result = analyse(StoredTraces(save(tmp_path, LEAKY, simulated=False, scope="mine")), window=range(5, 9))
     assert result.over_time() == pytest.approx(np.abs(welch(LEAKY, LABELS))[5:9], abs=0.002)
-    assert [kind_of(result.stored.side), *details_of(result)] == [
+    assert [kind_of(result), *details_of(result)] == [
         "captured traces",
         "mine",
         "test order 1",

@@ -17,6 +17,10 @@ class Machine(machine.Machine):
     def __init__(self, image):
         super().__init__(image, stack_bytes=64 * 1024)
 
+    def call(self, symbol, *arguments, timeout=machine.DEFAULT_TIMEOUT):
+        self.prepare_call(arguments)
+        return self.run(symbol, timeout)
+
     def map_device(self, address, device):
         """`device` is a page of memory-mapped registers, with read(offset) and write(offset, value)."""
         self.cpu.mmio_map(

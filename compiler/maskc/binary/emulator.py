@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from maskc.binary.image import FILL, Image
@@ -52,7 +53,7 @@ class Emulator:
         self._draws: Counter[int] = Counter()
         self.edges: Counter[tuple[Span | None, Span]] = Counter()  # how often the latest call took each
         self._latest: Span | None = None
-        self._blocks: dict[Span, Block] = {}
+        self._block_at = cache(lambda address, size: Block(address, self.machine.read(address, size)))
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
@@ -64,7 +65,8 @@ class Emulator:
         self._fill, self._draws = fill, Counter()
         self.edges, self._latest = Counter(), None
         self._calls += 1
-        status = machine.call(manifest.entry, *self._addresses.values(), timeout=self._timeout)
+        machine.prepare_call(list(self._addresses.values()))
+        status = machine.run(manifest.entry, self._timeout)
         outputs = {a.name: unpack(a, machine.read(self._addresses[a.name], a.size_bytes)) for a in manifest.outputs}
         cycles = sum(times * block.cycles_after(previous) for previous, block, times in self.timed_edges())
         cycles += CYCLES_PER_RANDOM_WORD * self._draws.total()
@@ -73,12 +75,7 @@ class Emulator:
     def timed_edges(self) -> Iterator[tuple[Block | None, Block, int]]:
         """`edges`, with each block decoded. The first block follows None."""
         for (source, target), times in self.edges.items():
-            yield source and self._block(source), self._block(target), times
-
-    def _block(self, span: Span) -> Block:
-        if span not in self._blocks:
-            self._blocks[span] = Block(span[0], self.machine.read(*span))
-        return self._blocks[span]
+            yield source and self._block_at(*source), self._block_at(*target), times
 
     def _enter_block(self, _cpu: object, address: int, size: int, _data: object) -> None:
         span = address, size

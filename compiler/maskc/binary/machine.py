@@ -156,10 +156,6 @@ class Machine:
             raise EmulationError(f"{symbol} did not return within {timeout:g} s; it was at {self._pc():#010x}")
         return (self.register("r0") + 2**31) % 2**32 - 2**31
 
-    def call(self, symbol: str, *arguments: int, timeout: float = DEFAULT_TIMEOUT) -> int:
-        self.prepare_call(arguments)
-        return self.run(symbol, timeout)
-
     def used_stack(self) -> bytes:
         """What the last call left below its stack pointer, from the lowest word that it changed."""
         stack = self.read(self._stack_start, self._stack_top - self._stack_start)

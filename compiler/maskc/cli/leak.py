@@ -38,8 +38,9 @@ def leak_command(arguments: Namespace) -> Report:
 
 def _test_stored(arguments: Namespace) -> Report:
     from maskc.leak.analysis import analyse, analyse_control, control_of
+    from maskc.leak.report import worst_rows
     from maskc.leak.stored import StoredTraces
-    from maskc.leak.stored_report import stored_data, stored_lines, stored_rows, title_of
+    from maskc.leak.stored_report import stored_data, stored_lines, title_of
 
     settings = Settings(test_order=arguments.test_order, span=arguments.span)
     stored = StoredTraces(arguments.stored, arguments.labels)
@@ -51,21 +52,20 @@ def _test_stored(arguments: Namespace) -> Report:
     control = analyse_control(result, unmasked)
     files = []
     if output:
-        from maskc.leak.plot import PLOT, write_stored_plot
+        from maskc.leak.plot import PLOT, write_plot
 
-        write_stored_plot(result, output / PLOT)
+        write_plot(result, title_of(stored), output / PLOT)
         files = [output / PLOT]
     lines = stored_lines(result, control)
-    return _report(title_of(stored), lines, stored_rows(result), stored_data(result, control), files)
+    return _report(title_of(stored), lines, worst_rows(result), stored_data(result, control), files)
 
 
 def _test_simulated(arguments: Namespace) -> Report:
     from maskc.cli.sources import build_of
     from maskc.leak.assessment import assess
-    from maskc.leak.export import require_no_capture
     from maskc.leak.remote import RemoteSimulator
     from maskc.leak.report import verdict_data, verdict_lines, worst_rows
-    from maskc.leak.side_file import CONTROL, FILES
+    from maskc.leak.side_file import CONTROL, FILES, require_no_capture
     from maskc.leak.simulator import Simulator
     from maskc.leakage_model import model_for
 

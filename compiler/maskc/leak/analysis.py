@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskc.errors import MaskcError, Place
-from maskc.leak.report import some_of
 from maskc.leak.settings import MIN_TRACES, Progress
-from maskc.leak.side_file import CONTROL, TRACES
-from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Statistics, TTestPlan, threshold
+from maskc.leak.side_file import CONTROL, TRACES, SideFile
+from maskc.leak.statistics import MAX_PAIRED_SAMPLES, Outcome, Sample, Statistics, TTestPlan, threshold
 from maskc.leak.stored import StoredTraces
 
 _HALF_RANGE = 2**15 - 1
@@ -25,6 +24,7 @@ _TRIGGER_JITTER = 1  # in samples: what counting a pulse of one length may diffe
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Outcome):
     stored: StoredTraces
+    side: SideFile
     window: range
     is_windowed: bool  # whether the user chose these samples
     set_sizes: tuple[int, int]
@@ -38,60 +38,21 @@ class Analysis(Outcome):
 
     @property
     def after_trigger(self) -> range:
-        offset = self.stored.side.offset or 0
+        offset = self.side.offset or 0
         return range(offset + self.window.start, offset + self.window.stop)
 
     @property
     def covers_call(self) -> bool | None:
-        longest, tested = self.stored.side.longest_trigger, self.after_trigger
+        longest, tested = self.side.longest_trigger, self.after_trigger
         return None if longest is None else tested.start == 0 and tested.stop + _TRIGGER_JITTER >= longest
 
     @property
     def is_aligned(self) -> bool | None:
-        shortest, longest = self.stored.side.shortest_trigger, self.stored.side.longest_trigger
+        shortest, longest = self.side.shortest_trigger, self.side.longest_trigger
         return None if shortest is None or longest is None else longest - shortest <= _TRIGGER_JITTER
 
-    def limits(self) -> list[tuple[str, bool]]:
-        """What the traces do not show of a call, and whether `--window` asked for no more."""
-        side, tested, limits = self.stored.side, self.after_trigger, []
-        if self.covers_call is False or (self.covers_call is None and tested.start):
-            whole = "a call" if side.longest_trigger is None else f"the {side.longest_trigger:,} that a call takes"
-            limits.append(
-                (f"this covers only samples {tested.start:,} to {tested.stop:,} of {whole}", self.is_windowed)
-            )
-        if self.is_aligned is False:
-            lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
-            text = f"calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
-            # Nothing says where in the call they diverge, so no window is safe.
-            limits.append((text, False))
-        if side.uncovered:
-            limits.append((f"the traces follow one path, which leaves out {some_of(side.uncovered)}", False))
-        if side.simulated and side.traces and side.traces > self.traces:
-            limits.append((f"the export stopped after {self.traces:,} of its {side.traces:,} simulated traces", False))
-        return limits
-
-    def doubts(self, control: Analysis | None) -> list[str]:
-        limits = [text for text, is_wanted in self.limits() if not is_wanted]
-        return limits if self.stored.side.simulated else [*self._measurement_problems(control), *limits]
-
-    def _measurement_problems(self, control: Analysis | None) -> list[str]:
-        # Every real probe has noise.
-        if not len(self.varying):
-            return ["no sample ever changes, so this test shows nothing"]
-        stuck = np.setdiff1d(control.varying, self.varying) if control else np.empty(0, np.intp)
-        faults = [
-            (stuck, "that change only in the control", "lower the gain if they are clipped"),
-            (self.outlier_dominated, "in which a few outliers swamp the rest", "remove those traces"),
-        ]
-        return [
-            f"no leak could show in samples {what} ({len(samples):,}, from sample {samples[0]:,} on); {remedy}"
-            for samples, what, remedy in faults
-            if len(samples)
-        ]
-
-    def worst(self) -> Iterator[tuple[float, list[int]]]:
-        """Each t, by falling |t|, with its sample or its product's factors."""
-        return self._ranked(self.varying)
+    def worst(self) -> Iterator[Sample]:
+        return self._ranked(self.varying, self.stored.site)
 
     def over_time(self) -> NDArray[np.float64]:
         """For each sample of the window, the largest |t| that it takes part in."""
@@ -134,6 +95,7 @@ def analyse(
     return Analysis(
         **vars(statistics.t_values()),
         stored=stored,
+        side=stored.side,
         traces=stored.count,
         window=window,
         is_windowed=is_windowed,
@@ -163,7 +125,7 @@ class _Spread:
 
 
 def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
-    """The traces with masks off that vouch for a quiet result: the named ones, or those that maskc wrote with it."""
+    """The traces with masks off that a quiet result needs: the named ones, or those that maskc wrote with it."""
     if stored.side.masks is False:
         if path:
             raise stored.array.error("these traces have masks off themselves, so they take no --control")

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maskc.leak.campaign import Result, default_traces, run_campaign, run_control
+from maskc.leak.campaign import Destination, Result, default_traces, run_campaign, run_control
 from maskc.leak.coverage import Gap, cover
-from maskc.leak.export import Destination
 from maskc.leak.public_inputs import Publics
 from maskc.leak.settings import Progress, Settings
 from maskc.leak.side_file import CONTROL

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maskc.leak.columns import Columns
-from maskc.leak.export import Destination, Export
+from maskc.leak.recorder import Recorder
 from maskc.leak.settings import DEFAULT_TRACES, MIN_TRACES, Progress, Settings
-from maskc.leak.simulator import Chunk, Simulator, Site
-from maskc.leak.statistics import Outcome, Statistics, TTestPlan
+from maskc.leak.side_file import SideFile
+from maskc.leak.simulator import Chunk, Simulator
+from maskc.leak.statistics import Outcome, Sample, Statistics, TTestPlan
 
 _PILOT_TRACES = 2048
 _CONTROL_TRACES, _CONTROL_INSTRUCTIONS = 2000, 100_000_000
@@ -21,11 +24,11 @@ _NOISY_SCALE = 16  # units for one bit of distance, so that rounding does not sw
 
 
 @dataclass(frozen=True)
-class Sample:
-    site: Site
-    t: float
-    partner: Site | None = None  # the second factor of a product
-    third: Site | None = None
+class Destination:
+    """Of an export, which holds every sample that varies."""
+
+    folder: Path
+    uncovered: list[str]  # the code that the exported path does not run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +36,10 @@ class Result(Outcome):
     simulator: Simulator
     settings: Settings
     columns: Columns
+    side: SideFile
 
     def worst(self) -> Iterator[Sample]:
-        """Every sample that varies, and the products, by falling |t|."""
-        for t, (sample, *others) in self._ranked(self.columns.varying):
-            yield Sample(self.simulator.site(sample), t, *map(self.simulator.site, others))
+        return self._ranked(self.columns.varying, self.simulator.site)
 
     def over_time(self) -> NDArray[np.float64]:
         """For each instruction, the largest |t| that one of its samples takes part in."""
@@ -55,34 +57,37 @@ def run_campaign(
 ) -> Result:
     traces = settings.traces or default_traces(simulator.instructions)
     plan = TTestPlan.of(settings.test_order, settings.span, simulator.manifest.order)
-    pilot = simulator.chunks(settings, min(traces, max(_PILOT_TRACES * traces // DEFAULT_TRACES, 32)), _samples)
+    pilot_traces = min(traces, max(_PILOT_TRACES * traces // DEFAULT_TRACES, 32))
+    pilot = simulator.chunks(settings, pilot_traces, attrgetter("samples"))
     # Equal samples get different noise, so then each needs its own test.
     columns = Columns(pilot, simulator.samples, merge=not settings.noise)
     scale = _NOISY_SCALE if settings.noise else 1
+    side = SideFile.of(simulator.manifest, settings, simulated=True, model=simulator.model.name, noise=settings.noise)
 
-    def digest(chunk: Chunk) -> tuple[NDArray[np.int16], NDArray[np.uint16], NDArray[np.bool_]]:
+    def process(chunk: Chunk) -> tuple[NDArray[np.int16], NDArray[np.uint16], NDArray[np.bool_]]:
         kept = chunk.samples.take(columns.tested, axis=1).astype(np.int16)
         if settings.noise:
-            noisy = scale * (kept + settings.noise * chunk.chance.standard_normal(kept.shape, np.float32))
+            noisy = scale * (kept + settings.noise * chunk.rng.standard_normal(kept.shape, np.float32))
             kept = np.clip(np.rint(noisy), -(2**15), 2**15 - 1).astype(np.int16)
         return kept, chunk.labels, columns.mispredicted(chunk.samples)
 
     # The same traces come again, so the second iteration has no misprediction.
     while True:
         statistics = Statistics(columns.test_of, plan)
-        files = export and Export(export, simulator, settings, columns, traces, scale)
+        recorder = export and _start_export(export, replace(side, traces=traces, scale=scale), simulator, columns)
         mispredicted, done = np.zeros(simulator.samples, np.bool_), 0
-        for kept, labels, wrong in simulator.chunks(settings, traces, digest):
+        for kept, labels, wrong in simulator.chunks(settings, traces, process):
             mispredicted |= wrong
             if not mispredicted.any():
                 statistics.add(kept, labels)
-                if files:
-                    files.add(kept, labels)
+                if recorder:
+                    recorder.add(kept.take(columns.test_of, axis=1), labels)
             progress(done := done + len(labels), traces)
         if not mispredicted.any():
             break
         columns.separate(mispredicted)
-    return Result(**vars(statistics.t_values()), simulator=simulator, settings=settings, traces=traces, columns=columns)
+    t_values = vars(statistics.t_values())
+    return Result(**t_values, traces=traces, simulator=simulator, settings=settings, columns=columns, side=side)
 
 
 def run_control(result: Result, export: Destination | None = None) -> Result | None:
@@ -106,5 +111,7 @@ def run_control(result: Result, export: Destination | None = None) -> Result | N
     return None if result.leaks else control
 
 
-def _samples(chunk: Chunk) -> NDArray[np.uint8]:
-    return chunk.samples
+def _start_export(to: Destination, side: SideFile, simulator: Simulator, columns: Columns) -> Recorder:
+    sites = [vars(simulator.site(sample)) for sample in columns.varying.tolist()]
+    replace(side, uncovered=to.uncovered or None, samples=sites).write(to.folder)
+    return Recorder(to.folder, len(sites))

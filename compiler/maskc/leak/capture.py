@@ -24,10 +24,10 @@ from maskc.leak.coverage import gaps_of_seed
 from maskc.leak.inputs import draw_inputs
 from maskc.leak.recorder import Recorder
 from maskc.leak.settings import DEFAULT_TRACES, Progress, Settings
-from maskc.leak.side_file import FILES, SYNCED_EVERY, TRACES, SideFile
+from maskc.leak.side_file import FILES, INPUT_SETTINGS, SYNCED_EVERY, TRACES, SideFile
 from maskc.leak.stored import StoredTraces
 from maskc.manifest import SIMPLESERIAL, Manifest
-from maskc.sharing import combine, unpack
+from maskc.sharing import Rows, combine, unpack
 
 _ATTEMPTS = 3
 
@@ -54,7 +54,7 @@ class Firmware:
     folder: Path
     manifest: Manifest
     identity: bytes
-    expected: Callable[[Values, Inputs], Values]
+    expected: Callable[[Values, dict[str, Rows]], Values]  # from the inputs, plain and shared
     against: str
 
     @classmethod
@@ -75,9 +75,10 @@ class Firmware:
             error = CheckFailedError(f"'{manifest.entry}' returned {status} on the board")
             error.notes.append((None, "the random source returns 1 if its generator fails or has no clock"))
             raise error
-        values = {a.name: combine(a, unpack(a, inputs[a.name])) for a in manifest.arguments if a.name in inputs}
-        reply = Reply(0, {a.name: unpack(a, outputs[a.name]) for a in manifest.arguments if a.name in outputs})
-        compare(manifest, values, unmask(manifest, reply), self.expected(values, inputs), self.against)
+        rows = {a.name: unpack(a, inputs[a.name]) for a in manifest.inputs}
+        values = {a.name: combine(a, rows[a.name]) for a in manifest.inputs}
+        reply = Reply(0, {a.name: unpack(a, outputs[a.name]) for a in manifest.outputs})
+        compare(manifest, values, unmask(manifest, reply), self.expected(values, rows), self.against)
 
 
 class Bench:
@@ -124,10 +125,10 @@ def capture(
     By default a trace lasts to the trigger's fall, or is as long as the scope allows.
     """
     manifest, wanted = bench.firmware.manifest, settings.traces or DEFAULT_TRACES
-    side = SideFile(
+    side = SideFile.of(
+        manifest,
+        settings,
         simulated=False,
-        **manifest.identity,
-        **{name: getattr(settings, name) for name in ("masks", "seed", "fixed", "repeat")},
         board=manifest.board,
         firmware=bench.firmware.identity.hex(),
         scope=bench.scope.name,
@@ -160,7 +161,7 @@ def _resumable_traces(folder: Path, side: SideFile, samples: int | None) -> Stor
     if not any((folder / name).exists() for name in FILES):
         return None
     earlier = StoredTraces(folder / TRACES)
-    reason = side.difference(earlier.side, also=("masks", "seed", "fixed", "repeat"))
+    reason = side.difference(earlier.side, also=INPUT_SETTINGS)
     if earlier.side.simulated is None:
         reason = "they have no side file"
     elif not earlier.is_as_recorded:
@@ -191,9 +192,7 @@ def _chunk(manifest: Manifest, settings: Settings, first: int, size: int) -> Ite
         yield int(label), {argument.name: data for argument, data in parts if argument.direction != "out"}
 
 
-def _emulated(emulator: Emulator, _: Values, inputs: Inputs) -> Values:
-    manifest = emulator.manifest
-    rows = {a.name: unpack(a, inputs[a.name]) for a in manifest.arguments if a.name in inputs}
+def _emulated(emulator: Emulator, _: Values, rows: dict[str, Rows]) -> Values:
     rng = np.random.default_rng(0)
     call = emulator.call(rows, lambda words: rng.bytes(4 * words))
-    return unmask(manifest, Reply(call.status, call.outputs))
+    return unmask(emulator.manifest, Reply(call.status, call.outputs))

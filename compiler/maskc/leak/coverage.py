@@ -28,7 +28,7 @@ from maskc.manifest import FIRMWARE, Manifest
 from maskc.thumb.micro_ops import Binary, Constant
 
 _MAX_CALLS, _SEARCH_INSTRUCTIONS = 5000, 150_000_000
-_SHORT_CALL, _LONGER, _LONG_CALLS = 100_000, 4, 2
+_MIN_STEP_LIMIT, _STEP_LIMIT_FACTOR, _UNLIMITED_CALLS = 100_000, 4, 2
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ class _Call:
 
 
 def cover(folder: Path, seed: int) -> Coverage:
-    search = _Search(folder)
-    search.run(seed)
+    search = _Search(folder, seed)
     chosen = search.fewest_calls()
     gaps = search.gaps(chosen)
     return Coverage([call.publics for call in chosen], gaps, [search.gaps([call]) for call in chosen])
@@ -73,34 +72,34 @@ def cover(folder: Path, seed: int) -> Coverage:
 
 def gaps_of_seed(folder: Path, seed: int) -> list[Gap]:
     """What is left out by calls that all have the seed's own public inputs, as those of a capture do."""
-    search = _Search(folder)
-    search.run(seed)
+    search = _Search(folder, seed)
     own = draw_publics(search.manifest, seed)
     return search.gaps([call for call in search.usable if call.publics == own])
 
 
 class _Search:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, seed: int) -> None:
         self.manifest, self._image = Manifest.read(folder), Image.read(folder / FIRMWARE)
         self._flow, self._engine = Flow(self._image), Engine(self._image, self.manifest)
         self.usable: list[_Call] = []  # each took an edge that no usable call before it did
         self._failed: list[_Call] = []  # the same among those that fail
         self._cut: list[_Call] = []
         self._tried: set[Publics] = set()
-        self._kinds: set[frozenset[Edge]] = set()
-        self._parents: deque[_Call] = deque()
+        self._edge_sets: set[frozenset[Edge]] = set()
+        self._queue: deque[_Call] = deque()
         self._instructions = 0
         self._taints: dict[tuple[_Call, bool], Taint] = {}
         self._failures: dict[Edge, bool] = {}
+        self._run(seed)
 
-    def run(self, seed: int) -> None:
+    def _run(self, seed: int) -> None:
         for publics in self._candidates(seed):
             if publics not in self._tried and self._try(publics, self._step_limit()) and self._is_done():
                 return
             if len(self._tried) >= _MAX_CALLS or self._instructions >= _SEARCH_INSTRUCTIONS:
                 break
         promising = [call for call in self._cut if not call.edges <= _edges(self.usable)]
-        for call in promising[:_LONG_CALLS] if self.usable else ():
+        for call in promising[:_UNLIMITED_CALLS] if self.usable else ():
             self._try(call.publics, MAX_INSTRUCTIONS)
         if not self.usable:
             raise self._no_usable_call()
@@ -176,7 +175,7 @@ class _Search:
         if not self._tried:
             return MAX_INSTRUCTIONS
         longest = max((call.instructions for call in self.usable), default=MAX_INSTRUCTIONS)
-        return min(max(_LONGER * longest, _SHORT_CALL), MAX_INSTRUCTIONS)
+        return min(max(_STEP_LIMIT_FACTOR * longest, _MIN_STEP_LIMIT), MAX_INSTRUCTIONS)
 
     def _try(self, publics: Publics, limit: int) -> bool:
         """Whether the call took a new edge."""
@@ -195,15 +194,15 @@ class _Search:
             peers.append(call)
             self._failures = {edge: fails for edge, fails in self._failures.items() if fails}
         # A new combination of old edges may be one step from a condition on two inputs.
-        if call.edges not in self._kinds and status is not None:
-            self._kinds.add(call.edges)
-            (self._parents.appendleft if is_new else self._parents.append)(call)
+        if call.edges not in self._edge_sets and status is not None:
+            self._edge_sets.add(call.edges)
+            (self._queue.appendleft if is_new else self._queue.append)(call)
         return is_new
 
     def _candidates(self, seed: int) -> Iterator[Publics]:
         yield from first_guesses(self.manifest, seed)
-        while self._parents and public_inputs(self.manifest):
-            parent, known = self._parents.popleft(), _edges(self.usable)
+        while self._queue and public_inputs(self.manifest):
+            parent, known = self._queue.popleft(), _edges(self.usable)
             branches = [address for address in sorted(parent.ran, reverse=True) if self._flow.choices(address)]
             for branch in sorted(branches, key=lambda address: known.issuperset(self._flow.choices(address))):
                 for found, wanted in self._comparisons(parent, branch):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
@@ -36,25 +35,20 @@ class DivergedError(Exception):
         self.address = address
 
 
-@dataclass(frozen=True)
 class Tables:
-    """The probes of one path, as hook.c reads them."""
+    """The probes of one path, as hook.c reads them. `path` has the number of each step's probe."""
 
-    cells: list[int]
-    operations: NDArray[np.uint32]
-    probes: NDArray[np.uint32]
-    path: NDArray[np.uint32]
-    samples: int
-
-    @classmethod
-    def of(cls, cells: list[int], probes: list[Probe], path: NDArray[np.uint32], samples: int) -> Tables:
+    def __init__(self, cells: list[int], probes: list[Probe], path: NDArray[np.intp]) -> None:
         operations: list[tuple[int, ...]] = []
         rows = []
         for probe in probes:
             start = len(operations)
             operations += probe.before + probe.after
             rows.append((probe.address, start, start + len(probe.before), len(operations)))
-        return cls(cells, np.array(operations, np.uint32), np.array(rows, np.uint32), path, samples)
+        self.cells, self.path = cells, path.astype(np.uint32)
+        self.operations, self.probes = np.array(operations, np.uint32), np.array(rows, np.uint32)
+        # The first sample of each step, and then the number of all.
+        self.starts = np.append(0, np.cumsum(np.array([len(probe.states) for probe in probes])[path]))
 
 
 def too_long(entry: str) -> MaskcError:
@@ -62,14 +56,15 @@ def too_long(entry: str) -> MaskcError:
 
 
 class Engine:
-    def __init__(self, image: Image, manifest: Manifest) -> None:
+    def __init__(self, image: Image, manifest: Manifest, tables: Tables | None = None) -> None:
+        """With `tables` it simulates their path, and without them it records paths."""
         self._arguments = manifest.arguments
         self._entry = manifest.entry
         self._cpu = cortex_m4()
         self._buffers: list[object] = []  # all that the hook points to
         *pointers, end = accumulate((a.size_bytes for a in manifest.arguments), initial=ARGUMENTS.start)
         on_stack = stacked(pointers, b"\0")
-        self._registers = [*(pointers + [0] * 4)[:4], *[0] * 9, STACK.stop - len(on_stack), RETURN_ADDRESS | 1]
+        registers = [*(pointers + [0] * 4)[:4], *[0] * 9, STACK.stop - len(on_stack), RETURN_ADDRESS | 1]
         stack = bytes(_whole_pages(image.stack_bound(manifest) + SPARE_STACK_BYTES) - len(on_stack)) + on_stack
         regions = [
             self._map(ARGUMENTS.start, bytes(_whole_pages(end - ARGUMENTS.start + 1)), writable=True),
@@ -102,16 +97,22 @@ class Engine:
         )
         if status:
             raise unicorn.UcError(status)
-        self._set_cells(self._registers)
+        state, cells = self._state, registers + (tables.cells[len(registers) :] if tables else [])
+        state.first_cells, state.cells = (self._keep(np.array(cells, np.uint64)) for _ in range(2))
+        state.cell_count = len(cells)
+        if tables:
+            state.operations, state.probes = self._keep(tables.operations), self._keep(tables.probes)
+            state.path = self._keep(tables.path)
+            state.path_length = state.step_limit = len(tables.path)
+        self._samples = int(tables.starts[-1]) if tables else 0
         self._path = np.empty(_FIRST_PATH_LENGTH, np.uint32)
 
     def attempt(self, inputs: NDArray[np.uint8], limit: int) -> tuple[NDArray[np.uint32], int | None]:
         """The address of each instruction of one call, and its status. Past `limit`, only the start, and None."""
         state = self._state
         while True:
-            state.probes, state.path, state.path_length = None, self._path.ctypes.data, len(self._path)
-            state.step_limit = limit
-            _, status = self._run(inputs, _ONE_SEED, True, 0)
+            state.path, state.path_length, state.step_limit = self._path.ctypes.data, len(self._path), limit
+            _, status = self._run(inputs)
             if status is None or state.step <= len(self._path):
                 return self._path[: state.step].copy(), status
             self._path = np.empty(state.step, np.uint32)
@@ -132,16 +133,9 @@ class Engine:
             state.watched_registers = None
         return list(rows[: state.visits].tolist())
 
-    def follow(self, tables: Tables) -> None:
-        state = self._state
-        self._set_cells(self._registers + tables.cells[len(self._registers) :])
-        state.operations, state.probes, state.path = map(self._keep, (tables.operations, tables.probes, tables.path))
-        state.path_length = state.step_limit = len(tables.path)
-        self._samples = tables.samples
-
     def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool) -> NDArray[np.uint8]:
         """A row of samples for each row of `inputs`, which holds the arguments one after the other."""
-        samples, status = self._run(inputs, seeds, masks, self._samples)
+        samples, status = self._run(inputs, seeds, masks)
         self._require_success(status)
         return samples
 
@@ -150,16 +144,16 @@ class Engine:
         marks = [mark] + [mark * (on_public or argument.encoding != "public") for argument in self._arguments]
         words = [1] + [argument.size_bytes // 4 for argument in self._arguments]
         self._state.input_marks = self._keep(np.repeat(np.array(marks, np.uint8), words))
-        return self._run(inputs, _ONE_SEED, True, self._samples)[0].ravel()
+        return self._run(inputs)[0].ravel()
 
     def _require_success(self, status: int | None) -> None:
         if status != 0:
             raise too_long(self._entry) if status is None else failed_call(self._entry, status)
 
     def _run(
-        self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool, width: int
+        self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64] = _ONE_SEED, masks: bool = True
     ) -> tuple[NDArray[np.uint8], int | None]:
-        state = self._state
+        state, width = self._state, self._samples
         state.masks = masks
         inputs, samples = np.ascontiguousarray(inputs), np.empty((len(inputs), width), np.uint8)
         buffers = seeds.ctypes.data, inputs.ctypes.data, inputs.shape[1], samples.ctypes.data, width
@@ -175,10 +169,6 @@ class Engine:
             case Outcome.TOO_LONG:
                 return samples, None
         return samples, ctypes.c_int32(state.detail).value
-
-    def _set_cells(self, values: list[int]) -> None:
-        self._state.first_cells, self._state.cells = (self._keep(np.array(values, np.uint64)) for _ in range(2))
-        self._state.cell_count = len(values)
 
     def _keep(self, buffer: NDArray[Any]) -> int:
         self._buffers.append(buffer)

@@ -80,7 +80,7 @@ static Region *regionOf(Simulator *s, uint32_t address) {
   return NULL;
 }
 
-static void soil(Region *region, uint32_t offset) {
+static void markDirty(Region *region, uint32_t offset) {
   if (offset < region->dirty)
     region->dirty = offset;
 }
@@ -105,7 +105,7 @@ static void serveFill(Simulator *s) {
     uint32_t word = s->masks ? randomWord(s) : 0;
     memcpy(region->bytes + offset, &word, 4);
     region->marks[offset / 4] = s->inputMarks ? s->inputMarks[0] : 0;
-    soil(region, offset);
+    markDirty(region, offset);
   }
   s->writeRegister(s->engine, s->registerIds[0], &status);
   s->cells[0] = status;
@@ -127,7 +127,7 @@ static void markStored(Simulator *s, uint32_t address, Cell data) {
     return;
   uint32_t offset = (address - region->address) & ~3U;
   region->marks[offset / 4] = data / kMark;
-  soil(region, offset);
+  markDirty(region, offset);
 }
 
 static uint32_t compute(enum Code code, uint32_t a, uint32_t b) {

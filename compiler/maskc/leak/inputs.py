@@ -42,20 +42,15 @@ def one_call(manifest: Manifest, publics: Publics | None) -> NDArray[np.uint8]:
     return draw_inputs(manifest, Settings(), np.array([FIXED], np.uint16), np.random.default_rng(0), publics)
 
 
-def _draw(
-    rng: np.random.Generator, argument: Argument, shape: tuple[int, ...], limit: int, repeat: bool = False
-) -> NDArray[np.uint64]:
-    return rng.integers(limit, size=(*shape, 1 if repeat else argument.count), dtype=np.uint64)
-
-
 def _share(
     argument: Argument, settings: Settings, labels: NDArray[np.uint16], rng: np.random.Generator
 ) -> NDArray[np.uint64]:
     if settings.fixed >= argument.value_limit:
         raise MaskcError(f"the fixed secret must be below {argument.value_limit}, as '{argument.name}' is")
-    shares = _draw(rng, argument, (len(labels), argument.shares), argument.limit, settings.repeat)
+    count = 1 if settings.repeat else argument.count
+    shares = rng.integers(argument.limit, size=(len(labels), argument.shares, count), dtype=np.uint64)
     if argument.below:
-        shares[:, 0] = _draw(rng, argument, (len(labels),), argument.below, settings.repeat)
+        shares[:, 0] = rng.integers(argument.below, size=(len(labels), count), dtype=np.uint64)
     shares[labels == FIXED, 0] = settings.fixed
     if not settings.masks:
         shares[:, 1:] = 0

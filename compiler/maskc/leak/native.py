@@ -11,9 +11,9 @@ from maskc.errors import MaskcError, Place
 from maskc.resources import HOOK
 
 LEFT_OUT = 33  # in place of a sample that involves a declassified value
+MIXED = 34  # the same, if one of its words also derives from a share
 FLAGS = 15  # read like a register, with N, Z, C and V in bits 31 to 28
 WATCHED_VISITS = 8
-MIXED = 34  # the same, if one of its words also derives from a share
 OPENS = 4 << 32  # in an operand that makes the result a declassified value
 MARKED, SHARE = 1, 2  # what a word of memory may derive from
 

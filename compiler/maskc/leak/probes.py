@@ -57,7 +57,7 @@ class ProbeBuilder:
             elif isinstance(op, Branch) and op.links:
                 self._write_register(LR, self._read(LR))
         if reveals:
-            # The shares that open a value may follow each other in a latch, and so give a part of its sum.
+            # The shares of a declassified value may follow each other in a latch, and so give a part of its sum.
             for state in sorted(self._written):
                 self._code.append((Code.COPY, self._cell(state), self._cell(state), mark))
         if shadow:
@@ -153,7 +153,7 @@ class ProbeBuilder:
         for state, values in arrivals.items():
             held = self._cell(state)
             self._written.add(state)
-            # The order of one instruction's values is unknown, so each also meets the old one.
+            # The order of one instruction's values is unknown, so each may be the one that follows the old value.
             for value in values[1:]:
                 self._leak(state, held, value)
             for value in values:

@@ -21,7 +21,7 @@ class Recorder:
 
     def __init__(self, folder: Path, samples: int, kept: int = 0) -> None:
         """`kept` rows of the files that are there stay."""
-        self.count, self.samples = kept, samples
+        self.count = kept
         self._arrays = (folder / LABELS, np.dtype("<u2"), ()), (folder / TRACES, np.dtype("<i2"), (samples,))
         if not kept:
             folder.mkdir(parents=True, exist_ok=True)

@@ -32,8 +32,8 @@ class RemoteSimulator(Simulator):
         self._client = client
         self._files = self._upload(tuple((name, path.read_bytes()) for name, path in paths.items()))
 
-    def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
-        job = self._upload((Installation.here(), self.publics, settings, traces, digest))
+    def chunks(self, settings: Settings, traces: int, process: Callable[[Chunk], T]) -> Iterator[T]:
+        job = self._upload((Installation.here(), self.publics, settings, traces, process))
         started = (self._client.submit(_simulate, self._files, job, first) for first in self.chunk_starts(traces))
         return in_order(started, 2 * max(sum(self._client.nthreads().values()), 1))
 
@@ -43,11 +43,11 @@ class RemoteSimulator(Simulator):
 
 
 def _simulate(files: Files, job: tuple[Installation, Publics, Settings, int, Callable[[Chunk], T]], first: int) -> T:
-    installation, publics, settings, traces, digest = job
+    installation, publics, settings, traces, process = job
     installation.require_here()
     with _SETTING_UP:
         simulator = _simulator_of(files, publics)
-    return digest(simulator.chunk(settings, traces, first))
+    return process(simulator.chunk(settings, traces, first))
 
 
 @lru_cache(maxsize=1)

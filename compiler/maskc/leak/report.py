@@ -1,4 +1,4 @@
-"""A campaign's verdict, as text and as data."""
+"""The verdict of a campaign, as text and as data, and the parts that it shares with one on stored traces."""
 
 from __future__ import annotations
 
@@ -7,18 +7,20 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from maskc.errors import Place
+from maskc.leak.analysis import Analysis
 from maskc.leak.assessment import Assessment
-from maskc.leak.campaign import Result, Sample
-from maskc.leak.export import site_json
+from maskc.leak.campaign import Result
 from maskc.leak.public_inputs import public_inputs
 from maskc.leak.settings import MAX_TEST_ORDER
-from maskc.leak.simulator import Site
-from maskc.leak.statistics import Outcome
+from maskc.leak.side_file import INPUT_SETTINGS, Site
+from maskc.leak.statistics import Sample
 
-LISTED = 8
+Tested = Result | Analysis
+
 SILENT_WITHOUT_MASKS = "  nothing leaks although the masks are off, so this test shows nothing"
 
-_SEARCHED = 2000
+_LISTED, _SEARCHED = 8, 2000  # of the worst samples
 _NAMED_PLACES, _SHOWN_ELEMENTS = 12, 4
 _PRODUCTS = {2: "pairs", 3: "triples"}
 
@@ -28,16 +30,18 @@ def some_of(places: Sequence[str]) -> str:
     return ", ".join(places[:_NAMED_PLACES]) + f" and {more:,} more" * (more > 0)
 
 
-def verdict_of(result: Outcome, control: Outcome | None, doubts: list[str]) -> str:
+def _verdict(result: Tested, control: Tested | None, doubts: list[str]) -> str:
     """A quiet result counts only if the same test sees the secret once the masks are off."""
     if result.leaks:
         return "leak"
     return "quiet" if control and control.leaks and not doubts else "undecided"
 
 
-def outcome_data(result: Outcome, control: Outcome | None, doubts: list[str], order: int | None) -> dict[str, Any]:
+def outcome_data(result: Tested, control: Tested | None, doubts: list[str]) -> dict[str, Any]:
+    order = result.side.order
     return {
-        "verdict": verdict_of(result, control, doubts),
+        **{key: getattr(result.side, key) for key in ("simulated", "model", "noise", *INPUT_SETTINGS)},
+        "verdict": _verdict(result, control, doubts),
         "doubts": doubts,
         "traces": result.traces,
         "test_order": result.plan.order,
@@ -45,12 +49,13 @@ def outcome_data(result: Outcome, control: Outcome | None, doubts: list[str], or
         "products": _products(result),
         "untested_orders": None if order is None else list(range(result.plan.order + 1, order + 1)),
         "threshold": result.threshold,
-        "max_t": finite(result.max_t),
-        "control": control and {"traces": control.traces, "max_t": finite(control.max_t), "leaks": control.leaks},
+        "max_t": _finite(result.max_t),
+        "control": control and {"traces": control.traces, "max_t": _finite(control.max_t), "leaks": control.leaks},
+        "worst": [_sample_data(sample) for sample in _listed(result)],
     }
 
 
-def _products(result: Outcome) -> list[dict[str, Any]]:
+def _products(result: Tested) -> list[dict[str, Any]]:
     """A span of None means that every product of that order was tested."""
     pairs: list[dict[str, Any]] = [{"order": 2, "tests": len(result.products), "span": None}]
     return (pairs if len(result.products) else []) + [
@@ -58,9 +63,9 @@ def _products(result: Outcome) -> list[dict[str, Any]]:
     ]
 
 
-def order_lines(result: Outcome, order: int | None) -> Iterator[str]:
-    """What was tested beyond the mean of each sample, and what was not. `order` is the masking's."""
-    tested = result.plan.order
+def _order_lines(result: Tested) -> Iterator[str]:
+    """What was tested beyond the mean of each sample, and what was not."""
+    tested, order = result.plan.order, result.side.order
     if products := _products(result):
         reaches = [
             f"all {_PRODUCTS[p['order']]}"
@@ -77,12 +82,26 @@ def order_lines(result: Outcome, order: int | None) -> Iterator[str]:
         yield f"  NOT covered: leaks of {missed}, which this build should resist; 'maskc verify' decides those"
 
 
-def outcome_lines(
-    result: Outcome, control: Outcome | None, verdict: str, kinds: tuple[str, str], details: list[str], extent: str
-) -> Iterator[str]:
-    """`kinds` are what the traces of the two are called, and `extent` says what the samples lie in."""
-    heading = {"leak": "LEAKS in", "quiet": "quiet in", "undecided": "UNDECIDED after"}[verdict]
-    yield f"{heading} {result.traces:,} {kinds[0]} ({', '.join(details)})"
+def kind_of(result: Tested) -> str:
+    return {True: "simulated traces", False: "captured traces", None: "traces of unknown origin"}[result.side.simulated]
+
+
+def details_of(result: Tested) -> list[str]:
+    side = result.side
+    details = [f"model {side.model}"] * bool(side.model) + [name for name in (side.scope, side.board) if name]
+    details += [f"test order {result.plan.order}"] + ["masks off"] * (side.masks is False)
+    if isinstance(result, Analysis) and len(result.window) < result.stored.samples:
+        details.append(f"samples {result.window.start}:{result.window.stop}")
+    return details + ([f"noise {side.noise:g}"] if side.noise else [])
+
+
+def outcome_lines(result: Tested, control: Tested | None, doubts: list[str], extent: str = "") -> Iterator[str]:
+    """`extent` says what the samples lie in."""
+    side = result.side
+    details = details_of(result) + ["repeated sharing"] * bool(side.repeat)
+    details += [f"{name} {n}" for name, n in (("fixed secret", side.fixed), ("seed", side.seed)) if n is not None]
+    headings = {"leak": "LEAKS in", "quiet": "quiet in", "undecided": "UNDECIDED after"}
+    yield f"{headings[_verdict(result, control, doubts)]} {result.traces:,} {kind_of(result)} ({', '.join(details)})"
     counts = " and ".join(f"{p['tests']:,} {_PRODUCTS[p['order']]}" for p in _products(result))
     yield (
         f"  largest |t| {result.max_t:.2f}; threshold {result.threshold:.2f}, which is 4.5 corrected for "
@@ -90,32 +109,21 @@ def outcome_lines(
     )
     if control:
         outcome = "leak, as they must" if control.leaks else "do not leak either, so this test shows nothing"
-        yield f"  with masks off, {control.traces:,} {kinds[1]} {outcome} (|t| {control.max_t:.2f})"
+        yield f"  with masks off, {control.traces:,} {kind_of(control)} {outcome} (|t| {control.max_t:.2f})"
+    if not result.leaks:
+        yield from _order_lines(result)
 
 
 def verdict_data(assessment: Assessment) -> dict[str, Any]:
     result = assessment.result
-    simulator, settings = result.simulator, result.settings
     return {
-        **outcome_data(result, assessment.control, _doubts(assessment), simulator.manifest.order),
-        "simulated": True,
-        "model": simulator.model.name,
-        **{name: getattr(settings, name) for name in ("masks", "noise", "seed", "fixed", "repeat")},
-        "instructions": simulator.instructions,
-        "samples": simulator.samples,
-        "worst": [sample_json(sample) for sample in listed(result, result.worst())],
+        **outcome_data(result, assessment.control, _doubts(assessment)),
+        "instructions": result.simulator.instructions,
+        "samples": result.simulator.samples,
         "declassified": _declassified(result),
         "left_out_samples": int(result.columns.left_out.sum()),
         "paths": [_path_data(own) for own in assessment.results],
-        "uncovered": [
-            {
-                "address": gap.address,
-                "file": gap.place and gap.place.file,
-                "line": gap.place and gap.place.line,
-                "never_ran": gap.never_ran,
-            }
-            for gap in assessment.gaps
-        ],
+        "uncovered": [_place_data(gap.address, gap.place) | {"never_ran": gap.never_ran} for gap in assessment.gaps],
     }
 
 
@@ -125,7 +133,7 @@ def _path_data(result: Result) -> dict[str, Any]:
         "instructions": result.simulator.instructions,
         "tests": result.tests,
         "threshold": result.threshold,
-        "max_t": finite(result.max_t),
+        "max_t": _finite(result.max_t),
     }
 
 
@@ -139,7 +147,7 @@ def _doubts(assessment: Assessment) -> list[str]:
     found = (("runs the code at", never_ran), ("takes", one_way))
     doubts = [f"no input was found that {what} {some_of(places)}" for what, places in found if places]
     sites = [site for result in assessment.results if not result.leaks for site in result.simulator.mixed]
-    if lines := list(dict.fromkeys(f"{s.place.file}:{s.place.line}" if s.place else f"{s.address:#x}" for s in sites)):
+    if lines := list(dict.fromkeys(f"{s.file}:{s.line}" if s.file else f"{s.address:#x}" for s in sites)):
         doubts.append(f"shares meet a declassified value at {some_of(lines)}, and no t-test can judge what follows")
     return doubts
 
@@ -167,16 +175,9 @@ def _elements(values: list[int]) -> str:
 
 def verdict_lines(assessment: Assessment) -> Iterator[str]:
     result, control = assessment.result, assessment.control
-    settings = result.settings
-    details = [f"model {result.simulator.model.name}", f"test order {result.plan.order}"]
-    details += ["masks off"] * (not settings.masks) + [f"noise {settings.noise:g}"] * bool(settings.noise)
-    details += ["repeated sharing"] * settings.repeat + [f"fixed secret {settings.fixed}", f"seed {settings.seed}"]
     extent = f" in {result.simulator.instructions:,} instructions"
     extent += f", and for {result.paths} paths" * (result.paths > 1)
-    verdict = verdict_of(result, control, _doubts(assessment))
-    yield from outcome_lines(result, control, verdict, ("simulated traces",) * 2, details, extent)
-    if not result.leaks:
-        yield from order_lines(result, result.simulator.manifest.order)
+    yield from outcome_lines(result, control, _doubts(assessment), extent)
     yield from _path_lines(assessment)
     if not control and not result.leaks:
         yield SILENT_WITHOUT_MASKS
@@ -185,44 +186,49 @@ def verdict_lines(assessment: Assessment) -> Iterator[str]:
         yield f"  left out: {result.columns.left_out.sum():,} samples of what is declassified at {', '.join(places)}"
 
 
-def worst_rows(result: Result) -> list[list[str]]:
-    return sample_rows(listed(result, result.worst()))
+def _sample_data(sample: Sample) -> dict[str, Any]:
+    own, *others = ({"sample": site} if isinstance(site, int) else vars(site) for site in (sample.site, *sample.others))
+    return {"t": _finite(sample.t), **own, **dict(zip(("partner", "third"), others, strict=False))}
 
 
-def sample_json(sample: Sample) -> dict[str, Any]:
-    others = {key: site_json(site) for key, site in (("partner", sample.partner), ("third", sample.third)) if site}
-    return {"t": finite(sample.t), **site_json(sample.site), **others}
-
-
-def sample_rows(samples: list[Sample]) -> list[list[str]]:
-    """A table with its heading. A product takes a row for each factor."""
+def worst_rows(result: Tested) -> list[list[str]]:
+    """A table with its heading. A product takes a row for each factor, unless they are only numbers."""
+    samples = _listed(result)
+    if samples and isinstance(samples[0].site, int):
+        rows = [[f"{sample.t:+.2f}", str(sample.site), ", ".join(map(str, sample.others))] for sample in samples]
+        return [["t", "sample", "with" * (result.plan.order > 1)], *rows]
     rows = [["t", "step", "address", "state", "instruction", "source"]]
     for sample in samples:
         rows.append([f"{sample.t:+.2f}", *_cells(sample.site)])
-        rows += [["  with", *_cells(site)] for site in (sample.partner, sample.third) if site]
+        rows += [["  with", *_cells(site)] for site in sample.others]
     return rows
 
 
-def _cells(site: Site) -> list[str]:
-    source = f"{site.place.file}:{site.place.line}" if site.place else site.function or ""
+def _cells(site: Site | int) -> list[str]:
+    assert isinstance(site, Site)
+    source = f"{site.file}:{site.line}" if site.file is not None else site.function or ""
     return [f"{site.step:,}", f"{site.address:#010x}", site.state, site.instruction, source]
 
 
-def listed(result: Outcome, worst: Iterator[Sample]) -> list[Sample]:
+def _listed(result: Tested) -> list[Sample]:
     """Only the worst iteration of a loop, so that one instruction does not fill the list."""
     found: dict[object, Sample] = {}
-    for sample in islice(worst, _SEARCHED):
-        if len(found) == LISTED or (result.leaks and abs(sample.t) <= result.threshold):
+    for sample in islice(result.worst(), _SEARCHED):
+        if len(found) == _LISTED or (result.leaks and abs(sample.t) <= result.threshold):
             break
-        found.setdefault((sample.site.address, sample.site.state, sample.partner and sample.partner.address), sample)
+        site, partners = sample.site, [other.address for other in sample.others[:1] if isinstance(other, Site)]
+        found.setdefault((site.address, site.state, *partners) if isinstance(site, Site) else sample, sample)
     return list(found.values())
 
 
 def _declassified(result: Result) -> list[dict[str, Any]]:
-    places = ((address, result.simulator.lines.at(address)) for address in sorted(result.simulator.reveals))
-    return [{"address": at, "file": place and place.file, "line": place and place.line} for at, place in places]
+    return [_place_data(address, result.simulator.lines.at(address)) for address in sorted(result.simulator.reveals)]
 
 
-def finite(t: float) -> float:
+def _place_data(address: int, place: Place | None) -> dict[str, Any]:
+    return {"address": address, "file": place and place.file, "line": place and place.line}
+
+
+def _finite(t: float) -> float:
     """JSON has no infinity."""
     return max(-sys.float_info.max, min(t, sys.float_info.max))

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from maskc.errors import Place, cited, reported_at
+from maskc.errors import MaskcError, Place, cited, reported_at
 from maskc.files import decoded, parse_json, require_file
 from maskc.leak.inputs import FIXED, RANDOM
+from maskc.leak.settings import Settings
+from maskc.manifest import Manifest
 from maskc.output import write_together
 from maskc.schemas import Parsed, require_format, validate
 
@@ -17,8 +19,22 @@ FORMAT = 1
 TRACES, LABELS, SIDE_FILE = FILES = "traces.npy", "labels.npy", "traces.json"
 CONTROL = "control"  # the folder, beside the traces, of those with masks off
 SYNCED_EVERY = 100  # traces of a capture
+INPUT_SETTINGS = ("masks", "seed", "fixed", "repeat")  # those that decide the inputs of each call
 
 _SETUP = ("entry", "order", "harden", "parameters", "model", "noise", "firmware", "scope", "offset")
+
+
+@dataclass(frozen=True)
+class Site(Parsed):
+    """Where a simulated sample comes from."""
+
+    step: int  # the instructions that ran before
+    address: int
+    state: str
+    instruction: str
+    function: str | None
+    file: str | None
+    line: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +58,7 @@ class SideFile(Parsed):
     noise: float | None = None
     traces: int | None = None
     scale: int | None = None
-    samples: list[dict[str, Any]] | None = None
+    samples: list[dict[str, Any]] | None = None  # the Site of each, which is validated only if it is shown
     # Only of captured ones:
     board: str | None = None
     firmware: str | None = None  # its identity
@@ -50,6 +66,10 @@ class SideFile(Parsed):
     offset: int | None = None  # the samples between the trigger's rise and the first of a trace
     shortest_trigger: int | None = None  # in samples
     longest_trigger: int | None = None
+
+    @classmethod
+    def of(cls, manifest: Manifest, settings: Settings, **others: Any) -> SideFile:
+        return cls(**manifest.identity, **{name: getattr(settings, name) for name in INPUT_SETTINGS}, **others)
 
     def write(self, folder: Path) -> None:
         known = {own.name: value for own in fields(self) if (value := getattr(self, own.name)) is not None}
@@ -76,3 +96,11 @@ class SideFile(Parsed):
             if None not in (pair := (getattr(self, key), getattr(other, key))) and pair[0] != pair[1]:
                 return f"'{key}' is {cited(pair[0])} in one and {cited(pair[1])} in the other"
         return None
+
+
+def require_no_capture(folder: Path) -> None:
+    """An export may replace an export, but not a capture, which took hours on a board."""
+    for own in (folder, folder / CONTROL):
+        if (own / TRACES).exists() and not SideFile.read(own / SIDE_FILE).simulated:
+            message = "this folder has traces that maskc did not simulate, which an export would overwrite"
+            raise MaskcError(message, Place(str(own)))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from maskc.binary.image import FILL, Image, UnknownInstructionError
 from maskc.binary.lines import LineTable
-from maskc.errors import CheckFailedError, ExitStatus, MaskcError, Place
+from maskc.errors import CheckFailedError, ExitStatus, MaskcError
 from maskc.leak.declassified import revealing_instructions
 from maskc.leak.engine import DivergedError, Engine, Tables
 from maskc.leak.inputs import draw_inputs, one_call
@@ -23,6 +23,7 @@ from maskc.leak.native import MIXED, SHARE
 from maskc.leak.probes import Probe, ProbeBuilder
 from maskc.leak.public_inputs import Publics, draw_publics
 from maskc.leak.settings import Settings
+from maskc.leak.side_file import Site
 from maskc.leakage_model import read_model
 from maskc.manifest import FIRMWARE, Manifest
 from maskc.parallel import cores, in_order
@@ -39,22 +40,10 @@ class UndecidedPathError(MaskcError):
 
 
 @dataclass(frozen=True)
-class Site:
-    """Where a sample comes from."""
-
-    step: int  # the instructions that ran before
-    address: int
-    state: str
-    instruction: str
-    function: str | None
-    place: Place | None
-
-
-@dataclass(frozen=True)
 class Chunk:
     samples: NDArray[np.uint8]  # a row for each trace
     labels: NDArray[np.uint16]
-    chance: np.random.Generator  # for noise
+    rng: np.random.Generator  # for noise
 
 
 class Simulator:
@@ -74,52 +63,41 @@ class Simulator:
         steps = self.addresses.astype(np.uint64) << 32 | np.append(self.addresses[1:], np.uint32(0))
         distinct, path = np.unique(steps, return_inverse=True)
         self._probes = [self._probe(builder, *divmod(int(step), 1 << 32)) for step in distinct]
-        self.starts = np.append(0, np.cumsum(np.array([len(probe.states) for probe in self._probes])[path]))
-        self._tables = Tables.of(builder.cells, self._probes, path.astype(np.uint32), int(self.starts[-1]))
-
-    @property
-    def instructions(self) -> int:
-        return len(self.addresses)
-
-    @property
-    def samples(self) -> int:
-        return self._tables.samples
+        self._tables = Tables(builder.cells, self._probes, path)
+        self.instructions, self.samples = len(self.addresses), int(self._tables.starts[-1])
 
     def steps_of(self, samples: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.searchsorted(self.starts, samples, side="right") - 1
+        return np.searchsorted(self._tables.starts, samples, side="right") - 1
 
     def site(self, sample: int) -> Site:
-        step = int(self.starts.searchsorted(sample, side="right")) - 1
+        step = int(self._tables.starts.searchsorted(sample, side="right")) - 1
         probe = self._probes[self._tables.path[step]]
-        address, state = probe.address, probe.states[sample - self.starts[step]]
-        text = self._image.instruction_at(address).text
-        return Site(step, address, state, text, self.lines.function_at(address), self.lines.at(address))
+        address, state = probe.address, probe.states[sample - self._tables.starts[step]]
+        text, place = self._image.instruction_at(address).text, self.lines.at(address)
+        file, line = (place.file, place.line) if place else (None, None)
+        return Site(step, address, state, text, self.lines.function_at(address), file, line)
 
     def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool = True) -> NDArray[np.uint8]:
         if not hasattr(self._engines, "own"):
-            self._engines.own = Engine(self._image, self.manifest)
-            self._engines.own.follow(self._tables)
+            self._engines.own = Engine(self._image, self.manifest, self._tables)
         engine: Engine = self._engines.own
         try:
             return engine.simulate(inputs, seeds, masks)
         except DivergedError as error:
             place = self.lines.at(error.address)
-            parting = f"the simulated traces take different paths after {error.address:#x}"
+            divergence = f"the simulated traces take different paths after {error.address:#x}"
             if self.reveals:
                 reason = "a declassified value may decide that, but the test needs one path"
-                raise UndecidedPathError(f"{parting}; {reason}", place) from None
-            raise CheckFailedError(f"the code is not constant time: {parting}", place) from None
+                raise UndecidedPathError(f"{divergence}; {reason}", place) from None
+            raise CheckFailedError(f"the code is not constant time: {divergence}", place) from None
 
     @cached_property
     def mixed(self) -> list[Site]:
         """Where shares are combined with a declassified value. Those samples are left out, and may hide a leak."""
         if not self.reveals:
             return []
-        engine = Engine(self._image, self.manifest)
-        engine.follow(self._tables)
-        samples = np.flatnonzero(
-            engine.trace_marks(one_call(self.manifest, self.publics), SHARE, on_public=False) == MIXED
-        )
+        engine, inputs = Engine(self._image, self.manifest, self._tables), one_call(self.manifest, self.publics)
+        samples = np.flatnonzero(engine.trace_marks(inputs, SHARE, on_public=False) == MIXED)
         _, firsts = np.unique(self.addresses[self.steps_of(samples)], return_index=True)
         return [self.site(int(sample)) for sample in samples[np.sort(firsts)]]
 
@@ -128,19 +106,19 @@ class Simulator:
 
     def chunk(self, settings: Settings, traces: int, first: int) -> Chunk:
         """It depends on only the seed and its place among the traces."""
-        chance = np.random.default_rng([settings.seed, first, 2])
+        rng = np.random.default_rng([settings.seed, first, 2])
         labels = (np.arange(min(self.chunk_starts(traces).step, traces - first)) % 2).astype(np.uint16)
-        inputs = draw_inputs(self.manifest, settings, labels, chance, self.publics)
-        seeds = chance.integers(2**64, size=len(labels), dtype=np.uint64)
-        return Chunk(self.simulate(inputs, seeds, settings.masks), labels, chance)
+        inputs = draw_inputs(self.manifest, settings, labels, rng, self.publics)
+        seeds = rng.integers(2**64, size=len(labels), dtype=np.uint64)
+        return Chunk(self.simulate(inputs, seeds, settings.masks), labels, rng)
 
-    def chunks(self, settings: Settings, traces: int, digest: Callable[[Chunk], T]) -> Iterator[T]:
-        """Simulates and digests on all jobs, and yields in order."""
+    def chunks(self, settings: Settings, traces: int, process: Callable[[Chunk], T]) -> Iterator[T]:
+        """Simulates and processes chunks on all jobs, and yields in order."""
         jobs = settings.jobs or cores()
         with ThreadPoolExecutor(jobs) as pool:
 
             def start(first: int) -> Future[T]:
-                return pool.submit(lambda: digest(self.chunk(settings, traces, first)))
+                return pool.submit(lambda: process(self.chunk(settings, traces, first)))
 
             yield from in_order(map(start, self.chunk_starts(traces)), jobs)
 

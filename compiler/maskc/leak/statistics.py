@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from maskc.errors import MaskcError
 from maskc.leak.centred_products import NearbyTest, Products, default_span
 from maskc.leak.settings import MAX_TEST_ORDER
+from maskc.leak.side_file import Site
 
 try:
     from scalib.metrics import MTtest, Ttest
@@ -24,7 +24,7 @@ MAX_PAIRED_SAMPLES = 3000
 _MAX_NEARBY_PAIRS = 1 << 26
 _SINGLE_THRESHOLD = 4.5
 _BATCH_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 16, 1024
-_STRETCH = 256  # samples, within which equal ones are a factor only once
+_MERGE_WINDOW = 256  # of the equal samples within so many, only the first is multiplied with its neighbours
 
 
 def threshold(tests: int, traces: int) -> float:
@@ -58,6 +58,15 @@ class TTestPlan:
         if samples * min(self.span + 1, samples) > _MAX_NEARBY_PAIRS:
             raise MaskcError(f"--span can be at most {_MAX_NEARBY_PAIRS // samples - 1:,} for {samples:,} samples")
         return {order: self.span if order == 2 else min(self.span, span) for order, span in spans.items()}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A sample or a product of samples, with its t. A number stands for a site that is not known."""
+
+    t: float
+    site: Site | int
+    others: tuple[Site | int, ...]  # the further factors of a product
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,12 +107,8 @@ class Outcome(TValues):
     def leaks(self) -> bool:
         return self.max_t > self.threshold
 
-    def doubts(self, control: Self | None) -> list[str]:
-        """Why a quiet result may say nothing of the gadget, even if the control leaks."""
-        return []
-
-    def _ranked(self, varying: NDArray[np.intp]) -> Iterator[tuple[float, list[int]]]:
-        """Each t, by falling |t|, with its sample or its product's factors. A pair names the first of equal ones."""
+    def _ranked(self, varying: NDArray[np.intp], site_of: Callable[[int], Site | int]) -> Iterator[Sample]:
+        """Every sample that varies, and the products, by falling |t|. A pair names the first of equal ones."""
         tested = varying[np.unique(self.test_of, return_index=True)[1]]
         parts = [self.singles[self.test_of], *self._of_products]
         t, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
@@ -116,7 +121,8 @@ class Outcome(TValues):
                 samples = tested[self.pairs[:, own]]
             else:
                 samples = varying[self.factors[own + np.append(0, self.nearby[part - 2].offsets[own])]]
-            yield float(t[position]), samples.tolist()
+            site, *others = map(site_of, samples.tolist())
+            yield Sample(float(t[position]), site, tuple(others))
 
     def _largest(self) -> NDArray[np.float64]:
         """For each sample that varies, the largest |t| that it takes part in."""
@@ -184,7 +190,7 @@ class Statistics:
 
 def _factors(test_of: NDArray[np.intp]) -> NDArray[np.intp]:
     """A sample that equals a much earlier one has other neighbours, so it is a factor again."""
-    return np.sort(np.unique(np.arange(len(test_of)) // _STRETCH * len(test_of) + test_of, return_index=True)[1])
+    return np.sort(np.unique(np.arange(len(test_of)) // _MERGE_WINDOW * len(test_of) + test_of, return_index=True)[1])
 
 
 def _pairs(samples: int) -> int:

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from maskc.errors import MaskcError, Place
+from maskc.errors import MaskcError, Place, reported_at
 from maskc.files import require_file
 from maskc.leak.inputs import FIXED, RANDOM
-from maskc.leak.side_file import LABELS, SYNCED_EVERY, SideFile
+from maskc.leak.side_file import LABELS, SYNCED_EVERY, SideFile, Site
+from maskc.schemas import validate
 
 _CHUNK_SAMPLES = 1 << 21
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
@@ -84,6 +85,12 @@ class StoredTraces:
     def is_as_recorded(self) -> bool:
         """Whether rows can be appended."""
         return (self.array.dtype.str, self._labels.dtype.str, self.array.by_columns) == ("<i2", "<u2", False)
+
+    def site(self, sample: int) -> Site | int:
+        if self.side.samples is None:
+            return sample
+        with reported_at(Place(str(self.path.with_suffix(".json"))), f"cannot read sample {sample} of the side file: "):
+            return validate(Site, self.side.samples[sample])
 
     def set_sizes(self) -> tuple[int, int]:
         """How many traces are fixed, and how many random."""

@@ -3,48 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from maskc.errors import Place, reported_at
+import numpy as np
+
 from maskc.leak.analysis import Analysis
-from maskc.leak.campaign import Sample
-from maskc.leak.report import (
-    LISTED,
-    SILENT_WITHOUT_MASKS,
-    finite,
-    listed,
-    order_lines,
-    outcome_data,
-    outcome_lines,
-    sample_json,
-    sample_rows,
-    verdict_of,
-)
-from maskc.leak.side_file import SideFile
-from maskc.leak.simulator import Site
+from maskc.leak.report import SILENT_WITHOUT_MASKS, outcome_data, outcome_lines, some_of
 from maskc.leak.stored import StoredTraces
-from maskc.schemas import Parsed, validate
 
-_KNOWN = ("entry", "order", "backend", "harden", "parameters", "simulated", "model")
-_SETTINGS = ("masks", "noise", "seed", "fixed", "repeat")
+_IDENTITY = ("entry", "order", "backend", "harden", "parameters")
 _CAPTURE = ("board", "scope", "offset", "shortest_trigger", "longest_trigger")
-
-
-@dataclass(frozen=True)
-class _SiteRecord(Parsed):
-    step: int
-    address: int
-    state: str
-    instruction: str
-    function: str | None
-    file: str | None
-    line: int | None
-
-
-def kind_of(side: SideFile) -> str:
-    return {True: "simulated traces", False: "captured traces", None: "traces of unknown origin"}[side.simulated]
+_ONLY_SIMULATED = ("instructions", "declassified", "left_out_samples", "paths", "uncovered")
 
 
 def title_of(stored: StoredTraces) -> str:
@@ -55,57 +24,25 @@ def title_of(stored: StoredTraces) -> str:
     return f"{side.entry} at order {side.order}" + (f" ({how})" if how else "")
 
 
-def details_of(result: Analysis) -> list[str]:
-    side, window = result.stored.side, result.window
-    details = [f"model {side.model}"] * bool(side.model) + [name for name in (side.scope, side.board) if name]
-    details += [f"test order {result.plan.order}"] + ["masks off"] * (side.masks is False)
-    details += [f"samples {window.start}:{window.stop}"] * (len(window) < result.stored.samples)
-    return details + ([f"noise {side.noise:g}"] if side.noise else [])
-
-
 def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
-    stored, side = result.stored, result.stored.side
-    if side.samples is None:
-        worst = [
-            {
-                "t": finite(t),
-                "sample": one,
-                **{key: {"sample": n} for key, n in zip(("partner", "third"), others, strict=False)},
-            }
-            for t, (one, *others) in _worst_samples(result)
-        ]
-    else:
-        worst = [sample_json(sample) for sample in _worst_sites(result)]
+    stored, side = result.stored, result.side
     return {
-        **{key: getattr(side, key) for key in (*_KNOWN, *_SETTINGS)},
+        **{key: getattr(side, key) for key in _IDENTITY},
         "from": str(stored.path),
         "labels": str(stored.labels_path),
         "capture": _capture_data(result) if side.simulated is False else None,
-        **outcome_data(result, control, result.doubts(control), side.order),
+        **outcome_data(result, control, _doubts(result, control)),
         "set_sizes": dict(zip(("fixed", "random"), result.set_sizes, strict=True)),
-        "instructions": None,
         "samples": stored.samples,
         "window": [result.window.start, result.window.stop],
-        "worst": worst,
-        "declassified": None,
-        "left_out_samples": None,
-        "paths": None,
-        "uncovered": None,
+        **dict.fromkeys(_ONLY_SIMULATED),
     }
 
 
 def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
-    side = result.stored.side
-    details = details_of(result) + ["repeated sharing"] * bool(side.repeat)
-    details += [
-        f"{name} {value}" for name, value in (("fixed secret", side.fixed), ("seed", side.seed)) if value is not None
-    ]
-    kinds = kind_of(side), kind_of(control.stored.side) if control else ""
-    doubts = result.doubts(control)
-    yield from outcome_lines(result, control, verdict_of(result, control, doubts), kinds, details, extent="")
-    if not result.leaks:
-        yield from order_lines(result, side.order)
-    notes = [text for text, _ in result.limits()]
+    side, doubts = result.side, _doubts(result, control)
+    yield from outcome_lines(result, control, doubts)
+    notes = [text for text, _ in _limits(result)]
     yield from (f"  {note}" for note in dict.fromkeys(notes if result.leaks else doubts + notes))
     if not result.leaks and not result.is_windowed and result.covers_call is False:
         yield "  for a verdict on that part alone, name it with --window START:STOP"
@@ -120,29 +57,45 @@ def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
         yield f"  the labels are those of {result.stored.labels_path}"
 
 
-def stored_rows(result: Analysis) -> list[list[str]]:
-    if result.stored.side.samples is not None:
-        return sample_rows(_worst_sites(result))
-    rows = [[f"{t:+.2f}", str(one), ", ".join(map(str, others))] for t, (one, *others) in _worst_samples(result)]
-    return [["t", "sample", "with" * (result.plan.order > 1)], *rows]
+def _limits(result: Analysis) -> list[tuple[str, bool]]:
+    """What the traces do not show of a call, and whether `--window` asked for no more."""
+    side, tested, limits = result.side, result.after_trigger, []
+    if result.covers_call is False or (result.covers_call is None and tested.start):
+        whole = "a call" if side.longest_trigger is None else f"the {side.longest_trigger:,} that a call takes"
+        limits.append((f"this covers only samples {tested.start:,} to {tested.stop:,} of {whole}", result.is_windowed))
+    if result.is_aligned is False:
+        lengths = f"{side.shortest_trigger:,} to {side.longest_trigger:,}"
+        text = f"calls took from {lengths} samples, so the traces are not aligned, and that can hide a leak"
+        # Nothing says where in the call they diverge, so no window is safe.
+        limits.append((text, False))
+    if side.uncovered:
+        limits.append((f"the traces follow one path, which leaves out {some_of(side.uncovered)}", False))
+    if side.simulated and side.traces and side.traces > result.traces:
+        limits.append((f"the export stopped after {result.traces:,} of its {side.traces:,} simulated traces", False))
+    return limits
+
+
+def _doubts(result: Analysis, control: Analysis | None) -> list[str]:
+    limits = [text for text, is_wanted in _limits(result) if not is_wanted]
+    return limits if result.side.simulated else [*_measurement_problems(result, control), *limits]
+
+
+def _measurement_problems(result: Analysis, control: Analysis | None) -> list[str]:
+    # Every real probe has noise.
+    if not len(result.varying):
+        return ["no sample ever changes, so this test shows nothing"]
+    stuck = np.setdiff1d(control.varying, result.varying) if control else np.empty(0, np.intp)
+    faults = [
+        (stuck, "that change only in the control", "lower the gain if they are clipped"),
+        (result.outlier_dominated, "in which a few outliers swamp the rest", "remove those traces"),
+    ]
+    return [
+        f"no leak could show in samples {what} ({len(samples):,}, from sample {samples[0]:,} on); {remedy}"
+        for samples, what, remedy in faults
+        if len(samples)
+    ]
 
 
 def _capture_data(result: Analysis) -> dict[str, Any]:
-    data = {key: getattr(result.stored.side, key) for key in _CAPTURE}
+    data = {key: getattr(result.side, key) for key in _CAPTURE}
     return data | {"covers_call": result.covers_call, "aligned": result.is_aligned}
-
-
-def _worst_samples(result: Analysis) -> list[tuple[float, list[int]]]:
-    return [entry for entry in islice(result.worst(), LISTED) if not result.leaks or abs(entry[0]) > result.threshold]
-
-
-def _worst_sites(result: Analysis) -> list[Sample]:
-    def site(sample: int) -> Site:
-        assert result.stored.side.samples is not None
-        side_file = Place(str(result.stored.path.with_suffix(".json")))
-        with reported_at(side_file, f"cannot read sample {sample} of the side file: "):
-            own = validate(_SiteRecord, result.stored.side.samples[sample])
-        source = None if own.file is None else Place(own.file, own.line)
-        return Site(own.step, own.address, own.state, own.instruction, own.function, source)
-
-    return listed(result, (Sample(site(one), t, *map(site, others)) for t, (one, *others) in result.worst()))

@@ -50,20 +50,13 @@ class _TaintBuilder(ProbeBuilder):
 
 
 def taint_of(
-    image: Image,
-    manifest: Manifest,
-    inputs: NDArray[np.uint8],
-    path: NDArray[np.uint32],
-    *,
-    by_public: bool,
+    image: Image, manifest: Manifest, inputs: NDArray[np.uint8], path: NDArray[np.uint32], *, by_public: bool
 ) -> Taint:
     """Shares and random words taint, and with `by_public` so do public inputs. `path` is that of `inputs`."""
     builder, fill = _TaintBuilder(), image.address_of(FILL)
     addresses, steps = np.unique(path, return_inverse=True)
     probes = [Probe(at) if at == fill else builder.probe(image.instruction_at(at)) for at in addresses.tolist()]
-    traced = path[path != fill]
-    engine = Engine(image, manifest)
-    engine.follow(Tables.of(builder.cells, probes, steps.astype(np.uint32), 2 * len(traced)))
+    engine = Engine(image, manifest, Tables(builder.cells, probes, steps))
     samples = engine.trace_marks(inputs, MARKED, on_public=by_public)
     operands, places = (samples == LEFT_OUT).reshape(-1, 2).T
-    return Taint(set(np.unique(traced[operands]).tolist()), bool(places.any()))
+    return Taint(set(np.unique(path[path != fill][operands]).tolist()), bool(places.any()))

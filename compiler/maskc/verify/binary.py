@@ -95,7 +95,7 @@ def _doubt(facts: list[dict[str, Any]], folder: Path, origin: Origin) -> str | N
 def is_compilers_own(folder: Path) -> bool:
     """The hints and the arguments count too, since the check reads them."""
 
-    def essence(build: Path) -> object:
+    def checked_parts(build: Path) -> object:
         image, manifest = Image.read(build / FIRMWARE), Manifest.read(build)
         entry_points = [image.address_of(name) for name in (manifest.entry, FILL)]
         return image.segments, entry_points, image.hints, manifest.arguments
@@ -103,7 +103,7 @@ def is_compilers_own(folder: Path) -> bool:
     try:
         manifest = Manifest.read(folder)
         with built(Options.of(manifest)) as (again, _):
-            return essence(again) == essence(folder)
+            return checked_parts(again) == checked_parts(folder)
     except MaskcError:
         return False
 

@@ -3,8 +3,8 @@
  * This file stands alone: add it to any firmware, with GCC or Clang. It starts the generator on
  * the first call, and owns it from then on. It is not reentrant.
  *
- * No word from the generator is ever a C value. A compiler would let consecutive words meet in a
- * register or a pipeline latch, and the distance of two masks can unmask a secret. */
+ * No word from the generator is ever a C value. A compiler would put consecutive words in one
+ * register or pipeline latch, and the distance of two masks can unmask a secret. */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
