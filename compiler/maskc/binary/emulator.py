@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -51,7 +51,7 @@ class Emulator:
         self._calls = 0
         self._fill: Fill = lambda _words: None
         self._draws: Counter[int] = Counter()
-        self.edges: Counter[tuple[Span | None, Span]] = Counter()  # how often the latest call took each
+        self.edges: dict[tuple[Span | None, Span], int] = {}  # how often the latest call took each
         self._latest: Span | None = None
         self._block_at = cache(lambda address, size: Block(address, self.machine.read(address, size)))
 
@@ -63,7 +63,7 @@ class Emulator:
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
         self._fill, self._draws = fill, Counter()
-        self.edges, self._latest = Counter(), None
+        self.edges, self._latest = defaultdict(int), None
         self._calls += 1
         machine.prepare_call(list(self._addresses.values()))
         status = machine.run(manifest.entry, self._timeout)
