@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -65,6 +66,12 @@ class WrongResultError(CheckFailedError):
     """The code ran to its end, and gave another result than it should."""
 
 
+class CrashError(MaskcError):
+    """A fault of maskc or of its machine. It says nothing of the gadget, so it never has the status of a verdict."""
+
+    status = ExitStatus.CRASHED
+
+
 _STATUSES = {
     -4: "the compiler's checks return -4 if an index would leave its array, or a loop's bound is 2^30 or more",
     -5: "the compiler's checks return -5 if arguments are misaligned or overlap, as under a manifest with wrong sizes",
@@ -117,3 +124,17 @@ def cited(value: object) -> str:
     """A value of the user's, on one line and cut short."""
     text = repr(value)
     return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}..."
+
+
+def as_error(failure: BaseException) -> MaskcError:
+    """What the user is told of any exception. One that points to a fault in maskc comes with its traceback."""
+    if isinstance(failure, MaskcError):
+        return failure
+    if isinstance(failure, OSError):
+        return MaskcError(str(failure))
+    if isinstance(failure, MemoryError):
+        return CrashError("out of memory")
+    if isinstance(failure, ImportError):
+        return CrashError(f"a Python package does not import: {failure}; install it again (see 'maskc doctor')")
+    summary = traceback.format_exception_only(failure)[0].strip()
+    return CrashError(f"a fault of maskc: {summary}\n{''.join(traceback.format_exception(failure)).rstrip()}")

@@ -4,7 +4,7 @@ from itertools import product
 from pathlib import Path
 
 from maskc.binary.measure import measure
-from maskc.build.amortize import amortize
+from maskc.build.bench import amortize
 from maskc.build.driver import built
 from maskc.build.options import Options
 
@@ -64,4 +64,4 @@ for name in GATES:
 print("\n| Gadget | Precomputation | Each conversion |\n|---|--:|--:|")
 for variant in TABLES:
     split = amortize(Options(source=f"a2b.{variant}"))
-    print(f"| `a2b.{variant}` | {split.call_cycles:,} | {split.value_cycles:.0f} |")
+    print(f"| `a2b.{variant}` | {split['precomputation_cycles']:,} | {split['conversion_cycles']:.0f} |")

@@ -3,11 +3,11 @@
 import pytest
 import tomli
 
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.build.project import options_for
 from maskc.errors import MaskcError
 from maskc.leakage_model import resolve_model
+from support.builds import build
 
 LOADS = 'format = 1\nname = "loads"\n[state.latch]\nwritten_by = ["load.data"]\n'
 

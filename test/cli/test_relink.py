@@ -5,7 +5,7 @@ from argparse import Namespace
 import pytest
 
 from maskc.binary.measure import measure
-from maskc.cli.relink import relink_command
+from maskc.cli.build import relink_command
 from maskc.errors import MaskcError
 from support.builds import Built
 from support.files import contents

@@ -6,12 +6,12 @@ import shutil
 import pytest
 
 from maskc.binary.image import Image
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.build.relink import relink
 from maskc.build.run import check
 from maskc.errors import CheckFailedError
 from maskc.manifest import FIRMWARE
+from support.builds import build
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from maskc.binary.measure import measure
-from maskc.build.amortize import amortize
+from maskc.build.bench import amortize
 from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.gadgets import LIBRARY
@@ -157,15 +157,15 @@ def test_hardened_tables_have_a_word_for_each_entry(tmp_path):
 
 def test_precomputation_is_told_apart_from_conversion(tmp_path):
     cost = amortize(Options(source="a2b.debraize_fixed"))
-    assert (cost.call_random_words, cost.value_random_words) == (5, 0)
+    assert (cost["precomputation_words"], cost["conversion_words"]) == (5, 0)
     whole = measure(build(tmp_path, "debraize_fixed", count=100).folder)
-    assert whole.cycles == pytest.approx(cost.call_cycles + 100 * cost.value_cycles, rel=0.03)
+    assert whole.cycles == pytest.approx(cost["precomputation_cycles"] + 100 * cost["conversion_cycles"], rel=0.03)
 
 
 def test_so_it_is_for_wide_values(tmp_path):
     cost = amortize(Options(source="a2b.dual_lookup", parameters={"bits": 64, "chunk": 8}))
     whole = measure(build(tmp_path, "dual_lookup", bits=64, chunk=8, count=4).folder)
-    assert whole.cycles == pytest.approx(cost.call_cycles + 4 * cost.value_cycles, rel=0.03)
+    assert whole.cycles == pytest.approx(cost["precomputation_cycles"] + 4 * cost["conversion_cycles"], rel=0.03)
 
 
 def test_only_the_first_order_is_supported(tmp_path):

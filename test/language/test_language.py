@@ -4,10 +4,9 @@ import random
 
 import pytest
 
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.errors import MaskcError
-from support.builds import TARGETS
+from support.builds import TARGETS, build
 from support.sources import marked_line, write_source
 
 XS = list(range(256))
@@ -158,6 +157,8 @@ def test_a_refusal_names_the_line(tmp_path, body, message):
     [
         ("def f(x) -> B: return x", "argument 'x' needs a type"),
         ("def f(x: B, *, n: int) -> B: return x", "needs a default"),
+        ("def f(x: B, *, n: Annotated[tuple[int, ...], Between(1, 4)] = (1,)) -> B: return x", "'n' is a tuple"),
+        ("def f(x: B, *, n: Annotated[str, Between(1, 4)] = 'a') -> B: return x", "'n' is a str"),
         ("def f(x: B) -> K: return x  # here", r"result 'out' must be Mod2k\(8\), but is Bool\(8\)"),
         ("def f(x: B) -> B: pass", "declares 1 result, but returns 0"),
         ("def f(x: Annotated[Shares, Bool('n')]) -> B: return x", "unknown parameter 'n'"),

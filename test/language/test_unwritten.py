@@ -2,10 +2,9 @@
 
 import pytest
 
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.errors import MaskcError
-from support.builds import TARGETS, Built
+from support.builds import TARGETS, Built, build
 from support.plain_sources import checked_text, outcome_of, refusal_of, write_gadget
 
 SIGNATURE = "(y: Out, x: In, p: Int) -> None"

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 from leak.stand_in import ChipWhisperer
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.build.relink import relink
 from maskc.leak import recorder
 from maskc.leak.stored import StoredTraces
 from runtime.cw308_model import BOARD
+from support.builds import build
 from support.files import ROOT, blocks_under
 
 SCRIPT = "examples/capture/capture.py"

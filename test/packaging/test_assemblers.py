@@ -6,11 +6,11 @@ from itertools import count, product
 
 import pytest
 
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.gadgets import LIBRARY
 from maskc.resources import MASKC_OPT
 from support.assembly import assert_assemblers_agree
+from support.builds import build
 from support.files import ROOT
 
 # An assembler has a choice where registers are low or equal, and where an immediate is small or has a twin.

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.resources import RUNTIME
 from support.assembly import assert_assemblers_agree
+from support.builds import build
 from support.shell import QEMU, shell
 from support.sources import marked_line, write_source
 

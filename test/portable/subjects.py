@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maskc.build.driver import build
 from maskc.build.header import header_text
 from maskc.build.options import Options
 from maskc.build.reference import Reference
@@ -14,7 +13,7 @@ from maskc.manifest import Argument, Manifest
 from maskc.sharing import combine, pack, split, unpack
 from portable.machines import HERE, tool
 from portable.toolchains import STRICT
-from support.builds import samples
+from support.builds import build, samples
 
 ALL_ONES = 2**32 - 1
 OWN_VARIABLES = [f"harness_{name}" for name in ("seed", "keep", "force", "status", "words")]

@@ -3,11 +3,11 @@
 import pytest
 
 from backend.programs import SharingProgram, WordProgram
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.gadgets import LIBRARY
 from portable import toolchains as t
 from portable.subjects import Call, Subject, paths, random_words, written_in_c
+from support.builds import build
 
 SANITIZED = [t.GCC("-O0", *t.SANITIZE), t.CLANG("-O1", *t.SANITIZE)]
 EVERYWHERE = [*t.at_every_level(t.GCC, t.CLANG, t.M4_GCC, t.M4_CLANG), *SANITIZED, t.TCC, t.BIG_ENDIAN("-O2")]

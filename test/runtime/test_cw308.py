@@ -17,7 +17,6 @@ from firmware.handwritten import (
     thumb,
     words,
 )
-from maskc.build.driver import build as build_source
 from maskc.build.options import Options
 from maskc.build.relink import relink
 from maskc.errors import CheckFailedError, MaskcError
@@ -29,6 +28,7 @@ from maskc.resources import RUNTIME
 from maskc.sharing import combine, pack, unpack
 from runtime import stm32f4_model as chip
 from runtime.cw308_model import BOARD, Cw308
+from support.builds import build as build_source
 
 OK = bytes.fromhex("03 65 01 02 EB 00")
 COUNT = 70  # two rows of these take three frames to send, and five to fetch

@@ -5,7 +5,7 @@ import random
 import subprocess
 
 from maskc.binary.emulator import Emulator
-from maskc.build.driver import build
+from maskc.build.driver import built, publish
 from maskc.build.options import Options
 from maskc.sharing import combine, pack, split, unpack
 
@@ -14,6 +14,12 @@ MASKS = {
     "zeros": lambda _: (lambda limit: 0, lambda words: bytes(4 * words)),
     "ones": lambda _: (lambda limit: limit - 1, lambda words: b"\xff" * 4 * words),
 }
+
+
+def build(options, folder):
+    with built(options) as (scratch, manifest):
+        publish(scratch, manifest.files, folder)
+    return manifest
 
 
 class Built:

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from maskc.build.driver import build
 from maskc.build.options import Options
 from maskc.build.program import Program
 from maskc.errors import MaskcError
 from maskc.sharing import combine
-from support.builds import MASKS
+from support.builds import MASKS, build
 from support.sources import marked_line, write_source
 
 TYPES = """\

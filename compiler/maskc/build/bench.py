@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from maskc.binary.breakdown import PURPOSES, Purpose, Spending, spending, total
 from maskc.binary.emulator import Emulator
 from maskc.binary.lines import LineTable
-from maskc.binary.measure import measurement_of, typical_call
-from maskc.build.amortize import amortize
+from maskc.binary.measure import Measurement, measure, measurement_of, typical_call
 from maskc.build.callees import Callees
+from maskc.build.driver import built
 from maskc.build.options import Options
+from maskc.build.sources import COUNT, find_source
+from maskc.errors import MaskcError
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 Figures = dict[str, Any]  # as `maskc bench --json` prints them
+
+# Whole words of bytes, and large enough that the loop and the batches of randomness have their final form.
+# Wider elements get fewer, since a share beyond the reach of an offset would cost each value more.
+_FEW, _ROW_BYTES = 256, 512
 
 
 def bench(
@@ -29,12 +35,41 @@ def bench(
     spent = spending(emulator, call, rng_cycles)
     figures: Figures = asdict(measurement_of(emulator, call))
     figures |= {"clear_cycles": total(spent, "clears"), "rng_cycles": CYCLES_PER_RANDOM_WORD, "simulated": True}
-    if has_source and (split := amortize(Options.of(emulator.manifest))):
-        figures |= {"precomputation_cycles": split.call_cycles, "conversion_cycles": split.value_cycles}
-        figures |= {"precomputation_words": split.call_random_words, "conversion_words": split.value_random_words}
+    if has_source:
+        figures |= amortize(Options.of(emulator.manifest))
     if profile:
         figures["profile"] = _profile(emulator, spent)
     return with_rng_cycles(figures, rng_cycles)
+
+
+def amortize(options: Options) -> Figures:
+    """What is spent once in a call, and what for each value: a line through builds at two counts.
+
+    Empty if the gadget declares no `count`, or refuses those two.
+    """
+    source = find_source(options.source)
+    if source.adds_count or COUNT.name not in source.parameters:
+        return {}
+    try:
+        few, widest = _measure_at(options, _FEW)
+        if (count := min(_FEW, _ROW_BYTES // widest)) != _FEW:
+            few, _ = _measure_at(options, count)
+        many, _ = _measure_at(options, 2 * count)
+    except MaskcError:
+        return {}
+    cycles, words = (many.cycles - few.cycles) / count, (many.random_words - few.random_words) / count
+    return {
+        "precomputation_cycles": max(round(few.cycles - count * cycles), 0),
+        "conversion_cycles": cycles,
+        "precomputation_words": max(round(few.random_words - count * words), 0),
+        "conversion_words": words,
+    }
+
+
+def _measure_at(options: Options, count: int) -> tuple[Measurement, int]:
+    """Also returns the size of the widest element, in bytes."""
+    with built(replace(options, parameters={**options.parameters, COUNT.name: count})) as (folder, manifest):
+        return measure(folder), max(argument.element_bytes for argument in manifest.arguments)
 
 
 def with_rng_cycles(figures: Mapping[str, Any], rng_cycles: int) -> Figures:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 from pathlib import Path
 
 from maskc import gadgets
@@ -16,18 +17,15 @@ _LIBRARY = Path(gadgets.__file__).parent
 class Callees:
     def __init__(self, manifest: Manifest, lines: LineTable) -> None:
         source = FileReference.parse(manifest.source)
-        self._folders = [*([source.path.parent] if source else []), _LIBRARY, _LIBRARY / "schemes"]
+        folders = [*([source.path.parent] if source else []), _LIBRARY, _LIBRARY / "schemes"]
         self._lines = lines
-        self._functions: dict[str, list[tuple[str, range]]] = {}
+        # The line table names files without their folders.
+        self._functions = cache(lambda name: [found for folder in folders for found in _functions_in(folder / name)])
 
     def at(self, address: int) -> str:
         """The outermost Python function around the instruction's line, or else the function of the ELF."""
         if (place := self._lines.at(address)) and place.file.endswith(".py"):
-            if place.file not in self._functions:
-                # The line table names files without their folders.
-                files = (folder / place.file for folder in self._folders)
-                self._functions[place.file] = [function for file in files for function in _functions_in(file)]
-            for name, span in self._functions[place.file]:
+            for name, span in self._functions(place.file):
                 if place.line in span:
                     return name
         return self._lines.function_at(address) or "unknown"

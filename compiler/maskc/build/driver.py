@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from maskc.build.assumptions import assumptions_of, bounds_of
 from maskc.build.header import header_text
 from maskc.build.names import check_entry
 from maskc.build.options import Options
 from maskc.build.overwrite import changes_to
-from maskc.build.program import Program
-from maskc.build.separation import check_separation
+from maskc.build.program import Program, bounds_of
 from maskc.build.sources import find_reference
-from maskc.files import FileReference
+from maskc.errors import CheckFailedError
+from maskc.files import FileReference, scratch_folder
 from maskc.firmware.boards import find_board
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.toolchain import require_cross_compiler
 from maskc.leakage_model import UNHARDENED, install_model, is_model_file
 from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
 from maskc.output import write_together
+from maskc.programs import PassError
 
 _CODE, _INTERFACE = "code.txt", "interface.json"
 
@@ -33,15 +32,8 @@ _CODE, _INTERFACE = "code.txt", "interface.json"
 @contextmanager
 def built(options: Options) -> Iterator[tuple[Path, Manifest]]:
     """A build in a temporary folder."""
-    with tempfile.TemporaryDirectory(prefix="maskc-") as name:
-        yield Path(name), _build_in(Path(name), options)
-
-
-def build(options: Options, folder: Path) -> Manifest:
-    """Nothing reaches `folder` until all of it has been built."""
-    with built(options) as (scratch, manifest):
-        publish(scratch, manifest.files, folder)
-    return manifest
+    with scratch_folder() as folder:
+        yield folder, _build_in(folder, options)
 
 
 def publish(scratch: Path, names: list[str], folder: Path) -> None:
@@ -61,7 +53,9 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     require_cross_compiler()
     board, model = find_board(options.board), options.model_file
     harden = install_model(model, folder) if model else UNHARDENED
-    insecure = check_separation(program, folder, allow=options.allow_insecure)
+    if (leak := _check_separation(program, folder)) and not options.allow_insecure:
+        leak.notes.append((None, "--allow-insecure builds it anyway, and marks the output"))
+        raise leak
     program.run([*_back_end(options, program), f"--mask-print-interface=output={_INTERFACE}"], folder)
 
     interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
@@ -76,11 +70,11 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         protocol=board.protocol,
         source=program.source.name,
         source_digest=program.digest,
-        insecure=insecure,
+        insecure=leak.message if leak else None,
         parameters=program.parameters,
         reference=str(reference.absolute()) if reference else None,
         claim=interface["claim"],
-        assumes=[*assumptions_of(program, interface), *bounds_of(program)],
+        assumes=[*program.assumptions(interface), *program.assumed_bounds()],
         checks_arguments=True,
         stack_bytes=interface.get("stack_bytes"),
         array_bytes=interface.get("array_bytes"),
@@ -97,8 +91,22 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     return manifest
 
 
+def _check_separation(program: Program, folder: Path) -> CheckFailedError | None:
+    """The error for a source that leaks, or that uses a gadget which is known to."""
+    for gadget in program.module.gadgets:
+        if gadget.flawed:
+            return CheckFailedError(f"{gadget.name} is insecure: {gadget.flawed}", gadget.place)
+    try:
+        program.run(["--mask-prepare-proof", "--mask-check-separation"], folder, once=True)
+    except PassError as failure:
+        # An error from an earlier pass is bad input, and comes again here.
+        program.run(["--mask-prepare-proof"], folder, once=True)
+        return CheckFailedError(failure.message, failure.place, failure.notes)
+    return None
+
+
 def _bounded(argument: Argument, program: Program) -> Argument:
-    below = program.bounds().get(argument.name, argument.limit)
+    below = bounds_of(program.source.gadget, program.parameters).get(argument.name, argument.limit)
     return replace(argument, below=below) if below < argument.limit else argument
 
 

@@ -19,11 +19,13 @@ _CONTRACT = (
     "maskc_rng_fill fails, or a require() of the source, returns that status, even if it is -4 or -5. After any of "
     "these failures, every output that is not kept is zero.",
 )
-
-
 _INSECURE = (
     "INSECURE: maskc refused this source, and it was built with --allow-insecure. Do not use it to protect a secret. "
     "manifest.json gives the reason."
+)
+_HIDING = (
+    "It uses {}. That only hides: it makes an attack on one trace harder, and gives no probing security. It assumes "
+    "that the time of a load or a store does not depend on its address."
 )
 
 
@@ -42,18 +44,6 @@ def _guarantee(manifest: Manifest) -> str:
         f"Hardened against the transitions of the leakage model '{manifest.harden}', which nobody has measured. "
         "It assumes that no interrupt is taken during the call, and that r4 to r11 hold no share when it starts."
     )
-
-
-def _hiding(manifest: Manifest) -> list[str]:
-    text = (
-        f"It uses {' and '.join(manifest.hiding)}. That only hides: it makes an attack on one trace harder, and gives "
-        "no probing security. It assumes that the time of a load or a store does not depend on its address."
-    )
-    return [text] if manifest.hiding else []
-
-
-def _contract(manifest: Manifest) -> list[str]:
-    return [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
 
 
 def _assumptions(manifest: Manifest) -> list[str]:
@@ -81,12 +71,14 @@ def _describe(name: str, argument: Argument) -> str:
 def header_text(manifest: Manifest) -> str:
     entry, prefix = manifest.entry, manifest.entry.upper()
     arguments = dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
+    contract = [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
+    hiding = [_HIDING.format(" and ".join(manifest.hiding))] if manifest.hiding else []
     paragraphs = [
         f"{entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair) for pair in arguments.items()),
         *_assumptions(manifest),
-        *(textwrap.fill(text, 96) for text in (*_contract(manifest), _guarantee(manifest), *_hiding(manifest))),
+        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), *hiding)),
     ]
     comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
     sizes = {"SHARES": manifest.order + 1}

@@ -16,7 +16,7 @@ from maskc.build.sources import Source, find_source
 from maskc.build.user_code import running_user_code
 from maskc.errors import MaskcError, Note
 from maskc.gadgets import FAMILIES, LIBRARY
-from maskc.language.gadget import Module, OrderError
+from maskc.language.gadget import Gadget, Module, OrderError
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
 from maskc.programs import run_passes
@@ -78,23 +78,27 @@ class Program:
     def _check_ranges(self) -> str:
         if not (gadget := self.source.gadget):
             return "--mask-check-ranges"
-        bounds = self.bounds()
+        bounds = bounds_of(gadget, self.parameters)
         below = ",".join(str(min(bounds.get(name, 0), 2**32)) for name in gadget.signature.inputs)
         return f"--mask-check-ranges=python=1 below={below or 0}"
 
-    def bounds(self) -> Mapping[str, int]:
-        """What the gadget assumes some inputs to be below."""
-        gadget = self.source.gadget
-        if not gadget or not gadget.below:
-            return {}
-        with running_user_code(gadget.place):
-            bounds = call_with(gadget.below, self.parameters)
-        inputs = gadget.signature.inputs
-        if not isinstance(bounds, Mapping) or not all(
-            name in inputs and isinstance(bound, int) and bound > 0 for name, bound in bounds.items()
-        ):
-            raise MaskcError(f"a gadget's below must return a dict of inputs and bounds, not {bounds!r}", gadget.place)
-        return bounds
+    def assumptions(self, interface: Mapping[str, Any]) -> list[str]:
+        """Each `assumes`, and what the compiler found. Nothing checks these, and a verdict rests on them."""
+        declared = [
+            gadget.assumes if gadget is self.source.gadget else f"in each call of {gadget.name}, {gadget.assumes}"
+            for gadget in self.module.gadgets
+            if gadget.assumes
+        ]
+        return list(dict.fromkeys([*declared, *interface["assumptions"]]))
+
+    def assumed_bounds(self) -> list[str]:
+        """Each `below` as a sentence, with its number."""
+        bounds = bounds_of(self.source.gadget, self.parameters)
+        sentences = [f"{name} is below {bound}" for name, bound in bounds.items()]
+        for callee, parameters in self.module.instances[1:]:
+            bounds = bounds_of(callee, parameters)
+            sentences += [f"in a call of {callee.name}, {name} is below {bound}" for name, bound in bounds.items()]
+        return list(dict.fromkeys(sentences))
 
     @property
     def mlir_path(self) -> str | None:
@@ -105,3 +109,16 @@ class Program:
     def digest(self) -> str:
         """Changes with the code, but not with a Python source's comments, line numbers or file name."""
         return hashlib.sha256(self.module.code.encode()).hexdigest()
+
+
+def bounds_of(gadget: Gadget[Any] | None, parameters: Mapping[str, Any]) -> Mapping[str, int]:
+    """What the gadget assumes some inputs to be below."""
+    if not gadget or not gadget.below:
+        return {}
+    with running_user_code(gadget.place):
+        bounds = call_with(gadget.below, parameters)
+    if not isinstance(bounds, Mapping) or not all(
+        name in gadget.signature.inputs and isinstance(bound, int) and bound > 0 for name, bound in bounds.items()
+    ):
+        raise MaskcError(f"a gadget's below must return a dict of inputs and bounds, not {bounds!r}", gadget.place)
+    return bounds

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator
-from functools import partial
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
@@ -28,12 +28,7 @@ class _Parser(argparse.ArgumentParser):
 
     def __init__(self, **settings: Any) -> None:
         self.commands: Collection[str] = ()
-        self._long_options: list[str] = []
         super().__init__(allow_abbrev=False, **settings)
-
-    def add_argument(self, *names: str, group: Any = None, **settings: Any) -> Any:
-        self._long_options += [name for name in names if name.startswith("--")]
-        return group.add_argument(*names, **settings) if group else super().add_argument(*names, **settings)
 
     def error(self, message: str) -> NoReturn:
         raise MaskcError(f"{message} (see '{self.prog} --help')")
@@ -47,7 +42,7 @@ class _Parser(argparse.ArgumentParser):
         return super().parse_known_args(args, namespace)
 
     def _check_option(self, word: str) -> None:
-        options = self._long_options
+        options = [option for option in self._option_string_actions if option.startswith("--")]
         # With one dash, --order would be read as -o rder.
         if f"-{word}" in options or (word.startswith("--") and " " not in word and word not in [*options, "--"]):
             longer = [option for option in options if option.startswith(word)]
@@ -90,11 +85,19 @@ def _add_build_options(parser: _Parser, folder: bool, nargs: str | None = None) 
     _add_entry_options(parser)
 
 
+def _add_parameter_option(parser: _Parser, **settings: Any) -> None:
+    def pair(text: str) -> tuple[str, str]:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise MaskcError(f"a parameter is written -p NAME=VALUE, not '{text}'")
+        return name.strip(), value
+
+    parser.add_argument("-p", "--parameter", type=pair, action="append", default=[], **settings)
+
+
 def _add_point_options(parser: _Parser) -> None:
     parser.add_argument("--order", type=integer, metavar="D", help="mask with D + 1 shares (default 1)")
-    parser.add_argument(
-        "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="set a parameter of the gadget"
-    )
+    _add_parameter_option(parser, metavar="NAME=VALUE", help="set a parameter of the gadget")
     parser.add_argument("--harden", metavar="MODEL", help="none, m4 (default; none for C), strict or FILE.toml")
     _add_target_options(parser)
 
@@ -115,11 +118,9 @@ def _add_entry_options(parser: _Parser) -> None:
 
 
 def _positive(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < (number := float(text)) < LARGEST_LIMIT:
             return number
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"expected a number above 0 and below {LARGEST_LIMIT:,}, but got '{text}'")
 
 
@@ -129,10 +130,9 @@ def _add_model_option(parser: _Parser) -> None:
 
 def _add_verify_options(parser: _Parser) -> None:
     _add_model_option(parser)
-    limits = Limits()
     _add_choice(parser, "--property", PROPERTIES, str.lower, help="what to prove (default: its claim)")
-    parser.add_argument("--time-limit", type=_positive, metavar="SECONDS", help=f"(default {limits.seconds})")
-    parser.add_argument("--memory-limit", type=_positive, metavar="MIB", help=f"(default {limits.mebibytes})")
+    parser.add_argument("--time-limit", type=_positive, metavar="SECONDS", help=f"(default {Limits.seconds})")
+    parser.add_argument("--memory-limit", type=_positive, metavar="MIB", help=f"(default {Limits.mebibytes})")
     parser.add_argument("--source-only", action="store_true", default=None, help="do not check the binary")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier results")
 
@@ -150,7 +150,7 @@ def _jobs(text: str) -> int:
 
 
 def _add_job_options(parser: _Parser) -> None:
-    add = partial(parser.add_argument, group=parser.add_mutually_exclusive_group())
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--jobs", type=_jobs, metavar="N", help="how many run at once (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
@@ -191,14 +191,7 @@ def _add_sweep_options(parser: _Parser) -> None:
     add("sources", metavar="SOURCE", nargs="*", help=f"{_SOURCES}; a family is all its sound variants")
     add("-o", "--output", type=Path, metavar="DIR", required=True, help="where the reports go")
     add("--orders", "--order", dest="order", action="append", metavar="1-7", help="or 1,3,7 (default 1-3)")
-    add(
-        "-p",
-        "--parameter",
-        action="append",
-        default=[],
-        metavar="NAME=VALUES",
-        help="such as bits=8,16 or chunk=4,[4,3]",
-    )
+    _add_parameter_option(parser, metavar="NAME=VALUES", help="such as bits=8,16 or chunk=4,[4,3]")
     add("--harden", action="append", metavar="MODELS", help="such as none,m4,strict (default m4; none for C)")
     _add_target_options(parser)
     _add_entry_options(parser)
@@ -261,7 +254,7 @@ def parser() -> argparse.ArgumentParser:
     command("new", "start a project").add_argument("folder", type=Path, metavar="DIR", help="where it goes")
     command("doctor", "check the tools that maskc needs, and say how to get those that are missing")
     config = command("config", "print a folder or flags for a build system")
-    add = partial(config.add_argument, group=config.add_mutually_exclusive_group(required=True))
+    add = config.add_mutually_exclusive_group(required=True).add_argument
     add("--cmake-dir", action="store_true", help="the folder of the CMake package")
     add("--runtime-dir", action="store_true", help="the folder of the start-up code and the boards")
     add("--board-flags", metavar="BOARD", help="GCC's arguments to link a main of your own for a board")
@@ -271,12 +264,4 @@ def parser() -> argparse.ArgumentParser:
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only what the user typed, so that a project file can supply the rest."""
     options = {name: value for name in _OPTIONS if (value := getattr(arguments, name, None)) is not None}
-    return options | ({"parameters": dict(parameter_settings(arguments))} if arguments.parameter else {})
-
-
-def parameter_settings(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
-    for setting in arguments.parameter:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise MaskcError(f"a parameter is written -p NAME=VALUE, not '{setting}'")
-        yield name.strip(), value
+    return options | ({"parameters": dict(arguments.parameter)} if arguments.parameter else {})

@@ -1,23 +1,26 @@
-"""`maskc build` and `run`."""
+"""`maskc build`, `relink` and `run`."""
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
+from collections import Counter
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 from maskc.build.depfile import files_read, write_depfile
 from maskc.build.driver import built, publish
-from maskc.build.explain import explain
 from maskc.build.options import Options
 from maskc.build.program import Program
 from maskc.build.project import is_project, options_for
+from maskc.build.relink import relink
 from maskc.build.run import check
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
 from maskc.cli.sources import build_of, is_build_folder
-from maskc.errors import MaskcError, Place
+from maskc.errors import MaskcError, Note, Place
+from maskc.files import scratch_folder
 from maskc.manifest import Manifest
 
 
@@ -36,6 +39,14 @@ def _build(options: Options, arguments: Namespace) -> Manifest:
     return manifest
 
 
+def _remarks(program: Program) -> Counter[Note]:
+    """What the compiler adds, in the order of the source. A line counts again each time that it is traced."""
+    with scratch_folder() as folder:
+        remarks = program.run(["--mask-explain"], folder)
+    remarks.sort(key=lambda note: (place.file, place.line or 0, place.column or 0) if (place := note[0]) else ())
+    return Counter(remarks)
+
+
 def build_command(arguments: Namespace) -> Report:
     if is_build_folder(arguments.source):
         raise MaskcError("'build' needs a source, not a folder", Place(arguments.source))
@@ -46,10 +57,21 @@ def build_command(arguments: Namespace) -> Report:
     text = f"built {manifest.title} in {arguments.output}: {', '.join(manifest.files)}"
     data = {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files}
     if arguments.explain:
-        decisions = explain(Program.of(options))
-        text = "\n".join([*map(str, decisions), text] if decisions else [text, "nothing had to be inserted"])
-        data["explanation"] = [asdict(decision) for decision in decisions]
+        lines, data["explanation"] = [], []
+        for (place, remark), times in _remarks(Program.of(options)).items():
+            lines.append((f"{place}: " if place else "") + remark + (f" ({times} times)" if times > 1 else ""))
+            data["explanation"].append({"place": place and asdict(place), "text": remark, "times": times})
+        text = "\n".join([*lines, text] if lines else [text, "nothing had to be inserted"])
     return Report(text, data)
+
+
+def relink_command(arguments: Namespace) -> Report:
+    folder = arguments.folder
+    manifest, files = relink(folder)
+    names = f"{', '.join(files[:-1])} and {files[-1]}"
+    source = shlex.quote(str(folder) if is_build_folder(str(folder)) else f"./{folder}")
+    text = f"rebuilt {names} from {folder / manifest.code}; check them with 'maskc verify {source}'"
+    return Report(text, {"entry": manifest.entry, "folder": str(folder), "files": files})
 
 
 def run_command(arguments: Namespace) -> Report:

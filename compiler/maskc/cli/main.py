@@ -12,12 +12,11 @@ from pkgutil import resolve_name
 
 from maskc.cli.process import TerminatedError, ending_cleanly, force_exit_status, show
 from maskc.cli.report import Report
-from maskc.crashes import as_error
-from maskc.errors import ExitStatus
+from maskc.errors import ExitStatus, as_error
 
 # A command NAME is the function NAME_command, in the module NAME or the one given here. Only that module is
 # imported, so that each command loads only the libraries that it needs.
-_MODULES = {"list": "listing", "run": "build", "export": "verify"}
+_MODULES = {"list": "listing", "run": "build", "relink": "build", "export": "verify", "config": "new"}
 _INTERRUPTED, _TERMINATED = 130, 143
 
 

@@ -46,24 +46,18 @@ def build_of(arguments: Namespace) -> Iterator[tuple[Path, Manifest]]:
             yield result
 
 
-def options_of(arguments: Namespace) -> Options:
-    """The options of SOURCE, or those that it was built with."""
-    if not is_build_folder(arguments.source):
-        return options_for(arguments.source, given_options(arguments))
-    return Options.of(_manifest_of(arguments))
-
-
-def program_of(arguments: Namespace) -> Program:
-    """The source that SOURCE is, or that it was built from."""
-    options = options_of(arguments)
-    if not is_build_folder(arguments.source):
-        # Only a build reads these two, and a wrong one must not pass for want of a build.
-        if options.reference is not None:
-            find_reference(options.reference)
-        if model := options.model_file:
-            require_file(model)
-        return Program.of(options)
-    if (program := Program.of(options)).digest == _manifest_of(arguments).source_digest:
-        return program
-    message = f"{options.source}, or maskc itself, has changed since this was built; build it again"
-    raise MaskcError(message, Place(arguments.source))
+def program_of(arguments: Namespace) -> tuple[Program, Options]:
+    """The source that SOURCE is, or that it was built from, and its options."""
+    if is_build_folder(arguments.source):
+        options = Options.of(manifest := _manifest_of(arguments))
+        if (program := Program.of(options)).digest != manifest.source_digest:
+            message = f"{options.source}, or maskc itself, has changed since this was built; build it again"
+            raise MaskcError(message, Place(arguments.source))
+        return program, options
+    options = options_for(arguments.source, given_options(arguments))
+    # Only a build reads these two, and a wrong one must not pass for want of a build.
+    if options.reference is not None:
+        find_reference(options.reference)
+    if model := options.model_file:
+        require_file(model)
+    return Program.of(options), options

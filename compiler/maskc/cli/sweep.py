@@ -12,7 +12,7 @@ from maskc.build.families import TABLE
 from maskc.build.options import Options
 from maskc.build.relink import require_linked
 from maskc.build.user_code import own_imports
-from maskc.cli.arguments import given_options, parameter_settings
+from maskc.cli.arguments import given_options
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
 from maskc.cli.sources import is_build_folder
@@ -58,7 +58,7 @@ def _plan(arguments: Namespace) -> Plan:
     options = given_options(arguments)
     hardenings = [name.strip() for text in options.pop("harden", []) for name in _split_names(text)]
     values: dict[str, list[str]] = {}
-    for name, value in parameter_settings(arguments):
+    for name, value in arguments.parameter:
         values.setdefault(name, []).append(value)
     options.pop("parameters", None)
     axes = Axes(

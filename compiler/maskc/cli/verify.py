@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from maskc.cli.report import Report
-from maskc.cli.sources import build_of, is_build_folder, options_of, program_of
+from maskc.cli.sources import build_of, is_build_folder, program_of
 from maskc.files import scratch_folder
 from maskc.leakage_model import resolve_model
 from maskc.output import write_file
@@ -22,12 +22,12 @@ def verify_command(arguments: Namespace) -> Report:
     )
     if arguments.model is not None:
         resolve_model(arguments.model)
-    program, is_c = program_of(arguments), options_of(arguments).backend == "c"
+    program, options = program_of(arguments)
     # The source gets its own verdict, and the build is thrown away.
     arguments.allow_insecure = True
     verdict = verify(
         program,
-        None if is_c else lambda: build_of(arguments),
+        None if options.backend == "c" else lambda: build_of(arguments),
         question,
         None if arguments.no_cache else cache_folder(),
         is_untouched=not is_build_folder(arguments.source),
@@ -36,7 +36,7 @@ def verify_command(arguments: Namespace) -> Report:
 
 
 def export_command(arguments: Namespace) -> Report:
-    program = program_of(arguments)
+    program, _ = program_of(arguments)
     with scratch_folder() as scratch:
         program.run(["--mask-prepare-proof", "--mask-export-ironmask=output=gadget"], scratch, once=True)
         text = (scratch / "gadget").read_text(encoding="ascii")

@@ -49,14 +49,6 @@ class Block:
                 producer = frame if producer or any(map(graph.yields_in, withs)) else None
         self.place = self._users_place(owner)
 
-    @classmethod
-    def of_with(cls, trace: Trace) -> Block:
-        return cls(trace, "branch", None)
-
-    @classmethod
-    def of_for(cls, trace: Trace, iterator: FrameType, *, is_unwrapped: bool) -> Block:
-        return cls(trace, "loop", iterator, is_unwrapped=is_unwrapped)
-
     def state(self) -> FrameState:
         return FrameState([frame for frame in self._entries if not is_contextlib(frame)], self._used)
 

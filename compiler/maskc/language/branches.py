@@ -73,7 +73,7 @@ class Branch(Stateless):
 
     @contextmanager
     def _trace(self, trace: Trace) -> Iterator[None]:
-        block = Block.of_with(trace)
+        block = Block(trace, "branch", None)
         with _branch(self._condition) as condition:
             scope = trace.scopes[-1]
             scope.statement = block.place

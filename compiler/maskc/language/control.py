@@ -132,7 +132,7 @@ class Loop:
         raise refusal("a loop() only counts up; write 'for i in loop(n):' and use n - 1 - i")
 
     def _trace(self, trace: Trace, *, is_unwrapped: bool) -> Iterator[Int]:
-        block = Block.of_for(trace, sys._getframe(), is_unwrapped=is_unwrapped)
+        block = Block(trace, "loop", sys._getframe(), is_unwrapped=is_unwrapped)
         variables = visible_variables(trace)
         initials = [variable._value for variable in variables]
         start = len(trace.log)

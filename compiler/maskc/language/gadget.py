@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from maskc.errors import MaskcError, ParameterError, Place
+from maskc.errors import MaskcError, ParameterError, Place, reported_at
 from maskc.language.arrays import type_of, unwrap, wrap
 from maskc.language.bindings import func, ir
 from maskc.language.introspection import Stateless
@@ -78,7 +77,7 @@ class Gadget(Stateless, Generic[R]):
 
     @cached_property
     def signature(self) -> Signature:
-        with _placed(self.place):
+        with reported_at(self.place):
             return Signature.of(self.function, self._outputs)
 
     def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
@@ -97,7 +96,7 @@ class Gadget(Stateless, Generic[R]):
             raise refusal(f"{self.name} takes the arguments {', '.join(signature.inputs)}")
         for name, declared in signature.inputs.items():
             parameters = implied_parameters(declared, type_of(given[name])) | parameters
-        with _placed(current_span().place):
+        with reported_at(current_span().place):
             values = complete(signature.parameters, parameters)
             symbol = self._define(trace, values, "private")
         operands = [
@@ -157,23 +156,21 @@ class Gadget(Stateless, Generic[R]):
     def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> Any:
         """Returns its `func.func`, which has no name yet."""
         signature = self.signature
-        with _placed(self.place):
+        with reported_at(self.place):
             inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
             results = {name: declared.resolve(parameters) for name, declared in signature.results.items()}
         scope, nodes = trace.open("gadget", [type_.mlir(trace.shares) for type_ in inputs.values()], self._span)
         spans = argument_spans(self.function.__code__)
+        arguments = {}
         for name, node in zip(inputs, nodes, strict=True):
             node.span = spans.get(name, self._span)
             node.origin = Origin(node.span, name) if "!mask." in node.type else None
-        arguments = {
-            name: wrap(node, inputs[name], plain=name in signature.plain)
-            for name, node in zip(inputs, nodes, strict=True)
-        }
+            arguments[name] = wrap(node, inputs[name], plain=name in signature.plain)
         returned = self._run(arguments | ({signature.rng: Rng()} if signature.rng else {}), parameters)
 
         trace.require_innermost(scope)
         values = returned if isinstance(returned, tuple) else () if returned is None else (returned,)
-        with _placed(return_place(self.function.__code__) or self.place, always=True):
+        try:
             if len(values) != len(results):
                 raise MaskcError(
                     f"{self.name} declares {len(results)} result{'s' * (len(results) != 1)}, but returns {len(values)}"
@@ -183,6 +180,9 @@ class Gadget(Stateless, Generic[R]):
                 for name, value in zip(results, values, strict=True)
             ]
             trace.close(scope, func.ReturnOp, yielded)
+        except MaskcError as error:
+            error.place = return_place(self.function.__code__) or self.place
+            raise
         type_ = ir.FunctionType.get([node.value.type for node in nodes], [node.value.type for node in yielded])
         described = {"arg_attrs": _describe(inputs), "res_attrs": _describe(results)}
         function = trace.create(func.FuncOp, ["", ir.TypeAttr.get(type_)], described, self._span, [scope])
@@ -227,15 +227,6 @@ def _describe(types: Mapping[str, object]) -> Any:
         return ir.DictAttr.get(attributes)
 
     return ir.ArrayAttr.get([one(*pair) for pair in types.items()])
-
-
-@contextmanager
-def _placed(place: Place, *, always: bool = False) -> Iterator[None]:
-    try:
-        yield
-    except MaskcError as error:
-        error.place = place if always else error.place or place
-        raise
 
 
 def orders_text(orders: range) -> str:

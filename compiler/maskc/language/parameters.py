@@ -55,6 +55,8 @@ class Parameter:
         kind = typing.get_origin(annotation) or annotation or type(default)
         if kind not in (int, bool, str, tuple):
             raise MaskcError(f"parameter '{name}' must be an int, a bool, a str, a Literal or a tuple of ints")
+        if limits and kind in (str, tuple):
+            raise MaskcError(f"Between limits an integer, but parameter '{name}' is a {kind.__name__}")
         return cls(name, kind, default, limits, or_list=or_list)
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NoReturn
 
 from maskc.language.bindings import arith, ir
@@ -10,6 +11,24 @@ from maskc.language.trace import AMOUNT, NEGATIVE, Node, Op, Traced, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
+
+
+def _comparison(predicate: str) -> Callable[[Int, Int | int], Int]:
+    """The method for one predicate of arith.cmpi."""
+
+    def compare(lhs: Int, rhs: Int | int) -> Int:
+        if not isinstance(rhs, Int | int):
+            return NotImplemented
+        if isinstance(rhs, int) and not 0 <= rhs < _WORD:
+            raise refusal(f"a public value is from 0 to 2^32 - 1, so it cannot be compared with {rhs}")
+        if isinstance(rhs, int) and (predicate, rhs) in (("ult", 0), ("ugt", _WORD - 1)):
+            raise refusal("a public value is from 0 to 2^32 - 1, so this comparison never holds")
+        test = active().emit_one(arith.CmpIOp, "i1", arith.CmpIPredicate[predicate], lhs.node, public_node(rhs))
+        truth = Int(active().emit_one(arith.ExtUIOp, "i32", test))
+        truth.test = test
+        return truth
+
+    return compare
 
 
 class Int(Traced):
@@ -65,23 +84,9 @@ class Int(Traced):
     def __neg__(self) -> Int:
         return 0 - self
 
-    def __eq__(self, other: Int | int) -> Int:  # type: ignore[override]
-        return _compare(arith.CmpIPredicate.eq, self, other)
-
-    def __ne__(self, other: Int | int) -> Int:  # type: ignore[override]
-        return _compare(arith.CmpIPredicate.ne, self, other)
-
-    def __lt__(self, other: Int | int) -> Int:
-        return _compare(arith.CmpIPredicate.ult, self, other)
-
-    def __le__(self, other: Int | int) -> Int:
-        return _compare(arith.CmpIPredicate.ule, self, other)
-
-    def __gt__(self, other: Int | int) -> Int:
-        return _compare(arith.CmpIPredicate.ugt, self, other)
-
-    def __ge__(self, other: Int | int) -> Int:
-        return _compare(arith.CmpIPredicate.uge, self, other)
+    __eq__, __ne__ = _comparison("eq"), _comparison("ne")  # type: ignore[assignment]
+    __lt__, __le__ = _comparison("ult"), _comparison("ule")
+    __gt__, __ge__ = _comparison("ugt"), _comparison("uge")
 
     def __floordiv__(self, other: object) -> NoReturn:
         raise refusal("a public value has no division, since its time varies; write >> or & for a power of two")
@@ -110,19 +115,6 @@ def _binary(op: Op, lhs: Int | int, rhs: Int | int) -> Int:
     if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
         return NotImplemented
     return Int(active().emit_one(op, "i32", public_node(lhs), public_node(rhs)))
-
-
-def _compare(predicate: int, lhs: Int, rhs: Int | int) -> Int:
-    if not isinstance(rhs, Int | int):
-        return NotImplemented
-    if isinstance(rhs, int) and not 0 <= rhs < _WORD:
-        raise refusal(f"a public value is from 0 to 2^32 - 1, so it cannot be compared with {rhs}")
-    if isinstance(rhs, int) and rhs == {arith.CmpIPredicate.ult: 0, arith.CmpIPredicate.ugt: _WORD - 1}.get(predicate):
-        raise refusal("a public value is from 0 to 2^32 - 1, so this comparison never holds")
-    test = active().emit_one(arith.CmpIOp, "i1", predicate, lhs.node, public_node(rhs))
-    truth = Int(active().emit_one(arith.ExtUIOp, "i32", test))
-    truth.test = test
-    return truth
 
 
 def test_of(condition: Int) -> Node:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from maskc.build.bench import with_rng_cycles
@@ -104,12 +105,8 @@ def comparisons_of(rows: Sequence[Row]) -> list[Comparison]:
 
 def winners_text(ranking: Mapping[str, Any]) -> str:
     """Such as "x at order 1, y at orders 2 to 7"."""
-    runs: list[tuple[str, list[int]]] = []
-    for winner in ranking["winners"]:
-        if not runs or runs[-1][0] != winner["name"]:
-            runs.append((winner["name"], []))
-        runs[-1][1].append(winner["order"])
-    return ", then ".join(f"{name} at {_orders_text(orders)}" for name, orders in runs)
+    runs = groupby(ranking["winners"], lambda winner: winner["name"])
+    return ", then ".join(f"{name} at {_orders_text([winner['order'] for winner in run])}" for name, run in runs)
 
 
 def _orders_text(orders: Sequence[int]) -> str:

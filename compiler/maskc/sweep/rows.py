@@ -46,12 +46,11 @@ class Row:
     @classmethod
     def of(cls, point: Point, results: Results, *, cached: bool) -> Row:
         results = _with_short_paths(results)
-        findings: list[tuple[Status, str]] = (
-            [("inapplicable", point.refusal)] if point.refusal else list(_findings(results))
-        )
-        if not findings:
-            return cls(point, results, "passed", None, cached)
-        return cls(point, results, *min(findings, key=lambda finding: WORST_FIRST.index(finding[0])), cached)
+        if point.refusal:
+            return cls(point, results, "inapplicable", point.refusal, cached)
+        if findings := list(_findings(results)):
+            return cls(point, results, *min(findings, key=lambda finding: WORST_FIRST.index(finding[0])), cached)
+        return cls(point, results, "passed", None, cached)
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -141,8 +140,7 @@ class Row:
 
 
 def exit_status(rows: Sequence[Row]) -> ExitStatus:
-    statuses = {row.exit_status for row in rows}
-    return next(status for status in _BY_SEVERITY if status in statuses or status == ExitStatus.FINE)
+    return min((row.exit_status for row in rows), key=_BY_SEVERITY.index)
 
 
 def _findings(results: Mapping[str, Any]) -> Iterator[tuple[Status, str]]:

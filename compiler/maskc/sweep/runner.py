@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import replace
 
-from maskc.crashes import CrashError
-from maskc.errors import MaskcError
+from maskc.errors import CrashError, MaskcError
 from maskc.parallel import cluster, cores
 from maskc.sweep.cache import load_results, save_results
 from maskc.sweep.point import Point

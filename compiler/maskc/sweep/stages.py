@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -13,8 +12,7 @@ from maskc.build.bench import bench
 from maskc.build.driver import built
 from maskc.build.program import Program
 from maskc.build.run import check
-from maskc.crashes import as_error
-from maskc.errors import MaskcError
+from maskc.errors import MaskcError, as_error
 from maskc.leakage_model import model_for
 from maskc.manifest import Manifest
 from maskc.sweep.task import Result, Results, Task, failure
@@ -32,7 +30,7 @@ def run_stages(task: Task) -> Results:
             _require_same(task.source_digest or manifest.source_digest, manifest)
             for stage in task.stages:
                 try:
-                    results[stage] = {"cacheable": True, **_STAGES[stage](task, folder, manifest)}
+                    results[stage] = {"cacheable": True, **_run_stage(stage, task, folder, manifest)}
                 except Exception as error:
                     results[stage] = failure(as_error(error), stage)
     except Exception as error:
@@ -45,12 +43,12 @@ def _require_same(digest: str, manifest: Manifest) -> None:
         raise MaskcError("the source gives other code each time that it runs, or on this worker")
 
 
-def _build(_task: Task, folder: Path, manifest: Manifest) -> Result:
-    return {"manifest": manifest.to_json(), "figures": bench(folder, has_source=True)}
-
-
-def _run(_task: Task, folder: Path, manifest: Manifest) -> Result:
-    return {"data": asdict(check(folder, manifest))}
+def _run_stage(stage: str, task: Task, folder: Path, manifest: Manifest) -> Result:
+    if stage == "build":
+        return {"manifest": manifest.to_json(), "figures": bench(folder, has_source=True)}
+    if stage == "run":
+        return {"data": asdict(check(folder, manifest))}
+    return _verify(task, folder, manifest) if stage == "verify" else _leak(task, folder, manifest)
 
 
 def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
@@ -80,11 +78,3 @@ def _leak(task: Task, folder: Path, manifest: Manifest) -> Result:
         "text": "\n".join(verdict_lines(assessment)),
         "plot": base64.b64encode(plot.getvalue()).decode(),
     }
-
-
-_STAGES: dict[str, Callable[[Task, Path, Manifest], Result]] = {
-    "build": _build,
-    "run": _run,
-    "verify": _verify,
-    "leak": _leak,
-}

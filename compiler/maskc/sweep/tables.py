@@ -107,58 +107,52 @@ def read_tables(
     project: Project, options: Mapping[str, Any], settings: Settings, orders: Sequence[int] | None
 ) -> list[Table]:
     """With `orders`, cells of other orders are left empty."""
+
+    def checked(part: Mapping[str, Any], schema: type) -> dict[str, Any]:
+        fields = project.checked(part, schema, line)
+        own: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden") if key in fields}
+        return fields | project.checked_options(own, line)
+
     tables, line = [], 0
-    for fields in project.tables:
+    for given in project.tables:
         line = project.place_of("table", line + 1).line or 0
         with project.at("table", line):
-            tables.append(_Reader(project, line, options, settings, orders).table(fields))
+            table = checked(given, _TableKeys)
+            columns = [checked(column, _ColumnKeys) for column in table["columns"]]
+            require_few(len(columns) * len(table["rows"]))
+            rows = []
+            for row in (checked(row, _RowKeys) for row in table["rows"]):
+                pairs = zip(columns, _quoted_in(row, table), strict=True)
+                cells = [_cell([options, table, row, column], quoted, settings, orders) for column, quoted in pairs]
+                rows.append((row["label"], cells))
+        labels = [column["label"] for column in columns]
+        tables.append(Table(table["title"], table.get("note"), table.get("quoted_from"), labels, rows))
     return tables
 
 
-@dataclass(frozen=True)
-class _Reader:
-    project: Project
-    line: int
-    options: Mapping[str, Any]
-    settings: Settings
-    orders: Sequence[int] | None
+def _quoted_in(row: Mapping[str, Any], table: Mapping[str, Any]) -> list[float | None]:
+    columns = len(table["columns"])
+    quoted = row.get("quoted", [_NOT_QUOTED] * columns)
+    if len(quoted) != columns:
+        raise MaskcError(f"row '{row['label']}' must quote a number or \"-\" for each of {columns} columns")
+    if "quoted" in row and "quoted_from" not in table:
+        raise MaskcError("a table that quotes figures must say whose they are, in 'quoted_from'")
+    return [None if figure == _NOT_QUOTED else figure for figure in quoted]
 
-    def table(self, given: Mapping[str, Any]) -> Table:
-        table = self._part(given, _TableKeys)
-        columns = [self._part(column, _ColumnKeys) for column in table["columns"]]
-        require_few(len(columns) * len(table["rows"]))
-        rows = []
-        for row in (self._part(row, _RowKeys) for row in table["rows"]):
-            quoted = row.get("quoted", [_NOT_QUOTED] * len(columns))
-            if len(quoted) != len(columns):
-                raise MaskcError(
-                    f"row '{row['label']}' must quote a number or \"-\" for each of {len(columns)} columns"
-                )
-            if "quoted" in row and "quoted_from" not in table:
-                raise MaskcError("a table that quotes figures must say whose they are, in 'quoted_from'")
-            cells = [self._cell([table, row, column], figure) for column, figure in zip(columns, quoted, strict=True)]
-            rows.append((row["label"], cells))
-        return Table(table["title"], table.get("note"), table.get("quoted_from"), [c["label"] for c in columns], rows)
 
-    def _part(self, given: Mapping[str, Any], schema: type) -> dict[str, Any]:
-        fields = self.project.checked(given, schema, self.line)
-        options: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden") if key in fields}
-        return fields | self.project.checked_options(options, self.line)
-
-    def _cell(self, parts: Sequence[Mapping[str, Any]], quoted: Any) -> Cell:
-        fields: dict[str, Any] = {"figure": "cycles", "rng_cycles": self.settings.rng_cycles, "per": 1}
-        for part in (self.options, *parts):
-            fields |= {**part, "parameters": fields.get("parameters", {}) | part.get("parameters", {})}
-        figure, rng_cycles, per = fields["figure"], rng_cycles_from(fields["rng_cycles"]), fields["per"]
-        return Cell(self._point(fields), figure, rng_cycles, per, None if quoted == _NOT_QUOTED else quoted)
-
-    def _point(self, fields: Mapping[str, Any]) -> Point | None:
-        if "source" not in fields:
-            return None
+def _cell(
+    parts: Sequence[Mapping[str, Any]], quoted: float | None, settings: Settings, orders: Sequence[int] | None
+) -> Cell:
+    fields: dict[str, Any] = {"figure": "cycles", "rng_cycles": settings.rng_cycles, "per": 1}
+    for part in parts:
+        fields |= {**part, "parameters": fields.get("parameters", {}) | part.get("parameters", {})}
+    point, rng_cycles = None, rng_cycles_from(fields["rng_cycles"])
+    if "source" in fields:
         if fields["source"] in FAMILIES:
             raise MaskcError(f"a cell is one build, so name a variant of '{fields['source']}'")
         options = Options(**{key: value for key, value in fields.items() if key in Options.__dataclass_fields__})
         with own_imports():
             source = find_source(options.source)
             require_known(list(options.parameters), [source])
-        return point_at(source, options, self.settings) if not self.orders or options.order in self.orders else None
+        point = point_at(source, options, settings) if not orders or options.order in orders else None
+    return Cell(point, fields["figure"], rng_cycles, fields["per"], quoted)

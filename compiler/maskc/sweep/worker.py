@@ -18,8 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from maskc.build.reads import ReadTracker
-from maskc.crashes import CrashError
-from maskc.errors import MaskcError
+from maskc.errors import CrashError, MaskcError
 from maskc.sweep.stages import run_stages
 from maskc.sweep.task import Results, Task, failure
 

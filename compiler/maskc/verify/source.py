@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from maskc.build.assumptions import assumptions_of
 from maskc.build.program import Program
 from maskc.build.user_code import running_user_code
 from maskc.errors import MaskcError
@@ -67,7 +66,7 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         "order": program.order,
         "parameters": program.parameters,
         "property": wanted,
-        "assumes": "; ".join(assumptions_of(program, interface)) or None,
+        "assumes": "; ".join(program.assumptions(interface)) or None,
         "hiding": interface["hiding"],
         "arguments": interface["arguments"],
         **verdict,
