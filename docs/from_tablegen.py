@@ -1,6 +1,7 @@
 """Writes dialects.md and passes.md, from the records of TableGen, into the folder that is its argument."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -12,6 +13,9 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 LLVM = Path("/usr/lib/llvm-22")
 NOTICE = "`./dev pages` writes this page from {}."
+
+EXAMPLE = r"\(\* example (\S+) (@\w+) \*\)"
+CASE_ENDS = r"\n\n|// -----\n|//--- .*\n"
 
 Record = dict[str, Any]
 
@@ -74,21 +78,41 @@ def dialects_page() -> Iterator[str]:
             yield table(["Operation", "Operands and attributes -> results", "Does"], rows)
 
 
+def example(directive: re.Match[str]) -> str:
+    """The paragraph of a lit test that defines a function, after the type aliases that it uses."""
+    file, function = directive.groups()
+    text = (ROOT / "test/passes" / file).read_text(encoding="utf-8")
+    (definition,) = re.finditer(rf"(?m)^ *\w+\.func [\w ]*{function}\b", text)
+    before = re.split(CASE_ENDS, text[: definition.start()])[-1]
+    case = before + re.split(CASE_ENDS, text[definition.start() :])[0]
+    aliases = dict(re.findall(r"(?m)^(!\w+) = (.*)", text[: definition.start() - len(before)]))
+    used: list[str] = []
+    for name, meaning in reversed(aliases.items()):
+        if re.search(rf"{name}\b(?!\.)", " ".join([case, *used])) and f"{name} = " not in case:
+            used.insert(0, f"{name} = {meaning}")
+    code = "\n".join([*used, case.strip()])
+    return f"\nFrom [`{file}`](../test/passes/{file}):\n\n```mlir\n{code}\n```"
+
+
 def passes_page() -> Iterator[str]:
     records = Records("passes/Passes.td")
-
-    def options(record: Record) -> str:
-        own = map(records.follow, record["options"])
-        return "<br>".join(f"`{option['argument']}`: {option['description']}" for option in own)
-
     yield "# Passes"
     yield (
-        f"{NOTICE.format('`passes/Passes.td`')} Each pass runs alone, as `maskc-opt --PASS=OPTION=VALUE`, and its "
-        "source opens with what it requires and ensures. `passes/Pipelines.cpp` orders them, and "
-        "[Architecture](architecture.md) gives the reasons."
+        f"{NOTICE.format('`passes/Passes.td`')} Each pass runs alone, as `maskc-opt --PASS=OPTION=VALUE`. "
+        "`passes/Pipelines.cpp` orders them, and [Architecture](architecture.md) gives the reasons. "
+        "[Dialects](dialects.md) defines the terms."
     )
-    rows = [[f"`{record['argument']}`", prose(record), options(record)] for record in records.of("Pass")]
-    yield table(["Pass", "Does", "Options"], rows)
+    yield (
+        "Each example is a case of the pass's test. The code is the input. Comments such as `// CHECK:` are "
+        "[FileCheck](https://llvm.org/docs/CommandGuide/FileCheck.html) patterns for the output, and those such as "
+        "`// expected-error` give the pass's messages."
+    )
+    for record in records.of("Pass"):
+        yield f"## `{record['argument']}`"
+        yield f"{record['summary']}."
+        yield re.sub(EXAMPLE, example, textwrap.dedent(record["description"]).strip())
+        if options := list(map(records.follow, record["options"])):
+            yield table(["Option", "Meaning"], [[f"`{own['argument']}`", own["description"]] for own in options])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 //===- Passes.td - Every pass, in the order of the pipelines --------------===//
+// `(* example FILE @FUNCTION *)` stands for that case of a lit test in test/passes.
 
 include "mlir/Pass/PassBase.td"
 
@@ -9,21 +10,35 @@ class ModulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
 class MachinePass<string name> : Pass<name, "::maskc::m4::FuncOp">;
 def OutputOption : Option<"output", "output", "std::string", "\"-\"", "The file to write">;
 
-//===----------------------------------------------------------------------===//
 // Source/
-//===----------------------------------------------------------------------===//
 
 def SetOrder : ModulePass<"mask-set-order"> {
   let summary = "Give every sharing order + 1 shares";
+  let description = [{
+    A source may leave the number of shares out of its types. This pass fills in order + 1
+    everywhere, or 1 in an unmasked function, and refuses a type that is written for another order.
+    (* example Source/set-order.mlir @every_sharing_is_reached *)
+  }];
   let options = [Option<"order", "order", "unsigned", "1", "The masking order">];
 }
 
 def CheckSource : ModulePass<"mask-check-source"> {
   let summary = "Refuse what the back ends cannot compile";
+  let description = [{
+    Accepts only the operations and types that both back ends know. It also refuses recursion, deep
+    nesting, and the forms that proofs trust and only the compiler may use. The order must be set.
+    (* example Source/check-source.mlir @division *)
+  }];
 }
 
 def WrapEntry : ModulePass<"mask-wrap-entry"> {
   let summary = "Add the function that firmware calls: pointers to rows, outputs first";
+  let description = [{
+    Adds the *entry*, the only public function, which calls the gadget. Its arguments are all
+    arrays, outputs first. Unused symbols are dropped, and the others get C names that start with
+    the entry's. The source must be checked.
+    (* example Source/wrap-entry.mlir @flip *)
+  }];
   let options = [
     Option<"function", "function", "std::string", "\"\"",
            "The gadget; by default the only public function">,
@@ -36,6 +51,13 @@ def WrapEntry : ModulePass<"mask-wrap-entry"> {
 
 def CheckRanges : ModulePass<"mask-check-ranges"> {
   let summary = "Keep indices in their arrays, have outputs written, and give public values Python's meaning";
+  let description = [{
+    Works out the range of each public value, from the entry on. An index or a loop bound that is
+    sure to be out of range is an error, and one in doubt is checked at run time. Each entry of a
+    table must be written before it is looked up, and each element of an output before the entry
+    returns 0. The attributes `mask.negative`, `mask.amount` and `mask.compared` are used up here.
+    (* example Source/check-ranges.mlir @index_is_checked_once *)
+  }];
   let options = [
     Option<"python", "python", "bool", "false",
            "Refuse a public value whose 32 bits would not do for Python's integer">,
@@ -46,20 +68,27 @@ def CheckRanges : ModulePass<"mask-check-ranges"> {
 
 def PrintInterface : ModulePass<"mask-print-interface"> {
   let summary = "Write the entry's name, arguments, claim and stack bound as JSON";
+  let description = [{
+    Writes `mask.interface`, from which the driver makes the header and the manifest. The stack
+    bound is there once `m4-lay-out-frame` has run.
+    (* example Source/print-interface.mlir @gadget *)
+  }];
   let options = [OutputOption];
 }
 
-//===----------------------------------------------------------------------===//
 // NTT/
-//===----------------------------------------------------------------------===//
 
 def ExpandTransforms : ModulePass<"mask-expand-transforms"> {
   let summary = "Write each transform as sharewise loops, with its twiddle masks and its shuffling";
+  let description = [{
+    A number-theoretic transform is linear, so it runs on each share alone: it becomes one
+    `mask.sharewise` that is fused with no other. Each share draws its own twiddle masks and its own
+    order. Runs after `mask-inline`.
+    (* example NTT/expand.mlir @forms_follow_the_masks *)
+  }];
 }
 
-//===----------------------------------------------------------------------===//
 // Bitslice/
-//===----------------------------------------------------------------------===//
 
 def ExplainOption : Option<"explain", "explain", "bool", "false", "Say in remarks what is done, and why">;
 
@@ -69,91 +98,198 @@ class PlainPass<string name> : ModulePass<name> {
 
 def ChooseSharings : PlainPass<"mask-choose-sharings"> {
   let summary = "Make each open secret Boolean or arithmetic, and convert where that changes";
+  let description = [{
+    Replaces each `!mask.uint` by a Boolean or an arithmetic sharing, so that adders and conversions
+    together cost the least. A value is converted at most once, straight after it is computed. Runs
+    after `mask-inline`.
+    (* example Bitslice/choose-sharings.mlir @one_conversion_serves_every_use *)
+  }];
 }
 
 def ExpandConversions : ModulePass<"mask-expand-conversions"> {
   let summary = "Write each conversion with adders on Boolean sharings";
+  let description = [{
+    Replaces each `mask.convert` by masked additions of its single shares. The result is PINI, and
+    can be bitsliced. Runs after `mask-choose-sharings`.
+    (* example Bitslice/expand-conversions.mlir @halves_are_added_among_their_own_shares *)
+  }];
 }
 
 def NarrowGates : ModulePass<"mask-narrow-gates"> {
   let summary = "Run each PINI gate among only those shares that can be other than zero";
+  let description = [{
+    Inside a conversion, many shares are known to be zero. Where both operands of a PINI gate or an
+    adder are zero in some share, `among` lists the others, so that a smaller gadget will do. Runs
+    after `mask-choose-sharings`.
+    (* example Bitslice/expand-adders.mlir @zero_shares_are_left_out *)
+  }];
 }
 
 def Bitslice : PlainPass<"mask-bitslice"> {
-  let summary = "Run 32 turns of a loop at once, with one bit of each in every word";
+  let summary = "Run 32 iterations of a loop at once, with one bit of each in every word";
+  let description = [{
+    Transposes the values of 32 independent iterations into *bit planes*: word i holds bit i of
+    each. One masked AND then serves all 32. A loop with `mask.sliced = true` is sliced if it can
+    be, and one with `mask.plain` if that is faster too. Runs after `mask-expand-conversions`.
+    (* example Bitslice/bitslice.mlir @an_adder_has_one_gate_for_each_carry *)
+  }];
 }
 
 def ExpandAdders : ModulePass<"mask-expand-adders"> {
   let summary = "Write the sums and comparisons that were not sliced as Kogge-Stone circuits";
+  let description = [{
+    Replaces each remaining `mask.secadd` and `mask.secless` by PINI gates on whole words, in a
+    circuit whose depth is the logarithm of the width (Kogge and Stone, IEEE Trans. Computers 1973).
+    Runs after `mask-choose-sharings`.
+    (* example Bitslice/expand-adders.mlir @two_gates_for_each_doubling *)
+  }];
 }
 
 def Batch : PlainPass<"mask-batch"> {
   let summary = "Bring independent gates together, so that one clear serves several words";
+  let description = [{
+    Moves independent AND gates next to each other and marks them `batched`. They are later
+    interleaved in one leaf, so that one clear serves them all. A batch stops growing before it
+    would spill, and no load passes a store that it may overlap. Runs after `mask-expand-adders`.
+    (* example Bitslice/batch.mlir @a_gate_and_its_load_pass_another_element *)
+  }];
   let options = [ExplainOption,
                  Option<"registers", "registers", "unsigned", "13", "How many registers there are">];
 }
 
 def RefreshOutputs : PlainPass<"mask-refresh-outputs"> {
   let summary = "Refresh the outputs that keep a plain gadget from being SNI, if it claims that";
+  let description = [{
+    A gadget is SNI only if every path from an input to an output passes an SNI gadget. In a plain
+    gadget that claims SNI, this pass refreshes each output that has another path. Runs after
+    `mask-choose-sharings`.
+    (* example Bitslice/insert-refresh.mlir @sni *)
+  }];
 }
 
 def RefreshOperands : PlainPass<"mask-refresh-operands"> {
   let summary = "Refresh the operands of SNI gadgets in plain code, where they may be dependent";
+  let description = [{
+    An SNI multiplication needs operands that are shared independently. In plain code, this pass
+    refreshes one of two operands that may depend on the same shares. `mask-prove` checks the result
+    with an analysis of its own. Runs after `mask-expand-gadgets`.
+    (* example Bitslice/insert-refresh.mlir @cube *)
+  }];
 }
 
-//===----------------------------------------------------------------------===//
 // Sharing/
-//===----------------------------------------------------------------------===//
 
 def Inline : ModulePass<"mask-inline"> {
   let summary = "Inline the functions that take or return values in registers, or are called once";
+  let description = [{
+    Afterwards each call passes only arrays and public values, and returns nothing. Code that
+    handles shares one by one is first wrapped in a `mask.leaf`, the unit of a proof. A function's
+    `mask.plain` and `mask.sliced` move to its loops and gadgets. The source must be checked.
+    (* example Sharing/inline.mlir @leaf_keeps_the_claim_of_its_own_function *)
+  }];
 }
 
 def FormSharewise : ModulePass<"mask-form-sharewise"> {
   let summary = "Turn linear operations, parities, loads and stores into mask.sharewise";
+  let description = [{
+    Writes each linear operation as the same work on every share. The only operations left on
+    sharings are gadgets, `mask.sharewise`, `mask.pack` and `mask.unpack`. The source must be
+    checked.
+    (* example Sharing/form-sharewise.mlir @public_factor_enters_every_share *)
+  }];
 }
 
 def FuseSharewise : ModulePass<"mask-fuse-sharewise"> {
   let summary = "Merge neighbouring sharewise work, and move loops of it inside";
+  let description = [{
+    Going from one share to the next costs clears. So each run of sharewise work, with the loops and
+    conditionals that hold nothing else, becomes one `mask.sharewise`. Nothing is fused unless every
+    leaf claims SNI or PINI. Runs after `mask-inline` and `mask-form-sharewise`.
+    (* example Sharing/fuse-sharewise.mlir @neighbours_fuse_across_public_work *)
+  }];
 }
 
 def MarkOverwrites : ModulePass<"mask-mark-overwrites"> {
   let summary = "Find the stores that overwrite a share of their own index, and so need no clear";
+  let description = [{
+    A store of a share is normally preceded by a store of zero. This pass sets `mask.same_share` on
+    the stores that overwrite zero or a share of their own index. A probe on that transition needs
+    one index of each input, as one on a fused region does, so every leaf must claim SNI or PINI.
+    Gadgets must be leaves by now, and sharewise regions not yet expanded.
+    (* example Sharing/mark-overwrites.mlir @an_output_may_hold_anything *)
+  }];
 }
 
 def ExpandGadgets : ModulePass<"mask-expand-gadgets"> {
   let summary = "Expand the built-in gadgets and sharewise regions to single shares";
+  let description = [{
+    Each built-in gadget becomes a `mask.leaf` of operations on words, and each share's run of a
+    `mask.sharewise` becomes a `mask.domain`. Runs after `mask-set-order` and `mask-form-sharewise`.
+    (* example Sharing/expand-gadgets.mlir @linear_refresh_draws_for_all_shares_but_one *)
+  }];
   let options = [Option<"keepSharewise", "keep-sharewise", "bool", "false",
                         "Leave mask.sharewise as it is, for the proof passes">];
 }
 
 def SplitSharings : ModulePass<"mask-split-sharings"> {
   let summary = "Replace each remaining sharing by its shares";
+  let description = [{
+    Afterwards no value is a sharing, though arrays of sharings remain. Each leaf records which
+    `shares` its results are. Runs after `mask-expand-gadgets`.
+    (* example Sharing/split-sharings.mlir @loop_carries_each_share *)
+  }];
 }
 
-//===----------------------------------------------------------------------===//
 // Lowering/
-//===----------------------------------------------------------------------===//
 
 def ExpandModular : ModulePass<"mask-expand-modular"> {
   let summary = "Compute mod q without a division or a branch, and reduce only where that is needed";
+  let description = [{
+    Replaces each word operation that has a modulus by 32-bit arithmetic. Each becomes a domain,
+    since the values inside a reduction reveal no more than its operands do together. Needs
+    share-level code.
+    (* example Lowering/expand-modular.mlir @difference *)
+  }];
 }
 
 def SplitWords : ModulePass<"mask-split-words"> {
   let summary = "Replace each word of more than 32 bits by two halves";
+  let description = [{
+    Afterwards no word has more than 32 bits. A table of wide entries becomes two tables, and other
+    arrays keep their layout. Each wide sum or difference becomes a domain. Needs share-level code
+    whose calls pass no words.
+    (* example Lowering/split-words.mlir @a_wide_table_is_two *)
+  }];
 }
 
 def CutInputs : ModulePass<"mask-cut-inputs"> {
   let summary = "Drop the bits above a share wherever it is loaded from the caller's memory";
+  let description = [{
+    A caller may leave anything in the bits above a Boolean share or a share mod 2^k. They may be
+    shares of something that no random word here would mask, so they must not outlive the first
+    operation on the loaded word. Runs after `mask-split-words`.
+    (* example Lowering/cut-inputs.mlir @only_a_high_half_is_cut *)
+  }];
 }
 
 def LayOutTables : ModulePass<"mask-lay-out-tables"> {
   let summary = "Choose how wide the entries of tables are in memory, and zero new tables";
+  let description = [{
+    Zeroes each `mask.table` where it is made. With `spread`, every table that is looked up gets
+    entries of 32 bits; without it they stay as narrow as the elements of any array. Runs after
+    `mask-split-words`.
+    (* example Lowering/lay-out-tables.mlir @local *)
+  }];
   let options = [Option<"spread", "spread", "bool", "false", "Give each entry a word of its own">];
 }
 
 def PlanRandomness : ModulePass<"mask-plan-randomness"> {
   let summary = "Take random words from a bounded buffer, filled between leaves";
+  let description = [{
+    Replaces each `mask.random` by a load from a buffer, which one `mask.fill` fills for many draws.
+    Each word that is asked for is read exactly once. Runs after `mask-expand-gadgets`.
+    (* example Lowering/plan-randomness.mlir @each_draw_gets_a_word_of_its_own *)
+  }];
   let options = [
     Option<"capacity", "capacity", "unsigned", "128",
            "The most words in the buffer, unless one leaf needs more">,
@@ -162,30 +298,59 @@ def PlanRandomness : ModulePass<"mask-plan-randomness"> {
 }
 
 def Unroll : ModulePass<"mask-unroll"> {
-  let summary = "Unroll the short inner loops whose turns are known";
+  let summary = "Unroll the short inner loops whose trip count is known";
+  let description = [{
+    Repeats the body of a short inner loop, a number of times that divides its trip count. The same
+    operations run in the same order. Needs share-level code.
+    (* example Lowering/unroll.mlir @short_loop *)
+  }];
   let options = [
-    Option<"longest", "longest", "unsigned", "48", "The most operations in an unrolled turn">,
+    Option<"longest", "longest", "unsigned", "48", "The most operations in an unrolled iteration">,
   ];
 }
 
 def GuardMemory : ModulePass<"mask-guard-memory"> {
   let summary = "Zero new arrays, and make the entry wipe its outputs when randomness fails";
+  let description = [{
+    Local arrays, and outputs that are read, start as zero, so that no stale share is used. The
+    entry gets a status as its result. Unless that is 0, it zeroes all that it may have written,
+    except arguments with `mask.kept`. Runs after `mask-expand-gadgets`.
+    (* example Lowering/guard-memory.mlir @what_could_be_read_stale_starts_as_zero *)
+  }];
 }
 
 def Simplify : ModulePass<"mask-simplify"> {
   let summary = "Fold constants, merge equal operations and hoist public ones";
+  let description = [{
+    A cleanup that never computes a word that was not computed before. Upstream's canonicalisation
+    is not used, since regrouping a sum can unmask a secret. Needs share-level code.
+    (* example Lowering/simplify.mlir @equal_words_merge_but_never_cancel *)
+  }];
 }
 
-//===----------------------------------------------------------------------===//
 // Verify/
-//===----------------------------------------------------------------------===//
 
 def CheckSeparation : ModulePass<"mask-check-separation"> {
-  let summary = "Refuse code in which shares of one secret meet";
+  let summary = "Refuse code that combines shares of one secret";
+  let description = [{
+    Runs each block of code that handles shares one by one, on sampled public inputs. It refuses a
+    value that reveals two shares of one secret, a random word that cancels out of a share, and an
+    SNI gadget whose operands may be dependent. Every build runs it, so it looks at one value at a
+    time, within a small budget. Passing it proves nothing; `mask-prove` does. Runs after the
+    pipeline `mask-prepare-proof`.
+    (* example Verify/check-separation.mlir @mask_comes_last *)
+  }];
 }
 
 def Prove : ModulePass<"mask-prove"> {
   let summary = "Decide whether the entry is probing secure, NI, SNI or PINI, and say so in JSON";
+  let description = [{
+    Proves each leaf, and composes the results. Where the rules of composition do not apply, it
+    proves the entry as one circuit, which also gives a witness for a leak. The IR is unchanged.
+    Runs after the pipeline `mask-prepare-proof`, so that regions are fused as they will be
+    compiled.
+    (* example Verify/prove.mlir @dependent *)
+  }];
   let options = [
     Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
     Option<"seconds", "seconds", "double", "60", "The time limit">,
@@ -193,35 +358,57 @@ def Prove : ModulePass<"mask-prove"> {
     Option<"patience", "patience", "double", "60",
            "The seconds spent seeking a leak once a set of probes has proved too hard">,
     Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
+    Option<"whole", "whole", "bool", "false", "Prove the entry as one circuit, without composing its leaves">,
     OutputOption,
   ];
 }
 
 def ExportIronMask : ModulePass<"mask-export-ironmask"> {
   let summary = "Write the entry in the input format of the verifier IronMask";
+  let description = [{
+    Writes one line for each word. IronMask knows sums and products in one field, so a Boolean
+    gadget must treat all bits alike, and is written for one of them. Domains are not exported. Runs
+    after the pipeline `mask-prepare-proof`.
+    (* example Verify/export-ironmask.mlir @refresh *)
+  }];
   let options = [OutputOption];
 }
 
-//===----------------------------------------------------------------------===//
 // C/
-//===----------------------------------------------------------------------===//
 
 def LowerToEmitC : Pass<"mask-to-emitc", "::mlir::ModuleOp"> {
   let summary = "Lower share-level code to unsigned C, with a value barrier on every word";
+  let description = [{
+    Every value becomes unsigned, and every word passes a volatile barrier. A C compiler can then
+    neither regroup shares, nor drop a refresh, nor turn a mask into a branch. Only `scf.for`,
+    `scf.if` and a failure branch. Needs share-level code with no modulus, wide word or
+    `mask.random`.
+    (* example C/lower-to-emitc.mlir @every_word_passes_a_barrier *)
+  }];
   let dependentDialects = ["::mlir::emitc::EmitCDialect"];
 }
 
 def PrintC : Pass<"mask-print-c", "::mlir::ModuleOp"> {
   let summary = "Write EmitC as C99";
+  let description = [{
+    Writes the module through upstream's emitter, after a comment on what portable C cannot
+    guarantee. Runs after `mask-to-emitc`.
+    (* example C/print-c-barriers.mlir @mix *)
+  }];
   let options = [OutputOption];
 }
 
-//===----------------------------------------------------------------------===//
 // M4/
-//===----------------------------------------------------------------------===//
 
 def Select : Pass<"m4-select", "::mlir::ModuleOp"> {
   let summary = "Choose Thumb-2 instructions, and walk arrays with pointers";
+  let description = [{
+    Translates the module to the `m4` dialect, in SSA form. Loads of words are `secret`, each
+    instruction on words gets the number of its `mask.domain`, and hints enclose each outermost
+    leaf. Needs share-level code with no modulus, wide word or `mask.random`, whose calls pass no
+    words.
+    (* example M4/select.mlir @loop_walks_a_pointer_and_counts_down *)
+  }];
   let dependentDialects = ["::maskc::m4::M4Dialect"];
   let options = [Option<"domains", "domains", "bool", "true",
                         "Mark each instruction with its domain, for clearing">];
@@ -229,14 +416,31 @@ def Select : Pass<"m4-select", "::mlir::ModuleOp"> {
 
 def Combine : MachinePass<"m4-combine"> {
   let summary = "Merge instructions within a domain, and hoist public ones out of loops";
+  let description = [{
+    A peephole pass that uses the barrel shifter and the fused instructions. No instruction comes to
+    read a word, or its complement, that its domain did not read before. Runs before `m4-allocate`.
+    (* example M4/combine.mlir @product_is_accumulated_only_in_a_domain *)
+  }];
 }
 
 def Schedule : MachinePass<"m4-schedule"> {
   let summary = "Move the instruction that gives an address away from its access";
+  let description = [{
+    An access takes one more cycle straight after the instruction that computes its address, so that
+    instruction moves up by one. Each domain's instructions stay together. Runs before
+    `m4-allocate`.
+    (* example M4/schedule.mlir @address_is_computed_early *)
+  }];
 }
 
 def Allocate : MachinePass<"m4-allocate"> {
   let summary = "Give every value a register or a stack slot, and put loads next to each other";
+  let description = [{
+    Writes a register or a stack slot into the type of every value. Calls follow the AAPCS, and no
+    live secret is in a register across one. If the model says that neighbouring registers leak, no
+    two secrets are neighbours. Each use of the flags must come straight after they are set.
+    (* example M4/allocate.mlir @swap_never_combines_its_values *)
+  }];
   let options = [
     Option<"harden", "harden", "bool", "false",
            "Keep r7 for clears, and never overwrite an operand that needs one">,
@@ -246,31 +450,62 @@ def Allocate : MachinePass<"m4-allocate"> {
 }
 
 def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
-  let summary = "Zero each state of the leakage model between values that may not meet";
+  let summary = "Put zero into each transition that would leak";
   let description = [{
-    With or without a model, it zeroes each register that holds a share before a call or a return.
+    Inserts clears so that, on every path and in every state of the leakage model, two secrets
+    follow each other only if one probe may reveal both. With or without a model, no register or
+    hidden state holds a secret at a call or a return. Runs after `m4-allocate`, which needs
+    `harden` unless the model leaks nothing.
+    (* example M4/clear.mlir @register *)
   }];
   let options = [Option<"model", "model", "std::string", "\"\"", "The model's TOML file">];
 }
 
 def LayOutFrame : Pass<"m4-lay-out-frame", "::mlir::ModuleOp"> {
   let summary = "Give slots their offsets, add prologues and epilogues, and bound the stack";
+  let description = [{
+    Turns slots into offsets from `sp`, saves the preserved registers, keeps `sp` aligned to 8 bytes
+    at each call, and zeroes the frame on return. All that it adds handles only public values. Runs
+    after `m4-clear`.
+    (* example M4/lay-out-frame.mlir @caller_saves_a_pair *)
+  }];
 }
 
 def Flatten : MachinePass<"m4-flatten"> {
-  let summary = "Turn loops, choices and checked calls into labels and branches";
+  let summary = "Turn loops, conditionals and checked calls into labels and branches";
+  let description = [{
+    Afterwards each function is one list of instructions. Runs after `m4-lay-out-frame`.
+    (* example M4/flatten.mlir @loop *)
+  }];
 }
 
 def CheckArguments : Pass<"m4-check-arguments", "::mlir::ModuleOp"> {
   let summary = "Make the entry return -5 at once if its arguments are misaligned or overlap";
+  let description = [{
+    The entry refuses a pointer that is not aligned to a word, or two arrays that overlap and must
+    not, before it touches either. The checks handle only public values, in r12 and a saved lr, so
+    they change neither the allocation nor the clears. Runs after `m4-flatten`.
+    (* example M4/check-arguments.mlir @two_inputs_may_overlap_if_one_is_public *)
+  }];
 }
 
 def Relax : MachinePass<"m4-relax"> {
   let summary = "Choose the width of each instruction, so that branches reach and loops are aligned";
+  let description = [{
+    Every branch gets an encoding that reaches its label, and every loop starts on a word boundary,
+    which saves a cycle in each iteration. All else is 16 bits wide where that leaves the flags
+    alone. Runs after `m4-flatten`.
+    (* example M4/relax.mlir @loops_start_on_a_word *)
+  }];
 }
 
 def PrintAssembly : Pass<"m4-print", "::mlir::ModuleOp"> {
   let summary = "Write assembly that GNU as and LLVM turn into the same bytes";
+  let description = [{
+    The text fixes the width of every instruction, since leakage depends on the encoding. It
+    includes the hints for the checker, and a line table. Runs after `m4-relax`.
+    (* example M4/print-assembly.mlir @gadget *)
+  }];
   let options = [
     Option<"stdinName", "stdin-name", "std::string", "\"\"",
            "What the line table calls the standard input, in hexadecimal so that any name passes">,

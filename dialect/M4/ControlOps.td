@@ -1,14 +1,26 @@
 //===- ControlOps.td - Functions and control flow -------------------------===//
 
-def M4_FuncOp : M4_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock]> {
+// The interfaces of calls ask for these.
+defvar signatureAttrs = (ins OptionalAttr<DictArrayAttr>:$arg_attrs, OptionalAttr<DictArrayAttr>:$res_attrs);
+
+def M4_FuncOp : M4_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock, CallableOpInterface]> {
   let summary = "A function that follows the AAPCS";
   let description = [{
     `locals` is the size of its arrays in bytes. An access based on `sp` counts from the first of
     them until `m4-lay-out-frame` has run. `spare` says that the allocator left r7 alone: it then
     holds zero, for clears and for stores that are out of reach of `sp`.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$entry, UnitAttr:$spare,
-                       DefaultValuedAttr<I32Attr, "0">:$locals);
+  let arguments = !con((ins SymbolNameAttr:$sym_name, UnitAttr:$entry, UnitAttr:$spare,
+                            DefaultValuedAttr<I32Attr, "0">:$locals), signatureAttrs);
+  let extraClassDeclaration = [{
+    ::mlir::Region *getCallableRegion() { return &getBodyRegion(); }
+    ::mlir::FunctionType getFunctionType() {
+      return ::mlir::FunctionType::get(getContext(), getBody()->getArgumentTypes(),
+                                       getBody()->back().getOperandTypes());
+    }
+    ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() { return getFunctionType().getInputs(); }
+    ::llvm::ArrayRef<::mlir::Type> getResultTypes() { return getFunctionType().getResults(); }
+  }];
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
     (`entry` $entry^)? $sym_name (`locals` $locals^)? (`spare` $spare^)? $bodyRegion attr-dict
@@ -30,22 +42,34 @@ def M4_NameOp : M4_Op<"name", [Pure]> {
 def M4_HintOp : M4_Op<"hint"> {
   let summary = "A note for whoever checks the binary; not an instruction";
   let description = [{
-    `begin` and `end` enclose an outermost `mask.leaf`, whose claim is the `number` of `begin`,
-    and which may have the attribute `recombines`.
+    `begin` and `end` enclose an outermost `mask.leaf`, whose claim is the `number` of `begin`.
+    `builtin` and `recombines` are that leaf's.
     `output` says that `word` is share `number` of one of the leaf's outputs.
   }];
   let arguments = (ins M4_HintKind:$kind, DefaultValuedAttr<I32Attr, "0">:$number,
-                       UnitAttr:$builtin, Optional<M4_Reg>:$word);
+                       UnitAttr:$builtin, Optional<M4_Reg>:$word, UnitAttr:$recombines);
   let assemblyFormat = [{
     $kind (`number` $number^)? (`builtin` $builtin^)? attr-dict
     (`(` $word^ `:` qualified(type($word)) `)`)?
   }];
 }
 
-def M4_CallOp : M4_Op<"call"> {
+def M4_CallOp : M4_Op<"call", [CallOpInterface]> {
   let summary = "Call a function with public arguments";
-  let description = "With `checked`, a status other than 0 becomes the caller's own, at once.";
-  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<M4_Location>:$inputs, UnitAttr:$checked);
+  let description = [{
+    With `checked`, the caller returns at once if the status is not 0. `hiding` marks a call of the
+    random source for words that proofs take to be public.
+  }];
+  let arguments = !con((ins FlatSymbolRefAttr:$callee, Variadic<M4_Location>:$inputs,
+                            UnitAttr:$checked, UnitAttr:$hiding), signatureAttrs);
+  let extraClassDeclaration = [{
+    ::mlir::CallInterfaceCallable getCallableForCallee() { return getCalleeAttr(); }
+    void setCalleeFromCallable(::mlir::CallInterfaceCallable callee) {
+      setCalleeAttr(::llvm::cast<::mlir::FlatSymbolRefAttr>(::llvm::cast<::mlir::SymbolRefAttr>(callee)));
+    }
+    operand_range getArgOperands() { return getInputs(); }
+    ::mlir::MutableOperandRange getArgOperandsMutable() { return getInputsMutable(); }
+  }];
   let results = (outs Optional<M4_Reg>:$status);
   let assemblyFormat = [{
     (`checked` $checked^)? $callee `(` $inputs `)` attr-dict `:` functional-type(operands, results)
@@ -62,7 +86,10 @@ def M4_ReturnOp : M4_Op<"return", [Terminator, HasParent<"FuncOp">]> {
 // Structured
 //===----------------------------------------------------------------------===//
 
-def M4_LoopOp : M4_Op<"loop", [SingleBlock]> {
+def M4_LoopOp : M4_Op<"loop", [SingleBlock,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface, ["getEntrySuccessorOperands"]>,
+    DeclareOpInterfaceMethods<LoopLikeOpInterface,
+                              ["getRegionIterArgs", "getYieldedValuesMutable", "getLoopResults"]>]> {
   let summary = "A loop that runs at least once";
   let description = "Each of `domains` is a new domain in each iteration.";
   let arguments = (ins Variadic<M4_Location>:$inits, OptionalAttr<DenseI32ArrayAttr>:$domains);
@@ -71,28 +98,28 @@ def M4_LoopOp : M4_Op<"loop", [SingleBlock]> {
   let assemblyFormat = [{
     `(` $inits `)` (`domains` $domains^)? `:` functional-type(operands, results) $bodyRegion attr-dict
   }];
-  let hasRegionVerifier = 1;
 }
 
-def M4_RepeatOp : M4_Op<"repeat", [Terminator, HasParent<"LoopOp">]> {
-  let summary = "Go round again with these values if the condition holds, or else give them out";
+def M4_RepeatOp : M4_Op<"repeat", [Terminator, HasParent<"LoopOp">,
+    DeclareOpInterfaceMethods<RegionBranchTerminatorOpInterface>]> {
+  let summary = "Start the next iteration with these values if the condition holds; else they are the results";
   let arguments = (ins M4_Condition:$condition, M4_Flags:$flags, Variadic<M4_Location>:$values);
   let assemblyFormat = "$condition $flags attr-dict (`(` $values^ `:` type($values) `)`)?";
 }
 
-def M4_IfOp : M4_Op<"if", [NoRegionArguments, SingleBlock]> {
-  let summary = "A choice on public values";
+def M4_IfOp : M4_Op<"if", [NoRegionArguments, SingleBlock,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface>]> {
+  let summary = "A conditional on public values";
   let arguments = (ins M4_Condition:$condition, M4_Flags:$flags);
   let results = (outs Variadic<M4_Location>:$outputs);
   let regions = (region SizedRegion<1>:$thenRegion, SizedRegion<1>:$elseRegion);
   let assemblyFormat = [{
     $condition $flags (`->` type($outputs)^)? $thenRegion `else` $elseRegion attr-dict
   }];
-  let hasRegionVerifier = 1;
 }
 
-def M4_YieldOp : M4_Op<"yield", [Terminator, HasParent<"IfOp">]> {
-  let summary = "The results of one side of a choice";
+def M4_YieldOp : M4_Op<"yield", [Terminator, ReturnLike, HasParent<"IfOp">]> {
+  let summary = "The results of one side of a conditional";
   let arguments = (ins Variadic<M4_Location>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }

@@ -25,7 +25,7 @@ bool m4::hasNarrowEncoding(Operation *op) {
   if (!isa<LdrOp, LdrhOp, LdrbOp, StrOp, StrhOp, StrbOp>(op))
     return isa<RevealOp>(op);
   Form form = cast<Instruction>(op).getForm();
-  unsigned bytes = isa<LdrOp, StrOp>(op) ? 4 : isa<LdrhOp, StrhOp>(op) ? 2 : 1;
+  unsigned bytes = form.bytes;
   if (!isLow(form.data ? form.data : op->getResult(0)) || form.amount || *form.imm % bytes)
     return false;
   if (registerOf(form.base) == Register::SP)
@@ -40,7 +40,7 @@ unsigned m4::sizeOf(Operation *op) {
       .Case([](AddressOp) { return 8; })
       .Case([](ConstantOp constant) { return needsTwoMoves(constant.getValue()) ? 8 : 4; })
       .Case<ReturnOp, LeaveOp>([](auto done) { return done.getSaved() ? 4 : 2; })
-      .Default([](Operation *other) { return other->hasAttr(kNarrowAttr) ? 2 : 4; });
+      .Default([](Operation *other) { return kNarrowAttr.isOn(other) ? 2 : 4; });
 }
 
 static LogicalResult verifyAddress(Instruction op, const Form &form) {
@@ -66,7 +66,7 @@ static LogicalResult verifyOperand2(Instruction op, const Form &form) {
 }
 
 LogicalResult m4::verifyEncodable(Instruction op) {
-  if (op->hasAttr(kNarrowAttr) && !hasNarrowEncoding(op))
+  if (kNarrowAttr.isOn(op) && !hasNarrowEncoding(op))
     return op->emitOpError("has no 16-bit encoding that leaves the flags alone");
   Form form = op.getForm();
   if (form.base)

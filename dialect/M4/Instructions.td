@@ -145,34 +145,39 @@ def M4_SubsOp : M4_Compare<"subs", "lhs - operand, and its flags", (outs M4_Reg:
 defvar address = (ins M4_Reg:$base, Optional<M4_Reg>:$index, DefaultValuedAttr<I32Attr, "0">:$offset,
                       DefaultValuedAttr<I32Attr, "0">:$amount);
 defvar addressSyntax = "`[` $base (`,` $index^)? (`lsl` $amount^)? (`+` $offset^)? `]`";
-defvar addressForm = ", .base = getBase(), .index = getIndex(), .imm = getOffset(), .amount = getAmount()";
+defvar addressForm = ", .base = getBase(), .index = getIndex(), .imm = getOffset(), "
+                     ".amount = getAmount(), .array = getArray(), .isSpill = getSpill(), .bytes = ";
+defvar place = (ins OptionalAttr<I32Attr>:$array, UnitAttr:$spill);
 
-class M4_Load<string mnemonic, string text>
-    : M4_Inst<mnemonic, "Load", addressForm, [MemoryEffects<[MemRead]>]> {
+class M4_Load<string mnemonic, string text, int bytes>
+    : M4_Inst<mnemonic, "Load", !strconcat(addressForm, !cast<string>(bytes), ", .secrecy = getSecrecy()"),
+              [MemoryEffects<[MemRead]>]> {
   let summary = text;
-  let arguments = address;
+  let arguments = !con((ins M4_Secrecy:$secrecy), address, place,
+                       !if(!eq(bytes, 4), (ins OptionalAttr<I32Attr>:$remat), (ins)));
   let results = (outs M4_Reg:$result);
-  let assemblyFormat = !strconcat(addressSyntax, types);
+  let assemblyFormat = !strconcat("$secrecy ` ` ", addressSyntax, types);
 }
 
-def M4_LdrOp : M4_Load<"ldr", "Load a word">;
-def M4_LdrhOp : M4_Load<"ldrh", "Load a halfword">;
-def M4_LdrbOp : M4_Load<"ldrb", "Load a byte">;
+def M4_LdrOp : M4_Load<"ldr", "Load a word", 4>;
+def M4_LdrhOp : M4_Load<"ldrh", "Load a halfword", 2>;
+def M4_LdrbOp : M4_Load<"ldrb", "Load a byte", 1>;
 
-class M4_Store<string mnemonic, string text>
-    : M4_Inst<mnemonic, "Store", !strconcat(", .data = getData()", addressForm),
+class M4_Store<string mnemonic, string text, int bytes>
+    : M4_Inst<mnemonic, "Store", !strconcat(", .data = getData()", addressForm, !cast<string>(bytes),
+                                            ", .isSameShare = getSameShare()"),
               [MemoryEffects<[MemWrite]>]> {
   let summary = text;
-  let arguments = !con((ins M4_Reg:$data), address);
+  let arguments = !con((ins M4_Reg:$data), address, place, (ins UnitAttr:$same_share));
   let assemblyFormat = !strconcat("$data `,` ", addressSyntax, types);
 }
 
-def M4_StrOp : M4_Store<"str", "Store a word">;
-def M4_StrhOp : M4_Store<"strh", "Store a halfword">;
-def M4_StrbOp : M4_Store<"strb", "Store a byte">;
+def M4_StrOp : M4_Store<"str", "Store a word", 4>;
+def M4_StrhOp : M4_Store<"strh", "Store a halfword", 2>;
+def M4_StrbOp : M4_Store<"strb", "Store a byte", 1>;
 
 //===----------------------------------------------------------------------===//
-// Values that the allocator makes again instead of spilling them
+// Values that the allocator rematerialises instead of spilling them
 //===----------------------------------------------------------------------===//
 
 class M4_Constant<string mnemonic, string text, dag inputs, string form = "">

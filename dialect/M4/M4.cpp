@@ -25,9 +25,34 @@ void M4Dialect::initialize() {
 }
 
 LogicalResult M4Dialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  if (attribute.getName() != kStackAttr || !isa<IntegerAttr>(attribute.getValue()))
-    return op->emitError() << "unknown attribute " << attribute.getName().getValue();
-  return success();
+  StringRef name = attribute.getName();
+  auto verify = [&](auto declared, bool isInPlace, StringRef place) {
+    return declared.verify(op, attribute.getValue(), isInPlace, place);
+  };
+  bool isInstruction = isa<Instruction>(op);
+  if (name == kDomainAttr.name)
+    return verify(kDomainAttr, isInstruction, "an instruction");
+  if (name == kLeafAttr.name)
+    return verify(kLeafAttr, isInstruction, "an instruction");
+  if (name == kOutputAttr.name)
+    return verify(kOutputAttr, isInstruction && op->getNumResults(),
+                  "an instruction with a result");
+  if (name == kClearAttr.name)
+    return verify(kClearAttr, isInstruction || isa<NopOp>(op), "an instruction");
+  if (name == kNarrowAttr.name)
+    return verify(kNarrowAttr, isInstruction || isa<BranchOp>(op), "an instruction or a branch");
+  if (name == kStackBytesAttr.name)
+    return verify(kStackBytesAttr, isa<ModuleOp>(op), "the module");
+  return op->emitError() << "unknown attribute " << name;
+}
+
+bool m4::hasOnlyDeclaredAttributes(Operation &op) {
+  return llvm::all_of(op.getDiscardableAttrs(), std::mem_fn(&NamedAttribute::getNameDialect));
+}
+
+std::optional<unsigned> m4::domainOf(Operation *op) {
+  IntegerAttr number = kDomainAttr.of(op);
+  return number ? std::optional<unsigned>(number.getInt()) : std::nullopt;
 }
 
 Type RegType::parse(AsmParser &parser) {
@@ -49,6 +74,16 @@ std::optional<Register> m4::registerOf(Value value) {
   return type ? type.getAssigned() : std::nullopt;
 }
 
+bool m4::isVirtual(Value value) { return isa<RegType>(value.getType()) && !registerOf(value); }
+
+RegisterSet m4::registersOf(ValueRange values) {
+  RegisterSet set = 0;
+  for (Value value : values)
+    if (std::optional<Register> reg = registerOf(value))
+      set |= setOf(*reg);
+  return set;
+}
+
 SmallVector<Register> m4::registersIn(RegisterSet set) {
   SmallVector<Register> registers;
   for (; set; set &= set - 1)
@@ -60,30 +95,35 @@ Condition m4::opposite(Condition condition) {
   return static_cast<Condition>(static_cast<unsigned>(condition) ^ 1);
 }
 
-static LogicalResult verifyLocations(Operation *op, StringRef what, ValueRange values) {
-  auto actual = values.getTypes();
-  if (!llvm::equal(actual, op->getResultTypes()))
-    return op->emitOpError() << "has results in (" << op->getResultTypes() << "), but " << what
-                             << " in (" << actual << ")";
-  return success();
+bool m4::isLoad(Operation *op) { return isa<LdrOp, LdrhOp, LdrbOp, ReloadOp>(op); }
+
+// MLIR verifies from these that a value has the same register or slot at both ends of each edge.
+
+SmallVector<Region *> LoopOp::getLoopRegions() { return {&getBodyRegion()}; }
+
+Block::BlockArgListType LoopOp::getRegionIterArgs() { return getBody()->getArguments(); }
+
+std::optional<MutableArrayRef<OpOperand>> LoopOp::getYieldedValuesMutable() {
+  return getBody()->back().getOpOperands().drop_front();
 }
 
-LogicalResult LoopOp::verifyRegions() {
-  auto repeat = dyn_cast<RepeatOp>(getBody()->getTerminator());
-  if (!repeat)
-    return emitOpError("must end in m4.repeat");
-  return failure(failed(verifyLocations(*this, "first values", getInits())) ||
-                 failed(verifyLocations(*this, "arguments", getBody()->getArguments())) ||
-                 failed(verifyLocations(*this, "next values", repeat.getValues())));
+std::optional<ResultRange> LoopOp::getLoopResults() { return getResults(); }
+
+OperandRange LoopOp::getEntrySuccessorOperands(RegionSuccessor) { return getInits(); }
+
+void LoopOp::getSuccessorRegions(RegionBranchPoint from, SmallVectorImpl<RegionSuccessor> &to) {
+  to.emplace_back(&getBodyRegion(), getBody()->getArguments());
+  if (!from.isParent())
+    to.emplace_back(*this, getResults());
 }
 
-LogicalResult IfOp::verifyRegions() {
-  for (Region *side : getRegions()) {
-    auto yield = dyn_cast<YieldOp>(side->front().getTerminator());
-    if (!yield)
-      return emitOpError("must end each side in m4.yield");
-    if (failed(verifyLocations(*this, "yields", yield.getValues())))
-      return failure();
-  }
-  return success();
+MutableOperandRange RepeatOp::getMutableSuccessorOperands(RegionSuccessor) {
+  return getValuesMutable();
+}
+
+void IfOp::getSuccessorRegions(RegionBranchPoint from, SmallVectorImpl<RegionSuccessor> &to) {
+  if (from.isParent())
+    to.append({&getThenRegion(), &getElseRegion()});
+  else
+    to.emplace_back(*this, getResults());
 }

@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include "dialect/Upstream.h"
+#include "dialect/Discardable.h"
+#include "dialect/Walks.h"
 
 #include "dialect/M4/M4Dialect.h.inc"
 #include "dialect/M4/M4Enums.h.inc"
@@ -25,21 +26,25 @@ struct Form {
   std::optional<Shift> shift;
   /// The shift of `second` or `index`, or the start of a bit field.
   unsigned amount = 0;
+  /// The rest is for loads and stores with an address.
+  std::optional<uint32_t> array;
+  bool isSpill = false;
+  unsigned bytes = 0;
+  std::optional<Secrecy> secrecy;
+  bool isSameShare = false;
 };
 
-constexpr llvm::StringLiteral kSecretAttr = "secret";
-constexpr llvm::StringLiteral kDomainAttr = "domain";
-constexpr llvm::StringLiteral kLeafAttr = "leaf";
-constexpr llvm::StringLiteral kSameShareAttr = "same_share";
-constexpr llvm::StringLiteral kAnewAttr = "anew";
-constexpr llvm::StringLiteral kArrayAttr = "array";
-constexpr llvm::StringLiteral kFetchAttr = "fetch";
-constexpr llvm::StringLiteral kHidingAttr = "hiding";
-constexpr llvm::StringLiteral kClearAttr = "clear";
-constexpr llvm::StringLiteral kSpillAttr = "spill";
-constexpr llvm::StringLiteral kNarrowAttr = "narrow";
-/// On the module: the most stack that the entry uses, without the random source's own.
-constexpr llvm::StringLiteral kStackAttr = "m4.stack_bytes";
+// M4Base.td says what each means.
+constexpr Discardable<M4Dialect::DomainAttrHelper> kDomainAttr;
+constexpr Discardable<M4Dialect::LeafAttrHelper> kLeafAttr;
+constexpr Discardable<M4Dialect::OutputAttrHelper> kOutputAttr;
+constexpr Discardable<M4Dialect::ClearAttrHelper> kClearAttr;
+constexpr Discardable<M4Dialect::NarrowAttrHelper> kNarrowAttr;
+constexpr Discardable<M4Dialect::StackBytesAttrHelper> kStackBytesAttr;
+
+/// Each dialect verifies the attributes that have its prefix, so this refuses those without one.
+bool hasOnlyDeclaredAttributes(Operation &op);
+std::optional<unsigned> domainOf(Operation *op);
 
 using RegisterSet = uint32_t;
 constexpr RegisterSet setOf(Register reg) { return 1U << static_cast<unsigned>(reg); }
@@ -54,8 +59,12 @@ constexpr uint32_t kMaxOffset = 4095;
 
 /// The register that holds `value`, once it has one.
 std::optional<Register> registerOf(Value value);
+/// Whether `value` still has to be given a register.
+bool isVirtual(Value value);
+RegisterSet registersOf(ValueRange values);
 SmallVector<Register> registersIn(RegisterSet set);
 Condition opposite(Condition condition);
+bool isLoad(Operation *op);
 
 } // namespace maskc::m4
 

@@ -11,30 +11,51 @@ def M4_Dialect : Dialect {
   let cppNamespace = "::maskc::m4";
   let summary = "The Thumb-2 instructions of the Cortex-M4 that maskc emits";
   let description = [{
-    Code stays in SSA form, with loops and conditionals as regions, until it has been cleared:
-    allocation only writes registers and stack slots into the types. `m4-flatten` then turns the
-    regions into labels and branches, after which a value is just the name of its register.
+    Each operation is one Thumb-2 instruction, unless it says otherwise. Code stays in SSA form, with
+    loops and conditionals as regions, until it has been cleared: allocation only writes registers
+    and stack slots into the types. `m4-flatten` then turns the regions into labels and branches,
+    after which a value is just the name of its register.
 
-    Instructions may carry these attributes:
+    A *transition* is one value replacing another in a register, a word of memory or a hidden latch.
+    It leaks their difference. A *clear* is an instruction that puts zero between the two.
+
+    Each load says what it reads, so that a rewrite cannot forget to: `secret` for shares and random
+    words, `public`, or `slot` for the stack slot of a value that was classified before it was
+    stored. Loads and stores may also have these attributes:
 
     | Attribute | Meaning |
     |---|---|
-    | `secret` | a load that reads shares or random words |
-    | `domain = N` | its operands and results belong to the N-th `mask.domain` |
-    | `leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
-    | `same_share` | a store over a word that its data may meet |
-    | `array = N` | until `m4-allocate` has run: it overlaps no access with another number |
-    | `fetch = N` | the loads with this number all give the same value |
-    | `anew = N` | it gives output N of its leaf, which is in no group merely because its operands are |
-    | `hiding` | a call of the random source for words that proofs take to be public |
-    | `clear` | it was inserted to overwrite a state of the processor with zero |
-    | `narrow` | it takes its 16-bit encoding |
+    | `array = N` | it overlaps no access with another number |
+    | `remat = N` | the load may be rematerialised; all loads with this number give the same value |
+    | `same_share` | the store overwrites zero, or a share of the same index |
+    | `spill` | it spills or reloads a register |
+
+    Any instruction may have the following. A rewrite passes them on to the instruction that
+    replaces it. Any other attribute is an error.
+
+    | Attribute | Meaning |
+    |---|---|
+    | `m4.domain = N` | its operands and results belong to the N-th `mask.domain` |
+    | `m4.leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
+    | `m4.output = N` | it gives output N of its leaf, which does not inherit the domains of its operands |
+    | `m4.clear` | it is a clear |
+    | `m4.narrow` | it takes its 16-bit encoding |
+
+    On the module, `m4.stack_bytes` is the most stack that the entry uses, apart from that of the
+    random source.
   }];
+  let discardableAttrs = (ins
+    "::mlir::IntegerAttr":$domain, "::mlir::IntegerAttr":$leaf, "::mlir::IntegerAttr":$output,
+    "::mlir::UnitAttr":$clear, "::mlir::UnitAttr":$narrow, "::mlir::IntegerAttr":$stack_bytes);
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
 }
 
-class M4_Op<string mnemonic, list<Trait> traits = []> : Op<M4_Dialect, mnemonic, traits>;
+def M4_OnlyDeclaredAttributes : PredOpTrait<"it has only declared attributes",
+    CPred<"::maskc::m4::hasOnlyDeclaredAttributes($_op)">>;
+
+class M4_Op<string mnemonic, list<Trait> traits = []>
+    : Op<M4_Dialect, mnemonic, !listconcat(traits, [M4_OnlyDeclaredAttributes])>;
 
 class M4_Enum<string name, string summary, list<string> cases>
     : I32EnumAttr<name, summary, !foreach(i, !range(cases),
@@ -49,6 +70,7 @@ def M4_Shift : M4_Enum<"Shift", "shift", ["LSL", "LSR", "ASR", "ROR"]>;
 def M4_Condition : M4_Enum<"Condition", "condition",
     ["EQ", "NE", "HS", "LO", "HI", "LS", "GE", "LT", "GT", "LE"]>;
 def M4_Area : M4_Enum<"Area", "part of the stack", ["Spill", "Incoming", "Outgoing"]>;
+def M4_Secrecy : M4_Enum<"Secrecy", "what a load reads", ["Secret", "Public", "Slot"]>;
 def M4_HintKind : M4_Enum<"HintKind", "kind of hint", ["Begin", "End", "Output"]>;
 
 def M4_Instruction : OpInterface<"Instruction"> {

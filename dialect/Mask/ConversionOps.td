@@ -4,7 +4,7 @@ def Mask_ConvertOp : Mask_Op<"convert", [Mask_DrawsRandomness]> {
   let summary = "The same secret in another kind of sharing";
   let description = [{
     Both types have one width, except that any width converts to a sharing mod q, which reduces the
-    secret. `reduced` promises that it is below q already, and a verdict lists that promise. With
+    secret. `reduced` assumes that it is below q already, and a verdict lists that assumption. With
     `serial`, the random shares mod q are added one after the other, and not in a tree. Every conversion
     is PINI.
   }];

@@ -2,6 +2,8 @@
 
 include "dialect/Mask/MaskTypes.td"
 include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/CallInterfaces.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 
 include "dialect/Mask/SharingOps.td"

@@ -12,11 +12,37 @@ def Mask_Dialect : Dialect {
   let cppNamespace = "::maskc::mask";
   let summary = "Masked computation, on whole sharings and on single shares";
   let description = [{
-    A program starts at the *sharing level*, where a value is all the shares of one secret, and is
-    lowered to the *share level*, where a value is one word. Neither is a builtin integer, so no
-    upstream pattern can regroup them. Public values, loops, calls and arrays are upstream's
-    `arith`, `scf`, `func` and `memref`.
+    Masking splits each secret into random *shares*, which together are a *sharing*. A program
+    starts at the *sharing level*, where a value is a whole sharing, and is lowered to the *share
+    level*, where a value is one *word*. Neither is a builtin integer, so no upstream pattern can
+    regroup them. Public values, loops, calls and arrays are upstream's `arith`, `scf`, `func` and
+    `memref`. In memory, an array of sharings has one *row* for each share.
+
+    The dialect declares these attributes. Any other `mask.*` attribute is an error, and so is one
+    of these in another place.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `mask.claim` | a function | the property that it claims: `"none"`, `"probing"`, `"ni"`, `"sni"` or `"pini"` |
+    | `mask.name` | an argument or a result | the user's name for it |
+    | `mask.direction` | an array argument | `"in"`, `"out"` or `"inout"` |
+    | `mask.kept` | an `"inout"` argument | a failure does not zero it |
+    | `mask.unmasked` | a function | it works on public values, as sharings with one share (`mask.view`) |
+    | `mask.plain` | a function, a loop or a gadget | the compiler may bitslice its loops, and refresh the operands of its gadgets |
+    | `mask.sliced` | a function or a loop | `true` to bitslice it whatever that costs, and `false` never to |
+    | `mask.negative` | `arith.constant` | in the Python source, the value is 2^32 less than these unsigned bits |
+    | `mask.amount` | `arith.andi` | it cuts the amount of a shift to 5 bits, but a larger amount must give zero |
+    | `mask.compared` | `mask.embed` | all of Python's value counts, and not only its low bits |
+    | `mask.entry` | a function | firmware calls it |
+    | `mask.interface` | the module | the entry's name and arguments, as in `manifest.json` |
+    | `mask.same_share` | a store | it overwrites zero, or a share of the same index; a source may not say so |
   }];
+  let discardableAttrs = (ins
+    "::mlir::StringAttr":$claim, "::mlir::StringAttr":$direction, "::mlir::UnitAttr":$kept,
+    "::mlir::UnitAttr":$unmasked, "::mlir::UnitAttr":$plain, "::mlir::BoolAttr":$sliced,
+    "::mlir::UnitAttr":$negative, "::mlir::UnitAttr":$amount, "::mlir::UnitAttr":$compared,
+    "::mlir::UnitAttr":$entry, "::mlir::DictionaryAttr":$interface, "::mlir::UnitAttr":$same_share,
+    "::mlir::StringAttr":$name);
   let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
@@ -37,6 +63,7 @@ class Mask_Enum<string name, string summary, list<string> cases>
 }
 
 def Mask_Claim : Mask_Enum<"Claim", "security property", ["None", "Probing", "NI", "SNI", "PINI"]>;
+def Mask_Direction : Mask_Enum<"Direction", "use of an argument", ["In", "Out", "InOut"]>;
 def Mask_AndVariant : Mask_Enum<"AndVariant", "multiplication gadget", ["ISW", "PINI"]>;
 def Mask_RefreshVariant : Mask_Enum<"RefreshVariant", "refresh gadget", ["SNI", "Linear"]>;
 

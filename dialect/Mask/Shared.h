@@ -27,7 +27,6 @@ LogicalResult verifyWide(Operation *op, Opcode opcode, Value rhs);
 /// Refuses `op` if an operand or a result is wide.
 LogicalResult verifyNarrow(Operation *op);
 LogicalResult verifyRotation(Operation *op, unsigned bits, Value amount);
-LogicalResult verifyYields(Operation *op, TypeRange expected);
 OpFoldResult foldBinary(BinaryWordOp op, Attribute lhs, Attribute rhs);
 
 } // namespace maskc::mask

@@ -7,7 +7,7 @@ using namespace maskc::mask;
 
 LogicalResult mask::verifySameShares(Operation *op) {
   unsigned expected = 0;
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+  for (Value value : operandsAndResultsOf(op)) {
     SharingType sharing = sharingIn(value.getType());
     unsigned shares = sharing ? sharing.getShares() : 0;
     if (shares && expected && shares != expected)
@@ -198,7 +198,10 @@ ParseResult SharewiseOp::parse(OpAsmParser &parser, OperationState &state) {
       parser.parseOptionalArrowTypeList(state.types) || parser.parseRegion(*body, arguments))
     return failure();
   ensureTerminator(*body, parser.getBuilder(), state.location);
-  return parser.parseOptionalAttrDict(state.attributes);
+  SMLoc place = parser.getCurrentLocation();
+  if (parser.parseOptionalAttrDict(state.attributes))
+    return failure();
+  return verifyInherentAttrs(state.name, state.attributes, [&] { return parser.emitError(place); });
 }
 
 void SharewiseOp::print(OpAsmPrinter &printer) {
@@ -216,7 +219,7 @@ void SharewiseOp::print(OpAsmPrinter &printer) {
 
 /// Nothing but public values may pass from one share's run to the next.
 static LogicalResult verifyIsolated(SharewiseOp sharewise, Operation *op) {
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+  for (Value value : operandsAndResultsOf(op)) {
     bool inside = sharewise.getBodyRegion().isAncestor(value.getParentRegion());
     if (sharingIn(value.getType()) || (!inside && isSecret(value.getType())))
       return op->emitOpError() << "uses " << value.getType()
@@ -238,9 +241,9 @@ LogicalResult SharewiseOp::verifyRegions() {
   if (!llvm::equal(arguments, getBody()->getArgumentTypes()))
     return emitOpError() << "needs a body with arguments (" << arguments << "), but got ("
                          << getBody()->getArgumentTypes() << ")";
-  if (failed(verifySameShares(*this)) ||
-      failed(verifyYields(*this, llvm::map_to_vector(getResultTypes(), shareTypeOf))))
-    return failure();
+  auto expected = llvm::map_to_vector(getResultTypes(), shareTypeOf);
+  if (auto yielded = getBody()->getTerminator()->getOperandTypes(); !llvm::equal(expected, yielded))
+    return emitOpError() << "must yield (" << expected << "), but yields (" << yielded << ")";
   auto check = [&](Operation *op) { return WalkResult(verifyIsolated(*this, op)); };
-  return failure(getBody()->walk(check).wasInterrupted());
+  return failure(failed(verifySameShares(*this)) || getBody()->walk(check).wasInterrupted());
 }

@@ -12,10 +12,11 @@ def Mask_SecAndOp : Mask_Op<"secand", [SameOperandsAndResultType, Mask_DrawsRand
     TIFS 2020) is PINI, and takes any operands.
 
     With `among`, a set of share indices, the other shares of both operands are zero, and so are
-    those of the result.
+    those of the result. A `batched` gate becomes one leaf with the gate before it. Only the
+    compiler may set either.
   }];
   let arguments = (ins Mask_AndVariant:$variant, Mask_Bits:$lhs, Mask_Bits:$rhs,
-                       OptionalAttr<I32Attr>:$among);
+                       OptionalAttr<I32Attr>:$among, UnitAttr:$batched);
   let results = (outs Mask_Bits:$result);
   let assemblyFormat = "$variant $lhs `,` $rhs (`among` $among^)? attr-dict `:` type($result)";
 }
@@ -98,6 +99,7 @@ def Mask_DeclassifyOp : Mask_Op<"declassify", [Mask_DrawsRandomness]> {
 // Work on one share at a time
 //===----------------------------------------------------------------------===//
 
+// Not a RegionBranchOpInterface: data-flow analyses would take one share for its whole sharing.
 def Mask_SharewiseOp : Mask_Op<"sharewise",
     [RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
   let summary = "Run the same code on each share";
@@ -107,7 +109,8 @@ def Mask_SharewiseOp : Mask_Op<"sharewise",
     and nothing else, so it never holds two shares of one secret. With the attribute `apart`, it is
     not fused with its neighbours.
   }];
-  let arguments = (ins Variadic<AnyTypeOf<[Mask_Shared, Mask_ArrayOf<[Mask_Shared]>]>>:$inputs);
+  let arguments = (ins Variadic<AnyTypeOf<[Mask_Shared, Mask_ArrayOf<[Mask_Shared]>]>>:$inputs,
+                       UnitAttr:$apart);
   let results = (outs Variadic<Mask_Shared>:$outputs);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let skipDefaultBuilders = 1;

@@ -5,22 +5,13 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-LogicalResult mask::verifyYields(Operation *op, TypeRange expected) {
-  Operation *yield = op->getRegion(0).front().getTerminator();
-  if (!llvm::equal(expected, yield->getOperandTypes()))
-    return op->emitOpError() << "must yield (" << expected << "), but yields ("
-                             << yield->getOperandTypes() << ")";
+LogicalResult LeafOp::verify() {
+  if (getShares() && getShares()->size() != getNumResults())
+    return emitOpError("needs one entry of 'shares' for each result");
+  if (getRecombines() && !getBuiltin())
+    return emitOpError("may recombine only if it is built in");
   return success();
 }
-
-LogicalResult LeafOp::verifyRegions() {
-  auto shares = (*this)->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr);
-  if (shares && shares.size() != getNumResults())
-    return emitOpError("needs one entry of 'shares' for each result");
-  return verifyYields(*this, getResultTypes());
-}
-
-LogicalResult DomainOp::verifyRegions() { return verifyYields(*this, getResultTypes()); }
 
 /// Drops the results that are unused, or that merely pass on a value from outside. An output
 /// of a leaf stays one, unless it is a constant.
@@ -30,7 +21,8 @@ static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter
   SmallVector<Value> kept;
   SmallVector<Value> replacements(scope->getNumResults());
   SmallVector<unsigned> positions;
-  auto shares = scope->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr);
+  auto leaf = dyn_cast<LeafOp>(scope);
+  DenseI32ArrayAttr shares = leaf ? leaf.getSharesAttr() : nullptr;
   for (auto [index, value] : llvm::enumerate(yield->getOperands())) {
     bool isOutput = shares && shares[index] >= 0 && !constantOf(value);
     if (value.getParentRegion() != &body && !isOutput) {
@@ -45,12 +37,11 @@ static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter
 
   OperationState state(scope->getLoc(), scope->getName(), {}, ValueRange(kept).getTypes(),
                        scope->getAttrDictionary().getValue());
-  if (shares)
-    state.attributes.set(kSharesAttr,
-                         rewriter.getDenseI32ArrayAttr(llvm::map_to_vector(
-                             positions, [&](unsigned position) { return shares[position]; })));
   state.addRegion();
   Operation *smaller = rewriter.create(state);
+  if (shares)
+    cast<LeafOp>(smaller).setShares(
+        llvm::map_to_vector(positions, [&](unsigned position) { return shares[position]; }));
   rewriter.modifyOpInPlace(yield, [&] { yield->setOperands(kept); });
   rewriter.inlineRegionBefore(body, smaller->getRegion(0), smaller->getRegion(0).end());
   for (auto [position, result] : llvm::zip(positions, smaller->getResults()))
@@ -160,7 +151,7 @@ LogicalResult FailOp::verify() {
 LogicalResult ViewOp::verify() {
   MemRefType input = getInput().getType(), view = getType();
   if (!isUnmasked(*this))
-    return emitOpError("is allowed only in a function with ") << kUnmaskedAttr;
+    return emitOpError("is allowed only in a function with ") << kUnmaskedAttr.name;
   if (input.getNumElements() != view.getNumElements() ||
       elementBytes(input) != elementBytes(view) || sharingIn(view).getShares() != 1 ||
       isa<UIntType>(view.getElementType()))

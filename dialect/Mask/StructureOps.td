@@ -1,18 +1,26 @@
 //===- StructureOps.td - Scopes, memory and failure -----------------------===//
 
 class Mask_Scope<string mnemonic> : Mask_Op<mnemonic,
-    [RecursiveMemoryEffects, NoRegionArguments, SingleBlockImplicitTerminator<"YieldOp">]> {
+    [RecursiveMemoryEffects, NoRegionArguments, SingleBlockImplicitTerminator<"YieldOp">,
+     DeclareOpInterfaceMethods<RegionBranchOpInterface>]> {
   let results = (outs Variadic<Mask_Operand>:$outputs);
   let regions = (region SizedRegion<1>:$bodyRegion);
-  let hasRegionVerifier = 1;
   let hasCanonicalizeMethod = 1;
+  let extraClassDefinition = [{
+    void $cppClass::getSuccessorRegions(::mlir::RegionBranchPoint from,
+                                        ::llvm::SmallVectorImpl<::mlir::RegionSuccessor> &to) {
+      to.push_back(from.isParent() ? ::mlir::RegionSuccessor(&getBodyRegion())
+                                   : ::mlir::RegionSuccessor(*this, getResults()));
+    }
+  }];
 }
 
 def Mask_DomainOp : Mask_Scope<"domain"> {
-  let summary = "Words that may meet in the processor";
+  let summary = "Words that one probe may reveal together";
   let description = [{
     One probe on a domain reveals every word that its body reads or computes, and the gadget must be
-    secure against such probes. In return the back end puts no clear between those words. Each
+    secure against such probes. In return, those words may overwrite each other in the processor, with no
+    clear between them. Each
     execution is a domain of its own. A domain inside another adds nothing.
   }];
   let assemblyFormat = "(`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
@@ -23,14 +31,18 @@ def Mask_LeafOp : Mask_Scope<"leaf"> {
   let description = [{
     The unit that a proof is made for, with the property that it claims. Passes do not move work on
     shares into or out of it. `builtin` marks the expansion of one of this dialect's operations, and
-    the attribute `recombines` that of `mask.recombine`.
+    `recombines` that of `mask.recombine`. Once sharings are split, `shares` gives the share index of
+    each result, or -1 for one that is no share of an output.
   }];
-  let arguments = (ins Mask_Claim:$claim, UnitAttr:$builtin);
+  let arguments = (ins Mask_Claim:$claim, UnitAttr:$builtin, UnitAttr:$recombines,
+                       OptionalAttr<DenseI32ArrayAttr>:$shares);
+  let hasVerifier = 1;
   let assemblyFormat = "(`builtin` $builtin^)? $claim (`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
 }
 
 def Mask_YieldOp : Mask_Op<"yield",
-    [Pure, Terminator, ParentOneOf<["SharewiseOp", "DomainOp", "LeafOp", "TransformOp"]>]> {
+    [Pure, Terminator, ReturnLike,
+     ParentOneOf<["SharewiseOp", "DomainOp", "LeafOp", "TransformOp"]>]> {
   let summary = "The results of the enclosing operation";
   let arguments = (ins Variadic<Mask_Operand>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
@@ -165,9 +177,18 @@ def Mask_ViewOp : Mask_Op<"view", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Mask_TryOp : Mask_Op<"try", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+def Mask_TryOp : Mask_Op<"try", [CallOpInterface, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Call a function; 0 if it finished, or else what the random source returned";
-  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$inputs);
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$inputs,
+                       OptionalAttr<DictArrayAttr>:$arg_attrs, OptionalAttr<DictArrayAttr>:$res_attrs);
   let results = (outs I32:$status);
+  let extraClassDeclaration = [{
+    ::mlir::CallInterfaceCallable getCallableForCallee() { return getCalleeAttr(); }
+    void setCalleeFromCallable(::mlir::CallInterfaceCallable callee) {
+      setCalleeAttr(::llvm::cast<::mlir::FlatSymbolRefAttr>(::llvm::cast<::mlir::SymbolRefAttr>(callee)));
+    }
+    operand_range getArgOperands() { return getInputs(); }
+    ::mlir::MutableOperandRange getArgOperandsMutable() { return getInputsMutable(); }
+  }];
   let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` `(` type($inputs) `)`";
 }

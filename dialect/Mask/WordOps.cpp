@@ -68,7 +68,7 @@ LogicalResult mask::verifyRotation(Operation *op, unsigned bits, Value amount) {
 
 static unsigned widestOf(Operation *op) {
   unsigned bits = 0;
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+  for (Value value : operandsAndResultsOf(op))
     bits = std::max(bits, bitsOf(value.getType()));
   return bits;
 }

@@ -34,8 +34,8 @@ def Mask_RevealOp : Mask_Op<"word.reveal"> {
 def Mask_WordResizeOp : Mask_Op<"word.resize", [Pure]> {
   let summary = "The low bits of a word or a public value";
   let description = [{
-    `exact` promises that the input fits, so that no instruction is needed, and `below q` that it is
-    below q.
+    `exact` assumes that the input fits, so that no instruction is needed, and `below q` assumes that
+    it is below q.
   }];
   let arguments = (ins Mask_Operand:$input, UnitAttr:$exact, OptionalAttr<I32Attr>:$modulus);
   let results = (outs Mask_Word:$result);

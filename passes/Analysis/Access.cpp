@@ -2,6 +2,8 @@
 
 #include "passes/Analysis/Access.h"
 
+#include "passes/Analysis/Effects.h"
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -26,7 +28,7 @@ bool Access::mayOverlap(const Access &other) const {
          (distance.constant < int64_t{bytes} && -distance.constant < int64_t{other.bytes});
 }
 
-static SmallVector<Operation *> callsOf(func::FuncOp function, const SymbolUserMap *calls) {
+SmallVector<Operation *> mask::callsOf(func::FuncOp function, const SymbolUserMap *calls) {
   if (calls)
     return llvm::to_vector(calls->getUsers(function));
   SymbolTable::UseRange uses = *function.getSymbolUses(function->getParentOp());
@@ -41,7 +43,7 @@ SmallVector<Value, 2> mask::originsOf(Value array, const SymbolUserMap *calls) {
     Value name = names[next];
     auto argument = dyn_cast<BlockArgument>(name);
     Operation *owner = argument ? argument.getOwner()->getParentOp() : name.getDefiningOp();
-    if (isa<RowOp, ViewOp>(owner)) {
+    if (isView(owner)) {
       names.insert(owner->getOperand(0));
     } else if (isa<SharewiseOp>(owner)) {
       names.insert(owner->getOperand(argument.getArgNumber() - 1));

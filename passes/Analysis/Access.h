@@ -21,8 +21,10 @@ struct Access {
   bool mayOverlap(const Access &other) const;
 };
 
+/// Without `calls`, these two search the whole module for the calls of each function.
+SmallVector<Operation *> callsOf(func::FuncOp function, const SymbolUserMap *calls = nullptr);
 /// The allocations, tables and arguments of the entry that an array or a row may be, or be a part
-/// of, through any calls. Without `calls`, each function's are searched for in the whole module.
+/// of, through any calls.
 SmallVector<Value, 2> originsOf(Value array, const SymbolUserMap *calls = nullptr);
 
 bool mayAlias(Value array, Value other);

@@ -2,6 +2,7 @@
 
 #include "passes/Analysis/Butterflies.h"
 
+#include "passes/Analysis/Executor.h"
 #include "passes/Analysis/Scalar.h"
 
 using namespace maskc;
@@ -13,17 +14,19 @@ constexpr uint32_t kNoButterfly = UINT32_MAX;
 constexpr uint64_t kMaxSteps = 4'000'000;
 constexpr size_t kMaxLayers = 64;
 
-/// A public number, or a coefficient: its position, and how many layers it has been through.
+/// A public number, a constant table, or a coefficient: its position, and how many layers it has
+/// been through.
 struct Known {
   uint32_t number = 0, depth = 0;
+  DenseIntElementsAttr table;
 };
 
-class Evaluator {
+class Evaluator final : Executor<Known> {
 public:
   explicit Evaluator(TransformOp transform)
       : transform(transform), rootOrder(transform.getRootOrder()), depths(transform.getLength()) {}
 
-  FailureOr<Layers> run() {
+  FailureOr<Layers> findLayers() {
     if (failed(runWhatItUses()) || failed(runBlock(*transform.getBody())))
       return failure();
     if (layers.empty())
@@ -55,8 +58,7 @@ private:
 
   /// The operations before the transform that its body depends on.
   LogicalResult runWhatItUses() {
-    llvm::SetVector<Value> outer;
-    getUsedValuesDefinedAbove(transform.getBodyRegion(), outer);
+    llvm::SetVector<Value> outer = capturedBy(transform);
     DenseSet<Operation *> needed;
     for (size_t next = 0; next < outer.size(); ++next) {
       Operation *op = outer[next].getDefiningOp();
@@ -67,70 +69,34 @@ private:
       needed.insert(op);
       outer.insert_range(op->getOperands());
     }
-    WalkResult result = transform->getParentOfType<func::FuncOp>().walk([&](Operation *op) {
-      return WalkResult(needed.contains(op) ? runOperation(op) : success());
-    });
-    return failure(result.wasInterrupted());
+    return checkEach(transform->getParentOfType<func::FuncOp>(),
+                     [&](Operation *op) { return needed.contains(op) ? run(op) : success(); });
   }
 
   Location firstUseOf(Value value) {
+    // The walk ends at the transform itself.
     Location loc = transform.getLoc();
-    transform.walk([&](Operation *op) {
-      if (op == transform || !llvm::is_contained(op->getOperands(), value))
-        return WalkResult::advance();
+    anyOpIn(transform, [&](Operation *op) {
       loc = op->getLoc();
-      return WalkResult::interrupt();
+      return llvm::is_contained(op->getOperands(), value);
     });
     return loc;
   }
 
-  uint32_t of(Value value) const { return values.lookup(value).number; }
+  uint32_t of(Value value) const { return bindings.lookup(value).number; }
 
-  void bindAll(ValueRange targets, ValueRange sources) {
-    auto known = llvm::map_to_vector(sources, [&](Value source) { return values.lookup(source); });
-    for (auto [target, value] : llvm::zip(targets, known))
-      values[target] = value;
-  }
+  std::optional<uint64_t> numberIn(Value value) override { return of(value); }
+  Known bindingOf(uint32_t number) override { return {number}; }
+  LogicalResult stop(Operation *op, const Twine &) override { return refuseUnknown(op->getLoc()); }
 
-  LogicalResult runBlock(Block &block) {
-    steps += block.getOperations().size();
-    if (steps > kMaxSteps)
+  LogicalResult step(Operation *) override {
+    if (++steps > kMaxSteps)
       return transform.emitError() << "the body of a transform may take " << kMaxSteps << " steps";
-    for (Operation &op : block.without_terminator())
-      if (failed(runOperation(&op)))
-        return failure();
-    return success();
-  }
-
-  LogicalResult runLoop(scf::ForOp loop) {
-    auto signedOf = [&](Value value) -> int64_t { return static_cast<int32_t>(of(value)); };
-    bindAll(loop.getRegionIterArgs(), loop.getInitArgs());
-    for (int64_t turn = signedOf(loop.getLowerBound()); turn < signedOf(loop.getUpperBound());
-         turn += signedOf(loop.getStep())) {
-      values[loop.getInductionVar()] = {static_cast<uint32_t>(turn)};
-      if (failed(runBlock(*loop.getBody())))
-        return failure();
-      bindAll(loop.getRegionIterArgs(), loop.getYieldedValues());
-    }
-    bindAll(loop.getResults(), loop.getRegionIterArgs());
-    return success();
-  }
-
-  LogicalResult runChoice(scf::IfOp choice) {
-    Block *side = of(choice.getCondition()) ? choice.thenBlock() : choice.elseBlock();
-    if (side && failed(runBlock(*side)))
-      return failure();
-    if (side)
-      bindAll(choice.getResults(), side->getTerminator()->getOperands());
     return success();
   }
 
   LogicalResult runLoad(memref::LoadOp load) {
-    auto name = load.getMemRef().getDefiningOp<memref::GetGlobalOp>();
-    auto global = name ? symbols.lookupNearestSymbolFrom<memref::GlobalOp>(name, name.getNameAttr())
-                       : nullptr;
-    auto table =
-        global ? dyn_cast_if_present<DenseIntElementsAttr>(global.getConstantInitValue()) : nullptr;
+    DenseIntElementsAttr table = bindings.lookup(load.getMemRef()).table;
     if (!table || load.getIndices().size() != 1)
       return refuseUnknown(load.getLoc());
     uint32_t index = of(load.getIndices().front());
@@ -151,12 +117,12 @@ private:
     uint32_t position = of(op.getPosition());
     if (failed(checkPosition(op, position)))
       return failure();
-    values[op] = {position, depths[position]};
+    bindings[op] = {position, depths[position]};
     return success();
   }
 
   LogicalResult runSet(SetCoefficientOp op) {
-    Known value = values.lookup(op.getValue());
+    Known value = bindings.lookup(op.getValue());
     if (uint32_t position = of(op.getPosition()); position != value.number)
       return op.emitError() << "a transform works in place, and this moves position "
                             << value.number << " to " << static_cast<int32_t>(position);
@@ -165,7 +131,7 @@ private:
   }
 
   LogicalResult runButterfly(ButterflyOp op) {
-    Known a = values.lookup(op.getA()), b = values.lookup(op.getB());
+    Known a = bindings.lookup(op.getA()), b = bindings.lookup(op.getB());
     auto refuse = [&] {
       return op.emitError() << "this butterfly on positions " << a.number << " and " << b.number
                             << " ";
@@ -189,18 +155,18 @@ private:
     if (layer.exponents[a.number] != kNoButterfly)
       return refuse() << "is the second on them in layer " << a.depth + 1;
     layer.exponents[a.number] = layer.exponents[b.number] = of(op.getExponent()) % rootOrder;
-    values[op.getSum()] = {a.number, a.depth + 1};
-    values[op.getDifference()] = {b.number, a.depth + 1};
+    bindings[op.getSum()] = {a.number, a.depth + 1};
+    bindings[op.getDifference()] = {b.number, a.depth + 1};
     return success();
   }
 
   LogicalResult define(Operation *op, uint64_t number) {
     Value result = op->getResult(0);
-    values[result] = {static_cast<uint32_t>(number & lowBits(bitsOf(result.getType())))};
+    bindings[result] = {static_cast<uint32_t>(number & lowBits(bitsOf(result.getType())))};
     return success();
   }
 
-  LogicalResult runOperation(Operation *op) {
+  LogicalResult run(Operation *op) override {
     auto operand = [&](unsigned number) { return of(op->getOperand(number)); };
     if (isa<arith::ArithDialect>(op->getDialect())) {
       if (std::optional<uint64_t> known = constantOf(op->getResult(0)))
@@ -212,16 +178,18 @@ private:
     }
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case([&](arith::CmpIOp compare) {
-          return define(op, arith::applyCmpPredicate(compare.getPredicate(), APInt(32, operand(0)),
-                                                     APInt(32, operand(1))));
+          return define(op, holds(compare.getPredicate(), operand(0), operand(1)));
         })
         .Case([&](arith::SelectOp) {
           bindAll(op->getResults(), op->getOperand(operand(0) ? 1 : 2));
           return success();
         })
         .Case([&](scf::ForOp loop) { return runLoop(loop); })
-        .Case([&](scf::IfOp choice) { return runChoice(choice); })
-        .Case([&](memref::GetGlobalOp) { return success(); })
+        .Case([&](scf::IfOp ifOp) { return runIf(ifOp); })
+        .Case([&](memref::GetGlobalOp table) {
+          bindings[table].table = contentsOf(table);
+          return success();
+        })
         .Case([&](memref::LoadOp load) { return runLoad(load); })
         .Case([&](GetCoefficientOp get) { return runGet(get); })
         .Case([&](SetCoefficientOp set) { return runSet(set); })
@@ -234,11 +202,11 @@ private:
   /// That of the coefficient at each position.
   std::vector<uint32_t> depths;
   Layers layers;
-  DenseMap<Value, Known> values;
-  SymbolTableCollection symbols;
   uint64_t steps = 0;
 };
 
 } // namespace
 
-FailureOr<Layers> mask::layersOf(TransformOp transform) { return Evaluator(transform).run(); }
+FailureOr<Layers> mask::layersOf(TransformOp transform) {
+  return Evaluator(transform).findLayers();
+}

@@ -2,6 +2,8 @@
 
 #include "passes/Analysis/Declassified.h"
 
+#include "passes/Analysis/Effects.h"
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -50,9 +52,8 @@ static bool reachesDeclassify(ModuleOp module, function_ref<bool(Operation *)> i
       Operation *user = use.getOwner();
       if (isa<DeclassifyOp>(user))
         return true;
-      if (auto call = dyn_cast<func::CallOp>(user))
-        reached.insert(symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr())
-                           .getArgument(use.getOperandNumber()));
+      if (func::FuncOp callee = calleeOf(user, &symbols))
+        reached.insert(callee.getArgument(use.getOperandNumber()));
       else if (isa<func::ReturnOp>(user))
         for (Operation *caller : callers.getUsers(user->getParentOp()))
           reached.insert(caller->getResult(use.getOperandNumber()));

@@ -5,22 +5,27 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-func::FuncOp mask::calleeOf(Operation *op) {
-  if (!isa<func::CallOp, TryOp>(op))
-    return nullptr;
-  return SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
-      op, op->getAttrOfType<FlatSymbolRefAttr>("callee"));
+func::FuncOp mask::calleeOf(Operation *op, SymbolTableCollection *symbols) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  return call ? dyn_cast_if_present<func::FuncOp>(call.resolveCallableInTable(symbols)) : nullptr;
 }
 
 func::FuncOp mask::entryOf(ModuleOp module) {
   for (func::FuncOp function : module.getOps<func::FuncOp>())
-    if (function->hasAttr(kEntryAttr))
+    if (kEntryAttr.isOn(function))
       return function;
   return nullptr;
 }
 
+func::FuncOp mask::requireEntry(ModuleOp module) {
+  func::FuncOp entry = entryOf(module);
+  if (!entry)
+    emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
+  return entry;
+}
+
 Claim mask::claimOfEntry(ModuleOp module) {
-  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  auto interface = kInterfaceAttr.of(module);
   auto claim = interface ? interface.getAs<StringAttr>("claim") : nullptr;
   return symbolizeClaim(claim ? claim.getValue() : "").value_or(Claim::None);
 }
@@ -42,20 +47,24 @@ LogicalResult mask::requireBodies(ModuleOp module) {
   return success();
 }
 
+Value mask::aliasThrough(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (auto sharewise = dyn_cast<SharewiseOp>(user))
+    return sharewise.getShareArguments()[use.getOperandNumber()];
+  if (func::FuncOp callee = calleeOf(user))
+    return callee.getArgument(use.getOperandNumber());
+  return isView(user) ? user->getResult(0) : nullptr;
+}
+
 template <typename Effect>
 static bool mayHave(Value array) {
   llvm::SetVector<Value> aliases;
   aliases.insert(array);
   for (size_t next = 0; next < aliases.size(); ++next) {
     for (OpOperand &use : aliases[next].getUses()) {
-      Operation *user = use.getOwner();
-      if (isa<RowOp, PinOp, ViewOp>(user))
-        aliases.insert(user->getResult(0));
-      else if (auto sharewise = dyn_cast<SharewiseOp>(user))
-        aliases.insert(sharewise.getShareArguments()[use.getOperandNumber()]);
-      else if (func::FuncOp callee = calleeOf(user))
-        aliases.insert(callee.getArgument(use.getOperandNumber()));
-      else if (hasEffect<Effect>(user, use.get()))
+      if (Value alias = aliasThrough(use))
+        aliases.insert(alias);
+      else if (hasEffect<Effect>(use.getOwner(), use.get()))
         return true;
     }
   }
@@ -72,17 +81,19 @@ bool mask::mayFail(func::FuncOp function) {
   auto visit = [&](Operation *op) {
     if (isa<func::CallOp>(op))
       reached.insert(calleeOf(op));
-    return isa<RandomOp, FillOp, FailOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+    return isa<RandomOp, FillOp, FailOp>(op);
   };
   for (size_t next = 0; next < reached.size(); ++next)
-    if (reached[next]->walk(visit).wasInterrupted())
+    if (anyOpIn(reached[next], visit))
       return true;
   return false;
 }
 
-StringRef mask::directionOf(func::FuncOp function, unsigned argument) {
-  if (auto declared = function.getArgAttrOfType<StringAttr>(argument, kDirectionAttr))
-    return declared;
-  Value array = function.getArgument(argument);
-  return isa<MemRefType>(array.getType()) && mayWrite(array) ? "inout" : "in";
+Direction mask::directionOf(BlockArgument argument) {
+  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  if (auto declared =
+          function.getArgAttrOfType<StringAttr>(argument.getArgNumber(), kDirectionAttr.name))
+    return *symbolizeDirection(declared);
+  return isa<MemRefType>(argument.getType()) && mayWrite(argument) ? Direction::InOut
+                                                                   : Direction::In;
 }

@@ -15,8 +15,8 @@ static Operation *arithmeticOf(Value value) {
 
 /// Whether `op` gives its first operand's value, in another type.
 static bool passesOn(Operation *op) {
-  return op->hasAttr(kAmountAttr) || (isResize(op) && bitsOf(op->getResult(0).getType()) >=
-                                                          bitsOf(op->getOperand(0).getType()));
+  return kAmountAttr.isOn(op) || (isResize(op) && bitsOf(op->getResult(0).getType()) >=
+                                                      bitsOf(op->getOperand(0).getType()));
 }
 
 unsigned Facts::newNumber(Value value) {
@@ -86,7 +86,8 @@ void Facts::addTo(Linear &sum, Value value, double factor, unsigned depth) const
   multiple += factor;
 }
 
-/// Bounds alone cannot show that a difference is not negative, as that of `n` and an `i` below it.
+/// Intervals alone cannot show that `n - i` is not negative after `i < n`, so this also uses the
+/// comparisons that are known to hold.
 Integer Facts::evaluateWithOrders(Operation *op, ArrayRef<Integer> operands) const {
   constexpr size_t kLatestOrders = 16;
   Integer result = evaluate(op, operands);

@@ -60,7 +60,7 @@ private:
   /// What has been assumed of the bits, by number, and the bounds that those replaced.
   SmallVector<std::optional<Interval>> bounds;
   SmallVector<std::pair<unsigned, std::optional<Interval>>> replaced;
-  /// Each is at least zero.
+  /// The comparisons that are known to hold, each as a sum that is at least zero.
   SmallVector<Linear> orders;
 };
 

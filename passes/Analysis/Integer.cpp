@@ -116,7 +116,7 @@ static Integer arithmetic(Opcode opcode, const Integer &lhs, const Integer &rhs)
 static Integer shift(Operation *op, Opcode opcode, const Integer &value, const Integer &by) {
   Interval amount = by.bits.asUnsigned();
   Operation *source = op->getOperand(1).getDefiningOp();
-  if (amount.hi >= kRegisterBits && !(source && source->hasAttr(kAmountAttr)))
+  if (amount.hi >= kRegisterBits && !(source && kAmountAttr.isOn(source)))
     return Integer::exact(Interval::below(kWords));
   Interval within(std::min<double>(amount.lo, kRegisterBits),
                   std::min<double>(amount.hi, kRegisterBits));
@@ -145,14 +145,14 @@ static Integer cut(const Integer &value, unsigned width) {
 static Integer compute(Operation *op, ArrayRef<Integer> operands) {
   if (std::optional<uint64_t> known = constantOf(op->getResult(0))) {
     Interval bits(static_cast<uint32_t>(*known));
-    return {bits, op->hasAttr(kNegativeAttr) ? bits - Interval(kWords) : bits};
+    return {bits, kNegativeAttr.isOn(op) ? bits - Interval(kWords) : bits};
   }
   if (auto comparison = dyn_cast<arith::CmpIOp>(op))
     return Integer::exact(compare(comparison.getPredicate(), operands[0], operands[1]));
   if (isa<arith::SelectOp>(op))
     return operands[0].bits.isConstant() ? operands[operands[0].bits.lo == 1 ? 1 : 2]
                                          : operands[1].join(operands[2]);
-  if (isResize(op) || op->hasAttr(kAmountAttr))
+  if (isResize(op) || kAmountAttr.isOn(op))
     return operands[0];
   Opcode opcode = *opcodeOf(op);
   if (llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar}, opcode))

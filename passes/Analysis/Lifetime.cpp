@@ -2,6 +2,8 @@
 
 #include "passes/Analysis/Lifetime.h"
 
+#include "passes/Analysis/Effects.h"
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -10,7 +12,7 @@ Lifetime mask::lifetimeOf(Value array) {
   SmallVector<Value> names{array};
   while (!names.empty()) {
     for (Operation *user : names.pop_back_val().getUsers()) {
-      if (isa<RowOp, ViewOp>(user)) {
+      if (isView(user)) {
         names.push_back(user->getResult(0));
         continue;
       }

@@ -3,6 +3,7 @@
 #include "passes/Analysis/Memories.h"
 
 #include "passes/Analysis/Access.h"
+#include "passes/Analysis/Effects.h"
 
 using namespace maskc;
 using namespace maskc::mask;
@@ -45,14 +46,12 @@ void Memories::addArgument(BlockArgument array, bool isOutput, std::optional<Int
 
 void Memories::define(Operation *op) {
   Value array = op->getResult(0);
-  if (isa<RowOp, PinOp, ViewOp>(op)) {
+  if (isView(op)) {
     Array whole = of(op->getOperand(0));
     bind(array, {whole.memory, whole.isRow || isa<RowOp>(op)});
   } else if (auto address = dyn_cast<memref::GetGlobalOp>(op)) {
     if (Memory &memory = add(array, false); !memory.constants)
-      memory.constants = cast<DenseIntElementsAttr>(
-          SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(op, address.getNameAttr())
-              .getConstantInitValue());
+      memory.constants = contentsOf(address);
   } else if (isa<TableOp>(op) || !isSecret(array.getType())) {
     add(array, isa<TableOp>(op));
   }

@@ -2,15 +2,15 @@
 
 #pragma once
 
-#include "passes/Analysis/Interpreter.h"
+#include "passes/Analysis/Ranges.h"
 #include "passes/Analysis/Written.h"
 
 #include <deque>
 
 namespace maskc::mask {
 
-/// Follows the arrays that matter to the interpreter: public ones for their values, and outputs and
-/// tables for what has been written.
+/// Follows the arrays that matter to the range analysis: public ones for their values, and outputs
+/// and tables for what has been written.
 class Memories {
 public:
   struct Memory {

@@ -25,7 +25,7 @@ static bool mustBeApart(DictionaryAttr one, DictionaryAttr other) {
 }
 
 SmallVector<Placement> mask::placementsOf(ModuleOp module) {
-  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  auto interface = kInterfaceAttr.of(module);
   auto described = interface ? interface.getAs<ArrayAttr>("arguments") : nullptr;
   if (!described)
     return {};

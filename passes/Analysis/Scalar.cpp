@@ -25,6 +25,11 @@ bool mask::isResize(Operation *op) {
              arith::IndexCastUIOp>(op);
 }
 
+DenseIntElementsAttr mask::contentsOf(memref::GetGlobalOp table) {
+  auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(table, table.getNameAttr());
+  return dyn_cast_if_present<DenseIntElementsAttr>(global.getConstantInitValue());
+}
+
 /// Indices have 32 bits on the target, so the arithmetic wraps there.
 static int64_t wrapped(uint64_t value) { return static_cast<int32_t>(value); }
 

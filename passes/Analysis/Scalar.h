@@ -12,6 +12,19 @@ std::optional<Opcode> opcodeOf(Operation *op);
 /// Whether `op` only extends its operand with zeros, or cuts it.
 bool isResize(Operation *op);
 
+/// Whether `op` computes its result from its operands alone.
+inline bool isArithmetic(Operation *op) {
+  return opcodeOf(op) || isResize(op) || isa<arith::CmpIOp, arith::SelectOp>(op);
+}
+
+/// A comparison of two 32-bit values.
+inline bool holds(arith::CmpIPredicate predicate, uint32_t lhs, uint32_t rhs) {
+  return arith::applyCmpPredicate(predicate, APInt(32, lhs), APInt(32, rhs));
+}
+
+/// Null unless it is a constant table of integers.
+DenseIntElementsAttr contentsOf(memref::GetGlobalOp table);
+
 /// A sum of multiples of values, and a constant.
 struct Affine {
   llvm::SmallMapVector<Value, int64_t, 4> terms;

@@ -1,8 +1,4 @@
 //===- Batch.cpp - Bring independent gates together -----------------------===//
-// Requires: mask-expand-adders has run.
-// Ensures:  each gate with `mask.batched` is independent of the gates just before it, and will be
-//           one leaf with them. No load has passed a store that it may overlap.
-//
 // A batch saves each further gate about six clears of one cycle, and a spilled word costs four. So
 // a batch grows only while it fits the registers.
 
@@ -108,7 +104,7 @@ private:
   void join(Operation *gate) {
     hoistOperandsOf(gate);
     gate->moveAfter(std::exchange(last, gate));
-    gate->setAttr(kBatchedAttr, UnitAttr::get(gate->getContext()));
+    cast<SecAndOp>(gate).setBatched(true);
   }
 
   Operation *first, *last;
@@ -131,7 +127,7 @@ struct Batch : impl::BatchBase<Batch> {
     SmallVector<Value> live(llvm::make_filter_range(
         block.getArguments(), [](Value argument) { return isa<SharingType>(argument.getType()); }));
     for (Operation &op : block) {
-      if (isGate(&op) && !op.hasAttr(kBatchedAttr)) {
+      if (isGate(&op) && !cast<SecAndOp>(op).getBatched()) {
         auto isAhead = [&](Operation *user) {
           return !block.findAncestorOpInBlock(*user)->isBeforeInBlock(&op);
         };

@@ -1,7 +1,4 @@
-//===- Bitslice.cpp - Run 32 turns of a loop at once ----------------------===//
-// Requires: mask-expand-conversions has run.
-// Ensures:  each loop with `mask.sliced = true` works on bit planes, if its turns are
-//           independent; so does each with `mask.plain`, if that is faster too.
+//===- Bitslice.cpp - Run 32 iterations of a loop at once -----------------===//
 
 #include "passes/Bitslice/Lanes.h"
 #include "passes/Bitslice/Slicer.h"
@@ -18,8 +15,8 @@ using namespace mask;
 constexpr uint64_t kLargestUnaskedCircuit = 1500;
 
 bool isCandidate(scf::ForOp loop) {
-  auto wish = loop->getAttrOfType<BoolAttr>(kSlicedAttr);
-  return wish ? wish.getValue() : loop->hasAttr(kPlainAttr) && loop.getStaticTripCount() != 1;
+  auto sliced = kSlicedAttr.of(loop);
+  return sliced ? sliced.getValue() : kPlainAttr.isOn(loop) && loop.getStaticTripCount() != 1;
 }
 
 bool hasGadget(scf::ForOp loop) {
@@ -64,7 +61,7 @@ struct Bitslice : impl::BitsliceBase<Bitslice> {
     Slicer slicer(loop);
     if (!slicer.obstacle.empty())
       return decline(slicer.obstacle);
-    bool isAsked = loop->hasAttr(kSlicedAttr);
+    bool isAsked = kSlicedAttr.isOn(loop);
     if (!isAsked && slicer.costAfter() >= slicer.costBefore())
       return decline("bit planes would be no faster");
     if (!isAsked && slicer.costOfCircuit() > kLargestUnaskedCircuit)

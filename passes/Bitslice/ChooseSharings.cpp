@@ -1,7 +1,4 @@
 //===- ChooseSharings.cpp - Boolean or arithmetic, for each open secret ---===//
-// Requires: mask-inline has run.
-// Ensures:  no !mask.uint. A value is converted at most once, straight after it is computed.
-//
 // Sums, products by constants, arrays and what loops carry can be of either kind. The kinds with
 // the cheapest adders and conversions are a minimum cut, with the arithmetic ones on the source's
 // side.
@@ -23,20 +20,21 @@ using namespace mask;
 using Node = MinCut::Node;
 constexpr Node kArithmetic = MinCut::kSource, kBoolean = MinCut::kSink;
 
-bool isOpen(Value value) { return isa_and_present<UIntType>(sharingIn(value.getType())); }
+bool isOpen(Value value) { return mask::isOpen(value.getType()); }
 bool isOpenScalar(Value value) { return isa<UIntType>(value.getType()); }
 Node kindOf(Type sharing) { return isa<Mod2kType>(sharing) ? kArithmetic : kBoolean; }
 
-/// It costs nothing to make again in the other kind.
+/// A public value can be rematerialised in the other kind, and needs no conversion.
 bool isPublic(Value value) { return isa_and_present<EmbedOp, LiteralOp>(value.getDefiningOp()); }
 
 uint64_t timesRun(Value value) {
-  constexpr uint64_t kGuessedTurns = 8, kMost = uint64_t{1} << 24;
+  constexpr uint64_t kGuessedIterations = 8, kMost = uint64_t{1} << 24;
   uint64_t times = 1;
   for (Operation *op = value.getParentBlock()->getParentOp(); op; op = op->getParentOp()) {
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      std::optional<APInt> turns = loop.getStaticTripCount();
-      times = std::min(kMost, times * (turns ? turns->getZExtValue() : kGuessedTurns));
+      std::optional<APInt> iterations = loop.getStaticTripCount();
+      times =
+          std::min(kMost, times * (iterations ? iterations->getZExtValue() : kGuessedIterations));
     }
   }
   return times;
@@ -85,7 +83,7 @@ Value receiverOf(OpOperand &use) {
 }
 
 /// Drops what nothing needs, and opens each sharing once.
-void tidy(func::FuncOp function) {
+void cleanUp(func::FuncOp function) {
   DenseMap<std::pair<Value, Type>, ConvertOp> opened;
   function.walk([&](ConvertOp cast) {
     if (!isOpen(cast))
@@ -318,18 +316,16 @@ struct ChooseSharings : impl::ChooseSharingsBase<ChooseSharings> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (failed(requireBodies(module)))
-      return signalPassFailure();
-    WalkResult result = module.walk([](func::CallOp call) -> WalkResult {
+    auto checkCall = [](func::CallOp call) -> LogicalResult {
       if (llvm::any_of(call.getOperands(), isOpenScalar) || llvm::any_of(call.getResults(), isOpen))
         return call.emitOpError("passes an open secret: run mask-inline first");
       return success();
-    });
-    if (result.wasInterrupted())
+    };
+    if (failed(requireBodies(module)) || failed(checkEach(module, checkCall)))
       return signalPassFailure();
-    llvm::for_each(module.getOps<func::FuncOp>(), tidy);
+    llvm::for_each(module.getOps<func::FuncOp>(), cleanUp);
     Chooser(module, explain).run();
-    if (module.walk([](PinOp pin) { return WalkResult(unpin(pin)); }).wasInterrupted())
+    if (failed(checkEach(module, unpin)))
       signalPassFailure();
   }
 };

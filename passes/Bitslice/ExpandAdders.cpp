@@ -1,7 +1,4 @@
 //===- ExpandAdders.cpp - Sums and comparisons of whole words -------------===//
-// Requires: mask-choose-sharings has run.
-// Ensures:  no mask.secadd or mask.secless. Each became a circuit of PINI gates, whose depth is the
-//           logarithm of its width (Kogge and Stone, IEEE Trans. Computers 1973).
 
 #include "passes/Bitslice/SharingBuilder.h"
 #include "passes/Passes.h"
@@ -60,7 +57,7 @@ Value buildLess(SharingBuilder &b, Value x, Value y, ShareSet among) {
 
 struct ExpandAdders : impl::ExpandAddersBase<ExpandAdders> {
   void runOnOperation() override {
-    WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
+    auto expand = [](Operation *op) -> LogicalResult {
       if (!isa<SecAddOp, SecLessOp>(op))
         return success();
       Value x = op->getOperand(0), y = op->getOperand(1);
@@ -73,8 +70,8 @@ struct ExpandAdders : impl::ExpandAddersBase<ExpandAdders> {
                                               : buildLess(b, x, y, among));
       op->erase();
       return success();
-    });
-    if (result.wasInterrupted())
+    };
+    if (failed(checkEach(getOperation(), expand)))
       signalPassFailure();
   }
 };

@@ -1,7 +1,4 @@
 //===- ExpandConversions.cpp - Conversions as sums of single shares -------===//
-// Requires: mask-choose-sharings has run.
-// Ensures:  no mask.convert. What replaces it is PINI, and can be sliced.
-//
 // The algorithms are those of Bronchain and Cassiers, "Bitslicing Arithmetic/Boolean Masking
 // Conversions for Fun and Profit", TCHES 2022. Each share keeps its index, so none is refreshed,
 // and a sum of some of the shares is computed among those indices alone.
@@ -104,15 +101,15 @@ Value buildConversion(ConvertOp op) {
 
 struct ExpandConversions : impl::ExpandConversionsBase<ExpandConversions> {
   void runOnOperation() override {
-    WalkResult result = getOperation().walk([](ConvertOp op) -> WalkResult {
+    auto expand = [](ConvertOp op) -> LogicalResult {
       if (isa<UIntType>(op.getType()) || isa<UIntType>(op.getInput().getType()) ||
           !op.getType().getShares())
         return op.emitOpError("is still open: run mask-set-order and mask-choose-sharings first");
       op.replaceAllUsesWith(buildConversion(op));
       op.erase();
       return success();
-    });
-    if (result.wasInterrupted())
+    };
+    if (failed(checkEach(getOperation(), expand)))
       signalPassFailure();
   }
 };

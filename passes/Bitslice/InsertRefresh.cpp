@@ -1,16 +1,13 @@
 //===- InsertRefresh.cpp - The refreshes that composition needs -----------===//
-// Requires: for outputs, mask-choose-sharings has run; for operands, gadgets have become leaves.
-// Ensures:  plain code keeps to the rules by which passes/Verify/Prove.cpp composes its claim.
-//
 // PINI gadgets take any operands, so most programs get no refresh. One before an SNI gadget changes
-// the sources of nothing else, so each that is inserted is needed, whatever the others are.
+// the dependencies of nothing else, so each one that is inserted is needed.
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Names.h"
+#include "passes/Bitslice/Dependencies.h"
 #include "passes/Bitslice/SharingBuilder.h"
 #include "passes/Passes.h"
-#include "passes/Verify/Extract.h"
-#include "passes/Verify/Flow.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_REFRESHOUTPUTS
@@ -19,9 +16,6 @@ namespace maskc {
 
 namespace {
 using namespace mask;
-using proof::Flow;
-
-bool isSni(LeafOp leaf) { return leaf.getClaim() == Claim::SNI; }
 
 bool isMasked(Value value) {
   SharingType sharing = sharingIn(value.getType());
@@ -39,15 +33,15 @@ struct RefreshOutputs : impl::RefreshOutputsBase<RefreshOutputs> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     func::FuncOp entry = entryOf(module);
-    if (!entry || !entry->hasAttr(kPlainAttr) || claimOfEntry(module) != Claim::SNI)
+    if (!entry || !kPlainAttr.isOn(entry) || claimOfEntry(module) != Claim::SNI)
       return;
-    Flow flow(module, isSni);
+    Dependencies dependencies(module);
     SymbolTableCollection symbols;
     SymbolUserMap calls(symbols, module);
     module.walk([&](Operation *op) {
       std::optional<Access> store = Access::of(op);
       if (!store || !store->writes || !isMasked(store->array) ||
-          !flow.reachesEntry(op->getOperand(0)) ||
+          !dependencies.dependsOnInput(op->getOperand(0)) ||
           llvm::none_of(originsOf(store->array, &calls), llvm::IsaPred<BlockArgument>))
         return;
       if (explain)
@@ -64,18 +58,19 @@ struct RefreshOperands : impl::RefreshOperandsBase<RefreshOperands> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    std::optional<Flow> flow;
+    std::optional<Dependencies> dependencies;
     SmallVector<std::pair<Operation *, SmallVector<OpOperand *>>> wanted;
     module.walk([&](LeafOp leaf) {
       SmallVector<SmallVector<OpOperand *>> inputs = inputsOf(leaf);
-      if (!entryOf(module) || !isSni(leaf) || !leaf->hasAttr(kPlainAttr) || inputs.size() < 2)
+      if (!entryOf(module) || leaf.getClaim() != Claim::SNI || !kPlainAttr.isOn(leaf) ||
+          inputs.size() < 2)
         return;
-      if (!flow)
-        flow.emplace(module, isSni);
+      if (!dependencies)
+        dependencies.emplace(module);
       SmallVector<Value> kept;
       for (const SmallVector<OpOperand *> &uses : inputs) {
         Value input = uses.front()->get();
-        std::string reason = whyRefreshed(*flow, leaf, kept, input);
+        std::string reason = whyRefreshed(*dependencies, leaf, kept, input);
         if (reason.empty()) {
           kept.push_back(input);
           continue;
@@ -83,7 +78,7 @@ struct RefreshOperands : impl::RefreshOperandsBase<RefreshOperands> {
         wanted.emplace_back(leaf.getBuiltin() ? uses.front()->getOwner() : leaf, uses);
         if (explain)
           emitRemark(leaf.getLoc())
-              << "refreshed '" << proof::nameOf(input) << "', since " << reason;
+              << "refreshed '" << sourceNameOf(input) << "', since " << reason;
       }
     });
     for (auto &[before, uses] : wanted) {
@@ -106,16 +101,17 @@ struct RefreshOperands : impl::RefreshOperandsBase<RefreshOperands> {
     return llvm::to_vector(llvm::make_second_range(inputs));
   }
 
-  std::string whyRefreshed(const Flow &flow, LeafOp leaf, ArrayRef<Value> kept, Value input) {
+  std::string whyRefreshed(const Dependencies &dependencies, LeafOp leaf, ArrayRef<Value> kept,
+                           Value input) {
     if (!kept.empty() && leaf->getParentOfType<LeafOp>())
       return "this gadget needs independent operands, and sources are not traced among single "
              "shares";
     for (Value other : kept) {
-      if (std::optional<Flow::Overlap> overlap = flow.overlapAmong({other, input}))
+      if (Value origin = dependencies.commonOrigin(other, input))
         return "this gadget needs independent operands, and both depend on the shares of '" +
-               proof::nameOf(overlap->source) + "'";
-      if (claimOfEntry(getOperation()) == Claim::PINI && flow.reachesEntry(other) &&
-          flow.reachesEntry(input))
+               sourceNameOf(origin) + "'";
+      if (claimOfEntry(getOperation()) == Claim::PINI && dependencies.dependsOnInput(other) &&
+          dependencies.dependsOnInput(input))
         return "PINI lets only one operand of an SNI gadget depend on the shares of the inputs";
     }
     return "";

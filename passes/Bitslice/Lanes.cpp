@@ -1,4 +1,4 @@
-//===- Lanes.cpp - Loops whose turns are independent ----------------------===//
+//===- Lanes.cpp - Loops whose iterations are independent -----------------===//
 
 #include "passes/Bitslice/Lanes.h"
 
@@ -16,8 +16,8 @@ static SmallVector<Access> accessesIn(scf::ForOp loop) {
   return accesses;
 }
 
-/// Whether no turn of `loop` touches by `store` what another turn touches by `other`.
-static bool staysInItsTurn(scf::ForOp loop, const Access &store, const Access &other) {
+/// Whether no iteration of `loop` touches by `store` what another iteration touches by `other`.
+static bool staysInItsIteration(scf::ForOp loop, const Access &store, const Access &other) {
   if (!mayAlias(store.array, other.array))
     return true;
   Affine index = affineOf(store.index), distance = affineOf(other.index);
@@ -28,9 +28,9 @@ static bool staysInItsTurn(scf::ForOp loop, const Access &store, const Access &o
   if (store.array != other.array || store.bytes != other.bytes || !distance.terms.empty() ||
       stride == 0 || !llvm::all_of(index.terms, isFixed) || other.op->getParentOp() != loop)
     return false;
-  uint64_t turns = std::abs(distance.constant / stride);
-  return distance.constant % stride || turns == 0 ||
-         turns >= loop.getStaticTripCount()->getZExtValue();
+  uint64_t iterations = std::abs(distance.constant / stride);
+  return distance.constant % stride || iterations == 0 ||
+         iterations >= loop.getStaticTripCount()->getZExtValue();
 }
 
 Operation *mask::reductionOf(scf::ForOp loop, unsigned position) {
@@ -52,22 +52,20 @@ std::string mask::whyNotLanes(scf::ForOp loop) {
   for (unsigned position = 0; position < loop.getNumResults(); ++position)
     if (!reductionOf(loop, position))
       return "it carries a value from one turn to the next, other than by & or ^";
-  WalkResult opaque = loop.walk([&](Operation *op) {
+  bool isOpaque = anyOpIn(loop, [&](Operation *op) {
     std::optional<Access> access = Access::of(op);
-    // Any turn may look up any entry of a table.
+    // Any iteration may look up any entry of a table.
     bool writesWithin = access && access->writes &&
                         (op->getParentOp() != loop || access->array.getDefiningOp<TableOp>());
-    return writesWithin || isa<func::CallOp, memref::AllocaOp, TableOp, WipeOp, FailOp>(op)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+    return writesWithin || isa<func::CallOp, memref::AllocaOp, TableOp, WipeOp, FailOp>(op);
   });
-  if (opaque.wasInterrupted())
+  if (isOpaque)
     return "it has an array of its own, writes a Table, or writes an array in a call, an inner "
            "loop or a branch";
   SmallVector<Access> accesses = accessesIn(loop);
   for (const Access &store : llvm::make_filter_range(accesses, std::mem_fn(&Access::writes)))
     for (const Access &other : accesses)
-      if (!staysInItsTurn(loop, store, other))
+      if (!staysInItsIteration(loop, store, other))
         return "one turn may touch an element that another writes";
   return "";
 }
@@ -84,8 +82,7 @@ bool mask::absorbNextLoop(scf::ForOp loop) {
            constantOf(next->getOperand(bound)) == constantOf(loop->getOperand(bound));
   };
   if (!next || loop.getNumResults() || next.getNumResults() || !whyNotLanes(next).empty() ||
-      !isSame(0) || !isSame(1) ||
-      next->getAttr(kSlicedAttr) == BoolAttr::get(loop.getContext(), false))
+      !isSame(0) || !isSame(1) || kSlicedAttr.of(next) == BoolAttr::get(loop.getContext(), false))
     return false;
   SmallVector<Access> earlier = accessesIn(loop);
   auto readsAResult = [&](const Access &load) {
@@ -108,8 +105,8 @@ bool mask::absorbNextLoop(scf::ForOp loop) {
       inner->erase();
     return false;
   }
-  if (Attribute sliced = next->getAttr(kSlicedAttr))
-    loop->setAttr(kSlicedAttr, sliced);
+  if (BoolAttr sliced = kSlicedAttr.of(next))
+    kSlicedAttr.set(loop, sliced);
   next.erase();
   return true;
 }
@@ -138,7 +135,7 @@ static void mergeLoads(scf::ForOp loop) {
 void mask::forwardStores(scf::ForOp loop) {
   SmallVector<Access> stores;
   for (const Access &access : accessesIn(loop)) {
-    // Within a turn, two accesses that may overlap are of the same element.
+    // Within an iteration, two accesses that may overlap are of the same element.
     auto *last =
         llvm::find_if(stores, [&](const Access &store) { return store.mayOverlap(access); });
     if (last == stores.end()) {

@@ -1,4 +1,4 @@
-//===- Lanes.h - Loops whose turns are independent ------------------------===//
+//===- Lanes.h - Loops whose iterations are independent -------------------===//
 
 #pragma once
 
@@ -6,18 +6,18 @@
 
 namespace maskc::mask {
 
-/// The AND or the XOR that folds a value of each turn into what `loop` carries at `position`, if
-/// that is all that it does with it.
+/// The AND or the XOR that folds a value of each iteration into what `loop` carries at `position`,
+/// if that is all that it does with it.
 Operation *reductionOf(scf::ForOp loop, unsigned position);
 
-/// Why the turns of `loop` cannot run side by side, or nothing if they can.
+/// Why the iterations of `loop` cannot run side by side, or nothing if they can.
 std::string whyNotLanes(scf::ForOp loop);
 
-/// Both take a loop whose turns are independent.
-/// Joins the next loop to it, if that reads what it writes and the turns stay independent.
+/// Both take a loop whose iterations are independent.
+/// Joins the next loop to it, if that reads what it writes and the iterations stay independent.
 bool absorbNextLoop(scf::ForOp loop);
-/// Replaces each load of what the turn has stored or loaded, and drops the stores that nothing will
-/// see.
+/// Replaces each load of what the iteration has stored or loaded, and drops the stores that nothing
+/// will see.
 void forwardStores(scf::ForOp loop);
 
 } // namespace maskc::mask

@@ -1,7 +1,4 @@
 //===- NarrowGates.cpp - Gates on fewer shares ----------------------------===//
-// Requires: mask-choose-sharings has run.
-// Ensures:  a PINI gate or an adder whose operands are both zero in some share has `among` the
-// others.
 
 #include "dialect/Mask/Mask.h"
 #include "mlir/Analysis/DataFlow/SparseAnalysis.h"
@@ -65,9 +62,8 @@ private:
 struct NarrowGates : impl::NarrowGatesBase<NarrowGates> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
-      if (function.walk([](IsolateOp) { return WalkResult::interrupt(); }).wasInterrupted())
-        if (failed(narrow(function)))
-          return signalPassFailure();
+      if (anyOpIn(function, [](IsolateOp) { return true; }) && failed(narrow(function)))
+        return signalPassFailure();
   }
 
   static LogicalResult narrow(func::FuncOp function) {

@@ -96,8 +96,8 @@ Plane PlaneCircuit::bitOf(unsigned bit, ArrayRef<Planes> operands) {
       .Case([&](AndOp) { return both(of(0, bit), of(1, bit)); })
       .Case([&](ShlOp) { return of(0, bit - shift()); })
       .Case([&](ShrOp) { return of(0, bit + shift()); })
-      .Case([&](RotlOp turn) {
-        return of(0, (bit + bits - *constantOf(turn.getRhs()) % bits) % bits);
+      .Case([&](RotlOp rotation) {
+        return of(0, (bit + bits - *constantOf(rotation.getRhs()) % bits) % bits);
       })
       .Case([&](SharewiseParityOp parity) {
         Plane sum = kZero;

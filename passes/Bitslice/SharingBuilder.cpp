@@ -2,6 +2,8 @@
 
 #include "passes/Bitslice/SharingBuilder.h"
 
+#include "passes/Analysis/Names.h"
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -46,6 +48,6 @@ Value SharingBuilder::add(Value lhs, Value rhs, ShareSet among, bool subtracts) 
 }
 
 std::string mask::quote(Value value) {
-  auto named = dyn_cast<NameLoc>(value.getLoc());
-  return named ? "'" + named.getName().str() + "'" : "this value";
+  std::string expression = expressionAt(value.getLoc());
+  return expression.empty() ? "this value" : "'" + expression + "'";
 }

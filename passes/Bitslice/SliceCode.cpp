@@ -10,7 +10,7 @@ Value Slicer::newArray(SharingBuilder &b, int64_t elements, unsigned bits) const
   OpBuilder::InsertionGuard guard(b);
   // In a short last strip, an idle lane must not recombine a value with the masks of the strip
   // before.
-  if (turns % kLanes == 0)
+  if (iterations % kLanes == 0)
     b.setInsertionPoint(strips);
   return memref::AllocaOp::create(b, MemRefType::get({elements}, b.boolean(bits)));
 }
@@ -92,7 +92,7 @@ void Slicer::transpose(SharingBuilder &b, const Crossing &crossing, bool toPlane
       crossing.direct ? Access::of(crossing.direct)->array : laneArrays[crossing.value];
   Value first = crossing.direct ? firstWordOf(b, crossing.direct) : b.index(0);
   auto region = SharewiseOp::create(b, TypeRange(), ValueRange{elements, crossing.planes});
-  region->setAttr(kApartAttr, b.getUnitAttr());
+  region.setApart(true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(region.getBody());
   Value row = region.getShareArguments()[0], planeRow = region.getShareArguments()[1];
@@ -167,7 +167,7 @@ Values Slicer::buildReductions(SharingBuilder &b) {
     for (Plane plane : planes[term]) {
       Value own = buildPlane(b, plane);
       b.setLoc(op->getLoc());
-      if (turns % kLanes) {
+      if (iterations % kLanes) {
         // Such a loop has only arrays of lanes, so lane i is bit i. The idle ones must change
         // nothing.
         Value idle =
@@ -209,14 +209,14 @@ void Slicer::rewrite() {
   for (auto [op, term] : reductions)
     neutral.append(bitsOf(term.getType()),
                    b.literal(isa<XorOp>(op) ? 0 : lowBits(kLanes), b.boolean(kLanes)));
-  strips = scf::ForOp::create(b, b.index(0), b.index(llvm::divideCeil(turns, kLanes)), b.index(1),
-                              neutral);
+  strips = scf::ForOp::create(b, b.index(0), b.index(llvm::divideCeil(iterations, kLanes)),
+                              b.index(1), neutral);
   b.setInsertionPointToStart(strips.getBody());
   Value done = arith::MulIOp::create(b, strips.getInductionVar(), b.index(kLanes));
   start = arith::AddIOp::create(b, done, b.index(affineOf(loop.getLowerBound()).constant));
-  length = b.index(std::min<uint64_t>(turns, kLanes));
-  if (turns > kLanes && turns % kLanes) {
-    Value left = arith::SubIOp::create(b, b.index(turns), done);
+  length = b.index(std::min<uint64_t>(iterations, kLanes));
+  if (iterations > kLanes && iterations % kLanes) {
+    Value left = arith::SubIOp::create(b, b.index(iterations), done);
     length = arith::SelectOp::create(
         b, arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, length), left, length);
   }

@@ -16,7 +16,7 @@ Values Slicer::valuesReadBy(Operation *op) {
 }
 
 Slicer::Slicer(scf::ForOp loop)
-    : loop(loop), body(loop.getBody()), turns(loop.getStaticTripCount()->getZExtValue()) {
+    : loop(loop), body(loop.getBody()), iterations(loop.getStaticTripCount()->getZExtValue()) {
   for (BlockArgument carried : loop.getRegionIterArgs()) {
     Operation *op = reductionOf(loop, carried.getArgNumber() - 1);
     reductions.push_back({op, op->getOperand(op->getOperand(0) == carried)});
@@ -41,7 +41,7 @@ bool Slicer::isRepeated(Operation *op) const {
 /// Whether the 32 elements that `op` moves in a strip are whole words.
 bool Slicer::isDirect(Operation *op) const {
   std::optional<Access> access = op ? Access::of(op) : std::nullopt;
-  if (!access || op->getBlock() != body || turns % kLanes ||
+  if (!access || op->getBlock() != body || iterations % kLanes ||
       access->bytes != elementBytes(cast<MemRefType>(access->array.getType())))
     return false;
   Affine index = affineOf(access->index);
@@ -161,7 +161,7 @@ uint64_t Slicer::costBefore() const {
     if (!isPure(op))
       cost += isa<SecAddOp, SecLessOp>(op) ? costOfAdder(shares, bits) : costOfGate(shares, bits);
   }
-  return cost * turns;
+  return cost * iterations;
 }
 
 uint64_t Slicer::costAfter() const {
@@ -174,6 +174,6 @@ uint64_t Slicer::costAfter() const {
   uint64_t folds = 0;
   for (auto [op, term] : reductions)
     folds += isa<SecAndOp>(op) ? costOfGate(shares) * bitsOf(term.getType()) : 0;
-  return llvm::divideCeil(turns, kLanes) * (circuit.cost() + folds + shares * bits / 3) +
-         llvm::Log2_32(kLanes) * folds + turns * shares * laneArrays.size() / 8;
+  return llvm::divideCeil(iterations, kLanes) * (circuit.cost() + folds + shares * bits / 3) +
+         llvm::Log2_32(kLanes) * folds + iterations * shares * laneArrays.size() / 8;
 }

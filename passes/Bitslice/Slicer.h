@@ -1,4 +1,4 @@
-//===- Slicer.h - Rewrites one loop to work on strips of 32 turns ---------===//
+//===- Slicer.h - Rewrites one loop to work on strips of 32 iterations ----===//
 // The body is cut into stages. An even stage is a loop over the lanes, for the work that planes
 // cannot do: arithmetic, public values that vary, and hand-written gadgets. An odd stage is one
 // circuit on planes. A value is transposed only where it passes from the one kind of stage to the
@@ -13,14 +13,14 @@ namespace maskc::mask {
 
 class Slicer {
 public:
-  /// The turns of `loop` must be independent, with its stores forwarded (Lanes.h).
+  /// The iterations of `loop` must be independent, with its stores forwarded (Lanes.h).
   explicit Slicer(scf::ForOp loop);
 
   /// Why it cannot be sliced after all, or nothing.
   std::string obstacle;
 
   /// As Costs.h counts: the nonlinear work of one strip, which is also a measure of its code, and
-  /// all turns before and after slicing.
+  /// all iterations before and after slicing.
   uint64_t costOfCircuit() const { return circuit.cost(); }
   uint64_t costBefore() const;
   uint64_t costAfter() const;
@@ -38,7 +38,7 @@ private:
     Value planes;
   };
 
-  /// What the loop folds a value of each turn into. Each lane folds its own, and the lanes are
+  /// What the loop folds a value of each iteration into. Each lane folds its own, and the lanes are
   /// folded after the last strip.
   struct Reduction {
     Operation *op;
@@ -71,7 +71,7 @@ private:
 
   scf::ForOp loop;
   Block *body;
-  uint64_t turns;
+  uint64_t iterations;
   Type anySharing;
   DenseSet<Operation *> sliced;
   DenseMap<Operation *, unsigned> stages;

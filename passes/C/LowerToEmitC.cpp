@@ -1,8 +1,4 @@
 //===- LowerToEmitC.cpp - Share-level code as C ---------------------------===//
-// Requires: share-level code with no modulus, wide word or mask.random.
-// Ensures:  only EmitC. Every value is unsigned, and every word passes a volatile barrier, so a C
-//           compiler can neither regroup shares, nor drop a refresh, nor turn a mask into a branch.
-//           Only scf.for, scf.if and a failure branch.
 
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "passes/Analysis/Effects.h"
@@ -25,11 +21,11 @@ public:
   FunctionLowering(Expressions &c, const MemoryNeeds &needs) : c(c), needs(needs) {}
 
   LogicalResult lower(func::FuncOp source) {
-    bool isEntry = source->hasAttr(kEntryAttr), fails = mayFail(source);
+    bool isEntry = kEntryAttr.isOn(source), fails = mayFail(source);
     SmallVector<Type> parameters, results;
     for (BlockArgument argument : source.getArguments()) {
       auto array = dyn_cast<MemRefType>(argument.getType());
-      bool isConst = directionOf(source, argument.getArgNumber()) == "in";
+      bool isConst = directionOf(argument) == Direction::In;
       parameters.push_back(array ? c.pointerTo(array, isConst) : c.word());
     }
     if (fails || source.getNumResults())
@@ -205,21 +201,21 @@ private:
     return result;
   }
 
-  LogicalResult lowerChoice(scf::IfOp choice) {
-    SmallVector<Value> results = declareResults(choice);
-    auto target = emitc::IfOp::create(c, c.cast(of(choice.getCondition()), c.getI1Type()),
-                                      /*withElseRegion=*/choice.elseBlock() != nullptr);
-    for (auto [from, to] : llvm::zip(choice->getRegions(), target->getRegions())) {
+  LogicalResult lowerIf(scf::IfOp ifOp) {
+    SmallVector<Value> results = declareResults(ifOp);
+    auto target = emitc::IfOp::create(c, c.cast(of(ifOp.getCondition()), c.getI1Type()),
+                                      /*withElseRegion=*/ifOp.elseBlock() != nullptr);
+    for (auto [from, to] : llvm::zip(ifOp->getRegions(), target->getRegions())) {
       if (from.empty())
         continue;
       if (!to.front().mightHaveTerminator()) {
         auto atEnd = OpBuilder::atBlockEnd(&to.front());
-        emitc::YieldOp::create(atEnd, choice.getLoc());
+        emitc::YieldOp::create(atEnd, ifOp.getLoc());
       }
       if (failed(lowerInto(from.front(), to.front(), results)))
         return failure();
     }
-    read(choice.getResults(), results);
+    read(ifOp.getResults(), results);
     return success();
   }
 
@@ -289,8 +285,8 @@ private:
       return success();
     if (auto loop = dyn_cast<scf::ForOp>(op))
       return lowerLoop(loop);
-    if (auto choice = dyn_cast<scf::IfOp>(op))
-      return lowerChoice(choice);
+    if (auto ifOp = dyn_cast<scf::IfOp>(op))
+      return lowerIf(ifOp);
     if (isa<DomainOp, LeafOp>(op)) {
       Block &body = op->getRegion(0).front();
       if (failed(lowerBlock(body)))

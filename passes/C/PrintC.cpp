@@ -1,5 +1,4 @@
 //===- PrintC.cpp - Write EmitC as C --------------------------------------===//
-// Requires: mask-to-emitc has run.
 
 #include "mlir/Target/Cpp/CppEmitter.h"
 #include "passes/Passes.h"

@@ -1,8 +1,4 @@
 //===- CutInputs.cpp - Ignore the bits above a caller's shares ------------===//
-// Requires: share-level code whose wide words are split.
-// Ensures:  each word that is loaded from an input of the entry fits its type, whatever lies above
-//           the bits of a Boolean share or a share mod 2^k. Those bits outlive no first operation,
-//           since they may be shares of something that no random word here would mask.
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
@@ -24,18 +20,16 @@ SmallVector<Access> loadsOfInputs(func::FuncOp entry) {
       arrays.insert(array);
   };
   for (BlockArgument argument : entry.getArguments())
-    if (directionOf(entry, argument.getArgNumber()) != "out")
+    if (directionOf(argument) != Direction::Out)
       follow(argument);
   SmallVector<Access> loads;
   for (size_t next = 0; next < arrays.size(); ++next) {
     Value array = arrays[next];
     for (OpOperand &use : array.getUses()) {
-      Operation *user = use.getOwner();
-      if (isa<RowOp, ViewOp>(user))
-        follow(user->getResult(0));
-      else if (func::FuncOp callee = calleeOf(user))
-        follow(callee.getArgument(use.getOperandNumber()));
-      else if (auto access = Access::of(user); access && !access->writes && access->array == array)
+      if (Value alias = aliasThrough(use))
+        follow(alias);
+      else if (auto access = Access::of(use.getOwner());
+               access && !access->writes && access->array == array)
         loads.push_back(*access);
     }
   }

@@ -1,8 +1,4 @@
 //===- ExpandModular.cpp - Arithmetic mod q on 32-bit words ---------------===//
-// Requires: share-level code.
-// Ensures:  no operation has a modulus. Each became a domain, since the values inside a reduction
-//           reveal no more than its operands do together.
-//
 // A result stays unreduced only in sharewise code, and only if all that reads it is arithmetic mod
 // q in the same domain: one probe there reveals all that it is computed from anyway. In a leaf, a
 // sum that is not reduced is not uniform, and can leak. Every result there is reduced at once.
@@ -73,9 +69,9 @@ private:
     Value word = op->getOperand(number);
     if (auto known = bounds.find(word); known != bounds.end())
       return {word, known->second};
-    // The operands of a sum are promised to be below q.
-    uint64_t promised = op.getOpcode() == Opcode::Mul ? UINT32_MAX : *op.getModulus() - 1;
-    return {word, std::min(promised, mostOf(word))};
+    // The operands of a sum are assumed to be below q.
+    uint64_t assumed = op.getOpcode() == Opcode::Mul ? UINT32_MAX : *op.getModulus() - 1;
+    return {word, std::min(assumed, mostOf(word))};
   }
 
   /// An unreduced result is wider than the one that it replaces.
@@ -96,10 +92,7 @@ private:
 };
 
 void stateBias(ModuleOp module) {
-  auto findDraw = [](RandomOp op) {
-    return op.getModulus() ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  if (module.walk(findDraw).wasInterrupted())
+  if (anyOpIn(module, [](RandomOp op) { return op.getModulus().has_value(); }))
     setInterfaceField(module, "residue_bias",
                       StringAttr::get(module.getContext(), "2^-" + Twine(kBiasBits)));
 }

@@ -1,8 +1,4 @@
 //===- GuardMemory.cpp - No stale shares, and no output after a failure ---===//
-// Requires: gadgets are expanded, so that every draw of randomness shows.
-// Ensures:  local arrays, and outputs that are read, start as zero; the entry returns a status, and
-//           zeroes everything that it may have written unless that status is 0, but for what is
-//           kept.
 
 #include "passes/Analysis/Effects.h"
 #include "passes/Analysis/Lifetime.h"
@@ -27,12 +23,13 @@ Value tryBody(WordBuilder &b, func::FuncOp entry) {
 
   b.setInsertionPointToEnd(entry.addEntryBlock());
   b.setInsertionPoint(func::ReturnOp::create(b));
-  Value status = TryOp::create(b, b.getI32Type(), body.getName(), entry.getArguments());
+  Value status =
+      TryOp::create(b, b.getI32Type(), body.getName(), entry.getArguments(), nullptr, nullptr);
   Value failed = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, status, b.constant(0));
   b.setInsertionPointToStart(scf::IfOp::create(b, failed, /*withElseRegion=*/false).thenBlock());
   for (BlockArgument array : entry.getArguments())
-    if (directionOf(entry, array.getArgNumber()) != "in" &&
-        !entry.getArgAttr(array.getArgNumber(), kKeptAttr))
+    if (directionOf(array) != Direction::In &&
+        !entry.getArgAttr(array.getArgNumber(), kKeptAttr.name))
       wipe(b, array);
   return status;
 }
@@ -54,8 +51,7 @@ struct GuardMemory : impl::GuardMemoryBase<GuardMemory> {
     WordBuilder b(entry);
     b.setInsertionPointToStart(&entry.front());
     for (BlockArgument array : entry.getArguments())
-      if (directionOf(entry, array.getArgNumber()) == "out" && mayRead(array) &&
-          !lifetimeOf(array).startsWiped)
+      if (directionOf(array) == Direction::Out && mayRead(array) && !lifetimeOf(array).startsWiped)
         wipe(b, array);
     Value status = mayFail(entry) ? tryBody(b, entry) : b.constant(0);
     entry.front().getTerminator()->setOperands(status);

@@ -1,8 +1,4 @@
 //===- LayOutTables.cpp - How tables lie in memory ------------------------===//
-// Requires: share-level code with no wide word.
-// Ensures:  each mask.table starts as zero. With `spread`, every table that is looked up has
-//           entries of 32 bits; without it they stay as narrow as an element of any array.
-//
 // A narrow load puts its whole word on the bus, and neighbouring entries have the same mask.
 
 #include "passes/Passes.h"

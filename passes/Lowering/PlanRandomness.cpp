@@ -1,9 +1,6 @@
 //===- PlanRandomness.cpp - Draw random words in batches ------------------===//
-// Requires: gadgets are expanded.
-// Ensures:  no mask.random; each word that a mask.fill asks for is read exactly once.
-//
 // A call of the random source costs its own cycles, and every share must leave the registers for
-// it. So one fill serves as many leaves, and as many turns of a loop, as the buffer allows.
+// it. So one fill serves as many leaves, and as many iterations of a loop, as the buffer allows.
 
 #include "passes/Analysis/Scalar.h"
 #include "passes/Passes.h"
@@ -39,16 +36,18 @@ uint64_t wordsDrawn(Operation *op) {
   if (words == 0 || !isa<scf::ForOp, scf::IfOp>(op))
     return words;
   auto loop = dyn_cast<scf::ForOp>(op);
-  std::optional<APInt> turns = loop && countsByOne(loop) ? loop.getStaticTripCount() : std::nullopt;
-  return turns && !turns->isZero() ? llvm::SaturatingMultiply(words, turns->getZExtValue())
-                                   : kVaries;
+  std::optional<APInt> iterations =
+      loop && countsByOne(loop) ? loop.getStaticTripCount() : std::nullopt;
+  return iterations && !iterations->isZero()
+             ? llvm::SaturatingMultiply(words, iterations->getZExtValue())
+             : kVaries;
 }
 
-/// A length of strip that divides the turns of `loop`, and is not much below `most`.
+/// A length of strip that divides the iterations of `loop`, and is not much below `most`.
 std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
-  std::optional<APInt> turns = loop.getStaticTripCount();
-  for (uint64_t length = most; turns && 3 * length >= 2 * most; --length)
-    if (turns->urem(length) == 0)
+  std::optional<APInt> iterations = loop.getStaticTripCount();
+  for (uint64_t length = most; iterations && 3 * length >= 2 * most; --length)
+    if (iterations->urem(length) == 0)
       return length;
   return std::nullopt;
 }
@@ -109,13 +108,13 @@ private:
         planFrom(&region.front().front());
   }
 
-  /// Puts `loop` inside another, which fills the buffer for as many turns as fit.
-  void runInStrips(scf::ForOp loop, uint64_t wordsPerTurn) {
+  /// Puts `loop` inside another, which fills the buffer for as many iterations as fit.
+  void runInStrips(scf::ForOp loop, uint64_t wordsPerIteration) {
     WordBuilder b(loop);
-    std::optional<uint64_t> even = evenStrip(loop, capacity / wordsPerTurn);
-    uint64_t turns = even.value_or(capacity / wordsPerTurn);
+    std::optional<uint64_t> even = evenStrip(loop, capacity / wordsPerIteration);
+    uint64_t iterations = even.value_or(capacity / wordsPerIteration);
     Value end = loop.getUpperBound();
-    Value stride = arith::ConstantOp::create(b, b.getIntegerAttr(end.getType(), turns));
+    Value stride = arith::ConstantOp::create(b, b.getIntegerAttr(end.getType(), iterations));
     auto strips = scf::ForOp::create(b, loop.getLoc(), loop.getLowerBound(), end, stride,
                                      loop.getInitArgs(), [](auto &&...) {});
     loop->replaceAllUsesWith(strips);
@@ -133,8 +132,8 @@ private:
     loop.setLowerBound(start);
     loop.setUpperBound(arith::AddIOp::create(b, start, length));
     loop.getInitArgsMutable().assign(strips.getRegionIterArgs());
-    fill(b, scaled(b, length, wordsPerTurn), turns * wordsPerTurn);
-    serveTurns(loop, b.index(0));
+    fill(b, scaled(b, length, wordsPerIteration), iterations * wordsPerIteration);
+    serveIterations(loop, b.index(0));
   }
 
   void fill(WordBuilder &b, Value count, uint64_t most) {
@@ -144,10 +143,10 @@ private:
     largestFill = std::max(largestFill, most);
   }
 
-  static Value scaled(WordBuilder &b, Value turns, uint64_t wordsPerTurn) {
-    if (!turns.getType().isIndex())
-      turns = arith::IndexCastOp::create(b, b.getIndexType(), turns);
-    return arith::MulIOp::create(b, turns, b.index(wordsPerTurn));
+  static Value scaled(WordBuilder &b, Value iterations, uint64_t wordsPerIteration) {
+    if (!iterations.getType().isIndex())
+      iterations = arith::IndexCastOp::create(b, b.getIndexType(), iterations);
+    return arith::MulIOp::create(b, iterations, b.index(wordsPerIteration));
   }
 
   /// Gives the draws in `ops` consecutive words of the buffer, from `base` on.
@@ -165,17 +164,18 @@ private:
         draw.replaceAllUsesWith(b.resize(word, draw.getType().getBits()));
         draw.erase();
       } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
-        serveTurns(loop, position);
+        serveIterations(loop, position);
       } else {
         serve(operationsOf(op), position);
       }
     }
   }
 
-  void serveTurns(scf::ForOp loop, Value base) {
+  void serveIterations(scf::ForOp loop, Value base) {
     WordBuilder b(&loop.getBody()->front());
-    Value turn = arith::SubIOp::create(b, loop.getInductionVar(), loop.getLowerBound());
-    Value position = arith::AddIOp::create(b, base, scaled(b, turn, wordsDrawn(loop.getRegion())));
+    Value iteration = arith::SubIOp::create(b, loop.getInductionVar(), loop.getLowerBound());
+    Value position =
+        arith::AddIOp::create(b, base, scaled(b, iteration, wordsDrawn(loop.getRegion())));
     serve(operationsOf(loop), position);
   }
 

@@ -1,6 +1,4 @@
 //===- Simplify.cpp - Clean up without regrouping shares ------------------===//
-// Requires: share-level code.
-// Ensures:  no word is computed that was not computed before.
 
 #include "dialect/Mask/Mask.h"
 #include "passes/Passes.h"
@@ -16,7 +14,7 @@ using namespace mask;
 struct Simplify : impl::SimplifyBase<Simplify> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
-      // The head of a loop needs clears against the turn before, even if there never is one.
+      // The head of a loop needs clears against the iteration before, even if there never is one.
       IRRewriter rewriter(&getContext());
       function.walk([&](scf::ForOp loop) { (void)loop.promoteIfSingleIteration(rewriter); });
       // Upstream's patterns are left out: they bring operations that the back ends do not know.

@@ -1,7 +1,4 @@
 //===- SplitWords.cpp - Words of up to 64 bits on a 32-bit processor ------===//
-// Requires: share-level code whose calls pass no words.
-// Ensures:  no value is a wide word. A table of wide entries is two tables; other arrays keep their
-//           layout. Each wide sum and difference became a domain.
 
 #include "passes/Lowering/Halves.h"
 #include "passes/Passes.h"
@@ -102,11 +99,12 @@ private:
                          op->getAttrDictionary().getValue());
     for (Type type : op->getResultTypes())
       state.addTypes(partsOf(type));
-    if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr)) {
+    if (auto leaf = dyn_cast<LeafOp>(op); leaf && leaf.getShares()) {
       SmallVector<int32_t> ofParts;
-      for (auto [share, type] : llvm::zip(shares.asArrayRef(), op->getResultTypes()))
+      for (auto [share, type] : llvm::zip(*leaf.getShares(), op->getResultTypes()))
         ofParts.append(partsOf(type).size(), share);
-      state.attributes.set(kSharesAttr, DenseI32ArrayAttr::get(op->getContext(), ofParts));
+      state.attributes.set(leaf.getSharesAttrName(),
+                           DenseI32ArrayAttr::get(op->getContext(), ofParts));
     }
     for (Region &region : op->getRegions()) {
       for (BlockArgument argument : llvm::to_vector(region.getArguments())) {

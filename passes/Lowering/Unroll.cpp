@@ -1,8 +1,6 @@
-//===- Unroll.cpp - Several turns of a short loop in one ------------------===//
-// Requires: share-level code.
-// Ensures:  the same operations run in the same order.
-//
-// A turn costs about five cycles of its own, and the loads of two turns cannot follow each other.
+//===- Unroll.cpp - Several iterations of a short loop in one -------------===//
+// An iteration costs about five cycles of its own, and the loads of two iterations cannot follow
+// each other.
 
 #include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "passes/Analysis/Scalar.h"
@@ -15,22 +13,25 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-/// Fewer turns do not repay the code.
-constexpr uint64_t kMinTurns = 16;
+/// Fewer iterations do not repay the code.
+constexpr uint64_t kMinIterations = 16;
 constexpr uint64_t kMaxCopies = 8;
 
-/// About the instructions of a turn, or nothing if it holds more than straight code.
-std::optional<uint64_t> lengthOf(scf::ForOp loop) {
+bool isStraight(scf::ForOp loop) {
+  return !anyOpIn(loop, [&](Operation *op) {
+    return op != loop && isa<scf::ForOp, scf::IfOp, func::CallOp, FillOp, WipeOp>(op);
+  });
+}
+
+/// About the instructions of an iteration.
+uint64_t lengthOf(scf::ForOp loop) {
   uint64_t length = 0;
-  WalkResult result = loop.getBody()->walk([&](Operation *op) {
-    if (isa<scf::ForOp, scf::IfOp, func::CallOp, FillOp, WipeOp>(op))
-      return WalkResult::interrupt();
+  loop.getBody()->walk([&](Operation *op) {
     bool isAddress = isPure(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<IndexType>);
     length += !isAddress && !op->getNumRegions() && !op->hasTrait<OpTrait::IsTerminator>() &&
               !isResize(op);
-    return WalkResult::advance();
   });
-  return result.wasInterrupted() ? std::nullopt : std::optional(length);
+  return length;
 }
 
 struct Unroll : impl::UnrollBase<Unroll> {
@@ -38,12 +39,11 @@ struct Unroll : impl::UnrollBase<Unroll> {
 
   void runOnOperation() override {
     getOperation().walk([&](scf::ForOp loop) {
-      std::optional<APInt> turns = loop.getStaticTripCount();
-      std::optional<uint64_t> length = lengthOf(loop);
-      if (!turns || turns->ult(kMinTurns) || !length)
+      std::optional<APInt> iterations = loop.getStaticTripCount();
+      if (!iterations || iterations->ult(kMinIterations) || !isStraight(loop))
         return;
-      uint64_t copies = kMaxCopies;
-      while (copies > 1 && (copies * *length > longest || turns->urem(copies)))
+      uint64_t copies = kMaxCopies, length = lengthOf(loop);
+      while (copies > 1 && (copies * length > longest || iterations->urem(copies)))
         --copies;
       if (copies > 1)
         (void)loopUnrollByFactor(loop, copies);

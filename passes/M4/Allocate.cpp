@@ -1,8 +1,4 @@
 //===- Allocate.cpp - Registers and stack slots ---------------------------===//
-// Requires: m4 before allocation, where each use of flags comes straight after they are set.
-// Ensures:  every value's type names its register or slot; calls follow the AAPCS; no live secret
-//           is in a register across a call. If neighbours leak, no two secrets are neighbours.
-//
 // One pass in program order, which evicts the value that is needed last. A value from outside a
 // region is either pinned in a register for the whole region, or saved before it and reloaded
 // inside. So a region ends as it began, and only its own results need moves.
@@ -31,7 +27,7 @@ int countOf(RegisterSet set) { return llvm::popcount(set); }
 Register firstOf(RegisterSet set) { return static_cast<Register>(llvm::countr_zero(set)); }
 
 bool containsCall(Operation *op) {
-  return op->walk([](CallOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  return anyOpIn(op, [](CallOp) { return true; });
 }
 
 /// The values from outside that the regions of `op` use, weighted by the depth of their uses.
@@ -54,24 +50,24 @@ public:
         file(b, labels, (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0),
              publicOnly) {
     file.distanceOf = [&](Value value) { return nextUse(value) - scope->now; };
-    SmallVector<Operation *> remade;
+    SmallVector<Operation *> rematerialized;
     function.walk([&](Operation *op) {
-      if (op->getNumResults() == 1 && isRemade(op->getResult(0)))
-        remade.push_back(op);
-      else if (LdrOp load = op->getNumResults() == 1 ? fetchOf(op->getResult(0)) : nullptr)
+      if (op->getNumResults() == 1 && isRematerializable(op->getResult(0)))
+        rematerialized.push_back(op);
+      else if (LdrOp load =
+                   op->getNumResults() == 1 ? rematerializableLoadOf(op->getResult(0)) : nullptr)
         file.bases[load] = load.getBase();
     });
     SmallVector<Type> places;
     for (unsigned index = 0; index < function.getBody()->getNumArguments(); ++index)
       places.push_back(placeOfArgument(index, Area::Incoming));
     allocateBlock(*function.getBody(), places, b.reg(Register::R0));
-    for (Operation *op : remade)
+    for (Operation *op : rematerialized)
       op->erase();
     // It was evicted before its first use.
     for (Value value : llvm::make_first_range(file.bases))
       if (value.use_empty())
         value.getDefiningOp()->erase();
-    function.walk([](Operation *op) { op->removeAttr(kArrayAttr); });
   }
 
 private:
@@ -163,7 +159,7 @@ private:
     locked = 0;
     for (Value operand : operands)
       if (harden && op->getNumResults() &&
-          !labels.of(operand, op).mayMeet(labels.of(op->getResult(0))))
+          !labels.of(operand, op).mayFollow(labels.of(op->getResult(0))))
         locked |= file.placeOf(operand);
     // Spills for the results come before the instruction, so they cannot harm its operands.
     releaseDead(operands);
@@ -248,7 +244,7 @@ private:
     }
     for (Register reg : registersIn(kLostInCall)) {
       Value held = file.holderOf(reg);
-      if (!held || !isNeededLater(held) || isRemade(held))
+      if (!held || !isNeededLater(held) || isRematerializable(held))
         continue;
       if (RegisterSet safe = file.vacant() & kPreserved)
         file.relocate(held, firstOf(safe));
@@ -258,7 +254,7 @@ private:
     deliver(operands.take_front(inRegisters), ArrayRef(places).take_front(inRegisters));
     file.vacate(kLostInCall);
     if (harden && call.getCallee() == "maskc_rng_fill")
-      file.soil(kLostInCall);
+      file.markUnknown(kLostInCall);
     if (call.getStatus())
       define(call.getStatus(), b.reg(Register::R0));
   }
@@ -297,7 +293,7 @@ private:
     return pins;
   }
 
-  /// Whether the place of a loop's or a choice's result ever holds a secret.
+  /// Whether the place of a loop's or a conditional's result ever holds a secret.
   bool carriesSecret(OpResult result) const {
     auto loop = dyn_cast<LoopOp>(result.getOwner());
     return labels.of(result).isSecret() ||
@@ -315,15 +311,15 @@ private:
     }
     for (auto [index, move] : llvm::enumerate(moves)) {
       if (Register &reg = move.second; reg == Register::PC) {
-        RegisterSet choice = file.suitable(free, isSecret(index));
-        reg = firstOf(choice & file.vacant() ? choice & file.vacant() : choice);
+        RegisterSet suited = file.suitable(free, isSecret(index));
+        reg = firstOf(suited & file.vacant() ? suited & file.vacant() : suited);
         free &= ~setOf(reg);
       }
     }
     return moves;
   }
 
-  /// A loop or a choice. Its results, and the values that a loop carries, have fixed places.
+  /// A loop or a conditional. Its results, and the values that a loop carries, have fixed places.
   void allocateRegions(Operation *op) {
     bool isLoop = isa<LoopOp>(op);
     size_t inRegisters =
@@ -389,19 +385,15 @@ struct Allocate : impl::AllocateBase<Allocate> {
 
   void runOnOperation() override {
     FuncOp function = getOperation();
-    auto isAllocated = [](Operation *op) {
-      bool any = !isa<NameOp>(op) &&
-                 llvm::any_of(op->getResults(), [](Value v) { return registerOf(v).has_value(); });
-      return any ? WalkResult::interrupt() : WalkResult::advance();
-    };
-    if (function.walk(isAllocated).wasInterrupted()) {
+    if (anyOpIn(function,
+                [](Operation *op) { return !isa<NameOp>(op) && registersOf(op->getResults()); })) {
       function.emitOpError("is already allocated");
       return signalPassFailure();
     }
     FailureOr<Model> leakage = readModel(&getContext(), model);
     if (failed(leakage))
       return signalPassFailure();
-    markRefetchable(function);
+    markRematerializableLoads(function);
     function.setSpare(harden || Liveness::demand(function) > kMaxNearPressure);
     Allocator allocator(function, harden, leakage->neighbours ? kPublicNeighbours : 0);
   }

@@ -3,8 +3,7 @@
 #include "passes/M4/Annotations.h"
 
 #include "dialect/M4/Encoding.h"
-#include "passes/M4/Labels.h"
-#include "llvm/ADT/StringExtras.h"
+#include "passes/M4/Rematerialize.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 
@@ -21,12 +20,13 @@ unsigned numberOf(Value value) { return static_cast<unsigned>(*registerOf(value)
 /// Whether `op` only carries a value about, and so neither begins nor ends a domain.
 bool isNeutral(Operation *op) {
   auto instruction = dyn_cast<Instruction>(op);
-  if (!instruction || op->hasAttr(kClearAttr))
+  if (!instruction || kClearAttr.isOn(op))
     return !isa<CallOp>(op);
   Form form = instruction.getForm();
-  bool isSlot = form.base && registerOf(form.base) == Register::SP && !op->hasAttr(kSecretAttr);
-  return op->hasAttr(kFetchAttr) || (!domainOf(op) && (form.kind == Kind::Constant || isSlot ||
-                                                       (isa<MovOp>(op) && !form.shift)));
+  bool isSlot =
+      form.base && registerOf(form.base) == Register::SP && form.secrecy != Secrecy::Secret;
+  return rematNumberOf(op) || (!domainOf(op) && (form.kind == Kind::Constant || isSlot ||
+                                                 (isa<MovOp>(op) && !form.shift)));
 }
 
 /// Octal escapes mean the same to the C preprocessor and to both assemblers.
@@ -83,11 +83,11 @@ void Annotator::annotate(Operation *op) {
   locate(op->getLoc());
   if (auto reveal = dyn_cast<RevealOp>(op))
     hint(Hint::Declassified, numberOf(reveal.getInput()), 0, "becomes public");
-  if (op->hasAttr(kClearAttr))
+  if (kClearAttr.isOn(op))
     hint(Hint::Clear, 0, 0, "");
-  if (op->hasAttr(kSpillAttr))
+  if (auto access = dyn_cast<Instruction>(op); access && access.getForm().isSpill)
     hint(Hint::Spill, 0, 0, "");
-  if (op->hasAttr(kHidingAttr))
+  if (auto call = dyn_cast<CallOp>(op); call && call.getHiding())
     hint(Hint::Hiding, 0, 0, "these words only hide");
 }
 
@@ -97,8 +97,7 @@ void Annotator::annotateHint(HintOp op) {
   if (op.getKind() == HintKind::End)
     return hint(Hint::LeafEnds, 0, 0, "the gadget ends");
   hint(Hint::LeafBegins,
-       op.getBuiltin() * leakage::kBuiltinLeaf |
-           op->hasAttr("recombines") * leakage::kRecombiningLeaf,
+       op.getBuiltin() * leakage::kBuiltinLeaf | op.getRecombines() * leakage::kRecombiningLeaf,
        op.getNumber(), "a gadget begins");
 }
 

@@ -93,7 +93,7 @@ Value Arithmetic::rotateLeft(Value value, Value amount, unsigned bits) {
     Value low = b.shift(Shift::LSR, value, bits - by);
     return b.bitOr(low, b.shift(Shift::LSL, value, by));
   }
-  // A word full of copies turns as each copy would, and shows no more than the result does.
+  // A word full of copies rotates as each copy would, and shows no more than the result does.
   for (unsigned filled = bits; filled < 32; filled *= 2)
     value = b.bitOr(value, b.shift(Shift::LSL, value, filled));
   if (Value opposite = opposites.lookup(amount))

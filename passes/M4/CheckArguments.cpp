@@ -1,8 +1,4 @@
 //===- CheckArguments.cpp - Refuse pointers that the code is not made for -===//
-// Requires: flat code. An entry with arguments on the stack saves lr.
-// Ensures:  if an argument is not aligned to a word, or two overlap that must not, the entry
-//           returns -5 before it touches either. The checks handle only public values, and only in
-//           r12 and a saved lr, so they change neither the allocation nor the clears.
 
 #include "dialect/M4/Encoding.h"
 #include "passes/Analysis/Placement.h"
@@ -59,12 +55,10 @@ private:
     if (number < kArgumentRegisters)
       return b.name(static_cast<Register>(number));
     uint32_t offset = 4 * (llvm::popcount(done.getSaved()) + number - kArgumentRegisters);
-    return LdrOp::create(b, b.reg(scratch), b.name(SP), Value(), offset, 0);
+    return b.loadWord(b.reg(scratch), Secrecy::Public, b.name(SP), offset);
   }
 
-  void refuseIf(Condition condition) {
-    BranchOp::create(b, ConditionAttr::get(b.getContext(), condition), refusal);
-  }
+  void refuseIf(Condition condition) { b.branch(condition, refusal); }
 
   void requireAligned(Value address) {
     TstOp::create(b, b.getType<FlagsType>(), address, Value(), b.attrOf(3U), ShiftAttr(), 0);

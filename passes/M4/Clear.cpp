@@ -1,9 +1,6 @@
-//===- Clear.cpp - Put zero between values that may not meet --------------===//
-// Requires: allocated code, with r7 spare unless the model leaks nothing.
-// Ensures:  in every state of the model, on every path, two consecutive secrets are in one group
-//           (Labels.h); no register or hidden state holds a secret at a call or a return.
-//
-// The pass follows the labels of all state through the function, to a fixpoint over each loop. It
+//===- Clear.cpp - Put zero into each transition that would leak ----------===//
+// The pass tracks the label (Labels.h) of each register, slot and hidden state through the
+// function, to a fixpoint over each loop. It
 // knows a few instructions that handle only zeros, and asks the model which states they clear.
 
 #include "passes/M4/MachineBuilder.h"
@@ -18,11 +15,11 @@ namespace maskc {
 namespace {
 using namespace m4;
 
-enum class Remedy { Alu, ShiftedAlu, Store, Load, Multiply };
-constexpr std::array kRemedies{Remedy::Alu, Remedy::ShiftedAlu, Remedy::Store, Remedy::Load,
-                               Remedy::Multiply};
+enum class ClearKind { Alu, ShiftedAlu, Store, Load, Multiply };
+constexpr std::array kClearKinds{ClearKind::Alu, ClearKind::ShiftedAlu, ClearKind::Store,
+                                 ClearKind::Load, ClearKind::Multiply};
 
-Exposure exposureOf(Remedy remedy) {
+Exposure exposureOf(ClearKind clear) {
   auto zeros = [](Kind kind, std::initializer_list<Port> ports) {
     Exposure exposure{kind};
     for (Port port : ports)
@@ -30,19 +27,19 @@ Exposure exposureOf(Remedy remedy) {
     return exposure;
   };
   using enum Port;
-  switch (remedy) {
-  case Remedy::Alu:
+  switch (clear) {
+  case ClearKind::Alu:
     return zeros(Kind::ALU, {First, Second, Result});
-  case Remedy::ShiftedAlu:
+  case ClearKind::ShiftedAlu:
     return zeros(Kind::ALU, {First, Second, Shifted, Result});
-  case Remedy::Store:
+  case ClearKind::Store:
     return zeros(Kind::Store, {Base, Address, Data});
-  case Remedy::Load:
+  case ClearKind::Load:
     return zeros(Kind::Load, {Base, Address, Data, Result, Old});
-  case Remedy::Multiply:
+  case ClearKind::Multiply:
     return zeros(Kind::Multiply, {First, Second, Third, Result});
   }
-  llvm_unreachable("unknown remedy");
+  llvm_unreachable("unknown kind of clear");
 }
 
 class Clearer {
@@ -57,25 +54,25 @@ public:
     zeroSlot = SpillOp::create(b, b.getType<SlotType>(Area::Spill, 0), zero);
     mark(zero.getDefiningOp());
     mark(zeroSlot.getDefiningOp());
-    // Our own callers have cleared everything. Preserved registers are taken to be public.
+    // A compiled caller has cleared everything. Preserved registers are taken to be public.
     Operation *first = zeroSlot.getDefiningOp()->getNextNode();
     if (function.getEntry())
       forget(kLostInCall & ~setOf(Register::LR) & ~registersOf(body.getArguments()));
     // The store that zeroes the slot is a clear as well.
     StateSet unknown = now.secretStates();
-    now.run(exposureOf(Remedy::Store));
+    now.run(exposureOf(ClearKind::Store));
     bool storeClears = now.secretStates() != unknown;
     visitFrom(first);
     for (Value unused : {zeroSlot, zero})
       if (unused.use_empty() && !storeClears)
         unused.getDefiningOp()->erase();
-    return success(!stuck);
+    return success(!hasFailed);
   }
 
 private:
   void mark(Operation *op) {
     if (!model.leaksNothing())
-      op->setAttr(kClearAttr, b.getUnitAttr());
+      kClearAttr.set(op);
   }
 
   void zeroRegisters(RegisterSet registers) {
@@ -86,48 +83,48 @@ private:
     }
   }
 
-  /// After code that is not ours. The `lost` registers are dead.
+  /// After code that maskc did not compile. The `lost` registers are dead.
   void forget(RegisterSet lost) {
     now.forget(lost);
     if (model.neighbours)
       zeroRegisters(lost & kPublicNeighbours);
   }
 
-  Exposure exposureInto(Remedy remedy, Register spent) {
-    Exposure exposure = exposureOf(remedy);
-    if (remedy == Remedy::Load)
+  Exposure exposureInto(ClearKind clear, Register spent) {
+    Exposure exposure = exposureOf(clear);
+    if (clear == ClearKind::Load)
       exposure[Port::Old] = now.at(spent);
     return exposure;
   }
 
-  /// Whether `remedy` can zero `spent` on its way, and still clears all that it otherwise would.
-  bool mayZero(Remedy remedy, Register spent) {
+  /// Whether `clear` can zero `spent` on its way, and still clears all that it otherwise would.
+  bool mayZero(ClearKind clear, Register spent) {
     Processor plain = now, zeroing = now;
-    plain.run(exposureOf(remedy));
-    return remedy != Remedy::Store && remedy != Remedy::Multiply &&
-           !zeroing.run(exposureInto(remedy, spent)) && zeroing == plain;
+    plain.run(exposureOf(clear));
+    return clear != ClearKind::Store && clear != ClearKind::Multiply &&
+           !zeroing.run(exposureInto(clear, spent)) && zeroing == plain;
   }
 
-  void apply(Remedy remedy, Register spent) {
-    now.run(exposureInto(remedy, spent));
+  void apply(ClearKind clear, Register spent) {
+    now.run(exposureInto(clear, spent));
     now.at(spent) = Label();
     if (!emitting)
       return;
     Value result;
-    switch (remedy) {
-    case Remedy::Alu:
+    switch (clear) {
+    case ClearKind::Alu:
       result = b.data<AndOp>(zero, zero, spent);
       break;
-    case Remedy::ShiftedAlu:
+    case ClearKind::ShiftedAlu:
       result = b.data<AndOp>(zero, zero, spent, Shift::LSL, 1);
       break;
-    case Remedy::Store:
+    case ClearKind::Store:
       result = SpillOp::create(b, zeroSlot.getType(), zero);
       break;
-    case Remedy::Load:
+    case ClearKind::Load:
       result = ReloadOp::create(b, b.reg(spent), zeroSlot);
       break;
-    case Remedy::Multiply:
+    case ClearKind::Multiply:
       result = MlaOp::create(b, zero.getType(), zero, zero, zero);
       break;
     }
@@ -137,14 +134,14 @@ private:
   /// Clears `states` with few instructions. `spare` registers are dead and worth zeroing.
   void clearStates(Operation *op, StateSet states, RegisterSet spare) {
     while (states) {
-      auto clearedBy = [&](Remedy remedy) {
+      auto clearedBy = [&](ClearKind clear) {
         Processor after = now;
-        after.run(exposureOf(remedy));
+        after.run(exposureOf(clear));
         return now.secretStates() & ~after.secretStates();
       };
-      Remedy best = std::ranges::max(kRemedies, {}, [&](Remedy remedy) {
-        StateSet cleared = clearedBy(remedy);
-        bool isAlu = remedy == Remedy::Alu || remedy == Remedy::ShiftedAlu;
+      ClearKind best = std::ranges::max(kClearKinds, {}, [&](ClearKind clear) {
+        StateSet cleared = clearedBy(clear);
+        bool isAlu = clear == ClearKind::Alu || clear == ClearKind::ShiftedAlu;
         return std::tuple(llvm::popcount(cleared & states), isAlu, llvm::popcount(cleared));
       });
       StateSet cleared = clearedBy(best) & states;
@@ -158,7 +155,7 @@ private:
   }
 
   void refuse(Operation *op, StateSet states) {
-    if (emitting && !std::exchange(stuck, true))
+    if (emitting && !std::exchange(hasFailed, true))
       op->emitOpError() << "lets two values meet in '" << model.states[llvm::countr_zero(states)]
                         << "' of the model '" << model.name << "', and no clear can part them";
   }
@@ -173,10 +170,10 @@ private:
       // A load can send the old value of its register to a latch, so it is not public enough.
       Form form = cast<Instruction>(op).getForm();
       bool isLoad = form.kind == Kind::Load;
-      if (!now.at(*reg).mayMeet(labels.of(result)) || (isLoad && !labels.of(result).isSecret()))
+      if (!now.at(*reg).mayFollow(labels.of(result)) || (isLoad && !labels.of(result).isSecret()))
         stale |= setOf(*reg);
       // That latch may take the index as well.
-      if (form.index && !now.at(*reg).mayMeet(labels.of(form.index, op)))
+      if (form.index && !now.at(*reg).mayFollow(labels.of(form.index, op)))
         stale |= setOf(*reg);
     }
     return stale & ~registersOf(op->getOperands());
@@ -195,14 +192,9 @@ private:
     return 0;
   }
 
-  static bool isLoad(Operation *op) {
-    auto instruction = dyn_cast_if_present<Instruction>(op);
-    return instruction && instruction.getForm().kind == Kind::Load && !op->hasAttr(kClearAttr);
-  }
-
   RegisterSet staleInRunOfLoads(Operation *op) {
     RegisterSet touched = 0, stale = 0;
-    for (; isLoad(op); op = op->getNextNode()) {
+    for (; isLoad(op) && !kClearAttr.isOn(op); op = op->getNextNode()) {
       stale |= staleResults(op) & ~touched;
       touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
     }
@@ -210,8 +202,8 @@ private:
   }
 
   /// Registers whose secret this block made and has finished with, and that are not about to be
-  /// written anyway. A clear that zeroes one on its way saves a `mov` in the next turn or at the
-  /// end.
+  /// written anyway. A clear that zeroes one on its way saves a `mov` in the next iteration or at
+  /// the end.
   RegisterSet spentBefore(Operation *op) {
     constexpr unsigned kReach = 32;
     RegisterSet written = 0, spent = 0;
@@ -219,7 +211,7 @@ private:
     Operation *earlier = op->getPrevNode();
     for (unsigned seen = 0; seen < kReach && isa_and_present<Instruction, HintOp>(earlier);
          earlier = earlier->getPrevNode()) {
-      if (earlier->hasAttr(kClearAttr))
+      if (kClearAttr.isOn(earlier))
         continue;
       ++seen;
       auto isPast = [&](Operation *user) {
@@ -240,8 +232,8 @@ private:
   void clearDestination(Instruction store) {
     Value data = store.getForm().data;
     Label stored = labels.of(data, store);
-    if (!model.memory || !stored.isSecret() || store->hasAttr(kSameShareAttr) ||
-        (isa<SpillOp>(store) && now.at(store->getResult(0).getType()).mayMeet(stored)))
+    if (!model.memory || !stored.isSecret() || store.getForm().isSameShare ||
+        (isa<SpillOp>(store) && now.at(store->getResult(0).getType()).mayFollow(stored)))
       return;
     Exposure exposure = now.exposureOf(store, labels);
     exposure.storeZeroFirst(store);
@@ -269,12 +261,12 @@ private:
       refuse(op, conflicts);
     for (Value result : op->getResults())
       if (emitting && model.registers && registerOf(result) &&
-          !now.at(result.getType()).mayMeet(labels.of(result)) && !std::exchange(stuck, true))
+          !now.at(result.getType()).mayFollow(labels.of(result)) && !std::exchange(hasFailed, true))
         op->emitOpError("overwrites an operand that its result may not meet: allocate with harden");
     for (Value result : op->getResults())
       if (emitting && registerOf(result) &&
           !now.suitsNeighbour(*registerOf(result), labels.of(result)) &&
-          !std::exchange(stuck, true))
+          !std::exchange(hasFailed, true))
         op->emitOpError(
             "writes next to a register that its result may not meet: allocate with the model");
     now.learn(op->getResults(), labels);
@@ -291,29 +283,30 @@ private:
       mark(NopOp::create(b));
   }
 
-  void visitTurn(LoopOp loop, const Processor &head) {
+  void visitIteration(LoopOp loop, const Processor &head) {
     now = head;
     now.learn(loop.getBody()->getArguments(), labels);
     visitFrom(&loop.getBody()->front());
   }
 
-  /// Each turn of an outer loop asks again, which would take time exponential in their nesting.
-  void rehearseTurn(LoopOp loop, const Processor &head) {
-    for (const auto &[before, after] : rehearsed[loop])
+  /// Each iteration of an outer loop asks again, which would take time exponential in their
+  /// nesting.
+  void dryRunIteration(LoopOp loop, const Processor &head) {
+    for (const auto &[before, after] : dryRuns[loop])
       if (before == head) {
         now = after;
         return;
       }
-    llvm::SaveAndRestore dryRun(emitting, false);
-    visitTurn(loop, head);
-    rehearsed[loop].emplace_back(head, now);
+    llvm::SaveAndRestore silent(emitting, false);
+    visitIteration(loop, head);
+    dryRuns[loop].emplace_back(head, now);
   }
 
-  /// What holds at the start of every turn, if `head` holds before the first.
+  /// What holds at the start of every iteration, if `head` holds before the first.
   Processor steadyState(LoopOp loop, Processor head) {
     while (true) {
-      rehearseTurn(loop, head);
-      now.enterNextTurn(labels, loop);
+      dryRunIteration(loop, head);
+      now.enterNextIteration(labels, loop);
       Processor previous = head;
       head.merge(now);
       if (head == previous)
@@ -334,16 +327,13 @@ private:
   }
 
   bool handlesSecrets(LoopOp loop) const {
-    auto findSecret = [&](Instruction op) {
-      auto isSecret = [&](Value value) { return labels.of(value).isSecret(); };
-      bool any =
-          llvm::any_of(op->getOperands(), isSecret) || llvm::any_of(op->getResults(), isSecret);
-      return any ? WalkResult::interrupt() : WalkResult::advance();
-    };
-    return loop.getBody()->walk(findSecret).wasInterrupted();
+    return anyOpIn(loop, [&](Instruction op) {
+      return llvm::any_of(operandsAndResultsOf(op),
+                          [&](Value value) { return labels.of(value).isSecret(); });
+    });
   }
 
-  /// Clears once what only the first turn would need cleared. Returns the steady state.
+  /// Clears once what only the first iteration would need cleared. Returns the steady state.
   Processor clearBefore(LoopOp loop) {
     if (!handlesSecrets(loop))
       return steadyState(loop, now);
@@ -375,7 +365,7 @@ private:
   }
 
   void zeroSpillSlot(Type slot) {
-    now.run(exposureOf(Remedy::Store));
+    now.run(exposureOf(ClearKind::Store));
     now.at(slot) = Label();
     if (emitting)
       mark(SpillOp::create(b, slot, zero));
@@ -384,45 +374,45 @@ private:
   void visitLoop(LoopOp loop) {
     Processor head = clearBefore(loop);
     if (emitting) {
-      rehearsed.erase(loop);
-      visitTurn(loop, head);
+      dryRuns.erase(loop);
+      visitIteration(loop, head);
     } else {
-      rehearseTurn(loop, head);
+      dryRunIteration(loop, head);
     }
     now.learn(loop.getResults(), labels);
     b.setInsertionPointAfter(loop);
     shieldBranch();
   }
 
-  void visitChoice(IfOp choice) {
+  void visitIf(IfOp ifOp) {
     Processor otherSide = now;
-    Operation *first = &choice.getThenRegion().front().front();
+    Operation *first = &ifOp.getThenRegion().front().front();
     b.setInsertionPoint(first);
-    if (auto failure = failures.find(choice); failure != failures.end()) {
+    if (auto failure = failures.find(ifOp); failure != failures.end()) {
       forget(failure->second);
-      clearEverything(choice);
+      clearEverything(ifOp);
     }
     shieldBranch();
     visitFrom(first);
     std::swap(now, otherSide);
-    visitFrom(&choice.getElseRegion().front().front());
+    visitFrom(&ifOp.getElseRegion().front().front());
     now.merge(otherSide);
-    now.learn(choice.getResults(), labels);
+    now.learn(ifOp.getResults(), labels);
   }
 
-  /// A function of ours that succeeds has cleared everything. So if `call` is tested at once, only
+  /// A compiled function that succeeds has cleared everything. So if `call` is tested at once, only
   /// the side that handles its failure needs to clear.
   bool deferToFailure(CallOp call) {
     RegisterSet lost = kLostInCall & ~registersOf(call->getResults());
     Operation *op = call->getNextNode();
     for (; isa<MovOp, ConstantOp, CmpOp>(op); op = op->getNextNode())
       lost &= ~registersOf(op->getResults());
-    auto choice = dyn_cast<IfOp>(op);
-    auto test = choice ? choice.getFlags().getDefiningOp<CmpOp>() : nullptr;
-    if (!test || choice.getCondition() != Condition::NE || test.getLhs() != call.getStatus() ||
+    auto ifOp = dyn_cast<IfOp>(op);
+    auto test = ifOp ? ifOp.getFlags().getDefiningOp<CmpOp>() : nullptr;
+    if (!test || ifOp.getCondition() != Condition::NE || test.getLhs() != call.getStatus() ||
         test.getImm() != 0U)
       return false;
-    failures[choice] = lost;
+    failures[ifOp] = lost;
     return true;
   }
 
@@ -431,8 +421,7 @@ private:
   void visitCall(CallOp call) {
     clearEverything(call);
     b.setInsertionPointAfter(call);
-    if (!SymbolTable::lookupNearestSymbolFrom(call, call.getCalleeAttr()) ||
-        (call.getStatus() && !deferToFailure(call)))
+    if (!call.resolveCallable() || (call.getStatus() && !deferToFailure(call)))
       forget(kLostInCall);
     now.learn(call->getResults(), labels);
   }
@@ -452,17 +441,17 @@ private:
       TypeSwitch<Operation *>(op)
           .Case([&](Instruction instruction) { visitInstruction(instruction); })
           .Case([&](LoopOp loop) { visitLoop(loop); })
-          .Case([&](IfOp choice) { visitChoice(choice); })
+          .Case([&](IfOp ifOp) { visitIf(ifOp); })
           .Case([&](HintOp hint) {
-            // A leaf is proved alone, so nothing of it may meet what follows.
+            // A leaf is proved alone, so no later secret may follow one of its values.
             if (hint.getKind() == HintKind::End)
               now.isolate();
           })
           .Case([&](ReturnOp) { clearEverything(op); })
           .Case([&](CallOp call) { visitCall(call); });
       if (before && !isa<Instruction, HintOp>(op)) {
-        sweepClears(anchor ? anchor->getNextNode() : &op->getBlock()->front(), *before, labels,
-                    model);
+        removeRedundantClears(anchor ? anchor->getNextNode() : &op->getBlock()->front(), *before,
+                              labels, model);
         before.reset();
       }
     }
@@ -474,23 +463,20 @@ private:
   MachineBuilder b;
   Processor now;
   Value zero, zeroSlot;
-  /// The choices whose first side runs after a failed call, with the registers that are unknown.
+  /// The conditionals whose first side runs after a failed call, with the registers that are
+  /// unknown.
   DenseMap<Operation *, RegisterSet> failures;
   /// The states before and after each dry run of a loop that has no clears yet.
-  DenseMap<Operation *, std::vector<std::pair<Processor, Processor>>> rehearsed;
+  DenseMap<Operation *, std::vector<std::pair<Processor, Processor>>> dryRuns;
   /// False while a loop's fixpoint is sought.
   bool emitting = true;
-  bool stuck = false;
+  bool hasFailed = false;
 };
 
 LogicalResult checkAllocated(FuncOp function, const Model &model) {
-  auto isVirtual = [](Type type) { return type == RegType::get(type.getContext(), std::nullopt); };
-  WalkResult result = function.walk([&](Operation *op) {
-    bool any = llvm::any_of(op->getResultTypes(), isVirtual) ||
-               llvm::any_of(op->getOperandTypes(), isVirtual);
-    return any ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  if (result.wasInterrupted() || llvm::any_of(function.getBody()->getArgumentTypes(), isVirtual) ||
+  auto hasVirtual = [](Operation *op) { return llvm::any_of(operandsAndResultsOf(op), isVirtual); };
+  if (anyOpIn(function, hasVirtual) ||
+      llvm::any_of(function.getBody()->getArguments(), isVirtual) ||
       (!function.getSpare() && !model.leaksNothing()))
     return function.emitOpError("must be allocated first, with harden if there is a model");
   return success();

@@ -1,6 +1,4 @@
 //===- Combine.cpp - Use the barrel shifter and the fused instructions ----===//
-// Requires: m4 before allocation.
-// Ensures:  no instruction reads a word, or its complement, that its domain did not read before.
 
 #include "passes/M4/Labels.h"
 #include "passes/M4/MachineBuilder.h"
@@ -19,7 +17,7 @@ template <typename Op>
 Op absorbable(Operation *user, Value operand) {
   auto op = operand ? operand.getDefiningOp<Op>() : nullptr;
   bool fits = op && operand.hasOneUse() && op->getBlock() == user->getBlock() &&
-              domainOf(op) == domainOf(user) && op->getAttr(kLeafAttr) == user->getAttr(kLeafAttr);
+              domainOf(op) == domainOf(user) && kLeafAttr.of(op) == kLeafAttr.of(user);
   return fits ? op : nullptr;
 }
 
@@ -67,8 +65,8 @@ Value complemented(Operation *user, Value operand) {
   auto op = operand ? operand.getDefiningOp<MvnOp>() : nullptr;
   if (!op || op.getShift())
     return nullptr;
-  Attribute leaf = op->getAttr(kLeafAttr);
-  return !leaf || leaf == user->getAttr(kLeafAttr) ? op.getRhs() : nullptr;
+  Attribute leaf = kLeafAttr.of(op);
+  return !leaf || leaf == kLeafAttr.of(user) ? op.getRhs() : nullptr;
 }
 
 template <typename Op, typename Opposite>
@@ -124,7 +122,7 @@ LogicalResult skipMask(MovOp op, PatternRewriter &rewriter) {
   });
 }
 
-/// Only within a domain, since all three operands may meet in the multiplier.
+/// Only within a domain, since all three operands may follow each other in the multiplier.
 template <typename Op, typename Fused>
 LogicalResult accumulateProduct(Op op, PatternRewriter &rewriter) {
   auto product = absorbable<MulOp>(op, op.getRhs());
@@ -164,8 +162,8 @@ struct Combine : impl::CombineBase<Combine> {
         // The proof of a leaf may need to see how the public values in its domains are related.
         [&](Operation *op) { return !labels.of(op->getResult(0)).isSecret() && !domainOf(op); },
         llvm::IsaPred<IfOp>);
-    // It kept equal work of two leaves apart. From here on the hints do.
-    function.walk([](Operation *op) { op->removeAttr(kLeafAttr); });
+    // The number kept equal work of two leaves from being merged. From here on, hints mark leaves.
+    function.walk([](Operation *op) { kLeafAttr.remove(op); });
   }
 };
 

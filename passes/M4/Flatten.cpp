@@ -1,6 +1,4 @@
 //===- Flatten.cpp - Labels and branches ----------------------------------===//
-// Requires: the frame is laid out.
-// Ensures:  each function is one list of instructions.
 
 #include "passes/M4/MachineBuilder.h"
 #include "passes/Passes.h"
@@ -11,10 +9,6 @@ namespace maskc {
 
 namespace {
 using namespace m4;
-
-void branch(MachineBuilder &b, std::optional<Condition> condition, unsigned target) {
-  BranchOp::create(b, condition ? ConditionAttr::get(b.getContext(), *condition) : nullptr, target);
-}
 
 /// Moves the body of `region` before `owner`, and returns what it yields.
 SmallVector<Value> spliceBefore(Operation *owner, Region &region) {
@@ -37,11 +31,11 @@ struct Flatten : impl::FlattenBase<Flatten> {
     function.walk([&](Operation *op) {
       TypeSwitch<Operation *>(op).Case<LoopOp, IfOp, CallOp>([&](auto known) { flatten(known); });
     });
-    partHintsFromLabels(*function.getBody());
+    separateHintsFromLabels(*function.getBody());
   }
 
   /// A hint at the address of a later label would also take effect when that is branched to.
-  static void partHintsFromLabels(Block &body) {
+  static void separateHintsFromLabels(Block &body) {
     bool afterHint = false;
     for (Operation &op : body) {
       if (isa<LabelOp>(op) && afterHint) {
@@ -61,27 +55,27 @@ struct Flatten : impl::FlattenBase<Flatten> {
       argument.replaceAllUsesWith(init);
     LabelOp::create(b, head);
     loop->replaceAllUsesWith(spliceBefore(loop, loop.getBodyRegion()));
-    branch(b, again, head);
+    b.branch(again, head);
     loop.erase();
   }
 
-  void flatten(IfOp choice) {
-    MachineBuilder b(choice);
+  void flatten(IfOp ifOp) {
+    MachineBuilder b(ifOp);
     unsigned otherwise = ++labels;
-    branch(b, opposite(choice.getCondition()), otherwise);
-    choice->replaceAllUsesWith(spliceBefore(choice, choice.getThenRegion()));
-    if (llvm::hasSingleElement(choice.getElseRegion().front())) {
+    b.branch(opposite(ifOp.getCondition()), otherwise);
+    ifOp->replaceAllUsesWith(spliceBefore(ifOp, ifOp.getThenRegion()));
+    if (llvm::hasSingleElement(ifOp.getElseRegion().front())) {
       LabelOp::create(b, otherwise);
     } else {
       unsigned end = ++labels;
-      branch(b, std::nullopt, end);
+      b.branch(std::nullopt, end);
       // Never run, but decoded in the shadow of the branch.
       NopOp::create(b);
       LabelOp::create(b, otherwise);
-      spliceBefore(choice, choice.getElseRegion());
+      spliceBefore(ifOp, ifOp.getElseRegion());
       LabelOp::create(b, end);
     }
-    choice.erase();
+    ifOp.erase();
   }
 
   void flatten(CallOp call) {
@@ -90,7 +84,7 @@ struct Flatten : impl::FlattenBase<Flatten> {
     MachineBuilder b(call);
     b.setInsertionPointAfter(call);
     b.compareImmediate(b.name(Register::R0), 0);
-    branch(b, Condition::NE, kEpilogueLabel);
+    b.branch(Condition::NE, kEpilogueLabel);
     call.setChecked(false);
   }
 

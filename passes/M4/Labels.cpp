@@ -1,6 +1,8 @@
-//===- Labels.cpp - Which values may meet in the processor ----------------===//
+//===- Labels.cpp - Which values may follow each other --------------------===//
 
 #include "passes/M4/Labels.h"
+
+#include "passes/M4/Rematerialize.h"
 
 using namespace maskc;
 using namespace maskc::m4;
@@ -19,15 +21,10 @@ Label Label::meet(const Label &other) const {
   return common;
 }
 
-void Label::join(unsigned group) {
+void Label::addGroup(unsigned group) {
   auto *place = llvm::lower_bound(groups, group);
   if (secret && (place == groups.end() || *place != group))
     groups.insert(place, group);
-}
-
-std::optional<unsigned> m4::domainOf(Operation *op) {
-  auto number = op->getAttrOfType<IntegerAttr>(kDomainAttr);
-  return number ? std::optional<unsigned>(number.getInt()) : std::nullopt;
 }
 
 static bool isCopy(Operation *op) {
@@ -38,8 +35,8 @@ static bool isCopy(Operation *op) {
 /// Looks through the allocator's copies.
 Value Labels::originalOf(Value value) {
   while (Operation *op = value.getDefiningOp()) {
-    if (Attribute number = op->getAttr(kFetchAttr))
-      return fetches.try_emplace(number, value).first->second;
+    if (Attribute number = rematNumberOf(op))
+      return firstLoads.try_emplace(number, value).first->second;
     if (!isCopy(op))
       break;
     value = op->getOperand(0);
@@ -56,7 +53,7 @@ Labels::Labels(FuncOp function) {
       inLeaves.insert(op);
     if (std::optional<unsigned> domain = domainOf(op); domain && isInLeaf)
       domainsOfLeaves.insert(*domain);
-    if (op->hasAttr(kFetchAttr))
+    if (rematNumberOf(op))
       originalOf(op->getResult(0));
     if (std::optional<unsigned> domain = domainOf(op))
       declareMembers(op, *domain);
@@ -93,18 +90,18 @@ unsigned Labels::groupOf(const void *owner, Operation *scope) {
 void Labels::assign(Value value, Label label) {
   if (auto domains = declared.find(value); domains != declared.end())
     for (unsigned domain : domains->second)
-      label.join(domain);
+      label.addGroup(domain);
   labels[value] = std::move(label);
 }
 
 Label Labels::of(Value value, Operation *user) const {
   Label label = of(value);
   if (std::optional<unsigned> domain = domainOf(user))
-    label.join(*domain);
+    label.addGroup(*domain);
   return label;
 }
 
-Label Labels::inNextTurn(Label label, LoopOp loop) const {
+Label Labels::inNextIteration(Label label, LoopOp loop) const {
   llvm::erase_if(label.groups, [&](unsigned group) {
     Operation *scope = scopes.lookup(group);
     return scope && loop->isAncestor(scope);
@@ -116,18 +113,19 @@ void Labels::labelBlock(Block &block) {
   for (Operation &op : block) {
     if (auto loop = dyn_cast<LoopOp>(op))
       labelLoop(loop);
-    else if (auto choice = dyn_cast<IfOp>(op))
-      labelChoice(choice);
+    else if (auto ifOp = dyn_cast<IfOp>(op))
+      labelIf(ifOp);
     else if (isa<Instruction>(op) && !isa<RevealOp>(op)) // No label means public.
       labelInstruction(&op);
   }
 }
 
 void Labels::labelInstruction(Operation *op) {
-  if (op->hasAttr(kFetchAttr))
+  if (rematNumberOf(op))
     if (Value first = originalOf(op->getResult(0)); first.getDefiningOp() != op)
       return assign(op->getResult(0), of(first));
-  bool isSource = op->hasAttr(kSecretAttr);
+  bool isSource =
+      cast<Instruction>(op).getForm().secrecy.value_or(Secrecy::Public) != Secrecy::Public;
   Label label = isSource ? Label::opaque() : Label();
   llvm::SmallSetVector<Value, 4> secrets;
   for (Value operand : op->getOperands()) {
@@ -140,30 +138,30 @@ void Labels::labelInstruction(Operation *op) {
     llvm::erase_if(label.groups, [&](unsigned group) { return domainsOfLeaves.contains(group); });
     isSource |= label.isSecret() && !label.inAny();
   }
-  if (op->hasAttr(kAnewAttr) && label.isSecret()) {
+  if (kOutputAttr.isOn(op) && label.isSecret()) {
     label = Label::opaque();
     isSource = true;
   }
   if (std::optional<unsigned> domain = domainOf(op))
-    label.join(*domain);
+    label.addGroup(*domain);
   else if (isSource || secrets.size() > 1)
-    label.join(groupOf(op, op));
+    label.addGroup(groupOf(op, op));
   for (Value result : op->getResults())
     assign(result, label);
 }
 
 void Labels::labelLoop(LoopOp loop) {
-  ValueRange next = cast<RepeatOp>(loop.getBody()->getTerminator()).getValues();
+  ValueRange next = loop.getYieldedValues();
   auto incoming = llvm::map_to_vector(loop.getInits(), [&](Value init) { return of(init); });
   for (bool changed = true; std::exchange(changed, false);) {
     for (auto [argument, from] : llvm::zip(loop.getBody()->getArguments(), incoming)) {
       Label label = from;
-      label.join(groupOf(argument.getAsOpaquePointer(), loop));
+      label.addGroup(groupOf(argument.getAsOpaquePointer(), loop));
       assign(argument, label);
     }
     labelBlock(*loop.getBody());
     for (auto [from, value] : llvm::zip(incoming, next)) {
-      Label lower = from.meet(inNextTurn(of(value), loop));
+      Label lower = from.meet(inNextIteration(of(value), loop));
       changed |= std::exchange(from, lower) != lower;
     }
   }
@@ -171,15 +169,15 @@ void Labels::labelLoop(LoopOp loop) {
     assign(result, of(value));
 }
 
-void Labels::labelChoice(IfOp choice) {
-  SmallVector<Label> merged(choice.getNumResults());
-  for (Region *side : choice.getRegions()) {
+void Labels::labelIf(IfOp ifOp) {
+  SmallVector<Label> merged(ifOp.getNumResults());
+  for (Region *side : ifOp.getRegions()) {
     labelBlock(side->front());
     for (auto [label, value] : llvm::zip(merged, side->front().getTerminator()->getOperands()))
       label = label.meet(of(value));
   }
-  for (auto [result, label] : llvm::zip(choice.getResults(), merged)) {
-    label.join(groupOf(result.getAsOpaquePointer(), choice));
+  for (auto [result, label] : llvm::zip(ifOp.getResults(), merged)) {
+    label.addGroup(groupOf(result.getAsOpaquePointer(), ifOp));
     assign(result, label);
   }
 }

@@ -1,4 +1,4 @@
-//===- Labels.h - Which values may meet in the processor ------------------===//
+//===- Labels.h - Which values may follow each other ----------------------===//
 // A *group* is a set of values that one probe is allowed to reveal together: a domain, or a single
 // value with everything that is computed from it alone. The distance between two values of one
 // group reveals nothing more than that probe, so they may overwrite each other. A value is in a
@@ -19,11 +19,14 @@ public:
   static Label opaque();
 
   bool isSecret() const { return secret; }
-  bool mayMeet(const Label &other) const { return !secret || !other.secret || meet(other).inAny(); }
-  /// What holds for either value, and for anything that is computed from both.
+  /// Whether a transition between the two is safe.
+  bool mayFollow(const Label &other) const {
+    return !secret || !other.secret || meet(other).inAny();
+  }
+  /// The lattice's meet: what holds for either value, and for anything that is computed from both.
   Label meet(const Label &other) const;
   /// A public value stays public.
-  void join(unsigned group);
+  void addGroup(unsigned group);
   bool operator==(const Label &) const = default;
 
 private:
@@ -42,8 +45,8 @@ public:
   Label of(Value value) const { return labels.lookup(value); }
   /// Its label while `user` reads it.
   Label of(Value value, Operation *user) const;
-  /// What `label` is worth in the next turn of `loop`, where the loop's groups are new ones.
-  Label inNextTurn(Label label, LoopOp loop) const;
+  /// What is left of `label` in the next iteration of `loop`, where the loop's groups are new ones.
+  Label inNextIteration(Label label, LoopOp loop) const;
 
 private:
   Value originalOf(Value value);
@@ -53,11 +56,11 @@ private:
   void labelBlock(Block &block);
   void labelInstruction(Operation *op);
   void labelLoop(LoopOp loop);
-  void labelChoice(IfOp choice);
+  void labelIf(IfOp ifOp);
 
   DenseMap<Value, Label> labels;
-  /// The first load with each `fetch` number.
-  DenseMap<Attribute, Value> fetches;
+  /// The first load with each `remat` number.
+  DenseMap<Attribute, Value> firstLoads;
   DenseMap<Value, SmallVector<unsigned, 2>> declared;
   DenseMap<const void *, unsigned> ownGroups;
   /// An operation that runs once for each new instance of the group.
@@ -66,7 +69,5 @@ private:
   DenseSet<unsigned> domainsOfLeaves;
   unsigned nextGroup = 0;
 };
-
-std::optional<unsigned> domainOf(Operation *op);
 
 } // namespace maskc::m4

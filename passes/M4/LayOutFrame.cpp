@@ -1,13 +1,11 @@
 //===- LayOutFrame.cpp - The stack frame ----------------------------------===//
-// Requires: allocated and cleared code, with no recursion.
-// Ensures:  no slots; preserved registers are saved; sp is aligned to 8 bytes at each call; the
-//           frame is zero on return. Everything added here handles public values only.
-//
 // From sp up: outgoing arguments, spills, arrays, padding, saved registers, incoming arguments.
 
 #include "dialect/M4/Encoding.h"
+#include "mlir/Analysis/CallGraph.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/Passes.h"
+#include "llvm/ADT/PostOrderIterator.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_LAYOUTFRAME
@@ -114,14 +112,14 @@ private:
       return success();
     }
     if (auto spill = dyn_cast<SpillOp>(op.getOperation())) {
-      auto store = StrOp::create(b, spill.getData(), sp, Value(), 0, 0);
+      auto store = b.storeWord(spill.getData(), sp, 0);
       inherit(store, op, spill);
       uint32_t offset = offsetOf(spill);
       replace(op, NameOp::create(b, spill.getType()));
       return reach(store, offset);
     }
     if (auto reload = dyn_cast<ReloadOp>(op.getOperation())) {
-      auto load = LdrOp::create(b, reload.getType(), sp, Value(), 0, 0);
+      auto load = b.loadWord(reload.getType(), Secrecy::Slot, sp, 0);
       inherit(load, op, reload.getSlot());
       uint32_t offset = offsetOf(reload.getSlot());
       replace(op, load);
@@ -131,10 +129,10 @@ private:
     return form.base && registerOf(form.base) == SP ? reach(op, arrays + *form.imm) : success();
   }
 
-  void inherit(Operation *access, Operation *original, Value slot) {
+  static void inherit(auto access, Operation *original, Value slot) {
     access->setDiscardableAttrs(original->getDiscardableAttrDictionary());
-    if (cast<SlotType>(slot.getType()).getArea() == Area::Spill && !access->hasAttr(kClearAttr))
-      access->setAttr(kSpillAttr, b.getUnitAttr());
+    access.setSpill(cast<SlotType>(slot.getType()).getArea() == Area::Spill &&
+                    !kClearAttr.isOn(access));
   }
 
   static void replace(Operation *op, Value value) {
@@ -169,35 +167,30 @@ private:
 };
 
 struct LayOutFrame : impl::LayOutFrameBase<LayOutFrame> {
-  using Base::Base;
-
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    frames.clear();
-    depths.clear();
+    // The bytes of each function's frame, and then with those of its deepest callees.
+    DenseMap<const CallGraphNode *, uint64_t> bytes;
+    CallGraph calls(module);
+    const CallGraphNode *entry = nullptr;
     for (FuncOp function : module.getOps<FuncOp>()) {
       Frame frame(function);
       if (failed(frame.build()))
         return signalPassFailure();
-      frames[function] = frame.bytes();
+      const CallGraphNode *node = calls.lookupNode(&function.getBodyRegion());
+      bytes[node] = frame.bytes();
+      entry = function.getEntry() ? node : entry;
     }
-    for (FuncOp function : module.getOps<FuncOp>())
-      if (function.getEntry())
-        module->setAttr(kStackAttr, Builder(module).getI64IntegerAttr(depthOf(function)));
+    if (!entry)
+      return;
+    for (const CallGraphNode *caller : llvm::post_order(entry)) {
+      uint64_t deepest = 0;
+      for (const CallGraphNode::Edge &call : *caller)
+        deepest = std::max(deepest, bytes.lookup(call.getTarget()));
+      bytes[caller] += deepest;
+    }
+    kStackBytesAttr.set(module, Builder(module).getI64IntegerAttr(bytes[entry]));
   }
-
-  uint64_t depthOf(Operation *function) {
-    if (!function || !depths.try_emplace(function, 0).second)
-      return depths.lookup(function);
-    uint64_t deepest = 0;
-    function->walk([&](CallOp call) {
-      deepest = std::max(deepest,
-                         depthOf(SymbolTable::lookupNearestSymbolFrom(call, call.getCalleeAttr())));
-    });
-    return depths[function] = frames.lookup(function) + deepest;
-  }
-
-  DenseMap<Operation *, uint64_t> frames, depths;
 };
 
 } // namespace

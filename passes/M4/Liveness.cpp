@@ -11,14 +11,14 @@ bool m4::needsRegister(Value value) {
   return !isa<FlagsType>(value.getType()) && !value.getDefiningOp<NameOp>();
 }
 
-bool m4::isRemade(Value value) {
+bool m4::isRematerializable(Value value) {
   return isa_and_present<ConstantOp, AddressOp, LocalOp>(value.getDefiningOp());
 }
 
 SmallVector<Value> m4::valuesNeededBy(Operation *op) {
   SmallVector<Value> values = op->getOperands();
   for (Value operand : op->getOperands())
-    if (LdrOp load = fetchOf(operand))
+    if (LdrOp load = rematerializableLoadOf(operand))
       values.push_back(load.getBase());
   return values;
 }
@@ -45,7 +45,7 @@ SmallVector<unsigned> Liveness::pressure() const {
   unsigned live = 0;
   auto define = [&](ValueRange values, unsigned position) {
     for (Value value : values) {
-      if (!needsRegister(value) || isRemade(value))
+      if (!needsRegister(value) || isRematerializable(value))
         continue;
       ++live;
       auto found = uses.find(value);

@@ -8,10 +8,10 @@ namespace maskc::m4 {
 
 /// Whether the allocator must find `value` a register: not flags, and not `sp`.
 bool needsRegister(Value value);
-/// Whether `value` is made again where it is needed, instead of being kept.
-bool isRemade(Value value);
+/// Whether `value` is computed again where it is needed, instead of being kept.
+bool isRematerializable(Value value);
 
-/// Its operands, and the bases from which they may have to be fetched again. Before allocation
+/// Its operands, and the bases from which they may have to be loaded again. Before allocation
 /// only.
 SmallVector<Value> valuesNeededBy(Operation *op);
 

@@ -2,7 +2,6 @@
 
 #include "passes/M4/LoadRuns.h"
 
-#include "passes/M4/Processor.h"
 #include "passes/M4/Rematerialize.h"
 
 using namespace maskc;
@@ -10,8 +9,6 @@ using namespace maskc::m4;
 
 /// Keeps the search linear in the length of a block.
 constexpr unsigned kWindow = 64;
-
-bool m4::isLoad(Operation *op) { return isa<LdrOp, LdrhOp, LdrbOp, ReloadOp>(op); }
 
 static bool mayPass(Operation *load, Operation *passed) {
   // The other hints are the borders of a leaf.

@@ -13,8 +13,6 @@ struct EarlierLoad {
   RegisterSet touched;
 };
 
-bool isLoad(Operation *op);
-
 /// The nearest load that the allocated `load` could follow, without passing `barrier`.
 std::optional<EarlierLoad> earlierLoad(Operation *load, Operation *barrier);
 

@@ -106,22 +106,22 @@ void MachineBuilder::countDown(Value counter, ValueRange others) {
 
 void MachineBuilder::zeroWords(Value zero, Value base, uint32_t offset, uint64_t words,
                                std::optional<Register> pointer, std::optional<Register> counter) {
-  const uint32_t perTurn = words < 64 ? 8 : 16;
+  const uint32_t perIteration = words < 64 ? 8 : 16;
   auto storeRun = [&](Value from, uint32_t start, uint64_t length) {
     for (uint32_t word = 0; word < length; ++word)
-      StrOp::create(*this, zero, from, Value(), start + 4 * word, 0);
+      storeWord(zero, from, start + 4 * word);
   };
   if (words <= kUnrolledWords && offset + 4 * words <= kMaxOffset)
     return storeRun(base, offset, words);
 
   Value start = immediate<AddOp>(base, offset, pointer);
-  if (uint64_t turns = words / perTurn) {
-    LoopOp loop = openLoop({constant(turns, counter), start});
+  if (uint64_t iterations = words / perIteration) {
+    LoopOp loop = openLoop({constant(iterations, counter), start});
     Value next = loop.getBody()->getArgument(1);
-    storeRun(next, 0, perTurn);
-    countDown(loop.getBody()->getArgument(0), immediate<AddOp>(next, 4 * perTurn, pointer));
+    storeRun(next, 0, perIteration);
+    countDown(loop.getBody()->getArgument(0), immediate<AddOp>(next, 4 * perIteration, pointer));
     setInsertionPointAfter(loop);
     start = loop.getResult(1);
   }
-  storeRun(start, 0, words % perTurn);
+  storeRun(start, 0, words % perIteration);
 }

@@ -41,6 +41,17 @@ public:
   Value shift(Shift kind, Value value, unsigned amount);
   Value compareImmediate(Value lhs, uint32_t imm);
 
+  LdrOp loadWord(Type into, Secrecy secrecy, Value base, uint32_t offset) {
+    return LdrOp::create(*this, into, secrecy, base, Value(), offset, 0, nullptr, false, nullptr);
+  }
+  StrOp storeWord(Value data, Value base, uint32_t offset) {
+    return StrOp::create(*this, data, base, Value(), offset, 0, nullptr);
+  }
+  BranchOp branch(std::optional<Condition> condition, unsigned label) {
+    return BranchOp::create(*this, condition ? ConditionAttr::get(context, *condition) : nullptr,
+                            label);
+  }
+
   /// Ends a loop whose first argument counts down to zero. `others` are its other next values.
   void countDown(Value counter, ValueRange others);
   /// A loop with `inits`, and an empty body that the insertion point moves into.

@@ -1,12 +1,9 @@
 //===- PrintAssembly.cpp - Write m4 code as text --------------------------===//
-// Requires: flat, relaxed code.
-// Ensures:  the text fixes the width of every instruction, since leakage depends on the encoding.
 
 #include "dialect/M4/Encoding.h"
 #include "passes/M4/Annotations.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_PRINTASSEMBLY
@@ -87,11 +84,8 @@ public:
     os << formatv(".L{0}.begin:\n\t.type\t{0}, %function\n\t.thumb_func\n{0}:\n", name);
     annotator.beginFunction(function);
     for (Operation &op : *function.getBody()) {
-      auto isVirtual = [](Value value) {
-        return isa<RegType>(value.getType()) && !registerOf(value);
-      };
       if (op.getNumRegions() || isa<SpillOp, ReloadOp, LocalOp>(op) ||
-          llvm::any_of(llvm::concat<Value>(op.getOperands(), op.getResults()), isVirtual))
+          llvm::any_of(operandsAndResultsOf(&op), isVirtual))
         return op.emitOpError("must be allocated, laid out and flattened before it is printed");
       current = &op;
       annotator.annotate(current);
@@ -118,10 +112,10 @@ public:
 private:
   void line(const Twine &mnemonic, const Twine &operands = "") {
     os << '\t' << mnemonic << (operands.isTriviallyEmpty() ? "" : "\t") << operands
-       << (current->hasAttr(kClearAttr) ? "\t@ clear\n" : "\n");
+       << (kClearAttr.isOn(current) ? "\t@ clear\n" : "\n");
   }
 
-  StringRef width() const { return current->hasAttr(kNarrowAttr) ? ".n" : ".w"; }
+  StringRef width() const { return kNarrowAttr.isOn(current) ? ".n" : ".w"; }
   std::string label(unsigned number) const { return formatv(".L{0}.{1}", name, number); }
 
   void printConstant(StringRef into, uint32_t value) {

@@ -15,14 +15,6 @@ FailureOr<Model> m4::readModel(MLIRContext *context, StringRef path) {
                    error.text);
 }
 
-RegisterSet m4::registersOf(ValueRange values) {
-  RegisterSet set = 0;
-  for (Value value : values)
-    if (std::optional<Register> reg = registerOf(value))
-      set |= setOf(*reg);
-  return set;
-}
-
 bool m4::isSpillSlot(Value value) {
   auto slot = dyn_cast<SlotType>(value.getType());
   return slot && slot.getArea() == Area::Spill;
@@ -76,7 +68,7 @@ void Processor::forget(RegisterSet lost) {
 
 bool Processor::suitsNeighbour(Register reg, const Label &label) const {
   return !model->neighbours || reg > Register::R11 ||
-         registers[static_cast<size_t>(reg) ^ 1].mayMeet(label);
+         registers[static_cast<size_t>(reg) ^ 1].mayFollow(label);
 }
 
 void Processor::isolate() {
@@ -115,9 +107,9 @@ Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet
   if (isNarrowStore(op)) {
     exposure[Data] = Label::opaque();
     // Sharewise code may see all of a row that holds its own share.
-    if (std::optional<unsigned> domain = domainOf(op); domain && op->hasAttr(kSameShareAttr))
-      exposure[Data]->join(*domain);
-    exposure.dataIsRepeated = op->hasAttr(kClearAttr);
+    if (std::optional<unsigned> domain = domainOf(op); domain && form.isSameShare)
+      exposure[Data]->addGroup(*domain);
+    exposure.dataIsRepeated = kClearAttr.isOn(op);
   }
   if (form.kind == Kind::Store)
     return exposure;
@@ -137,11 +129,11 @@ StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposu
       continue;
     StateSet own = StateSet{1} << effect.state;
     if (!effect.changes) {
-      conflicts |= hidden[effect.state].mayMeet(*value) ? 0 : own;
+      conflicts |= hidden[effect.state].mayFollow(*value) ? 0 : own;
       continue;
     }
-    // The order of two effects of one instruction is unknown, so each meets the old value too.
-    if (!states[effect.state].mayMeet(*value) || !hidden[effect.state].mayMeet(*value))
+    // The order of two effects of one instruction is unknown, so each may follow the old value.
+    if (!states[effect.state].mayFollow(*value) || !hidden[effect.state].mayFollow(*value))
       conflicts |= own;
     bool replaces = effect.certain && !(written & own);
     Label left = exposure.dataIsRepeated && effect.port == Port::Data ? Label() : *value;
@@ -174,7 +166,7 @@ void Processor::merge(const Processor &other) {
   meetEach(slots, other.slots);
 }
 
-void Processor::enterNextTurn(const Labels &labels, LoopOp loop) {
+void Processor::enterNextIteration(const Labels &labels, LoopOp loop) {
   for (Label &label : llvm::concat<Label>(registers, hidden, slots))
-    label = labels.inNextTurn(label, loop);
+    label = labels.inNextIteration(label, loop);
 }

@@ -31,7 +31,6 @@ struct Exposure {
 /// Bit i stands for the model's i-th hidden state.
 using StateSet = uint64_t;
 
-RegisterSet registersOf(ValueRange values);
 bool isSpillSlot(Value value);
 
 class Processor {
@@ -47,11 +46,11 @@ public:
   /// The hidden states that would lower those of `other` in a merge.
   StateSet statesWorseThan(const Processor &other) const;
   void clearStates();
-  /// Forgets what the hidden states and `lost` hold, as after code that is not ours.
+  /// Forgets what the hidden states and `lost` hold, as after code that maskc did not compile.
   void forget(RegisterSet lost);
   /// Whether `label` may be written to `reg`, as far as its neighbour goes.
   bool suitsNeighbour(Register reg, const Label &label) const;
-  /// Takes every secret out of its groups, so that it may meet nothing that follows.
+  /// Takes every secret out of its groups, so that no later secret may follow it.
   void isolate();
 
   /// Each of `values` is in its place now, where `user` reads it.
@@ -59,13 +58,13 @@ public:
   /// What `op` would expose, once the registers `zeroed` are zero.
   Exposure exposureOf(Instruction op, const Labels &labels, RegisterSet zeroed = 0);
 
-  /// Updates the hidden states, and returns those in which two values met that may not.
+  /// Updates the hidden states, and returns those that had an unsafe transition.
   StateSet run(const Exposure &exposure);
   StateSet conflictsOf(const Exposure &exposure) const;
 
   /// Keeps what holds on both paths.
   void merge(const Processor &other);
-  void enterNextTurn(const Labels &labels, LoopOp loop);
+  void enterNextIteration(const Labels &labels, LoopOp loop);
   bool operator==(const Processor &) const = default;
 
 private:

@@ -7,17 +7,17 @@ using namespace maskc::m4;
 
 namespace {
 
-/// A clear stays unless its absence is forgotten within this many operations.
+/// A clear stays unless the state is the same without it after this many operations.
 constexpr unsigned kHorizon = 48;
 
 bool isStraight(Operation *op) { return isa<Instruction, HintOp>(op); }
 
 /// What arrays hold is not tracked, so a store that zeroes one of their words always stays.
 bool isCandidate(Operation *op) {
-  return op->hasAttr(kClearAttr) && op->getNumResults() == 1 && op->use_empty();
+  return kClearAttr.isOn(op) && op->getNumResults() == 1 && op->use_empty();
 }
 
-/// Runs `op`, and says whether all that met in it may meet.
+/// Runs `op`, and says whether all its transitions are safe.
 bool step(Processor &state, Operation *op, const Labels &labels, const Model &model) {
   if (auto hint = dyn_cast<HintOp>(op)) {
     if (hint.getKind() == HintKind::End)
@@ -29,10 +29,10 @@ bool step(Processor &state, Operation *op, const Labels &labels, const Model &mo
   for (Value result : op->getResults()) {
     Label label = labels.of(result);
     if (std::optional<Register> reg = registerOf(result))
-      safe &=
-          (!model.registers || state.at(*reg).mayMeet(label)) && state.suitsNeighbour(*reg, label);
+      safe &= (!model.registers || state.at(*reg).mayFollow(label)) &&
+              state.suitsNeighbour(*reg, label);
     else if (model.memory && isSpillSlot(result))
-      safe &= state.at(result.getType()).mayMeet(labels.of(op->getOperand(0), op));
+      safe &= state.at(result.getType()).mayFollow(labels.of(op->getOperand(0), op));
   }
   state.learn(op->getResults(), labels);
   return safe;
@@ -52,7 +52,8 @@ bool isNeeded(Operation *clear, const Processor &before, const Labels &labels, c
 
 } // namespace
 
-void m4::sweepClears(Operation *first, Processor state, const Labels &labels, const Model &model) {
+void m4::removeRedundantClears(Operation *first, Processor state, const Labels &labels,
+                               const Model &model) {
   for (Operation *op = first, *next; isStraight(op); op = next) {
     next = op->getNextNode();
     if (isCandidate(op) && !isNeeded(op, state, labels, model))

@@ -1,5 +1,6 @@
 //===- RedundantClears.h - Removes the clears that a model does not need --===//
-// Clears are inserted looking back, so a later one may do the work of an earlier one too.
+// Each clear is inserted for what came before it, so a later one may make an earlier one redundant.
+// A clear is redundant if, without it, no two shares follow each other in any register or latch.
 
 #pragma once
 
@@ -7,8 +8,9 @@
 
 namespace maskc::m4 {
 
-/// Sweeps the instructions and hints from `first` on, up to any other operation. `state` holds
-/// before `first`. Afterwards the run ends in the same state, so no other code is affected.
-void sweepClears(Operation *first, Processor state, const Labels &labels, const Model &model);
+/// Works on the straight-line code from `first` on, before which `state` holds. That code ends in
+/// the same state afterwards, so no other code is affected.
+void removeRedundantClears(Operation *first, Processor state, const Labels &labels,
+                           const Model &model);
 
 } // namespace maskc::m4

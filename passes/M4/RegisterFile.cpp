@@ -3,7 +3,6 @@
 #include "passes/M4/RegisterFile.h"
 
 #include "passes/M4/LoadRuns.h"
-#include "passes/M4/Processor.h"
 
 using namespace maskc;
 using namespace maskc::m4;
@@ -50,7 +49,7 @@ void RegisterFile::vacate(RegisterSet registers) {
       copies[value].reg = nullptr;
 }
 
-void RegisterFile::soil(RegisterSet registers) {
+void RegisterFile::markUnknown(RegisterSet registers) {
   for (Register reg : registersIn(registers))
     residues[numberOf(reg)] = Label::opaque();
 }
@@ -74,7 +73,7 @@ void RegisterFile::forgetSlot(Value value) {
 }
 
 void RegisterFile::save(Value value) {
-  if (slotOf(value) || isRemade(value) || bases.contains(value))
+  if (slotOf(value) || isRematerializable(value) || bases.contains(value))
     return;
   Type slot = newSlot();
   bind(value, SpillOp::create(b, slot, copies[value].reg));
@@ -87,10 +86,10 @@ Value RegisterFile::storeTo(Value value, Type slot) {
 
 Value RegisterFile::copyInto(Value value, Register target) {
   Copies own = copies.lookup(value);
-  if (isRemade(value)) {
-    Value remade = b.clone(*value.getDefiningOp())->getResult(0);
-    remade.setType(b.reg(target));
-    return remade;
+  if (isRematerializable(value)) {
+    Value rematerialized = b.clone(*value.getDefiningOp())->getResult(0);
+    rematerialized.setType(b.reg(target));
+    return rematerialized;
   }
   if (own.reg)
     return MovOp::create(b, b.reg(target), own.reg, ShiftAttr(), 0);
@@ -119,9 +118,9 @@ void RegisterFile::bindEarly(Value value, Value copy) {
   if (earlier) {
     Register own = *registerOf(copy);
     RegisterSet free = (vacant() & ~registersOf(load->getOperands())) | setOf(own);
-    if (RegisterSet choice = suitable(free & ~earlier->touched, label.isSecret())) {
-      if (!(choice & setOf(own)))
-        copy.setType(b.reg(cheapestOf(choice, label)));
+    if (RegisterSet suited = suitable(free & ~earlier->touched, label.isSecret())) {
+      if (!(suited & setOf(own)))
+        copy.setType(b.reg(cheapestOf(suited, label)));
       load->moveAfter(earlier->partner);
     }
   }
@@ -134,12 +133,13 @@ void RegisterFile::relocate(Value value, Register target) {
   bind(value, copy);
 }
 
-/// A secret is best put over one that it may meet, and a public value over any secret.
+/// A secret is best put over one that it may follow, which saves a clear. A public value is best
+/// put over any secret, which it clears.
 unsigned RegisterFile::costOfUsing(Register reg, const Label &label) const {
   const Label &residue = residues[numberOf(reg)];
   if (!label.isSecret())
     return !residue.isSecret();
-  return !residue.isSecret() ? 1 : residue.mayMeet(label) ? 0 : 2;
+  return !residue.isSecret() ? 1 : residue.mayFollow(label) ? 0 : 2;
 }
 
 Register RegisterFile::cheapestOf(RegisterSet registers, const Label &label) const {
@@ -160,7 +160,7 @@ Register RegisterFile::take(Value value, RegisterSet locked, std::optional<Regis
   SmallVector<Register> registers = registersIn(unpinned() & ~locked);
   Register victim = std::ranges::max(registers, {}, [&](Register reg) {
     Value held = holderOf(reg);
-    return uint64_t{distanceOf(held)} * (isRemade(held)                         ? 4
+    return uint64_t{distanceOf(held)} * (isRematerializable(held)               ? 4
                                          : slotOf(held) || bases.contains(held) ? 2
                                                                                 : 1);
   });

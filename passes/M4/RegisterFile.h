@@ -9,7 +9,7 @@
 namespace maskc::m4 {
 
 /// Tracks the copies of each *value* of the unallocated code, and builds the instructions that move
-/// them. A value that will be needed is always in a register, in a slot, or can be remade.
+/// them. A value that will be needed is always in a register, in a slot, or can be rematerialised.
 class RegisterFile {
 public:
   using Move = std::pair<Value, Register>;
@@ -27,7 +27,7 @@ public:
   /// No secret is loaded early across this instruction, the last of another domain.
   Operation *barrier = nullptr;
 
-  /// The unallocated base of each value that can be fetched again (Refetch.h).
+  /// The unallocated base of each value that can be loaded again (Rematerialize.h).
   DenseMap<Value, Value> bases;
 
   RegisterSet unpinned() const { return usable & ~pinned; }
@@ -63,8 +63,8 @@ public:
   SmallVector<Value> shuffle(ArrayRef<Move> moves);
   void vacate(RegisterSet registers);
 
-  /// Notes that `registers` hold leftovers which nothing may meet.
-  void soil(RegisterSet registers);
+  /// Notes that `registers` hold unknown values, which no secret may follow.
+  void markUnknown(RegisterSet registers);
 
   /// A slot stays taken until each `newSlot` and `bind` is matched by a release.
   Type newSlot();

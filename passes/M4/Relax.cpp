@@ -1,7 +1,4 @@
 //===- Relax.cpp - The width of each instruction --------------------------===//
-// Requires: flat code.
-// Ensures:  every branch reaches its label; every loop starts on a word boundary, which saves a
-//           cycle a turn; all else is 16 bits wide where that leaves the flags alone.
 
 #include "dialect/M4/Encoding.h"
 #include "passes/M4/MachineBuilder.h"
@@ -16,15 +13,14 @@ using namespace m4;
 
 /// The bits of a branch's signed offset in bytes.
 unsigned reachOf(BranchOp branch) {
-  if (branch->hasAttr(kNarrowAttr))
+  if (kNarrowAttr.isOn(branch))
     return branch.getCondition() ? 9 : 12;
   return branch.getCondition() ? 21 : 25;
 }
 
 class Layout {
 public:
-  explicit Layout(Block &body)
-      : body(body), narrow(UnitAttr::get(body.getParent()->getContext())) {}
+  explicit Layout(Block &body) : body(body) {}
 
   LogicalResult run() {
     DenseSet<unsigned> seen;
@@ -35,7 +31,7 @@ public:
         seen.insert(label.getNumber());
         lastLabel = std::max(lastLabel, label.getNumber());
       } else if (auto branch = dyn_cast<BranchOp>(op)) {
-        branch->setAttr(kNarrowAttr, narrow);
+        kNarrowAttr.set(branch);
         if (seen.contains(branch.getTarget()))
           loopHeads.insert(branch.getTarget());
       }
@@ -66,13 +62,13 @@ private:
     Operation *widenable = nullptr;
     for (Operation &op : body) {
       if (hasNarrowEncoding(&op)) {
-        op.setAttr(kNarrowAttr, narrow);
+        kNarrowAttr.set(&op);
         widenable = &op;
       }
       if (auto label = dyn_cast<LabelOp>(op); label && loopHeads.contains(label.getNumber())) {
         MachineBuilder b(label);
         if (address % 4 && widenable)
-          widenable->removeAttr(kNarrowAttr);
+          kNarrowAttr.remove(widenable);
         else if (address % 4)
           padding.push_back(NopOp::create(b));
         address = 0;
@@ -90,14 +86,15 @@ private:
   }
 
   LogicalResult grow(BranchOp branch) {
-    if (branch->removeAttr(kNarrowAttr))
+    if (kNarrowAttr.isOn(branch)) {
+      kNarrowAttr.remove(branch);
       return success();
+    }
     if (!branch.getCondition())
       return branch.emitError("this function is too long for a branch to cross it");
     MachineBuilder b(branch);
     unsigned skip = ++lastLabel;
-    BranchOp::create(b, ConditionAttr::get(b.getContext(), opposite(*branch.getCondition())), skip)
-        ->setAttr(kNarrowAttr, narrow);
+    kNarrowAttr.set(b.branch(opposite(*branch.getCondition()), skip));
     branch.removeConditionAttr();
     b.setInsertionPointAfter(branch);
     LabelOp::create(b, skip);
@@ -105,7 +102,6 @@ private:
   }
 
   Block &body;
-  UnitAttr narrow;
   DenseSet<unsigned> loopHeads;
   unsigned lastLabel = 0;
   DenseMap<unsigned, int64_t> labels;

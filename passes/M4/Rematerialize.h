@@ -1,5 +1,6 @@
 //===- Rematerialize.h - Loads that can be repeated instead of spilled ----===//
-// A spill of a secret is two stores, one of zero. A word that is still in its array needs neither.
+// Spilling a secret takes two stores, the first of which zeroes the slot. A word that is still in
+// its array needs neither.
 
 #pragma once
 
@@ -10,10 +11,18 @@ namespace maskc::m4 {
 /// Whether `op` may change what `load` reads from an array.
 bool mayOverwrite(Operation *op, Operation *load);
 
-/// Gives a `fetch` number to each load of a word that stays in memory up to its last use.
-void markRefetchable(FuncOp function);
+/// Gives a `remat` number to each load of a word that stays in memory up to its last use.
+void markRematerializableLoads(FuncOp function);
+
+/// Null unless `op` is a load that may be rematerialised.
+inline IntegerAttr rematNumberOf(Operation *op) {
+  auto load = dyn_cast_if_present<LdrOp>(op);
+  return load ? load.getRematAttr() : nullptr;
+}
 
 /// The load of `value`, if it may be repeated. Its base must then live as long as `value` does.
-LdrOp fetchOf(Value value);
+inline LdrOp rematerializableLoadOf(Value value) {
+  return rematNumberOf(value.getDefiningOp()) ? value.getDefiningOp<LdrOp>() : nullptr;
+}
 
 } // namespace maskc::m4

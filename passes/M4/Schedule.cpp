@@ -1,7 +1,4 @@
 //===- Schedule.cpp - Order instructions for the load/store pipeline ------===//
-// Requires: m4 before allocation.
-// Ensures:  each domain's instructions stay together.
-//
 // An access takes one more cycle straight after the instruction that computes its address. Loads
 // are brought together later, by the allocator, which knows what registers there are for it.
 

@@ -1,7 +1,4 @@
 //===- Select.cpp - Share-level code as m4 instructions -------------------===//
-// Requires: share-level code with no modulus, wide word or mask.random, whose calls pass no words.
-// Ensures:  only m4, in SSA form. Loads of words are `secret`, and each instruction on words that
-//           came from a mask.domain has that domain's number. Hints enclose each outermost leaf.
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
@@ -40,7 +37,8 @@ std::string nameOfFailure(mask::FailOp fail) {
 void defineFailure(mask::FailOp fail, Block &destination) {
   MachineBuilder b(fail.getLoc(), fail.getContext());
   b.setInsertionPointToEnd(&destination);
-  auto function = FuncOp::create(b, nameOfFailure(fail), /*entry=*/false, /*spare=*/false, 0);
+  auto function =
+      FuncOp::create(b, nameOfFailure(fail), /*entry=*/false, /*spare=*/false, 0, nullptr, nullptr);
   Block *body = b.createBlock(&function.getBodyRegion());
   ReturnOp::create(b, body->addArgument(b.reg(), fail.getLoc()), 0);
 }
@@ -57,10 +55,10 @@ public:
 
   LogicalResult run() {
     if (llvm::any_of(source.getArgumentTypes(), llvm::IsaPred<mask::WordType, mask::SharingType>) ||
-        source.getNumResults() > source->hasAttr(mask::kEntryAttr))
+        source.getNumResults() > mask::kEntryAttr.isOn(source))
       return source.emitOpError("passes values in registers, so it must be inlined first");
-    auto function = FuncOp::create(b, source.getName(), source->hasAttr(mask::kEntryAttr),
-                                   /*spare=*/false, addresses.localBytes());
+    auto function = FuncOp::create(b, source.getName(), mask::kEntryAttr.isOn(source),
+                                   /*spare=*/false, addresses.localBytes(), nullptr, nullptr);
     Block *body = b.createBlock(&function.getBodyRegion());
     for (Value argument : source.getArguments())
       values.map(argument, body->addArgument(b.reg(), argument.getLoc()));
@@ -77,9 +75,9 @@ private:
     if (!marking || !isa<Instruction>(op) || !op->getNumOperands())
       return;
     if (domain)
-      op->setAttr(kDomainAttr, b.attrOf(*domain));
+      kDomainAttr.set(op, b.attrOf(*domain));
     if (leaf)
-      op->setAttr(kLeafAttr, b.attrOf(*leaf));
+      kLeafAttr.set(op, b.attrOf(*leaf));
   }
 
   /// Builds instructions that belong to the current domain or leaf, if they handle words.
@@ -132,13 +130,13 @@ private:
 
   Values choose(Test when, unsigned results, function_ref<Values()> buildThen,
                 function_ref<Values()> buildElse) {
-    auto choice = IfOp::create(b, SmallVector(results, b.reg()), when.first, when.second);
-    for (auto [region, build] : llvm::zip(choice->getRegions(), std::array{buildThen, buildElse})) {
+    auto ifOp = IfOp::create(b, SmallVector(results, b.reg()), when.first, when.second);
+    for (auto [region, build] : llvm::zip(ifOp->getRegions(), std::array{buildThen, buildElse})) {
       b.createBlock(&region);
       YieldOp::create(b, inRegion(build));
     }
-    b.setInsertionPointAfter(choice);
-    return choice.getResults();
+    b.setInsertionPointAfter(ifOp);
+    return ifOp.getResults();
   }
 
   Values chooseValue(Value condition, Value ifTrue, Value ifFalse) {
@@ -151,16 +149,16 @@ private:
     span.add(mask::affineOf(loop.getLowerBound()), -1);
     auto skip = [&] { return of(loop.getInitArgs()); };
     if (span.terms.empty())
-      return span.constant > 0 ? inRegion([&] { return selectTurns(loop, span.constant); })
+      return span.constant > 0 ? inRegion([&] { return selectIterations(loop, span.constant); })
                                : skip();
     Value flags = b.compare(of(loop.getLowerBound()), of(loop.getUpperBound()));
     return choose(
         {Condition::LT, flags}, loop.getNumResults(),
-        [&] { return selectTurns(loop, std::nullopt); }, skip);
+        [&] { return selectIterations(loop, std::nullopt); }, skip);
   }
 
   /// A loop that is known to run. It carries its counter, the source's values, and then pointers.
-  Values selectTurns(scf::ForOp loop, std::optional<int64_t> span) {
+  Values selectIterations(scf::ForOp loop, std::optional<int64_t> span) {
     int64_t step = *mask::constantOf(loop.getStep());
     SmallVector<Addresses::Terms> pointers = addresses.pointersFor(loop);
     Values inits{of(loop.getLowerBound())};
@@ -233,8 +231,9 @@ private:
     return later;
   }
 
-  /// After its leaf, an output may meet only values of its own index. Where a share was zero, it
-  /// may have been folded into a word that other domains read, or that is another output as well.
+  /// After its leaf, an output may follow only values of its own share index. Where a share was
+  /// zero, it may have been folded into a word that other domains read, or that is another output
+  /// as well.
   void setOutputsApart(Values &outputs, HintOp begin) {
     DenseSet<Operation *> inLeaf = operationsAfter(begin);
     for (auto [number, word] : llvm::enumerate(outputs)) {
@@ -243,7 +242,7 @@ private:
       if (!inLeaf.contains(word.getDefiningOp()) || !word.use_empty() ||
           llvm::count(outputs, word) > 1)
         word = b.immediate<EorOp>(word, 0);
-      word.getDefiningOp()->setAttr(kAnewAttr, b.attrOf(static_cast<uint32_t>(number)));
+      kOutputAttr.set(word.getDefiningOp(), b.attrOf(static_cast<uint32_t>(number)));
     }
   }
 
@@ -255,12 +254,10 @@ private:
     auto begin =
         HintOp::create(b, HintKind::Begin,
                        *enumNamed<uint32_t>(leakage::kLeafClaims, stringifyClaim(op.getClaim())),
-                       op.getBuiltin(), Value());
-    if (op->hasAttr(mask::kRecombinesAttr))
-      begin->setAttr(mask::kRecombinesAttr, b.getUnitAttr());
+                       op.getBuiltin(), Value(), op.getRecombines());
     Values results = selectBlock(*op.getBody());
     b.setLoc(op.getLoc());
-    if (auto shares = op->getAttrOfType<DenseI32ArrayAttr>(mask::kSharesAttr)) {
+    if (DenseI32ArrayAttr shares = op.getSharesAttr()) {
       if (op.getBuiltin())
         setOutputsApart(results, begin);
       DenseSet<Operation *> inLeaf = operationsAfter(begin);
@@ -277,74 +274,47 @@ private:
     return results;
   }
 
-  Value load(Address at, unsigned bytes, Type type, bool fromSecrets) {
-    auto build = [&]<typename Op>() -> Operation * {
-      return Op::create(b, b.reg(), at.base, at.index, at.offset, at.shift);
+  Value load(Address at, unsigned bytes, Type type, bool fromSecrets, IntegerAttr array) {
+    Secrecy secrecy = fromSecrets && !isUnmasked ? Secrecy::Secret : Secrecy::Public;
+    auto build = [&]<typename Op>(auto... rest) -> Value {
+      return Op::create(b, b.reg(), secrecy, at.base, at.index, at.offset, at.shift, array,
+                        /*spill=*/false, rest...);
     };
-    Operation *op = onData(type, [&] {
-      return bytes == 4   ? build.operator()<LdrOp>()
+    return onData(type, [&] {
+      return bytes == 4   ? build.operator()<LdrOp>(/*remat=*/nullptr)
              : bytes == 2 ? build.operator()<LdrhOp>()
                           : build.operator()<LdrbOp>();
     });
-    if (fromSecrets && !isUnmasked)
-      op->setAttr(kSecretAttr, b.getUnitAttr());
-    return op->getResult(0);
   }
 
-  void markArray(Operation *access, Value array) {
-    access->setAttr(kArrayAttr, b.attrOf(addresses.numberOf(array)));
-  }
-
-  void store(Operation *access, Address at, unsigned bytes, Value value, Value array) {
-    if (auto row = array.getDefiningOp<mask::RowOp>(); row && leaf)
+  void store(const mask::Access &access, Address at, Value value, IntegerAttr array) {
+    if (auto row = access.array.getDefiningOp<mask::RowOp>(); row && leaf)
       if (std::optional<uint64_t> share = mask::constantOf(row.getShare()))
         hintOutput(of(value), *share);
-    auto build = [&]<typename Op>() -> Operation * {
-      return Op::create(b, of(value), at.base, at.index, at.offset, at.shift);
+    auto build = [&]<typename Op>() {
+      Op::create(b, of(value), at.base, at.index, at.offset, at.shift, array, /*spill=*/false,
+                 mask::kSameShareAttr.isOn(access.op));
     };
-    Operation *op = onData(value.getType(), [&] {
-      return bytes == 4   ? build.operator()<StrOp>()
-             : bytes == 2 ? build.operator()<StrhOp>()
-                          : build.operator()<StrbOp>();
+    onData(value.getType(), [&] {
+      return access.bytes >= 4   ? build.operator()<StrOp>()
+             : access.bytes == 2 ? build.operator()<StrhOp>()
+                                 : build.operator()<StrbOp>();
     });
-    markArray(op, array);
-    if (access->hasAttr(mask::kSameShareAttr))
-      op->setAttr(kSameShareAttr, b.getUnitAttr());
   }
 
-  Values selectAccess(Operation *access) {
-    return TypeSwitch<Operation *, Values>(access)
-        .Case([&](memref::LoadOp op) {
-          return Values{load(addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()),
-                             op.getType(), isSecret(op.getType()))};
-        })
-        .Case([&](mask::LoadHalfOp op) {
-          return Values{load(addresses.ofAccess(op, op.getHigh() ? 4 : 0), 4, op.getType(), true)};
-        })
-        .Case([&](mask::LoadWordOp op) {
-          return Values{
-              load(addresses.ofAccess(op), op.getBytes(), op.getType(), isSecret(op.getType()))};
-        })
-        .Case([&](mask::StoreWordOp op) {
-          store(op, addresses.ofAccess(op), op.getBytes(), op.getValue(), op.getArray());
-          return Values{};
-        })
-        .Case([&](mask::LookupOp op) {
-          // An entry of a constant table depends on its index alone, and takes that label.
-          MemRefType table = op.getTable().getType();
-          return Values{load(addresses.ofLookup(op), mask::elementBytes(table), op.getType(),
-                             isSecret(table))};
-        })
-        .Case([&](memref::StoreOp op) {
-          store(op, addresses.ofAccess(op), mask::elementBytes(op.getMemRefType()), op.getValue(),
-                op.getMemRef());
-          return Values{};
-        })
-        .Case([&](mask::StoreHalvesOp op) {
-          store(op, addresses.ofAccess(op), 4, op.getLow(), op.getArray());
-          store(op, addresses.ofAccess(op, 4), 4, op.getHigh(), op.getArray());
-          return Values{};
-        });
+  /// A wide element is accessed in halves.
+  Values selectAccess(const mask::Access &access) {
+    Operation *op = access.op;
+    IntegerAttr array = b.attrOf(addresses.numberOf(access.array));
+    if (access.writes) {
+      for (auto [half, value] : llvm::enumerate(op->getOperands().drop_back(2)))
+        store(access, addresses.ofAccess(op, 4 * half), value, array);
+      return {};
+    }
+    auto half = dyn_cast<mask::LoadHalfOp>(op);
+    Type type = op->getResult(0).getType();
+    return {load(addresses.ofAccess(op, half && half.getHigh() ? 4 : 0), std::min(access.bytes, 4U),
+                 type, isSecret(type), array)};
   }
 
   void selectWipe(mask::WipeOp wipe) {
@@ -379,16 +349,21 @@ private:
   Values select(Operation *op) {
     if (llvm::any_of(op->getResultTypes(), mask::isWide))
       return refuse(op);
-    auto call = [&](StringRef callee, bool checked, Type status = nullptr) -> Values {
-      return CallOp::create(b, status, callee, of(op->getOperands()), checked).getResults();
+    if (std::optional<mask::Access> access = mask::Access::of(op))
+      return selectAccess(*access);
+    auto call = [&](StringRef callee, ValueRange inputs, bool checked,
+                    bool hiding = false) -> Values {
+      Type status = op->getNumResults() ? b.reg() : nullptr;
+      return CallOp::create(b, status, callee, inputs, checked, hiding, nullptr, nullptr)
+          .getResults();
     };
     return TypeSwitch<Operation *, Values>(op)
         .Case([&](scf::ForOp loop) { return selectLoop(loop); })
-        .Case([&](scf::IfOp choice) {
+        .Case([&](scf::IfOp ifOp) {
           return choose(
-              test(choice.getCondition()), choice.getNumResults(),
-              [&] { return selectBlock(*choice.thenBlock()); },
-              [&] { return choice.elseBlock() ? selectBlock(*choice.elseBlock()) : Values{}; });
+              test(ifOp.getCondition()), ifOp.getNumResults(),
+              [&] { return selectBlock(*ifOp.thenBlock()); },
+              [&] { return ifOp.elseBlock() ? selectBlock(*ifOp.elseBlock()) : Values{}; });
         })
         .Case([&](arith::SelectOp select) {
           return chooseValue(select.getCondition(), of(select.getTrueValue()),
@@ -404,12 +379,11 @@ private:
         .Case([&](mask::LeafOp scope) { return selectLeaf(scope); })
         .Case<memref::AllocaOp, memref::GetGlobalOp, mask::TableOp, mask::RowOp, mask::ViewOp>(
             [](auto) { return Values{}; })
-        .Case<memref::LoadOp, memref::StoreOp, mask::LookupOp, mask::LoadHalfOp,
-              mask::StoreHalvesOp, mask::LoadWordOp, mask::StoreWordOp>([&](auto) {
-          Values loaded = selectAccess(op);
-          if (std::optional<mask::Access> access = mask::Access::of(op); access && !access->writes)
-            markArray(loaded.front().getDefiningOp(), access->array);
-          return loaded;
+        .Case([&](mask::LookupOp lookup) {
+          // An entry of a constant table depends on its index alone, and takes that label.
+          MemRefType table = lookup.getTable().getType();
+          return Values{load(addresses.ofLookup(lookup), mask::elementBytes(table),
+                             lookup.getType(), isSecret(table), nullptr)};
         })
         .Case([&](mask::RevealOp reveal) {
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
@@ -421,21 +395,19 @@ private:
           });
         })
         .Case([&](mask::FillOp fill) {
-          auto source =
-              CallOp::create(b, Type(), "maskc_rng_fill", of(op->getOperands()), /*checked=*/true);
-          if (!isSecret(fill.getBuffer().getType()))
-            source->setAttr(kHidingAttr, b.getUnitAttr());
-          return Values{};
+          return call("maskc_rng_fill", of(op->getOperands()), /*checked=*/true,
+                      /*hiding=*/!isSecret(fill.getBuffer().getType()));
         })
         .Case([&](mask::FailOp fail) {
-          CallOp::create(b, Type(), nameOfFailure(fail), b.constant(fail.getStatus()),
-                         /*checked=*/true);
-          return Values{};
+          return call(nameOfFailure(fail), b.constant(fail.getStatus()), /*checked=*/true);
         })
-        .Case([&](mask::TryOp attempt) { return call(attempt.getCallee(), false, b.reg()); })
+        .Case([&](mask::TryOp attempt) {
+          return call(attempt.getCallee(), of(op->getOperands()), /*checked=*/false);
+        })
         .Case([&](func::CallOp direct) {
           return op->getNumResults() ? refuse(op)
-                                     : call(direct.getCallee(), mask::mayFail(mask::calleeOf(op)));
+                                     : call(direct.getCallee(), of(op->getOperands()),
+                                            mask::mayFail(mask::calleeOf(op)));
         })
         .Default(
             [&](Operation *) { return op->getNumResults() == 1 ? selectValue(op) : refuse(op); });
@@ -449,7 +421,7 @@ private:
   bool isUnmasked, marksDomains;
   std::optional<uint32_t> domain, leaf;
   uint32_t domainCount = 0, leafCount = 0;
-  /// The domains that begin anew in each turn of the innermost loop.
+  /// The domains that begin anew in each iteration of the innermost loop.
   SmallVector<int32_t> loopDomains;
   bool marking = false, refused = false;
 };

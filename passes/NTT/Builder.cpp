@@ -40,9 +40,9 @@ void TransformBuilder::repeat(uint32_t count, function_ref<void(Value)> body) {
 void TransformBuilder::forEach(Position start, uint32_t step, uint32_t end, uint32_t unroll,
                                function_ref<void(const Position &)> body) {
   uint32_t stride = std::min(step * std::max(unroll, 1U), end);
-  repeat(end / stride, [&](Value turn) {
+  repeat(end / stride, [&](Value iteration) {
     if (stride < end)
-      start.parts.push_back({turn, stride, end});
+      start.parts.push_back({iteration, stride, end});
     for (uint32_t offset = 0; offset < stride; offset += step)
       body(start + offset);
   });

@@ -45,7 +45,8 @@ public:
 
   /// Runs `body` for each number below `count`.
   void repeat(uint32_t count, function_ref<void(Value)> body);
-  /// Runs `body` for `start` plus each multiple of `step` below `end`, up to `unroll` in a turn.
+  /// Runs `body` for `start` plus each multiple of `step` below `end`, up to `unroll` in an
+  /// iteration.
   void forEach(Position start, uint32_t step, uint32_t end, uint32_t unroll,
                function_ref<void(const Position &)> body);
 

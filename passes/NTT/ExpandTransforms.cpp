@@ -1,8 +1,4 @@
 //===- ExpandTransforms.cpp - From butterflies to sharewise loops ---------===//
-// Requires: a checked source, after mask-inline.
-// Ensures:  each transform is one mask.sharewise that is fused with no other. A transform is
-// linear,
-//           so that is all that masking asks for; each share draws its own masks and orders.
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
@@ -39,11 +35,11 @@ void expand(TransformBuilder &b, TransformOp transform, const Layers &layers) {
   arrays.insert(prepareOutput(b, transform.getOutput(), transform.getInput()));
   arrays.insert(transform.getOutput());
   auto region = SharewiseOp::create(b, TypeRange(), arrays.getArrayRef());
-  region->setAttr(kApartAttr, b.getUnitAttr());
+  region.setApart(true);
   b.setInsertionPointToEnd(region.getBody());
   b.setInsertionPoint(YieldOp::create(b));
-  buildSweeps(b, transform, layers, region.getShareArguments().front(),
-              region.getShareArguments().back());
+  buildLayerLoops(b, transform, layers, region.getShareArguments().front(),
+                  region.getShareArguments().back());
   transform.erase();
 }
 

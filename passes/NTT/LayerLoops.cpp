@@ -1,5 +1,5 @@
 //===- LayerLoops.cpp - The loops that take one share through a transform -===//
-// A *sweep* loads and stores each coefficient once, for one layer or for two. A *unit* is the two
+// A *stage* loads and stores each coefficient once, for one layer or for two. A *unit* is the two
 // or four positions that it has in registers at a time.
 
 #include "passes/NTT/LayerLoops.h"
@@ -12,7 +12,7 @@ using namespace maskc::mask;
 
 namespace {
 
-struct Sweep {
+struct Stage {
   size_t first, count;
   /// The distance between the positions of a unit.
   uint32_t span;
@@ -30,16 +30,16 @@ public:
                Value to)
       : b(b), layers(layers), q(transform.getModulus()), length(transform.getLength()),
         bytes(elementBytes(transform.getInput().getType())), shuffle(transform.getShuffle()),
-        from(from), to(to), chance(b, b.getBlock()),
-        twiddles(b, transform, layers, b.getBlock(), chance), stored{nullptr, q - 1, true} {}
+        from(from), to(to), sampler(b, b.getBlock()),
+        twiddles(b, transform, layers, b.getBlock(), sampler), stored{nullptr, q - 1, true} {}
 
   void run() {
-    SmallVector<Sweep> sweeps = plan();
-    for (auto [number, sweep] : llvm::enumerate(sweeps)) {
-      next = number + 1 < sweeps.size() ? std::optional(sweeps[number + 1]) : std::nullopt;
-      b.setLoc(layers[sweep.first].loc);
+    SmallVector<Stage> stages = plan();
+    for (auto [number, stage] : llvm::enumerate(stages)) {
+      next = number + 1 < stages.size() ? std::optional(stages[number + 1]) : std::nullopt;
+      b.setLoc(layers[stage.first].loc);
       written = {nullptr, 0, true};
-      build(sweep);
+      build(stage);
       stored = written;
       from = to;
     }
@@ -56,30 +56,30 @@ private:
   }
 
   /// Loops over small groups cost most, so layers pair up from that end.
-  SmallVector<Sweep> plan() const {
+  SmallVector<Stage> plan() const {
     bool leavesFirstAlone = layers.size() % 2 && layers.front().span > layers.back().span;
-    SmallVector<Sweep> sweeps;
-    for (size_t first = 0; first < layers.size(); first += sweeps.back().count) {
+    SmallVector<Stage> stages;
+    for (size_t first = 0; first < layers.size(); first += stages.back().count) {
       if (first + 1 < layers.size() && (first || !leavesFirstAlone) && mayMerge(first))
-        sweeps.push_back({first, 2, std::min(layers[first].span, layers[first + 1].span)});
+        stages.push_back({first, 2, std::min(layers[first].span, layers[first + 1].span)});
       else
-        sweeps.push_back({first, 1, layers[first].span});
+        stages.push_back({first, 1, layers[first].span});
     }
-    return sweeps;
+    return stages;
   }
 
   /// How many neighbouring butterflies change places with each other.
-  uint32_t togetherIn(const Sweep &sweep) const {
-    if (shuffle == Shuffle::Group && sweep.span > 1)
-      return sweep.span;
+  uint32_t togetherIn(const Stage &stage) const {
+    if (shuffle == Shuffle::Group && stage.span > 1)
+      return stage.span;
     return shuffle == Shuffle::Group || shuffle == Shuffle::Full ? length / 2 : 1;
   }
 
-  UnitFactors factorsAt(const Sweep &sweep, const Position &at) {
+  UnitFactors factorsAt(const Stage &stage, const Position &at) {
     UnitFactors factors;
-    for (size_t layer : sweep.layers()) {
+    for (size_t layer : stage.layers()) {
       uint32_t group = 2 * layers[layer].span;
-      for (uint32_t offset = 0; offset < sweep.size() * sweep.span; offset += group)
+      for (uint32_t offset = 0; offset < stage.size() * stage.span; offset += group)
         factors[{layer, offset}] = twiddles.factorsAt(layer, at + offset);
     }
     return factors;
@@ -87,52 +87,53 @@ private:
 
   /// They share the cost of the loop, and of constants that get no register of their own. Longer
   /// units gain less for their code. Two that share their registers count as two.
-  uint32_t unitsPerTurn(const Sweep &sweep) const {
+  uint32_t unitsPerIteration(const Stage &stage) const {
     if (shuffle == Shuffle::FineBitwise)
       return 1;
-    bool masksEach = twiddles.isMasked(sweep.first) &&
-                     twiddles.stretchOf(sweep.first) < std::max(togetherIn(sweep), 2U);
+    bool masksEach = twiddles.isMasked(stage.first) &&
+                     twiddles.stretchOf(stage.first) < std::max(togetherIn(stage), 2U);
     return masksEach || shuffle == Shuffle::Fine ? 2 : 4;
   }
 
-  void build(const Sweep &sweep) {
-    uint32_t units = length / sweep.size(), together = togetherIn(sweep);
-    uint32_t stretch = std::min(twiddles.stretchOf(sweep.first), sweep.span);
-    uint32_t perTurn = unitsPerTurn(sweep);
-    twiddles.drawMasks(sweep.first);
+  void build(const Stage &stage) {
+    uint32_t units = length / stage.size(), together = togetherIn(stage);
+    uint32_t stretch = std::min(twiddles.stretchOf(stage.first), stage.span);
+    uint32_t perIteration = unitsPerIteration(stage);
+    twiddles.drawMasks(stage.first);
     if (together > 1)
-      chance.permute(units, sweep.span, together);
+      sampler.permute(units, stage.span, together);
     else if (shuffle != Shuffle::None)
-      chance.drawBytes(units);
+      sampler.drawBytes(units);
     if (stretch < together)
-      return b.forEach({}, 1, units, perTurn, [&](const Position &number) {
-        Value position = chance.positionAt(b.divided(number));
-        buildUnit(sweep, factorsAt(sweep, {{{position, 1, length}}}), position, 1);
+      return b.forEach({}, 1, units, perIteration, [&](const Position &number) {
+        Value position = sampler.positionAt(b.divided(number));
+        buildUnit(stage, factorsAt(stage, {{{position, 1, length}}}), position, 1);
       });
 
     // A loop each for groups, stretches and units keeps every address linear in the counters.
     unsigned lanes =
         shuffle == Shuffle::None && bytes == 2 && Field::bytesFor(q) == 2 && stretch > 1 ? 2 : 1;
     auto buildStretch = [&](const Position &start) {
-      UnitFactors factors = factorsAt(sweep, start);
-      b.forEach(start, lanes, stretch, perTurn / lanes,
-                [&](const Position &at) { buildInStretch(sweep, factors, at, lanes); });
+      UnitFactors factors = factorsAt(stage, start);
+      b.forEach(start, lanes, stretch, perIteration / lanes,
+                [&](const Position &at) { buildInStretch(stage, factors, at, lanes); });
     };
-    b.forEach({}, sweep.size() * sweep.span, length, perTurn / sweep.span,
+    b.forEach({}, stage.size() * stage.span, length, perIteration / stage.span,
               [&](const Position &group) {
-                b.forEach(group, stretch, sweep.span, perTurn / stretch, buildStretch);
+                b.forEach(group, stretch, stage.span, perIteration / stretch, buildStretch);
               });
   }
 
   /// The unit at `at`, or the one that a shuffle puts in its place.
-  void buildInStretch(const Sweep &sweep, const UnitFactors &factors, const Position &at,
+  void buildInStretch(const Stage &stage, const UnitFactors &factors, const Position &at,
                       unsigned lanes) {
     if (shuffle == Shuffle::None)
-      return buildUnit(sweep, factors, b.divided(at, lanes), lanes);
-    Value number = b.divided(at.without(sweep.span));
+      return buildUnit(stage, factors, b.divided(at, lanes), lanes);
+    Value number = b.divided(at.without(stage.span));
     if (shuffle == Shuffle::Fine || shuffle == Shuffle::FineBitwise)
-      return buildInRandomOrder(sweep, factors, b.divided(at), chance.byteAt(number));
-    buildUnit(sweep, factors, togetherIn(sweep) > 1 ? chance.positionAt(number) : b.divided(at), 1);
+      return buildInRandomOrder(stage, factors, b.divided(at), sampler.byteAt(number));
+    buildUnit(stage, factors, togetherIn(stage) > 1 ? sampler.positionAt(number) : b.divided(at),
+              1);
   }
 
   Residue load(Value index, unsigned lanes) {
@@ -140,7 +141,7 @@ private:
   }
 
   void store(Value word, Value index, unsigned lanes) {
-    b.store(word, to, index, lanes * bytes)->setAttr(kSameShareAttr, b.getUnitAttr());
+    kSameShareAttr.set(b.store(word, to, index, lanes * bytes));
   }
 
   /// After the values, a factor's load takes one cycle. Straight after its index it takes three.
@@ -153,35 +154,35 @@ private:
   }
 
   /// `index` counts in what one register holds.
-  void buildUnit(const Sweep &sweep, const UnitFactors &factors, Value index, unsigned lanes) {
-    auto indices = llvm::map_to_vector(llvm::seq(sweep.size()), [&](uint32_t member) {
-      return b.add(index, member * sweep.span / lanes);
+  void buildUnit(const Stage &stage, const UnitFactors &factors, Value index, unsigned lanes) {
+    auto indices = llvm::map_to_vector(llvm::seq(stage.size()), [&](uint32_t member) {
+      return b.add(index, member * stage.span / lanes);
     });
     // Only the upper address of a shuffled butterfly takes a sum, which would part the two loads.
-    auto members = llvm::to_vector(llvm::seq(sweep.size()));
-    if (togetherIn(sweep) > 1)
+    auto members = llvm::to_vector(llvm::seq(stage.size()));
+    if (togetherIn(stage) > 1)
       std::ranges::reverse(members);
-    SmallVector<Residue> values(sweep.size());
+    SmallVector<Residue> values(stage.size());
     for (uint32_t member : members)
       values[member] = load(indices[member], lanes);
     loadFactorsHere(factors);
-    compute(sweep, factors, values, lanes);
+    compute(stage, factors, values, lanes);
     for (uint32_t member : members)
       store(values[member].word, indices[member], lanes);
   }
 
   /// Bit 0 of `bits` orders the loads, and bit 1 the stores.
-  void buildInRandomOrder(const Sweep &sweep, const UnitFactors &factors, Value index, Value bits) {
+  void buildInRandomOrder(const Stage &stage, const UnitFactors &factors, Value index, Value bits) {
     auto inOrder = [&](Value bit) {
-      Value detour = b.compute<arith::MulIOp>(bit, sweep.span);
+      Value detour = b.compute<arith::MulIOp>(bit, stage.span);
       Value first = b.compute<arith::AddIOp>(index, detour);
-      return std::pair(first, b.add(b.compute<arith::SubIOp>(index, detour), sweep.span));
+      return std::pair(first, b.add(b.compute<arith::SubIOp>(index, detour), stage.span));
     };
     Value loadBit = b.compute<arith::AndIOp>(bits, 1);
     auto [firstLoad, secondLoad] = inOrder(loadBit);
     std::array values{load(firstLoad, 1), load(secondLoad, 1)};
     swapIf(loadBit, values[0].word, values[1].word);
-    compute(sweep, factors, values, 1);
+    compute(stage, factors, values, 1);
     Value storeBit = b.compute<arith::AndIOp>(b.compute<arith::ShRUIOp>(bits, 1), 1);
     swapIf(storeBit, values[0].word, values[1].word);
     auto [firstStore, secondStore] = inOrder(storeBit);
@@ -207,7 +208,7 @@ private:
       swapUnder(b.apply(Shl, flag, place));
   }
 
-  /// The most that a stored value may be, for the next sweep to need no reduction of its own.
+  /// The most that a stored value may be, for the next stage to need no reduction of its own.
   uint64_t roomFor(const Field &field) const {
     uint64_t room = field.capacity();
     for (size_t layer : llvm::reverse(next->layers()))
@@ -217,16 +218,16 @@ private:
     return std::max(room, field.productBound());
   }
 
-  void compute(const Sweep &sweep, const UnitFactors &factors, MutableArrayRef<Residue> values,
+  void compute(const Stage &stage, const UnitFactors &factors, MutableArrayRef<Residue> values,
                unsigned lanes) {
     Field field(b, q, lanes);
     bool mustBeCanonical = !next || bytes != Field::bytesFor(q);
-    for (size_t layer : sweep.layers()) {
-      uint32_t apart = layers[layer].span / sweep.span;
-      bool isLast = layer + 1 == sweep.first + sweep.count;
+    for (size_t layer : stage.layers()) {
+      uint32_t apart = layers[layer].span / stage.span;
+      bool isLast = layer + 1 == stage.first + stage.count;
       for (uint32_t lower = 0; lower < values.size(); ++lower)
         if (!(lower & apart))
-          butterfly(field, layers[layer].kind, factors.at({layer, (lower & -apart) * sweep.span}),
+          butterfly(field, layers[layer].kind, factors.at({layer, (lower & -apart) * stage.span}),
                     values[lower], values[lower + apart], isLast && mustBeCanonical);
     }
     for (Residue &value : values) {
@@ -264,16 +265,16 @@ private:
   unsigned bytes;
   Shuffle shuffle;
   Value from, to;
-  Chance chance;
+  Sampler sampler;
   Twiddles twiddles;
-  /// The range of what this sweep loads, and of what it has stored so far.
+  /// The range of what this stage loads, and of what it has stored so far.
   Residue stored, written{};
-  std::optional<Sweep> next;
+  std::optional<Stage> next;
 };
 
 } // namespace
 
-void mask::buildSweeps(TransformBuilder &b, TransformOp transform, const Layers &layers, Value from,
-                       Value to) {
+void mask::buildLayerLoops(TransformBuilder &b, TransformOp transform, const Layers &layers,
+                           Value from, Value to) {
   SweepBuilder(b, transform, layers, from, to).run();
 }

@@ -8,7 +8,7 @@
 namespace maskc::mask {
 
 /// `from` and `to` are rows, and may be one. `to` must hold zeros or shares of its own index.
-void buildSweeps(TransformBuilder &b, TransformOp transform, const Layers &layers, Value from,
-                 Value to);
+void buildLayerLoops(TransformBuilder &b, TransformOp transform, const Layers &layers, Value from,
+                     Value to);
 
 } // namespace maskc::mask

@@ -26,17 +26,17 @@ void Buffer::fill(uint32_t bytes) {
   FillOp::create(b, array, b.index(words));
 }
 
-static uint32_t wordsFor(uint32_t digits, uint32_t largestBase) {
+static uint32_t expressionAt(uint32_t digits, uint32_t largestBase) {
   return llvm::divideCeil(digits * llvm::Log2_32_Ceil(largestBase) + kBiasBits, kRegisterBits);
 }
 
-Values Chance::loadFraction(Value first, uint32_t length) {
+Values Sampler::loadFraction(Value first, uint32_t length) {
   return llvm::map_to_vector(llvm::seq(length), [&](uint32_t number) {
     return b.load(words.array, b.add(first, number), 4);
   });
 }
 
-Value Chance::nextDigit(Values &fraction, Value base) {
+Value Sampler::nextDigit(Values &fraction, Value base) {
   Value carry;
   for (Value &word : fraction) {
     auto product = carry
@@ -48,17 +48,17 @@ Value Chance::nextDigit(Values &fraction, Value base) {
   return carry;
 }
 
-Value Chance::drawBelow(uint32_t bound) {
-  uint32_t length = wordsFor(1, bound);
+Value Sampler::drawBelow(uint32_t bound) {
+  uint32_t length = expressionAt(1, bound);
   words.fill(4 * length);
   Values fraction = loadFraction(b.constant(0), length);
   return nextDigit(fraction, b.constant(bound));
 }
 
 /// The inside-out form of Fisher and Yates's shuffle.
-void Chance::permute(uint32_t count, uint32_t span, uint32_t together) {
+void Sampler::permute(uint32_t count, uint32_t span, uint32_t together) {
   // More digits from one fraction save random words, but each then takes more products.
-  uint32_t digits = std::min(count, 8U), length = wordsFor(digits, together);
+  uint32_t digits = std::min(count, 8U), length = expressionAt(digits, together);
   order.reserve(count);
   words.fill(4 * length * (count / digits));
   b.repeat(count / digits, [&](Value batch) {

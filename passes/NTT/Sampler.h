@@ -23,9 +23,9 @@ private:
 };
 
 /// Every draw takes the same time, and is within 2^-kBiasBits of uniform.
-class Chance {
+class Sampler {
 public:
-  Chance(TransformBuilder &b, Block *scope) : b(b), words(b, scope), order(b, scope) {}
+  Sampler(TransformBuilder &b, Block *scope) : b(b), words(b, scope), order(b, scope) {}
 
   Value drawBelow(uint32_t bound);
 

@@ -8,13 +8,13 @@ using namespace maskc;
 using namespace maskc::mask;
 
 Twiddles::Twiddles(TransformBuilder &b, TransformOp transform, const Layers &layers, Block *scope,
-                   Chance &chance)
+                   Sampler &sampler)
     : b(b), layers(layers), q(transform.getModulus()), length(transform.getLength()),
       scale(transform.getScale()), powers{1}, masks{Buffer(b, scope), Buffer(b, scope)} {
   for (uint32_t order = transform.getRootOrder(); powers.size() < order;)
     powers.push_back(uint64_t{powers.back()} * transform.getRoot() % q);
   if (llvm::any_of(layers, std::mem_fn(&Layer::hasRandomMasks)))
-    randomShift = chance.drawBelow(llvm::Log2_32(length) + 1);
+    randomShift = sampler.drawBelow(llvm::Log2_32(length) + 1);
 }
 
 /// How many neighbouring butterflies of a group always have the same exponent.

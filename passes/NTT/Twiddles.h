@@ -20,7 +20,7 @@ struct Factors {
 class Twiddles {
 public:
   Twiddles(TransformBuilder &b, TransformOp transform, const Layers &layers, Block *scope,
-           Chance &chance);
+           Sampler &sampler);
 
   bool isMasked(size_t layer) const { return layers[layer].masks || masksBefore(layer); }
   /// How many neighbouring butterflies always have the same factors.

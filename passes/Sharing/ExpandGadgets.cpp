@@ -1,6 +1,4 @@
 //===- ExpandGadgets.cpp - From sharings to single shares -----------------===//
-// Requires: the order is set, and mask-form-sharewise has run.
-// Ensures:  each gadget is a mask.leaf, and each run of a sharewise region is a mask.domain.
 
 #include "passes/Passes.h"
 #include "passes/Sharing/Gadgets.h"
@@ -89,10 +87,12 @@ Values buildBatch(WordBuilder &b, ArrayRef<Operation *> batch,
   return llvm::map_to_vector(words, [&](Value word) { return copies.lookup(word); });
 }
 
+bool isBatched(Operation *op) { return isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched(); }
+
 /// `last` and the gadgets that it is batched with.
 void expandBatch(Operation *last) {
   SmallVector<Operation *> batch{last};
-  while (batch.front()->hasAttr(kBatchedAttr))
+  while (isBatched(batch.front()))
     batch.insert(batch.begin(), batch.front()->getPrevNode());
   WordBuilder b(batch.front());
   auto inputs = llvm::map_to_vector<1>(batch, [&](Operation *op) {
@@ -101,11 +101,10 @@ void expandBatch(Operation *last) {
   });
   Values words =
       b.leaf(*claimOfGadget(last), /*builtin=*/true, [&] { return buildBatch(b, batch, inputs); });
-  Operation *leaf = words.front().getDefiningOp();
-  if (isa<RecombineOp>(last))
-    leaf->setAttr(kRecombinesAttr, b.getUnitAttr());
-  if (last->hasAttr(kPlainAttr))
-    leaf->setAttr(kPlainAttr, b.getUnitAttr());
+  auto leaf = words.front().getDefiningOp<LeafOp>();
+  leaf.setRecombines(isa<RecombineOp>(last));
+  if (kPlainAttr.isOn(last))
+    kPlainAttr.set(leaf);
   size_t each = words.size() / batch.size();
   for (auto [number, op] : llvm::enumerate(batch)) {
     ArrayRef<Value> own = ArrayRef(words).slice(number * each, each);
@@ -167,23 +166,26 @@ struct ExpandGadgets : impl::ExpandGadgetsBase<ExpandGadgets> {
   using Base::Base;
 
   void runOnOperation() override {
-    WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
+    auto expand = [&](Operation *op) -> LogicalResult {
       if (keepSharewise && isa<SharewiseOp>(op))
         return success();
       if (!isa<SharewiseOp>(op) && !claimOfGadget(op))
         return success();
-      auto isOpen = [](Type type) { return sharingIn(type) && sharingIn(type).getShares() == 0; };
-      if (llvm::any_of(op->getOperandTypes(), isOpen) || llvm::any_of(op->getResultTypes(), isOpen))
+      auto lacksOrder = [](Type type) {
+        return sharingIn(type) && sharingIn(type).getShares() == 0;
+      };
+      if (llvm::any_of(op->getOperandTypes(), lacksOrder) ||
+          llvm::any_of(op->getResultTypes(), lacksOrder))
         return op->emitOpError("has no number of shares: run mask-set-order first");
       if (auto sharewise = dyn_cast<SharewiseOp>(op)) {
         op->replaceAllUsesWith(expandSharewise(sharewise));
         op->erase();
-      } else if (!op->getNextNode()->hasAttr(kBatchedAttr)) {
+      } else if (!isBatched(op->getNextNode())) {
         expandBatch(op);
       }
       return success();
-    });
-    if (result.wasInterrupted())
+    };
+    if (failed(checkEach(getOperation(), expand)))
       signalPassFailure();
   }
 };

@@ -1,6 +1,4 @@
 //===- FormSharewise.cpp - Say linear work as work on one share -----------===//
-// Requires: a checked source.
-// Ensures:  the only operations left on sharings are gadgets, mask.sharewise, pack and unpack.
 
 #include "passes/Passes.h"
 #include "passes/Sharing/Parity.h"

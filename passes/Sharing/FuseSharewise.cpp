@@ -1,8 +1,4 @@
 //===- FuseSharewise.cpp - Do more work for each change of share ----------===//
-// Requires: mask-inline and mask-form-sharewise have run.
-// Ensures:  each run of sharewise work, with the loops and choices that hold nothing else, is one
-//           mask.sharewise.
-//
 // A probe on a fused region reveals one share of everything that the region reads. That is harmless
 // among gadgets that are SNI or PINI, which either stop such a probe or pass it on with its index.
 // With any weaker gadget in the module, and inside leaves, nothing is fused.
@@ -30,8 +26,8 @@ bool isPublicAndHarmless(Operation *op) {
 }
 
 bool isSharewiseWork(Operation *op) {
-  if (isa<SharewiseOp>(op))
-    return !op->hasAttr(kApartAttr);
+  if (auto sharewise = dyn_cast<SharewiseOp>(op))
+    return !sharewise.getApart();
   if (!isa<scf::ForOp, scf::IfOp>(op) ||
       !llvm::all_of(op->getResultTypes(), llvm::IsaPred<SharingType>))
     return false;

@@ -1,8 +1,4 @@
 //===- Inline.cpp - Keep shares out of calls ------------------------------===//
-// Requires: a checked source.
-// Ensures:  each remaining call passes only arrays and public values, and returns nothing; code
-//           that handles shares one by one is inside a mask.leaf (WrapLeaves.h). What a
-//           function says about slicing and refreshing stands on the loops and gadgets concerned.
 
 #include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
@@ -20,25 +16,26 @@ bool passesValuesInRegisters(func::FuncOp function) {
          llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<SharingType, WordType>);
 }
 
-/// A wish to be sliced goes to the loop round the call, or else on to the caller.
-void passStyleOn(func::FuncOp callee, func::CallOp call) {
+/// The callee's `mask.sliced` and `mask.plain` go to the loop round the call. Without such a loop,
+/// `mask.sliced` goes to the caller.
+void inheritAttributes(func::FuncOp callee, func::CallOp call) {
   auto caller = call->getParentOfType<func::FuncOp>();
   Operation *heir = call->getParentOfType<scf::ForOp>();
-  if (heir && callee->hasAttr(kPlainAttr))
-    heir->setAttr(kPlainAttr, callee->getAttr(kPlainAttr));
+  if (heir && kPlainAttr.isOn(callee))
+    kPlainAttr.set(heir);
   heir = heir ? heir : caller;
-  auto wish = callee->getAttrOfType<BoolAttr>(kSlicedAttr);
-  if (wish && (!heir->hasAttr(kSlicedAttr) || (wish.getValue() && heir != caller)))
-    heir->setAttr(kSlicedAttr, wish);
+  auto sliced = kSlicedAttr.of(callee);
+  if (sliced && (!kSlicedAttr.isOn(heir) || (sliced.getValue() && heir != caller)))
+    kSlicedAttr.set(heir, sliced);
 }
 
-void applyStyle(func::FuncOp function, Attribute sliced) {
+void pushAttributesDown(func::FuncOp function, BoolAttr sliced) {
   function.getBody().walk([&](Operation *op) {
     bool isLoop = isa<scf::ForOp>(op);
-    if (function->hasAttr(kPlainAttr) && (isLoop || isa<LeafOp>(op) || claimOfGadget(op)))
-      op->setAttr(kPlainAttr, function->getAttr(kPlainAttr));
+    if (kPlainAttr.isOn(function) && (isLoop || isa<LeafOp>(op) || claimOfGadget(op)))
+      kPlainAttr.set(op);
     if (sliced && isLoop)
-      op->setAttr(kSlicedAttr, sliced);
+      kSlicedAttr.set(op, sliced);
   });
 }
 
@@ -72,16 +69,16 @@ struct Inline : impl::InlineBase<Inline> {
   void inlineInto(func::FuncOp caller) {
     if (!finished.insert(caller).second)
       return;
-    Attribute ownWish = caller->getAttr(kSlicedAttr);
+    BoolAttr ownSliced = kSlicedAttr.of(caller);
     caller.walk([&](func::CallOp call) {
       func::FuncOp callee = calleeOf(call);
       if (!isInlined(callee))
         return;
       inlineInto(callee);
       if (llvm::none_of(callee.getArgumentTypes(), llvm::IsaPred<MemRefType>))
-        passStyleOn(callee, call);
-      if (caller->hasAttr(kEntryAttr) && callee->hasAttr(kPlainAttr))
-        caller->setAttr(kPlainAttr, callee->getAttr(kPlainAttr));
+        inheritAttributes(callee, call);
+      if (kEntryAttr.isOn(caller) && kPlainAttr.isOn(callee))
+        kPlainAttr.set(caller);
       IRMapping copies;
       copies.map(callee.getArguments(), call.getOperands());
       OpBuilder builder(call);
@@ -92,7 +89,7 @@ struct Inline : impl::InlineBase<Inline> {
         result.replaceAllUsesWith(copies.lookup(returned));
       call.erase();
     });
-    applyStyle(caller, ownWish);
+    pushAttributesDown(caller, ownSliced);
   }
 
   DenseMap<Operation *, unsigned> calls;

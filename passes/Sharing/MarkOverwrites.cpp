@@ -1,8 +1,4 @@
 //===- MarkOverwrites.cpp - Stores that need no zero before them ----------===//
-// Requires: gadgets have become leaves, and sharewise regions are still there.
-// Ensures:  a store with `mask.same_share` overwrites zero, or a value of sharewise code with the
-//           same index. A probe on the two needs one index of each source, like one on a fused
-//           region, so this is for the same modules (FuseSharewise.cpp).
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
@@ -18,10 +14,7 @@ using namespace mask;
 /// What the caller left in an output may be any share of anything.
 bool startsAsOwnShares(Value origin) {
   auto argument = dyn_cast<BlockArgument>(origin);
-  if (!argument)
-    return true;
-  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  return directionOf(function, argument.getArgNumber()) == "inout";
+  return !argument || directionOf(argument) == Direction::InOut;
 }
 
 struct MarkOverwrites : impl::MarkOverwritesBase<MarkOverwrites> {
@@ -48,7 +41,7 @@ struct MarkOverwrites : impl::MarkOverwritesBase<MarkOverwrites> {
     for (auto &[row, ops] : stores)
       if (llvm::all_of(originsOf(row, &calls), isKnown))
         for (Operation *store : ops)
-          store->setAttr(kSameShareAttr, UnitAttr::get(&getContext()));
+          kSameShareAttr.set(store);
   }
 };
 

@@ -1,7 +1,4 @@
 //===- SplitSharings.cpp - Replace each sharing by its shares -------------===//
-// Requires: gadgets are expanded.
-// Ensures:  no value is a sharing; arrays of sharings remain. Each leaf lists the `shares` that
-//           its results are.
 
 #include "dialect/Mask/Mask.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
@@ -44,7 +41,7 @@ void recordShares(LeafOp leaf) {
       if (isa<PackOp>(use.getOwner()))
         share = static_cast<int32_t>(use.getOperandNumber());
   if (llvm::any_of(shares, [](int32_t share) { return share >= 0; }))
-    leaf->setAttr(kSharesAttr, DenseI32ArrayAttr::get(leaf.getContext(), shares));
+    leaf.setShares(shares);
 }
 
 struct SplitSharings : impl::SplitSharingsBase<SplitSharings> {

@@ -36,7 +36,7 @@ static bool mayLeaveALeaf(Value value) {
   return isa<SharingType, WordType>(value.getType()) || value.getType().isInteger(32);
 }
 
-/// A stretch lasts as long as anything that it made cannot leave it.
+/// A stretch of operations goes on until the last use of each word that it computes.
 static void findStretches(Block &block, SmallVectorImpl<Stretch> &stretches) {
   for (Operation *op = &block.front(); op; op = op->getNextNode()) {
     if (isa<ConstantOp, SharewiseOp, LeafOp>(op))
@@ -117,7 +117,7 @@ static void wrapWhole(func::FuncOp function) {
 void mask::wrapLeaves(func::FuncOp function) {
   if (!handlesShares(function))
     return;
-  if (!function->hasAttr(kPlainAttr) || llvm::any_of(function.getArguments(), holdsWords))
+  if (!kPlainAttr.isOn(function) || llvm::any_of(function.getArguments(), holdsWords))
     return wrapWhole(function);
   SmallVector<Stretch> stretches;
   findStretches(function.front(), stretches);

@@ -1,11 +1,7 @@
 //===- CheckRanges.cpp - Indices, outputs and public integers -------------===//
-// Requires: a checked source with its entry.
-// Ensures:  no access leaves its array and no counter overflows: what is not shown is checked at
-//           run time. Each entry of a table is written before it is looked up, and each element of
-//           an output before the entry returns 0. With `python`, public values mean what they do
-//           there. The marks that the front end left for this pass are gone.
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Names.h"
 #include "passes/Passes.h"
 #include "passes/Source/Guards.h"
 #include "passes/Source/PythonIntegers.h"
@@ -56,24 +52,23 @@ LogicalResult completeOutputs(func::CallOp call, const Findings &findings) {
       WipeOp::create(b, call.getOperand(argument), IntegerAttr());
       continue;
     }
-    auto name = gadget.getArgAttrOfType<StringAttr>(argument, kNameAttr);
     return gadget.emitError() << "element " << *element << " of output '"
-                              << (name ? name.str() : "in" + std::to_string(argument))
+                              << nameOfArgument(gadget, argument)
                               << "' is never written; write it, or declare the array \"inout\" to "
                                  "keep what it held";
   }
   return success();
 }
 
-/// The check of a loop's start must know its sign, whatever the caller has promised.
+/// The check of a loop's start must know its sign, whatever is assumed of the arguments.
 std::optional<Misreading> firstMisreading(ModuleOp module, const Findings &findings,
                                           const Findings &assuming) {
   std::optional<Misreading> found;
-  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+  (void)checkEach<WalkOrder::PreOrder>(module, [&](Operation *op) {
     found = Misreading::at(op, findings);
     if (found && (!isa<scf::ForOp>(op) || found->operand->getOperandNumber() != 0))
       found = Misreading::at(op, assuming);
-    return found ? WalkResult::interrupt() : WalkResult::advance();
+    return success(!found);
   });
   return found;
 }
@@ -93,8 +88,9 @@ struct CheckRanges : impl::CheckRangesBase<CheckRanges> {
     if (failed(run(getOperation())))
       return signalPassFailure();
     getOperation().walk([](Operation *op) {
-      for (StringRef mark : {kNegativeAttr, kAmountAttr, kComparedAttr})
-        op->removeDiscardableAttr(mark);
+      kNegativeAttr.remove(op);
+      kAmountAttr.remove(op);
+      kComparedAttr.remove(op);
     });
   }
 
@@ -115,10 +111,11 @@ struct CheckRanges : impl::CheckRangesBase<CheckRanges> {
     // A caller who breaks `below` may get a wrong result, but must not corrupt memory.
     Findings findings;
     do
-      findings = interpret(calleeOf(call), language, std::nullopt, isInDoubt);
+      findings = analyzeRanges(calleeOf(call), language, std::nullopt, isInDoubt);
     while (python && countFromZero(module, findings));
     if (python && firstMisreading(module, findings, findings)) {
-      Findings assuming = interpret(calleeOf(call), language, ArrayRef<uint64_t>(below), isInDoubt);
+      Findings assuming =
+          analyzeRanges(calleeOf(call), language, ArrayRef<uint64_t>(below), isInDoubt);
       if (std::optional<Misreading> misreading = firstMisreading(module, findings, assuming)) {
         misreading->report();
         return failure();

@@ -1,12 +1,10 @@
 //===- CheckSource.cpp - Refuse what cannot be compiled -------------------===//
-// Requires: the order is set.
-// Ensures:  only operations and types that both back ends know; no recursion, and no deep
-//           nesting.
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Bounds.h"
 #include "passes/Analysis/Butterflies.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Names.h"
 #include "passes/Analysis/Scalar.h"
 #include "passes/Passes.h"
 
@@ -53,16 +51,12 @@ LogicalResult checkFunction(func::FuncOp function) {
 }
 
 LogicalResult checkDirections(func::FuncOp function) {
-  for (BlockArgument argument : function.getArguments()) {
-    unsigned index = argument.getArgNumber();
-    if (!isa<MemRefType>(argument.getType()) || directionOf(function, index) != "in" ||
-        !mayWrite(argument))
-      continue;
-    auto name = function.getArgAttrOfType<StringAttr>(index, kNameAttr);
-    return function.emitError() << "argument '"
-                                << (name ? name.str() : "in" + std::to_string(index))
-                                << "' is an input, but is written; declare it as out or inout";
-  }
+  for (BlockArgument argument : function.getArguments())
+    if (isa<MemRefType>(argument.getType()) && directionOf(argument) == Direction::In &&
+        mayWrite(argument))
+      return function.emitError() << "argument '"
+                                  << nameOfArgument(function, argument.getArgNumber())
+                                  << "' is an input, but is written; declare it as out or inout";
   return success();
 }
 
@@ -75,11 +69,11 @@ LogicalResult checkLocalArray(memref::AllocaOp array) {
   return success();
 }
 
-/// Work on whole sharings would let their shares meet.
+/// Work on whole sharings would put two shares of one secret in the domain.
 LogicalResult checkDomain(DomainOp domain) {
   llvm::SetVector<Operation *> scopes;
   scopes.insert(domain);
-  auto check = [&](Operation *op) -> WalkResult {
+  auto check = [&](Operation *op) -> LogicalResult {
     auto isShared = [](Type type) { return static_cast<bool>(sharingIn(type)); };
     if (func::FuncOp callee = calleeOf(op))
       scopes.insert(callee);
@@ -90,7 +84,7 @@ LogicalResult checkDomain(DomainOp domain) {
     return success();
   };
   for (size_t next = 0; next < scopes.size(); ++next)
-    if (scopes[next]->walk(check).wasInterrupted())
+    if (failed(checkEach(scopes[next], check)))
       return failure();
   return success();
 }
@@ -139,16 +133,14 @@ LogicalResult checkWholeWord(Operation *access) {
   return success();
 }
 
-/// What only the compiler may say, since a proof takes its word for it.
+/// Forms that proofs trust without checking, so that only the compiler may use them.
 bool isReserved(Operation *op) {
   auto resize = dyn_cast<WordResizeOp>(op);
   std::optional<Access> word = isa<LoadWordOp, StoreWordOp>(op) ? Access::of(op) : std::nullopt;
   return isa<CastOp, FreshOp, RecombineOp>(op) || (word && word->bytes != 4) ||
-         (resize && resize.getModulus()) || op->hasAttr("among") || op->hasAttr(kBatchedAttr) ||
-         op->hasAttr(kSameShareAttr);
+         (resize && resize.getModulus()) || op->hasAttr("among") ||
+         (isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched()) || kSameShareAttr.isOn(op);
 }
-
-bool isOpen(Type type) { return isa_and_present<UIntType>(sharingIn(type)); }
 
 LogicalResult checkOperation(Operation *op) {
   if (isReserved(op))
@@ -159,8 +151,8 @@ LogicalResult checkOperation(Operation *op) {
   for (Type type : op->getResultTypes()) {
     if (failed(checkType(op, type)))
       return failure();
-    if (isa<MemRefType>(type) &&
-        !isa<RowOp, PinOp, ViewOp, TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+    if (isa<MemRefType>(type) && !isView(op) &&
+        !isa<TableOp, memref::AllocaOp, memref::GetGlobalOp>(op))
       return op->emitOpError("cannot give an array as its result");
   }
   for (Region &region : op->getRegions())
@@ -215,7 +207,7 @@ public:
       return success();
     running.insert(function);
     Depth own;
-    WalkResult result = function.walk([&](Operation *op) -> WalkResult {
+    LogicalResult result = checkEach(function, [&](Operation *op) -> LogicalResult {
       Depth here;
       if (func::FuncOp callee = calleeOf(op)) {
         if (running.contains(callee))
@@ -242,7 +234,7 @@ public:
     });
     running.erase(function);
     depths[function] = own;
-    return failure(result.wasInterrupted());
+    return result;
   }
 
 private:
@@ -270,13 +262,12 @@ struct CheckSource : impl::CheckSourceBase<CheckSource> {
     for (func::FuncOp function : functions)
       if (failed(checkFunction(function)))
         return signalPassFailure();
-    auto check = [](Operation *op) { return WalkResult(checkOperation(op)); };
     for (Operation &op : *getOperation().getBody()) {
       if (!isa<func::FuncOp, memref::GlobalOp>(op)) {
         op.emitOpError("must be inside a function");
         return signalPassFailure();
       }
-      if (op.walk<WalkOrder::PreOrder>(check).wasInterrupted())
+      if (failed(checkEach<WalkOrder::PreOrder>(&op, checkOperation)))
         return signalPassFailure();
     }
     Nesting nesting;

@@ -175,7 +175,7 @@ InFlightDiagnostic mask::refuseIndex(Operation *access, Interval index) {
 }
 
 bool mask::needsGuard(Operation *op, const Findings &findings, Language language) {
-  if (op->hasAttr(kAmountAttr)) {
+  if (kAmountAttr.isOn(op)) {
     const Integer *amount = findings.of(op->getOpOperand(0));
     return amount && amount->bits.asUnsigned().hi >= kRegisterBits;
   }

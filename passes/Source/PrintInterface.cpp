@@ -1,11 +1,10 @@
 //===- PrintInterface.cpp - Tell the driver what was built ----------------===//
-// Requires: mask-wrap-entry has run. The stack bound is there once m4-lay-out-frame has too.
 
 #include "dialect/M4/M4.h"
 #include "dialect/Mask/Mask.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
-#include "llvm/Support/JSON.h"
+#include "support/Diagnostic.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_PRINTINTERFACE
@@ -16,9 +15,7 @@ namespace json = llvm::json;
 
 void print(json::OStream &out, Attribute attribute) {
   TypeSwitch<Attribute>(attribute)
-      .Case([&](StringAttr text) {
-        out.value(json::isUTF8(text) ? text.str() : json::fixUTF8(text));
-      })
+      .Case([&](StringAttr text) { out.value(jsonText(text)); })
       .Case([&](BoolAttr flag) { out.value(flag.getValue()); })
       .Case([&](IntegerAttr number) {
         // A json::Value cannot hold the modulus 2^64.
@@ -48,11 +45,11 @@ struct PrintInterface : impl::PrintInterfaceBase<PrintInterface> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     auto write = [&](raw_ostream &os) -> LogicalResult {
-      auto described = module->getAttrOfType<DictionaryAttr>(mask::kInterfaceAttr);
+      auto described = mask::kInterfaceAttr.of(module);
       if (!described)
         return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
       NamedAttrList fields(described);
-      if (Attribute stack = module->getAttr(m4::kStackAttr))
+      if (IntegerAttr stack = m4::kStackBytesAttr.of(module))
         fields.set("stack_bytes", stack);
       json::OStream out(os, /*IndentSize=*/2);
       print(out, fields.getDictionary(&getContext()));

@@ -65,7 +65,7 @@ static std::optional<Misreading> inSecret(OpOperand &operand, const Integer &val
     return unless(value.agreed >= llvm::Log2_32(bits), "a rotation");
   if (isResidue)
     return unless(value.isExact(), "a residue");
-  if (op->hasAttr(kComparedAttr))
+  if (kComparedAttr.isOn(op))
     return unless(value.isExact(), "a comparison");
   if (isa<WordMulHiOp>(op))
     return unless(value.isExact(), "mulhi()");
@@ -82,7 +82,7 @@ std::optional<Misreading> Misreading::at(Operation *op, const Findings &findings
     const Integer *value = findings.of(operand);
     if (!value || value->isExact())
       continue;
-    if (op->hasAttr(kAmountAttr) &&
+    if (kAmountAttr.isOn(op) &&
         ((value->whole.lo < 0 && value->whole.hi <= 0) || hasLostBits(*value)))
       return Misreading{&operand, *value, "a shift", kForPublicCode};
     // An index that is merely negative is outside its array, and is treated as that.
@@ -122,7 +122,7 @@ void Misreading::report() const {
 }
 
 LogicalResult mask::checkShiftsByWords(ModuleOp module) {
-  WalkResult result = module.walk([](BinaryWordOp op) -> WalkResult {
+  return checkEach(module, [](BinaryWordOp op) -> LogicalResult {
     Value amount = op->getOperand(1);
     if (!isa<WordShlOp, WordShrOp>(op) || !isa<WordType>(amount.getType()) ||
         largestOf(amount) < kRegisterBits)
@@ -130,5 +130,4 @@ LogicalResult mask::checkShiftsByWords(ModuleOp module) {
     return op.emitError("this word may be 32 or more, and the processor would shift by it mod 32; "
                         "write amount & 31");
   });
-  return failure(result.wasInterrupted());
 }

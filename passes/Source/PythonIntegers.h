@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/Analysis/Interpreter.h"
+#include "passes/Analysis/Ranges.h"
 
 namespace maskc::mask {
 

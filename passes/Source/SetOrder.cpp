@@ -1,6 +1,4 @@
 //===- SetOrder.cpp - Give every sharing its number of shares -------------===//
-// Requires: nothing.
-// Ensures:  every sharing has order + 1 shares, or one in an unmasked function.
 
 #include "dialect/Mask/Mask.h"
 #include "passes/Passes.h"
@@ -34,7 +32,7 @@ struct SetOrder : impl::SetOrderBase<SetOrder> {
         fixed = sharing;
       return sharing.withShares(shares);
     });
-    WalkResult result = root->walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+    return checkEach<WalkOrder::PreOrder>(root, [&](Operation *op) -> LogicalResult {
       replacer.replaceElementsIn(op, /*replaceAttrs=*/true, /*replaceLocs=*/false,
                                  /*replaceTypes=*/true);
       if (!fixed)
@@ -43,7 +41,6 @@ struct SetOrder : impl::SetOrderBase<SetOrder> {
              << fixed << " is fixed at order " << fixed.getShares() - 1 << ", but the order is "
              << shares - 1 << "; leave its number of shares out to build at any order";
     });
-    return failure(result.wasInterrupted());
   }
 };
 

@@ -1,14 +1,11 @@
 //===- WrapEntry.cpp - Add the function that firmware calls ---------------===//
-// Requires: a checked source with its order set.
-// Ensures:  one public function, the entry, whose arguments are arrays, outputs first; every other
-//           symbol is used, private, and a C identifier that starts with the entry's name.
 
 #include "passes/Analysis/Declassified.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Names.h"
 #include "passes/Passes.h"
 #include "passes/Utils/WordBuilder.h"
 #include "support/Spelling.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 
@@ -23,7 +20,7 @@ constexpr unsigned kMaxArguments = 64;
 
 struct Argument {
   std::string name;
-  StringRef direction;
+  Direction direction;
   MemRefType array;
   /// Its position among the gadget's results, and then the gadget's arguments.
   unsigned position;
@@ -65,10 +62,12 @@ FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count
     bool isResult = position < results;
     unsigned index = isResult ? position : position - results;
     Type type = (isResult ? gadget.getResultTypes() : gadget.getArgumentTypes())[index];
-    auto declared = isResult ? gadget.getResultAttrOfType<StringAttr>(index, kNameAttr)
-                             : gadget.getArgAttrOfType<StringAttr>(index, kNameAttr);
-    std::string name = declared ? declared.str() : (isResult ? "out" : "in") + llvm::utostr(index);
-    StringRef direction = isResult ? "out" : directionOf(gadget, index);
+    auto declared =
+        isResult ? gadget.getResultAttrOfType<StringAttr>(index, kNameAttr.name) : nullptr;
+    std::string name = !isResult  ? nameOfArgument(gadget, index)
+                       : declared ? declared.str()
+                                  : "out" + llvm::utostr(index);
+    Direction direction = isResult ? Direction::Out : directionOf(gadget.getArgument(index));
     auto refuse = [&] { return gadget.emitError() << "argument '" << name << "' "; };
 
     auto array = dyn_cast<MemRefType>(type);
@@ -78,12 +77,12 @@ FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count
       return refuse() << "is named twice";
     if (array && count != 1)
       return refuse() << "is an array, and only a gadget on scalars takes a count";
-    if (!array && !isResult && direction != "in")
+    if (!array && !isResult && direction != Direction::In)
       return refuse() << "is a scalar, so it cannot be an output; return it instead";
-    if (array && direction == "out" && !mayWrite(gadget.getArgument(index)))
+    if (array && direction == Direction::Out && !mayWrite(gadget.getArgument(index)))
       return refuse() << "is an output, but is never written";
-    bool isKept = !isResult && gadget.getArgAttr(index, kKeptAttr);
-    if (isKept && direction != "inout")
+    bool isKept = !isResult && gadget.getArgAttr(index, kKeptAttr.name);
+    if (isKept && direction != Direction::InOut)
       return refuse() << "is kept, so it must be inout";
     arguments.push_back(
         {name, direction, array ? array : MemRefType::get({count}, type), position, isKept});
@@ -91,8 +90,9 @@ FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count
   if (arguments.empty() || arguments.size() > kMaxArguments)
     return gadget.emitError() << "a gadget has 1 to " << kMaxArguments
                               << " arguments and results, but got " << arguments.size();
-  std::stable_partition(arguments.begin(), arguments.end(),
-                        [](const Argument &argument) { return argument.direction == "out"; });
+  std::stable_partition(arguments.begin(), arguments.end(), [](const Argument &argument) {
+    return argument.direction == Direction::Out;
+  });
   return arguments;
 }
 
@@ -104,7 +104,7 @@ Attribute describe(Builder &builder, const Argument &argument) {
   auto number = [&](StringRef key, int64_t n) { fields.set(key, builder.getI64IntegerAttr(n)); };
   Type element = argument.array.getElementType();
   text("name", argument.name);
-  text("direction", argument.direction);
+  text("direction", stringifyDirection(argument.direction));
   if (argument.isKept)
     fields.set("kept", builder.getBoolAttr(true));
   if (isa<Mod2kType, ModQType>(element)) {
@@ -147,7 +147,7 @@ void adoptSymbols(ModuleOp module, func::FuncOp gadget, StringRef entryName) {
                                    entryName + "_" + Twine(number) + "_" + identifierFrom(old));
     SymbolTable::setSymbolName(symbol, renamed[old]);
     SymbolTable::setSymbolVisibility(symbol, SymbolTable::Visibility::Private);
-    symbol->removeAttr(kEntryAttr);
+    kEntryAttr.remove(symbol);
   }
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](FlatSymbolRefAttr use) {
@@ -188,43 +188,30 @@ void buildBody(func::FuncOp entry, func::FuncOp gadget, ArrayRef<Argument> argum
 }
 
 bool mayBeSliced(ModuleOp module) {
-  auto find = [](Operation *op) {
-    return op->hasAttr(kPlainAttr) || op->hasAttr(kSlicedAttr) ? WalkResult::interrupt()
-                                                               : WalkResult::advance();
-  };
-  return module.walk(find).wasInterrupted();
-}
-
-/// The lines of the conversions that take a secret to be below q, where its width does not show
-/// that.
-SmallVector<Attribute> promisesIn(ModuleOp module) {
-  llvm::SetVector<Attribute> promises;
-  module.walk([&](ConvertOp op) {
-    if (!op.getReduced() || op.getInput().getType().getBits() < op.getType().getBits())
-      return;
-    auto place = op.getLoc()->findInstanceOf<FileLineColRange>();
-    std::string where =
-        place ? llvm::formatv(" at {0}:{1}", llvm::sys::path::filename(place.getFilename()),
-                              place.getStartLine())
-                    .str()
-              : "";
-    promises.insert(StringAttr::get(module.getContext(), "what is converted" + where +
-                                                             " is below " +
-                                                             Twine(*modulusOf(op.getType()))));
-  });
-  return SmallVector<Attribute>(promises.getArrayRef());
+  return anyOpIn(module, [](Operation *op) { return kPlainAttr.isOn(op) || kSlicedAttr.isOn(op); });
 }
 
 SmallVector<Attribute> assumptionsOf(ModuleOp module, ArrayRef<Argument> arguments) {
-  SmallVector<Attribute> assumptions = promisesIn(module);
+  llvm::SetVector<Attribute> assumptions;
+  auto assume = [&](const Twine &text) {
+    assumptions.insert(StringAttr::get(module.getContext(), text));
+  };
+  // The conversions that take a secret to be below q, where its width does not show that.
+  module.walk([&](ConvertOp op) {
+    if (!op.getReduced() || op.getInput().getType().getBits() < op.getType().getBits())
+      return;
+    std::string where;
+    if (FileLineColRange place = placeOf(op.getLoc()))
+      where = llvm::formatv(" at {0}:{1}", llvm::sys::path::filename(place.getFilename()),
+                            place.getStartLine());
+    assume("what is converted" + where + " is below " + Twine(*modulusOf(op.getType())));
+  });
   auto kept = llvm::make_filter_range(arguments, std::mem_fn(&Argument::isKept));
   if (!kept.empty())
-    assumptions.push_back(StringAttr::get(
-        module.getContext(),
-        "what a failure leaves in " +
-            llvm::join(llvm::map_range(kept, std::mem_fn(&Argument::name)), " and ") +
-            " counts as probed inside the gadget, not as an output"));
-  return assumptions;
+    assume("what a failure leaves in " +
+           llvm::join(llvm::map_range(kept, std::mem_fn(&Argument::name)), " and ") +
+           " counts as probed inside the gadget, not as an output");
+  return SmallVector<Attribute>(assumptions.getArrayRef());
 }
 
 /// For order 0, where no proof lists them.
@@ -232,7 +219,7 @@ SmallVector<Attribute> declassificationsIn(ModuleOp module) {
   Builder b(module);
   llvm::SetVector<Attribute> places;
   module.walk([&](DeclassifyOp op) {
-    if (auto place = op.getLoc()->findInstanceOf<FileLineColRange>(); place && !isUnmasked(op))
+    if (auto place = placeOf(op.getLoc()); place && !isUnmasked(op))
       places.insert(b.getDictionaryAttr({{"file", place.getFilename()},
                                          {"line", b.getI64IntegerAttr(place.getStartLine())},
                                          {"column", b.getI64IntegerAttr(place.getStartColumn())}}));
@@ -241,13 +228,10 @@ SmallVector<Attribute> declassificationsIn(ModuleOp module) {
 }
 
 SmallVector<Attribute> hidingIn(ModuleOp module) {
-  bool masks = false, shuffles = false;
-  module.walk([&](ButterflyOp op) { masks |= op.isMasked(); });
-  module.walk([&](TransformOp op) { shuffles |= op.getShuffle() != Shuffle::None; });
   SmallVector<Attribute> names;
-  if (masks)
+  if (anyOpIn(module, [](ButterflyOp op) { return op.isMasked(); }))
     names.push_back(StringAttr::get(module.getContext(), "twiddle masking"));
-  if (shuffles)
+  if (anyOpIn(module, [](TransformOp op) { return op.getShuffle() != Shuffle::None; }))
     names.push_back(StringAttr::get(module.getContext(), "shuffling"));
   return names;
 }
@@ -275,7 +259,7 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
     if (failed(arguments))
       return signalPassFailure();
     adoptSymbols(module, *gadget, entryName);
-    // A proof would take a source's word for it, and the processor would not.
+    // A proof would trust `exact`, while the compiled code would keep the bits that do not fit.
     module.walk([](WordResizeOp resize) { resize.setExact(false); });
 
     auto b = OpBuilder::atBlockEnd(module.getBody());
@@ -286,11 +270,12 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
       descriptions.push_back(describe(b, argument));
     }
     auto entry = func::FuncOp::create(b, gadget->getLoc(), entryName, b.getFunctionType(types, {}));
-    entry->setAttr(kEntryAttr, b.getUnitAttr());
+    kEntryAttr.set(entry);
     for (auto [index, argument] : llvm::enumerate(*arguments)) {
-      entry.setArgAttr(index, kDirectionAttr, b.getStringAttr(argument.direction));
+      entry.setArgAttr(index, kDirectionAttr.name,
+                       b.getStringAttr(stringifyDirection(argument.direction)));
       if (argument.isKept)
-        entry.setArgAttr(index, kKeptAttr, b.getUnitAttr());
+        entry.setArgAttr(index, kKeptAttr.name, b.getUnitAttr());
     }
     buildBody(entry, *gadget, *arguments, values);
     module->setAttr(

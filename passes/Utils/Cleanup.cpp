@@ -47,12 +47,12 @@ static void mergeEqual(Operation *function) {
 }
 
 void maskc::hoistAndMerge(Operation *function, function_ref<bool(Operation *)> isPublic,
-                          function_ref<bool(Operation *)> isChoice) {
+                          function_ref<bool(Operation *)> isConditional) {
   function->walk([&](Operation *op) {
     if (op->getNumRegions() || !op->getNumResults() || !isPure(op) || !isPublic(op))
       return;
     Operation *outermost = op;
-    for (Operation *parent = op->getParentOp(); parent != function && !isChoice(parent);
+    for (Operation *parent = op->getParentOp(); parent != function && !isConditional(parent);
          parent = parent->getParentOp()) {
       auto isInside = [&](Value value) {
         return parent->isAncestor(value.getParentRegion()->getParentOp());

@@ -10,8 +10,8 @@ namespace maskc {
 LogicalResult rewriteGreedily(Operation *root, RewritePatternSet patterns);
 
 /// Moves each pure operation that `isPublic` out of as many regions as its operands allow, but not
-/// out of an operation that `isChoice`, and then merges equal operations.
+/// out of an operation that `isConditional`, and then merges equal operations.
 void hoistAndMerge(Operation *function, function_ref<bool(Operation *)> isPublic,
-                   function_ref<bool(Operation *)> isChoice);
+                   function_ref<bool(Operation *)> isConditional);
 
 } // namespace maskc

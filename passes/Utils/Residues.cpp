@@ -1,4 +1,4 @@
-//===- Residues.cpp - Arithmetic mod q on 32-bit words, with the range of each ===//
+//===- Residues.cpp - Arithmetic mod q on 32-bit words --------------------===//
 
 #include "passes/Utils/Residues.h"
 

@@ -1,4 +1,4 @@
-//===- Residues.h - Arithmetic mod q on 32-bit words, with the range of each ===//
+//===- Residues.h - Arithmetic mod q on 32-bit words ----------------------===//
 
 #pragma once
 

@@ -31,7 +31,7 @@ public:
   /// Each puts what `body` builds into the scope, and gives back what it returns.
   Values domain(function_ref<Values()> body) { return scope<DomainOp>(body); }
   Values leaf(Claim claim, bool builtin, function_ref<Values()> body) {
-    return scope<LeafOp>(body, claim, builtin);
+    return scope<LeafOp>(body, claim, builtin, /*recombines=*/false, /*shares=*/nullptr);
   }
   Value domainOfOne(function_ref<Value()> body) {
     return domain([&] { return Values{body()}; }).front();

@@ -1,4 +1,4 @@
-//===- Alternatives.cpp - The other ways that a run could have gone -------===//
+//===- Alternatives.cpp - Inputs that take a run down another path --------===//
 
 #include "passes/Verify/Alternatives.h"
 
@@ -28,11 +28,11 @@ uint64_t Alternatives::nameOf(const Decision &decision, uint64_t outcome) const 
   return hashOf({path, decision.kind, outcome});
 }
 
-/// Shares meet where an index equals one that is used shortly before or after it.
+/// Two shares of one element can be combined only if two nearby accesses have equal indices.
 SmallVector<Alternatives::Goal> Alternatives::toElement(const Decision &decision) {
   constexpr size_t kNeighbours = 24;
   size_t count = run->indices.size(), own = decision.position;
-  // The nearest come first, since not all may get their turn.
+  // The nearest come first, since not all may get their iteration.
   SmallVector<size_t> positions;
   for (size_t distance : llvm::seq(kNeighbours))
     positions.append({own - std::min(own, distance), std::min(own + distance, count - 1)});

@@ -1,4 +1,4 @@
-//===- Alternatives.h - The other ways that a run could have gone ---------===//
+//===- Alternatives.h - Inputs that take a run down another path ----------===//
 
 #pragma once
 
@@ -24,10 +24,10 @@ public:
 
   /// What is worth trying in place of `decision`, which is the next one.
   SmallVector<Goal> to(const Decision &decision);
-  /// A sample that meets `goal`, and takes the same branches until then. `onAnyPath` settles for
-  /// one that does not.
+  /// A sample that satisfies `goal`, and takes the same branches until then. `onAnyPath` settles
+  /// for one that does not.
   std::optional<Sample> sampleFor(const Goal &goal, bool onAnyPath);
-  /// Moves on, and gives the name of the goal that `decision` met.
+  /// Moves on, and gives the name of the goal that `decision` satisfied.
   uint64_t pass(const Decision &decision);
 
 private:

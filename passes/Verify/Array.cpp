@@ -8,14 +8,14 @@ using namespace maskc;
 using namespace maskc::proof;
 using namespace maskc::mask;
 
-NodeId proof::promisedBelow(Graph &graph, NodeId word, uint32_t q) {
+NodeId proof::assumedBelow(Graph &graph, NodeId word, uint32_t q) {
   unsigned bits = llvm::bit_width(q);
   return graph[word].most < q ? graph.resize(word, bits)
                               : graph.binary(Opcode::Mul, word, graph.constant(1, bits), bits, q);
 }
 
 std::string Array::nameOfElement(uint64_t index) const {
-  std::string name = nameOf(value);
+  std::string name = sourceNameOf(value);
   return type().getNumElements() == 1 ? name : name + "[" + std::to_string(index) + "]";
 }
 
@@ -97,7 +97,7 @@ void Array::storeWord(uint64_t number, unsigned row, NodeId word) {
     } else {
       node = graph.binary(Opcode::Shr, word, graph.constant(index * bytes % 4 * 8, 32), bits);
     }
-    store(index, row, modulusOf(own) ? promisedBelow(graph, node, *modulusOf(own)) : node);
+    store(index, row, modulusOf(own) ? assumedBelow(graph, node, *modulusOf(own)) : node);
   }
 }
 

@@ -8,8 +8,8 @@
 
 namespace maskc::proof {
 
-/// `word` as one that is below q, where the compiler has promised that it is.
-NodeId promisedBelow(Graph &graph, NodeId word, uint32_t q);
+/// `word` as a node that is known to be below q, for places where the compiler guarantees that.
+NodeId assumedBelow(Graph &graph, NodeId word, uint32_t q);
 
 class Array {
 public:

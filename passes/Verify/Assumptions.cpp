@@ -54,19 +54,18 @@ static bool keepsSharesReduced(SharewiseOp region) {
        llvm::zip(region.getResultTypes(), region.getBody()->getTerminator()->getOperands()))
     if (modulusOf(type) && !isBelow(word, *modulusOf(type)))
       return false;
-  // Only the compiler stores whole words in such a row, and it promises to keep them in range.
-  WalkResult stores = region.walk([](memref::StoreOp store) {
+  // Only the compiler stores whole words in such a row, and it keeps them in range.
+  auto storesUnreduced = [](memref::StoreOp store) {
     std::optional<uint32_t> q = modulusBehind(store.getMemRef());
-    return q && !isBelow(store.getValue(), *q) ? WalkResult::interrupt() : WalkResult::advance();
-  });
+    return q && !isBelow(store.getValue(), *q);
+  };
   // The expansion of a sum sizes its words for operands below q.
-  WalkResult sums = region.walk([](BinaryWordOp op) {
+  auto addsUnreduced = [](BinaryWordOp op) {
     std::optional<uint32_t> q = op.getModulus();
-    bool kept = !q || op.getOpcode() == Opcode::Mul ||
-                llvm::all_of(op->getOperands(), [&](Value word) { return isBelow(word, *q); });
-    return kept ? WalkResult::advance() : WalkResult::interrupt();
-  });
-  return !stores.wasInterrupted() && !sums.wasInterrupted();
+    return q && op.getOpcode() != Opcode::Mul &&
+           !llvm::all_of(op->getOperands(), [&](Value word) { return isBelow(word, *q); });
+  };
+  return !anyOpIn(region, storesUnreduced) && !anyOpIn(region, addsUnreduced);
 }
 
 static bool passesAnArrayTwice(func::CallOp call) {
@@ -77,7 +76,7 @@ static bool passesAnArrayTwice(func::CallOp call) {
   return false;
 }
 
-Operation *proof::findBrokenPromise(ModuleOp module, ArrayRef<LeafOp> leaves) {
+Operation *proof::findBrokenAssumption(ModuleOp module, ArrayRef<LeafOp> leaves) {
   bool leavesTakeArrays = llvm::any_of(leaves, [](LeafOp leaf) { return !leaf.getBuiltin(); });
   Operation *culprit = nullptr;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {

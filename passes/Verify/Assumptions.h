@@ -8,6 +8,6 @@ namespace maskc::proof {
 
 /// A leaf is proved for arrays that are apart, and for shares mod q that are below q. Returns a
 /// call or a sharewise region that may give it others, or null.
-Operation *findBrokenPromise(ModuleOp module, ArrayRef<mask::LeafOp> leaves);
+Operation *findBrokenAssumption(ModuleOp module, ArrayRef<mask::LeafOp> leaves);
 
 } // namespace maskc::proof

@@ -13,19 +13,20 @@ namespace {
 
 constexpr Budget kBudget{
     .exactBits = 14, .searchBits = 14, .maxGates = 20'000, .maxWeight = 100'000};
-/// These many are always judged for each operation: its first probes, and small ones with a new
-/// outline.
+/// Each operation always has its first `kFirsts` probes checked, and up to `kSmallOutlines` small
+/// probes whose outline (Shape.h) is new.
 constexpr unsigned kFirsts = 4, kSmallOutlines = 256;
-/// The work for its last probe in a circuit and for large ones with a new outline, and that for all
-/// other probes and for sharings that are not among the nearest.
+/// The rest draw on two budgets. `kLikelyWork` is for an operation's last probe, and for large
+/// probes whose outline is new. `kSpareWork` is for all others, and for sharings far from the
+/// probe.
 constexpr size_t kLikelyWork = 300'000, kSpareWork = 300'000;
 constexpr size_t kNearestSharings = 6;
-/// A value with more behind it is looked at only within its leaf. Once `kWork` is spent, only these
-/// many nodes are looked at there.
+/// A value that is computed from more than `kLargestCone` nodes is checked only within its leaf.
+/// Once `kWork` is spent, its cone is cut to that size there too.
 constexpr size_t kLargestCone = 500, kWork = 50'000'000;
 
 std::string subject(const Probe &probe) {
-  std::string words = wordsFor(opOf(probe)->getLoc());
+  std::string words = expressionAt(opOf(probe)->getLoc());
   if (probe.kind == Probe::Domain && probe.builtin == Property::None)
     return "this domain";
   return words.empty() ? "this value" : "'" + words + "'";

@@ -11,7 +11,7 @@
 
 namespace maskc::proof {
 
-/// Remembers what it has judged, since iterations and paths mostly repeat each other.
+/// Remembers what it has checked, since iterations and paths mostly repeat each other.
 class AttackSearch {
 public:
   /// Reports the first attack on `circuit`. If that `isWhole`, it leaves the values with a long

@@ -1,10 +1,4 @@
-//===- CheckSeparation.cpp - Refuse code that lets shares meet ------------===//
-// Requires: the mask-prepare-proof pipeline has run.
-// Ensures:  each block of code that handles shares one by one has been followed (Samples.h), and on
-//           those paths no value is known to stand in for two shares of one secret and no random
-//           word cancels out of a share (Attacks.h); no gadget that needs independent inputs may
-//           get dependent ones.
-//
+//===- CheckSeparation.cpp - Refuse code that combines shares -------------===//
 // This runs in every build, so it looks at one value at a time, with a small, fixed budget. Passing
 // it proves nothing; mask-prove does.
 
@@ -29,10 +23,8 @@ constexpr size_t kSpareSteps = 200'000, kFewestSpareSteps = 5'000;
 
 /// The sharings that a leaf takes, once for each operand of a built-in gadget.
 SmallVector<Value> operandsOf(LeafOp leaf) {
-  llvm::SetVector<Value> captured;
-  getUsedValuesDefinedAbove(leaf.getBodyRegion(), captured);
   llvm::SetVector<Operation *> unpacks;
-  for (Value word : captured)
+  for (Value word : capturedBy(leaf))
     if (auto unpack = word.getDefiningOp<mask::UnpackOp>())
       unpacks.insert(unpack);
   if (leaf.getBuiltin())
@@ -56,11 +48,12 @@ LogicalResult checkIndependence(ModuleOp module, ArrayRef<LeafOp> leaves) {
     std::optional<Flow::Overlap> overlap = flow.overlapAmong(operandsOf(leaf));
     if (!overlap)
       continue;
-    std::string source = nameOf(overlap->source), second = nameOf(overlap->second);
+    std::string source = sourceNameOf(overlap->source), second = sourceNameOf(overlap->second);
     InFlightDiagnostic error = emitError(leaf.getLoc())
-                               << "this multiplies dependent sharings: '" << nameOf(overlap->first)
-                               << "' and '" << second << "' may both depend on the shares of '"
-                               << source << "', so one probe on a product can reveal two of them";
+                               << "this multiplies dependent sharings: '"
+                               << sourceNameOf(overlap->first) << "' and '" << second
+                               << "' may both depend on the shares of '" << source
+                               << "', so one probe on a product can reveal two of them";
     error.attachNote(overlap->source.getLoc()) << "'" << source << "' comes from here";
     error.attachNote(leaf.getLoc())
         << "write refresh(" << second << ") for that operand, or use a gadget that is PINI";
@@ -112,11 +105,9 @@ LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves, unsigned sha
 struct CheckSeparation : impl::CheckSeparationBase<CheckSeparation> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    func::FuncOp entry = mask::entryOf(module);
-    if (!entry) {
-      emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
+    func::FuncOp entry = mask::requireEntry(module);
+    if (!entry)
       return signalPassFailure();
-    }
     unsigned shares = 1;
     for (Type type : entry.getArgumentTypes())
       if (mask::SharingType sharing = mask::sharingIn(type))

@@ -50,35 +50,28 @@ bool CodeFacts::handlesShares(Operation *op) {
   auto find = [&](Operation *inner) {
     auto leaf = dyn_cast<LeafOp>(inner);
     func::FuncOp callee = calleeOf(inner);
-    bool isFound =
-        leaf ? !leaf.getBuiltin() : callee && !isUnmasked(callee) && handlesShares(callee);
-    return isFound ? WalkResult::interrupt() : WalkResult::advance();
+    return leaf ? !leaf.getBuiltin() : callee && !isUnmasked(callee) && handlesShares(callee);
   };
-  bool isFound = op->walk(find).wasInterrupted();
+  bool isFound = anyOpIn(op, find);
   return knownHandling[op] = isFound;
 }
 
 bool CodeFacts::holdsTransform(Operation *op) {
   auto [known, isNew] = knownTransforms.try_emplace(op, false);
   if (isNew)
-    op->walk([&](Operation *inner) {
-      known->second |= isa<DspOp, FillOp>(inner) ||
-                       (isa<LoadWordOp, StoreWordOp>(inner) && Access::of(inner)->bytes != 4);
+    known->second = anyOpIn(op, [](Operation *inner) {
+      return isa<DspOp, FillOp>(inner) ||
+             (isa<LoadWordOp, StoreWordOp>(inner) && Access::of(inner)->bytes != 4);
     });
   return known->second;
 }
 
 bool CodeFacts::mayWrite(Operation *op, Value array) {
   auto writes = [&](OpOperand &use) {
-    Operation *user = use.getOwner();
-    if (!op->isAncestor(user))
+    if (!op->isAncestor(use.getOwner()))
       return false;
-    if (auto region = dyn_cast<SharewiseOp>(user))
-      return mask::mayWrite(region.getShareArguments()[use.getOperandNumber()]);
-    if (func::FuncOp callee = calleeOf(user))
-      return mask::mayWrite(callee.getArgument(use.getOperandNumber()));
-    return isa<RowOp>(user) ? mask::mayWrite(user->getResult(0))
-                            : hasEffect<MemoryEffects::Write>(user, array);
+    Value alias = aliasThrough(use);
+    return alias ? mask::mayWrite(alias) : hasEffect<MemoryEffects::Write>(use.getOwner(), array);
   };
   auto [known, isNew] = knownWrites.try_emplace({op, array}, false);
   if (isNew)
@@ -89,9 +82,6 @@ bool CodeFacts::mayWrite(Operation *op, Value array) {
 ArrayRef<Operation *> CodeFacts::callsOf(func::FuncOp function) {
   auto [known, isNew] = knownCalls.try_emplace(function);
   if (isNew)
-    function->getParentOp()->walk([&](func::CallOp call) {
-      if (call.getCallee() == function.getName())
-        known->second.push_back(call);
-    });
+    known->second = mask::callsOf(function);
   return known->second;
 }

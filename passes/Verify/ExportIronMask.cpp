@@ -1,14 +1,9 @@
 //===- ExportIronMask.cpp - The entry as input for IronMask ---------------===//
-// Requires: the mask-prepare-proof pipeline has run.
-// Ensures:  one line for each word. IronMask knows sums and products in one field, so a Boolean
-// gadget
-//           must treat all bits alike, and is written for one of them. Domains are not exported.
 
 #include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
-#include "passes/Verify/Extract.h"
-#include "llvm/ADT/StringExtras.h"
+#include "passes/Verify/Interpreter.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_EXPORTIRONMASK
@@ -125,10 +120,8 @@ struct ExportIronMask : impl::ExportIronMaskBase<ExportIronMask> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     auto write = [&](raw_ostream &os) -> LogicalResult {
-      func::FuncOp entry = mask::entryOf(module);
-      if (!entry)
-        return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
-      return Exporter(extract(entry, kBudget), entry.getLoc()).write(os);
+      func::FuncOp entry = mask::requireEntry(module);
+      return !entry ? failure() : Exporter(extract(entry, kBudget), entry.getLoc()).write(os);
     };
     if (failed(writeFile(module, output, write)))
       signalPassFailure();

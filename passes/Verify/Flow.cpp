@@ -48,7 +48,7 @@ void Flow::addSource(Value value) {
 Flow::Flow(ModuleOp module, function_ref<bool(LeafOp)> stops) {
   func::FuncOp entry = entryOf(module);
   for (BlockArgument argument : entry.getArguments())
-    if (isSecret(argument.getType()) && directionOf(entry, argument.getArgNumber()) != "out")
+    if (isSecret(argument.getType()) && directionOf(argument) != Direction::Out)
       addSource(argument);
   entryInputs = origins.size();
 

@@ -1,11 +1,13 @@
 //===- Flow.h - How far back a probe on a sharing reaches -----------------===//
 // To simulate share i of a sharing, sharewise code and PINI gadgets need share i of their inputs.
 // An SNI gadget needs none. The *sources* of a sharing are the inputs and the leaves that such a
-// need reaches. An array is one wire, and so is a value in all the turns of a loop.
+// need reaches. An array is one wire, and so is a value in all the iterations of a loop.
+//
+// The passes that place refreshes must not use this: the proof would repeat their mistakes.
 
 #pragma once
 
-#include "passes/Verify/Extract.h"
+#include "passes/Verify/Leaves.h"
 #include "llvm/ADT/SparseBitVector.h"
 
 namespace maskc::proof {

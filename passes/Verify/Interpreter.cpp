@@ -5,7 +5,6 @@
 
 #include "passes/Verify/Interpreter.h"
 
-#include "passes/Analysis/Effects.h"
 #include "verifier/prover/Openings.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -13,16 +12,23 @@ using namespace maskc;
 using namespace maskc::proof;
 using namespace maskc::mask;
 
+SourceCircuit proof::extract(Operation *code, const Budget &budget) {
+  SourceCircuit circuit;
+  Interpreter interpreter(circuit, budget, isa<LeafOp>(code), Recombined::AsComputed);
+  if (auto leaf = dyn_cast<LeafOp>(code))
+    interpreter.runLeaf(leaf);
+  else
+    interpreter.runFunction(cast<func::FuncOp>(code));
+  return circuit;
+}
+
 void Interpreter::bindArguments(func::FuncOp function) {
   for (BlockArgument argument : function.getArguments())
-    bindArray(argument, directionOf(function, argument.getArgNumber()) == "out" ? Array::Zeros
-                                                                                : Array::Given);
+    bindArray(argument, directionOf(argument) == Direction::Out ? Array::Zeros : Array::Given);
 }
 
 LogicalResult Interpreter::bindCaptured(LeafOp leaf) {
-  llvm::SetVector<Value> captured;
-  getUsedValuesDefinedAbove(leaf.getBodyRegion(), captured);
-  for (Value value : captured)
+  for (Value value : capturedBy(leaf))
     if (failed(bindFromOutside(value, leaf)))
       return failure();
   return success();
@@ -34,7 +40,7 @@ void Interpreter::runFunction(func::FuncOp function) {
   if (failed(runBlock(function.front())))
     return;
   for (BlockArgument argument : function.getArguments())
-    if (directionOf(function, argument.getArgNumber()) == "inout")
+    if (directionOf(argument) == Direction::InOut)
       bindings[argument].array->passOnTheRest();
   finish(arguments, {});
 }
@@ -43,7 +49,7 @@ void Interpreter::runLeaf(LeafOp leaf) {
   if (failed(bindCaptured(leaf)))
     return;
   size_t arguments = arrays.size();
-  circuit.recombines = isRecombining(leaf);
+  circuit.recombines = leaf.getRecombines();
   if (circuit.recombines || isUnmasking(leaf))
     openInputs(circuit);
   if (failed(runScope(leaf)))
@@ -70,12 +76,6 @@ LogicalResult Interpreter::stop(Operation *op, const Twine &reason) {
   return failure();
 }
 
-void Interpreter::bindAll(ValueRange targets, ValueRange sources) {
-  auto values = llvm::map_to_vector(sources, [&](Value source) { return bindings[source]; });
-  for (auto [target, value] : llvm::zip(targets, values))
-    bindings[target] = value;
-}
-
 void Interpreter::bindArray(Value value, Array::Start start) {
   std::optional<unsigned> group = groupsArrays ? std::optional(recorder.newGroup()) : std::nullopt;
   bindings[value] = {.array = &arrays.emplace_back(value, start, group, graph, recorder)};
@@ -95,13 +95,14 @@ LogicalResult Interpreter::bindFromOutside(Value value, LeafOp leaf) {
   if (isa<MemRefType>(type))
     bindArray(value, Array::Given);
   else
-    bind(value, recorder.newInput(type, nameOf(value), recorder.newGroup()));
+    bind(value, recorder.newInput(type, sourceNameOf(value), recorder.newGroup()));
   return success();
 }
 
 void Interpreter::finish(size_t arguments, ArrayRef<Value> results) {
   for (Value result : results)
-    circuit.outputs.push_back(sharingOf(nameOf(result), bindings[result].nodes, result.getType()));
+    circuit.outputs.push_back(
+        sharingOf(sourceNameOf(result), bindings[result].nodes, result.getType()));
   for (const Array &array : llvm::make_range(arrays.begin(), arrays.begin() + arguments))
     llvm::append_range(circuit.outputs, array.writtenSharings());
   recorder.probeOutputs();
@@ -113,34 +114,23 @@ void Interpreter::define(Operation *op, NodeId result, ArrayRef<NodeId> held) {
   bind(op->getResult(0), {result});
 }
 
-LogicalResult Interpreter::inDomain(Operation *op, Block &body) {
-  return recorder.inDomain(op, [&] { return runBlock(body); });
-}
-
-LogicalResult Interpreter::runBlock(Block &block) {
+LogicalResult Interpreter::step(Operation *op) {
   constexpr size_t kStepsPerLook = 1024;
-  for (Operation &op : block) {
-    if (graph.weight() + circuit.probes.size() + ++steps / 8 > budget.maxWeight)
-      return stop(&op, "is further than the code can be unrolled within the memory limit");
-    if (steps % kStepsPerLook == 0 && budget.isSpent())
-      return stop(&op, "is further than the code can be unrolled within the time limit");
-    if (&op == block.getTerminator())
-      break;
-    if (failed(run(&op)))
-      return failure();
-  }
+  if (graph.weight() + circuit.probes.size() + ++steps / 8 > budget.maxWeight)
+    return stop(op, "is further than the code can be unrolled within the memory limit");
+  if (steps % kStepsPerLook == 0 && budget.isSpent())
+    return stop(op, "is further than the code can be unrolled within the time limit");
   return success();
 }
 
 LogicalResult Interpreter::runScope(Operation *op) {
-  Block &body = op->getRegion(0).front();
+  auto runBody = [&] { return runBlock(op->getRegion(0).front(), op->getResults()); };
   auto leaf = dyn_cast<LeafOp>(op);
   llvm::SaveAndRestore builtin(recorder.builtin,
                                leaf && leaf.getBuiltin() ? propertyOf(leaf) : recorder.builtin);
-  if (failed(leaf ? runBlock(body) : inDomain(op, body)))
+  if (failed(leaf ? runBody() : recorder.inDomain(op, runBody)))
     return failure();
-  bindAll(op->getResults(), body.getTerminator()->getOperands());
-  if (leaf && isRecombining(leaf) && recombined == Recombined::AsRandom)
+  if (leaf && leaf.getRecombines() && recombined == Recombined::AsRandom)
     for (Value result : op->getResults())
       if (graph[of(result)].hidden)
         bind(result, {graph.variable(Node::Random, bitsOf(result.getType()))});
@@ -165,51 +155,13 @@ LogicalResult Interpreter::runSharewise(SharewiseOp op) {
       bindings[argument] =
           whole.array ? Binding{{}, whole.array, share} : Binding{{whole.nodes[share]}};
     }
-    if (failed(inDomain(op, *op.getBody())))
+    if (failed(recorder.inDomain(op, [&] { return runBlock(*op.getBody()); })))
       return failure();
     for (auto [shares, word] : llvm::zip(results, op.getBody()->getTerminator()->getOperands()))
       shares.push_back(of(word));
   }
   for (auto [result, shares] : llvm::zip(op.getResults(), results))
     bind(result, shares);
-  return success();
-}
-
-LogicalResult Interpreter::runIteration(scf::ForOp loop, NodeId counter) {
-  bind(loop.getInductionVar(), {counter});
-  if (failed(runBlock(*loop.getBody())))
-    return failure();
-  bindAll(loop.getRegionIterArgs(), loop.getYieldedValues());
-  return success();
-}
-
-LogicalResult Interpreter::runLoop(scf::ForOp loop) {
-  std::optional<uint64_t> start = graph.constantOf(of(loop.getLowerBound()));
-  std::optional<uint64_t> end = graph.constantOf(of(loop.getUpperBound()));
-  if (!start || !end)
-    return stop(loop, "loops a number of times that is known only at run time");
-  bindAll(loop.getRegionIterArgs(), loop.getInitArgs());
-  for (int64_t turn = static_cast<int32_t>(*start); turn < static_cast<int32_t>(*end);
-       turn += static_cast<int64_t>(*constantOf(loop.getStep())))
-    if (failed(runIteration(loop, graph.constant(turn, 32))))
-      return failure();
-  bindAll(loop.getResults(), loop.getRegionIterArgs());
-  return success();
-}
-
-LogicalResult Interpreter::runChoice(scf::IfOp choice) {
-  std::optional<uint64_t> condition = graph.constantOf(of(choice.getCondition()));
-  if (!condition)
-    return stop(choice, "branches on a value that is known only at run time");
-  return runSide(choice, *condition);
-}
-
-LogicalResult Interpreter::runSide(scf::IfOp choice, bool condition) {
-  Block *side = condition ? choice.thenBlock() : choice.elseBlock();
-  if (side && failed(runBlock(*side)))
-    return failure();
-  if (side)
-    bindAll(choice.getResults(), side->getTerminator()->getOperands());
   return success();
 }
 
@@ -238,7 +190,7 @@ uint64_t Interpreter::lengthFor(const Access &access) {
 
 LogicalResult Interpreter::runAccess(const Access &access) {
   Operation *op = access.op;
-  std::optional<uint64_t> index = graph.constantOf(of(access.index));
+  std::optional<uint64_t> index = numberIn(access.index);
   if (!index && !access.writes && !isSecret(bindings[access.array].array->type())) {
     bind(op->getResult(0), recorder.newInput(op->getResult(0).getType(), "", 0));
     return success();
@@ -294,21 +246,18 @@ LogicalResult Interpreter::runLookup(LookupOp lookup) {
 
 void Interpreter::bindTable(memref::GetGlobalOp op) {
   bindArray(op, Array::Zeros);
-  auto table = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(op, op.getNameAttr());
-  for (auto [index, value] :
-       llvm::enumerate(cast<DenseElementsAttr>(table.getInitialValueAttr()).getValues<APInt>()))
+  for (auto [index, value] : llvm::enumerate(contentsOf(op).getValues<APInt>()))
     arrays.back().store(index, 0, graph.constant(value.getZExtValue(), value.getBitWidth()));
 }
 
 /// A public value that the graph has no operation for is known, or else may be anything.
 NodeId Interpreter::evaluatePublic(Operation *op) {
-  std::optional<uint64_t> first = graph.constantOf(of(op->getOperand(0)));
+  std::optional<uint64_t> first = numberIn(op->getOperand(0));
   if (first && isa<arith::SelectOp>(op))
     return of(op->getOperand(*first ? 1 : 2));
-  std::optional<uint64_t> second = graph.constantOf(of(op->getOperand(1)));
+  std::optional<uint64_t> second = numberIn(op->getOperand(1));
   if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && first && second)
-    return graph.constant(
-        arith::applyCmpPredicate(compare.getPredicate(), APInt(32, *first), APInt(32, *second)), 1);
+    return graph.constant(holds(compare.getPredicate(), *first, *second), 1);
   return graph.variable(Node::Public, bitsOf(op->getResult(0).getType()));
 }
 
@@ -318,7 +267,7 @@ void Interpreter::runUnpack(UnpackOp unpack) {
     bind(word, {share});
   if (seenSharings.insert(shares).second)
     circuit.unpacked.push_back(
-        sharingOf(nameOf(unpack.getInput()), shares, unpack.getInput().getType()));
+        sharingOf(sourceNameOf(unpack.getInput()), shares, unpack.getInput().getType()));
 }
 
 /// The operations that cannot fail.
@@ -330,7 +279,7 @@ bool Interpreter::runSimple(Operation *op) {
   if (std::optional<uint64_t> known = constantOf(result)) {
     bind(result, {graph.constant(*known, bits)});
   } else if (auto resize = dyn_cast<WordResizeOp>(op); resize && resize.getModulus()) {
-    define(op, promisedBelow(graph, of(resize.getInput()), *resize.getModulus()), {});
+    define(op, assumedBelow(graph, of(resize.getInput()), *resize.getModulus()), {});
   } else if (isResize(op)) {
     define(op, graph.resize(of(op->getOperand(0)), bits), {});
   } else if (auto draw = dyn_cast<RandomOp>(op)) {
@@ -365,22 +314,19 @@ LogicalResult Interpreter::run(Operation *op) {
       .Case([&](DomainOp) { return runScope(op); })
       .Case([&](SharewiseOp sharewise) { return runSharewise(sharewise); })
       .Case([&](scf::ForOp loop) { return runLoop(loop); })
-      .Case([&](scf::IfOp choice) { return runChoice(choice); })
+      .Case([&](scf::IfOp ifOp) { return runIf(ifOp); })
       .Case<memref::LoadOp, memref::StoreOp, LoadWordOp, StoreWordOp>(
           [&](auto) { return runAccess(*Access::of(op)); })
       .Case([&](LookupOp lookup) { return runLookup(lookup); })
       .Case([&](RowOp row) {
-        std::optional<uint64_t> share = graph.constantOf(of(row.getShare()));
+        std::optional<uint64_t> share = numberIn(row.getShare());
         if (!share || *share >= rowCount(row.getArray().getType()))
           return stop(op, "picks a share that is not known to exist");
         Array *array = bindings[row.getArray()].array;
         bindings[row] = {{}, array, static_cast<unsigned>(*share)};
         return success();
       })
-      .Case([&](func::CallOp call) {
-        bindAll(calleeOf(call).getArguments(), call.getOperands());
-        return runBlock(calleeOf(call).front());
-      })
+      .Case([&](func::CallOp call) { return runCall(call); })
       // A call that ends early shows only less. What it keeps is no output: see WrapEntry.cpp.
       .Case([&](FailOp) { return success(); })
       .Case([&](ViewOp) { return stop(op, "is unmasked, so its values are not followed"); })

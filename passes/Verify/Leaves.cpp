@@ -3,16 +3,14 @@
 #include "passes/Verify/Leaves.h"
 
 #include "passes/Analysis/Effects.h"
-#include "passes/Verify/SourceCircuit.h"
 
 using namespace maskc;
 using namespace maskc::proof;
 using namespace maskc::mask;
 
 Boundary Boundary::of(LeafOp leaf) {
-  llvm::SetVector<Value> captured, inputs, outputs;
-  getUsedValuesDefinedAbove(leaf.getBodyRegion(), captured);
-  for (Value value : captured) {
+  llvm::SetVector<Value> inputs, outputs;
+  for (Value value : capturedBy(leaf)) {
     if (auto unpack = value.getDefiningOp<UnpackOp>())
       value = unpack.getInput();
     if (!sharingIn(value.getType()))
@@ -41,15 +39,3 @@ SmallVector<LeafOp> proof::outermostLeaves(ModuleOp module) {
 }
 
 bool proof::isUnmasking(LeafOp leaf) { return !leaf.getBody()->getOps<RevealOp>().empty(); }
-
-bool proof::isRecombining(LeafOp leaf) { return leaf->hasAttr(kRecombinesAttr); }
-
-std::string proof::nameOf(Value value) {
-  // A fused region has many results, each of which is named by the word that it yields.
-  if (auto region = value.getDefiningOp<SharewiseOp>())
-    value = region.getBody()->getTerminator()->getOperand(cast<OpResult>(value).getResultNumber());
-  if (std::string words = wordsFor(value.getLoc()); !words.empty())
-    return words;
-  FileLineColRange place = placeOf(value.getLoc());
-  return place ? "the value of line " + std::to_string(place.getStartLine()) : "a value";
-}

@@ -16,7 +16,5 @@ struct Boundary {
 /// The leaves of `module` that lie in no other.
 SmallVector<mask::LeafOp> outermostLeaves(ModuleOp module);
 bool isUnmasking(mask::LeafOp leaf);
-bool isRecombining(mask::LeafOp leaf);
-std::string nameOf(Value value);
 
 } // namespace maskc::proof

@@ -1,7 +1,4 @@
 //===- Prove.cpp - Prove a property of the entry --------------------------===//
-// Requires: the mask-prepare-proof pipeline has run, so regions are fused as they will be compiled.
-// Ensures:  a verdict in JSON. The IR is unchanged.
-//
 // It first proves each leaf, and composes them. A probe in a PINI leaf or in sharewise code needs
 // one share index, the same of all its sources (Flow.h). A probe in an SNI leaf needs one index of
 // each input. So t probes need at most t indices of any source, provided that the inputs of an SNI
@@ -9,13 +6,14 @@
 // reaches an input of the entry, and PINI if at most one input of each SNI leaf does.
 //
 // Where those rules do not apply, it proves the whole entry as one circuit, which also gives a
-// witness. The attribute `proof.whole` on the module asks for that from the start.
+// witness.
 
 #include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
 #include "passes/Verify/Assumptions.h"
 #include "passes/Verify/Flow.h"
+#include "passes/Verify/Interpreter.h"
 #include "support/Diagnostic.h"
 #include "verifier/prover/Openings.h"
 #include "verifier/prover/Proofs.h"
@@ -32,7 +30,7 @@ using mask::LeafOp;
 namespace json = llvm::json;
 
 json::Object describePlace(Location loc) {
-  json::Object place{{"text", jsonText(wordsFor(loc))}};
+  json::Object place{{"text", jsonText(expressionAt(loc))}};
   if (FileLineColRange range = placeOf(loc)) {
     place["file"] = jsonText(range.getFilename());
     place["line"] = range.getStartLine();
@@ -63,8 +61,7 @@ public:
   Prover(ModuleOp module, Budget budget, double patience, StringRef cacheFolder)
       : module(module), budget(budget), proofs(budget, patience, cacheFolder) {}
 
-  json::Object run(Property property) {
-    bool asWhole = module->hasAttr("proof.whole");
+  json::Object run(Property property, bool asWhole) {
     SmallVector<LeafOp> leaves = outermostLeaves(module);
     // A gadget that is written share by share is all that its entry holds.
     bool isOneLeaf = leaves.size() == 1 && !leaves.front().getBuiltin() &&
@@ -131,7 +128,7 @@ private:
       Verdict::Kind kind = prove(leaf, property, /*always=*/false);
       if (kind <= Verdict::Cited)
         return property;
-      if (kind == Verdict::Undecided || isRecombining(leaf) || freshLeaves.contains(leaf))
+      if (kind == Verdict::Undecided || leaf.getRecombines() || freshLeaves.contains(leaf))
         break;
     }
     return Property::None;
@@ -144,7 +141,7 @@ private:
 
   /// Returns why the rules do not give `property`, or nothing if they do.
   std::string compose(ArrayRef<LeafOp> leaves, Property property) {
-    if (Operation *op = findBrokenPromise(module, leaves))
+    if (Operation *op = findBrokenAssumption(module, leaves))
       return at(op) + " passes one array twice, or gives a share mod q that may not be reduced";
     DenseSet<Operation *> sni;
     bool needsFlow = property == Property::SNI;
@@ -152,7 +149,7 @@ private:
       Property proved = proveLeaf(leaf);
       if (proved == Property::None)
         return at(leaf) + " was not proved SNI or PINI";
-      needsFlow |= isRecombining(leaf);
+      needsFlow |= leaf.getRecombines();
       if (proved == Property::SNI) {
         sni.insert(leaf);
         needsFlow |= Boundary::of(leaf).inputs.size() > 1;
@@ -172,13 +169,12 @@ private:
         return at(leaf) + " is SNI, and needs a refresh on all its inputs but one to be PINI";
     }
     auto isFresh = [&](Operation *leaf) { return freshLeaves.contains(leaf); };
-    for (LeafOp leaf : llvm::make_filter_range(leaves, isRecombining))
+    for (LeafOp leaf : llvm::make_filter_range(leaves, std::mem_fn(&LeafOp::getRecombines)))
       for (Value input : Boundary::of(leaf).inputs)
         if (llvm::none_of(flow.leavesBehind(input), isFresh))
           return at(leaf) + " recombines a secret that no fresh shares are known to hide";
-    func::FuncOp entry = mask::entryOf(module);
-    for (BlockArgument argument : entry.getArguments())
-      if (property == Property::SNI && mask::directionOf(entry, argument.getArgNumber()) != "in" &&
+    for (BlockArgument argument : mask::entryOf(module).getArguments())
+      if (property == Property::SNI && mask::directionOf(argument) != mask::Direction::In &&
           reachesEntry(argument))
         return "an input may reach an output without passing an SNI gadget";
     return "";
@@ -213,10 +209,10 @@ struct Prove : impl::ProveBase<Prove> {
       Property wanted = propertyNamed(property);
       if (wanted == Property::None)
         return emitError(module.getLoc(), "the property must be probing, ni, sni or pini");
-      if (!mask::entryOf(module))
-        return emitError(module.getLoc(), "there is no entry: run mask-wrap-entry first");
+      if (!mask::requireEntry(module))
+        return failure();
       Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
-      os << llvm::formatv("{0:2}\n", json::Value(prover.run(wanted)));
+      os << llvm::formatv("{0:2}\n", json::Value(prover.run(wanted, whole)));
       return success();
     };
     if (failed(writeFile(module, output, write)))

@@ -2,10 +2,12 @@
 
 #include "passes/Verify/PublicValues.h"
 
+#include "passes/Analysis/Scalar.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace maskc;
 using namespace maskc::proof;
+using mask::holds;
 
 void PublicValues::name(NodeId node, const void *place, uint64_t index) {
   if (graph[node].kind == Node::Public && !derived.contains(node) && !keys.contains(node))
@@ -20,11 +22,6 @@ NodeId PublicValues::derive(const Derived &how, unsigned bits) {
     derived[entry->second] = how;
   }
   return entry->second;
-}
-
-static bool holds(PublicValues::Predicate predicate, uint64_t lhs, uint64_t rhs) {
-  return arith::applyCmpPredicate(predicate, APInt(32, llvm::Lo_32(lhs)),
-                                  APInt(32, llvm::Lo_32(rhs)));
 }
 
 static uint64_t entryOf(DenseIntElementsAttr table, uint64_t index) {
@@ -63,7 +60,7 @@ uint64_t PublicValues::inputValue(NodeId node) {
   auto [value, isNew] = current.values.try_emplace(keys.lookup(node));
   if (isNew) {
     // Loop bounds are signed, so the large value has no sign bit.
-    std::array<uint64_t, 5> fills{lowBits(31), 0, 1, chance() % 16, chance()};
+    std::array<uint64_t, 5> fills{lowBits(31), 0, 1, rng() % 16, rng()};
     value->second = fills[current.fill];
   }
   return value->second & lowBits(graph[node].bits);
@@ -193,7 +190,7 @@ bool PublicValues::invert(Constraint goal) {
     cache.clear();
     return true;
   }
-  size_t first = chance() % operands.size();
+  size_t first = rng() % operands.size();
   for (size_t offset = 0; offset < operands.size(); ++offset) {
     size_t operand = (first + offset) % operands.size();
     if (graph.constantOf(operands[operand]))
@@ -222,7 +219,7 @@ void PublicValues::scatterInputsOf(NodeId node) {
     reached.insert_range(operandsOf(id));
     // Mostly small values, which keep indices in range.
     if (keys.contains(id) && !(keepsFixed && fixed.contains(id)))
-      changes[id] = chance() & lowBits(std::min<unsigned>(2 + chance() % 7, graph[id].bits));
+      changes[id] = rng() & lowBits(std::min<unsigned>(2 + rng() % 7, graph[id].bits));
   }
   evaluations += reached.size();
   cache.clear();

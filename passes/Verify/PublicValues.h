@@ -35,7 +35,7 @@ public:
   using Predicate = arith::CmpIPredicate;
 
   PublicValues(Graph &graph, Sample sample)
-      : graph(graph), current(std::move(sample)), chance(current.seed) {}
+      : graph(graph), current(std::move(sample)), rng(current.seed) {}
 
   const Sample &sample() const { return current; }
   /// The nodes that have been evaluated, as a measure of time.
@@ -88,7 +88,7 @@ private:
   bool keepsFixed = true;
   unsigned fuel = 0;
   size_t evaluations = 0, lastEvaluation = 0;
-  std::mt19937 chance;
+  std::mt19937 rng;
 };
 
 } // namespace maskc::proof

@@ -2,7 +2,6 @@
 
 #include "passes/Verify/SampledRun.h"
 
-#include "passes/Analysis/Effects.h"
 #include "passes/Verify/Interpreter.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -11,10 +10,10 @@ using namespace maskc::proof;
 using namespace maskc::mask;
 
 bool proof::onlyFails(Operation *op, bool side) {
-  auto choice = dyn_cast<scf::IfOp>(op);
-  if (!choice)
+  auto ifOp = dyn_cast<scf::IfOp>(op);
+  if (!ifOp)
     return !side && !isa<scf::ForOp>(op);
-  for (Operation &inner : (side ? choice.getThenRegion() : choice.getElseRegion()).getOps())
+  for (Operation &inner : (side ? ifOp.getThenRegion() : ifOp.getElseRegion()).getOps())
     if (!isa<arith::ConstantOp>(inner))
       return isa<FailOp>(inner);
   return false;
@@ -31,10 +30,9 @@ SmallVector<Value> arraysUsedBy(Operation *op) {
 }
 
 bool takesPublicValues(LeafOp leaf) {
-  llvm::SetVector<Value> captured;
-  getUsedValuesDefinedAbove(leaf.getBodyRegion(), captured);
-  return llvm::any_of(
-      captured, [](Value value) { return value.getType().isIntOrIndex() && !constantOf(value); });
+  return llvm::any_of(capturedBy(leaf), [](Value value) {
+    return value.getType().isIntOrIndex() && !constantOf(value);
+  });
 }
 
 class Runner final : Interpreter {
@@ -64,7 +62,7 @@ private:
     if (bindings.contains(value))
       return success();
     // The leaf may rely on how its public operands are related, as i and i + 1 are.
-    if (op && (opcodeOf(op) || isResize(op) || isa<arith::CmpIOp, arith::SelectOp, RowOp>(op))) {
+    if (op && (isArithmetic(op) || isa<RowOp>(op))) {
       for (Value operand : op->getOperands())
         if (failed(bindFromOutside(operand, leaf)))
           return failure();
@@ -115,9 +113,9 @@ private:
     } else {
       addConditionsFor(parent, leaf, conditions);
     }
-    if (auto choice = dyn_cast<scf::IfOp>(parent))
+    if (auto ifOp = dyn_cast<scf::IfOp>(parent))
       conditions.push_back(
-          {fromOutside(choice.getCondition(), leaf), op->getBlock() == choice.thenBlock()});
+          {fromOutside(ifOp.getCondition(), leaf), op->getBlock() == ifOp.thenBlock()});
     if (auto loop = dyn_cast<scf::ForOp>(parent)) {
       NodeId lower = fromOutside(loop.getLowerBound(), leaf);
       NodeId upper = fromOutside(loop.getUpperBound(), leaf);
@@ -234,7 +232,7 @@ private:
         operand = asOperand(op, operand);
       if (uint32_t q = op.getModulus().value_or(0);
           q && op.getOpcode() != Opcode::Mul && graph[operand].most >= q)
-        operand = promisedBelow(graph, operand, q);
+        operand = assumedBelow(graph, operand, q);
     }
     return runBinary(op, op.getOpcode(), operands[0], operands[1]);
   }
@@ -265,8 +263,7 @@ private:
     if (!array) {
       (void)Interpreter::run(op);
       array = bindings[op].array;
-      auto table = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(op, op.getNameAttr());
-      tables[array] = cast<DenseIntElementsAttr>(table.getInitialValueAttr());
+      tables[array] = contentsOf(op);
     }
     bindings[op] = {.array = array};
   }
@@ -311,8 +308,8 @@ private:
   LogicalResult runIterations(scf::ForOp loop, NodeId first, uint64_t count) {
     for (uint64_t offset : llvm::seq(count)) {
       NodeId number = graph.binary(Opcode::Add, first, graph.constant(offset, 32), 32);
-      if (failed(runIteration(
-              loop, plusMultiple(of(loop.getLowerBound()), number, *constantOf(loop.getStep())))))
+      if (failed(runIteration(loop, {{plusMultiple(of(loop.getLowerBound()), number,
+                                                   *constantOf(loop.getStep()))}})))
         return failure();
     }
     return success();
@@ -339,7 +336,7 @@ private:
     return runIterations(loop, graph.constant(tail, 32), run);
   }
 
-  LogicalResult runLoop(scf::ForOp loop) {
+  LogicalResult runSampledLoop(scf::ForOp loop) {
     NodeId lower = of(loop.getLowerBound()), upper = of(loop.getUpperBound());
     uint64_t count = 0;
     if (takeSide(loop, values.compare(Predicate::slt, lower, upper))) {
@@ -366,7 +363,7 @@ private:
     for (Value result : op->getResults()) {
       Type type = result.getType();
       if (sharingIn(type)) {
-        bind(result, recorder.newInput(type, nameOf(result), recorder.newGroup()));
+        bind(result, recorder.newInput(type, sourceNameOf(result), recorder.newGroup()));
       } else if (isSecret(type)) {
         auto pack = result.use_empty() ? nullptr : dyn_cast<PackOp>(*result.user_begin());
         uint32_t modulus = pack ? modulusOf(pack.getType()).value_or(0) : 0;
@@ -435,9 +432,9 @@ private:
     if (!iterations && (loop ? loop.getStaticTripCount() != 1 : isa<SharewiseOp>(op)))
       iterations = facts.iterationsWithin(op, stepsToSpare());
     if (loop)
-      return runLoop(loop);
-    if (auto choice = dyn_cast<scf::IfOp>(op))
-      return runSide(choice, takeSide(op, of(choice.getCondition())));
+      return runSampledLoop(loop);
+    if (auto ifOp = dyn_cast<scf::IfOp>(op))
+      return runSide(ifOp, takeSide(op, of(ifOp.getCondition())));
     return Interpreter::run(op);
   }
 

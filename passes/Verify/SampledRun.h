@@ -49,8 +49,8 @@ struct Sides {
 bool onlyFails(Operation *op, bool side);
 
 struct SampledRun {
-  /// Runs `code`, which is a leaf or the entry. It cuts corners so as to take about `allowance`
-  /// steps, and stops where its graph outweighs `maxWeight`.
+  /// Runs `code`, which is a leaf or the entry. It abridges loops and skips calls so as to take
+  /// about `allowance` steps, and stops where its graph outweighs `maxWeight`.
   SampledRun(Operation *code, Sample sample, CodeFacts &facts, size_t allowance, size_t maxWeight);
   SampledRun(const SampledRun &) = delete;
 

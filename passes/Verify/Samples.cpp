@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kFirstSteps = 100'000, kLaterSteps = 20'000;
 /// What setting up a run and checking its circuit take at least.
 constexpr size_t kStepsPerRun = 200, kEvaluationsPerStep = 4;
-/// After so many leads to a side, it is left to be forced.
+/// After this many attempts to find inputs for one side of a branch, that side is forced instead.
 constexpr unsigned kMostAttempts = 96;
 
 struct Limits {
@@ -37,8 +37,7 @@ bool isFixedFor(Value value, Operation *user, unsigned depth = 8) {
            llvm::all_of(values, [&](Value other) { return isFixedFor(other, user, depth - 1); });
   };
   if (Operation *op = value.getDefiningOp())
-    return (mask::opcodeOf(op) || mask::isResize(op) || isa<arith::CmpIOp, arith::SelectOp>(op)) &&
-           areFixed(op->getOperands());
+    return mask::isArithmetic(op) && areFixed(op->getOperands());
   Operation *owner = value.getParentBlock()->getParentOp();
   if (!isa<scf::ForOp, mask::SharewiseOp>(owner) || cast<BlockArgument>(value).getArgNumber())
     return false;
@@ -63,9 +62,9 @@ bool isShort(const Decision &decision, const Alternatives::Goal &goal) {
   return decision.kind == Decision::Span && goal.constraint.value < decision.value;
 }
 
-class Sampler {
+class PathSampler {
 public:
-  Sampler(Operation *code, CodeFacts &facts, size_t spareSteps)
+  PathSampler(Operation *code, CodeFacts &facts, size_t spareSteps)
       : code(code), facts(facts), limits(isa<mask::LeafOp>(code) ? kOfLeaf : kOfEntry),
         spareSteps(spareSteps) {}
 
@@ -104,7 +103,7 @@ private:
     std::shared_ptr<const Sample> sample;
   };
 
-  /// A goal that is not solved until its turn comes.
+  /// A path that is worth trying. Inputs for it are sought only when it is next.
   struct Lead {
     std::shared_ptr<Alternatives> source;
     Alternatives::Goal goal;
@@ -153,8 +152,9 @@ private:
     }
   }
 
-  /// Whether `decision` is worth a lead to its other side, because that has not run. Without
-  /// steps to spare, the leads of one run must do, and `isSought` says that it is this one.
+  /// Whether the other side of `decision` has not run yet, and is worth a lead. Once the spare
+  /// steps are spent, only one run may give leads to each side; `isSought` says that it is this
+  /// run.
   bool leadsToNewCode(const Decision &decision, unsigned repeat, bool isSought) {
     constexpr unsigned kRepeats = 64;
     if (decision.kind != Decision::Branch || repeat > kRepeats)
@@ -289,5 +289,5 @@ private:
 
 FailureOr<Coverage> proof::checkPaths(Operation *code, CodeFacts &facts, size_t spareSteps,
                                       function_ref<LogicalResult(SourceCircuit &)> check) {
-  return Sampler(code, facts, spareSteps).checkPaths(check);
+  return PathSampler(code, facts, spareSteps).checkPaths(check);
 }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "dialect/Mask/Mask.h"
+#include "passes/Analysis/Names.h"
 #include "verifier/prover/Circuit.h"
 
 namespace maskc::proof {
@@ -21,13 +21,5 @@ inline Operation *opOf(const Probe &probe) { return static_cast<Operation *>(pro
 inline Property propertyOf(mask::LeafOp leaf) {
   return propertyNamed(stringifyClaim(leaf.getClaim()));
 }
-
-/// The user's expression for what `loc` stands for, or nothing.
-inline std::string wordsFor(Location loc) {
-  auto named = dyn_cast<NameLoc>(loc);
-  return named ? named.getName().str() : "";
-}
-
-inline FileLineColRange placeOf(Location loc) { return loc->findInstanceOf<FileLineColRange>(); }
 
 } // namespace maskc::proof

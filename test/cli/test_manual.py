@@ -71,6 +71,16 @@ def test_the_pages_on_dialects_and_passes_are_what_tablegen_gives(tmp_path):
         assert (tmp_path / page).read_text() == (ROOT / "docs" / page).read_text(), "run ./dev pages"
 
 
+def test_every_pass_has_a_description_and_an_example_that_its_test_checks():
+    _, *sections = (ROOT / "docs/passes.md").read_text().split("\n## ")
+    assert len(sections) == len(re.findall(r"(?m)^def \w+ : \w*Pass<", (ROOT / "passes/Passes.td").read_text()))
+    for section in sections:
+        name, _summary, description, source, example, *_ = section.split("\n\n")
+        assert len(description.split()) >= 10, name
+        assert source.startswith("From ["), name
+        assert re.search(r"// ([A-Z-]+:|expected-)", example), name
+
+
 def links_in(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
     for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

@@ -45,7 +45,7 @@ def forms():
         yield from ((op, f"%{base}, imm {value}", [d]) for op in ("add", "sub") for value in (0, 4, 1020, *TWELVE_BITS))
         indexed = (f"[%{base}, %{index}{shift}]" for index in REGISTERS for shift in ("", " lsl 1", " lsl 3"))
         for address, size in product([*(f"[%{base} + {offset}]" for offset in OFFSETS), *indexed], ("", "h", "b")):
-            yield from ((f"ldr{size}", address, [d]), (f"str{size}", f"%{d}, {address}", []))
+            yield from ((f"ldr{size} public", address, [d]), (f"str{size}", f"%{d}, {address}", []))
     for op, operand in product(("add", "sub"), ("imm 8", "imm 508", "imm 4088", "imm 65536", "%r0", "%lr")):
         yield op, f"%sp, {operand}", ["sp"]
 

@@ -45,7 +45,7 @@ def _passes_seconds() -> float:
 
 def _conversion_to(type_: str) -> str:
     return f"""
-        module attributes {{proof.whole}} {{
+        module {{
           func.func @convert(%x: !mask.bool<2>) -> {type_} {{
             %y = mask.convert %x : !mask.bool<2> -> {type_}
             return %y : {type_}
@@ -56,7 +56,7 @@ def _conversion_to(type_: str) -> str:
 def _prove_whole(type_: str, order: int, limits: Limits, cache: Path | None) -> dict[str, Any]:
     front = [f"--mask-set-order=order={order}", "--mask-check-source", "--mask-wrap-entry", "--mask-prepare-proof"]
     with prover_folder(cache) as folder:
-        prover = f"--mask-prove={prover_options('pini', limits, None, cache)}"
+        prover = f"--mask-prove=whole=true {prover_options('pini', limits, None, cache)}"
         run_passes(_conversion_to(type_), [*front, prover], folder, None)
         verdict: dict[str, Any] = json.loads((folder / "verdict").read_text(encoding="utf-8"))
     return verdict

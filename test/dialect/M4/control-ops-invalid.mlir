@@ -4,7 +4,7 @@ m4.func @loop_starts_elsewhere {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
   // expected-error @+1 {{has results in ('!m4.reg<r0>'), but first values in ('!m4.reg<r1>')}}
   %z = m4.loop (%y) : (!m4.reg<r1>) -> !m4.reg<r0> {
-  ^turn(%i: !m4.reg<r0>):
+  ^body(%i: !m4.reg<r0>):
     %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
     m4.repeat ne %flags (%x : !m4.reg<r0>)
   }
@@ -16,7 +16,7 @@ m4.func @loop_runs_elsewhere {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
   // expected-error @+1 {{but arguments in ('!m4.reg<r1>')}}
   %z = m4.loop (%x) : (!m4.reg<r0>) -> !m4.reg<r0> {
-  ^turn(%i: !m4.reg<r1>):
+  ^body(%i: !m4.reg<r1>):
     %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
     m4.repeat ne %flags (%x : !m4.reg<r0>)
   }
@@ -28,7 +28,7 @@ m4.func @loop_continues_elsewhere {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
   // expected-error @+1 {{but next values in ('!m4.reg<r1>')}}
   %z = m4.loop (%x) : (!m4.reg<r0>) -> !m4.reg<r0> {
-  ^turn(%i: !m4.reg<r0>):
+  ^body(%i: !m4.reg<r0>):
     %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
     m4.repeat ne %flags (%y : !m4.reg<r1>)
   }

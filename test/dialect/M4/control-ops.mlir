@@ -20,7 +20,7 @@ m4.table @table dense<[1, 2]> : tensor<2xi16>
 m4.func entry @structured locals 16 spare {
 ^entry(%n: !r):
   %last = m4.loop (%n) domains [0, 1] : (!r) -> !r {
-  ^turn(%i: !r):
+  ^body(%i: !r):
     %less, %again = m4.subs %i, imm 1 : (!r) -> (!r, !m4.flags)
     m4.repeat ne %again (%less : !r)
   }
@@ -40,7 +40,7 @@ m4.func entry @structured locals 16 spare {
 // CHECK-NEXT: m4.name : !m4.slot<incoming 1>
 // CHECK-NEXT: m4.push 16400
 // CHECK-NEXT: m4.label 1
-// CHECK-NEXT: m4.b if le 1 {narrow}
+// CHECK-NEXT: m4.b if le 1 {m4.narrow}
 // CHECK-NEXT: m4.b 1
 // CHECK-NEXT: m4.nop
 // CHECK-NEXT: m4.return pop 16400
@@ -49,7 +49,7 @@ m4.func @flat {
   %slot = m4.name : !m4.slot<incoming 1>
   m4.push 0x4010
   m4.label 1
-  m4.b if le 1 {narrow}
+  m4.b if le 1 {m4.narrow}
   m4.b 1
   m4.nop
   m4.return pop 0x4010

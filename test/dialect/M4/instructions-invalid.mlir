@@ -83,7 +83,7 @@ m4.func @empty_field {
 m4.func @far_offset {
 ^entry(%x: !m4.reg):
   // expected-error @+1 {{needs an offset from 0 to 4095, but got 4096}}
-  %y = m4.ldr [%x + 4096] : (!m4.reg) -> !m4.reg
+  %y = m4.ldr public [%x + 4096] : (!m4.reg) -> !m4.reg
   m4.return
 }
 
@@ -99,7 +99,7 @@ m4.func @negative_offset {
 m4.func @index_and_offset {
 ^entry(%x: !m4.reg):
   // expected-error @+1 {{takes an index or an offset, but got both}}
-  %y = m4.ldrb [%x, %x + 1] : (!m4.reg, !m4.reg) -> !m4.reg
+  %y = m4.ldrb public [%x, %x + 1] : (!m4.reg, !m4.reg) -> !m4.reg
   m4.return
 }
 
@@ -107,7 +107,7 @@ m4.func @index_and_offset {
 m4.func @index_shifted_too_far {
 ^entry(%x: !m4.reg):
   // expected-error @+1 {{can shift an index by at most 3, but got 4}}
-  %y = m4.ldrh [%x, %x lsl 4] : (!m4.reg, !m4.reg) -> !m4.reg
+  %y = m4.ldrh public [%x, %x lsl 4] : (!m4.reg, !m4.reg) -> !m4.reg
   m4.return
 }
 
@@ -115,7 +115,7 @@ m4.func @index_shifted_too_far {
 m4.func @narrow_alu_would_set_flags {
 ^entry(%x: !m4.reg<r0>):
   // expected-error @+1 {{has no 16-bit encoding that leaves the flags alone}}
-  %y = m4.eor %x, imm 1 {narrow} : (!m4.reg<r0>) -> !m4.reg<r0>
+  %y = m4.eor %x, imm 1 {m4.narrow} : (!m4.reg<r0>) -> !m4.reg<r0>
   m4.return
 }
 
@@ -123,6 +123,6 @@ m4.func @narrow_alu_would_set_flags {
 m4.func @narrow_load_of_a_high_register {
 ^entry(%x: !m4.reg<r0>):
   // expected-error @+1 {{has no 16-bit encoding that leaves the flags alone}}
-  %y = m4.ldr [%x] {narrow} : (!m4.reg<r0>) -> !m4.reg<r8>
+  %y = m4.ldr public [%x] {m4.narrow} : (!m4.reg<r0>) -> !m4.reg<r8>
   m4.return
 }

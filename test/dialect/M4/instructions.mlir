@@ -8,7 +8,7 @@
 // CHECK-NEXT: %1 = m4.bic %0, imm 16711935 : (!m4.reg) -> !m4.reg
 // CHECK-NEXT: %2 = m4.orr %1, %arg0 lsl 1 :
 // CHECK-NEXT: %3 = m4.orn %2, %arg0 lsr 31 :
-// CHECK-NEXT: %4 = m4.eor %3, %arg0 ror 8 {domain = 2 : i32} :
+// CHECK-NEXT: %4 = m4.eor %3, %arg0 ror 8 {m4.domain = 2 : i32} :
 // CHECK-NEXT: %5 = m4.add %4, imm 4095 :
 // CHECK-NEXT: %6 = m4.sub %5, %arg0 asr 2 :
 // CHECK-NEXT: %7 = m4.rsb %6, imm 0 :
@@ -22,7 +22,7 @@ m4.func @flexible_operand {
   %1 = m4.bic %0, imm 0x00ff00ff : (!r) -> !r
   %2 = m4.orr %1, %x lsl 1 : (!r, !r) -> !r
   %3 = m4.orn %2, %x lsr 31 : (!r, !r) -> !r
-  %4 = m4.eor %3, %x ror 8 {domain = 2 : i32} : (!r, !r) -> !r
+  %4 = m4.eor %3, %x ror 8 {m4.domain = 2 : i32} : (!r, !r) -> !r
   %5 = m4.add %4, imm 4095 : (!r) -> !r
   %6 = m4.sub %5, %x asr 2 : (!r, !r) -> !r
   %7 = m4.rsb %6, imm 0 : (!r) -> !r
@@ -58,17 +58,17 @@ m4.func @shifts_and_products {
 }
 
 // CHECK-LABEL: m4.func @addresses
-// CHECK:      %0 = m4.ldr[%arg0] {secret} : (!m4.reg) -> !m4.reg
-// CHECK-NEXT: %1 = m4.ldrh[%arg0 + 4095] :
-// CHECK-NEXT: %2 = m4.ldrb[%arg0, %1] :
+// CHECK:      %0 = m4.ldr secret [%arg0] : (!m4.reg) -> !m4.reg
+// CHECK-NEXT: %1 = m4.ldrh public [%arg0 + 4095] :
+// CHECK-NEXT: %2 = m4.ldrb public [%arg0, %1] :
 // CHECK-NEXT: m4.str %0, [%arg0, %2 lsl 3] :
 // CHECK-NEXT: m4.strh %1, [%arg0 + 2] :
 // CHECK-NEXT: m4.strb %2, [%arg0] :
 m4.func @addresses {
 ^entry(%p: !r):
-  %0 = m4.ldr [%p] {secret} : (!r) -> !r
-  %1 = m4.ldrh [%p + 4095] : (!r) -> !r
-  %2 = m4.ldrb [%p, %1] : (!r, !r) -> !r
+  %0 = m4.ldr secret [%p] : (!r) -> !r
+  %1 = m4.ldrh public [%p + 4095] : (!r) -> !r
+  %2 = m4.ldrb public [%p, %1] : (!r, !r) -> !r
   m4.str %0, [%p, %2 lsl 3] : (!r, !r, !r) -> ()
   m4.strh %1, [%p + 2] : (!r, !r) -> ()
   m4.strb %2, [%p] : (!r, !r) -> ()

@@ -2,7 +2,7 @@
 // RUN: maskc-opt %s --mask-batch --mask-expand-gadgets | FileCheck %s --check-prefix=LEAF
 // RUN: maskc-opt %s --mask-batch=registers=7 | FileCheck %s --check-prefix=FEW
 
-// FEW-NOT: mask.batched
+// FEW-NOT: batched
 
 !b = !mask.bool<32, 2>
 !row = memref<2x!b>
@@ -11,7 +11,7 @@
 // CHECK:         memref.load
 // CHECK-NEXT:    memref.load
 // CHECK-NEXT:    mask.secand
-// CHECK-NEXT:    mask.secand {{.*}} {mask.batched}
+// CHECK-NEXT:    mask.secand {{.*}} {batched}
 // CHECK-NEXT:    memref.store
 // LEAF-LABEL:  func.func @a_gate_and_its_load_pass_another_element
 // LEAF:          mask.leaf builtin pini
@@ -33,7 +33,7 @@ func.func @a_gate_and_its_load_pass_another_element(%x: !row) {
 }
 
 // CHECK-LABEL: func.func @dependent_gates_stay_apart
-// CHECK-NOT:     mask.batched
+// CHECK-NOT:     batched
 func.func @dependent_gates_stay_apart(%x: !row, %i: index) {
   %c0 = arith.constant 0 : index
   %a = memref.load %x[%c0] : !row

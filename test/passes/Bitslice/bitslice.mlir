@@ -65,9 +65,9 @@ func.func @constant_planes_fold(%z: !row, %x: !row, %y: !row) {
   return
 }
 
-// CHECK-LABEL: func.func @dependent_turns_stay
+// CHECK-LABEL: func.func @dependent_iterations_stay
 // CHECK:         mask.secadd
-func.func @dependent_turns_stay(%z: !row, %x: !row, %y: !row) {
+func.func @dependent_iterations_stay(%z: !row, %x: !row, %y: !row) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c32 = arith.constant 32 : index

@@ -72,11 +72,11 @@ func.func @long_loop_runs_in_strips(%from: index, %to: index) {
   return
 }
 
-// CHECK-LABEL: func.func @side_of_a_choice_fills_for_itself
+// CHECK-LABEL: func.func @side_of_a_branch_fills_for_itself
 // CHECK:      scf.if
 // CHECK-NEXT:   mask.fill %[[BUFFER:.+]], %c1
 // CHECK-NEXT:   memref.load %[[BUFFER]][%c0]
-func.func @side_of_a_choice_fills_for_itself(%on: i1) {
+func.func @side_of_a_branch_fills_for_itself(%on: i1) {
   scf.if %on {
     %r = mask.random : !w
     func.call @use(%r) : (!w) -> ()

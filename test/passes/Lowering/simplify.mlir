@@ -29,10 +29,10 @@ func.func @only_public_work_leaves_a_domain_or_a_loop(%x: !w, %k: i32, %array: m
   return
 }
 
-// CHECK-LABEL: func.func @nothing_leaves_a_choice
+// CHECK-LABEL: func.func @nothing_leaves_a_branch
 // CHECK-NEXT: scf.if
 // CHECK-NEXT:   arith.muli
-func.func @nothing_leaves_a_choice(%k: i32, %array: memref<4xi32>, %i: index, %on: i1) {
+func.func @nothing_leaves_a_branch(%k: i32, %array: memref<4xi32>, %i: index, %on: i1) {
   scf.if %on {
     %square = arith.muli %k, %k : i32
     memref.store %square, %array[%i] : memref<4xi32>

@@ -39,14 +39,14 @@ func.func @a_wide_table_is_two(%at: index, %i: !mask.word<1>) {
   return
 }
 
-// CHECK-LABEL: func.func @loops_and_choices_carry_halves
+// CHECK-LABEL: func.func @loops_and_branches_carry_halves
 // CHECK:      %[[LAST:.+]]:3 = scf.for {{.*}} iter_args(%[[X0:[^ ]+]] = %{{[^ ]+}}, %[[X1:[^ ]+]] = %{{[^ ]+}}, %[[N:[^ ]+]] = %arg1)
 // CHECK-NEXT:   %[[NEXT:.+]]:2 = scf.if
 // CHECK:          scf.yield
 // CHECK:          scf.yield %[[X0]], %[[X1]]
 // CHECK:        scf.yield %[[NEXT]]#0, %[[NEXT]]#1, %[[N]]
 // CHECK:      mask.store_halves %[[LAST]]#0, %[[LAST]]#1, %arg0[%[[LAST]]#2]
-func.func @loops_and_choices_carry_halves(%row: !row, %n: index, %flag: i1) {
+func.func @loops_and_branches_carry_halves(%row: !row, %n: index, %flag: i1) {
   %first = mask.random : !w
   %last:2 = scf.for %i = %n to %n step %n iter_args(%x = %first, %m = %n) -> (!w, index) {
     %next = scf.if %flag -> !w {

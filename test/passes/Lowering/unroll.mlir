@@ -17,10 +17,10 @@ func.func @short_loop(%x: memref<32x!w>, %y: memref<32x!w>) {
   return
 }
 
-// CHECK-LABEL: func.func @no_number_of_copies_divides_the_turns
+// CHECK-LABEL: func.func @no_number_of_copies_divides_the_trip_count
 // CHECK:         memref.store
 // CHECK-NOT:     memref.store
-func.func @no_number_of_copies_divides_the_turns(%x: memref<32x!w>, %y: memref<32x!w>) {
+func.func @no_number_of_copies_divides_the_trip_count(%x: memref<32x!w>, %y: memref<32x!w>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c31 = arith.constant 31 : index

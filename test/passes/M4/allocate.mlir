@@ -37,23 +37,23 @@ m4.func @swap_never_combines_its_values {
 m4.func @across_a_call_a_secret_is_on_the_stack {
 ^entry(%p: !r):
   %offset = m4.constant 70000 : !r
-  %x = m4.ldr [%p] {secret} : (!r) -> !r
+  %x = m4.ldr secret [%p] : (!r) -> !r
   m4.call @callee() : () -> ()
   m4.str %x, [%p, %offset] : (!r, !r, !r) -> ()
   m4.return
 }
 
 // The loop wants the sum where its operand is, but no clear could come between the two.
-// CHECK-LABEL: m4.func @result_avoids_an_operand_that_it_may_not_meet
+// CHECK-LABEL: m4.func @result_avoids_an_operand_that_it_may_not_follow
 // CHECK:      m4.loop
 // CHECK-NEXT: ^bb0(%[[SUM:.+]]: !m4.reg<[[CARRIED:.+]]>):
 // CHECK:        %[[NEXT:.+]] = m4.eor %[[SUM]],
 // CHECK:        m4.mov %[[NEXT]] : {{.*}} -> !m4.reg<[[CARRIED]]>
-m4.func @result_avoids_an_operand_that_it_may_not_meet {
+m4.func @result_avoids_an_operand_that_it_may_not_follow {
 ^entry(%p: !r, %first: !r):
   %last = m4.loop (%first) : (!r) -> !r {
-  ^turn(%sum: !r):
-    %x = m4.ldr [%p] {secret} : (!r) -> !r
+  ^body(%sum: !r):
+    %x = m4.ldr secret [%p] : (!r) -> !r
     %next = m4.eor %sum, %x : (!r, !r) -> !r
     %flags = m4.cmp %p, imm 0 : (!r) -> !m4.flags
     m4.repeat ne %flags (%next : !r)
@@ -70,9 +70,9 @@ m4.func @result_avoids_an_operand_that_it_may_not_meet {
 m4.func @result_replaces_an_operand_of_its_domain {
 ^entry(%p: !r, %first: !r):
   %last = m4.loop (%first) : (!r) -> !r {
-  ^turn(%sum: !r):
-    %x = m4.ldr [%p] {secret, domain = 0} : (!r) -> !r
-    %next = m4.eor %sum, %x {domain = 0} : (!r, !r) -> !r
+  ^body(%sum: !r):
+    %x = m4.ldr secret [%p] {m4.domain = 0} : (!r) -> !r
+    %next = m4.eor %sum, %x {m4.domain = 0} : (!r, !r) -> !r
     %flags = m4.cmp %p, imm 0 : (!r) -> !m4.flags
     m4.repeat ne %flags (%next : !r)
   }

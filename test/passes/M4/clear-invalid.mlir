@@ -18,8 +18,8 @@ m4.func @no_spare_register {
 !r2 = !m4.reg<r2>
 m4.func @result_over_its_operand spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   // expected-error @+1 {{overwrites an operand that its result may not meet}}
   %z = m4.eor %x, %y : (!r1, !r2) -> !r1
   m4.return

@@ -6,15 +6,15 @@
 !r2 = !m4.reg<r2>
 
 // The entry may overwrite %old, but the load sends %old and the index to one latch.
-// CHECK-LABEL: old_value_and_index_do_not_meet:
+// CHECK-LABEL: old_value_and_index_are_separated:
 // CHECK:      ldr.w r1, [r0, #0]
 // CHECK:      {{(mov|and).w}} r1, {{.*}} @ clear
 // CHECK:      ldr.w r1, [r0, r2, lsl #2]
-m4.func @old_value_and_index_do_not_meet spare {
+m4.func @old_value_and_index_are_separated spare {
 ^entry(%p: !r0):
-  %old = m4.ldr [%p] {secret, domain = 0} : (!r0) -> !r1
-  %i = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
-  %entry = m4.ldr [%p, %i lsl 2] {secret} : (!r0, !r2) -> !r1
-  %y = m4.mvn %entry {domain = 0} : (!r1) -> !r1
+  %old = m4.ldr secret [%p] {m4.domain = 0} : (!r0) -> !r1
+  %i = m4.ldr secret [%p + 4] : (!r0) -> !r2
+  %entry = m4.ldr secret [%p, %i lsl 2] : (!r0, !r2) -> !r1
+  %y = m4.mvn %entry {m4.domain = 0} : (!r1) -> !r1
   m4.return
 }

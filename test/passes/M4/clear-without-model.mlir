@@ -18,11 +18,11 @@
 // CHECK-NEXT: m4.return
 m4.func entry @only_leftover_shares_are_zeroed {
 ^entry(%p: !r4):
-  %x = m4.ldr [%p] {secret, domain = 0} : (!r4) -> !r1
-  %y = m4.ldr [%p + 4] {secret, domain = 1} : (!r4) -> !r1
+  %x = m4.ldr secret [%p] {m4.domain = 0} : (!r4) -> !r1
+  %y = m4.ldr secret [%p + 4] {m4.domain = 1} : (!r4) -> !r1
   m4.str %y, [%p] : (!r1, !r4) -> ()
   m4.call @maskc_rng_fill() : () -> ()
-  %z = m4.ldr [%p] {secret} : (!r4) -> !r2
-  %public = m4.ldr [%p + 8] : (!r4) -> !r0
+  %z = m4.ldr secret [%p] : (!r4) -> !r2
+  %public = m4.ldr public [%p + 8] : (!r4) -> !r0
   m4.return
 }

@@ -14,7 +14,7 @@
 // CHECK:     bx lr
 m4.func @public_code_needs_no_clear spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] : (!r0) -> !r1
+  %x = m4.ldr public [%p] : (!r0) -> !r1
   %y = m4.mul %x, %x : (!r1, !r1) -> !r1
   m4.str %y, [%p] : (!r1, !r0) -> ()
   m4.return
@@ -28,11 +28,11 @@ m4.func @public_code_needs_no_clear spare {
 // CHECK-NEXT: ldr.w r1, [r0, #8]
 m4.func @one_domain_needs_no_clear spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret, domain = 0} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret, domain = 0} : (!r0) -> !r2
-  %u = m4.eor %y, %x lsl 1 {domain = 0} : (!r2, !r1) -> !r1
-  %v = m4.mul %u, %y {domain = 0} : (!r1, !r2) -> !r2
-  %z = m4.ldr [%p + 8] {secret, domain = 0} : (!r0) -> !r1
+  %x = m4.ldr secret [%p] {m4.domain = 0} : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] {m4.domain = 0} : (!r0) -> !r2
+  %u = m4.eor %y, %x lsl 1 {m4.domain = 0} : (!r2, !r1) -> !r1
+  %v = m4.mul %u, %y {m4.domain = 0} : (!r1, !r2) -> !r2
+  %z = m4.ldr secret [%p + 8] {m4.domain = 0} : (!r0) -> !r1
   m4.return
 }
 
@@ -42,7 +42,7 @@ m4.func @one_domain_needs_no_clear spare {
 // CHECK-NEXT: eor.w r1, r1, r2
 m4.func @function_of_one_value_needs_no_clear spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
   %high = m4.mov %x lsr 4 : (!r1) -> !r2
   %folded = m4.eor %x, %high : (!r1, !r2) -> !r1
   m4.return
@@ -55,8 +55,8 @@ m4.func @function_of_one_value_needs_no_clear spare {
 // CHECK-NEXT: add.w r1, r0, #1
 m4.func @register spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %copy = m4.mov %y : (!r2) -> !r1
   %public = m4.add %p, imm 1 : (!r0) -> !r1
   m4.return
@@ -69,8 +69,8 @@ m4.func @register spare {
 // CHECK-NEXT: ldr.w r1, [r0, #4]
 m4.func @register_of_a_load spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %public = m4.ldr [%p + 4] : (!r0) -> !r1
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %public = m4.ldr public [%p + 4] : (!r0) -> !r1
   m4.return
 }
 
@@ -86,8 +86,8 @@ m4.func @register_of_a_load spare {
 // CHECK-NEXT: eor.w r2, r2, #1
 m4.func @operand_latches spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %x1 = m4.eor %p, %x : (!r0, !r1) -> !r1
   %a = m4.add %p, imm 1 : (!r0) -> !r3
   %y1 = m4.eor %p, %y : (!r0, !r2) -> !r2
@@ -104,8 +104,8 @@ m4.func @operand_latches spare {
 // CHECK-NEXT: eor.w r2, r2, #1
 m4.func @move_does_not_reach_latch_a spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %x1 = m4.eor %x, imm 1 : (!r1) -> !r1
   %public = m4.mov %p : (!r0) -> !r3
   %y1 = m4.eor %y, imm 1 : (!r2) -> !r2
@@ -120,8 +120,8 @@ m4.func @move_does_not_reach_latch_a spare {
 // CHECK-NEXT: lsl.w r2, r2, #3
 m4.func @shifter spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %x1 = m4.mov %x lsl 3 : (!r1) -> !r1
   %public = m4.add %p, %p : (!r0, !r0) -> !r3
   %y1 = m4.eor %y, imm 1 : (!r2) -> !r2
@@ -136,8 +136,8 @@ m4.func @shifter spare {
 // CHECK-NEXT: mul r2, r2, r0
 m4.func @multiplier spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %x1 = m4.mul %x, %p : (!r1, !r0) -> !r1
   %public = m4.add %p, %p : (!r0, !r0) -> !r3
   %y1 = m4.mul %y, %p : (!r2, !r0) -> !r2
@@ -154,12 +154,12 @@ m4.func @multiplier spare {
 // CHECK-NEXT: ldr.w r4, [r0, #8]
 m4.func @load_latch spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret, domain = 0} : (!r0) -> !r1
+  %x = m4.ldr secret [%p] {m4.domain = 0} : (!r0) -> !r1
   %public = m4.add %p, %p : (!r0, !r0) -> !r3
   m4.str %public, [%p + 12] : (!r3, !r0) -> ()
-  %y = m4.ldr [%p + 4] {secret, domain = 1} : (!r0) -> !r2
-  %again = m4.ldr [%p + 12] : (!r0) -> !r3
-  %z = m4.ldr [%p + 8] {secret, domain = 2} : (!r0) -> !r4
+  %y = m4.ldr secret [%p + 4] {m4.domain = 1} : (!r0) -> !r2
+  %again = m4.ldr public [%p + 12] : (!r0) -> !r3
+  %z = m4.ldr secret [%p + 8] {m4.domain = 2} : (!r0) -> !r4
   m4.return
 }
 
@@ -175,8 +175,8 @@ m4.func @load_latch spare {
 // CHECK-NEXT: str.w r3, [r0, #8]
 m4.func @memory_word spare {
 ^entry(%p: !r0, %i: !r3):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   m4.strh %x, [%p + 8] : (!r1, !r0) -> ()
   m4.str %y, [%p, %i lsl 2] : (!r2, !r0, !r3) -> ()
   m4.str %i, [%p + 8] : (!r3, !r0) -> ()
@@ -193,8 +193,8 @@ m4.func @memory_word spare {
 // CHECK-NEXT: str.w r2, [sp, #[[#SLOT]]]
 m4.func @spill_slot spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %first = m4.spill %x : (!r1) -> !slot
   %x1 = m4.eor %x, imm 1 : (!r1) -> !r1
   %related = m4.spill %x1 : (!r1) -> !slot
@@ -211,12 +211,12 @@ m4.func @spill_slot spare {
 // CHECK-NEXT: str.w r2, [sp,
 m4.func @store_latch spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %one = m4.spill %p : (!r0) -> !slot
   %two = m4.spill %p : (!r0) -> !m4.slot<spill 2>
   %first = m4.spill %x : (!r1) -> !slot
-  %public = m4.ldr [%p + 8] : (!r0) -> !r3
+  %public = m4.ldr public [%p + 8] : (!r0) -> !r3
   %sum = m4.add %p, %p : (!r0, !r0) -> !r3
   %second = m4.spill %y : (!r2) -> !m4.slot<spill 2>
   m4.return
@@ -228,9 +228,9 @@ m4.func @store_latch spare {
 // CHECK-NEXT: str.w r1, [sp,
 m4.func @bus_joins_a_load_and_a_store spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
   %public = m4.spill %p : (!r0) -> !slot
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %saved = m4.spill %x : (!r1) -> !slot
   m4.return
 }
@@ -244,8 +244,8 @@ m4.func @bus_joins_a_load_and_a_store spare {
 m4.func @back_edge_to_a_new_domain spare {
 ^entry(%p: !r0, %n: !r1):
   %last = m4.loop (%n) domains [0] : (!r1) -> !r1 {
-  ^turn(%i: !r1):
-    %x = m4.ldr [%p, %i] {secret, domain = 0} : (!r0, !r1) -> !r2
+  ^body(%i: !r1):
+    %x = m4.ldr secret [%p, %i] {m4.domain = 0} : (!r0, !r1) -> !r2
     %next, %flags = m4.subs %i, imm 4 : (!r1) -> (!r1, !m4.flags)
     m4.repeat ne %flags (%next : !r1)
   }
@@ -261,43 +261,43 @@ m4.func @back_edge_to_a_new_domain spare {
 m4.func @back_edge_within_a_domain spare {
 ^entry(%p: !r0, %n: !r1):
   %last = m4.loop (%n) : (!r1) -> !r1 {
-  ^turn(%i: !r1):
-    %x = m4.ldr [%p, %i] {secret, domain = 0} : (!r0, !r1) -> !r2
+  ^body(%i: !r1):
+    %x = m4.ldr secret [%p, %i] {m4.domain = 0} : (!r0, !r1) -> !r2
     %next, %flags = m4.subs %i, imm 4 : (!r1) -> (!r1, !m4.flags)
     m4.repeat ne %flags (%next : !r1)
   }
   m4.return
 }
 
-// CHECK-LABEL: first_turn_is_cleared_before_the_loop:
+// CHECK-LABEL: first_iteration_is_cleared_before_the_loop:
 // CHECK:      ldr.w r2, [r0, #0]
 // CHECK-NEXT: ldr.w {{r2|r7}}, [sp, #0] @ clear
 // CHECK:      [[HEAD:.L.*loop.1]]:
 // CHECK-NEXT: ldr.w r2, [r0, r1]
 // CHECK-NEXT: subs.w
 // CHECK-NEXT: bne.w [[HEAD]]
-m4.func @first_turn_is_cleared_before_the_loop spare {
+m4.func @first_iteration_is_cleared_before_the_loop spare {
 ^entry(%p: !r0, %n: !r1):
-  %other = m4.ldr [%p] {secret, domain = 1} : (!r0) -> !r2
+  %other = m4.ldr secret [%p] {m4.domain = 1} : (!r0) -> !r2
   %last = m4.loop (%n) : (!r1) -> !r1 {
-  ^turn(%i: !r1):
-    %x = m4.ldr [%p, %i] {secret, domain = 0} : (!r0, !r1) -> !r2
+  ^body(%i: !r1):
+    %x = m4.ldr secret [%p, %i] {m4.domain = 0} : (!r0, !r1) -> !r2
     %next, %flags = m4.subs %i, imm 4 : (!r1) -> (!r1, !m4.flags)
     m4.repeat ne %flags (%next : !r1)
   }
   m4.return
 }
 
-// CHECK-LABEL: carried_value_belongs_to_the_turn_before:
+// CHECK-LABEL: carried_value_belongs_to_the_previous_iteration:
 // CHECK:      {{.L.*}}:
 // CHECK:      ldr.w r3, [r0, #0]
 // CHECK-NEXT: mov.w r2, #0 @ clear
 // CHECK-NEXT: mov.w r2, r3
-m4.func @carried_value_belongs_to_the_turn_before spare {
+m4.func @carried_value_belongs_to_the_previous_iteration spare {
 ^entry(%p: !r0, %public: !r2):
   %last = m4.loop (%public) domains [0] : (!r2) -> !r2 {
-  ^turn(%old: !r2):
-    %x = m4.ldr [%p] {secret, domain = 0} : (!r0) -> !r3
+  ^body(%old: !r2):
+    %x = m4.ldr secret [%p] {m4.domain = 0} : (!r0) -> !r3
     %new = m4.mov %x : (!r3) -> !r2
     %flags = m4.cmp %p, %p : (!r0, !r0) -> !m4.flags
     m4.repeat ne %flags (%new : !r2)
@@ -315,7 +315,7 @@ m4.func @branch_shadow_only_while_a_register_is_secret spare {
 ^entry(%p: !r0):
   %outer = m4.cmp %p, imm 0 : (!r0) -> !m4.flags
   m4.if eq %outer {
-    %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+    %x = m4.ldr secret [%p] : (!r0) -> !r1
     %inner = m4.cmp %p, imm 1 : (!r0) -> !m4.flags
     m4.if hs %inner {
       %y = m4.eor %x, imm 1 : (!r1) -> !r1
@@ -337,14 +337,14 @@ m4.func @either_side_may_have_run spare {
 ^entry(%p: !r0):
   %flags = m4.cmp %p, imm 0 : (!r0) -> !m4.flags
   m4.if eq %flags {
-    %x = m4.ldr [%p] {secret, domain = 0} : (!r0) -> !r1
+    %x = m4.ldr secret [%p] {m4.domain = 0} : (!r0) -> !r1
     m4.yield
   } else {
-    %y = m4.ldr [%p + 4] {secret, domain = 1} : (!r0) -> !r2
+    %y = m4.ldr secret [%p + 4] {m4.domain = 1} : (!r0) -> !r2
     m4.yield
   }
-  %u = m4.ldr [%p + 8] {secret, domain = 1} : (!r0) -> !r1
-  %v = m4.ldr [%p + 12] {secret, domain = 1} : (!r0) -> !r2
+  %u = m4.ldr secret [%p + 8] {m4.domain = 1} : (!r0) -> !r1
+  %v = m4.ldr secret [%p + 12] {m4.domain = 1} : (!r0) -> !r2
   m4.return
 }
 
@@ -354,11 +354,11 @@ m4.func @either_side_may_have_run spare {
 // CHECK-NEXT: ldr.w r2, [r0, #4]
 m4.func @read_on_one_side_joins_no_domain spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %flags = m4.cmp %p, imm 0 : (!r0) -> !m4.flags
   m4.if eq %flags {
-    %z = m4.eor %x, %y {domain = 0} : (!r1, !r2) -> !r3
+    %z = m4.eor %x, %y {m4.domain = 0} : (!r1, !r2) -> !r3
     m4.yield
   } else { m4.yield }
   m4.return
@@ -370,9 +370,9 @@ m4.func @read_on_one_side_joins_no_domain spare {
 // CHECK-NEXT: eor.w r1, r1, r2
 m4.func @certain_read_joins_the_domain spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
-  %z = m4.eor %x, %y {domain = 0} : (!r1, !r2) -> !r1
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
+  %z = m4.eor %x, %y {m4.domain = 0} : (!r1, !r2) -> !r1
   m4.return
 }
 
@@ -387,7 +387,7 @@ m4.func @certain_read_joins_the_domain spare {
 // CHECK:      pop.w
 m4.func @call_and_return spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r4
+  %x = m4.ldr secret [%p] : (!r0) -> !r4
   %saved = m4.spill %x : (!r4) -> !slot
   %y = m4.eor %x, imm 1 : (!r4) -> !r4
   m4.call @public_code_needs_no_clear(%p) : (!r0) -> ()
@@ -415,6 +415,6 @@ m4.func @foreign_code_may_leave_a_mask_anywhere spare {
 // CHECK:     ldr.w r1, [r0, #0]
 m4.func entry @caller_of_the_entry_may_too spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
   m4.return
 }

@@ -4,13 +4,13 @@
 
 // CHECK-LABEL: m4.func @shifts_and_complements_are_absorbed
 // CHECK-NEXT: ^bb0(%[[X:.+]]: !m4.reg, %[[Y:.+]]: !m4.reg):
-// CHECK-NEXT: %[[A:.+]] = m4.eor %[[Y]], %[[X]] lsl 3 {domain = 0
+// CHECK-NEXT: %[[A:.+]] = m4.eor %[[Y]], %[[X]] lsl 3 {m4.domain = 0
 // CHECK-NEXT: %[[B:.+]] = m4.rsb %[[Y]], %[[A]] lsr 1
 // CHECK-NEXT: m4.bic %[[Y]], %[[B]]
 m4.func @shifts_and_complements_are_absorbed {
 ^entry(%x: !r, %y: !r):
-  %left = m4.mov %x lsl 3 {domain = 0} : (!r) -> !r
-  %a = m4.eor %left, %y {domain = 0} : (!r, !r) -> !r
+  %left = m4.mov %x lsl 3 {m4.domain = 0} : (!r) -> !r
+  %a = m4.eor %left, %y {m4.domain = 0} : (!r, !r) -> !r
   %right = m4.mov %a lsr 1 : (!r) -> !r
   %b = m4.sub %right, %y : (!r, !r) -> !r
   %not = m4.mvn %b : (!r) -> !r
@@ -22,13 +22,13 @@ m4.func @shifts_and_complements_are_absorbed {
 // CHECK:      %[[SHIFTED:.+]] = m4.mov %arg0 lsr 3
 // CHECK-NEXT: %[[FIELD:.+]] = m4.and %[[SHIFTED]], imm 1
 // CHECK-NEXT: %[[LEFT:.+]] = m4.mov %[[FIELD]] lsl 1
-// CHECK-NEXT: m4.eor %arg0, %[[LEFT]] {domain = 2
+// CHECK-NEXT: m4.eor %arg0, %[[LEFT]] {m4.domain = 2
 m4.func @nothing_is_absorbed_across_domains {
 ^entry(%x: !r):
-  %shifted = m4.mov %x lsr 3 {domain = 0} : (!r) -> !r
-  %field = m4.and %shifted, imm 1 {domain = 1} : (!r) -> !r
-  %left = m4.mov %field lsl 1 {domain = 1} : (!r) -> !r
-  %y = m4.eor %x, %left {domain = 2} : (!r, !r) -> !r
+  %shifted = m4.mov %x lsr 3 {m4.domain = 0} : (!r) -> !r
+  %field = m4.and %shifted, imm 1 {m4.domain = 1} : (!r) -> !r
+  %left = m4.mov %field lsl 1 {m4.domain = 1} : (!r) -> !r
+  %y = m4.eor %x, %left {m4.domain = 2} : (!r, !r) -> !r
   m4.return %y : !r
 }
 
@@ -52,8 +52,8 @@ m4.func @only_a_whole_field_is_extracted {
 // CHECK-NEXT: m4.add %arg1, %[[PRODUCT]]
 m4.func @product_is_accumulated_only_in_a_domain {
 ^entry(%x: !r, %y: !r):
-  %square = m4.mul %x, %x {domain = 0} : (!r, !r) -> !r
-  %a = m4.sub %y, %square {domain = 0} : (!r, !r) -> !r
+  %square = m4.mul %x, %x {m4.domain = 0} : (!r, !r) -> !r
+  %a = m4.sub %y, %square {m4.domain = 0} : (!r, !r) -> !r
   %product = m4.mul %a, %x : (!r, !r) -> !r
   %b = m4.add %y, %product : (!r, !r) -> !r
   m4.return %b : !r
@@ -66,7 +66,7 @@ m4.func @product_is_accumulated_only_in_a_domain {
 // CHECK-NEXT:   m4.eor %[[X]], imm 1
 m4.func @only_public_work_leaves_a_loop {
 ^entry(%p: !r):
-  %x = m4.ldr [%p] {secret} : (!r) -> !r
+  %x = m4.ldr secret [%p] : (!r) -> !r
   m4.loop () : () -> () {
     %q = m4.add %p, imm 8 : (!r) -> !r
     %y = m4.eor %x, imm 1 : (!r) -> !r
@@ -79,16 +79,16 @@ m4.func @only_public_work_leaves_a_loop {
 
 // CHECK-LABEL: m4.func @complement_is_skipped_unless_another_leaf_made_it
 // CHECK:      %[[NOT:.+]] = m4.mvn %arg1
-// CHECK-NEXT: %[[A:.+]] = m4.bic %arg1, %arg0 {domain = 1
-// CHECK-NEXT: %[[B:.+]] = m4.and %[[A]], %arg0 {domain = 2
-// CHECK-NEXT: m4.and %[[B]], %[[NOT]] {domain = 2
+// CHECK-NEXT: %[[A:.+]] = m4.bic %arg1, %arg0 {m4.domain = 1
+// CHECK-NEXT: %[[B:.+]] = m4.and %[[A]], %arg0 {m4.domain = 2
+// CHECK-NEXT: m4.and %[[B]], %[[NOT]] {m4.domain = 2
 m4.func @complement_is_skipped_unless_another_leaf_made_it {
 ^entry(%x: !r, %y: !r):
-  %notx = m4.mvn %x {domain = 0} : (!r) -> !r
-  %noty = m4.mvn %y {domain = 3, leaf = 0} : (!r) -> !r
-  %a = m4.and %notx, %y {domain = 1, leaf = 1} : (!r, !r) -> !r
-  %b = m4.bic %a, %notx {domain = 2, leaf = 1} : (!r, !r) -> !r
-  %c = m4.and %b, %noty {domain = 2, leaf = 1} : (!r, !r) -> !r
+  %notx = m4.mvn %x {m4.domain = 0} : (!r) -> !r
+  %noty = m4.mvn %y {m4.domain = 3, m4.leaf = 0} : (!r) -> !r
+  %a = m4.and %notx, %y {m4.domain = 1, m4.leaf = 1} : (!r, !r) -> !r
+  %b = m4.bic %a, %notx {m4.domain = 2, m4.leaf = 1} : (!r, !r) -> !r
+  %c = m4.and %b, %noty {m4.domain = 2, m4.leaf = 1} : (!r, !r) -> !r
   m4.return %c : !r
 }
 

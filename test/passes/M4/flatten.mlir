@@ -11,7 +11,7 @@
 m4.func @loop {
 ^entry(%n: !r0):
   %last = m4.loop (%n) : (!r0) -> !r0 {
-  ^turn(%i: !r0):
+  ^body(%i: !r0):
     %less, %flags = m4.subs %i, imm 1 : (!r0) -> (!r0, !m4.flags)
     m4.repeat ne %flags (%less : !r0)
   }

@@ -8,7 +8,7 @@
 !r1 = !m4.reg<r1>
 !r2 = !m4.reg<r2>
 
-// Even within one domain, what a leaf leaves behind meets nothing after it.
+// Even within one domain, no secret may follow what a leaf leaves behind.
 // CHECK-LABEL: leaf:
 // CHECK:      maskc_hint 1, 1, 4
 // CHECK-NEXT: maskc_hint 4, 0, 3
@@ -29,10 +29,10 @@
 m4.func @leaf spare {
 ^entry(%p: !r0):
   m4.hint begin number 4 builtin
-  %x = m4.ldr [%p] {secret, domain = 2} : (!r0) -> !r1 loc("folder/a \22b\22*.py":7:9)
+  %x = m4.ldr secret [%p] {m4.domain = 2} : (!r0) -> !r1 loc("folder/a \22b\22*.py":7:9)
   m4.hint output number 2 (%x : !r1)
   m4.hint end
-  %y = m4.ldr [%p + 4] {secret, domain = 2} : (!r0) -> !r2
+  %y = m4.ldr secret [%p + 4] {m4.domain = 2} : (!r0) -> !r2
   %public = m4.reveal %y : (!r2) -> !r0
   m4.return
 }
@@ -48,7 +48,7 @@ m4.func @hint_before_a_label spare {
 ^entry(%n: !r0):
   m4.hint begin
   %last = m4.loop (%n) : (!r0) -> !r0 {
-  ^turn(%i: !r0):
+  ^body(%i: !r0):
     %next, %flags = m4.subs %i, imm 1 : (!r0) -> (!r0, !m4.flags)
     m4.repeat ne %flags (%next : !r0)
   }

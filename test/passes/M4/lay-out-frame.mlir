@@ -31,11 +31,11 @@ m4.func @no_frame {
 // CHECK:      %[[SP:.+]] = m4.name : !m4.reg<sp>
 // CHECK-NEXT: m4.push 16416
 // CHECK-NEXT: m4.sub %[[SP]], imm 24 : (!m4.reg<sp>) -> !m4.reg<sp>
-// CHECK-NEXT: %[[X:.+]] = m4.ldr[%[[SP]] + 36]
+// CHECK-NEXT: %[[X:.+]] = m4.ldr public [%[[SP]] + 36]
 // CHECK-NEXT: m4.str %[[X]], [%[[SP]]] :
-// CHECK:      m4.str %[[X]], [%[[SP]] + 8] {clear}
+// CHECK:      m4.str %[[X]], [%[[SP]] + 8] {m4.clear}
 // CHECK:      m4.add %[[SP]], imm 16 : (!m4.reg<sp>) -> !m4.reg<r0>
-// CHECK:      m4.ldrb[%{{.+}} + 13]
+// CHECK:      m4.ldrb public [%{{.+}} + 13]
 // CHECK-NEXT: m4.label 0
 // CHECK-NEXT: %[[ZERO:.+]] = m4.constant 0
 // CHECK-NEXT: m4.str %[[ZERO]], [%[[SP]]]
@@ -49,10 +49,10 @@ m4.func @every_area locals 8 {
 ^entry(%sixth: !m4.slot<incoming 1>):
   %x = m4.reload %sixth : (!m4.slot<incoming 1>) -> !r5
   %passed = m4.spill %x : (!r5) -> !m4.slot<outgoing 0>
-  %saved = m4.spill %x {clear} : (!r5) -> !m4.slot<spill 1>
+  %saved = m4.spill %x {m4.clear} : (!r5) -> !m4.slot<spill 1>
   %address = m4.local 4 : !r0
   %sp = m4.name : !sp
-  %byte = m4.ldrb [%sp + 1] : (!sp) -> !r1
+  %byte = m4.ldrb public [%sp + 1] : (!sp) -> !r1
   m4.return
 }
 
@@ -61,7 +61,7 @@ m4.func @every_area locals 8 {
 // CHECK-NEXT: m4.str %arg0, [%[[PAGE]] + 4]
 // CHECK-NEXT: m4.constant 0 : !m4.reg<r7>
 // CHECK:      %[[OWN:.+]] = m4.add %{{.+}}, imm 4096 : (!m4.reg<sp>) -> !m4.reg<r1>
-// CHECK-NEXT: m4.ldr[%[[OWN]] + 4] {spill} : (!m4.reg<r1>) -> !m4.reg<r1>
+// CHECK-NEXT: m4.ldr public [%[[OWN]] + 4] {spill} : (!m4.reg<r1>) -> !m4.reg<r1>
 // A frame this large is wiped by a loop.
 // CHECK:      m4.label 0
 // CHECK-NEXT: %[[ZERO:.+]] = m4.constant 0

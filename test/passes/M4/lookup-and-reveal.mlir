@@ -7,13 +7,13 @@
 memref.global "private" constant @box : memref<2xi8> = dense<[3, 5]>
 
 // CHECK-LABEL: m4.func @lookups
-// CHECK: %[[I:.+]] = m4.ldrb[%arg0] {array = 2 : i32, secret}
+// CHECK: %[[I:.+]] = m4.ldrb secret [%arg0] {array = 2 : i32}
 // CHECK: %[[TABLE:.+]] = m4.local 0
-// CHECK: m4.ldrb[%[[TABLE]], %[[I]]] {secret}
+// CHECK: m4.ldrb secret [%[[TABLE]], %[[I]]]
 // CHECK: %[[BOX:.+]] = m4.address @box
-// CHECK: m4.ldrb[%[[BOX]], %[[I]]] {domain = 0 : i32}
+// CHECK: m4.ldrb public [%[[BOX]], %[[I]]] {m4.domain = 0 : i32}
 
-// The index and the entry of a mask.table never meet, on the bus or in a register.
+// The index and the entry of a mask.table never follow each other, on the bus or in a register.
 // ASM-LABEL: lookups:
 // ASM:      ldrb.n [[I:r[0-9]+]], [r0, #0]
 // ASM:      ldr.n r7, [sp, #0] @ clear

@@ -3,7 +3,7 @@
 // The clears follow the model: here one latch, which only loads reach.
 // RUN: maskc-opt code --m4-clear=model=loads.toml | FileCheck %s --check-prefix=LOADS
 // LOADS:      m4.ldr
-// LOADS-NEXT: m4.reload {{.*}} {clear}
+// LOADS-NEXT: m4.reload {{.*}} {m4.clear}
 // LOADS-NEXT: m4.ldr
 // LOADS-NEXT: m4.eor
 // LOADS-NEXT: m4.eor
@@ -41,8 +41,8 @@
 !r2 = !m4.reg<r2>
 m4.func @two_shares spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %x1 = m4.eor %x, imm 1 : (!r1) -> !r1
   %y1 = m4.eor %y, imm 1 : (!r2) -> !r1
   m4.return

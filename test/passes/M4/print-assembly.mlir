@@ -23,8 +23,8 @@ m4.func entry @gadget {
   m4.push 0x4210
   m4.label 1
   m4.call @forms() : () -> ()
-  m4.b if ls 1 {narrow}
-  m4.nop {clear}
+  m4.b if ls 1 {m4.narrow}
+  m4.nop {m4.clear}
   m4.b 1
   m4.return pop 0x4210
 }
@@ -77,7 +77,7 @@ m4.func @forms {
   // CHECK-NEXT: asr.w r0, r0, r1
   // CHECK-NEXT: ror.w r0, r0, r1
   // CHECK-NEXT: ubfx r0, r1, #4, #12
-  %10 = m4.mov %y {narrow} : (!r1) -> !r0
+  %10 = m4.mov %y {m4.narrow} : (!r1) -> !r0
   %11 = m4.mov %y : (!r1) -> !r0
   %12 = m4.mov %y lsr 3 : (!r1) -> !r0
   %13 = m4.mvn %y lsl 3 : (!r1) -> !r0
@@ -130,11 +130,11 @@ m4.func @forms {
   // CHECK-NEXT: strh.n r0, [r1, #62]
   // CHECK-NEXT: strb.w r0, [r1, #4095]
   // CHECK-NEXT: bx lr
-  %23 = m4.ldr [%y + 124] {narrow} : (!r1) -> !r0
-  %24 = m4.ldrh [%x, %y lsl 1] : (!r0, !r1) -> !r9
-  %25 = m4.ldrb [%x, %y] {narrow} : (!r0, !r1) -> !r0
+  %23 = m4.ldr public [%y + 124] {m4.narrow} : (!r1) -> !r0
+  %24 = m4.ldrh public [%x, %y lsl 1] : (!r0, !r1) -> !r9
+  %25 = m4.ldrb public [%x, %y] {m4.narrow} : (!r0, !r1) -> !r0
   m4.str %x, [%y] : (!r0, !r1) -> ()
-  m4.strh %x, [%y + 62] {narrow} : (!r0, !r1) -> ()
+  m4.strh %x, [%y + 62] {m4.narrow} : (!r0, !r1) -> ()
   m4.strb %x, [%y + 4095] : (!r0, !r1) -> ()
   m4.return
 }

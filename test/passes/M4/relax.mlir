@@ -5,15 +5,15 @@
 !sp = !m4.reg<sp>
 
 // CHECK-LABEL: m4.func @narrow_where_the_flags_stay
-// CHECK:      m4.mov %arg1 {narrow} :
+// CHECK:      m4.mov %arg1 {m4.narrow} :
 // CHECK-NEXT: m4.mov %arg0 lsl 1 :
 // CHECK-NEXT: m4.eor %arg0, %arg0 :
-// CHECK-NEXT: m4.str %arg0, [%arg0 + 124] {narrow} :
+// CHECK-NEXT: m4.str %arg0, [%arg0 + 124] {m4.narrow} :
 // CHECK-NEXT: m4.str %arg0, [%arg0 + 128] :
 // CHECK-NEXT: m4.strh %arg0, [%arg0 + 1] :
-// CHECK-NEXT: m4.strb %arg0, [%arg0, %arg0] {narrow} :
+// CHECK-NEXT: m4.strb %arg0, [%arg0, %arg0] {m4.narrow} :
 // CHECK-NEXT: m4.str %arg1, [%arg0] :
-// CHECK-NEXT: m4.str %arg0, [%arg2 + 1020] {narrow} :
+// CHECK-NEXT: m4.str %arg0, [%arg2 + 1020] {m4.narrow} :
 // CHECK-NEXT: m4.str %arg0, [%arg2 + 1024] :
 // CHECK-NEXT: m4.strb %arg0, [%arg2] :
 m4.func @narrow_where_the_flags_stay {
@@ -35,10 +35,10 @@ m4.func @narrow_where_the_flags_stay {
 // CHECK-LABEL: m4.func @loops_start_on_a_word
 // CHECK:      m4.mov %arg0 :
 // CHECK-NEXT: m4.label 1
-// CHECK-NEXT: m4.b if ne 1 {narrow}
+// CHECK-NEXT: m4.b if ne 1 {m4.narrow}
 // CHECK-NEXT: m4.nop
 // CHECK-NEXT: m4.label 2
-// CHECK-NEXT: m4.b if eq 3 {narrow}
+// CHECK-NEXT: m4.b if eq 3 {m4.narrow}
 // CHECK-NEXT: m4.label 3
 m4.func @loops_start_on_a_word {
 ^entry(%x: !r0):

@@ -10,10 +10,10 @@
 !array = memref<3x!mask.bool<12, 2>>
 
 // CHECK-LABEL: m4.func @words_carry_their_domain
-// CHECK:      %[[X:.+]] = m4.ldrh[%arg0 + 10] {array = 1 : i32, domain = 0 : i32, secret}
-// CHECK-NEXT: %[[K:.+]] = m4.ldrb[%arg1 + 1] {array = 2 : i32} :
-// CHECK-NEXT: %[[Y:.+]] = m4.eor %[[X]], %[[K]] {domain = 0 : i32}
-// CHECK-NEXT: m4.strh %[[Y]], [%arg0 + 10] {array = 1 : i32, domain = 1 : i32}
+// CHECK:      %[[X:.+]] = m4.ldrh secret [%arg0 + 10] {array = 1 : i32, m4.domain = 0 : i32}
+// CHECK-NEXT: %[[K:.+]] = m4.ldrb public [%arg1 + 1] {array = 2 : i32} :
+// CHECK-NEXT: %[[Y:.+]] = m4.eor %[[X]], %[[K]] {m4.domain = 0 : i32}
+// CHECK-NEXT: m4.strh %[[Y]], [%arg0 + 10] {array = 1 : i32, m4.domain = 1 : i32}
 func.func @words_carry_their_domain(%array: !array, %keys: memref<2xi8>) {
   %c1 = arith.constant 1 : index
   %row = mask.row %array[%c1] : !array
@@ -32,7 +32,7 @@ func.func @words_carry_their_domain(%array: !array, %keys: memref<2xi8>) {
 }
 
 // CHECK-LABEL: m4.func @result_is_cut_only_if_it_may_overflow
-// CHECK:      %[[X:.+]] = m4.ldrh[%arg0, %arg1 lsl 1]
+// CHECK:      %[[X:.+]] = m4.ldrh public [%arg0, %arg1 lsl 1]
 // CHECK-NEXT: %[[SUM:.+]] = m4.add %[[X]], %[[X]]
 // CHECK-NEXT: %[[CUT:.+]] = m4.ubfx %[[SUM]], 0, 12
 // CHECK-NEXT: %[[AMOUNT:.+]] = m4.and %arg2, imm 31
@@ -46,13 +46,13 @@ func.func @result_is_cut_only_if_it_may_overflow(%row: !row, %i: index, %k: i32)
   return
 }
 
-// CHECK-LABEL: m4.func @narrow_rotation_turns_a_word_of_copies
+// CHECK-LABEL: m4.func @narrow_rotation_rotates_a_word_of_copies
 // CHECK:      %[[X:.+]] = m4.ldrh
 // CHECK-NEXT: %[[HIGH:.+]] = m4.mov %[[X]] lsl 16
 // CHECK-NEXT: %[[COPIES:.+]] = m4.orr %[[X]], %[[HIGH]]
 // CHECK-NEXT: %[[RIGHT:.+]] = m4.rsb %arg2, imm 0
 // CHECK-NEXT: m4.ror %[[COPIES]], %[[RIGHT]]
-func.func @narrow_rotation_turns_a_word_of_copies(%row: memref<1x!mask.word<16>>, %i: index, %k: i32) {
+func.func @narrow_rotation_rotates_a_word_of_copies(%row: memref<1x!mask.word<16>>, %i: index, %k: i32) {
   %x = memref.load %row[%i] : memref<1x!mask.word<16>>
   %y = mask.word.rotl %x, %k : !mask.word<16>, i32
   memref.store %y, %row[%i] : memref<1x!mask.word<16>>
@@ -63,7 +63,7 @@ func.func @narrow_rotation_turns_a_word_of_copies(%row: memref<1x!mask.word<16>>
 // CHECK:      %[[TURNS:.+]] = m4.constant 3
 // CHECK-NEXT: m4.loop(%[[TURNS]], %arg0) domains [0]
 // CHECK-NEXT: ^bb0(%[[LEFT:.+]]: !m4.reg, %[[P:.+]]: !m4.reg):
-// CHECK-NEXT:   m4.ldrh[%[[P]]]
+// CHECK-NEXT:   m4.ldrh public [%[[P]]]
 // CHECK:        %[[NEXT:.+]] = m4.add %[[P]], imm 2
 // CHECK-NEXT:   %[[LESS:.+]], %[[FLAGS:.+]] = m4.subs %[[LEFT]], imm 1
 // CHECK-NEXT:   m4.repeat ne %[[FLAGS]](%[[LESS]], %[[NEXT]] :
@@ -128,7 +128,7 @@ func.func @wipe_covers_the_padding(%array: !array) {
 
 // CHECK-LABEL: m4.func entry @table_lookup
 // CHECK:      %[[TABLE:.+]] = m4.address @table
-// CHECK-NEXT: %[[ENTRY:.+]] = m4.ldr[%[[TABLE]], %arg0 lsl 2] {array = 1 : i32} :
+// CHECK-NEXT: %[[ENTRY:.+]] = m4.ldr public [%[[TABLE]], %arg0 lsl 2] {array = 1 : i32} :
 // CHECK-NEXT: %[[FLAGS:.+]] = m4.cmp %[[ENTRY]], %arg1
 // CHECK-NEXT: m4.if lo %[[FLAGS]]
 // CHECK:      m4.table @table dense<[5, 6]>

@@ -55,7 +55,7 @@ func.func @forms_follow_the_masks(%x: !dsa) {
   return
 }
 
-// A turn takes two butterflies, and finds their masks and positions without a shift or an AND of
+// An iteration takes two butterflies, and finds their masks and positions without a shift or an AND of
 // its counter. The factors are loaded after the values.
 // CHECK-LABEL: func.func @addresses_are_linear
 // CHECK:         scf.for %[[GROUP:.+]] = %{{.+}} to %c2_i32

@@ -30,7 +30,7 @@ func.func @isw_masks_a_cross_product_before_adding_the_other(%x: !b, %y: !b) -> 
   return %z : !b
 }
 
-// CHECK-LABEL: func.func @pini_blinds_a_share_before_it_meets_another_index
+// CHECK-LABEL: func.func @pini_blinds_a_share_before_another_index_uses_it
 // CHECK-NEXT: %[[X:.+]]:2 = mask.unpack %arg0
 // CHECK-NEXT: %[[Y:.+]]:2 = mask.unpack %arg1
 // CHECK-NEXT: mask.leaf builtin pini
@@ -49,7 +49,7 @@ func.func @isw_masks_a_cross_product_before_adding_the_other(%x: !b, %y: !b) -> 
 // CHECK-NEXT:     mask.word.xor %[[OWN1]], %[[SECOND]]#1
 // CHECK:        mask.domain
 // CHECK-NEXT:     mask.word.xor %[[FIRST]]#2, %[[CROSS0]]
-func.func @pini_blinds_a_share_before_it_meets_another_index(%x: !b, %y: !b) -> !b {
+func.func @pini_blinds_a_share_before_another_index_uses_it(%x: !b, %y: !b) -> !b {
   %z = mask.secand pini %x, %y : !b
   return %z : !b
 }
@@ -90,7 +90,7 @@ func.func @linear_refresh_draws_for_all_shares_but_one(%x: !mask.bool<8, 3>) {
   return
 }
 
-// CHECK-LABEL: func.func @refresh_parts_the_rotations
+// CHECK-LABEL: func.func @refresh_separates_the_rotations
 // CHECK-NEXT: %[[X:.+]]:2 = mask.unpack %arg0
 // CHECK-NEXT: %[[BY:.+]]:2 = mask.unpack %arg1
 // CHECK-NEXT: mask.leaf builtin sni
@@ -105,7 +105,7 @@ func.func @linear_refresh_draws_for_all_shares_but_one(%x: !mask.bool<8, 3>) {
 // CHECK-NEXT:     mask.random
 // CHECK:        mask.domain
 // CHECK-NEXT:     mask.word.rotl %[[SECOND]], %[[BY]]#1
-func.func @refresh_parts_the_rotations(%x: !b, %by: !mask.mod2k<3, 2>) {
+func.func @refresh_separates_the_rotations(%x: !b, %by: !mask.mod2k<3, 2>) {
   %y = mask.rotate_by_share %x, %by : !b, !mask.mod2k<3, 2>
   return
 }

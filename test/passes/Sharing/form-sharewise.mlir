@@ -3,12 +3,12 @@
 !b = !mask.bool<8, 3>
 !q = !mask.modq<3329, 3>
 
-// CHECK-LABEL: func.func @sharings_meet_share_by_share
+// CHECK-LABEL: func.func @sharings_combine_share_by_share
 // CHECK-NEXT: %[[Z:.+]] = mask.sharewise %{{.+}} (%[[X:.+]] = %arg0 : {{.*}}, %[[Y:.+]] = %arg1 :
 // CHECK-NEXT:   %[[SHARE:.+]] = mask.word.sub %[[X]], %[[Y]] mod 3329
 // CHECK-NEXT:   mask.yield %[[SHARE]]
 // CHECK:      return %[[Z]]
-func.func @sharings_meet_share_by_share(%x: !q, %y: !q) -> !q {
+func.func @sharings_combine_share_by_share(%x: !q, %y: !q) -> !q {
   %z = mask.sub %x, %y : !q
   return %z : !q
 }

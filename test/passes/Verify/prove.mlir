@@ -100,13 +100,13 @@ func.func @declassify(%x: !mask.bool<8>) -> i32 {
 //--- unbounded
 !b = !mask.bool<8, 3>
 !w = !mask.word<8>
-func.func @unbounded(%x: !b, %turns: i32) -> !b {
+func.func @unbounded(%x: !b, %count: i32) -> !b {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
   %x0, %x1, %x2 = mask.unpack %x : !b
   // UNBOUNDED: "line [[@LINE+2]] loops a number of times that is known only at run time"
   // UNBOUNDED: {{^}}  "verdict": "undecided"
-  %last = scf.for %i = %c0 to %turns step %c1 iter_args(%sum = %x0) -> !w : i32 {
+  %last = scf.for %i = %c0 to %count step %c1 iter_args(%sum = %x0) -> !w : i32 {
     %next = mask.word.xor %sum, %x1 : !w
     scf.yield %next : !w
   }

@@ -1,4 +1,4 @@
-//===- Interpreter.h - Runs the public part of a source on ranges ---------===//
+//===- Ranges.h - Abstract interpretation of public values ----------------===//
 // MLIR's own range analysis sees neither the conditions on a path nor the arguments of one call,
 // and an index is seldom shown to be in range without them.
 
@@ -40,12 +40,12 @@ struct Findings {
   }
 };
 
-/// If the caller is taken to keep its promises: a bound, or 0, for each of the first arguments.
-using Promises = std::optional<ArrayRef<uint64_t>>;
+/// For each of the first arguments, a bound that it is assumed to be below, or 0. Without them,
+/// the caller may break every assumption.
+using AssumedBounds = std::optional<ArrayRef<uint64_t>>;
 
-/// A loop is followed one iteration at a
-/// time only if ranges for all of them at once leave something that `isInDoubt`.
-Findings interpret(func::FuncOp gadget, Language language, Promises below,
-                   function_ref<bool(Operation *, const Findings &)> isInDoubt);
+/// Loops are first summarised. One is then unrolled only if that leaves something that `isInDoubt`.
+Findings analyzeRanges(func::FuncOp gadget, Language language, AssumedBounds below,
+                       function_ref<bool(Operation *, const Findings &)> isInDoubt);
 
 } // namespace maskc::mask

@@ -6,19 +6,19 @@
 // CHECK-NOT:     m4.spill
 m4.func @a_word_in_its_array_is_loaded_again {
 ^entry(%p: !r):
-  %w0 = m4.ldr [%p + 0] {secret, array = 1} : (!r) -> !r
-  %w1 = m4.ldr [%p + 4] {secret, array = 1} : (!r) -> !r
-  %w2 = m4.ldr [%p + 8] {secret, array = 1} : (!r) -> !r
-  %w3 = m4.ldr [%p + 12] {secret, array = 1} : (!r) -> !r
-  %w4 = m4.ldr [%p + 16] {secret, array = 1} : (!r) -> !r
-  %w5 = m4.ldr [%p + 20] {secret, array = 1} : (!r) -> !r
-  %w6 = m4.ldr [%p + 24] {secret, array = 1} : (!r) -> !r
-  %w7 = m4.ldr [%p + 28] {secret, array = 1} : (!r) -> !r
-  %w8 = m4.ldr [%p + 32] {secret, array = 1} : (!r) -> !r
-  %w9 = m4.ldr [%p + 36] {secret, array = 1} : (!r) -> !r
-  %w10 = m4.ldr [%p + 40] {secret, array = 1} : (!r) -> !r
-  %w11 = m4.ldr [%p + 44] {secret, array = 1} : (!r) -> !r
-  %w12 = m4.ldr [%p + 48] {secret, array = 1} : (!r) -> !r
+  %w0 = m4.ldr secret [%p + 0] {array = 1} : (!r) -> !r
+  %w1 = m4.ldr secret [%p + 4] {array = 1} : (!r) -> !r
+  %w2 = m4.ldr secret [%p + 8] {array = 1} : (!r) -> !r
+  %w3 = m4.ldr secret [%p + 12] {array = 1} : (!r) -> !r
+  %w4 = m4.ldr secret [%p + 16] {array = 1} : (!r) -> !r
+  %w5 = m4.ldr secret [%p + 20] {array = 1} : (!r) -> !r
+  %w6 = m4.ldr secret [%p + 24] {array = 1} : (!r) -> !r
+  %w7 = m4.ldr secret [%p + 28] {array = 1} : (!r) -> !r
+  %w8 = m4.ldr secret [%p + 32] {array = 1} : (!r) -> !r
+  %w9 = m4.ldr secret [%p + 36] {array = 1} : (!r) -> !r
+  %w10 = m4.ldr secret [%p + 40] {array = 1} : (!r) -> !r
+  %w11 = m4.ldr secret [%p + 44] {array = 1} : (!r) -> !r
+  %w12 = m4.ldr secret [%p + 48] {array = 1} : (!r) -> !r
   m4.str %w12, [%p + 96] {array = 1} : (!r, !r) -> ()
   m4.str %w0, [%p + 100] {array = 1} : (!r, !r) -> ()
   m4.str %w1, [%p + 104] {array = 1} : (!r, !r) -> ()
@@ -39,19 +39,19 @@ m4.func @a_word_in_its_array_is_loaded_again {
 // CHECK:         m4.spill
 m4.func @a_word_that_may_be_overwritten_is_spilled {
 ^entry(%p: !r):
-  %w0 = m4.ldr [%p + 0] {secret, array = 1} : (!r) -> !r
-  %w1 = m4.ldr [%p + 4] {secret, array = 1} : (!r) -> !r
-  %w2 = m4.ldr [%p + 8] {secret, array = 1} : (!r) -> !r
-  %w3 = m4.ldr [%p + 12] {secret, array = 1} : (!r) -> !r
-  %w4 = m4.ldr [%p + 16] {secret, array = 1} : (!r) -> !r
-  %w5 = m4.ldr [%p + 20] {secret, array = 1} : (!r) -> !r
-  %w6 = m4.ldr [%p + 24] {secret, array = 1} : (!r) -> !r
-  %w7 = m4.ldr [%p + 28] {secret, array = 1} : (!r) -> !r
-  %w8 = m4.ldr [%p + 32] {secret, array = 1} : (!r) -> !r
-  %w9 = m4.ldr [%p + 36] {secret, array = 1} : (!r) -> !r
-  %w10 = m4.ldr [%p + 40] {secret, array = 1} : (!r) -> !r
-  %w11 = m4.ldr [%p + 44] {secret, array = 1} : (!r) -> !r
-  %w12 = m4.ldr [%p + 48] {secret, array = 1} : (!r) -> !r
+  %w0 = m4.ldr secret [%p + 0] {array = 1} : (!r) -> !r
+  %w1 = m4.ldr secret [%p + 4] {array = 1} : (!r) -> !r
+  %w2 = m4.ldr secret [%p + 8] {array = 1} : (!r) -> !r
+  %w3 = m4.ldr secret [%p + 12] {array = 1} : (!r) -> !r
+  %w4 = m4.ldr secret [%p + 16] {array = 1} : (!r) -> !r
+  %w5 = m4.ldr secret [%p + 20] {array = 1} : (!r) -> !r
+  %w6 = m4.ldr secret [%p + 24] {array = 1} : (!r) -> !r
+  %w7 = m4.ldr secret [%p + 28] {array = 1} : (!r) -> !r
+  %w8 = m4.ldr secret [%p + 32] {array = 1} : (!r) -> !r
+  %w9 = m4.ldr secret [%p + 36] {array = 1} : (!r) -> !r
+  %w10 = m4.ldr secret [%p + 40] {array = 1} : (!r) -> !r
+  %w11 = m4.ldr secret [%p + 44] {array = 1} : (!r) -> !r
+  %w12 = m4.ldr secret [%p + 48] {array = 1} : (!r) -> !r
   m4.str %w12, [%p, %p] {array = 1} : (!r, !r, !r) -> ()
   m4.str %w0, [%p + 100] {array = 1} : (!r, !r) -> ()
   m4.str %w1, [%p + 104] {array = 1} : (!r, !r) -> ()

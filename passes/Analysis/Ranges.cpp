@@ -1,6 +1,6 @@
-//===- Interpreter.cpp - Runs the public part of a source on ranges -------===//
+//===- Ranges.cpp - Abstract interpretation of public values --------------===//
 
-#include "passes/Analysis/Interpreter.h"
+#include "passes/Analysis/Ranges.h"
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
@@ -13,7 +13,8 @@ using namespace maskc::mask;
 
 namespace {
 
-/// After this many operations, loops and calls get ranges so wide that one more run does for all.
+/// After this many operations, loops and calls are widened at once, so that each runs only once
+/// more.
 constexpr double kBudget = 4'000'000;
 
 bool isPublic(Value value) { return value.getType().isIntOrIndex(); }
@@ -56,11 +57,11 @@ SmallVector<double> thresholdsIn(scf::ForOp loop) {
   return thresholds;
 }
 
-class Interpreter {
+class RangeAnalysis {
 public:
   /// Without `unrolled`, no loop is followed one iteration at a time, and nor are writes.
-  Interpreter(Language language, Promises below, Memories::Negatives &negatives,
-              const DenseSet<Operation *> *unrolled)
+  RangeAnalysis(Language language, AssumedBounds below, Memories::Negatives &negatives,
+                const DenseSet<Operation *> *unrolled)
       : memories(negatives, unrolled != nullptr), language(language), below(below),
         unrolled(unrolled) {}
 
@@ -72,9 +73,9 @@ public:
       Interval range = Interval::below(std::min(limit, kWords));
       if (isPublic(argument))
         facts.set(argument, Integer::exact(range));
-      else if (StringRef direction = directionOf(gadget, number); isArray(argument))
-        memories.addArgument(argument, direction == "out",
-                             direction == "in" ? std::optional(range) : std::nullopt);
+      else if (Direction direction = directionOf(argument); isArray(argument))
+        memories.addArgument(argument, direction == Direction::Out,
+                             direction == Direction::In ? std::optional(range) : std::nullopt);
     }
     if (!runBlock(gadget.front()))
       return;
@@ -128,14 +129,14 @@ private:
     auto [known, isNew] = relevant.try_emplace(&block);
     auto matters = [](Value value) {
       return isArray(value) || (isPublic(value) && (!constantOf(value) ||
-                                                    value.getDefiningOp()->hasAttr(kNegativeAttr)));
+                                                    kNegativeAttr.isOn(value.getDefiningOp())));
     };
     if (isNew)
       for (Operation &op : block.without_terminator()) {
         if (isa<arith::ConstantOp>(op))
           facts.compute(&op);
         else if (op.getNumRegions() || isa<func::CallOp, FailOp>(op) ||
-                 llvm::any_of(llvm::concat<Value>(op.getOperands(), op.getResults()), matters))
+                 llvm::any_of(operandsAndResultsOf(&op), matters))
           known->second.push_back(&op);
       }
     return known->second;
@@ -163,7 +164,7 @@ private:
   }
 
   void runArithmetic(Operation *op) {
-    if (isa<arith::CmpIOp>(op) || op->hasAttr(kAmountAttr))
+    if (isa<arith::CmpIOp>(op) || kAmountAttr.isOn(op))
       for (OpOperand &operand : op->getOpOperands())
         observe(operand);
     facts.compute(op);
@@ -317,7 +318,7 @@ private:
           bounds.emplace_back(Integer{Interval::below(kWords), {-kInfinity, kInfinity}, 0, true});
       auto sum = next.getDefiningOp<arith::AddIOp>();
       if (sum && sum.getLhs() == name && constantOf(sum.getRhs()) &&
-          !sum.getRhs().getDefiningOp()->hasAttr(kNegativeAttr))
+          !kNegativeAttr.isOn(sum.getRhs().getDefiningOp()))
         bound.whole = first.whole +
                       Interval(0, numbers.hi - numbers.lo) * Interval(*constantOf(sum.getRhs()));
     }
@@ -391,7 +392,7 @@ private:
   }
 
   bool runCall(func::CallOp call) {
-    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+    func::FuncOp callee = calleeOf(call, &symbols);
     Integers arguments = get(call.getOperands());
     llvm::SaveAndRestore certainty(isCertain, isCertain && !isExhausted());
     if (isExhausted())
@@ -427,7 +428,7 @@ private:
                              std::vector<Memories::Memory *>>;
 
   Language language;
-  Promises below;
+  AssumedBounds below;
   const DenseSet<Operation *> *unrolled;
   Facts facts;
   /// Whether every call that has not failed by now comes here.
@@ -459,17 +460,16 @@ DenseSet<Operation *> loopsBearingOn(ModuleOp module, llvm::SetVector<Operation 
 
 } // namespace
 
-Findings mask::interpret(func::FuncOp gadget, Language language, Promises below,
-                         function_ref<bool(Operation *, const Findings &)> isInDoubt) {
+Findings mask::analyzeRanges(func::FuncOp gadget, Language language, AssumedBounds below,
+                             function_ref<bool(Operation *, const Findings &)> isInDoubt) {
   auto run = [&](const DenseSet<Operation *> *unrolled) {
     // A load may come before the store that makes it negative.
     for (Memories::Negatives negatives;;) {
       size_t known = negatives.size();
-      Interpreter interpreter(language, below, negatives, unrolled);
-      interpreter.run(gadget);
+      RangeAnalysis analysis(language, below, negatives, unrolled);
+      analysis.run(gadget);
       if (negatives.size() == known)
-        return std::pair(std::move(interpreter.findings),
-                         std::move(interpreter.memories.touchingEmpty));
+        return std::pair(std::move(analysis.findings), std::move(analysis.memories.touchingEmpty));
     }
   };
   auto [rough, touchingEmpty] = run(nullptr);
@@ -479,8 +479,8 @@ Findings mask::interpret(func::FuncOp gadget, Language language, Promises below,
     if (touchingEmpty.contains(op) || isInDoubt(op, rough))
       doubtful.insert(op);
   });
-  auto isOutput = [&](unsigned number) { return directionOf(gadget, number) == "out"; };
-  if (doubtful.empty() && llvm::none_of(llvm::seq(gadget.getNumArguments()), isOutput))
+  auto isOutput = [](BlockArgument argument) { return directionOf(argument) == Direction::Out; };
+  if (doubtful.empty() && llvm::none_of(gadget.getArguments(), isOutput))
     return std::move(rough);
   DenseSet<Operation *> unrolled = loopsBearingOn(module, doubtful);
   return run(&unrolled).first;

@@ -7,14 +7,14 @@
 !r3 = !m4.reg<r3>
 
 // The load may send the old r1 to a latch, which holds that word already.
-// CHECK-LABEL: needless_clear_is_swept:
+// CHECK-LABEL: redundant_clear_is_removed:
 // CHECK:      eor.w r2, r0, r1
 // CHECK-NEXT: ldr.w r1, [r0, #4]
-m4.func @needless_clear_is_swept spare {
+m4.func @redundant_clear_is_removed spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
   %y = m4.eor %p, %x : (!r0, !r1) -> !r2
-  %public = m4.ldr [%p + 4] : (!r0) -> !r1
+  %public = m4.ldr public [%p + 4] : (!r0) -> !r1
   m4.return
 }
 
@@ -26,8 +26,8 @@ m4.func @needless_clear_is_swept spare {
 // CHECK:      pop.w
 m4.func @clear_of_the_latches_zeroes_a_spent_register spare {
 ^entry(%p: !r0):
-  %x = m4.ldr [%p] {secret} : (!r0) -> !r1
-  %y = m4.ldr [%p + 4] {secret} : (!r0) -> !r2
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
   %x1 = m4.eor %x, imm 1 : (!r1) -> !r3
   %y1 = m4.eor %y, imm 1 : (!r2) -> !r2
   m4.str %x1, [%p] : (!r3, !r0) -> ()
@@ -35,7 +35,7 @@ m4.func @clear_of_the_latches_zeroes_a_spent_register spare {
 }
 
 // CHECK-LABEL: only_a_failed_call_leaves_anything_behind:
-// CHECK:      bl needless_clear_is_swept
+// CHECK:      bl redundant_clear_is_removed
 // CHECK-NEXT: cmp.w r0, #0
 // CHECK-NEXT: beq.w [[DONE:.L.*]]
 // CHECK-DAG:  mla r7, r7, r7, r7 @ clear
@@ -43,7 +43,7 @@ m4.func @clear_of_the_latches_zeroes_a_spent_register spare {
 // CHECK:      [[DONE]]:
 // CHECK-NOT:  @ clear
 m4.func @only_a_failed_call_leaves_anything_behind spare {
-  %status = m4.call @needless_clear_is_swept() : () -> !r0
+  %status = m4.call @redundant_clear_is_removed() : () -> !r0
   %flags = m4.cmp %status, imm 0 : (!r0) -> !m4.flags
   m4.if ne %flags { m4.yield } else { m4.yield }
   m4.return %status : !m4.reg<r0>
