@@ -6,6 +6,27 @@
 
 namespace maskc {
 
+/// The type of a declared attribute, and whether the operation at hand may have it.
+struct AttributeRule {
+  StringRef name;
+  bool (*hasType)(Attribute);
+  bool isInPlace;
+  /// For the error, as in "a function".
+  StringRef place;
+};
+
+inline LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, ArrayRef<AttributeRule> rules) {
+  StringRef name = attribute.getName();
+  const auto *rule = llvm::find_if(rules, [&](const AttributeRule &own) { return own.name == name; });
+  if (rule == rules.end())
+    return op->emitError() << "unknown attribute " << name;
+  if (!rule->isInPlace)
+    return op->emitError() << name << " belongs on " << rule->place;
+  if (!rule->hasType(attribute.getValue()))
+    return op->emitError() << name << " cannot be " << attribute.getValue();
+  return success();
+}
+
 /// `Helper` is the class that TableGen writes for an entry of `discardableAttrs`. Unlike it, this
 /// needs no instance of the dialect.
 template <typename Helper>
@@ -20,12 +41,8 @@ struct Discardable {
   static void set(Operation *op) { set(op, UnitAttr::get(op->getContext())); }
   static void remove(Operation *op) { op->removeDiscardableAttr(name); }
 
-  static LogicalResult verify(Operation *op, Attribute value, bool isInPlace, StringRef place) {
-    if (!isInPlace)
-      return op->emitError() << name << " belongs on " << place;
-    if (!isa<Attr>(value))
-      return op->emitError() << name << " cannot be " << value;
-    return success();
+  static AttributeRule on(StringRef place, bool isInPlace) {
+    return {name, [](Attribute value) { return isa<Attr>(value); }, isInPlace, place};
   }
 };
 

@@ -26,6 +26,13 @@ inline llvm::SetVector<Value> capturedBy(Operation *op) {
   return captured;
 }
 
+/// The same, after the operands of `op`.
+inline SmallVector<Value> valuesReadBy(Operation *op) {
+  llvm::SetVector<Value> read(op->operand_begin(), op->operand_end());
+  getUsedValuesDefinedAbove(op->getRegions(), read);
+  return SmallVector<Value>(read.getArrayRef());
+}
+
 inline auto operandsAndResultsOf(Operation *op) {
   return llvm::concat<Value>(op->getOperands(), op->getResults());
 }

@@ -25,25 +25,14 @@ void M4Dialect::initialize() {
 }
 
 LogicalResult M4Dialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  StringRef name = attribute.getName();
-  auto verify = [&](auto declared, bool isInPlace, StringRef place) {
-    return declared.verify(op, attribute.getValue(), isInPlace, place);
-  };
   bool isInstruction = isa<Instruction>(op);
-  if (name == kDomainAttr.name)
-    return verify(kDomainAttr, isInstruction, "an instruction");
-  if (name == kLeafAttr.name)
-    return verify(kLeafAttr, isInstruction, "an instruction");
-  if (name == kOutputAttr.name)
-    return verify(kOutputAttr, isInstruction && op->getNumResults(),
-                  "an instruction with a result");
-  if (name == kClearAttr.name)
-    return verify(kClearAttr, isInstruction || isa<NopOp>(op), "an instruction");
-  if (name == kNarrowAttr.name)
-    return verify(kNarrowAttr, isInstruction || isa<BranchOp>(op), "an instruction or a branch");
-  if (name == kStackBytesAttr.name)
-    return verify(kStackBytesAttr, isa<ModuleOp>(op), "the module");
-  return op->emitError() << "unknown attribute " << name;
+  return verifyAttribute(op, attribute, {
+      kDomainAttr.on("an instruction", isInstruction),
+      kLeafAttr.on("an instruction", isInstruction),
+      kOutputAttr.on("an instruction with a result", isInstruction && op->getNumResults()),
+      kClearAttr.on("an instruction", isInstruction || isa<NopOp>(op)),
+      kNarrowAttr.on("an instruction or a branch", isInstruction || isa<BranchOp>(op)),
+      kStackBytesAttr.on("the module", isa<ModuleOp>(op))});
 }
 
 bool m4::hasOnlyDeclaredAttributes(Operation &op) {

@@ -39,57 +39,40 @@ static StringRef textOf(NamedAttribute attribute) {
 }
 
 LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  StringRef name = attribute.getName();
-  auto verify = [&](auto declared, bool isInPlace, StringRef place) {
-    return declared.verify(op, attribute.getValue(), isInPlace, place);
-  };
+  if (attribute.getName() == kClaimAttr.name && !symbolizeClaim(textOf(attribute)))
+    return op->emitError() << kClaimAttr.name << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
+                           << attribute.getValue();
   bool isFunction = isa<func::FuncOp>(op), isLoop = isa<scf::ForOp>(op);
-  if (name == kClaimAttr.name && !symbolizeClaim(textOf(attribute)))
-    return op->emitError() << name << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
-                           << attribute.getValue();
-  if (name == kClaimAttr.name)
-    return verify(kClaimAttr, isFunction, "a function");
-  if (name == kEntryAttr.name)
-    return verify(kEntryAttr, isFunction, "a function");
-  if (name == kUnmaskedAttr.name)
-    return verify(kUnmaskedAttr, isFunction, "a function");
-  if (name == kPlainAttr.name)
-    return verify(kPlainAttr, isFunction || isLoop || isa<LeafOp>(op) || claimOfGadget(op),
-                  "a function, a loop or a gadget");
-  if (name == kSlicedAttr.name)
-    return verify(kSlicedAttr, isFunction || isLoop, "a function or a loop");
-  if (name == kNegativeAttr.name)
-    return verify(kNegativeAttr, isa<arith::ConstantOp>(op), "arith.constant");
-  if (name == kAmountAttr.name)
-    return verify(kAmountAttr, isa<arith::AndIOp>(op), "arith.andi");
-  if (name == kComparedAttr.name)
-    return verify(kComparedAttr, isa<EmbedOp>(op), "mask.embed");
-  if (name == kInterfaceAttr.name)
-    return verify(kInterfaceAttr, isa<ModuleOp>(op), "the module");
-  if (name == kSameShareAttr.name)
-    return verify(kSameShareAttr, isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op), "a store");
-  return op->emitError() << "unknown attribute " << name;
+  // The operation itself is not verified yet, so its own attributes cannot be read.
+ bool isGadget = isa<LeafOp, SecAndOp, RefreshOp>(op) || claimOfGadget(op);
+  return verifyAttribute(op, attribute, {
+      kClaimAttr.on("a function", isFunction),
+      kEntryAttr.on("a function", isFunction),
+      kUnmaskedAttr.on("a function", isFunction),
+      kPlainAttr.on("a function, a loop or a gadget", isFunction || isLoop || isGadget),
+      kSlicedAttr.on("a function or a loop", isFunction || isLoop),
+      kNegativeAttr.on("arith.constant", isa<arith::ConstantOp>(op)),
+      kAmountAttr.on("arith.andi", isa<arith::AndIOp>(op)),
+      kComparedAttr.on("mask.embed", isa<EmbedOp>(op)),
+      kInterfaceAttr.on("the module", isa<ModuleOp>(op)),
+      kSameShareAttr.on("a store", isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op))});
 }
 
-LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned region, unsigned index,
-                                                    NamedAttribute attribute) {
-  if (attribute.getName() == kKeptAttr.name)
-    return kKeptAttr.verify(op, attribute.getValue(), true, "an argument");
-  if (attribute.getName() != kDirectionAttr.name)
-    return verifyRegionResultAttribute(op, region, index, attribute);
-  if (!symbolizeDirection(textOf(attribute)))
-    return op->emitError() << kDirectionAttr.name << R"( must be "in", "out" or "inout", not )"
-                           << attribute.getValue();
-  return success();
+static LogicalResult verifyInSignature(Operation *op, NamedAttribute attribute, bool isArgument) {
+  StringRef name = attribute.getName();
+  if (name == kDirectionAttr.name && !symbolizeDirection(textOf(attribute)))
+    return op->emitError() << name << R"( must be "in", "out" or "inout", not )" << attribute.getValue();
+  if (name == kNameAttr.name && textOf(attribute).empty())
+    return op->emitError() << name << " must be a name, not " << attribute.getValue();
+  return verifyAttribute(op, attribute, {kNameAttr.on("an argument or a result", true), kDirectionAttr.on("an argument", isArgument), kKeptAttr.on("an argument", isArgument)});
 }
 
-LogicalResult MaskDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
-                                                       NamedAttribute attribute) {
-  if (attribute.getName() != kNameAttr.name)
-    return op->emitError() << "unknown attribute " << attribute.getName().getValue();
-  if (textOf(attribute).empty())
-    return op->emitError() << kNameAttr.name << " must be a name, not " << attribute.getValue();
-  return success();
+LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+  return verifyInSignature(op, attribute, /*isArgument=*/true);
+}
+
+LogicalResult MaskDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+  return verifyInSignature(op, attribute, /*isArgument=*/false);
 }
 
 bool mask::isUnmasked(Operation *op) {

@@ -18,38 +18,24 @@ LogicalResult LeafOp::verify() {
 static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter) {
   Region &body = scope->getRegion(0);
   Operation *yield = body.front().getTerminator();
-  SmallVector<Value> kept;
-  SmallVector<Value> replacements(scope->getNumResults());
-  SmallVector<unsigned> positions;
   auto leaf = dyn_cast<LeafOp>(scope);
   DenseI32ArrayAttr shares = leaf ? leaf.getSharesAttr() : nullptr;
-  for (auto [index, value] : llvm::enumerate(yield->getOperands())) {
+  BitVector idle(scope->getNumResults());
+  SmallVector<int32_t> keptShares;
+  for (auto [index, result, value] : llvm::enumerate(scope->getResults(), yield->getOperands())) {
     bool isOutput = shares && shares[index] >= 0 && !constantOf(value);
-    if (value.getParentRegion() != &body && !isOutput) {
-      replacements[index] = value;
-    } else if (!scope->getResult(index).use_empty()) {
-      kept.push_back(value);
-      positions.push_back(index);
-    }
+    if (value.getParentRegion() != &body && !isOutput)
+      rewriter.replaceAllUsesWith(result, value);
+    idle[index] = result.use_empty();
+    if (shares && !idle[index])
+      keptShares.push_back(shares[index]);
   }
-  if (kept.size() == scope->getNumResults())
+  if (idle.none())
     return failure();
-
-  OperationState state(scope->getLoc(), scope->getName(), {}, ValueRange(kept).getTypes(),
-                       scope->getAttrDictionary().getValue());
-  state.addRegion();
-  Operation *smaller = rewriter.create(state);
+  rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(idle); });
+  Operation *smaller = rewriter.eraseOpResults(scope, idle);
   if (shares)
-    cast<LeafOp>(smaller).setShares(
-        llvm::map_to_vector(positions, [&](unsigned position) { return shares[position]; }));
-  rewriter.modifyOpInPlace(yield, [&] { yield->setOperands(kept); });
-  rewriter.inlineRegionBefore(body, smaller->getRegion(0), smaller->getRegion(0).end());
-  for (auto [position, result] : llvm::zip(positions, smaller->getResults()))
-    replacements[position] = result;
-  for (auto [result, replacement] : llvm::zip(scope->getResults(), replacements))
-    if (replacement)
-      rewriter.replaceAllUsesWith(result, replacement);
-  rewriter.eraseOp(scope);
+    cast<LeafOp>(smaller).setShares(keptShares);
   return success();
 }
 

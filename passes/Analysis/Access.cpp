@@ -28,7 +28,7 @@ bool Access::mayOverlap(const Access &other) const {
          (distance.constant < int64_t{bytes} && -distance.constant < int64_t{other.bytes});
 }
 
-SmallVector<Operation *> mask::callsOf(func::FuncOp function, const SymbolUserMap *calls) {
+static SmallVector<Operation *> callsOf(func::FuncOp function, const SymbolUserMap *calls) {
   if (calls)
     return llvm::to_vector(calls->getUsers(function));
   SymbolTable::UseRange uses = *function.getSymbolUses(function->getParentOp());

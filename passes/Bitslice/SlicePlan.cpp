@@ -9,12 +9,6 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-Values Slicer::valuesReadBy(Operation *op) {
-  llvm::SetVector<Value> values(op->operand_begin(), op->operand_end());
-  getUsedValuesDefinedAbove(op->getRegions(), values);
-  return Values(values.getArrayRef());
-}
-
 Slicer::Slicer(scf::ForOp loop)
     : loop(loop), body(loop.getBody()), iterations(loop.getStaticTripCount()->getZExtValue()) {
   for (BlockArgument carried : loop.getRegionIterArgs()) {

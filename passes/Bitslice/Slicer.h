@@ -45,7 +45,6 @@ private:
     Value term;
   };
 
-  static Values valuesReadBy(Operation *op);
   static bool isStore(Operation *op) { return isa<memref::StoreOp, StoreWordOp>(op); }
   bool isInside(Value value) const { return value.getParentBlock() == body; }
   bool isSliced(Value value) const { return sliced.contains(value.getDefiningOp()); }

@@ -278,8 +278,7 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
         entry.setArgAttr(index, kKeptAttr.name, b.getUnitAttr());
     }
     buildBody(entry, *gadget, *arguments, values);
-    module->setAttr(
-        kInterfaceAttr,
+    kInterfaceAttr.set(module,
         b.getDictionaryAttr({{"entry", b.getStringAttr(entryName)},
                              {"claim", b.getStringAttr(stringifyClaim(claimOf(*gadget)))},
                              {"assumptions", b.getArrayAttr(assumptionsOf(module, *arguments))},

@@ -82,6 +82,9 @@ bool CodeFacts::mayWrite(Operation *op, Value array) {
 ArrayRef<Operation *> CodeFacts::callsOf(func::FuncOp function) {
   auto [known, isNew] = knownCalls.try_emplace(function);
   if (isNew)
-    known->second = mask::callsOf(function);
+    function->getParentOp()->walk([&](func::CallOp call) {
+      if (call.getCallee() == function.getName())
+        known->second.push_back(call);
+    });
   return known->second;
 }

@@ -24,9 +24,7 @@ namespace {
 using Predicate = PublicValues::Predicate;
 
 SmallVector<Value> arraysUsedBy(Operation *op) {
-  llvm::SetVector<Value> used(op->operand_begin(), op->operand_end());
-  getUsedValuesDefinedAbove(op->getRegions(), used);
-  return llvm::filter_to_vector(used, [](Value value) { return isa<MemRefType>(value.getType()); });
+  return llvm::filter_to_vector(valuesReadBy(op), [](Value value) { return isa<MemRefType>(value.getType()); });
 }
 
 bool takesPublicValues(LeafOp leaf) {

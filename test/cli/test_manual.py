@@ -38,7 +38,7 @@ def test_the_readme(tmp_path):
     assert "saturating_sum at order 2: PINI, proved" in printed
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "extending.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "extending.md", "security.md"])
 def test_a_page_as_it_is_written(maskc, tmp_path, page):
     """A command that must fail ends in `# exits N`.
 
@@ -81,19 +81,50 @@ def test_every_pass_has_a_description_and_an_example_that_its_test_checks():
         assert re.search(r"// ([A-Z-]+:|expected-)", example), name
 
 
+def text_of(page):
+    """Without blocks of code, in which a comment looks like a heading."""
+    return re.sub(r"(?s)```.*?```", "", page.read_text())
+
+
 def links_in(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    prose = re.sub(r"`[^`\n]*`", "", text_of(page))
     for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         yield (page.parent / file).resolve() if file else page, heading
 
 
+def anchors_in(page):
+    titles = re.findall(r"(?m)^#+ (.*)", text_of(page))
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def dead_links_in(page):
+    return [
+        (target.name, heading)
+        for target, heading in links_in(page)
+        if not target.exists() or (heading and heading not in anchors_in(target))
+    ]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, heading in links_in(page):
-        assert target.exists()
-        if heading:
-            titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert heading in {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+    assert dead_links_in(page) == []
+
+
+@pytest.mark.parametrize(
+    ("link", "dead"),
+    [
+        ("[a page](gone.md)", ("gone.md", "")),
+        ("![a picture](gone.svg)", ("gone.svg", "")),
+        ("[`code`](other.md#gone)", ("other.md", "gone")),
+        ("[another page's heading](#the-models-file)", ("page.md", "the-models-file")),
+        ("[a comment in code](other.md#comment)", ("other.md", "comment")),
+    ],
+)
+def test_a_dead_link_is_found(tmp_path, link, dead):
+    (tmp_path / "other.md").write_text("## The model's `file`\n\n```sh\n# comment\n```\n")
+    alive = "[here](#top), [there](other.md#the-models-file), [outside](https://example.org) and `x[i](y)`"
+    (tmp_path / "page.md").write_text(f"# Top\n\n{alive}\n\n{link}\n")
+    assert dead_links_in(tmp_path / "page.md") == [dead]
 
 
 def test_the_readme_leads_to_every_page():
@@ -112,6 +143,21 @@ def test_the_plain_style_reference(maskc, tmp_path, name):
     assert sliced == ("# sliced" in PLAIN_STYLE.split(f"def {name}(")[1].split("@gadget")[0])
     assert maskc("run", "out").out.endswith("equal the reference function\n")
     assert maskc("verify", "out").status == 0
+
+
+def test_the_first_example_of_the_language(maskc, tmp_path):
+    (_, source), (_, commands), *_ = blocks_of("language.md")
+    save(source, tmp_path)
+    assert [maskc(*shlex.split(line)[1:]).status for line in commands.splitlines()] == [0, 0]
+
+
+def test_the_page_on_the_leakage_model(maskc, tmp_path):
+    def instructions(text):
+        return " ".join(re.sub(r"@.*|maskc_hint.*|\.loc.*", "", text).split())
+
+    (_, commands), (_, excerpt) = blocks_of("leakage-model.md")
+    assert [maskc(*shlex.split(line, comments=True)[1:]).status for line in commands.splitlines()] == [0, 0]
+    assert instructions(excerpt) in instructions((tmp_path / "gate/secand_pini.S").read_text())
 
 
 def test_the_page_on_transforms(maskc, tmp_path):

@@ -9,10 +9,10 @@ from fuzz.mutation import NUMBERS, Mutator
 from maskc.build.program import Program
 from maskc.build.project import options_for
 from maskc.errors import MaskcError
-from maskc.leak.model import Model
-from maskc.leakage_model import install_model
+from maskc.leakage_model import install_model, read_model
 from maskc.resources import MODELS
-from maskc.sweep.plan import Axes, plan
+from maskc.sweep.grid import Axes
+from maskc.sweep.plan import plan
 from support.files import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -84,7 +84,7 @@ def fuzz_model(seed, folder):
         try:
             install_model(path, folder)
         finally:
-            Model.read(path)
+            read_model(path)
 
     return _tries(_models(), read, seed, folder)
 

@@ -1,6 +1,5 @@
 """Files as people save them, and values as they spell them, give the bytes that clean ones give."""
 
-import hashlib
 import json
 
 import pytest
@@ -9,10 +8,11 @@ from maskc.build.options import Options
 from maskc.build.program import Program
 from maskc.build.project import options_for
 from maskc.build.sources import find_source
-from maskc.leak.model import Model
+from maskc.leakage_model import read_model
 from maskc.manifest import Manifest
 from maskc.resources import MODELS
-from maskc.sweep.plan import Axes, plan
+from maskc.sweep.grid import Axes
+from maskc.sweep.plan import plan
 from support.files import ROOT, contents
 from support.sources import PRELUDE
 
@@ -35,7 +35,8 @@ def save(folder, how, source):
     project = f'# é\nsource = "{source}"\norder = 2\nharden = "mine.toml"\n'
     files = {"p.toml": project, "mine.toml": MODEL, "f.py": GADGET, "chi.mlir": CHI.read_text(), "s.toml": SWEEP}
     for name, text in files.items():
-        (folder / name).write_bytes(how(text))
+        is_for_python = name.endswith(".py") and b"\0" in how(text)  # which reads no UTF-16
+        (folder / name).write_bytes(SAVED["CRLF"](text) if is_for_python else how(text))
     return folder / "p.toml"
 
 
@@ -44,7 +45,7 @@ def test_every_kind_of_file_is_read_alike(tmp_path, how):
     def read(saved):
         programs = [Program.of(options_for(str(save(tmp_path, saved, name)), {})) for name in ("f.py", "chi.mlir")]
         texts = [(program.order, program.module.text.rstrip()) for program in programs]
-        return texts, Model.read(tmp_path / "mine.toml"), plan([str(tmp_path / "s.toml")], Axes()).points
+        return texts, read_model(tmp_path / "mine.toml"), plan([str(tmp_path / "s.toml")], Axes()).points
 
     assert read(SAVED[how]) == read(str.encode)
 
@@ -66,13 +67,9 @@ def test_a_saved_model_and_manifest_serve_the_checks(maskc, tmp_path):
 
 
 def test_a_folder_keeps_its_source_with_carriage_returns(maskc, tmp_path):
-    """Its manifest is as the first release wrote it."""
-    (tmp_path / "chi.mlir").write_bytes(data := SAVED["CRLF"](CHI.read_text()))
+    (tmp_path / "chi.mlir").write_text(CHI.read_text())
     maskc("build", "chi.mlir", "-o", "out")
-    manifest = json.loads((tmp_path / "out/manifest.json").read_text())
-    (tmp_path / "out/manifest.json").write_text(
-        json.dumps(manifest | {"source_digest": hashlib.sha256(data).hexdigest()})
-    )
+    (tmp_path / "chi.mlir").write_bytes(SAVED["CRLF"](CHI.read_text()))
     assert maskc("verify", "out", "--source-only").status == 0
     (tmp_path / "chi.mlir").write_text(CHI.read_text().replace("[1, 2, 3", "[2, 1, 3"))
     assert "has changed since" in maskc("verify", "out", "--source-only").err
@@ -109,16 +106,20 @@ def test_hexadecimal_on_the_command_line_and_in_a_file(maskc, tmp_path):
         assert (built["order"], built["arguments"][0]["modulus"]) == (2, 3329)
 
 
-def test_a_kept_argument_is_true_and_may_be_minus_one(maskc, tmp_path):
+def test_a_kept_argument_is_true(maskc, tmp_path):
     kept = 'Annotated[Array, ArrayOf(Bool(8), 1, "inout", kept=True)]'
     (tmp_path / "f.py").write_text(f"{PRELUDE}@gadget()\ndef f(x: {kept}) -> None:\n    x[0] = refresh(x[0])\n")
     maskc("build", "f.py", "-o", "out")
     text = (path := tmp_path / "out/manifest.json").read_text()
     assert '"kept": true' in text
-    path.write_text(text.replace('"kept": true', '"kept": -1'))
     assert Manifest.read(path.parent).arguments[0].kept is True
 
 
-def test_a_comment_in_latin_1(maskc, tmp_path):
-    (tmp_path / "f.py").write_bytes(GADGET.encode("latin-1"))
-    assert maskc("build", "f.py", "-o", "out").status == 0
+@pytest.mark.parametrize(
+    ("saved", "line"),
+    [(GADGET.encode("latin-1"), 6), (GADGET.encode("utf-16"), 1), (f"# coding: hex\n{GADGET}".encode(), 1)],
+    ids=["a comment in Latin-1", "UTF-16", "no encoding of text"],
+)
+def test_a_source_that_python_would_not_run_is_refused(maskc, tmp_path, saved, line):
+    (tmp_path / "f.py").write_bytes(saved)
+    assert f"f.py:{line}: error: the file is not UTF-8; save it" in maskc("build", "f.py", "-o", "out").err

@@ -5,24 +5,23 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
-from weakref import WeakKeyDictionary
 
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.language.arrays import type_of, unwrap, wrap
-from maskc.language.contents import Stateless
+from maskc.language.bindings import func, ir
+from maskc.language.introspection import Stateless
 from maskc.language.locations import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.parameters import complete
 from maskc.language.signature import Signature, implied_parameters
-from maskc.language.snapshot import Reach
-from maskc.language.trace import Entry, Origin, Scope, Trace, active, quoted
+from maskc.language.snapshot import ReachableState
+from maskc.language.trace import LogEntry, Origin, Trace, active, string_attribute
 from maskc.language.types import ArrayOf
 from maskc.language.words import Rng
-
-MAX_ORDER = 31
+from maskc.limits import MAX_ORDER
 
 R = TypeVar("R")
 
@@ -44,41 +43,28 @@ class Claim(StrEnum):
 PROBING, NI, SNI, PINI = Claim.PROBING, Claim.NI, Claim.SNI, Claim.PINI
 
 
+@dataclass(eq=False, repr=False)
 class Gadget(Stateless, Generic[R]):
-    """Made by `@gadget`. Another gadget calls it like a function."""
+    """Made by `@gadget`, which describes the fields. Another gadget calls it like a function."""
 
-    def __init__(
-        self,
-        function: Callable[..., R],
-        name: str,
-        claim: Claim,
-        reference: Callable[..., Any] | None,
-        outputs: Sequence[str] | None,
-        orders: range,
-        *,
-        flawed: str | None = None,
-        assumes: str | None = None,
-        reduced: Callable[..., dict[str, Any]] | None = None,
-        sliced: bool | None = None,
-        below: Callable[..., Mapping[str, int]] | None = None,
-        sample: Callable[..., Mapping[str, Any]] | None = None,
-        other_orders: str | None = None,
-    ) -> None:
-        self.function = function
-        self.name = name
-        self.claim = claim
-        self.reference = reference
-        self.orders = orders
-        self.flawed = flawed
-        self.assumes = assumes
-        self.reduced = reduced
-        self.sliced = sliced
-        self.below = below
-        self.sample = sample
-        self.other_orders = other_orders
-        self.description = inspect.getdoc(function) or ""
-        self._outputs = outputs
-        code = function.__code__
+    function: Callable[..., R]
+    name: str
+    claim: Claim
+    reference: Callable[..., Any] | None
+    _outputs: Sequence[str] | None
+    orders: range
+    _: KW_ONLY
+    flawed: str | None = None
+    assumes: str | None = None
+    reduced: Callable[..., dict[str, Any]] | None = None
+    sliced: bool | None = None
+    below: Callable[..., Mapping[str, int]] | None = None
+    sample: Callable[..., Mapping[str, Any]] | None = None
+    other_orders: str | None = None
+
+    def __post_init__(self) -> None:
+        self.description = inspect.getdoc(self.function) or ""
+        code = self.function.__code__
         self._span = Span(shown_name(code.co_filename), code.co_firstlineno, 1, code.co_firstlineno, 1)
         self._own_attributes = {*vars(self), "_own_attributes", "signature"}
 
@@ -95,14 +81,13 @@ class Gadget(Stateless, Generic[R]):
         with _placed(self.place):
             return Signature.of(self.function, self._outputs)
 
-    def to_mlir(self, order: int, parameters: Mapping[str, Any], bodies: Bodies | None = None) -> Module:
+    def to_mlir(self, order: int, parameters: Mapping[str, Any]) -> Module:
         """A module whose one public function is this gadget."""
         trace = Trace(order + 1)
-        trace.bodies = bodies or {}
         with trace.activated():
             self._define(trace, complete(self.signature.parameters, parameters), "public")
-            instances = tuple((gadget, dict(values)) for gadget, _, *values in _DEFINITIONS[trace])
-            return Module(trace.text(places=True), trace.text(places=False), instances)
+            instances = tuple((gadget, dict(values)) for gadget, _, *values in trace.definitions)
+            return Module(trace.text(places=True), trace.text(places=False), frozenset(trace.constants), instances)
 
     def __call__(self, *arguments: Any, **parameters: Any) -> R:
         trace, signature = active(), self.signature
@@ -125,9 +110,7 @@ class Gadget(Stateless, Generic[R]):
             for name, declared in signature.inputs.items()
         ]
         types = [declared.resolve(values) for declared in signature.results.values()]
-        nodes = trace.emit(
-            "func.call", operands, [t.mlir(trace.shares) for t in types], {"callee": f"@{quoted(symbol)}"}
-        )
+        nodes = trace.emit(func.CallOp, [type_.mlir(trace.shares) for type_ in types], symbol, operands)
         results = tuple(
             wrap(node, type_, plain=name in signature.plain_results)
             for node, type_, name in zip(nodes, types, signature.results, strict=True)
@@ -140,7 +123,7 @@ class Gadget(Stateless, Generic[R]):
         key = (self, trace.is_unmasked, *parameters.items())
         if key in trace.running:
             raise refusal(f"{self.name} calls itself with the same parameters, which would never end")
-        known = _DEFINITIONS.setdefault(trace, {}).setdefault(key, _Definitions())
+        known: _Definitions = trace.definitions.setdefault(key, _Definitions())
         if known.reusable and not known.reusable[1].change():
             return known.reusable[0]
         if (order := trace.shares - 1) not in self.orders:
@@ -148,33 +131,31 @@ class Gadget(Stateless, Generic[R]):
                 f"{self.name} works at {orders_text(self.orders)}, not at order {order}{self.why_no_other}"
             )
         first = None if known.symbols else trace.new_symbol(key, self.name)
-        reach = Reach(self)
-        outer = trace.scopes, trace.log, trace.rehearsing, trace.is_plain
-        trace.scopes, trace.log, trace.rehearsing, trace.is_plain = [], [], False, False
+        state = ReachableState(self)
+        outer = trace.scopes, trace.log, trace.retracing, trace.is_plain
+        trace.scopes, trace.log, trace.retracing, trace.is_plain = [], [], False, False
         trace.running.add(key)
-        scope, attributes = self._trace_function(trace, parameters)
+        function = self._trace_function(trace, parameters)
         trace.running.remove(key)
         if symbol := known.symbols.get(code := tuple(trace.log)):
-            scope.holder.erase()
+            function.erase()
         else:
             symbol = known.symbols[code] = first or trace.new_symbol((*key, len(known.symbols)), self.name)
-            attributes |= {"sym_name": quoted(symbol), "sym_visibility": quoted(visibility)}
-            trace.emit_global("func.func", attributes, self._span, scope)
-        trace.scopes, trace.log, trace.rehearsing, trace.is_plain = outer
-        # If it changes the state, each call must do so.
-        known.reusable = None if reach.change() else (symbol, reach)
+            function.sym_name, function.sym_visibility = string_attribute(symbol), string_attribute(visibility)
+        trace.scopes, trace.log, trace.retracing, trace.is_plain = outer
+        # A gadget that changes Python's state must run again at each call, to change it again.
+        known.reusable = None if state.change() else (symbol, state)
         return symbol
 
     def user_objects(self) -> tuple[object, ...]:
-        """Its function, and the attributes that it was given as if it were one."""
+        """Its function, and any attribute that the user has set on it."""
         return self.function, *(value for name, value in vars(self).items() if name not in self._own_attributes)
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
-        body: Callable[..., R] = active().bodies.get(self, self.function)
-        return body(**arguments, **parameters)
+        return self.function(**arguments, **parameters)
 
-    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> tuple[Scope, dict[str, str]]:
-        """Returns the closed body of its function, and the attributes."""
+    def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> Any:
+        """Returns its `func.func`, which has no name yet."""
         signature = self.signature
         with _placed(self.place):
             inputs = {name: declared.resolve(parameters) for name, declared in signature.inputs.items()}
@@ -201,40 +182,33 @@ class Gadget(Stateless, Generic[R]):
                 unwrap(value, results[name], f"result '{name}'", plain=name in signature.plain_results)
                 for name, value in zip(results, values, strict=True)
             ]
-            trace.close(scope, "func.return", yielded)
-        attributes = {
-            "function_type": f"({', '.join(n.type for n in nodes)}) -> ({', '.join(n.type for n in yielded)})",
-            "arg_attrs": _describe(inputs),
-            "res_attrs": _describe(results),
-            "mask.claim": quoted(self.claim),
-        }
+            trace.close(scope, func.ReturnOp, yielded)
+        type_ = ir.FunctionType.get([node.value.type for node in nodes], [node.value.type for node in yielded])
+        described = {"arg_attrs": _describe(inputs), "res_attrs": _describe(results)}
+        function = trace.create(func.FuncOp, ["", ir.TypeAttr.get(type_)], described, self._span, [scope])
+        function.attributes["mask.claim"] = string_attribute(self.claim)
         if trace.is_plain or signature.plain:
-            attributes["mask.plain"] = "unit"
+            function.attributes["mask.plain"] = ir.UnitAttr.get()
         if trace.is_unmasked:
-            attributes["mask.unmasked"] = "unit"
+            function.attributes["mask.unmasked"] = ir.UnitAttr.get()
         if self.sliced is not None:
-            attributes["mask.sliced"] = str(self.sliced).lower()
-        return scope, attributes
+            function.attributes["mask.sliced"] = ir.BoolAttr.get(self.sliced)
+        return function
 
 
 @dataclass
 class _Definitions:
     """The functions that one gadget has become, for one set of parameters."""
 
-    symbols: dict[tuple[Entry, ...], str] = field(default_factory=dict)  # by their logs
-    reusable: tuple[str, Reach] | None = None  # the latest, with the state that it was traced in
-
-
-_DEFINITIONS: WeakKeyDictionary[Trace, dict[tuple[Any, ...], _Definitions]] = WeakKeyDictionary()
-
-
-Bodies = Mapping[Gadget[Any], Callable[..., Any]]  # to trace in place of the gadgets' own
+    symbols: dict[tuple[LogEntry, ...], str] = field(default_factory=dict)  # by their logs
+    reusable: tuple[str, ReachableState] | None = None  # the latest, with the state that it was traced in
 
 
 @dataclass(frozen=True)
 class Module:
     text: str
     code: str  # the text without its source locations
+    constants: frozenset[int]  # the integers in the code, signed
     instances: tuple[tuple[Gadget[Any], dict[str, Any]], ...] = ()  # all that were traced, the entry first
 
     @property
@@ -242,13 +216,17 @@ class Module:
         return [gadget for gadget, _ in self.instances]
 
 
-def _describe(types: Mapping[str, object]) -> str:
-    def one(name: str, type_: object) -> str:
-        direction = f", mask.direction = {quoted(type_.direction)}" if isinstance(type_, ArrayOf) else ""
-        kept = ", mask.kept" if isinstance(type_, ArrayOf) and type_.kept else ""
-        return f"{{mask.name = {quoted(name)}{direction}{kept}}}"
+def _describe(types: Mapping[str, object]) -> Any:
+    """The attributes of each argument, or of each result."""
 
-    return f"[{', '.join(one(*pair) for pair in types.items())}]"
+    def one(name: str, type_: object) -> Any:
+        attributes = {"mask.name": string_attribute(name)}
+        if isinstance(type_, ArrayOf):
+            attributes["mask.direction"] = string_attribute(type_.direction)
+            attributes |= {"mask.kept": ir.UnitAttr.get()} if type_.kept else {}
+        return ir.DictAttr.get(attributes)
+
+    return ir.ArrayAttr.get([one(*pair) for pair in types.items()])
 
 
 @contextmanager
@@ -287,7 +265,7 @@ def gadget(
     `reduced` takes parameters by name, and gives those of an instance that is small enough to enumerate.
     `sliced` says whether to bitslice the gadget's loops, and those that call it; by default, where that is faster.
     `below` takes parameters by name, and gives a bound that each of some inputs is assumed to be below.
-    `sample` takes those and a random.Random called `chance`, and gives inputs that chance alone would miss.
+    `sample` takes parameters and a random.Random called `chance`, and gives inputs that random ones would miss.
     `other_orders` says why an order outside `orders` is refused.
     """
     if not all(function is None or callable(function) for function in (below, sample)):

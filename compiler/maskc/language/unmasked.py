@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any, Self
 
 from maskc.language.arrays import Array
+from maskc.language.bindings import mask
 from maskc.language.gadget import Claim, Gadget
 from maskc.language.locations import refusal
 from maskc.language.signature import Signature, Type
@@ -25,8 +26,8 @@ def unmasked(gadget: Gadget[None]) -> Gadget[None]:
     return _unmasked(gadget)
 
 
-class _Holding(Public):
-    """The public element that lies in memory as one share of a sharing does."""
+class _PublicElement(Public):
+    """The public element that has the memory layout of one share of a sharing."""
 
     def __init__(self, sharing: Sharing) -> None:
         super().__init__(lambda: 0)
@@ -62,13 +63,13 @@ class _Unmasked(Gadget[None]):
             if isinstance(declared, ArrayOf) and isinstance(declared.element, Sharing):
                 type_ = declared.resolve(parameters)
                 type_ = replace(type_, element=Bool(type_.element.bits)) if isinstance(type_.element, UInt) else type_
-                arguments[name] = Array(active().emit_one("mask.view", [arguments[name].node], type_.mlir(1)), type_)
+                arguments[name] = Array(active().emit_one(mask.ViewOp, type_.mlir(1), arguments[name].node), type_)
         self._inner(**arguments, **parameters)
 
 
 def _public_form(type_: Type) -> Type:
     if isinstance(type_, ArrayOf) and isinstance(type_.element, Sharing):
-        return replace(type_, element=_Holding(type_.element))
+        return replace(type_, element=_PublicElement(type_.element))
     return type_
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from maskc.errors import MaskcError, Place, cited
+from maskc.errors import Place, cited, reported_at
 from maskc.files import decoded, parse_json, require_file
 from maskc.leak.inputs import FIXED, RANDOM
 from maskc.output import write_together
-from maskc.records import record_from, require_format
+from maskc.schemas import Parsed, require_format, validate
 
 FORMAT = 1
 TRACES, LABELS, SIDE_FILE = FILES = "traces.npy", "labels.npy", "traces.json"
@@ -22,8 +22,8 @@ _SETUP = ("entry", "order", "harden", "parameters", "model", "noise", "firmware"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SideFile:
-    """Of traces from elsewhere nothing is known, not even whether they are simulated."""
+class SideFile(Parsed):
+    """Any field may be None: of another tool's traces nothing is known, not even whether they are simulated."""
 
     simulated: bool | None = None
     entry: str | None = None
@@ -57,20 +57,16 @@ class SideFile:
 
     @classmethod
     def read(cls, path: Path) -> SideFile:
-        """A file of that name which maskc did not write says nothing, and neither do keys that a user has added."""
+        """Ignores a file of that name which maskc did not write, and any keys that a user has added."""
         if not path.exists():
             return cls()
         require_file(path)
         given = parse_json(decoded(path.read_bytes(), path), path, "the side file")
         if not isinstance(given, dict) or "simulated" not in given:
             return cls()
-        require_format(given.get("format", FORMAT), FORMAT, "these traces have", Place(str(path)))
-        if type(given.get("noise")) is int and abs(given["noise"]) < 2**32:
-            given["noise"] = float(given["noise"])
-        try:
-            return record_from(cls, {own.name: given[own.name] for own in fields(cls) if own.name in given})
-        except MaskcError as error:
-            raise MaskcError(f"cannot read the side file: {error.message}", Place(str(path))) from error
+        with reported_at(Place(str(path)), "cannot read the side file: "):
+            require_format(given.get("format", FORMAT), FORMAT, "it has")
+            return validate(cls, {own.name: given[own.name] for own in fields(cls) if own.name in given})
 
     def difference(self, other: SideFile, also: tuple[str, ...] = ()) -> str | None:
         """What shows that the two come from different set-ups."""

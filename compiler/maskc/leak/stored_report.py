@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from maskc.errors import MaskcError, Place
+from maskc.errors import Place, reported_at
 from maskc.leak.analysis import Analysis
 from maskc.leak.campaign import Sample
 from maskc.leak.report import (
@@ -25,7 +25,7 @@ from maskc.leak.report import (
 from maskc.leak.side_file import SideFile
 from maskc.leak.simulator import Site
 from maskc.leak.stored import StoredTraces
-from maskc.records import record_from
+from maskc.schemas import Parsed, validate
 
 _KNOWN = ("entry", "order", "backend", "harden", "parameters", "simulated", "model")
 _SETTINGS = ("masks", "noise", "seed", "fixed", "repeat")
@@ -33,7 +33,7 @@ _CAPTURE = ("board", "scope", "offset", "shortest_trigger", "longest_trigger")
 
 
 @dataclass(frozen=True)
-class _SiteRecord:
+class _SiteRecord(Parsed):
     step: int
     address: int
     state: str
@@ -58,7 +58,7 @@ def title_of(stored: StoredTraces) -> str:
 def details_of(result: Analysis) -> list[str]:
     side, window = result.stored.side, result.window
     details = [f"model {side.model}"] * bool(side.model) + [name for name in (side.scope, side.board) if name]
-    details += [f"test order {result.scope.order}"] + ["masks off"] * (side.masks is False)
+    details += [f"test order {result.plan.order}"] + ["masks off"] * (side.masks is False)
     details += [f"samples {window.start}:{window.stop}"] * (len(window) < result.stored.samples)
     return details + ([f"noise {side.noise:g}"] if side.noise else [])
 
@@ -124,7 +124,7 @@ def stored_rows(result: Analysis) -> list[list[str]]:
     if result.stored.side.samples is not None:
         return sample_rows(_worst_sites(result))
     rows = [[f"{t:+.2f}", str(one), ", ".join(map(str, others))] for t, (one, *others) in _worst_samples(result)]
-    return [["t", "sample", "with" * (result.scope.order > 1)], *rows]
+    return [["t", "sample", "with" * (result.plan.order > 1)], *rows]
 
 
 def _capture_data(result: Analysis) -> dict[str, Any]:
@@ -139,11 +139,9 @@ def _worst_samples(result: Analysis) -> list[tuple[float, list[int]]]:
 def _worst_sites(result: Analysis) -> list[Sample]:
     def site(sample: int) -> Site:
         assert result.stored.side.samples is not None
-        try:
-            own = record_from(_SiteRecord, result.stored.side.samples[sample])
-        except MaskcError as error:
-            place = Place(str(result.stored.path.with_suffix(".json")))
-            raise MaskcError(f"cannot read sample {sample} of the side file: {error.message}", place) from error
+        side_file = Place(str(result.stored.path.with_suffix(".json")))
+        with reported_at(side_file, f"cannot read sample {sample} of the side file: "):
+            own = validate(_SiteRecord, result.stored.side.samples[sample])
         source = None if own.file is None else Place(own.file, own.line)
         return Site(own.step, own.address, own.state, own.instruction, own.function, source)
 

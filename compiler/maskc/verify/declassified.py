@@ -8,7 +8,6 @@ can refute but not prove.
 from __future__ import annotations
 
 import random
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,7 +15,7 @@ from itertools import zip_longest
 from typing import Any
 
 from maskc.binary.emulator import Emulator
-from maskc.binary.hints import HintKind, read_hints
+from maskc.binary.hints import read_hints
 from maskc.binary.lines import LineTable
 from maskc.binary.machine import EmulationError
 from maskc.build.driver import built
@@ -72,7 +71,7 @@ class _Trials:
     def __init__(self, emulator: Emulator, program: Program, coverage: Coverage) -> None:
         self._emulator, self._coverage, self._chance = emulator, coverage, random.Random(0)
         self._inputs = [argument for argument in emulator.manifest.arguments if argument.direction != "out"]
-        self._constants = sorted({int(text) for text in re.findall(r"value = (-?\d+) : i", program.module.code)})
+        self._constants = sorted(program.module.constants)
         self._reveals: Reveals = []
         self._cycles = 0
         # Where each straight run of code has led, by the address after its end.
@@ -82,7 +81,7 @@ class _Trials:
         self._gaps = list(coverage.gaps)
         lines = LineTable(emulator.image)
         for address, kind, register, _ in read_hints(emulator.image):
-            if kind == HintKind.DECLASSIFIED:
+            if kind == "declassified":
                 self._gaps.append(gap := Gap(address, lines.at(address), never_ran=True))
                 emulator.machine.watch_register(address, register, partial(self._note, str(gap)))
         emulator.machine.watch_blocks(self._enter)

@@ -18,7 +18,7 @@ func.func private @misspelt() attributes {mask.claims = "sni"}
 func.func private @unknown_direction(memref<1xi8> {mask.direction = "up"})
 
 // -----
-// expected-error @+1 {{unknown attribute mask.direction}}
+// expected-error @+1 {{mask.direction belongs on an argument}}
 func.func private @direction_of_a_result() -> (i32 {mask.direction = "out"})
 
 // -----
