@@ -15,9 +15,11 @@ struct AttributeRule {
   StringRef place;
 };
 
-inline LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, ArrayRef<AttributeRule> rules) {
+inline LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute,
+                                     ArrayRef<AttributeRule> rules) {
   StringRef name = attribute.getName();
-  const auto *rule = llvm::find_if(rules, [&](const AttributeRule &own) { return own.name == name; });
+  const auto *rule =
+      llvm::find_if(rules, [&](const AttributeRule &own) { return own.name == name; });
   if (rule == rules.end())
     return op->emitError() << "unknown attribute " << name;
   if (!rule->isInPlace)

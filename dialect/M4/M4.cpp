@@ -26,13 +26,14 @@ void M4Dialect::initialize() {
 
 LogicalResult M4Dialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   bool isInstruction = isa<Instruction>(op);
-  return verifyAttribute(op, attribute, {
-      kDomainAttr.on("an instruction", isInstruction),
-      kLeafAttr.on("an instruction", isInstruction),
-      kOutputAttr.on("an instruction with a result", isInstruction && op->getNumResults()),
-      kClearAttr.on("an instruction", isInstruction || isa<NopOp>(op)),
-      kNarrowAttr.on("an instruction or a branch", isInstruction || isa<BranchOp>(op)),
-      kStackBytesAttr.on("the module", isa<ModuleOp>(op))});
+  return verifyAttribute(
+      op, attribute,
+      {kDomainAttr.on("an instruction", isInstruction),
+       kLeafAttr.on("an instruction", isInstruction),
+       kOutputAttr.on("an instruction with a result", isInstruction && op->getNumResults()),
+       kClearAttr.on("an instruction", isInstruction || isa<NopOp>(op)),
+       kNarrowAttr.on("an instruction or a branch", isInstruction || isa<BranchOp>(op)),
+       kStackBytesAttr.on("the module", isa<ModuleOp>(op))});
 }
 
 bool m4::hasOnlyDeclaredAttributes(Operation &op) {

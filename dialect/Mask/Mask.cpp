@@ -40,38 +40,45 @@ static StringRef textOf(NamedAttribute attribute) {
 
 LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   if (attribute.getName() == kClaimAttr.name && !symbolizeClaim(textOf(attribute)))
-    return op->emitError() << kClaimAttr.name << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
+    return op->emitError() << kClaimAttr.name
+                           << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
                            << attribute.getValue();
   bool isFunction = isa<func::FuncOp>(op), isLoop = isa<scf::ForOp>(op);
   // The operation itself is not verified yet, so its own attributes cannot be read.
- bool isGadget = isa<LeafOp, SecAndOp, RefreshOp>(op) || claimOfGadget(op);
-  return verifyAttribute(op, attribute, {
-      kClaimAttr.on("a function", isFunction),
-      kEntryAttr.on("a function", isFunction),
-      kUnmaskedAttr.on("a function", isFunction),
-      kPlainAttr.on("a function, a loop or a gadget", isFunction || isLoop || isGadget),
-      kSlicedAttr.on("a function or a loop", isFunction || isLoop),
-      kNegativeAttr.on("arith.constant", isa<arith::ConstantOp>(op)),
-      kAmountAttr.on("arith.andi", isa<arith::AndIOp>(op)),
-      kComparedAttr.on("mask.embed", isa<EmbedOp>(op)),
-      kInterfaceAttr.on("the module", isa<ModuleOp>(op)),
-      kSameShareAttr.on("a store", isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op))});
+  bool isGadget = isa<LeafOp, SecAndOp, RefreshOp>(op) || claimOfGadget(op);
+  return verifyAttribute(
+      op, attribute,
+      {kClaimAttr.on("a function", isFunction), kEntryAttr.on("a function", isFunction),
+       kUnmaskedAttr.on("a function", isFunction),
+       kPlainAttr.on("a function, a loop or a gadget", isFunction || isLoop || isGadget),
+       kSlicedAttr.on("a function or a loop", isFunction || isLoop),
+       kNegativeAttr.on("arith.constant", isa<arith::ConstantOp>(op)),
+       kAmountAttr.on("arith.andi", isa<arith::AndIOp>(op)),
+       kComparedAttr.on("mask.embed", isa<EmbedOp>(op)),
+       kInterfaceAttr.on("the module", isa<ModuleOp>(op)),
+       kSameShareAttr.on("a store", isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op))});
 }
 
 static LogicalResult verifyInSignature(Operation *op, NamedAttribute attribute, bool isArgument) {
   StringRef name = attribute.getName();
   if (name == kDirectionAttr.name && !symbolizeDirection(textOf(attribute)))
-    return op->emitError() << name << R"( must be "in", "out" or "inout", not )" << attribute.getValue();
+    return op->emitError() << name << R"( must be "in", "out" or "inout", not )"
+                           << attribute.getValue();
   if (name == kNameAttr.name && textOf(attribute).empty())
     return op->emitError() << name << " must be a name, not " << attribute.getValue();
-  return verifyAttribute(op, attribute, {kNameAttr.on("an argument or a result", true), kDirectionAttr.on("an argument", isArgument), kKeptAttr.on("an argument", isArgument)});
+  return verifyAttribute(op, attribute,
+                         {kNameAttr.on("an argument or a result", true),
+                          kDirectionAttr.on("an argument", isArgument),
+                          kKeptAttr.on("an argument", isArgument)});
 }
 
-LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned,
+                                                    NamedAttribute attribute) {
   return verifyInSignature(op, attribute, /*isArgument=*/true);
 }
 
-LogicalResult MaskDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+LogicalResult MaskDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
+                                                       NamedAttribute attribute) {
   return verifyInSignature(op, attribute, /*isArgument=*/false);
 }
 

@@ -128,8 +128,8 @@ private:
   const std::vector<Operation *> &operationsOf(Block &block) {
     auto [known, isNew] = relevant.try_emplace(&block);
     auto matters = [](Value value) {
-      return isArray(value) || (isPublic(value) && (!constantOf(value) ||
-                                                    kNegativeAttr.isOn(value.getDefiningOp())));
+      return isArray(value) ||
+             (isPublic(value) && (!constantOf(value) || kNegativeAttr.isOn(value.getDefiningOp())));
     };
     if (isNew)
       for (Operation &op : block.without_terminator()) {

@@ -170,20 +170,20 @@ struct LayOutFrame : impl::LayOutFrameBase<LayOutFrame> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     // The bytes of each function's frame, and then with those of its deepest callees.
-    DenseMap<const CallGraphNode *, uint64_t> bytes;
-    CallGraph calls(module);
-    const CallGraphNode *entry = nullptr;
+    DenseMap<CallGraphNode *, uint64_t> bytes;
+    const CallGraph calls(module);
+    CallGraphNode *entry = nullptr;
     for (FuncOp function : module.getOps<FuncOp>()) {
       Frame frame(function);
       if (failed(frame.build()))
         return signalPassFailure();
-      const CallGraphNode *node = calls.lookupNode(&function.getBodyRegion());
+      CallGraphNode *node = calls.lookupNode(&function.getBodyRegion());
       bytes[node] = frame.bytes();
       entry = function.getEntry() ? node : entry;
     }
     if (!entry)
       return;
-    for (const CallGraphNode *caller : llvm::post_order(entry)) {
+    for (CallGraphNode *caller : llvm::post_order(&calls)) {
       uint64_t deepest = 0;
       for (const CallGraphNode::Edge &call : *caller)
         deepest = std::max(deepest, bytes.lookup(call.getTarget()));

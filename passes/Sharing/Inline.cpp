@@ -45,8 +45,8 @@ struct Inline : impl::InlineBase<Inline> {
     if (failed(requireBodies(module)))
       return signalPassFailure();
     calls.clear();
- finished.clear();
- calledFromMasked.clear();
+    finished.clear();
+    calledFromMasked.clear();
     module.walk([&](func::CallOp call) {
       ++calls[calleeOf(call)];
       if (isUnmasked(calleeOf(call)) && !isUnmasked(call))

@@ -278,7 +278,8 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
         entry.setArgAttr(index, kKeptAttr.name, b.getUnitAttr());
     }
     buildBody(entry, *gadget, *arguments, values);
-    kInterfaceAttr.set(module,
+    kInterfaceAttr.set(
+        module,
         b.getDictionaryAttr({{"entry", b.getStringAttr(entryName)},
                              {"claim", b.getStringAttr(stringifyClaim(claimOf(*gadget)))},
                              {"assumptions", b.getArrayAttr(assumptionsOf(module, *arguments))},

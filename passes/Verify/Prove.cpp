@@ -169,7 +169,8 @@ private:
         return at(leaf) + " is SNI, and needs a refresh on all its inputs but one to be PINI";
     }
     auto isFresh = [&](Operation *leaf) { return freshLeaves.contains(leaf); };
-    for (LeafOp leaf : llvm::make_filter_range(leaves, std::mem_fn(&LeafOp::getRecombines)))
+    auto recombines = [](LeafOp leaf) { return leaf.getRecombines(); };
+    for (LeafOp leaf : llvm::make_filter_range(leaves, recombines))
       for (Value input : Boundary::of(leaf).inputs)
         if (llvm::none_of(flow.leavesBehind(input), isFresh))
           return at(leaf) + " recombines a secret that no fresh shares are known to hide";

@@ -24,7 +24,8 @@ namespace {
 using Predicate = PublicValues::Predicate;
 
 SmallVector<Value> arraysUsedBy(Operation *op) {
-  return llvm::filter_to_vector(valuesReadBy(op), [](Value value) { return isa<MemRefType>(value.getType()); });
+  return llvm::filter_to_vector(valuesReadBy(op),
+                                [](Value value) { return isa<MemRefType>(value.getType()); });
 }
 
 bool takesPublicValues(LeafOp leaf) {

@@ -2,7 +2,8 @@
 
 m4.func @loop_starts_elsewhere {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
-  // expected-error @+1 {{has results in ('!m4.reg<r0>'), but first values in ('!m4.reg<r1>')}}
+  // expected-error @+2 {{from parent to Region #0: successor operand type #0 '!m4.reg<r1>' should match successor input type #0 '!m4.reg<r0>'}}
+  // expected-note @+1 {{region branch point}}
   %z = m4.loop (%y) : (!m4.reg<r1>) -> !m4.reg<r0> {
   ^body(%i: !m4.reg<r0>):
     %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
@@ -14,7 +15,8 @@ m4.func @loop_starts_elsewhere {
 // -----
 m4.func @loop_runs_elsewhere {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
-  // expected-error @+1 {{but arguments in ('!m4.reg<r1>')}}
+  // expected-error @+2 {{'!m4.reg<r0>' should match successor input type #0 '!m4.reg<r1>'}}
+  // expected-note @+1 {{region branch point}}
   %z = m4.loop (%x) : (!m4.reg<r0>) -> !m4.reg<r0> {
   ^body(%i: !m4.reg<r1>):
     %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
@@ -26,10 +28,11 @@ m4.func @loop_runs_elsewhere {
 // -----
 m4.func @loop_continues_elsewhere {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
-  // expected-error @+1 {{but next values in ('!m4.reg<r1>')}}
+  // expected-error @+1 {{from Operation m4.repeat to Region #0: successor operand type #0 '!m4.reg<r1>' should match}}
   %z = m4.loop (%x) : (!m4.reg<r0>) -> !m4.reg<r0> {
   ^body(%i: !m4.reg<r0>):
     %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
+    // expected-note @+1 {{region branch point}}
     m4.repeat ne %flags (%y : !m4.reg<r1>)
   }
   m4.return
@@ -48,10 +51,11 @@ m4.func @loop_never_repeats {
 m4.func @sides_yield_in_two_registers {
 ^entry(%x: !m4.reg<r0>, %y: !m4.reg<r1>):
   %flags = m4.cmp %x, imm 0 : (!m4.reg<r0>) -> !m4.flags
-  // expected-error @+1 {{has results in ('!m4.reg<r0>'), but yields in ('!m4.reg<r1>')}}
+  // expected-error @+1 {{from Operation m4.yield to parent: successor operand type #0 '!m4.reg<r1>' should match}}
   %z = m4.if eq %flags -> !m4.reg<r0> {
     m4.yield %x : !m4.reg<r0>
   } else {
+    // expected-note @+1 {{region branch point}}
     m4.yield %y : !m4.reg<r1>
   }
   m4.return

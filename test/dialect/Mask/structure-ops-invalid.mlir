@@ -1,14 +1,16 @@
 // RUN: maskc-opt %s --split-input-file --verify-diagnostics
 
 func.func @domain_declassifies(%x: !mask.word<8>) {
-  // expected-error @+1 {{must yield ('i32'), but yields ('!mask.word<8>')}}
+  // expected-error @+2 {{'!mask.word<8>' should match successor input type #0 'i32'}}
+  // expected-note @+1 {{region branch point}}
   %y = mask.domain -> i32 { mask.yield %x : !mask.word<8> }
   return
 }
 
 // -----
 func.func @leaf_yields_nothing() {
-  // expected-error @+1 {{must yield ('!mask.word<8>'), but yields ()}}
+  // expected-error @+2 {{has 0 operands, but region successor needs 1 inputs}}
+  // expected-note @+1 {{region branch point}}
   %y = mask.leaf ni -> !mask.word<8> {}
   return
 }

@@ -31,7 +31,7 @@ m4.func @no_frame {
 // CHECK:      %[[SP:.+]] = m4.name : !m4.reg<sp>
 // CHECK-NEXT: m4.push 16416
 // CHECK-NEXT: m4.sub %[[SP]], imm 24 : (!m4.reg<sp>) -> !m4.reg<sp>
-// CHECK-NEXT: %[[X:.+]] = m4.ldr public [%[[SP]] + 36]
+// CHECK-NEXT: %[[X:.+]] = m4.ldr slot [%[[SP]] + 36]
 // CHECK-NEXT: m4.str %[[X]], [%[[SP]]] :
 // CHECK:      m4.str %[[X]], [%[[SP]] + 8] {m4.clear}
 // CHECK:      m4.add %[[SP]], imm 16 : (!m4.reg<sp>) -> !m4.reg<r0>
@@ -61,7 +61,7 @@ m4.func @every_area locals 8 {
 // CHECK-NEXT: m4.str %arg0, [%[[PAGE]] + 4]
 // CHECK-NEXT: m4.constant 0 : !m4.reg<r7>
 // CHECK:      %[[OWN:.+]] = m4.add %{{.+}}, imm 4096 : (!m4.reg<sp>) -> !m4.reg<r1>
-// CHECK-NEXT: m4.ldr public [%[[OWN]] + 4] {spill} : (!m4.reg<r1>) -> !m4.reg<r1>
+// CHECK-NEXT: m4.ldr slot [%[[OWN]] + 4] {spill} : (!m4.reg<r1>) -> !m4.reg<r1>
 // A frame this large is wiped by a loop.
 // CHECK:      m4.label 0
 // CHECK-NEXT: %[[ZERO:.+]] = m4.constant 0

@@ -41,12 +41,12 @@ m4.func @load_passes_neither_a_store_nor_its_address {
 // CHECK-NEXT: m4.ldr public [%arg0 + 8]
 m4.func @load_passes_stores_to_other_places {
 ^entry(%p: !r, %q: !r):
-  %x = m4.ldr public [%p] {array = 1} : (!r) -> !r
-  m4.strh %x, [%p + 2] {array = 1} : (!r, !r) -> ()
-  m4.str %x, [%q + 4] {array = 2} : (!r, !r) -> ()
-  %y = m4.ldr public [%p + 4] {array = 1} : (!r) -> !r
-  m4.strb %y, [%p + 11] {array = 1} : (!r, !r) -> ()
-  %z = m4.ldr public [%p + 8] {array = 1} : (!r) -> !r
-  m4.str %z, [%q] {array = 2} : (!r, !r) -> ()
+  %x = m4.ldr public [%p] {array = 1 : i32} : (!r) -> !r
+  m4.strh %x, [%p + 2] {array = 1 : i32} : (!r, !r) -> ()
+  m4.str %x, [%q + 4] {array = 2 : i32} : (!r, !r) -> ()
+  %y = m4.ldr public [%p + 4] {array = 1 : i32} : (!r) -> !r
+  m4.strb %y, [%p + 11] {array = 1 : i32} : (!r, !r) -> ()
+  %z = m4.ldr public [%p + 8] {array = 1 : i32} : (!r) -> !r
+  m4.str %z, [%q] {array = 2 : i32} : (!r, !r) -> ()
   m4.return
 }

@@ -32,7 +32,7 @@ func.func @words_carry_their_domain(%array: !array, %keys: memref<2xi8>) {
 }
 
 // CHECK-LABEL: m4.func @result_is_cut_only_if_it_may_overflow
-// CHECK:      %[[X:.+]] = m4.ldrh public [%arg0, %arg1 lsl 1]
+// CHECK:      %[[X:.+]] = m4.ldrh secret [%arg0, %arg1 lsl 1]
 // CHECK-NEXT: %[[SUM:.+]] = m4.add %[[X]], %[[X]]
 // CHECK-NEXT: %[[CUT:.+]] = m4.ubfx %[[SUM]], 0, 12
 // CHECK-NEXT: %[[AMOUNT:.+]] = m4.and %arg2, imm 31
@@ -63,7 +63,7 @@ func.func @narrow_rotation_rotates_a_word_of_copies(%row: memref<1x!mask.word<16
 // CHECK:      %[[TURNS:.+]] = m4.constant 3
 // CHECK-NEXT: m4.loop(%[[TURNS]], %arg0) domains [0]
 // CHECK-NEXT: ^bb0(%[[LEFT:.+]]: !m4.reg, %[[P:.+]]: !m4.reg):
-// CHECK-NEXT:   m4.ldrh public [%[[P]]]
+// CHECK-NEXT:   m4.ldrh secret [%[[P]]]
 // CHECK:        %[[NEXT:.+]] = m4.add %[[P]], imm 2
 // CHECK-NEXT:   %[[LESS:.+]], %[[FLAGS:.+]] = m4.subs %[[LEFT]], imm 1
 // CHECK-NEXT:   m4.repeat ne %[[FLAGS]](%[[LESS]], %[[NEXT]] :

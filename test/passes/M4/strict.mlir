@@ -33,7 +33,7 @@ m4.func @two_shares_side_by_side spare {
 // EVEN:         m4.call
 // EVEN-NEXT:    m4.constant 0 {m4.clear} : !m4.reg<r1>
 // EVEN-NEXT:    m4.constant 0 {m4.clear} : !m4.reg<r3>
-// EVEN-COUNT-3: {secret} : ({{.*}}) -> !m4.reg<{{r[02468]|r10|r12|lr}}>
+// EVEN-COUNT-3: m4.ldr secret {{.*}} : ({{.*}}) -> !m4.reg<{{r[02468]|r10|r12|lr}}>
 m4.func @secrets_keep_apart {
 ^entry(%p: !m4.reg):
   m4.call @maskc_rng_fill() : () -> ()
