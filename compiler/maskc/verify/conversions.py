@@ -56,6 +56,6 @@ def _conversion_to(type_: str) -> str:
 def _prove_whole(type_: str, order: int, limits: Limits, cache: Path | None) -> dict[str, Any]:
     front = [f"--mask-set-order=order={order}", "--mask-check-source", "--mask-wrap-entry", "--mask-prepare-proof"]
     with prover_folder(cache) as folder:
-        prover = prove_pass(f"whole=true {prover_options('pini', limits, None, cache)}")
+        prover = prove_pass(["whole", *prover_options("pini", limits, None, cache)])
         run_passes(_conversion_to(type_), [*front, prover], folder, None)
         return read_proof(folder)

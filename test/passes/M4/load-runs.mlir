@@ -3,10 +3,10 @@
 !r = !m4.reg
 
 // CHECK-LABEL: m4.func @loads_pair_within_a_domain
-// CHECK:      m4.ldr public [%arg0]
-// CHECK-NEXT: m4.ldr public [%arg0 + 4]
+// CHECK:      m4.ldr secret [%arg0]
+// CHECK-NEXT: m4.ldr secret [%arg0 + 4]
 // CHECK-NEXT: m4.mvn
-// CHECK-NEXT: m4.ldr public [%arg0 + 8]
+// CHECK-NEXT: m4.ldr secret [%arg0 + 8]
 m4.func @loads_pair_within_a_domain {
 ^entry(%p: !r):
   %x = m4.ldr secret [%p] {m4.domain = 0} : (!r) -> !r

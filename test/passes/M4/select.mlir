@@ -2,7 +2,7 @@
 // RUN: maskc-opt %s --m4-select=domains=false --split-input-file --verify-diagnostics | FileCheck %s --check-prefix=PLAIN
 
 // PLAIN-NOT: {{domain =|domains \[}}
-// PLAIN:     {array = 1 : i32, secret}
+// PLAIN:     m4.ldrh secret {{.*}} {array = 1 : i32} :
 // PLAIN-NOT: {{domain =|domains \[}}
 
 !w = !mask.word<12>
