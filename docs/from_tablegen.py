@@ -51,7 +51,7 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def names(dag: Record) -> str:
-    return ", ".join(name for _, name in dag["args"])
+    return ", ".join(name for _, name in dag["args"] if name not in ("arg_attrs", "res_attrs"))
 
 
 def signature(op: Record) -> str:

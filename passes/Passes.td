@@ -380,8 +380,8 @@ def LowerToEmitC : Pass<"mask-to-emitc", "::mlir::ModuleOp"> {
   let summary = "Lower share-level code to unsigned C, with a value barrier on every word";
   let description = [{
     Every value becomes unsigned, and every word passes a volatile barrier. A C compiler can then
-    neither regroup shares, nor drop a refresh, nor turn a mask into a branch. Only `scf.for`,
-    `scf.if` and a failure branch. Needs share-level code with no modulus, wide word or
+    neither regroup shares, nor drop a refresh, nor turn a mask into a branch. The only branches are
+    those of `scf.for`, `scf.if` and a failed call. Needs share-level code with no modulus, wide word or
     `mask.random`.
     (* example C/lower-to-emitc.mlir @every_word_passes_a_barrier *)
   }];

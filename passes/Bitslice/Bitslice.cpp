@@ -68,7 +68,7 @@ struct Bitslice : impl::BitsliceBase<Bitslice> {
       return decline("its circuit would be very long; declare the gadget sliced to have it anyway");
     if (explain)
       emitRemark(loc) << "bitsliced this loop, with " << slicer.transpositions()
-                      << " transpositions for each 32 turns, since "
+                      << " transpositions for each 32 iterations, since "
                       << (isAsked ? "it is declared sliced" : "that is faster");
     Operation *next = loop->getNextNode();
     slicer.rewrite();

@@ -51,7 +51,7 @@ std::string mask::whyNotLanes(scf::ForOp loop) {
     return "it does not count by one between constant bounds";
   for (unsigned position = 0; position < loop.getNumResults(); ++position)
     if (!reductionOf(loop, position))
-      return "it carries a value from one turn to the next, other than by & or ^";
+      return "it carries a value from one iteration to the next, other than by & or ^";
   bool isOpaque = anyOpIn(loop, [&](Operation *op) {
     std::optional<Access> access = Access::of(op);
     // Any iteration may look up any entry of a table.
@@ -66,7 +66,7 @@ std::string mask::whyNotLanes(scf::ForOp loop) {
   for (const Access &store : llvm::make_filter_range(accesses, std::mem_fn(&Access::writes)))
     for (const Access &other : accesses)
       if (!staysInItsIteration(loop, store, other))
-        return "one turn may touch an element that another writes";
+        return "one iteration may touch an element that another writes";
   return "";
 }
 

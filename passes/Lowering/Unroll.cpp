@@ -1,6 +1,5 @@
 //===- Unroll.cpp - Several iterations of a short loop in one -------------===//
-// An iteration costs about five cycles of its own, and the loads of two iterations cannot follow
-// each other.
+// Each iteration costs about five cycles of its own, and ends any run of loads.
 
 #include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "passes/Analysis/Scalar.h"

@@ -1,7 +1,7 @@
 //===- Clear.cpp - Put zero into each transition that would leak ----------===//
 // The pass tracks the label (Labels.h) of each register, slot and hidden state through the
-// function, to a fixpoint over each loop. It
-// knows a few instructions that handle only zeros, and asks the model which states they clear.
+// function, to a fixpoint over each loop. It knows a few instructions that handle only zeros, and
+// asks the model which states they clear.
 
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/RedundantClears.h"

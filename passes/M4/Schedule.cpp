@@ -1,6 +1,5 @@
 //===- Schedule.cpp - Order instructions for the load/store pipeline ------===//
-// An access takes one more cycle straight after the instruction that computes its address. Loads
-// are brought together later, by the allocator, which knows what registers there are for it.
+// Loads are brought together later, by the allocator, which knows what registers are free.
 
 #include "passes/M4/Labels.h"
 #include "passes/Passes.h"

@@ -1,6 +1,5 @@
 //===- CheckSeparation.cpp - Refuse code that combines shares -------------===//
-// This runs in every build, so it looks at one value at a time, with a small, fixed budget. Passing
-// it proves nothing; mask-prove does.
+// Samples.h picks the paths to follow, and Attacks.h checks the values on each.
 
 #include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"

@@ -5,8 +5,7 @@
 // leaf have no source in common. That is NI, and so probing security. It is SNI if no output
 // reaches an input of the entry, and PINI if at most one input of each SNI leaf does.
 //
-// Where those rules do not apply, it proves the whole entry as one circuit, which also gives a
-// witness.
+// Where those rules do not apply, it proves the whole entry as one circuit.
 
 #include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"

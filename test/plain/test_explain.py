@@ -75,7 +75,7 @@ def test_without_that_refresh_a_square_is_not_proved(maskc, tmp_path):
     assert maskc("verify", path, "--source-only").status == 1
 
 
-SLICED, OVERLAP = "bitsliced this loop", "one turn may touch an element that another writes"
+SLICED, OVERLAP = "bitsliced this loop", "one iteration may touch an element that another writes"
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ func.func @dependent_iterations_stay(%z: !row, %x: !row, %y: !row) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c32 = arith.constant 32 : index
-  // expected-remark @+1 {{one turn may touch an element that another writes}}
+  // expected-remark @+1 {{one iteration may touch an element that another writes}}
   scf.for %i = %c0 to %c32 step %c1 {
     %a = memref.load %z[%i] : !row
     %sum = mask.secadd %a, %a : !b
