@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import re
+import os
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -20,8 +20,6 @@ T = TypeVar("T")
 
 STDIN = "<stdin>"  # what maskc-opt calls the text that it is given
 
-_DIAGNOSTIC = re.compile(r"(?m)^(?:(.*?):(\d+)(?::(\d+))?: )?(error|note|remark): (.*)$")
-_FAILED_WRITE = re.compile(rb"IO failure on output stream: (.*)")
 _OUTSIDE_CAUSES: dict[int, str] = {
     signal.SIGKILL: "it was killed, perhaps because the machine ran out of memory",
     signal.SIGTERM: "it was told to end",
@@ -55,33 +53,22 @@ def run_passes(text: str, passes: Sequence[str], folder: Path, origin: str | Non
 
     Returns the passes' remarks.
     """
-    command = [
-        str(MASKC_OPT),
-        "--mlir-print-op-on-diagnostic=false",
-        "--mlir-disable-threading",
-        "-o",
-        "/dev/null",
-        *passes,
-    ]
-    finished = _run(command, text, folder)
-    found = _DIAGNOSTIC.findall(finished.stderr.decode(errors="replace"))
-
-    def place_of(file: str, line: str, column: str) -> Place | None:
-        name = origin if file in ("", STDIN, "<unknown>") else file
-        return Place(name, int(line or 0) or None, int(column or 0) or None) if name else None
-
+    finished = _run([str(MASKC_OPT), "--json-diagnostics", *passes], text, folder)
+    # Only a crash or a bad option writes anything else.
+    lines = (line for line in finished.stderr.splitlines() if line.startswith(b"{"))
+    found = [validate(Diagnostic, json.loads(line)) for line in lines]
     if finished.returncode == 0:
-        return [(place_of(*where), text) for *where, kind, text in found if kind == "remark"]
-    found = list(dropwhile(lambda entry: entry[3] != "error", found))
-    if failed_write := _FAILED_WRITE.search(finished.stderr):
-        raise MaskcError(f"cannot write in {folder.parent}: {failed_write[1].decode(errors='replace')}")
-    if finished.returncode != 1 or not found:
+        return [(remark.place(origin), remark.message) for remark in found if remark.severity == "remark"]
+    found = list(dropwhile(lambda entry: entry.severity != "error", found))
+    if finished.returncode not in (1, os.EX_IOERR) or not found:
         raise MaskcError(
             f"maskc-opt stopped with status {finished.returncode} on this source, which is a fault of maskc"
         )
-    (*place, _, message), *rest = found
-    notes = [(place_of(*where), text) for *where, _, text in takewhile(lambda entry: entry[3] == "note", rest)]
-    raise PassError(message, place_of(*place), notes)
+    if finished.returncode == os.EX_IOERR:
+        raise MaskcError(f"cannot write in {folder.parent}: {found[-1].message}")
+    error, *rest = found
+    notes = [(note.place(origin), note.message) for note in takewhile(lambda entry: entry.severity == "note", rest)]
+    raise PassError(error.message, error.place(origin), notes)
 
 
 def run_checker(

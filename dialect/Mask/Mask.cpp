@@ -39,56 +39,64 @@ static StringRef textOf(NamedAttribute attribute) {
 }
 
 LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  StringRef name = attribute.getName();
-  if (name == kClaimAttr && !symbolizeClaim(textOf(attribute)))
-    return op->emitError() << name << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
+  if (attribute.getName() == kClaimAttr.name && !symbolizeClaim(textOf(attribute)))
+    return op->emitError() << kClaimAttr.name
+                           << R"( must be "none", "probing", "ni", "sni" or "pini", not )"
                            << attribute.getValue();
-  if (name == kSlicedAttr && !isa<BoolAttr>(attribute.getValue()))
-    return op->emitError() << name << " must be true or false, not " << attribute.getValue();
-  if (!llvm::is_contained({kClaimAttr, kEntryAttr, kInterfaceAttr, kPlainAttr, kSlicedAttr,
-                           kBatchedAttr, kSameShareAttr, kUnmaskedAttr, kNegativeAttr, kAmountAttr,
-                           kComparedAttr},
-                          name))
-    return op->emitError() << "unknown attribute " << name;
-  return success();
+  bool isFunction = isa<func::FuncOp>(op), isLoop = isa<scf::ForOp>(op);
+  // The operation itself is not verified yet, so its own attributes cannot be read.
+  bool isGadget = isa<LeafOp, SecAndOp, RefreshOp>(op) || claimOfGadget(op);
+  return verifyAttribute(
+      op, attribute,
+      {kClaimAttr.on("a function", isFunction), kEntryAttr.on("a function", isFunction),
+       kUnmaskedAttr.on("a function", isFunction),
+       kPlainAttr.on("a function, a loop or a gadget", isFunction || isLoop || isGadget),
+       kSlicedAttr.on("a function or a loop", isFunction || isLoop),
+       kNegativeAttr.on("arith.constant", isa<arith::ConstantOp>(op)),
+       kAmountAttr.on("arith.andi", isa<arith::AndIOp>(op)),
+       kComparedAttr.on("mask.embed", isa<EmbedOp>(op)),
+       kInterfaceAttr.on("the module", isa<ModuleOp>(op)),
+       kSameShareAttr.on("a store", isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op))});
 }
 
-LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned region, unsigned index,
-                                                    NamedAttribute attribute) {
-  if (attribute.getName() == kKeptAttr)
-    return success();
-  if (attribute.getName() != kDirectionAttr)
-    return verifyRegionResultAttribute(op, region, index, attribute);
-  if (!llvm::is_contained({"in", "out", "inout"}, textOf(attribute)))
-    return op->emitError() << kDirectionAttr << R"( must be "in", "out" or "inout", not )"
+static LogicalResult verifyInSignature(Operation *op, NamedAttribute attribute, bool isArgument) {
+  StringRef name = attribute.getName();
+  if (name == kDirectionAttr.name && !symbolizeDirection(textOf(attribute)))
+    return op->emitError() << name << R"( must be "in", "out" or "inout", not )"
                            << attribute.getValue();
-  return success();
+  if (name == kNameAttr.name && textOf(attribute).empty())
+    return op->emitError() << name << " must be a name, not " << attribute.getValue();
+  return verifyAttribute(op, attribute,
+                         {kNameAttr.on("an argument or a result", true),
+                          kDirectionAttr.on("an argument", isArgument),
+                          kKeptAttr.on("an argument", isArgument)});
+}
+
+LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned,
+                                                    NamedAttribute attribute) {
+  return verifyInSignature(op, attribute, /*isArgument=*/true);
 }
 
 LogicalResult MaskDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
                                                        NamedAttribute attribute) {
-  if (attribute.getName() != kNameAttr)
-    return op->emitError() << "unknown attribute " << attribute.getName().getValue();
-  if (textOf(attribute).empty())
-    return op->emitError() << kNameAttr << " must be a name, not " << attribute.getValue();
-  return success();
+  return verifyInSignature(op, attribute, /*isArgument=*/false);
 }
 
 bool mask::isUnmasked(Operation *op) {
   Operation *function = isa<func::FuncOp>(op) ? op : op->getParentOfType<func::FuncOp>();
-  return function && function->hasAttr(kUnmaskedAttr);
+  return function && kUnmaskedAttr.isOn(function);
 }
 
 Claim mask::claimOf(Operation *function) {
-  auto claim = function->getAttrOfType<StringAttr>(kClaimAttr);
+  auto claim = kClaimAttr.of(function);
   return claim ? *symbolizeClaim(claim) : Claim::None;
 }
 
 void mask::setInterfaceField(ModuleOp module, StringRef name, Attribute value) {
-  auto interface = module->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  auto interface = kInterfaceAttr.of(module);
   if (!interface)
     return;
   NamedAttrList fields(interface);
   fields.set(name, value);
-  module->setAttr(kInterfaceAttr, fields.getDictionary(module.getContext()));
+  kInterfaceAttr.set(module, fields.getDictionary(module.getContext()));
 }

@@ -5,60 +5,37 @@
 using namespace maskc;
 using namespace maskc::mask;
 
-LogicalResult mask::verifyYields(Operation *op, TypeRange expected) {
-  Operation *yield = op->getRegion(0).front().getTerminator();
-  if (!llvm::equal(expected, yield->getOperandTypes()))
-    return op->emitOpError() << "must yield (" << expected << "), but yields ("
-                             << yield->getOperandTypes() << ")";
+LogicalResult LeafOp::verify() {
+  if (getShares() && getShares()->size() != getNumResults())
+    return emitOpError("needs one entry of 'shares' for each result");
+  if (getRecombines() && !getBuiltin())
+    return emitOpError("may recombine only if it is built in");
   return success();
 }
-
-LogicalResult LeafOp::verifyRegions() {
-  auto shares = (*this)->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr);
-  if (shares && shares.size() != getNumResults())
-    return emitOpError("needs one entry of 'shares' for each result");
-  return verifyYields(*this, getResultTypes());
-}
-
-LogicalResult DomainOp::verifyRegions() { return verifyYields(*this, getResultTypes()); }
 
 /// Drops the results that are unused, or that merely pass on a value from outside. An output
 /// of a leaf stays one, unless it is a constant.
 static LogicalResult dropIdleResults(Operation *scope, PatternRewriter &rewriter) {
   Region &body = scope->getRegion(0);
   Operation *yield = body.front().getTerminator();
-  SmallVector<Value> kept;
-  SmallVector<Value> replacements(scope->getNumResults());
-  SmallVector<unsigned> positions;
-  auto shares = scope->getAttrOfType<DenseI32ArrayAttr>(kSharesAttr);
-  for (auto [index, value] : llvm::enumerate(yield->getOperands())) {
+  auto leaf = dyn_cast<LeafOp>(scope);
+  DenseI32ArrayAttr shares = leaf ? leaf.getSharesAttr() : nullptr;
+  BitVector idle(scope->getNumResults());
+  SmallVector<int32_t> keptShares;
+  for (auto [index, result, value] : llvm::enumerate(scope->getResults(), yield->getOperands())) {
     bool isOutput = shares && shares[index] >= 0 && !constantOf(value);
-    if (value.getParentRegion() != &body && !isOutput) {
-      replacements[index] = value;
-    } else if (!scope->getResult(index).use_empty()) {
-      kept.push_back(value);
-      positions.push_back(index);
-    }
+    if (value.getParentRegion() != &body && !isOutput)
+      rewriter.replaceAllUsesWith(result, value);
+    idle[index] = result.use_empty();
+    if (shares && !idle[index])
+      keptShares.push_back(shares[index]);
   }
-  if (kept.size() == scope->getNumResults())
+  if (idle.none())
     return failure();
-
-  OperationState state(scope->getLoc(), scope->getName(), {}, ValueRange(kept).getTypes(),
-                       scope->getAttrDictionary().getValue());
+  rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(idle); });
+  Operation *smaller = rewriter.eraseOpResults(scope, idle);
   if (shares)
-    state.attributes.set(kSharesAttr,
-                         rewriter.getDenseI32ArrayAttr(llvm::map_to_vector(
-                             positions, [&](unsigned position) { return shares[position]; })));
-  state.addRegion();
-  Operation *smaller = rewriter.create(state);
-  rewriter.modifyOpInPlace(yield, [&] { yield->setOperands(kept); });
-  rewriter.inlineRegionBefore(body, smaller->getRegion(0), smaller->getRegion(0).end());
-  for (auto [position, result] : llvm::zip(positions, smaller->getResults()))
-    replacements[position] = result;
-  for (auto [result, replacement] : llvm::zip(scope->getResults(), replacements))
-    if (replacement)
-      rewriter.replaceAllUsesWith(result, replacement);
-  rewriter.eraseOp(scope);
+    cast<LeafOp>(smaller).setShares(keptShares);
   return success();
 }
 
@@ -160,7 +137,7 @@ LogicalResult FailOp::verify() {
 LogicalResult ViewOp::verify() {
   MemRefType input = getInput().getType(), view = getType();
   if (!isUnmasked(*this))
-    return emitOpError("is allowed only in a function with ") << kUnmaskedAttr;
+    return emitOpError("is allowed only in a function with ") << kUnmaskedAttr.name;
   if (input.getNumElements() != view.getNumElements() ||
       elementBytes(input) != elementBytes(view) || sharingIn(view).getShares() != 1 ||
       isa<UIntType>(view.getElementType()))

@@ -2,6 +2,8 @@
 
 #include "passes/Analysis/Access.h"
 
+#include "passes/Analysis/Effects.h"
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -41,7 +43,7 @@ SmallVector<Value, 2> mask::originsOf(Value array, const SymbolUserMap *calls) {
     Value name = names[next];
     auto argument = dyn_cast<BlockArgument>(name);
     Operation *owner = argument ? argument.getOwner()->getParentOp() : name.getDefiningOp();
-    if (isa<RowOp, ViewOp>(owner)) {
+    if (isView(owner)) {
       names.insert(owner->getOperand(0));
     } else if (isa<SharewiseOp>(owner)) {
       names.insert(owner->getOperand(argument.getArgNumber() - 1));

@@ -43,7 +43,7 @@ def _passes_seconds() -> float:
 
 def _conversion_to(type_: str) -> str:
     return f"""
-        module attributes {{proof.whole}} {{
+        module {{
           func.func @convert(%x: !mask.bool<2>) -> {type_} {{
             %y = mask.convert %x : !mask.bool<2> -> {type_}
             return %y : {type_}
@@ -53,4 +53,4 @@ def _conversion_to(type_: str) -> str:
 
 def _prove_whole(type_: str, order: int, prover: Prover) -> dict[str, Any]:
     front = [f"--mask-set-order=order={order}", "--mask-check-source", "--mask-wrap-entry"]
-    return prover.prove(lambda passes, folder: run_passes(_conversion_to(type_), front + passes, folder, None))
+    return prover.prove(lambda passes, folder: run_passes(_conversion_to(type_), front + passes, folder, None), "whole")

@@ -40,10 +40,12 @@ class Prover:
         budget = [f"seconds={seconds:f}", f"patience={self.patience or seconds:f}", f"mebibytes={mebibytes}"]
         return [f"property={self.property}", *budget, *["cache=cache"] * bool(self.cache)]
 
-    def prove(self, run: Callable[[list[str], Path], object]) -> Verdict:
+    def prove(self, run: Callable[[list[str], Path], object], *options: str) -> Verdict:
         """`run(passes, folder)` runs the passes on a source that has its entry."""
         with self.folder() as folder:
-            run(["--mask-prepare-proof", f"--mask-prove={' '.join(self.options())} output=verdict"], folder)
+            run(
+                ["--mask-prepare-proof", f"--mask-prove={' '.join([*options, *self.options()])} output=verdict"], folder
+            )
             return dict(validate(SourceProof, json.loads((folder / "verdict").read_bytes())))
 
 
