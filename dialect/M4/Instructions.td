@@ -2,10 +2,13 @@
 // Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp`, `tst` and
 // `subs` set flags. `form` says which operand goes where, for the printer and the leakage model.
 
-class M4_Inst<string mnemonic, string kind, string form, list<Trait> traits = [Pure]>
+class M4_Inst<string mnemonic, string text, string kind, string form, list<Trait> traits = [Pure]>
     : M4_Op<mnemonic, !listconcat([M4_Instruction], traits)> {
+  let summary = text;
+  let results = (outs M4_Reg:$result);
   let extraClassDeclaration = "Form getForm() { return {.kind = Kind::" # kind # form # "}; }";
   string types = " attr-dict `:` functional-type(operands, results)";
+  let assemblyFormat = "operands" # types;
   let hasVerifier = 1;
   let extraClassDefinition = [{
     ::llvm::LogicalResult $cppClass::verify() { return verifyEncodable(*this); }
@@ -20,10 +23,8 @@ defvar operand2Form = ", .first = getLhs(), .second = getRhs(), .imm = getImm(),
                       ".shift = getShift(), .amount = getAmount()";
 
 class M4_Data<string mnemonic, string text>
-    : M4_Inst<mnemonic, "ALU", operand2Form> {
-  let summary = text;
+    : M4_Inst<mnemonic, text, "ALU", operand2Form> {
   let arguments = !con((ins M4_Reg:$lhs), operand2);
-  let results = (outs M4_Reg:$result);
   let assemblyFormat = !strconcat("$lhs `,` ", operand2Syntax, types);
 }
 
@@ -37,29 +38,27 @@ def M4_SubOp : M4_Data<"sub", "lhs - operand; also takes any 12-bit immediate">;
 def M4_RsbOp : M4_Data<"rsb", "operand - lhs">;
 
 class M4_Move<string mnemonic, string text>
-    : M4_Inst<mnemonic, "Move", ", .second = getRhs(), .shift = getShift(), .amount = getAmount()"> {
-  let summary = text;
+    : M4_Inst<mnemonic, text, "Move", ", .second = getRhs(), .shift = getShift(), .amount = getAmount()"> {
   let arguments = (ins M4_Reg:$rhs, OptionalAttr<M4_Shift>:$shift,
                        DefaultValuedAttr<I32Attr, "0">:$amount);
-  let results = (outs M4_Reg:$result);
   let assemblyFormat = "$rhs ($shift^ $amount)?" # types;
 }
 
 def M4_MovOp : M4_Move<"mov", "A copy, or a shift by a constant">;
 def M4_MvnOp : M4_Move<"mvn", "~operand">;
 
-def M4_RevealOp : M4_Inst<"reveal", "Move", ", .second = getInput()", []> {
-  let summary = "A `mov` whose result is public, whatever its operand is";
+def M4_RevealOp : M4_Inst<"reveal", "A `mov` whose result is public, whatever its operand is",
+    "Move", ", .second = getInput()", []> {
   let arguments = (ins M4_Reg:$input);
-  let results = (outs M4_Reg:$result);
-  let assemblyFormat = "$input" # types;
+}
+
+class M4_Binary<string mnemonic, string text, string kind, string form = "", dag more = (ins)>
+    : M4_Inst<mnemonic, text, kind, ", .first = getLhs(), .second = getRhs()" # form> {
+  let arguments = !con((ins M4_Reg:$lhs, M4_Reg:$rhs), more);
 }
 
 class M4_ShiftBy<string mnemonic>
-    : M4_Inst<mnemonic, "Shift", ", .first = getLhs(), .second = getRhs()"> {
-  let summary = "Shift or rotate by the low byte of a register";
-  let arguments = (ins M4_Reg:$lhs, M4_Reg:$rhs);
-  let results = (outs M4_Reg:$result);
+    : M4_Binary<mnemonic, "Shift or rotate by the low byte of a register", "Shift"> {
   let assemblyFormat = "$lhs `,` $rhs" # types;
 }
 
@@ -68,22 +67,15 @@ def M4_LsrOp : M4_ShiftBy<"lsr">;
 def M4_AsrOp : M4_ShiftBy<"asr">;
 def M4_RorOp : M4_ShiftBy<"ror">;
 
-def M4_UbfxOp : M4_Inst<"ubfx", "Extract",
-                        ", .first = getInput(), .imm = getWidth(), .amount = getLsb()"> {
-  let summary = "`width` bits from bit `lsb` on";
+def M4_UbfxOp : M4_Inst<"ubfx", "`width` bits from bit `lsb` on",
+    "Extract", ", .first = getInput(), .imm = getWidth(), .amount = getLsb()"> {
   let arguments = (ins M4_Reg:$input, I32Attr:$lsb, I32Attr:$width);
-  let results = (outs M4_Reg:$result);
   let assemblyFormat = "$input `,` $lsb `,` $width" # types;
 }
 
 class M4_Multiply<string mnemonic, string text, bit accumulates>
-    : M4_Inst<mnemonic, "Multiply", ", .first = getLhs(), .second = getRhs()" #
-                                    !if(accumulates, ", .third = getSum()", "")> {
-  let summary = text;
-  let arguments = !con((ins M4_Reg:$lhs, M4_Reg:$rhs), !if(accumulates, (ins M4_Reg:$sum), (ins)));
-  let results = (outs M4_Reg:$result);
-  let assemblyFormat = "operands" # types;
-}
+    : M4_Binary<mnemonic, text, "Multiply", !if(accumulates, ", .third = getSum()", ""),
+                !if(accumulates, (ins M4_Reg:$sum), (ins))>;
 
 def M4_MulOp : M4_Multiply<"mul", "lhs * rhs", 0>;
 def M4_MlaOp : M4_Multiply<"mla", "sum + lhs * rhs", 1>;
@@ -103,35 +95,23 @@ def M4_SmlawtOp : M4_Multiply<"smlawt", "sum + what `smulwt` gives", 1>;
 def M4_SmlabbOp : M4_Multiply<"smlabb", "sum + the signed product of the bottom halves", 1>;
 
 class M4_Accumulate<string mnemonic, string text>
-    : M4_Inst<mnemonic, "Multiply", ", .first = getLhs(), .second = getRhs(), "
-                                    ".third = getLowSum(), .fourth = getHighSum()"> {
-  let summary = text;
-  let arguments = (ins M4_Reg:$lhs, M4_Reg:$rhs, M4_Reg:$lowSum, M4_Reg:$highSum);
+    : M4_Binary<mnemonic, text, "Multiply", ", .third = getLowSum(), .fourth = getHighSum()",
+                (ins M4_Reg:$lowSum, M4_Reg:$highSum)> {
   let results = (outs M4_Reg:$low, M4_Reg:$high);
-  let assemblyFormat = "operands" # types;
 }
 
 def M4_UmlalOp : M4_Accumulate<"umlal", "A 64-bit sum + lhs * rhs, in place">;
 def M4_SmlalOp : M4_Accumulate<"smlal", "A 64-bit sum + the signed lhs * rhs, in place">;
 
 // Unlike sadd16 and ssub16, the saturating forms leave no flags behind.
-class M4_Halves<string mnemonic, string text, string form = "">
-    : M4_Inst<mnemonic, "ALU", ", .first = getLhs(), .second = getRhs()" # form> {
-  let summary = text;
-  let arguments = (ins M4_Reg:$lhs, M4_Reg:$rhs);
-  let results = (outs M4_Reg:$result);
-  let assemblyFormat = "operands" # types;
-}
-
-def M4_Qadd16Op : M4_Halves<"qadd16", "The saturated sums of the signed halves">;
-def M4_Qsub16Op : M4_Halves<"qsub16", "The saturated differences of the signed halves">;
-def M4_PkhtbOp : M4_Halves<"pkhtb", "The top half of lhs above that of rhs",
+def M4_Qadd16Op : M4_Binary<"qadd16", "The saturated sums of the signed halves", "ALU">;
+def M4_Qsub16Op : M4_Binary<"qsub16", "The saturated differences of the signed halves", "ALU">;
+def M4_PkhtbOp : M4_Binary<"pkhtb", "The top half of lhs above that of rhs", "ALU",
                            ", .shift = Shift::ASR, .amount = 16">;
 
 // There is one set of flags, so these are never merged or moved.
 class M4_Compare<string mnemonic, string text, dag outputs>
-    : M4_Inst<mnemonic, "Compare", operand2Form, []> {
-  let summary = text;
+    : M4_Inst<mnemonic, text, "Compare", operand2Form, []> {
   let arguments = !con((ins M4_Reg:$lhs), operand2);
   let results = !con(outputs, (outs M4_Flags:$flags));
   let assemblyFormat = !strconcat("$lhs `,` ", operand2Syntax, types);
@@ -150,12 +130,10 @@ defvar addressForm = ", .base = getBase(), .index = getIndex(), .imm = getOffset
 defvar place = (ins OptionalAttr<I32Attr>:$array, UnitAttr:$spill);
 
 class M4_Load<string mnemonic, string text, int bytes>
-    : M4_Inst<mnemonic, "Load", !strconcat(addressForm, !cast<string>(bytes), ", .secrecy = getSecrecy()"),
+    : M4_Inst<mnemonic, text, "Load", !strconcat(addressForm, !cast<string>(bytes), ", .secrecy = getSecrecy()"),
               [MemoryEffects<[MemRead]>]> {
-  let summary = text;
   let arguments = !con((ins M4_Secrecy:$secrecy), address, place,
                        !if(!eq(bytes, 4), (ins OptionalAttr<I32Attr>:$remat), (ins)));
-  let results = (outs M4_Reg:$result);
   let assemblyFormat = !strconcat("$secrecy ` ` ", addressSyntax, types);
 }
 
@@ -164,11 +142,11 @@ def M4_LdrhOp : M4_Load<"ldrh", "Load a halfword", 2>;
 def M4_LdrbOp : M4_Load<"ldrb", "Load a byte", 1>;
 
 class M4_Store<string mnemonic, string text, int bytes>
-    : M4_Inst<mnemonic, "Store", !strconcat(", .data = getData()", addressForm, !cast<string>(bytes),
+    : M4_Inst<mnemonic, text, "Store", !strconcat(", .data = getData()", addressForm, !cast<string>(bytes),
                                             ", .isSameShare = getSameShare()"),
               [MemoryEffects<[MemWrite]>]> {
-  let summary = text;
   let arguments = !con((ins M4_Reg:$data), address, place, (ins UnitAttr:$same_share));
+  let results = (outs);
   let assemblyFormat = !strconcat("$data `,` ", addressSyntax, types);
 }
 
@@ -181,10 +159,8 @@ def M4_StrbOp : M4_Store<"strb", "Store a byte", 1>;
 //===----------------------------------------------------------------------===//
 
 class M4_Constant<string mnemonic, string text, dag inputs, string form = "">
-    : M4_Inst<mnemonic, "Constant", form> {
-  let summary = text;
+    : M4_Inst<mnemonic, text, "Constant", form> {
   let arguments = inputs;
-  let results = (outs M4_Reg:$result);
   let assemblyFormat = "$value attr-dict `:` qualified(type($result))";
 }
 
@@ -199,16 +175,11 @@ def M4_LocalOp : M4_Constant<"local", "The address of a byte among the function'
 // Stack slots, until m4-lay-out-frame gives them offsets
 //===----------------------------------------------------------------------===//
 
-def M4_SpillOp : M4_Inst<"spill", "Store", ", .data = getData()", []> {
-  let summary = "Store a register in a stack slot";
+def M4_SpillOp : M4_Inst<"spill", "Store a register in a stack slot", "Store", ", .data = getData()", []> {
   let arguments = (ins M4_Reg:$data);
   let results = (outs M4_Slot:$slot);
-  let assemblyFormat = "$data" # types;
 }
 
-def M4_ReloadOp : M4_Inst<"reload", "Load", "", []> {
-  let summary = "Load a stack slot";
+def M4_ReloadOp : M4_Inst<"reload", "Load a stack slot", "Load", "", []> {
   let arguments = (ins M4_Slot:$slot);
-  let results = (outs M4_Reg:$result);
-  let assemblyFormat = "$slot" # types;
 }

@@ -1,8 +1,5 @@
 //===- M4Base.td - The m4 dialect, its enums and interfaces ---------------===//
 
-#ifndef MASKC_M4_BASE
-#define MASKC_M4_BASE
-
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
@@ -78,5 +75,3 @@ def M4_Instruction : OpInterface<"Instruction"> {
   let description = "An instruction that computes or moves data.";
   let methods = [InterfaceMethod<"", "::maskc::m4::Form", "getForm">];
 }
-
-#endif

@@ -16,13 +16,9 @@ def Mask_ConvertOp : Mask_Op<"convert", [Mask_DrawsRandomness]> {
   let hasVerifier = 1;
 }
 
-def Mask_PinOp : Mask_Op<"pin", [Pure]> {
+def Mask_PinOp : Mask_UnaryOp<"pin", Mask_ArrayOf<[Mask_Shared]>> {
   let summary = "The same array, as one of open secrets or as one of Boolean or mod 2^k shares";
   let description = "Nothing is converted: this decides the kind of the open array.";
-  let arguments = (ins Mask_ArrayOf<[Mask_Shared]>:$input);
-  let results = (outs Mask_ArrayOf<[Mask_Shared]>:$result);
-  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
-  let hasVerifier = 1;
 }
 
 def Mask_IsolateOp : Mask_Op<"isolate", [Pure, SameOperandsAndResultType]> {
@@ -37,13 +33,9 @@ def Mask_IsolateOp : Mask_Op<"isolate", [Pure, SameOperandsAndResultType]> {
 // Steps that a source cannot use
 //===----------------------------------------------------------------------===//
 
-def Mask_CastOp : Mask_Op<"cast", [Pure]> {
+def Mask_CastOp : Mask_UnaryOp<"cast", Mask_Shared> {
   let summary = "The same words as the shares of another sharing";
   let description = "Each word must fit the new type; mod q, it must be below q.";
-  let arguments = (ins Mask_Shared:$input);
-  let results = (outs Mask_Shared:$result);
-  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
-  let hasVerifier = 1;
 }
 
 def Mask_FreshOp : Mask_Op<"fresh", [Mask_DrawsRandomness]> {

@@ -1,8 +1,5 @@
 //===- MaskBase.td - The mask dialect, its enums and interfaces -----------===//
 
-#ifndef MASKC_MASK_BASE
-#define MASKC_MASK_BASE
-
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -51,6 +48,13 @@ def Mask_Dialect : Dialect {
 }
 
 class Mask_Op<string mnemonic, list<Trait> traits = []> : Op<Mask_Dialect, mnemonic, traits>;
+
+class Mask_UnaryOp<string mnemonic, Type from, Type to = from> : Mask_Op<mnemonic, [Pure]> {
+  let arguments = (ins from:$input);
+  let results = (outs to:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+  let hasVerifier = 1;
+}
 
 // Writing this resource keeps two draws from being merged, hoisted or dropped.
 def Mask_Rng : Resource<"::maskc::mask::RngResource">;
@@ -107,5 +111,3 @@ def Mask_LinearOp : OpInterface<"LinearOp"> {
   let description = "An operation on sharings that is one word operation on each share.";
   let methods = [InterfaceMethod<"", "::maskc::Opcode", "getOpcode">];
 }
-
-#endif

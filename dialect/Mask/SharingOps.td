@@ -162,12 +162,8 @@ def Mask_SubOp : Mask_Linear<"sub", "Sub", "Subtract a sharing or a public value
                              Mask_Number, [Mask_Number, I32]>;
 def Mask_MulOp : Mask_Linear<"mul", "Mul", "Multiply by a public value", Mask_Number, [I32]>;
 
-def Mask_ResizeOp : Mask_Op<"resize", [Pure]> {
+def Mask_ResizeOp : Mask_UnaryOp<"resize", Mask_Shared> {
   let summary = "Keep the low bits of a secret, or extend a Boolean one with zeros";
-  let arguments = (ins Mask_Shared:$input);
-  let results = (outs Mask_Shared:$result);
-  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
-  let hasVerifier = 1;
 }
 
 def Mask_EmbedOp : Mask_Op<"embed", [Pure]> {

@@ -164,17 +164,13 @@ def Mask_FailOp : Mask_Op<"fail", [Mask_DrawsRandomness]> {
   let hasVerifier = 1;
 }
 
-def Mask_ViewOp : Mask_Op<"view", [Pure]> {
+def Mask_ViewOp : Mask_UnaryOp<"view", Mask_ArrayOf<[I8, I16, I32]>, Mask_ArrayOf<[Mask_Shared]>> {
   let summary = "A public array as one of sharings that have one share";
   let description = [{
     Only for a function with `mask.unmasked`. Such a function has one share whatever the order. It
     calls only others of its kind, and the rest of the module may pass it only public values, so it
     is neither hardened nor proved. Each element must be below the modulus.
   }];
-  let arguments = (ins Mask_ArrayOf<[I8, I16, I32]>:$input);
-  let results = (outs Mask_ArrayOf<[Mask_Shared]>:$result);
-  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
-  let hasVerifier = 1;
 }
 
 def Mask_TryOp : Mask_Op<"try", [CallOpInterface, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
