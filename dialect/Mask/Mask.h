@@ -23,6 +23,8 @@ constexpr unsigned kMaxShares = 32;
 constexpr int64_t kMaxElements = 1 << 22;
 /// A sum of two residues must leave bit 31 for the sign.
 constexpr uint32_t kMaxModulus = 0x7fffffff;
+/// A random residue differs from a uniform one by at most 2^-kBiasBits.
+constexpr unsigned kBiasBits = 40;
 
 // MaskBase.td says what each means.
 constexpr Discardable<MaskDialect::ClaimAttrHelper> kClaimAttr;

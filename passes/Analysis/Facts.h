@@ -3,16 +3,43 @@
 #pragma once
 
 #include "passes/Analysis/Integer.h"
+#include "passes/Analysis/Scalar.h"
 
 namespace maskc::mask {
+
+using Predicate = arith::CmpIPredicate;
+
+inline Operation *arithmeticOf(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && isa<arith::ArithDialect>(op->getDialect()) ? op : nullptr;
+}
+
+/// Whether `op` gives its first operand's value, in another type.
+inline bool passesOn(Operation *op) {
+  return kAmountAttr.isOn(op) || (isResize(op) && bitsOf(op->getResult(0).getType()) >=
+                                                      bitsOf(op->getOperand(0).getType()));
+}
 
 /// A trace computes an expression again wherever the source repeats it. So values are numbered, and
 /// what a condition says of one holds for all that have its number.
 class Facts {
 public:
-  void set(Value value, const Integer &integer);
+  void set(Value value, const Integer &integer) {
+    if (auto known = cells.find(value); known != cells.end())
+      known->second.integer = integer;
+    else
+      cells.insert({value, {integer, newNumber(value)}});
+  }
+
   /// Evaluates an operation of the arith dialect.
-  void compute(Operation *op);
+  void compute(Operation *op) {
+    Value result = op->getResult(0);
+    if (op->getNumOperands() == 0 && cells.contains(result))
+      return;
+    auto operands = llvm::map_to_vector<3>(op->getOperands(), [&](Value v) { return current(v); });
+    set(result, evaluateWithOrders(op, operands));
+  }
+
   /// With all that has been assumed, also since the value was computed.
   Integer get(Value value) const { return refined(value, kDepth); }
 
@@ -26,10 +53,29 @@ public:
     size_t bounds, orders;
   };
   Mark mark() const { return {replaced.size(), orders.size()}; }
-  void forgetSince(Mark mark);
+  void forgetSince(Mark mark) {
+    for (; replaced.size() > mark.bounds; replaced.pop_back())
+      bounds[replaced.back().first] = replaced.back().second;
+    orders.truncate(mark.orders);
+  }
 
   /// Whether exactly one of the two conditions holds, as far as their form shows.
-  bool areOpposite(Value first, Value second) const;
+  bool areOpposite(Value first, Value second) const {
+    bool opposite = false;
+    auto tested = [&](Value condition) {
+      while (Operation *op = arithmeticOf(condition)) {
+        auto comparison = dyn_cast<arith::CmpIOp>(op);
+        if (comparison && comparison.getPredicate() <= Predicate::ne &&
+            constantOf(comparison.getRhs()) == 0)
+          opposite ^= comparison.getPredicate() == Predicate::eq;
+        else if (!passesOn(op))
+          break;
+        condition = op->getOperand(0);
+      }
+      return numberOf(condition);
+    };
+    return tested(first) == tested(second) && opposite;
+  }
 
 private:
   /// How far expressions are followed. Operands may be shared, so the time is exponential in this.
@@ -46,14 +92,163 @@ private:
   };
 
   unsigned numberOf(Value value) const { return cells.find(value)->second.number; }
-  unsigned newNumber(Value value);
-  Integer current(Value value) const;
-  Integer refined(Value value, unsigned depth) const;
-  Integer evaluateWithOrders(Operation *op, ArrayRef<Integer> operands) const;
-  void addTo(Linear &sum, Value value, double factor, unsigned depth) const;
-  bool narrow(Value value, Interval bits, unsigned depth);
-  bool narrowOperands(Operation *op, Interval bits, unsigned depth);
-  bool narrowComparison(arith::CmpIPredicate predicate, Value lhs, Value rhs, unsigned depth);
+  unsigned newNumber(Value value) {
+    Operation *op = arithmeticOf(value);
+    if (op && passesOn(op))
+      return numberOf(op->getOperand(0));
+    unsigned number = bounds.size();
+    if (op && op->getNumOperands() <= 2) {
+      auto operand = [&](unsigned at) {
+        return at < op->getNumOperands() ? numberOf(op->getOperand(at)) : 0;
+      };
+      std::tuple key(op->getName(), op->getAttrDictionary(), value.getType(), operand(0),
+                     operand(1));
+      number = numbers.try_emplace(key, number).first->second;
+    }
+    bounds.resize(std::max<size_t>(bounds.size(), number + 1));
+    return number;
+  }
+
+  Integer current(Value value) const {
+    const Cell &cell = cells.find(value)->second;
+    const std::optional<Interval> &bound = bounds[cell.number];
+    return bound ? cell.integer.narrowed(*bound).value_or(cell.integer) : cell.integer;
+  }
+
+  Integer refined(Value value, unsigned depth) const {
+    Integer known = current(value);
+    if (known.whole.isConstant() || replaced.empty() || !depth || !arithmeticOf(value))
+      return known;
+    Operation *op = value.getDefiningOp();
+    auto operands =
+        llvm::map_to_vector<3>(op->getOperands(), [&](Value v) { return refined(v, depth - 1); });
+    return known.meet(evaluateWithOrders(op, operands)).value_or(known);
+  }
+
+  /// Intervals alone cannot show that `n - i` is not negative after `i < n`, so this also uses the
+  /// comparisons that are known to hold.
+  Integer evaluateWithOrders(Operation *op, ArrayRef<Integer> operands) const {
+    constexpr size_t kLatestOrders = 16;
+    Integer result = evaluate(op, operands);
+    if (result.whole.lo >= 0 || result.whole.isConstant() || !isa<arith::SubIOp>(op) ||
+        bitsOf(op->getResult(0).getType()) < kRegisterBits)
+      return result;
+    auto tighten = [&](Linear excess, double most) {
+      addTo(excess, op->getResult(0), -1, kDepth);
+      Interval rest(-excess.constant);
+      for (auto [term, multiple] : llvm::make_second_range(excess.terms))
+        rest = rest - current(term).whole * Interval(multiple);
+      Integer ordered = result;
+      ordered.whole = rest + Interval(0, most);
+      result = result.meet(ordered).value_or(result);
+    };
+    tighten({}, 0);
+    for (const Linear &order : ArrayRef(orders).take_back(kLatestOrders))
+      tighten(order, kInfinity);
+    return result;
+  }
+
+  void addTo(Linear &sum, Value value, double factor, unsigned depth) const {
+    // Keeps the products of factors and values exact.
+    constexpr double kMaxFactor = 0x1p16;
+    Operation *op = depth ? arithmeticOf(value) : nullptr;
+    if (op && bitsOf(value.getType()) == kRegisterBits) {
+      if (isa<arith::AddIOp, arith::SubIOp>(op)) {
+        addTo(sum, op->getOperand(0), factor, depth - 1);
+        addTo(sum, op->getOperand(1), isa<arith::SubIOp>(op) ? -factor : factor, depth - 1);
+        return;
+      }
+      if (isa<arith::MulIOp>(op))
+        if (Interval by = current(op->getOperand(1)).whole;
+            by.isConstant() && std::abs(by.lo * factor) <= kMaxFactor)
+          return addTo(sum, op->getOperand(0), by.lo * factor, depth - 1);
+    }
+    auto &[term, multiple] = sum.terms[numberOf(value)];
+    term = value;
+    multiple += factor;
+  }
+
+  bool narrow(Value value, Interval bits, unsigned depth) {
+    Integer before = current(value);
+    std::optional<Integer> after = before.narrowed(bits);
+    if (!after)
+      return false;
+    if (before.bits.isConstant())
+      return true;
+    unsigned number = numberOf(value);
+    replaced.emplace_back(number, std::exchange(bounds[number], after->bits));
+    Operation *op = arithmeticOf(value);
+    while (op && passesOn(op))
+      op = arithmeticOf(op->getOperand(0));
+    return !op || !depth || narrowOperands(op, after->bits, depth - 1);
+  }
+
+  bool narrowOperands(Operation *op, Interval bits, unsigned depth) {
+    if (op->getNumOperands() != 2)
+      return true;
+    Value lhs = op->getOperand(0), rhs = op->getOperand(1);
+    if (auto comparison = dyn_cast<arith::CmpIOp>(op)) {
+      Predicate predicate = comparison.getPredicate();
+      return !bits.isConstant() ||
+             narrowComparison(bits.lo == 1 ? predicate : arith::invertPredicate(predicate), lhs,
+                              rhs, depth);
+    }
+    Interval left = current(lhs).bits, right = current(rhs).bits;
+    Interval range = bits.asUnsigned();
+    if (isa<arith::AndIOp>(op))
+      return range.lo == 0 || (narrow(lhs, {range.lo, kWords - 1}, depth) &&
+                               narrow(rhs, {range.lo, kWords - 1}, depth));
+    if (isa<arith::OrIOp>(op))
+      return narrow(lhs, {0, range.hi}, depth) && narrow(rhs, {0, range.hi}, depth);
+    if (isa<arith::XOrIOp>(op))
+      return narrow(lhs, bits ^ right, depth);
+    if (bitsOf(lhs.getType()) < kRegisterBits)
+      return true;
+    if (isa<arith::AddIOp>(op))
+      return narrow(lhs, bits - right, depth) && narrow(rhs, bits - left, depth);
+    if (isa<arith::SubIOp>(op))
+      return narrow(lhs, bits + right, depth) && narrow(rhs, left - bits, depth);
+    if (isa<arith::ShRUIOp>(op) && right.isConstant() && right.lo < kRegisterBits)
+      return narrow(lhs, (range << right) + Interval::below(std::exp2(right.lo)), depth);
+    return true;
+  }
+
+  bool narrowComparison(Predicate predicate, Value lhs, Value rhs, unsigned depth) {
+    if (llvm::is_contained({Predicate::ugt, Predicate::uge, Predicate::sgt, Predicate::sge},
+                           predicate))
+      std::swap(lhs, rhs);
+    Integer first = get(lhs), second = get(rhs);
+    Interval left = comparedAs(predicate, first), right = comparedAs(predicate, second);
+    if (predicate == Predicate::eq)
+      return narrow(lhs, second.bits, depth) && narrow(rhs, first.bits, depth);
+    if (predicate == Predicate::ne) {
+      auto exclude = [&](Value value, Interval range, Interval other) {
+        if (!other.isConstant())
+          return true;
+        return range != other &&
+               narrow(value, {range.lo + (range.lo == other.lo), range.hi - (range.hi == other.lo)},
+                      depth);
+      };
+      return exclude(lhs, left, right) && exclude(rhs, right, left);
+    }
+
+    double gap = llvm::is_contained(
+        {Predicate::ult, Predicate::ugt, Predicate::slt, Predicate::sgt}, predicate);
+    if (left.lo + gap > right.hi)
+      return false;
+    auto isPythons = [](const Integer &integer, Interval compared) {
+      return integer.agreed == kRegisterBits && integer.whole == compared;
+    };
+    if (isPythons(first, left) && isPythons(second, right) && !left.isConstant() &&
+        !right.isConstant()) {
+      Linear order{.constant = -gap};
+      addTo(order, rhs, 1, kDepth);
+      addTo(order, lhs, -1, kDepth);
+      orders.push_back(std::move(order));
+    }
+    return narrow(lhs, {left.lo, std::min(left.hi, right.hi - gap)}, depth) &&
+           narrow(rhs, {std::max(right.lo, left.lo + gap), right.hi}, depth);
+  }
 
   DenseMap<Value, Cell> cells;
   DenseMap<std::tuple<OperationName, Attribute, Type, unsigned, unsigned>, unsigned> numbers;

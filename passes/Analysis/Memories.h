@@ -2,12 +2,30 @@
 
 #pragma once
 
+#include "passes/Analysis/Access.h"
+#include "passes/Analysis/Effects.h"
 #include "passes/Analysis/Ranges.h"
 #include "passes/Analysis/Written.h"
 
 #include <deque>
 
 namespace maskc::mask {
+
+inline MemRefType typeOf(Value array) { return cast<MemRefType>(array.getType()); }
+
+/// The least that one store writes: an element, or a word of a wide one.
+inline unsigned unitBytes(Value array) { return std::min(elementBytes(typeOf(array)), 4U); }
+
+inline unsigned unitsPerElement(Value array) {
+  return elementBytes(typeOf(array)) / unitBytes(array);
+}
+
+inline Written::Units unitsAt(Operation *op, Value array, std::optional<Interval> index) {
+  Interval range = index.value_or(Interval::below(typeOf(array).getNumElements()));
+  std::optional<Access> access = Access::of(op);
+  unsigned each = access ? access->bytes / unitBytes(array) : unitsPerElement(array);
+  return {static_cast<unsigned>(range.lo) * each, static_cast<unsigned>(range.hi + 1) * each};
+}
 
 /// Follows the arrays that matter to the range analysis: public ones for their values, and outputs
 /// and tables for what has been written.
@@ -36,25 +54,119 @@ public:
 
   Array of(Value array) const { return arrays.lookup(array); }
   void bind(Value name, Array array) { arrays[name] = array; }
-  void addArgument(BlockArgument array, bool isOutput, std::optional<Interval> elements);
-  /// For an operation whose result is an array.
-  void define(Operation *op);
+  void addArgument(BlockArgument array, bool isOutput, std::optional<Interval> elements) {
+    if (!isOutput && isSecret(array.getType()))
+      return;
+    Memory &memory = add(array, isOutput);
+    if (elements)
+      memory.elements = *memory.elements.intersect(*elements);
+  }
 
-  Integer load(memref::LoadOp load, Interval index) const;
-  void noteStore(Operation *store, Value array, const Integer &value);
+  /// For an operation whose result is an array.
+  void define(Operation *op) {
+    Value array = op->getResult(0);
+    if (isView(op)) {
+      Array whole = of(op->getOperand(0));
+      bind(array, {whole.memory, whole.isRow || isa<RowOp>(op)});
+    } else if (auto address = dyn_cast<memref::GetGlobalOp>(op)) {
+      if (Memory &memory = add(array, false); !memory.constants)
+        memory.constants = contentsOf(address);
+    } else if (isa<TableOp>(op) || !isSecret(array.getType())) {
+      add(array, isa<TableOp>(op));
+    }
+  }
+
+  Integer load(memref::LoadOp load, Interval index) const {
+    const Memory &memory = *of(load.getMemRef()).memory;
+    if (memory.constants) {
+      // A search of a long table would be repeated at each load.
+      constexpr double kLongestSearch = 4096;
+      if (index.hi - index.lo > kLongestSearch)
+        return Integer::exact(memory.elements);
+      auto entries = memory.constants.getValues<APInt>();
+      Interval found(entries[index.lo].getZExtValue());
+      for (auto at = static_cast<size_t>(index.lo); at <= index.hi; ++at)
+        found = found.hull(Interval(entries[at].getZExtValue()));
+      return Integer::exact(found);
+    }
+    if (Operation *store = negatives.lookup(memory.origin))
+      return {memory.elements, {-kInfinity, kInfinity}, bitsOf(load.getType()), true, true, store};
+    return Integer::exact(memory.elements);
+  }
+
+  void noteStore(Operation *store, Value array, const Integer &value) {
+    if (value.mayBeNegative() && !isSecret(array.getType()))
+      negatives.try_emplace(of(array).memory->origin, store);
+  }
 
   /// Each is for all the elements that `op` may touch at `index`, or else for the whole array.
-  void write(Operation *op, Value array, std::optional<Interval> index);
-  std::optional<Fault> read(Operation *op, Value array, std::optional<Interval> index);
+  void write(Operation *op, Value array, std::optional<Interval> index) {
+    auto [memory, isRow] = of(array);
+    if (!memory || !memory->startsEmpty)
+      return;
+    if (!followsWrites)
+      touchingEmpty.insert(op);
+    else if (isRow || (index && !index->isConstant()))
+      memory->written->mayWrite(unitsAt(op, array, index));
+    else
+      writes.write(*memory->written, unitsAt(op, array, index));
+  }
+
+  std::optional<Fault> read(Operation *op, Value array, std::optional<Interval> index) {
+    Memory *memory = of(array).memory;
+    if (!memory || !memory->startsEmpty)
+      return std::nullopt;
+    if (!followsWrites) {
+      touchingEmpty.insert(op);
+      return std::nullopt;
+    }
+    const Written &written = *memory->written;
+    if (written.isComplete())
+      return std::nullopt;
+    Written::Units units = unitsAt(op, array, index);
+    auto at = [&](Fault::Kind kind, std::optional<unsigned> unit) -> std::optional<Fault> {
+      if (!unit)
+        return std::nullopt;
+      unsigned element = *unit / unitsPerElement(array);
+      return Fault{kind, op, Interval(element)};
+    };
+    if (!memory->origin.getDefiningOp<TableOp>()) {
+      bool readsAll = !index || index->isConstant();
+      return readsAll || written.isUntouched(units)
+                 ? at(Fault::UnwrittenOutput, written.firstNeverWritten(units))
+                 : std::nullopt;
+    }
+    if (std::optional<Fault> never = at(Fault::UnwrittenEntry, written.firstNeverWritten(units)))
+      return never;
+    return at(Fault::DoubtfulEntry, written.firstInDoubt(units));
+  }
+
   /// What is known of an output at the end, unless it is all written.
-  std::optional<Findings::Output> leftOf(BlockArgument output) const;
+  std::optional<Findings::Output> leftOf(BlockArgument output) const {
+    Memory *memory = of(output).memory;
+    if (!memory || !memory->written || memory->written->isComplete())
+      return std::nullopt;
+    std::optional<unsigned> unit = memory->written->firstNeverWritten(memory->written->all());
+    return Findings::Output{output.getArgNumber(),
+                            unit ? std::optional(*unit / unitsPerElement(output)) : std::nullopt};
+  }
 
   Writes writes;
   /// The operations on arrays that start empty.
   DenseSet<Operation *> touchingEmpty;
 
 private:
-  Memory &add(Value origin, bool startsEmpty);
+  Memory &add(Value origin, bool startsEmpty) {
+    MemRefType type = typeOf(origin);
+    auto [place, isNew] = memories.try_emplace(origin.getAsOpaquePointer());
+    Memory &memory = place->second;
+    if (isNew)
+      memory = {origin, {}, Interval::below(std::exp2(bitsOf(type.getElementType()))), startsEmpty};
+    if (startsEmpty && followsWrites)
+      memory.written = &records.emplace_back(type.getNumElements() * unitsPerElement(origin));
+    bind(origin, {&memory});
+    return memory;
+  }
 
   Negatives &negatives;
   bool followsWrites;

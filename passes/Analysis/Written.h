@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <optional>
@@ -45,12 +46,35 @@ class Writes {
 public:
   using List = llvm::SmallVector<std::pair<Written *, unsigned>, 0>;
 
-  void write(Written &array, Written::Units units);
+  void write(Written &array, Written::Units units) {
+    array.mayWrite(units);
+    for (unsigned unit = units.begin; unit < units.end; ++unit) {
+      if (array.surely[unit])
+        continue;
+      array.surely.set(unit);
+      --array.missing;
+      log.emplace_back(&array, unit);
+    }
+  }
+
   /// Those of `first` that are in `second` too.
-  void writeCommon(const List &first, const List &second);
+  void writeCommon(const List &first, const List &second) {
+    llvm::DenseSet<List::value_type> others(second.begin(), second.end());
+    for (auto [array, unit] : first)
+      if (others.contains({array, unit}))
+        write(*array, {unit, unit + 1});
+  }
 
   size_t mark() const { return log.size(); }
-  List takeBackSince(size_t mark);
+  List takeBackSince(size_t mark) {
+    List taken(log.begin() + mark, log.end());
+    log.truncate(mark);
+    for (auto [array, unit] : taken) {
+      array->surely.reset(unit);
+      ++array->missing;
+    }
+    return taken;
+  }
 
 private:
   List log;

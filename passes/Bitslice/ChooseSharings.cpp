@@ -6,7 +6,6 @@
 #include "mlir/IR/Iterators.h"
 #include "passes/Analysis/Effects.h"
 #include "passes/Bitslice/Costs.h"
-#include "passes/Bitslice/MinCut.h"
 #include "passes/Bitslice/SharingBuilder.h"
 #include "passes/Passes.h"
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -17,6 +16,92 @@ namespace maskc {
 
 namespace {
 using namespace mask;
+
+/// The cheapest way to put each node on one of two sides, by Dinitz's maximum flow.
+class MinCut {
+public:
+  using Node = unsigned;
+  static constexpr Node kSource = 0, kSink = 1;
+  static constexpr uint64_t kNever = uint64_t{1} << 62;
+
+  Node addNode() {
+    outgoing.emplace_back();
+    return outgoing.size() - 1;
+  }
+
+  /// It costs `price` if `from` is on the source's side and `to` on the sink's.
+  void charge(Node from, Node to, uint64_t price) {
+    outgoing[from].push_back(arcs.size());
+    arcs.push_back({to, price});
+    outgoing[to].push_back(arcs.size());
+    arcs.push_back({from, 0});
+  }
+
+  /// The nodes on the source's side: the fewest, if several cuts cost the same.
+  llvm::BitVector solve() {
+    while (findLevels())
+      saturate();
+    llvm::BitVector reached(levels.size());
+    for (size_t node = 0; node < levels.size(); ++node)
+      reached[node] = levels[node] != 0;
+    return reached;
+  }
+
+private:
+  /// Arcs 2i and 2i + 1 are each other's reverse.
+  struct Arc {
+    Node to;
+    uint64_t room;
+  };
+
+  bool findLevels() {
+    levels.assign(outgoing.size(), 0);
+    levels[kSource] = 1;
+    std::vector<Node> queue{kSource};
+    for (size_t next = 0; next < queue.size(); ++next) {
+      for (unsigned number : outgoing[queue[next]]) {
+        if (const Arc &arc = arcs[number]; arc.room && !levels[arc.to]) {
+          levels[arc.to] = levels[queue[next]] + 1;
+          queue.push_back(arc.to);
+        }
+      }
+    }
+    return levels[kSink] != 0;
+  }
+
+  /// Fills every shortest path. A path can be as long as the program, so this does not recurse.
+  void saturate() {
+    std::vector<size_t> tried(outgoing.size());
+    std::vector<unsigned> path;
+    while (!path.empty() || tried[kSource] < outgoing[kSource].size()) {
+      Node here = path.empty() ? kSource : arcs[path.back()].to;
+      if (here == kSink) {
+        uint64_t amount = kNever;
+        for (unsigned number : path)
+          amount = std::min(amount, arcs[number].room);
+        for (unsigned number : path) {
+          arcs[number].room -= amount;
+          arcs[number ^ 1].room += amount;
+        }
+        path.clear();
+      } else if (tried[here] == outgoing[here].size()) {
+        levels[here] = 0;
+        path.pop_back();
+      } else if (unsigned number = outgoing[here][tried[here]];
+                 arcs[number].room && levels[arcs[number].to] == levels[here] + 1) {
+        path.push_back(number);
+      } else {
+        ++tried[here];
+      }
+    }
+  }
+
+  std::vector<Arc> arcs;
+  std::vector<std::vector<unsigned>> outgoing{2};
+  /// The distance from the source, counted from 1.
+  std::vector<unsigned> levels;
+};
+
 using Node = MinCut::Node;
 constexpr Node kArithmetic = MinCut::kSource, kBoolean = MinCut::kSink;
 

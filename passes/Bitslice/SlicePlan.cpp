@@ -4,7 +4,6 @@
 
 #include "passes/Bitslice/Costs.h"
 #include "passes/Bitslice/Lanes.h"
-#include "passes/Bitslice/Transpose.h"
 
 using namespace maskc;
 using namespace maskc::mask;

@@ -11,6 +11,8 @@
 
 namespace maskc::mask {
 
+constexpr unsigned kLanes = 32;
+
 class Slicer {
 public:
   /// The iterations of `loop` must be independent, with its stores forwarded (Lanes.h).

@@ -1,11 +1,10 @@
 //===- LowerToEmitC.cpp - Share-level code as C ---------------------------===//
 
-#include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Locals.h"
 #include "passes/Analysis/Placement.h"
 #include "passes/Analysis/Scalar.h"
-#include "passes/C/Dsp.h"
-#include "passes/C/Memory.h"
+#include "passes/C/Expressions.h"
 #include "passes/C/Prelude.h"
 #include "passes/Passes.h"
 
@@ -15,6 +14,87 @@ namespace maskc {
 
 namespace {
 using namespace mask;
+
+/// A function's arrays, in one pool for each size of element: C lets no two types share an object.
+using Pools = llvm::MapVector<unsigned, Locals>;
+
+/// For return addresses, the frames of the helpers and a small maskc_rng_fill.
+constexpr uint64_t kReserveBytes = 96;
+
+Pools poolsOf(func::FuncOp function) {
+  Pools pools;
+  for (unsigned bytes : {8, 4, 2, 1})
+    if (Locals pool(function, bytes); pool.bytes)
+      pools.try_emplace(bytes, std::move(pool));
+  return pools;
+}
+
+/// The RAM that the C needs, as far as it is known.
+class MemoryNeeds {
+public:
+  explicit MemoryNeeds(ModuleOp module) {
+    for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
+      tables += sizeBytes(table.getType());
+    if (func::FuncOp entry = entryOf(module))
+      for (Type type : entry.getArgumentTypes())
+        if (auto array = dyn_cast<MemRefType>(type))
+          arguments += sizeBytes(array);
+
+    llvm::SetVector<std::pair<Operation *, Operation *>> calls;
+    for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+      Frame &frame = frames[function];
+      for (const auto &[bytes, pool] : poolsOf(function))
+        frame.own += pool.bytes;
+      function.walk([&](Operation *op) {
+        if (func::FuncOp callee = calleeOf(op))
+          calls.insert({function, callee});
+      });
+    }
+    // No chain of calls is longer than there are functions.
+    for (size_t round = 0; round < frames.size(); ++round) {
+      for (auto [from, to] : calls) {
+        Frame &caller = frames[from], &callee = frames[to];
+        caller.below = std::max(caller.below, callee.own + callee.below);
+        callee.above = std::max(callee.above, caller.own + caller.above);
+      }
+    }
+    for (const Frame &frame : llvm::make_second_range(frames))
+      deepest = std::max(deepest, frame.own + frame.below);
+  }
+
+  /// Those of the deepest chain of calls. Only the C compiler knows the rest of the stack.
+  uint64_t arrayBytes() const { return deepest; }
+
+  /// Lines that stop the preprocessor on a target with too little RAM.
+  std::string check() const {
+    return llvm::formatv(
+        "#if {0} > MASKC_RAM_BYTES\n"
+        "#error \"maskc: this gadget does not fit the RAM (MASKC_RAM_BYTES): its "
+        "arguments take {1} bytes, its arrays {2}, its constant tables {3}, and its "
+        "calls {4}\"\n#endif\n",
+        withStaticData(deepest), arguments, deepest, tables, kReserveBytes);
+  }
+
+  /// The statement with which `function` starts, to have its real frame checked where that can be.
+  std::string frameCheck(func::FuncOp function) const {
+    Frame frame = frames.lookup(function);
+    return "MASKC_CHECK_FRAME(" + withStaticData(frame.above + frame.below) + ");";
+  }
+
+private:
+  struct Frame {
+    /// The arrays of the function, of its deepest callers and of its deepest callees.
+    uint64_t own = 0, above = 0, below = 0;
+  };
+
+  std::string withStaticData(uint64_t stack) const {
+    return llvm::formatv("{0}L + {1}L * MASKC_TABLES_IN_RAM", arguments + stack + kReserveBytes,
+                         tables);
+  }
+
+  DenseMap<Operation *, Frame> frames;
+  uint64_t arguments = 0, tables = 0, deepest = 0;
+};
 
 class FunctionLowering {
 public:
@@ -304,7 +384,7 @@ private:
                   of(word.getValue()), word.getBytes());
     } else if (auto dsp = dyn_cast<DspOp>(op)) {
       for (auto [result, value] :
-           llvm::zip(dsp.getResults(), lowerDsp(c, dsp.getKind(), of(dsp.getInputs()))))
+           llvm::zip(dsp.getResults(), c.dsp(dsp.getKind(), of(dsp.getInputs()))))
         values.map(result, isSecret(result.getType()) ? c.barrier(value) : c.asSum(value));
     } else if (auto zero = dyn_cast<WipeOp>(op)) {
       wipe(of(zero.getArray()), zero.getBytes());

@@ -1,7 +1,7 @@
 //===- SplitWords.cpp - Words of up to 64 bits on a 32-bit processor ------===//
 
-#include "passes/Lowering/Halves.h"
 #include "passes/Passes.h"
+#include "passes/Utils/WordBuilder.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_SPLITWORDS
@@ -9,6 +9,97 @@ namespace maskc {
 
 namespace {
 using namespace mask;
+
+// Carries are computed with bit operations, because no secret may reach the flags.
+
+/// Bits 0 to 31, and the rest. Each is a word or a public value, or null for zero.
+struct Halves {
+  Value low, high;
+};
+
+using enum Opcode;
+
+/// An operation on 32 bits, where null stands for zero.
+Value apply(WordBuilder &b, Opcode opcode, Value x, Value y, unsigned bits = kRegisterBits) {
+  if (x && y)
+    return b.apply(opcode, x, y, bits);
+  if (opcode == Sub && y)
+    return b.apply(Sub, b.constant(0), y, bits);
+  if (opcode == And)
+    return nullptr;
+  return x ? x : y;
+}
+
+Value shifted(WordBuilder &b, Opcode opcode, Value x, unsigned amount) {
+  return x && amount ? b.apply(opcode, x, b.constant(amount), kRegisterBits) : x;
+}
+
+Halves shiftLeft(WordBuilder &b, Halves x, unsigned amount) {
+  if (amount >= kRegisterBits)
+    return {nullptr, shifted(b, Shl, x.low, amount - kRegisterBits)};
+  Value crossing = amount ? shifted(b, Shr, x.low, kRegisterBits - amount) : nullptr;
+  return {shifted(b, Shl, x.low, amount), apply(b, Or, shifted(b, Shl, x.high, amount), crossing)};
+}
+
+Halves shiftRight(WordBuilder &b, Halves x, unsigned amount) {
+  if (amount >= kRegisterBits)
+    return {shifted(b, Shr, x.high, amount - kRegisterBits), nullptr};
+  Value crossing = amount ? shifted(b, Shl, x.high, kRegisterBits - amount) : nullptr;
+  return {apply(b, Or, shifted(b, Shr, x.low, amount), crossing), shifted(b, Shr, x.high, amount)};
+}
+
+/// The carry out of x + y, given the low 32 bits of that sum.
+Value carryOf(WordBuilder &b, Value x, Value y, Value sum) {
+  Value cleared = apply(b, Xor, sum, b.constant(~0U));
+  // Where one operand has no bit 31, there is a carry if the other has it and the sum does not.
+  if (bitsOf(x.getType()) < kRegisterBits)
+    std::swap(x, y);
+  if (bitsOf(y.getType()) < kRegisterBits)
+    return shifted(b, Shr, apply(b, And, x, cleared), 31);
+  Value propagated = apply(b, And, apply(b, Or, x, y), cleared);
+  return shifted(b, Shr, apply(b, Or, apply(b, And, x, y), propagated), 31);
+}
+
+/// The low `bits` bits of `x`, as words: one of 32 bits and one of the rest, or a single one.
+Values resizeHalves(WordBuilder &b, Halves x, unsigned bits) {
+  auto word = [&](Value half, unsigned width) {
+    return b.resize(half ? half : b.constant(0), width);
+  };
+  if (bits <= kRegisterBits)
+    return {word(x.low, bits)};
+  return {word(x.low, kRegisterBits), word(x.high, bits - kRegisterBits)};
+}
+
+/// AND, OR, XOR, a sum or a difference, in the form that `resizeHalves` gives.
+Values combineHalves(WordBuilder &b, Opcode opcode, Halves x, Halves y, unsigned bits) {
+  if (bits <= kRegisterBits)
+    return {b.apply(opcode, x.low, y.low, bits)};
+  if (opcode != Add && opcode != Sub) {
+    Value low = apply(b, opcode, x.low, y.low);
+    return resizeHalves(b, {low, apply(b, opcode, x.high, y.high, bits - kRegisterBits)}, bits);
+  }
+  // The steps of a carry reveal no more than both operands do together.
+  return b.domain([&] {
+    Value low = apply(b, opcode, x.low, y.low);
+    // x - y borrows if adding y back to the difference carries.
+    Value carry = opcode == Add ? carryOf(b, x.low, y.low, low) : carryOf(b, low, y.low, x.low);
+    Value high = apply(b, opcode, apply(b, opcode, x.high, y.high), carry);
+    return resizeHalves(b, {low, high}, bits);
+  });
+}
+
+/// A shift or a rotation by less than 64, in the same form.
+Values moveHalves(WordBuilder &b, Opcode opcode, Halves x, unsigned amount, unsigned bits) {
+  // Everything here comes from one word, so one probe reveals it all anyway.
+  return b.domain([&] {
+    Halves moved = opcode == Shr ? shiftRight(b, x, amount) : shiftLeft(b, x, amount);
+    if (opcode == Rotl && amount) {
+      Halves wrapped = shiftRight(b, x, bits - amount);
+      moved = {apply(b, Or, moved.low, wrapped.low), apply(b, Or, moved.high, wrapped.high)};
+    }
+    return resizeHalves(b, moved, bits);
+  });
+}
 
 bool isWideTable(Value value) {
   auto table = value.getDefiningOp<TableOp>();

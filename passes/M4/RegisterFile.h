@@ -5,8 +5,53 @@
 #include "passes/M4/Labels.h"
 #include "passes/M4/Liveness.h"
 #include "passes/M4/MachineBuilder.h"
+#include "passes/M4/Rematerialize.h"
 
 namespace maskc::m4 {
+
+// A load takes two cycles, but one straight after another load.
+
+struct EarlierLoad {
+  Operation *partner;
+  /// What the instructions between the two read or write.
+  RegisterSet touched;
+};
+
+/// Keeps the search linear in the length of a block.
+constexpr unsigned kWindow = 64;
+
+inline bool mayPass(Operation *load, Operation *passed) {
+  // The other hints are the borders of a leaf.
+  if (auto hint = dyn_cast<HintOp>(passed))
+    return hint.getKind() == HintKind::Output;
+  if (isa<SpillOp>(passed))
+    return true;
+  return isa<NameOp, Instruction>(passed) && (isa<ReloadOp>(load) || !mayOverwrite(passed, load));
+}
+
+/// The nearest load that the allocated `load` could follow, without passing `barrier`.
+inline std::optional<EarlierLoad> earlierLoad(Operation *load, Operation *barrier) {
+  RegisterSet touched = 0;
+  Operation *op = load->getPrevNode();
+  for (unsigned seen = 0; op && op != barrier && seen < kWindow; ++seen, op = op->getPrevNode()) {
+    auto isFrom = [&](Value operand) { return operand.getDefiningOp() == op; };
+    if (llvm::any_of(load->getOperands(), isFrom))
+      break;
+    if (isLoad(op))
+      return EarlierLoad{op, touched};
+    if (!mayPass(load, op))
+      break;
+    touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
+  }
+  return std::nullopt;
+}
+
+inline unsigned numberOf(Register reg) { return static_cast<unsigned>(reg); }
+
+inline std::optional<unsigned> spillIndexOf(Type type) {
+  auto slot = cast<SlotType>(type);
+  return slot.getArea() == Area::Spill ? std::optional(slot.getIndex()) : std::nullopt;
+}
 
 /// Tracks the copies of each *value* of the unallocated code, and builds the instructions that move
 /// them. A value that will be needed is always in a register, in a slot, or can be rematerialised.
@@ -33,51 +78,212 @@ public:
   RegisterSet unpinned() const { return usable & ~pinned; }
   /// How many more secrets could be in registers at once.
   int capacity() const { return llvm::popcount(unpinned() & ~publicOnly); }
-  RegisterSet vacant() const;
+  RegisterSet vacant() const {
+    RegisterSet result = 0;
+    for (Register reg : registersIn(unpinned()))
+      if (!holderOf(reg))
+        result |= setOf(reg);
+    return result;
+  }
+
   Value holderOf(Register reg) const { return holders[static_cast<unsigned>(reg)]; }
+
   /// The register that holds `value`, as a set, which may be empty.
-  RegisterSet placeOf(Value value) const;
+  RegisterSet placeOf(Value value) const {
+    Value copy = copies.lookup(value).reg;
+    return copy ? setOf(*registerOf(copy)) : 0;
+  }
+
   Value slotOf(Value value) const { return copies.lookup(value).slot; }
 
   /// Those of `free` that suit a value. A public one leaves the others to secrets if it can.
-  RegisterSet suitable(RegisterSet free, bool isSecret) const;
+  RegisterSet suitable(RegisterSet free, bool isSecret) const {
+    return isSecret || !(free & publicOnly) ? free & ~publicOnly : free & publicOnly;
+  }
 
   /// Records that `copy`, in a register or a slot, holds `value`.
-  void bind(Value value, Value copy);
+  void bind(Value value, Value copy) {
+    if (std::optional<Register> reg = registerOf(copy)) {
+      copies[value].reg = copy;
+      holders[numberOf(*reg)] = value;
+      residues[numberOf(*reg)] = labels.of(value);
+      return;
+    }
+    copies[value].slot = copy;
+    if (std::optional<unsigned> index = spillIndexOf(copy.getType()))
+      ++slotHolds[*index];
+  }
+
   /// The same for a `copy` that nothing uses yet. If it is loaded, and a register has been vacant
   /// since the load before, it joins that load.
-  void bindEarly(Value value, Value copy);
+  void bindEarly(Value value, Value copy) {
+    Operation *load = copy.getDefiningOp();
+    Label label = labels.of(value);
+    std::optional<EarlierLoad> earlier =
+        isLoad(load) ? earlierLoad(load, label.isSecret() ? barrier : nullptr) : std::nullopt;
+    if (earlier) {
+      Register own = *registerOf(copy);
+      RegisterSet free = (vacant() & ~registersOf(load->getOperands())) | setOf(own);
+      if (RegisterSet suited = suitable(free & ~earlier->touched, label.isSecret())) {
+        if (!(suited & setOf(own)))
+          copy.setType(b.reg(cheapestOf(suited, label)));
+        load->moveAfter(earlier->partner);
+      }
+    }
+    bind(value, copy);
+  }
+
   /// Returns a copy of `value` in a register, without evicting any of `locked`.
-  Value load(Value value, RegisterSet locked);
+  Value load(Value value, RegisterSet locked) {
+    if (!placeOf(value))
+      bindEarly(value, copyInto(value, take(value, locked)));
+    return copies[value].reg;
+  }
+
   /// A register for `value` outside `locked`, which is emptied if need be.
-  Register take(Value value, RegisterSet locked, std::optional<Register> hint = std::nullopt);
+  Register take(Value value, RegisterSet locked, std::optional<Register> hint = std::nullopt) {
+    Label label = labels.of(value);
+    if (label.isSecret())
+      locked |= publicOnly;
+    RegisterSet candidates = vacant() & ~locked;
+    if (hint && (candidates & setOf(*hint)))
+      return *hint;
+    if (candidates)
+      return cheapestOf(suitable(candidates, label.isSecret()), label);
+    // Belady's rule, leaning towards values that need no store.
+    SmallVector<Register> registers = registersIn(unpinned() & ~locked);
+    Register victim = std::ranges::max(registers, {}, [&](Register reg) {
+      Value held = holderOf(reg);
+      return uint64_t{distanceOf(held)} * (isRematerializable(held)               ? 4
+                                           : slotOf(held) || bases.contains(held) ? 2
+                                                                                  : 1);
+    });
+    save(holderOf(victim));
+    vacate(setOf(victim));
+    return victim;
+  }
+
   /// One more copy of `value`, which is not tracked.
-  Value copyInto(Value value, Register target);
+  Value copyInto(Value value, Register target) {
+    Copies own = copies.lookup(value);
+    if (isRematerializable(value)) {
+      Value rematerialized = b.clone(*value.getDefiningOp())->getResult(0);
+      rematerialized.setType(b.reg(target));
+      return rematerialized;
+    }
+    if (own.reg)
+      return MovOp::create(b, b.reg(target), own.reg, ShiftAttr(), 0);
+    if (Value base = bases.lookup(value)) {
+      if (needsRegister(base))
+        base = placeOf(base) ? copies[base].reg : copyInto(base, target);
+      auto load = cast<LdrOp>(b.clone(*value.getDefiningOp()));
+      load.getBaseMutable().assign(base);
+      load->getResult(0).setType(b.reg(target));
+      return load;
+    }
+    return ReloadOp::create(b, b.reg(target), own.slot);
+  }
+
   /// Makes sure that `value` survives the loss of its register.
-  void save(Value value);
-  Value storeTo(Value value, Type slot);
+  void save(Value value) {
+    if (slotOf(value) || isRematerializable(value) || bases.contains(value))
+      return;
+    Type slot = newSlot();
+    bind(value, SpillOp::create(b, slot, copies[value].reg));
+    releaseSlot(slot);
+  }
+
+  Value storeTo(Value value, Type slot) { return SpillOp::create(b, slot, load(value, 0)); }
+
   /// Moves `value` from its register to the vacant `target`.
-  void relocate(Value value, Register target);
+  void relocate(Value value, Register target) {
+    Value copy = copyInto(value, target);
+    vacate(placeOf(value));
+    bind(value, copy);
+  }
+
   /// Puts each value in its register, all at once, and returns the copies. Whatever else is in
   /// those registers is lost, and the caller must `vacate` them.
-  SmallVector<Value> shuffle(ArrayRef<Move> moves);
-  void vacate(RegisterSet registers);
+  SmallVector<Value> shuffle(ArrayRef<Move> moves) {
+    SmallVector<Value> results(moves.size());
+    SmallVector<size_t> pending;
+    for (auto [index, move] : llvm::enumerate(moves)) {
+      if (placeOf(move.first) == setOf(move.second))
+        results[index] = copies[move.first].reg;
+      else
+        pending.push_back(index);
+    }
+    while (!pending.empty()) {
+      RegisterSet sources = 0;
+      for (size_t index : pending)
+        sources |= placeOf(moves[index].first);
+      auto *ready = llvm::find_if(
+          pending, [&](size_t index) { return !(sources & setOf(moves[index].second)); });
+      if (ready == pending.end()) {
+        // A cycle goes through the stack. An XOR swap would combine two shares.
+        Register blocked = moves[pending.front()].second;
+        save(holderOf(blocked));
+        vacate(setOf(blocked));
+        continue;
+      }
+      auto [value, target] = moves[*ready];
+      results[*ready] = copyInto(value, target);
+      vacate(setOf(target));
+      residues[numberOf(target)] = labels.of(value);
+      pending.erase(ready);
+    }
+    return results;
+  }
+
+  void vacate(RegisterSet registers) {
+    for (Register reg : registersIn(registers & ~pinned))
+      if (Value value = std::exchange(holders[numberOf(reg)], nullptr))
+        copies[value].reg = nullptr;
+  }
 
   /// Notes that `registers` hold unknown values, which no secret may follow.
-  void markUnknown(RegisterSet registers);
+  void markUnknown(RegisterSet registers) {
+    for (Register reg : registersIn(registers))
+      residues[numberOf(reg)] = Label::opaque();
+  }
 
   /// A slot stays taken until each `newSlot` and `bind` is matched by a release.
-  Type newSlot();
-  void releaseSlot(Type slot);
-  void forgetSlot(Value value);
+  Type newSlot() {
+    auto index = static_cast<unsigned>(llvm::find(slotHolds, 0) - slotHolds.begin());
+    if (index == slotHolds.size())
+      slotHolds.push_back(0);
+    ++slotHolds[index];
+    return b.getType<SlotType>(Area::Spill, index);
+  }
+
+  void releaseSlot(Type slot) {
+    if (std::optional<unsigned> index = spillIndexOf(slot))
+      --slotHolds[*index];
+  }
+
+  void forgetSlot(Value value) {
+    if (Value slot = std::exchange(copies[value].slot, nullptr))
+      releaseSlot(slot.getType());
+  }
 
 private:
   struct Copies {
     Value reg, slot;
   };
 
-  unsigned costOfUsing(Register reg, const Label &label) const;
-  Register cheapestOf(RegisterSet registers, const Label &label) const;
+  /// A secret is best put over one that it may follow, which saves a clear. A public value is best
+  /// put over any secret, which it clears.
+  unsigned costOfUsing(Register reg, const Label &label) const {
+    const Label &residue = residues[numberOf(reg)];
+    if (!label.isSecret())
+      return !residue.isSecret();
+    return !residue.isSecret() ? 1 : residue.mayFollow(label) ? 0 : 2;
+  }
+
+  Register cheapestOf(RegisterSet registers, const Label &label) const {
+    return std::ranges::min(registersIn(registers), {},
+                            [&](Register reg) { return costOfUsing(reg, label); });
+  }
 
   MachineBuilder &b;
   const Labels &labels;

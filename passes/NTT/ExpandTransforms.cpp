@@ -2,9 +2,9 @@
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
-#include "passes/NTT/LayerLoops.h"
+#include "passes/NTT/Field.h"
+#include "passes/NTT/Twiddles.h"
 #include "passes/Passes.h"
-#include "passes/Utils/Residues.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_EXPANDTRANSFORMS
@@ -12,6 +12,271 @@ namespace maskc {
 
 namespace {
 using namespace mask;
+
+// A *stage* loads and stores each coefficient once, for one layer or for two. A *unit* is the two
+// or four positions that it has in registers at a time.
+
+struct Stage {
+  size_t first, count;
+  /// The distance between the positions of a unit.
+  uint32_t span;
+
+  uint32_t size() const { return 1U << count; }
+  auto layers() const { return llvm::seq(first, first + count); }
+};
+
+/// By layer, and by the first position of the group within the unit.
+using UnitFactors = std::map<std::pair<size_t, uint32_t>, Factors>;
+
+/// Builds the loops that take one share through a transform. `from` and `to` are rows, and may be
+/// one. `to` must hold zeros or shares of its own index.
+class SweepBuilder {
+public:
+  SweepBuilder(TransformBuilder &b, TransformOp transform, const Layers &layers, Value from,
+               Value to)
+      : b(b), layers(layers), q(transform.getModulus()), length(transform.getLength()),
+        bytes(elementBytes(transform.getInput().getType())), shuffle(transform.getShuffle()),
+        from(from), to(to), sampler(b, b.getBlock()),
+        twiddles(b, transform, layers, b.getBlock(), sampler), stored{nullptr, q - 1, true} {}
+
+  void run() {
+    SmallVector<Stage> stages = plan();
+    for (auto [number, stage] : llvm::enumerate(stages)) {
+      next = number + 1 < stages.size() ? std::optional(stages[number + 1]) : std::nullopt;
+      b.setLoc(layers[stage.first].loc);
+      written = {nullptr, 0, true};
+      build(stage);
+      stored = written;
+      from = to;
+    }
+  }
+
+private:
+  /// Masks and shuffles are for each layer alone, and their factors would not fit in registers.
+  bool mayMerge(size_t first) const {
+    auto isPlain = [&](size_t layer) {
+      return !twiddles.isMasked(layer) && twiddles.stretchOf(layer) == layers[layer].span;
+    };
+    auto [small, large] = std::minmax(layers[first].span, layers[first + 1].span);
+    return shuffle == Shuffle::None && large == 2 * small && isPlain(first) && isPlain(first + 1);
+  }
+
+  /// Loops over small groups cost most, so layers pair up from that end.
+  SmallVector<Stage> plan() const {
+    bool leavesFirstAlone = layers.size() % 2 && layers.front().span > layers.back().span;
+    SmallVector<Stage> stages;
+    for (size_t first = 0; first < layers.size(); first += stages.back().count) {
+      if (first + 1 < layers.size() && (first || !leavesFirstAlone) && mayMerge(first))
+        stages.push_back({first, 2, std::min(layers[first].span, layers[first + 1].span)});
+      else
+        stages.push_back({first, 1, layers[first].span});
+    }
+    return stages;
+  }
+
+  /// How many neighbouring butterflies change places with each other.
+  uint32_t togetherIn(const Stage &stage) const {
+    if (shuffle == Shuffle::Group && stage.span > 1)
+      return stage.span;
+    return shuffle == Shuffle::Group || shuffle == Shuffle::Full ? length / 2 : 1;
+  }
+
+  UnitFactors factorsAt(const Stage &stage, const Position &at) {
+    UnitFactors factors;
+    for (size_t layer : stage.layers()) {
+      uint32_t group = 2 * layers[layer].span;
+      for (uint32_t offset = 0; offset < stage.size() * stage.span; offset += group)
+        factors[{layer, offset}] = twiddles.factorsAt(layer, at + offset);
+    }
+    return factors;
+  }
+
+  /// They share the cost of the loop, and of constants that get no register of their own. Longer
+  /// units gain less for their code. Two that share their registers count as two.
+  uint32_t unitsPerIteration(const Stage &stage) const {
+    if (shuffle == Shuffle::FineBitwise)
+      return 1;
+    bool masksEach = twiddles.isMasked(stage.first) &&
+                     twiddles.stretchOf(stage.first) < std::max(togetherIn(stage), 2U);
+    return masksEach || shuffle == Shuffle::Fine ? 2 : 4;
+  }
+
+  void build(const Stage &stage) {
+    uint32_t units = length / stage.size(), together = togetherIn(stage);
+    uint32_t stretch = std::min(twiddles.stretchOf(stage.first), stage.span);
+    uint32_t perIteration = unitsPerIteration(stage);
+    twiddles.drawMasks(stage.first);
+    if (together > 1)
+      sampler.permute(units, stage.span, together);
+    else if (shuffle != Shuffle::None)
+      sampler.drawBytes(units);
+    if (stretch < together)
+      return b.forEach({}, 1, units, perIteration, [&](const Position &number) {
+        Value position = sampler.positionAt(b.divided(number));
+        buildUnit(stage, factorsAt(stage, {{{position, 1, length}}}), position, 1);
+      });
+
+    // A loop each for groups, stretches and units keeps every address linear in the counters.
+    unsigned lanes =
+        shuffle == Shuffle::None && bytes == 2 && Field::bytesFor(q) == 2 && stretch > 1 ? 2 : 1;
+    auto buildStretch = [&](const Position &start) {
+      UnitFactors factors = factorsAt(stage, start);
+      b.forEach(start, lanes, stretch, perIteration / lanes,
+                [&](const Position &at) { buildInStretch(stage, factors, at, lanes); });
+    };
+    b.forEach({}, stage.size() * stage.span, length, perIteration / stage.span,
+              [&](const Position &group) {
+                b.forEach(group, stretch, stage.span, perIteration / stretch, buildStretch);
+              });
+  }
+
+  /// The unit at `at`, or the one that a shuffle puts in its place.
+  void buildInStretch(const Stage &stage, const UnitFactors &factors, const Position &at,
+                      unsigned lanes) {
+    if (shuffle == Shuffle::None)
+      return buildUnit(stage, factors, b.divided(at, lanes), lanes);
+    Value number = b.divided(at.without(stage.span));
+    if (shuffle == Shuffle::Fine || shuffle == Shuffle::FineBitwise)
+      return buildInRandomOrder(stage, factors, b.divided(at), sampler.byteAt(number));
+    buildUnit(stage, factors, togetherIn(stage) > 1 ? sampler.positionAt(number) : b.divided(at),
+              1);
+  }
+
+  Residue load(Value index, unsigned lanes) {
+    return {b.load(from, index, lanes * bytes), stored.most, stored.isCanonical};
+  }
+
+  void store(Value word, Value index, unsigned lanes) {
+    kSameShareAttr.set(b.store(word, to, index, lanes * bytes));
+  }
+
+  /// After the values, a factor's load takes one cycle. Straight after its index it takes three.
+  void loadFactorsHere(const UnitFactors &factors) {
+    for (const Factors &own : llvm::make_second_range(factors))
+      for (Value factor : {own.first, own.second, own.third, own.fourth})
+        if (auto load = factor ? factor.getDefiningOp<memref::LoadOp>() : nullptr;
+            load && load->use_empty() && load->getBlock() == b.getBlock())
+          load->moveBefore(b.getBlock(), b.getInsertionPoint());
+  }
+
+  /// `index` counts in what one register holds.
+  void buildUnit(const Stage &stage, const UnitFactors &factors, Value index, unsigned lanes) {
+    auto indices = llvm::map_to_vector(llvm::seq(stage.size()), [&](uint32_t member) {
+      return b.add(index, member * stage.span / lanes);
+    });
+    // Only the upper address of a shuffled butterfly takes a sum, which would part the two loads.
+    auto members = llvm::to_vector(llvm::seq(stage.size()));
+    if (togetherIn(stage) > 1)
+      std::ranges::reverse(members);
+    SmallVector<Residue> values(stage.size());
+    for (uint32_t member : members)
+      values[member] = load(indices[member], lanes);
+    loadFactorsHere(factors);
+    compute(stage, factors, values, lanes);
+    for (uint32_t member : members)
+      store(values[member].word, indices[member], lanes);
+  }
+
+  /// Bit 0 of `bits` orders the loads, and bit 1 the stores.
+  void buildInRandomOrder(const Stage &stage, const UnitFactors &factors, Value index, Value bits) {
+    auto inOrder = [&](Value bit) {
+      Value detour = b.compute<arith::MulIOp>(bit, stage.span);
+      Value first = b.compute<arith::AddIOp>(index, detour);
+      return std::pair(first, b.add(b.compute<arith::SubIOp>(index, detour), stage.span));
+    };
+    Value loadBit = b.compute<arith::AndIOp>(bits, 1);
+    auto [firstLoad, secondLoad] = inOrder(loadBit);
+    std::array values{load(firstLoad, 1), load(secondLoad, 1)};
+    swapIf(loadBit, values[0].word, values[1].word);
+    compute(stage, factors, values, 1);
+    Value storeBit = b.compute<arith::AndIOp>(b.compute<arith::ShRUIOp>(bits, 1), 1);
+    swapIf(storeBit, values[0].word, values[1].word);
+    auto [firstStore, secondStore] = inOrder(storeBit);
+    store(values[0].word, firstStore, 1);
+    store(values[1].word, secondStore, 1);
+  }
+
+  /// A mask of all zeros or all ones shows in a single trace. In `fine_bitwise`, `bit` decides only
+  /// one bit of each mask, and of each change to x and y.
+  void swapIf(Value bit, Value &x, Value &y) {
+    using enum Opcode;
+    // As a word, the bit is out of reach of a C compiler, which might branch on it.
+    Value flag = b.resize(bit, kRegisterBits, /*exact=*/true);
+    Value difference = b.apply(Xor, x, y);
+    auto swapUnder = [&](Value mask) {
+      Value change = b.apply(And, difference, mask);
+      x = b.apply(Xor, x, change);
+      y = b.apply(Xor, y, change);
+    };
+    if (shuffle == Shuffle::Fine)
+      return swapUnder(b.apply(Sub, b.constant(0), flag));
+    for (unsigned place = 0; place < 8 * bytes; ++place)
+      swapUnder(b.apply(Shl, flag, place));
+  }
+
+  /// The most that a stored value may be, for the next stage to need no reduction of its own.
+  uint64_t roomFor(const Field &field) const {
+    uint64_t room = field.capacity();
+    for (size_t layer : llvm::reverse(next->layers()))
+      room = layers[layer].kind == Butterfly::GentlemanSande ? room / 2
+             : twiddles.isMasked(layer) ? field.capacity()
+                                        : room - std::min(room, field.productBound());
+    return std::max(room, field.productBound());
+  }
+
+  void compute(const Stage &stage, const UnitFactors &factors, MutableArrayRef<Residue> values,
+               unsigned lanes) {
+    Field field(b, q, lanes);
+    bool mustBeCanonical = !next || bytes != Field::bytesFor(q);
+    for (size_t layer : stage.layers()) {
+      uint32_t apart = layers[layer].span / stage.span;
+      bool isLast = layer + 1 == stage.first + stage.count;
+      for (uint32_t lower = 0; lower < values.size(); ++lower)
+        if (!(lower & apart))
+          butterfly(field, layers[layer].kind, factors.at({layer, (lower & -apart) * stage.span}),
+                    values[lower], values[lower + apart], isLast && mustBeCanonical);
+    }
+    for (Residue &value : values) {
+      if (mustBeCanonical)
+        value = field.canonical(value);
+      else if (value.most > roomFor(field))
+        value = field.reduce(value);
+      written.most = std::max(written.most, value.most);
+      written.isCanonical &= value.isCanonical;
+    }
+  }
+
+  static void butterfly(Field &field, Butterfly kind, const Factors &factors, Residue &x,
+                        Residue &y, bool wantsCanonical) {
+    if (kind == Butterfly::GentlemanSande) {
+      auto [sum, difference] = field.sumAndDifference(x, field.multiply(y, factors.third));
+      x = field.multiply(sum, factors.first, wantsCanonical);
+      y = field.multiply(difference, factors.second, wantsCanonical);
+      return;
+    }
+    Residue left = field.multiply(x, factors.first), right = field.multiply(y, factors.second);
+    if (!factors.fourth) {
+      std::tie(x, y) = field.sumAndDifference(left, right);
+      return;
+    }
+    Residue sum = field.sum(left, right);
+    left = field.multiply(x, factors.third);
+    y = field.difference(left, field.multiply(y, factors.fourth));
+    x = sum;
+  }
+
+  TransformBuilder &b;
+  const Layers &layers;
+  uint32_t q, length;
+  unsigned bytes;
+  Shuffle shuffle;
+  Value from, to;
+  Sampler sampler;
+  Twiddles twiddles;
+  /// The range of what this stage loads, and of what it has stored so far.
+  Residue stored, written{};
+  std::optional<Stage> next;
+};
 
 /// A shuffled store cannot zero its word first, since the checker could not tell that it did. So
 /// the output starts with nothing in it that a share may not overwrite. Returns the array to start
@@ -38,8 +303,9 @@ void expand(TransformBuilder &b, TransformOp transform, const Layers &layers) {
   region.setApart(true);
   b.setInsertionPointToEnd(region.getBody());
   b.setInsertionPoint(YieldOp::create(b));
-  buildLayerLoops(b, transform, layers, region.getShareArguments().front(),
-                  region.getShareArguments().back());
+  SweepBuilder(b, transform, layers, region.getShareArguments().front(),
+               region.getShareArguments().back())
+      .run();
   transform.erase();
 }
 

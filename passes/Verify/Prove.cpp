@@ -10,7 +10,6 @@
 #include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
-#include "passes/Verify/Assumptions.h"
 #include "passes/Verify/Flow.h"
 #include "passes/Verify/Interpreter.h"
 #include "support/Diagnostic.h"
@@ -25,8 +24,92 @@ namespace maskc {
 
 namespace {
 using namespace proof;
-using mask::LeafOp;
+using namespace mask;
 namespace json = llvm::json;
+/// The modulus of the operand of a sharewise region that `value` is a share or a row of.
+std::optional<uint32_t> modulusBehind(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto region = argument ? dyn_cast<SharewiseOp>(argument.getOwner()->getParentOp()) : nullptr;
+  if (!region || argument.getArgNumber() == 0)
+    return std::nullopt;
+  return modulusOf(sharingIn(region.getOperand(argument.getArgNumber() - 1).getType()));
+}
+
+bool isBelow(Value word, uint32_t q) {
+  llvm::SetVector<Value> origins;
+  origins.insert(word);
+  for (size_t next = 0; next < origins.size(); ++next) {
+    Value value = origins[next];
+    Operation *op = value.getDefiningOp();
+    auto binary = dyn_cast_if_present<BinaryWordOp>(op);
+    auto resize = dyn_cast_if_present<WordResizeOp>(op);
+    std::optional<uint32_t> modulus =
+        binary   ? binary.getModulus()
+        : resize ? resize.getModulus()
+                 : modulusBehind(isa_and_present<memref::LoadOp>(op) ? op->getOperand(0) : value);
+    if (modulus ? *modulus <= q : constantOf(value).value_or(lowBits(bitsOf(value.getType()))) < q)
+      continue;
+    auto loop = dyn_cast<scf::ForOp>(op ? op : value.getParentBlock()->getParentOp());
+    if (resize && isSecret(op->getOperand(0).getType())) {
+      origins.insert(op->getOperand(0));
+    } else if (loop && value != loop.getInductionVar()) {
+      unsigned number = op ? cast<OpResult>(value).getResultNumber()
+                           : cast<BlockArgument>(value).getArgNumber() - 1;
+      origins.insert(loop.getInitArgs()[number]);
+      origins.insert(loop.getYieldedValues()[number]);
+    } else if (isa_and_present<scf::IfOp, DomainOp>(op)) {
+      for (Region &region : op->getRegions())
+        origins.insert(
+            region.front().getTerminator()->getOperand(cast<OpResult>(value).getResultNumber()));
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool keepsSharesReduced(SharewiseOp region) {
+  for (auto [type, word] :
+       llvm::zip(region.getResultTypes(), region.getBody()->getTerminator()->getOperands()))
+    if (modulusOf(type) && !isBelow(word, *modulusOf(type)))
+      return false;
+  // Only the compiler stores whole words in such a row, and it keeps them in range.
+  auto storesUnreduced = [](memref::StoreOp store) {
+    std::optional<uint32_t> q = modulusBehind(store.getMemRef());
+    return q && !isBelow(store.getValue(), *q);
+  };
+  // The expansion of a sum sizes its words for operands below q.
+  auto addsUnreduced = [](BinaryWordOp op) {
+    std::optional<uint32_t> q = op.getModulus();
+    return q && op.getOpcode() != Opcode::Mul &&
+           !llvm::all_of(op->getOperands(), [&](Value word) { return isBelow(word, *q); });
+  };
+  return !anyOpIn(region, storesUnreduced) && !anyOpIn(region, addsUnreduced);
+}
+
+bool passesAnArrayTwice(func::CallOp call) {
+  for (auto [index, array] : llvm::enumerate(call.getOperands()))
+    if (isa<MemRefType>(array.getType()) && llvm::count(call.getOperands(), array) > 1 &&
+        mayWrite(calleeOf(call).getArgument(index)))
+      return true;
+  return false;
+}
+
+/// A leaf is proved for arrays that are apart, and for shares mod q that are below q. Returns a
+/// call or a sharewise region that may give it others, or null.
+Operation *findBrokenAssumption(ModuleOp module, ArrayRef<LeafOp> leaves) {
+  bool leavesTakeArrays = llvm::any_of(leaves, [](LeafOp leaf) { return !leaf.getBuiltin(); });
+  Operation *culprit = nullptr;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    auto region = dyn_cast<SharewiseOp>(op);
+    if ((call && leavesTakeArrays && passesAnArrayTwice(call)) ||
+        (region && !keepsSharesReduced(region)))
+      culprit = op;
+    return isa<LeafOp>(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  return culprit;
+}
 
 json::Object describePlace(Location loc) {
   json::Object place{{"text", jsonText(expressionAt(loc))}};
@@ -44,12 +127,12 @@ json::Object describeForBinary(ArrayRef<LeafOp> leaves) {
   std::set<unsigned> widths;
   for (LeafOp leaf : leaves) {
     if (!leaf.getBuiltin()) {
-      leaf.walk([&](mask::WordSarOp) { spreadsSigns = true; });
+      leaf.walk([&](WordSarOp) { spreadsSigns = true; });
       continue;
     }
     for (Value input : Boundary::of(leaf).inputs)
-      if (!mask::modulusOf(input.getType()))
-        widths.insert(mask::bitsOf(input.getType()) % mask::kRegisterBits);
+      if (!modulusOf(input.getType()))
+        widths.insert(bitsOf(input.getType()) % kRegisterBits);
   }
   widths.erase(0);
   return json::Object{{"spreads_signs", spreadsSigns}, {"narrow_widths", json::Array(widths)}};
@@ -76,7 +159,7 @@ public:
     }
     json::Array declassified;
     module.walk([&](LeafOp leaf) {
-      if (isUnmasking(leaf) && !mask::isUnmasked(leaf))
+      if (isUnmasking(leaf) && !isUnmasked(leaf))
         declassified.push_back(describePlace(leaf.getLoc()));
     });
     if (proofs.worst() == Verdict::Cited)
@@ -173,8 +256,8 @@ private:
       for (Value input : Boundary::of(leaf).inputs)
         if (llvm::none_of(flow.leavesBehind(input), isFresh))
           return at(leaf) + " recombines a secret that no fresh shares are known to hide";
-    for (BlockArgument argument : mask::entryOf(module).getArguments())
-      if (property == Property::SNI && mask::directionOf(argument) != mask::Direction::In &&
+    for (BlockArgument argument : entryOf(module).getArguments())
+      if (property == Property::SNI && directionOf(argument) != Direction::In &&
           reachesEntry(argument))
         return "an input may reach an output without passing an SNI gadget";
     return "";
@@ -187,7 +270,7 @@ private:
     if (!hasSeenAll)
       proofs.keep(*unproved);
     else
-      prove(mask::entryOf(module), property, /*always=*/true);
+      prove(entryOf(module), property, /*always=*/true);
   }
 
   ModuleOp module;
@@ -209,7 +292,7 @@ struct Prove : impl::ProveBase<Prove> {
       Property wanted = propertyNamed(property);
       if (wanted == Property::None)
         return emitError(module.getLoc(), "the property must be probing, ni, sni or pini");
-      if (!mask::requireEntry(module))
+      if (!requireEntry(module))
         return failure();
       Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
       os << llvm::formatv("{0:2}\n", json::Value(prover.run(wanted, whole)));

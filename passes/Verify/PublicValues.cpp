@@ -76,9 +76,7 @@ uint64_t PublicValues::apply(NodeId id, ArrayRef<uint64_t> operands) const {
                                        : entryOf(how.table, operands[0]);
   }
   if (node.kind == Node::Binary)
-    return evaluate(node.opcode, operands[0], operands[1], node.bits,
-                    node.modulus ? std::optional(node.modulus) : std::nullopt,
-                    graph[node.operands[0]].bits);
+    return graph.apply(node, operands[0], operands[1]);
   size_t chosen = node.kind == Node::Lookup ? 1 + operands[0] % (operands.size() - 1) : 0;
   return operands[chosen] & lowBits(node.bits);
 }

@@ -91,9 +91,7 @@ private:
 
   /// All of a node but its operands and its group.
   static std::array<uint64_t, 2> shapeOf(const Node &node) {
-    return {uint64_t{node.modulus} << 32 | node.share << 24 | node.bits << 16 |
-                static_cast<unsigned>(node.opcode) << 8 | node.kind,
-            node.kind == Node::Constant ? node.value : node.operands.size()};
+    return {node.shape(), node.kind == Node::Constant ? node.value : node.operands.size()};
   }
 
   void tie() {

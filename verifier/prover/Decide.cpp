@@ -38,15 +38,6 @@ static void simplify(Tuple &tuple) {
   } while (reduceSums(tuple));
 }
 
-/// `whole` less all of `shares`, in the group of `input`.
-static NodeId remainingShare(Graph &graph, const Input &input, NodeId whole,
-                             ArrayRef<NodeId> shares) {
-  for (NodeId share : shares)
-    whole = graph.binary(input.isBoolean ? Opcode::Xor : Opcode::Sub, whole, share,
-                         graph[share].bits, graph[share].modulus);
-  return whole;
-}
-
 /// Every share becomes a random word, except the first of an input of which all are seen.
 Tuple Decider::withSecrets(const Tuple &tuple) const {
   llvm::DenseMap<uint64_t, unsigned> seen;
@@ -63,10 +54,12 @@ Tuple Decider::withSecrets(const Tuple &tuple) const {
     if (shares.empty()) {
       for (unsigned share = 1; share < circuit.shares; ++share)
         shares.push_back(graph.variable(Node::Random, node.bits, node.modulus));
-      NodeId secret = graph.add(
+      NodeId rest = graph.add(
           {.kind = Node::Secret, .bits = node.bits, .modulus = node.modulus, .value = node.value});
-      shares.insert(shares.begin(),
-                    remainingShare(graph, circuit.inputs[node.value], secret, shares));
+      for (NodeId share : shares)
+        rest = graph.binary(circuit.inputs[node.value].isBoolean ? Opcode::Xor : Opcode::Sub, rest,
+                            share, node.bits, node.modulus);
+      shares.insert(shares.begin(), rest);
     }
     return shares[node.share];
   });

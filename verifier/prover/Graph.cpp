@@ -47,10 +47,7 @@ std::optional<NodeId> Graph::fold(const Node &node) {
   }
   std::optional<uint64_t> rhs = constantOf(node.operands[1]);
   if (lhs && rhs)
-    return constant(evaluate(node.opcode, *lhs, *rhs, node.bits,
-                             node.modulus ? std::optional(node.modulus) : std::nullopt,
-                             nodes[first].bits),
-                    node.bits);
+    return constant(apply(node, *lhs, *rhs), node.bits);
   if ((lhs == 0 || rhs == 0) && (node.is(Opcode::And) || node.is(Opcode::Mul)))
     return constant(0, node.bits);
   if (lhs == 0 && (isShift(node) || node.is(Opcode::Rotl)))
@@ -87,11 +84,9 @@ NodeId Graph::add(Node node) {
     return *folded;
   auto id = static_cast<NodeId>(nodes.size());
   if (node.kind != Node::Random && node.kind != Node::Public && node.kind != Node::Lookup) {
-    uint64_t shape = uint64_t{node.modulus} << 32 | node.share << 24 | node.bits << 16 |
-                     static_cast<unsigned>(node.opcode) << 8 | node.kind;
     uint64_t operands =
         node.operands.empty() ? 0 : uint64_t{node.operands.front()} << 32 | node.operands.back();
-    if (auto [entry, isNew] = known.try_emplace({shape, node.value, operands}, id); !isNew)
+    if (auto [entry, isNew] = known.try_emplace({node.shape(), node.value, operands}, id); !isNew)
       return entry->second;
   }
   node.hidden = (node.isVariable() && node.kind != Node::Public) ||

@@ -29,6 +29,11 @@ struct Node {
 
   bool isVariable() const { return kind >= Share && kind <= Random; }
   bool is(Opcode wanted) const { return kind == Binary && opcode == wanted; }
+  /// All of it but its value and its operands.
+  uint64_t shape() const {
+    return uint64_t{modulus} << 32 | share << 24 | bits << 16 | static_cast<unsigned>(opcode) << 8 |
+           kind;
+  }
 };
 
 /// Equal expressions are one node, and a node comes after its operands.
@@ -46,6 +51,12 @@ public:
   NodeId resize(NodeId input, unsigned bits);
   NodeId binary(Opcode opcode, NodeId lhs, NodeId rhs, unsigned bits, uint32_t modulus = 0);
   std::optional<uint64_t> constantOf(NodeId id) const;
+  /// The value of a binary node, given those of its operands.
+  uint64_t apply(const Node &node, uint64_t lhs, uint64_t rhs) const {
+    return evaluate(node.opcode, lhs, rhs, node.bits,
+                    node.modulus ? std::optional(node.modulus) : std::nullopt,
+                    nodes[node.operands[0]].bits);
+  }
 
   /// The roots and all that they are computed from, in order. It stops at nodes that `isCut`.
   SmallVector<NodeId> cone(ArrayRef<NodeId> roots,

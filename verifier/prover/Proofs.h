@@ -2,10 +2,13 @@
 
 #pragma once
 
-#include "verifier/prover/Report.h"
+#include "verifier/prover/Search.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace maskc::proof {
+
+/// Adds to the description of a probe.
+using Annotate = llvm::function_ref<void(const Probe &, llvm::json::Object &)>;
 
 struct Proof {
   std::string key;

@@ -272,12 +272,8 @@ private:
     } else if (node.kind == Node::Lookup) {
       each([&](size_t lane) { return operand(1 + operand(0)[lane])[lane] & lowBits(node.bits); });
     } else if (node.kind == Node::Binary) {
-      std::optional<uint32_t> modulus = node.modulus ? std::optional(node.modulus) : std::nullopt;
-      unsigned lhsBits = graph[node.operands[0]].bits;
       const Column &lhs = operand(0), &rhs = operand(1);
-      each([&](size_t lane) {
-        return evaluate(node.opcode, lhs[lane], rhs[lane], node.bits, modulus, lhsBits);
-      });
+      each([&](size_t lane) { return graph.apply(node, lhs[lane], rhs[lane]); });
     } else if (node.kind == Node::Public || !isProbing) {
       column.fill(fixed.at(id));
     }

@@ -2,13 +2,144 @@
 
 #include "verifier/prover/Search.h"
 
+#include "verifier/prover/Linear.h"
 #include "verifier/prover/Sample.h"
-#include "verifier/prover/XorFilter.h"
 
 using namespace maskc;
 using namespace maskc::proof;
 
 namespace {
+
+// Most values of a Boolean gadget are an XOR of random words and of terms without them. Gaussian
+// elimination on those bounds the shares that a set needs, and its state passes from a set to each
+// set that extends it. It only ever says "secure"; all else goes to the Decider.
+
+class XorFilter {
+public:
+  struct State {
+    /// The random words that have a row in `pivots`.
+    uint64_t used = 0;
+    /// One bit for each share of each group of inputs.
+    uint64_t needed = 0;
+  };
+
+  /// Gives nothing for a circuit with too many inputs, random words or terms.
+  static std::optional<XorFilter> of(const Circuit &circuit) {
+    constexpr size_t kMaxNodes = 4096;
+    const Graph &graph = circuit.graph;
+    llvm::DenseMap<unsigned, unsigned> groups;
+    for (const Input &input : circuit.inputs)
+      groups.try_emplace(input.group, groups.size());
+    if (graph.size() > kMaxNodes || groups.size() * circuit.shares > 64)
+      return std::nullopt;
+
+    // A random word can hide a sum only if it is seen in no other way than in sums of its own
+    // width.
+    llvm::DenseMap<NodeId, Form> forms;
+    NodeIds seenOtherwise;
+    for (const Probe &probe : circuit.probes) {
+      for (NodeId value : probe.values) {
+        Form &form = forms[value] = Forms(graph, {true, graph[value].bits, 0}).of(value);
+        std::erase_if(form, [](auto term) { return term.second == 0; });
+        for (NodeId term : llvm::make_first_range(form))
+          if (graph[term].kind != Node::Random || graph[term].modulus ||
+              graph[term].bits != graph[value].bits)
+            seenOtherwise.push_back(term);
+      }
+    }
+    SmallVector<NodeId> opaque = graph.cone(seenOtherwise);
+
+    XorFilter filter;
+    filter.shares = circuit.shares;
+    filter.groups = groups.size();
+    llvm::DenseMap<NodeId, size_t> randoms, terms;
+    auto needsOf = [&](NodeId term) {
+      uint64_t needed = 0;
+      for (NodeId id : graph.cone(term))
+        if (const Node &node = graph[id]; node.kind == Node::Share)
+          needed |= uint64_t{1} << (groups[circuit.inputs[node.value].group] * circuit.shares +
+                                    node.share);
+      return needed;
+    };
+    for (const Probe &probe : circuit.probes) {
+      Rows &own = filter.probes.emplace_back();
+      for (NodeId value : probe.values) {
+        Row row;
+        for (NodeId term : llvm::make_first_range(forms[value])) {
+          bool isOpaque = llvm::binary_search(opaque, term);
+          auto &numbers = isOpaque ? terms : randoms;
+          auto [entry, isNew] = numbers.try_emplace(term, numbers.size());
+          if (numbers.size() > (isOpaque ? 64 * kTermWords : 64))
+            return std::nullopt;
+          (isOpaque ? row.terms[entry->second / 64] : row.randoms) |= uint64_t{1}
+                                                                      << entry->second % 64;
+          if (isOpaque && isNew)
+            filter.needsOfTerm.push_back(needsOf(term));
+        }
+        if (row.randoms)
+          own.rows.push_back(row);
+        else
+          own.needed |= filter.needsOf(row);
+      }
+    }
+    return filter;
+  }
+
+  /// `state` must be that of the set which was last extended at this depth or above.
+  State extend(State state, size_t probe) {
+    state.needed |= probes[probe].needed;
+    for (Row row : probes[probe].rows) {
+      while (row.randoms & -row.randoms & state.used)
+        row ^= pivots[llvm::countr_zero(row.randoms)];
+      if (row.randoms) {
+        pivots[llvm::countr_zero(row.randoms)] = row;
+        state.used |= row.randoms & -row.randoms;
+      } else {
+        state.needed |= needsOf(row);
+      }
+    }
+    return state;
+  }
+
+  bool passes(State state, const Allowance &allowance) const {
+    std::array<ShareSet, 64> needed;
+    for (unsigned group = 0; group < groups; ++group)
+      needed[group] = state.needed >> group * shares & lowBits(shares);
+    return allowance.covers(ArrayRef(needed.data(), groups));
+  }
+
+private:
+  static constexpr size_t kTermWords = 3;
+
+  struct Row {
+    uint64_t randoms = 0;
+    std::array<uint64_t, kTermWords> terms{};
+
+    void operator^=(const Row &other) {
+      randoms ^= other.randoms;
+      for (size_t word = 0; word < kTermWords; ++word)
+        terms[word] ^= other.terms[word];
+    }
+  };
+
+  struct Rows {
+    uint64_t needed = 0;
+    SmallVector<Row, 2> rows;
+  };
+
+  uint64_t needsOf(const Row &row) const {
+    uint64_t needed = 0;
+    for (size_t word = 0; word < kTermWords; ++word)
+      for (uint64_t terms = row.terms[word]; terms; terms &= terms - 1)
+        needed |= needsOfTerm[64 * word + llvm::countr_zero(terms)];
+    return needed;
+  }
+
+  unsigned shares = 0, groups = 0;
+  std::vector<Rows> probes;
+  std::vector<uint64_t> needsOfTerm;
+  std::array<Row, 64> pivots;
+};
 
 class Search {
 public:

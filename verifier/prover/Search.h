@@ -28,6 +28,10 @@ struct Verdict {
   bool holds() const { return kind <= Cited; }
 };
 
+inline StringRef nameOf(Verdict::Kind kind) {
+  return std::array{"proved", "reduced", "cited", "undecided", "leak"}[kind];
+}
+
 /// After one set has proved too hard, it goes on enumerating others for `patience` seconds at most.
 /// What is left then is sampled.
 Verdict search(const Circuit &circuit, Property property, Budget budget, double patience);

@@ -38,7 +38,7 @@ Reveals = list[tuple[str, int]]  # the line and the value of each, in order
 
 
 def check_declassified(program: Program, origin: str | None) -> dict[str, Any]:
-    """`origin` is what passes/Analysis/Declassified.h found."""
+    """`origin` is what mask-wrap-entry found."""
     if origin is None:
         return {"verdict": "proved"}
     if origin == "drawn":
