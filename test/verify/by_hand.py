@@ -42,20 +42,31 @@ def edit(built, change):
 
 
 def written_by_hand(folder, body, order=1, count=1, origin=UNKNOWN_ORIGIN, property_="probing"):
-    """`body` has the rows of y at r0 and of x at r1, zero in r7, a word of zero at sp, and clean state."""
+    link_by_hand(folder, body, order, count)
+    return check(folder, property_, origin=origin)["entry"]
+
+
+def link_by_hand(folder, body, order=1, count=1, publics=0):
+    """`body` has the rows of y at r0 and of x at r1, zero in r7, a word of zero at sp, and clean state.
+
+    With `publics`, it has that many public words at r4.
+    """
     shape = {"encoding": "boolean", "bits": 32, "shares": order + 1, "count": count}
     shape |= {"element_bytes": 4, "stride_bytes": 4 * count}
     arguments = (Argument(name="y", direction="out", **shape), Argument(name="x", direction="in", **shape))
+    if publics:
+        shape |= {"encoding": "public", "shares": 1, "count": publics, "stride_bytes": 4 * publics}
+        arguments += (Argument(name="p", direction="in", **shape),)
     manifest = Manifest(entry="f", order=order, arguments=arguments)
     clear = "and.w r2, r7, r7, lsl #1; mov.w r3, #0; mov.w r12, #0; mla r7, r7, r7, r7; str r7, [sp]; ldr r7, [sp]"
-    lines = f"push {{r4, r7}}; sub sp, #32; mov.w r7, #0; {clear}; {body}; {clear}; add sp, #32; pop {{r4, r7}}"
+    lines = f"push {{r4, r7}}; sub sp, #32; mov.w r7, #0; {'mov.w r4, r2; ' * bool(publics)}"
+    lines += f"{clear}; {body}; {clear}; add sp, #32; pop {{r4, r7}}"
     lines = lines.replace("CLEAR", clear).replace("; ", "\n")
     (folder / "f.S").write_text(
         f".syntax unified\n.thumb{_MACRO}.global f\n.type f, %function\nf:\n{lines}\nmovs r0, #0\nbx lr\n"
     )
     manifest.write(folder)
     relink(folder, manifest)
-    return check(folder, property_, origin=origin)["entry"]
 
 
 def states_in(entry):

@@ -111,7 +111,7 @@ def test_a_careful_copy_passes(tmp_path):
             "latch_b",
         ),
         (f"{LOAD_BOTH}; strb r2, [sp, #4]; ldr r7, [sp]; str r7, [sp]; strb r3, [sp, #5]", "a word of memory"),
-        (f"{LOAD_BOTH}; str r7, [r0]; strb r2, [r0]; strb r3, [r0, #1]", "store_latch|a word of memory"),
+        (f"{LOAD_BOTH}; str r7, [r0]; strb r2, [r0]; nop; strb r3, [r0, #1]", "store_latch|a word of memory"),
         (f"{LOAD_BOTH}; eor.w r12, r2, r3", ""),
         ("ldr r2, [r1]; cbz r2, 1f; nop; 1:", "the flags"),
         ("ldr r2, [r1]; ldr r3, [r0, r2]", "the address bus"),
@@ -124,7 +124,7 @@ def test_planted_faults(tmp_path, body, state):
     assert states_in(entry) & set(state.split("|"))
 
 
-@pytest.mark.parametrize("instruction", ["udiv r2, r2, r7", "rev r2, r2", "it eq; moveq r2, r7"])
+@pytest.mark.parametrize("instruction", ["msr apsr_nzcvq, r2", "ldrex r2, [r1]", "svc #0"])
 def test_an_unknown_instruction_is_never_skipped(tmp_path, instruction):
     entry = written_by_hand(tmp_path, f"ldr r2, [r1]; {instruction}")
     assert entry["verdict"] == "undecided"
@@ -137,8 +137,8 @@ TABLE = "b 2f; nop; .align 2; 1: .word 1, 2; 2: movw r12, #:lower16:1b; movt r12
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("ldr r2, [r1]; b 1f; adc r7, r7, r2; 1:", "adc"),
-        (f"{TABLE}; ldr r3, [r12, r8]", "known only at run time"),
+        ("ldr r2, [r1]; b 1f; msr apsr_nzcvq, r2; 1:", "msr"),
+        (f"{TABLE}; ldr r3, [r12, r8]", "not known to stay within"),
         (f"{TABLE}; ldr r3, [r1]; and r3, r3, #3; ldr r3, [r12, r3]", "unaligned"),
     ],
 )

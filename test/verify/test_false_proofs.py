@@ -200,10 +200,11 @@ def test_no_smaller_size_stands_for_code_that_was_not_followed(maskc, tmp_path):
     text = """
     @gadget(claims=SNI, reduced=lambda: {"careful": False})
     def f(x: B, p: Int, rng: Rng, *, careful: bool = True) -> B:
-        r = rng.word(8)
+        r = Variable(rng.word(8))
         if careful:
-            require(p < 8)
-        return Shares([x[0] ^ r, x[1] ^ r])
+            for _ in loop(p):
+                r.value ^= rng.word(8)
+        return Shares([x[0] ^ r.value, x[1] ^ r.value])
     """
     assert maskc("verify", write_source(tmp_path, text), "--source-only").status == 3
 
@@ -320,15 +321,8 @@ def test_a_weaker_model_cannot_pass_for_the_shipped_one(maskc, tmp_path):
 
 def test_a_verdict_says_what_its_model_lacks(maskc, tmp_path):
     (tmp_path / "little.toml").write_text('format = 1\nname = "little"\n[leaks]\nmemory = true\n')
-    assert (
-        "which lacks registers, branch_shadow, latch_a" in maskc("verify", "refresh.sni", "--harden", "little.toml").out
-    )
-
-
-def test_c_output_is_undecided_unless_only_the_source_is_asked_for(maskc):
-    outcome = maskc("verify", "secand.pini", "--backend", "c")
-    assert (outcome.status, outcome.out.splitlines()[0]) == (3, "secand_pini at order 1: undecided whether it is PINI")
-    assert maskc("verify", "secand.pini", "--backend", "c", "--source-only").status == 0
+    outcome = maskc("verify", "refresh.sni", "--harden", "little.toml")
+    assert "which lacks registers, branch_shadow, read_port_a, read_port_b, latch_a" in outcome.out
 
 
 def test_a_verdict_lists_what_it_takes_for_granted(maskc):

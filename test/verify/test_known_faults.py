@@ -121,4 +121,4 @@ def test_the_checker_knows_every_form_that_the_printer_writes(tmp_path):
     body = "; ".join(f"ldr r2, [r1]; and r3, r2, #7; mov r12, r2; {line}" for line in lines)
     body += "; cmp r7, #0"  # no share may stay in the flags
     assert written_by_hand(tmp_path, body)["verdict"] == "proved"
-    assert written_by_hand(tmp_path, f"{body}; ldr r2, [r1]; rbit r2, r2")["verdict"] == "undecided"
+    assert written_by_hand(tmp_path, f"{body}; ldr r2, [r1]; msr apsr_nzcvq, r2")["verdict"] == "undecided"

@@ -57,7 +57,7 @@ def test_public_choices_are_decided(maskc, tmp_path, name):
     assert verify(maskc, tmp_path, PROGRAMS[name])["binary"]["verdict"] == "proved"
 
 
-def test_a_loop_without_a_bound_is_undecided(maskc, tmp_path):
+def test_a_loop_without_a_bound_is_proved(maskc, tmp_path):
     program = """
         def f(x: B, y: B, n: Int) -> B:
             v = Variable(x)
@@ -65,7 +65,7 @@ def test_a_loop_without_a_bound_is_undecided(maskc, tmp_path):
                 v.value = v.value.rotl(1) ^ y
             return v.value"""
     verdict = verify(maskc, tmp_path, program)
-    assert (verdict["source"]["verdict"], verdict["binary"]["verdict"]) == ("proved", "undecided")
+    assert (verdict["source"]["verdict"], verdict["binary"]["verdict"]) == ("proved", "proved")
 
 
 # r8 is public, and not known.
@@ -111,7 +111,7 @@ def test_an_index_that_can_reach_the_next_row(tmp_path, mask, verdict):
 
 
 @pytest.mark.parametrize(
-    ("mask", "first", "verdict"), [(3, 0, "proved"), (3, 16, "leak"), (7, 0, "undecided"), (15, 0, "undecided")]
+    ("mask", "first", "verdict"), [(3, 0, "proved"), (3, 16, "leak"), (7, 0, "leak"), (15, 0, "undecided")]
 )
 def test_an_index_inside_a_leaf(tmp_path, mask, first, verdict):
     loads = f"ldr r2, [r1, #{first}]; ldr r2, [r1, r4, lsl #2]"

@@ -1,24 +1,46 @@
 //===- Access.cpp - The core's loads and stores ---------------------------===//
 
 #include "verifier/checker/Core.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace maskc;
 using namespace maskc::checker;
 using leakage::Kind;
 using leakage::Port;
 
-bool Core::isOurs(uint32_t address) const {
-  return memory.isStack(address) || memory.argumentAt(address) || program->constantAt(address);
+/// It breaks the compiler's rules, but other code may be secure for reasons that are not followed.
+void Core::reportAddress(StringRef problem, const Word &address) {
+  if (program->isForeign)
+    tracker.giveUp("a secret " + problem);
+  else
+    tracker.reportTiming(problem, {"the address bus", std::nullopt, {address, tracker.now}});
 }
 
 Word Core::lookUp(const Access &load, Ports &ports) {
   constexpr uint32_t kMostEntries = 1 << 16;
-  Word base = read(load.base);
-  Word index = load.index ? read(*load.index) : base;
+  Word base = tracker.resolve(read(load.base));
+  Word index = load.index ? tracker.resolve(read(*load.index)) : base;
+  if (base.isSecret() && !load.amount)
+    std::swap(base, index);
+  // An earlier instruction may have added the index to the table's address.
+  if (!load.index && base.kind == Word::Inner && tracker.leaf) {
+    const proof::Graph &graph = tracker.leaf->graph;
+    const proof::Node &sum = graph[base.node];
+    for (unsigned side = 0; side < 2 && sum.is(Opcode::Add) && sum.bits >= 16; ++side) {
+      std::optional<uint64_t> start = graph.constantOf(sum.operands[side]);
+      NodeId rest = sum.operands[1 - side];
+      if (start && *start + graph[rest].ones <= lowBits(sum.bits)) {
+        base = Word::known(*start);
+        index = tracker.make(Word::Inner, graph[rest].ones);
+        index.node = rest;
+      }
+    }
+  }
+  if (base.kind == Word::Known)
+    base = Word::known(base.ones + load.offset);
   if (base.kind != Word::Known || index.ones >= kMostEntries) {
-    tracker.reportTiming(
-        "is an address, and no bounded index into a table",
-        {"the address bus", std::nullopt, {base.isPublic() ? index : base, tracker.now}});
+    reportAddress("is an address, and no bounded index into a table",
+                  base.isPublic() ? index : base);
     return tracker.make(Word::Spent);
   }
   if ((base.ones | index.ones << load.amount) % load.width)
@@ -28,6 +50,8 @@ Word Core::lookUp(const Access &load, Ports &ports) {
     for (uint32_t entry = 0; entry <= lowBits(llvm::bit_width(index.ones)); ++entry) {
       // An index that cannot occur stands for one that can.
       uint32_t address = (base.ones + ((entry & index.ones) << load.amount)) & ~(width - 1);
+      if (!memory.hasCell(tracker, address))
+        tracker.giveUp("it looks a secret up in a table whose entries are not known one by one");
       entries.push_back(memory.load(tracker, address, width));
     }
     return tracker.lookUp(index, entries);
@@ -39,91 +63,62 @@ Word Core::lookUp(const Access &load, Ports &ports) {
   return loaded;
 }
 
-bool Core::staysInConstants(const Access &load) const {
-  Word base = read(load.base);
-  if (base.kind != Word::Known || !load.index)
-    return false;
-  uint64_t last = base.ones + (uint64_t{read(*load.index).ones} << load.amount) + load.width - 1;
-  return last <= UINT32_MAX && program->constantAt(base.ones) && program->constantAt(last) &&
-         program->constants.upper_bound(base.ones) == program->constants.upper_bound(last);
+std::optional<Extent> Core::locate(const Word &address, unsigned width) {
+  std::optional<Extent> extent = memory.locate(tracker, address, width);
+  if (!extent)
+    tracker.giveUp(
+        address.kind == Word::Known && address.ones % width
+            ? "it makes an unaligned access"
+            : "its access is not known to stay within its stack, its constants or an argument");
+  return extent;
 }
 
-std::optional<Choice> Core::choiceOfAddress(const Access &access) const {
-  auto hides = [&](std::optional<unsigned> reg) { return reg && read(*reg).isHiding; };
-  if (hides(access.base) || hides(access.index) || (access.loads() && staysInConstants(access)))
-    return std::nullopt;
-  std::optional<Choice> choice = tracker.openChoiceOf(read(access.base));
-  return choice || !access.index ? choice : tracker.openChoiceOf(read(*access.index));
+SmallVector<Held, 3> Core::neighboursOf(const Extent &extent, unsigned width) {
+  return llvm::map_to_vector<3>(Memory::neighboursOf(extent, width), [&](const Extent &own) {
+    return memory.load(tracker, own, width);
+  });
 }
 
-/// A leaf is one circuit for all cases, so what it loads is an input that may be any of them.
-std::optional<Word> Core::loadAnyOf(Choice addresses, unsigned width, Ports &ports) {
-  auto isInput = [](const Word &word) { return word.isPublic() || word.kind == Word::Shared; };
-  auto anyOf = [&](unsigned bytes) -> std::optional<Word> {
-    std::optional<Held> any;
-    for (uint32_t k = 0; k < addresses.cases; ++k) {
-      uint32_t address = addresses.first + k * addresses.step;
-      if (address % width || !isOurs(address))
-        return std::nullopt;
-      Held one{memory.load(tracker, address & -bytes, bytes)};
-      if (!isInput(one.word))
-        return std::nullopt;
-      any = any ? tracker.join(*any, one) : one;
-    }
-    return isInput(any->word) ? std::optional(any->word) : std::nullopt;
-  };
-  std::optional<Word> whole = anyOf(4), loaded = whole && width < 4 ? anyOf(width) : whole;
-  if (loaded)
-    ports[Port::Data] = {*whole};
-  return loaded;
-}
-
-Word Core::loadAt(const Access &load, const Word &address, Ports &ports) {
+Word Core::load(const Access &access, const Word &address, Ports &ports) {
   if (!address.isPublic())
-    return lookUp(load, ports);
-  std::optional<Word> loaded;
-  if (address.kind == Word::Known && isOurs(address.ones)) {
+    return lookUp(access, ports);
+  Words &bus = ports[Port::Data];
+  if (address.kind == Word::Known && !memory.isOurs(address.ones) && readElsewhere)
+    if (std::optional<Word> word = readElsewhere(*this, address.ones))
+      return bus.emplace_back(*word);
+  if (address.kind == Word::Known && address.ones % access.width == 0 &&
+      memory.isOurs(address.ones) && memory.hasCell(tracker, address.ones)) {
     // The whole word crosses the bus.
     for (const Held &part : memory.contents(tracker, address.ones & ~3U, 4))
-      ports[Port::Data].push_back(part.word);
-    return memory.load(tracker, address.ones, load.width);
+      bus.push_back(part.word);
+    return memory.load(tracker, address.ones, access.width);
   }
-  if (address.kind == Word::Known && readElsewhere)
-    loaded = readElsewhere(*this, address.ones);
-  else if (staysInConstants(load))
-    loaded = tracker.make(Word::Public, lowBits(8 * load.width));
-  else if (std::optional<Word> any = loadShuffled(address, load.width, ports))
-    return *any;
-  if (loaded)
-    loaded->isHiding = address.isHiding;
-  if (auto choice = tracker.openChoiceOf(address);
-      !loaded && choice && !address.isHiding && tracker.leaf && !tracker.leaf->isAlone)
-    if (std::optional<Word> any = loadAnyOf(*choice, load.width, ports))
-      return *any;
-  if (!loaded)
-    tracker.giveUp(address.kind == Word::Known
-                       ? "it reads outside its stack, arguments and constants"
-                       : "it reads at an address that is known only at run time");
-  ports[Port::Data] = {loaded.value_or(Word())};
-  return ports[Port::Data].front();
+  std::optional<Extent> extent = locate(address, access.width);
+  if (!extent)
+    return {};
+  Word word = bus.emplace_back(memory.load(tracker, *extent, access.width).word);
+  for (const Held &held : neighboursOf(*extent, access.width))
+    bus.push_back(held.word);
+  llvm::SaveAndRestore unpacks(tracker.isUnpacking, word.kind == Word::Shared);
+  Word loaded = tracker.finish(
+      tracker.apply(Opcode::And, word, Word::known(lowBits(8 * access.width))), word);
+  if (address.isHiding && loaded.isPublic()) {
+    loaded = tracker.make(Word::Public, loaded.ones);
+    loaded.isHiding = true;
+  }
+  return loaded;
 }
 
 /// The rest of the word goes along, and one probe sees all of it. In a row of an argument, what
 /// comes from another run of a leaf is left out: it has other inputs and other masks.
-void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
+void Core::exposeNarrowStore(Ports &ports, ArrayRef<Held> rest, bool isInArgument) {
   Word stored = ports[Port::Data].front();
-  SmallVector<Held, 3> rest;
-  for (uint32_t mate = address & ~3U; mate < (address & ~3U) + 4; mate += width)
-    for (const Held &part : memory.contents(tracker, mate, width))
-      if (mate != address && !part.word.isPublic())
-        rest.push_back(part);
   auto bearsOnStored = [&](const Held &part) {
     const Word &word = part.word;
     if (word.kind == Word::Shared && stored.kind == Word::Shared && word.share != stored.share)
       return true;
-    return word.isSecret() &&
-           (!memory.argumentAt(address) || (word.run && word.run == stored.run) ||
-            (tracker.leaf && tracker.leaf->hasSeen(word)));
+    return word.isSecret() && (!isInArgument || (word.run && word.run == stored.run) ||
+                               (tracker.leaf && tracker.leaf->hasSeen(word)));
   };
   tracker.meet("a word of memory", llvm::filter_to_vector(rest, bearsOnStored), stored);
   // What only went along with the last store does not change, unlike what that store wrote.
@@ -148,43 +143,77 @@ void Core::exposeNarrowStore(Ports &ports, uint32_t address, unsigned width) {
       states[state].push_back({part.word, tracker.now});
 }
 
-void Core::runAccess(const Access &access) {
-  Ports ports = operandsOf(access);
-  Word address = tracker.resolve(addressOf(access));
-  ports[Port::Address] = ports[Port::Base];
-  ports[Port::Address].append(ports[Port::Index]);
-  if (address.kind == Word::Known && address.ones % access.width)
-    return tracker.giveUp("it makes an unaligned access");
-  if (access.loads()) {
-    Word loaded = loadAt(access, address, ports);
-    ports[Port::Result] = {loaded};
-    if (access.reg != kPc)
-      ports[Port::Old] = {read(access.reg)};
-    expose(Kind::Load, ports);
-    return write(access.reg, loaded);
+void Core::store(const Access &access, const Word &address, Ports &ports) {
+  Held stored{read(access.reg), tracker.now};
+  unsigned width = access.width;
+  if (!address.isPublic()) {
+    expose(Kind::Store, ports);
+    return reportAddress("is the address of a store", address);
   }
-  Word stored = read(access.reg);
-  if (address.kind == Word::Public && (address.isHiding || wordsAt(address, access.width)))
-    return storeShuffled(address, access.width, ports);
-  if (access.width < 4 && address.kind == Word::Known && isOurs(address.ones))
-    exposeNarrowStore(ports, address.ones, access.width);
+  bool hasCell = address.kind == Word::Known && address.ones % width == 0 &&
+                 (memory.isOurs(address.ones) || writesAnywhere) &&
+                 memory.hasCell(tracker, address.ones);
+  std::optional<Extent> extent = hasCell ? std::nullopt : locate(address, width);
+  if (!hasCell && !extent)
+    return;
+  uint32_t first = hasCell ? address.ones : extent->range.least;
+  if ((hasCell || !extent->argument) && program->constantAt(first))
+    return tracker.giveUp("it writes to its constants");
+
+  SmallVector<Held, 3> rest;
+  if (extent)
+    rest = neighboursOf(*extent, width);
+  for (uint32_t mate = first & ~3U; hasCell && width < 4 && mate < (first & ~3U) + 4; mate += width)
+    if (mate != first)
+      rest.append(memory.contents(tracker, mate, width));
+  llvm::erase_if(rest, [](const Held &held) { return held.word.isPublic(); });
+  if (width < 4)
+    exposeNarrowStore(ports, rest, (extent && extent->argument) || memory.argumentAt(first));
   else
     expose(Kind::Store, ports);
-  if (!address.isPublic())
-    return tracker.reportTiming("is the address of a store",
-                                {"the address bus", std::nullopt, {address, tracker.now}});
-  if (address.kind != Word::Known || !(isOurs(address.ones) || writesAnywhere) ||
-      program->constantAt(address.ones))
-    return tracker.giveUp("it writes at an address that is not known to be its own");
-  if (model->memory)
-    tracker.meet("a word of memory", memory.contents(tracker, address.ones, access.width), stored);
-  memory.store(tracker, address.ones, access.width, {stored, tracker.now});
+  if (model->memory && !stored.word.isPublic())
+    tracker.meet("a word of memory",
+                 hasCell ? memory.contents(tracker, first, width)
+                         : SmallVector<Held, 2>{memory.load(tracker, *extent, width)},
+                 stored.word);
+  if (hasCell)
+    return memory.store(tracker, first, width, stored);
+  if (address.isHiding && stored.word.isPublic()) {
+    // Which of the words has changed is then known only to those who know the shuffle.
+    stored.word = tracker.make(Word::Public, stored.word.ones);
+    stored.word.isHiding = true;
+  }
+  memory.store(tracker, *extent, width, stored);
+}
+
+void Core::runAccess(const Access &access) {
+  // Of several transfers, only the last is still under way when the next instruction is decoded.
+  overwritten.clear();
+  Ports ports = operandsOf(access);
+  Word address = tracker.resolve(addressOf(access));
+  llvm::SaveAndRestore shuffles(tracker.isShuffling, address.isHiding);
+  ports[Port::Address] = ports[Port::Base];
+  ports[Port::Address].append(ports[Port::Index]);
+  if (!access.loads())
+    return store(access, address, ports);
+  Word loaded = load(access, address, ports);
+  if (Word spare = Word::known(32 - 8 * access.width); access.isSigned)
+    loaded = tracker.finish(
+        tracker.apply(Opcode::Sar, tracker.apply(Opcode::Shl, loaded, spare), spare), loaded);
+  ports[Port::Result] = {loaded};
+  if (access.reg < kPc)
+    ports[Port::Old] = {read(access.reg)};
+  expose(Kind::Load, ports);
+  write(access.reg, loaded);
 }
 
 Word Core::addressOf(const Access &access) {
   Word base = read(access.base), offset = Word::known(access.offset);
+  // A secret's sum would be no value that the lookup knows.
+  if (offset.ones && base.isPublic())
+    base = tracker.apply(Opcode::Add, base, offset);
   if (!access.index)
-    return offset.ones ? tracker.apply(Opcode::Add, base, offset) : base;
+    return base;
   Word index = read(*access.index);
   if (!index.isPublic())
     return index;

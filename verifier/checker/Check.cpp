@@ -1,12 +1,12 @@
 //===- Check.cpp - Prove a property of linked code ------------------------===//
-// It first follows the code leaf by leaf (Tracker.h), with paths joined and, if that fails, apart.
-// If that does not give the property, it lifts the whole entry as one circuit, which is exact, and
-// gives a witness, but suits only small programs.
+// It tries the ways of Explore.h in turn. The last lifts the whole entry as one circuit, which is
+// exact, and gives a witness, but suits only small programs.
 
 #include "verifier/checker/Check.h"
 
 #include "verifier/checker/Explore.h"
 #include "verifier/checker/LeafProver.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace maskc;
 using namespace maskc::checker;
@@ -24,30 +24,50 @@ public:
         property(request.property),
         leaves(program, proofs, seen, property,
                [this](const Transition &transition) { return describeTransition(transition); }) {
-    seen.prove = [this](const Leaf &leaf) { return leaves.prove(leaf); };
+    seen.prove = [this](Leaf &leaf) { return leaves.prove(leaf); };
   }
 
   Observations seen;
 
+  bool isSuspect() const { return !seen.findings.empty() || proofs.worst() == Verdict::Leak; }
+  /// Without hints, labels find fault with every gadget, so only a circuit shows a leak.
+  bool isLeak() const {
+    if (program.isForeign && !seen.onlyTiming)
+      return isWhole && isSuspect();
+    return seen.findings.empty() ? isSuspect() && !seen.hasMerged : seen.hasExactFinding;
+  }
+  bool isWhole = false;
+
   Verdict::Kind kind() const {
-    if (!seen.findings.empty() || proofs.worst() == Verdict::Leak)
+    if (isLeak())
       return Verdict::Leak;
-    return seen.obstacle.empty() && whyNotComposed().empty() ? proofs.worst() : Verdict::Undecided;
+    return !isSuspect() && seen.obstacle.empty() && whyNotComposed().empty() ? proofs.worst()
+                                                                             : Verdict::Undecided;
   }
 
-  bool isFinal() const { return kind() <= Verdict::Cited || isOnlyTooLarge(); }
+  bool isFinal() const {
+    return program.isForeign ? kind() == Verdict::Proved
+                             : kind() <= Verdict::Cited || isOnlyTooLarge();
+  }
+
+  /// Where it first went wrong, or else the entry.
+  uint32_t stuckAt() const {
+    if (!seen.findings.empty())
+      return seen.findings.begin()->second.transition.after.at;
+    return seen.obstacle.empty() ? program.entry : seen.obstacleAt;
+  }
 
   /// Whether it was undecided only because probes within the hinted domains were too large to
   /// enumerate, and sampling them showed nothing.
   bool isOnlyTooLarge() const {
-    return kind() == Verdict::Undecided && seen.obstacle.empty() && whyNotComposed().empty() &&
-           !leaves.hasLooseTransitions && proofs.areAllSampled();
+    return kind() == Verdict::Undecided && !isSuspect() && seen.obstacle.empty() &&
+           whyNotComposed().empty() && !leaves.hasLooseTransitions && proofs.areAllSampled();
   }
 
-  json::Object describe() {
+  json::Array describe(const Observations::Findings &all) const {
     json::Array findings;
     // Two of the gadget's own values say more than one of them and whatever was there.
-    auto ordered = llvm::to_vector_of<Finding, 0>(llvm::make_second_range(seen.findings));
+    auto ordered = llvm::to_vector_of<Finding, 0>(llvm::make_second_range(all));
     std::ranges::stable_partition(ordered, [](const Finding &finding) {
       return !finding.transition.before || finding.transition.before->word.isSecret();
     });
@@ -56,6 +76,10 @@ public:
       object["problem"] = finding.problem;
       findings.push_back(std::move(object));
     }
+    return findings;
+  }
+
+  json::Object describe() {
     json::Array facts;
     for (const Fact &fact : seen.facts) {
       json::Object object{
@@ -69,12 +93,15 @@ public:
       }
       facts.push_back(std::move(object));
     }
-    json::Object result{{"verdict", proof::nameOf(kind())},
-                        {"from_source", std::move(facts)},
-                        {"findings", std::move(findings)},
-                        {"parts", proofs.parts()},
-                        {"only_too_large", isOnlyTooLarge()}};
-    if (!seen.obstacle.empty())
+    json::Object result{
+        {"verdict", proof::nameOf(kind())},
+        {"from_source", std::move(facts)},
+        {"findings", program.isForeign && !isLeak() ? json::Array() : describe(seen.findings)},
+        {"parts", proofs.parts()},
+        {"only_too_large", isOnlyTooLarge()}};
+    if (program.isForeign)
+      result["leftovers"] = describe(seen.leftovers);
+    if (!seen.obstacle.empty() && (isLeak() || !isSuspect()))
       result["obstacle"] = json::Object{{"reason", seen.obstacle}, {"address", seen.obstacleAt}};
     else if (!whyNotComposed().empty())
       result["reason"] = whyNotComposed();
@@ -83,6 +110,13 @@ public:
 
 private:
   std::string whyNotComposed() const {
+    if (isSuspect() && !isLeak())
+      return program.isForeign
+                 ? "it could not be split into gadgets, and is too large to prove as one circuit"
+                 : "what it found may be a mix of two paths, and there are too many to follow each "
+                   "alone";
+    if (seen.hasTooManyPaths)
+      return "it has too many paths that depend on public inputs";
     if (seen.onlyTiming)
       return "";
     if (leaves.hasLoneLeaf && (leaves.hasComposedLeaf || seen.joinsArguments ||
@@ -117,6 +151,8 @@ private:
     if (!word.isElement)
       return llvm::formatv("share {0}, computed from {1}", word.share, nameOfOrigins(word.origins));
     const Argument &argument = program.arguments[word.argument];
+    if (word.hasOpenIndex)
+      return llvm::formatv("share {0} of {1}[i]", word.share, argument.name);
     return llvm::formatv(argument.count == 1 ? "share {0} of {1}" : "share {0} of {1}[{2}]",
                          word.share, argument.name, word.element);
   }
@@ -142,27 +178,44 @@ json::Object checkEntry(const Program &program, const leakage::Model &model,
   // With findings in hand, the exact proof is only a chance to overrule them or to add a witness.
   constexpr double kSecondsForWitness = 5;
   proof::Budget budget = proof::Budget::of(request.seconds, request.mebibytes);
-  std::optional<Attempt> byLeaves;
-  bool hasBlurred = false, hasComparedChoice = false;
-  for (Way way : {Way::Joined, Way::ByCases, Way::Apart}) {
-    if ((way == Way::ByCases && !hasComparedChoice) || (way == Way::Apart && !hasBlurred))
-      continue;
-    Observations &seen = byLeaves.emplace(program, budget, request).seen;
-    seen.onlyTiming = request.onlyTiming;
-    exploreEntry(program, model, budget, way, seen);
-    if (byLeaves->isFinal())
-      return byLeaves->describe();
-    hasBlurred = seen.hasBlurred;
-    hasComparedChoice = seen.hasComparedChoice;
+  auto attempt = [&](Way way) {
+    auto own = std::make_unique<Attempt>(program, budget, request);
+    own->seen.onlyTiming = request.onlyTiming;
+    own->isWhole = way == Way::AsOneLeaf;
+    exploreEntry(program, model, budget, way, own->seen);
+    return own;
+  };
+  std::unique_ptr<Attempt> best = attempt(Way::Summarised);
+  if (best->isFinal())
+    return best->describe();
+  if (program.isForeign && !request.onlyTiming) {
+    // A guess that fails says nothing, so it must leave time for the whole.
+    llvm::SaveAndRestore shorter(budget.deadline, proof::Budget::after(request.seconds / 3));
+    best = attempt(Way::Split);
+    if (best->kind() == Verdict::Proved)
+      return best->describe();
+  } else {
+    for (Way way : {Way::Unrolled, Way::Apart}) {
+      if (best->isLeak() ||
+          !(way == Way::Unrolled ? best->seen.hasSummarised : best->seen.hasMerged))
+        continue;
+      std::unique_ptr<Attempt> next = attempt(way);
+      if (next->isFinal())
+        return next->describe();
+      if (next->isLeak() || !(next->seen.hasTooManyPaths || budget.isSpent()))
+        best = std::move(next);
+    }
   }
-
   if (request.onlyTiming)
-    return byLeaves->describe();
-  if (byLeaves->kind() == Verdict::Leak || byLeaves->seen.hasTooManyPaths)
+    return best->describe();
+  if (!program.isForeign && (best->isSuspect() || best->seen.hasMerged))
     budget.deadline = std::min(budget.deadline, proof::Budget::after(kSecondsForWitness));
-  Attempt whole(program, budget, request);
-  exploreEntry(program, model, budget, Way::AsOneLeaf, whole.seen);
-  return whole.kind() == Verdict::Undecided ? byLeaves->describe() : whole.describe();
+  std::unique_ptr<Attempt> whole = attempt(Way::AsOneLeaf);
+  if (!program.isForeign)
+    return (whole->kind() == Verdict::Undecided ? best : whole)->describe();
+  json::Object result = whole->describe();
+  result["not_split_at"] = json::Object{{"address", best->stuckAt()}};
+  return result;
 }
 
 } // namespace

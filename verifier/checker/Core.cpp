@@ -21,9 +21,9 @@ static StringRef nameOfNeighbours(unsigned written) {
 }
 
 Core::Core(const Program &program, const leakage::Model &model, Observations &seen,
-           uint32_t address)
-    : tracker(program, seen), memory(program), pc(address), program(&program), model(&model),
-      states(model.states.size()) {
+           uint32_t address, bool summarisesLongRows)
+    : tracker(program, seen), memory(program, summarisesLongRows), pc(address), program(&program),
+      model(&model), states(model.states.size()) {
   forgetScratch();
   for (unsigned reg = 4; reg < 12; ++reg)
     set(reg, tracker.make(Word::Public));
@@ -42,20 +42,72 @@ void Core::forgetScratch() {
   for (const leakage::Model::Effect &effect : model->effects)
     if (effect.kind != Kind::Compare)
       states[effect.state] = {{tracker.make(Word::Foreign), tracker.now}};
+  forgetFlags();
+}
+
+void Core::forgetFlags() {
   for (Flag &flag : flags)
     flag.value.reset();
+  tested.reset();
+  compared.reset();
+  for (unsigned reg = kCarry; reg < kRegisters; ++reg)
+    if (registers[reg].word.isPublic())
+      set(reg, tracker.make(Word::Public, reg == kCarry || reg == kOverflow ? 1 : ~0U));
+}
+
+bool Core::isLive(unsigned reg) const {
+  const Instruction *next = program->instructionAt(pc);
+  return !next || next->live >> reg & 1;
+}
+
+void Core::forgetDeadSymbols() {
+  constexpr uint32_t kSpillBytes = 512;
+  SmallVector<Form, 16> live;
+  auto note = [&](uint32_t, const Held &held) {
+    if (tracker.isSymbolic(held.word))
+      live.push_back(tracker.formOf(held.word));
+  };
+  for (unsigned reg = 0; reg < kCarry; ++reg)
+    if (isLive(reg))
+      note(0, registers[reg]);
+  for (const Word &word : compared ? ArrayRef<Word>(*compared)
+                          : tested ? ArrayRef(*tested)
+                                   : ArrayRef<Word>())
+    note(0, {word});
+  for (const Held &held : tracker.nextElements)
+    note(0, held);
+  memory.forEach(note, read(kSp).ones, read(kSp).ones + kSpillBytes);
+  for (const Record &record : memory.records)
+    live.append({record.extent.start, record.extent.end});
+  for (const Pool &pool : memory.pools)
+    live.append({pool.start, pool.end});
+  tracker.constraints.forget(live);
+}
+
+/// The function may have left each register and each state as it was, so their secrets stay. A C
+/// compiler that has seen the function even relies on that.
+void Core::returnWord(const Word &word) {
+  Ports ports;
+  ports[Port::Data] = ports[Port::Result] = {word};
+  expose(Kind::Load, ports, /*isCertain=*/false);
+  write(0, word);
+  jump(read(kLr));
+  forgetFlags();
 }
 
 void Core::requireClean(StringRef problem) {
   auto check = [&](StringRef state, const Held &held) {
     if (held.word.isSecret())
-      tracker.report(problem, {state, std::nullopt, held});
+      tracker.reportLeftover(problem, {state, std::nullopt, held});
   };
-  for (auto [reg, held] : llvm::enumerate(registers))
+  for (auto [reg, held] : llvm::enumerate(ArrayRef(registers).take_front(kCarry)))
     check(nameOf(reg), held);
   for (auto [name, contents] : llvm::zip(model->states, states))
     for (const Held &held : contents)
       check(name, held);
+  for (const Overwritten &old : overwritten)
+    for (const Held &held : old.values)
+      check(nameOf(old.reg), held);
   for (const Flag &flag : flags)
     for (const Held &held : model->flags ? ArrayRef(flag.sources) : ArrayRef<Held>())
       check("the flags", held);
@@ -73,44 +125,58 @@ std::string Core::shape() const {
 }
 
 void Core::endLeaf() {
-  EndedLeaf ended = tracker.endLeaf();
+  if (tracker.leaf && tracker.leaf->isGuessed) {
+    auto mark = [&](uint32_t, const Held &held) {
+      if (held.word.kind == Word::Inner)
+        tracker.markOutput(held.word, held.word.share);
+    };
+    memory.forEach(mark);
+    for (const Record &record : memory.records)
+      mark(0, record.content.held);
+    for (const Held &held : registers)
+      mark(0, held);
+  }
+  settle(tracker.endLeaf());
+}
+
+void Core::settle(const EndedLeaf &ended) {
   for (Held &held : registers)
     ended.settle(held.word);
   for (Flag &flag : flags)
     for (Held &held : flag.sources)
       ended.settle(held.word);
+  for (Overwritten &old : overwritten)
+    for (Held &held : old.values)
+      ended.settle(held.word);
   for (auto &contents : states)
     for (Held &held : contents)
       ended.settle(held.word);
-  memory.settle(ended);
+  memory.settle(tracker, ended);
 }
 
-void Core::join(const Core &other) {
-  isBlurred = true;
-  tracker.join(other.tracker);
-  memory.join(tracker, other.memory);
-  for (auto [held, theirs] : llvm::zip(registers, other.registers))
-    held = tracker.join(held, theirs);
-  // These are lists of all that may be there already. One foreign word stands for any.
-  auto unite = [](SmallVector<Held, 2> &all, ArrayRef<Held> more) {
-    for (const Held &held : more) {
-      auto standsForIt = [&](const Held &own) {
-        return own.word.kind == held.word.kind && own.word.isHiding == held.word.isHiding &&
-               (!own.word.isSecret() ||
-                (own.word.serial == held.word.serial && own.word.share == held.word.share &&
-                 own.word.origins == held.word.origins));
-      };
-      if (llvm::none_of(all, standsForIt))
-        all.push_back(held);
-    }
-  };
-  for (auto [contents, theirs] : llvm::zip(states, other.states))
-    unite(contents, theirs);
+bool Core::zip(Core &other, Merge merge, MergeLists mergeLists) {
+  tracker.isMerged = true;
+  for (auto [reg, mine, theirs] : llvm::enumerate(registers, other.registers))
+    merge(mine, theirs, isLive(reg) ? Role::Word : Role::Piece);
+  bool hasLost = tracker.joinElements(
+      other.tracker, [&](Held &mine, const Held &theirs) { merge(mine, theirs, Role::Word); });
+  memory.zip(tracker, other.memory, other.tracker, merge);
+  for (auto [mine, theirs] : llvm::zip(states, other.states))
+    mergeLists(mine, theirs);
+  hasLost |= zipOverwritten(other, mergeLists);
   for (auto [flag, theirs] : llvm::zip(flags, other.flags)) {
-    unite(flag.sources, theirs.sources);
+    mergeLists(flag.sources, theirs.sources);
     if (flag.value != theirs.value)
       flag.value.reset();
   }
+  if (!tested || !other.tested || !tested->isCopyOf(*other.tested) || tested->kind == Word::Known) {
+    tested.reset();
+    compared.reset();
+  }
+  if (!compared || !other.compared ||
+      !std::ranges::equal(*compared, *other.compared, &Word::isCopyOf))
+    compared.reset();
+  return hasLost;
 }
 
 //===----------------------------------------------------------------------===//
@@ -122,7 +188,8 @@ Core::Ports Core::operandsOf(const Compute &op) const {
   for (auto [port, reg] : {std::pair(Port::First, op.first),
                            {Port::Second, op.second},
                            {Port::Third, op.third},
-                           {Port::Third, op.fourth}})
+                           {Port::Third, op.fourth},
+                           {Port::Old, op.old}})
     if (reg)
       ports[port].push_back(read(*reg));
   // What leaves the shifter is a function of what enters it.
@@ -172,10 +239,13 @@ void Core::expose(Kind kind, Ports &ports, bool isCertain) {
 void Core::write(unsigned reg, const Word &word) {
   if (reg == kPc)
     return jump(word);
-  if (model->registers)
+  if (model->registers && reg < kCarry)
     tracker.meet(nameOf(reg), registers[reg], word);
+  if (model->flags && reg == kLaneFlags)
+    tracker.meet("the flags GE", registers[reg], word);
   if (model->neighbours && reg < 12)
     tracker.meet(nameOfNeighbours(reg), registers[reg ^ 1], word);
+  noteOverwrite(reg);
   set(reg, word);
 }
 
@@ -191,12 +261,17 @@ const Instruction *Core::fetch() {
   return instruction;
 }
 
-void Core::jump(const Word &target) {
+void Core::jump(const Word &given) {
+  Word target = tracker.resolve(given);
   if (target.kind != Word::Known)
     tracker.giveUp("it jumps to an address that is not known");
   pc = target.ones & ~1U;
+  if (const Instruction *next = program->hasBlocks ? program->instructionAt(pc) : nullptr;
+      !pc || (next && next->isInBlock))
+    tracker.giveUp("it jumps to address 0, or into an IT block");
   hasJumped = true;
-  if (!calls.empty() && pc == calls.back() + 4)
+  emptyPipeline();
+  if (!calls.empty() && pc == calls.back())
     calls.pop_back();
 }
 
@@ -204,7 +279,7 @@ void Core::runBranch(const Branch &op) {
   Word target = evaluate(op.target);
   if (op.links) {
     write(kLr, Word::known(pc | 1));
-    calls.push_back(tracker.now);
+    calls.push_back(pc);
   }
   jump(target);
 }
@@ -213,27 +288,34 @@ void Core::runBranch(const Branch &op) {
 void Core::runShadow(uint32_t address) {
   tracker.now = address;
   const Instruction *shadow = program->instructionAt(address);
-  auto decode = [&](Kind kind, Ports ports) { expose(kind, ports, /*isCertain=*/false); };
-  if (!shadow) {
-    if (llvm::any_of(registers, [](const Held &held) { return held.word.isSecret(); }))
-      tracker.giveUp("it follows a jump, and is not an instruction that maskc models");
-  } else if (const auto *access = shadow->as<Access>()) {
-    decode(access->kind, operandsOf(*access));
-  } else if (const auto *compute = shadow->as<Compute>(); compute && compute->kind) {
-    decode(*compute->kind, operandsOf(*compute));
-  }
+  if (shadow)
+    exposeOperands(*shadow);
+  else if (llvm::any_of(ArrayRef(registers).take_front(kCarry),
+                        [](const Held &held) { return held.word.isSecret(); }))
+    tracker.giveUp("it follows a jump, and is not an instruction that maskc models");
 }
 
-void Core::run(const Instruction &instruction, bool isTaken) {
+void Core::exposeOperands(const Instruction &skipped) {
+  auto latch = [&](Kind kind, Ports ports) { expose(kind, ports, /*isCertain=*/false); };
+  if (const auto *access = skipped.as<Access>())
+    latch(access->kind, operandsOf(*access));
+  else if (const auto *compute = skipped.as<Compute>(); compute && compute->kind)
+    latch(*compute->kind, operandsOf(*compute));
+}
+
+void Core::run(const Instruction &instruction, bool conditionHolds) {
   hasJumped = false;
   tracker.now = instruction.address;
   pc = instruction.address + instruction.size;
+  decode(instruction);
+  if (!conditionHolds)
+    return exposeOperands(instruction);
   for (const MicroOp &op : instruction.microOps) {
     if (const auto *access = std::get_if<Access>(&op))
       runAccess(*access);
     else if (const auto *compute = std::get_if<Compute>(&op))
       runComputation(*compute);
-    else if (isTaken)
+    else
       runBranch(std::get<Branch>(op));
   }
   if (hasJumped && model->branchShadow)
@@ -245,9 +327,15 @@ void Core::run(const Instruction &instruction, bool isTaken) {
 //===----------------------------------------------------------------------===//
 
 Word Core::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
-  // The processor then gives zeros or signs, where `Opcode` takes the amount mod 32.
-  if (rhs.ones > 31 && llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar}, opcode))
-    tracker.giveUp("it may shift by 32 bits or more");
+  // The processor then gives zeros or signs, by the amount's low byte. `Opcode` takes it mod 32.
+  if (llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar}, opcode) && rhs.ones > 31 &&
+      tracker.narrowed(rhs).range().most > 31) {
+    if (rhs.kind != Word::Known)
+      return tracker.mix({lhs, rhs});
+    if (uint8_t amount = rhs.ones; amount < 32 || opcode == Opcode::Sar)
+      return tracker.apply(opcode, lhs, Word::known(std::min<uint8_t>(amount, 31)));
+    return Word::known(0);
+  }
   return tracker.apply(opcode, lhs, rhs);
 }
 
@@ -268,6 +356,14 @@ void Core::runComputation(const Compute &op) {
   for (Port port : {Port::First, Port::Second, Port::Third})
     operands.append(ports[port]);
 
+  if (op.readsCarry)
+    operands.push_back(read(kCarry));
+  if (const Word *secret = llvm::find_if(
+          operands, [](const Word &word) { return word.isSecret() || word.isHiding; });
+      op.isVariableTime && secret != operands.end())
+    tracker.reportTiming("is an operand of a division, so the time depends on it",
+                         {"the divider", std::nullopt, {*secret, tracker.now}});
+
   Words results;
   std::array<Word, 2> terms;
   if (op.isUnsignedProduct && llvm::all_of(operands, std::mem_fn(&Word::isPublic)) &&
@@ -276,17 +372,29 @@ void Core::runComputation(const Compute &op) {
     results = {tracker.mix(operands),
                tracker.highWordOf(operands[0], operands[1], sum(op.third), sum(op.fourth))};
   } else {
-    for (const Expression &value : op.values)
+    // Outside a leaf, the steps of a DSP instruction would only cost time.
+    bool isFollowed =
+        !op.isLong || op.carry || tracker.leaf ||
+        llvm::all_of(operands, [](const Word &word) { return word.kind == Word::Known; });
+    for (const Expression &value : isFollowed ? ArrayRef(op.values) : ArrayRef<Expression>())
       results.push_back(tracker.finish(evaluate(value, &terms), operands));
     while (results.size() < op.results.size())
       results.push_back(tracker.mix(operands));
   }
   ports[Port::Result] = results;
+  if (llvm::is_contained(op.results, kLaneFlags))
+    ports[Port::Result].pop_back();
   expose(*op.kind, ports);
   if (op.carry) {
     setFlags(op, tracker.resolve(terms[0]), tracker.resolve(terms[1]),
              tracker.resolve(results.front()));
     exposeFlags(op, results.front(), operands);
+    if ((program->readsCarry || program->hasBlocks) && op.carry != Compute::Carry::Kept) {
+      Word carry = op.carryOut ? evaluate(*op.carryOut) : tracker.mix(operands);
+      set(kCarry, tracker.finish(tracker.apply(Opcode::And, carry, Word::known(1)), operands));
+    }
+    if (program->hasBlocks)
+      keepFlags(op, terms, results.front());
   }
   for (auto [reg, result] : llvm::zip(op.results, results))
     write(reg, result);

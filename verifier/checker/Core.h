@@ -1,6 +1,7 @@
 //===- Core.h - Runs instructions on labels, through a leakage model ------===//
-// Public values that the code itself determines are computed, so loops and calls are followed as
-// they will run, for every secret and every mask at once.
+// One core stands for one path, or for several that were joined, with every secret and every mask
+// at once. Public values that the code itself determines are computed, and the rest are forms
+// (Form.h).
 
 #pragma once
 
@@ -11,16 +12,15 @@ namespace maskc::checker {
 class Core {
 public:
   /// At the start of the function at `address`.
-  Core(const Program &program, const leakage::Model &model, Observations &seen, uint32_t address);
+  Core(const Program &program, const leakage::Model &model, Observations &seen, uint32_t address,
+       bool summarisesLongRows = false);
 
   Tracker tracker;
   Memory memory;
   uint32_t pc = 0;
-  std::array<Held, 16> registers;
-  /// The calls that it is inside of, by their addresses.
+  std::array<Held, kRegisters> registers;
+  /// The calls that it is inside of, by the addresses that they return to.
   SmallVector<uint32_t, 8> calls;
-  /// Whether it stands for several paths.
-  bool isBlurred = false;
   /// Whether the next words of the random source only hide.
   bool drawsForHiding = false;
   /// Serves a load from outside the stack, the arguments and the constants, if it may be made.
@@ -33,25 +33,35 @@ public:
   void set(unsigned reg, const Word &word) { registers[reg] = {word, tracker.now}; }
   /// As after code that is not ours.
   void forgetScratch();
+  /// As after a foreign function that returns `word`, and of which nothing else is known.
+  void returnWord(const Word &word);
   /// Reports each secret that a register or a hidden state holds.
   void requireClean(StringRef problem);
   /// Which registers and states hold secrets.
   std::string shape() const;
   void endLeaf();
-  /// Keeps only what also holds for `other`. Neither may be inside a leaf.
-  void join(const Core &other);
+  void settle(const EndedLeaf &ended);
+  /// Gives `merge` each pair of values in the registers and in memory that may differ, and
+  /// `mergeLists` each pair of lists of what a hidden state or a flag may hold. The flags keep only
+  /// what both know. Returns whether that lost anything else.
+  using MergeLists = llvm::function_ref<void(SmallVectorImpl<Held> &, ArrayRef<Held>)>;
+  bool zip(Core &other, Merge merge, MergeLists mergeLists);
+  void forgetFlags();
+  /// Forgets the symbols that no live register and no spilled value depends on.
+  void forgetDeadSymbols();
 
   /// The next instruction, unless it is not modelled.
   const Instruction *fetch();
-  /// A choice that must be made before the address is known.
-  std::optional<Choice> choiceOfAddress(const Access &access) const;
-  /// Whether each word that `access` may reach is public, like what it stores, or may
-  /// `holdSecrets`. It then loses nothing to run it once for all its addresses.
-  bool reachesOnlyAlike(const Access &access, bool holdSecrets);
-  /// Whether `branch` is taken, if that is known before the code runs.
-  std::optional<bool> decide(const Branch &branch);
-  /// `isTaken` counts only for a conditional branch.
-  void run(const Instruction &instruction, bool isTaken);
+  Word addressOf(const Access &access);
+  /// Whether the condition of `instruction` holds, if the flags say so.
+  std::optional<bool> decide(const Instruction &instruction);
+  /// Narrows the path to where that condition `holds`, or does not, and returns whether it can go
+  /// on. `slack` gets a form that is at least 0 for that reason, if there is one.
+  bool assume(const Instruction &instruction, bool holds, std::optional<Form> *slack = nullptr);
+  void run(const Instruction &instruction, bool conditionHolds);
+  /// Whether it is a computation in an IT block on a secret, which `select` then runs.
+  bool selectsBySecret(const Instruction &instruction) const;
+  void select(const Instruction &instruction);
   void jump(const Word &target);
 
 private:
@@ -61,10 +71,15 @@ private:
     Words &operator[](leakage::Port port) { return words[static_cast<size_t>(port)]; }
   };
 
+  bool isLive(unsigned reg) const;
   Ports operandsOf(const Compute &op) const;
   Ports operandsOf(const Access &op) const;
   void expose(leakage::Kind kind, Ports &ports, bool isCertain = true);
   void write(unsigned reg, const Word &word);
+  void decode(const Instruction &instruction);
+  void emptyPipeline();
+  void noteOverwrite(unsigned reg);
+  bool zipOverwritten(const Core &other, MergeLists mergeLists);
   void runBranch(const Branch &op);
   void runShadow(uint32_t address);
   void runComputation(const Compute &op);
@@ -73,24 +88,35 @@ private:
   Word evaluate(const Expression &value, std::array<Word, 2> *terms = nullptr);
   void setFlags(const Compute &op, const Word &lhs, const Word &rhs, const Word &result);
   void exposeFlags(const Compute &op, const Word &result, ArrayRef<Word> operands);
-  void exposeNarrowStore(Ports &ports, uint32_t address, unsigned width);
-  Word addressOf(const Access &access);
+  SmallVector<Held, 2> sourcesOfCondition(const Instruction &instruction) const;
+  void keepFlags(const Compute &op, ArrayRef<Word> terms, const Word &result);
+  /// All ones if it holds.
+  Word maskOf(Branch::Condition condition);
+  void exposeOperands(const Instruction &skipped);
+  void exposeNarrowStore(Ports &ports, ArrayRef<Held> rest, bool isInArgument);
   void runAccess(const Access &access);
-  std::optional<Word> loadAnyOf(Choice addresses, unsigned width, Ports &ports);
-  Word loadAt(const Access &load, const Word &address, Ports &ports);
-  std::optional<SmallVector<uint32_t>> wordsAt(const Word &address, unsigned width);
-  std::optional<Held> anyOf(ArrayRef<uint32_t> words);
-  std::optional<Word> loadShuffled(const Word &address, unsigned width, Ports &ports);
-  void storeShuffled(const Word &address, unsigned width, Ports &ports);
+  Word load(const Access &access, const Word &address, Ports &ports);
+  void store(const Access &access, const Word &address, Ports &ports);
+  std::optional<Extent> locate(const Word &address, unsigned width);
+  SmallVector<Held, 3> neighboursOf(const Extent &extent, unsigned width);
+  void reportAddress(StringRef problem, const Word &address);
   Word lookUp(const Access &load, Ports &ports);
-  bool staysInConstants(const Access &load) const;
-  bool isOurs(uint32_t address) const;
 
   const Program *program;
   const leakage::Model *model;
   bool hasJumped = false;
   /// All that each hidden state may hold.
   std::vector<SmallVector<Held, 2>> states;
+  /// A register that the instruction ahead wrote.
+  struct Overwritten {
+    unsigned reg;
+    /// If not, some of the joined paths did not write it.
+    bool isCertain = true;
+    /// What it may have held before, unless that is public.
+    SmallVector<Held, 1> values = {};
+    bool operator==(unsigned other) const { return reg == other; }
+  };
+  SmallVector<Overwritten, 1> overwritten;
   /// Most instructions that set flags leave C and V, so each flag is a state of its own.
   struct Flag {
     std::optional<bool> value;
@@ -99,6 +125,9 @@ private:
   };
   enum { N, Z, C, V };
   std::array<Flag, 4> flags;
+  /// What N and Z are of, and the subtraction that all four are of, while those are public.
+  std::optional<Word> tested;
+  std::optional<std::array<Word, 2>> compared;
 };
 
 } // namespace maskc::checker

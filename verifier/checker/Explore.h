@@ -7,12 +7,16 @@
 
 namespace maskc::checker {
 
+/// From the quickest to the most exact.
 enum class Way {
-  /// Leaf by leaf, and paths that meet become one.
-  Joined,
-  /// The same, but apart for each value of a `Choice` that is compared, such as a loop's bound.
-  ByCases,
-  /// Leaf by leaf, and each path alone.
+  /// Paths that meet become one, and a loop that is long, or may be, gets an invariant.
+  Summarised,
+  /// The same, with guessed leaves in place of hinted ones: one for each call that the entry makes,
+  /// and one for each iteration of its outermost loops.
+  Split,
+  /// Only a loop that may be very long gets an invariant.
+  Unrolled,
+  /// Each path alone. What it finds is real, but there may be too many to follow them all.
   Apart,
   /// Each path is one circuit, whatever the hints say.
   AsOneLeaf,

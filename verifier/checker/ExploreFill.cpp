@@ -79,11 +79,11 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
         if (++visits[key] > kVisits)
           break;
       }
-      if (instruction->isConditional()) {
-        (void)core.decide(*instruction->as<Branch>());
+      if (instruction->condition) {
+        (void)core.decide(*instruction);
         paths.emplace_back(core).run(*instruction, true);
       }
-      core.run(*instruction, !instruction->isConditional());
+      core.run(*instruction, !instruction->condition);
       if (const auto *access = instruction->as<Access>(); access && !access->loads())
         sortWords(core);
     }

@@ -7,19 +7,23 @@ using namespace maskc::checker;
 using Carry = Compute::Carry;
 
 void Core::setFlags(const Compute &op, const Word &lhs, const Word &rhs, const Word &result) {
-  bool subtracts = op.carry == Carry::OfSum && op.values.front().opcode == Opcode::Sub;
+  bool isSum = op.carry == Carry::OfSum && !op.readsCarry && !op.values.empty();
+  bool subtracts = isSum && op.values.front().opcode == Opcode::Sub;
   flags[N].value = flags[Z].value = std::nullopt;
   if (op.carry != Carry::Kept)
     flags[C].value.reset();
   if (op.carry == Carry::OfSum)
     flags[V].value.reset();
-  if (result.isNonZero || (subtracts && lhs.isNonZero && rhs.kind == Word::Known && !rhs.ones))
-    flags[Z].value = false;
+  tested = result.isPublic() ? std::optional(result) : std::nullopt;
+  compared = subtracts && tested ? std::optional(std::array{lhs, rhs}) : std::nullopt;
+  // `cmn x, #c` is the assembler's way to compare with -c.
+  if (isSum && !subtracts && tested && rhs.kind == Word::Known && rhs.ones << 1)
+    compared = {lhs, Word::known(-rhs.ones)};
   if (result.kind != Word::Known)
     return;
   flags[N].value = result.ones >> 31;
   flags[Z].value = result.ones == 0;
-  if (op.carry == Carry::OfSum && lhs.kind == Word::Known && rhs.kind == Word::Known) {
+  if (isSum && lhs.kind == Word::Known && rhs.kind == Word::Known) {
     uint32_t addend = subtracts ? ~rhs.ones : rhs.ones;
     flags[C].value = (uint64_t{lhs.ones} + addend + subtracts) >> 32;
     flags[V].value = ((lhs.ones ^ result.ones) & (addend ^ result.ones)) >> 31;
@@ -64,16 +68,25 @@ void Core::exposeFlags(const Compute &op, const Word &result, ArrayRef<Word> ope
     tracker.meet("the flags", before, carried);
 }
 
-std::optional<bool> Core::decide(const Branch &branch) {
+/// The register that it tests against zero in place of the flags, if any.
+static std::optional<unsigned> registerTested(const Instruction &instruction) {
+  return instruction.as<Branch>() ? instruction.as<Branch>()->tested : std::nullopt;
+}
+
+SmallVector<Held, 2> Core::sourcesOfCondition(const Instruction &instruction) const {
   constexpr std::array<StringRef, 7> kFlagsRead{"Z", "C", "N", "V", "CZ", "NV", "NVZ"};
-  size_t number = *branch.condition;
+  if (std::optional<unsigned> reg = registerTested(instruction))
+    return {registers[*reg]};
   SmallVector<Held, 2> sources;
-  if (branch.tested)
-    sources = {registers[*branch.tested]};
-  else
-    for (char flag : kFlagsRead[number / 2])
-      llvm::append_range(sources, flags[StringRef("NZCV").find(flag)].sources);
-  for (const Held &source : sources) {
+  for (char flag : kFlagsRead[*instruction.condition / 2])
+    llvm::append_range(sources, flags[StringRef("NZCV").find(flag)].sources);
+  return sources;
+}
+
+std::optional<bool> Core::decide(const Instruction &instruction) {
+  size_t number = *instruction.condition;
+  std::optional<unsigned> reg = registerTested(instruction);
+  for (const Held &source : sourcesOfCondition(instruction)) {
     if (!source.word.isPublic() || source.word.isHiding) {
       tracker.reportTiming("decides a branch, so the time depends on it",
                            {"the flags", source, {source.word, tracker.now}});
@@ -82,12 +95,8 @@ std::optional<bool> Core::decide(const Branch &branch) {
   }
   std::optional<bool> n = flags[N].value, z = flags[Z].value, c = flags[C].value,
                       v = flags[V].value;
-  if (branch.tested) {
-    Word word = tracker.resolve(sources.front().word);
-    z = word.isNonZero || word.kind == Word::Known
-            ? std::optional(word.ones == 0 && !word.isNonZero)
-            : std::nullopt;
-  }
+  if (reg)
+    z = read(*reg).kind == Word::Known ? std::optional(read(*reg).ones == 0) : std::nullopt;
   std::optional<bool> greaterOrEqual = n && v ? std::optional(*n == *v) : std::nullopt;
   auto andNotZero = [&](std::optional<bool> test) {
     return test && z ? std::optional(*test && !*z) : std::nullopt;
@@ -95,4 +104,61 @@ std::optional<bool> Core::decide(const Branch &branch) {
   std::optional<bool> holds =
       std::array{z, c, n, v, andNotZero(c), greaterOrEqual, andNotZero(greaterOrEqual)}[number / 2];
   return holds ? std::optional(*holds != (number % 2)) : std::nullopt;
+}
+
+/// Of a word: `form` is 0 mod 2^32 or, unless it `isZero`, is not.
+static bool assumeZero(Constraints &constraints, const Form &form, bool isZero,
+                       std::optional<Form> &slack) {
+  Form difference = constraints.simplified(form).wrapped();
+  Range range = constraints.bounds(difference);
+  int64_t first = llvm::divideCeilSigned(range.least, kWordValues),
+          last = llvm::divideFloorSigned(range.most, kWordValues);
+  if (first < last) {
+    difference = constraints.exact(form);
+    constraints.rename(form, difference);
+  } else if (first == last) {
+    difference = difference - first * kWordValues;
+  } else if (isZero) {
+    return false;
+  }
+  if (isZero)
+    return constraints.assume(difference) && constraints.assume(difference * -1);
+  if (constraints.proves(difference))
+    slack = difference - 1;
+  else if (constraints.proves(difference * -1))
+    slack = Form(-1) - difference;
+  return !slack || constraints.assume(*slack);
+}
+
+bool Core::assume(const Instruction &instruction, bool holds, std::optional<Form> *wanted) {
+  using enum Branch::Condition;
+  Constraints &constraints = tracker.constraints;
+  auto condition = static_cast<Branch::Condition>(*instruction.condition ^ !holds);
+  std::optional<unsigned> reg = registerTested(instruction);
+  std::optional<Word> result = reg ? read(*reg) : tested;
+  std::optional<Form> own, &slack = wanted ? *wanted : own;
+  if (!result || !result->isPublic() || result->isHiding || condition == VS || condition == VC)
+    return true;
+  if (condition <= NE)
+    return assumeZero(constraints, tracker.formOf(*result), condition == EQ, slack);
+
+  std::optional<std::array<Word, 2>> sides = compared;
+  if (condition == MI || condition == PL) {
+    sides = {*result, Word::known(0)};
+    condition = condition == MI ? LT : GE;
+  }
+  if (!sides)
+    return true;
+  auto exact = [&](const Word &word) {
+    Form form = tracker.formOf(word),
+         value = constraints.exact(form, condition >= GE ? INT32_MIN : 0);
+    constraints.rename(form, value);
+    return value;
+  };
+  Form excess = exact((*sides)[0]) - exact((*sides)[1]);
+  slack = condition == HS || condition == GE   ? excess
+          : condition == HI || condition == GT ? excess - 1
+          : condition == LS || condition == LE ? excess * -1
+                                               : Form(-1) - excess;
+  return constraints.assume(*slack);
 }

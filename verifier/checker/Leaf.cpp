@@ -39,12 +39,16 @@ NodeId Leaf::inputNode(const Word &word) {
   const Argument &argument = program->arguments[word.argument];
   unsigned number = sharings.size();
   if (isAlone)
-    number = sharingOfElement.try_emplace({word.argument, word.element}, number).first->second;
+    number =
+        sharingOfElement
+            .try_emplace({word.argument, uint64_t{word.hasOpenIndex} << 32 | word.element}, number)
+            .first->second;
   if (number == sharings.size()) {
-    std::string name = !word.isElement ? llvm::formatv("the value made at {0:x}", word.maker).str()
-                       : argument.count == 1
-                           ? argument.name
-                           : argument.name + "[" + std::to_string(word.element) + "]";
+    std::string name =
+        !word.isElement ? llvm::formatv("the value made at {0:x}", word.maker).str()
+        : argument.count == 1
+            ? argument.name
+            : argument.name + "[" + (word.hasOpenIndex ? "i" : std::to_string(word.element)) + "]";
     Input input{{name, {}, argument.isBoolean, isAlone ? argument.modulus : 0}, number};
     for (unsigned share = 0; share < program->shares; ++share)
       input.shares.push_back(graph.add({.kind = Node::Share,
@@ -74,7 +78,27 @@ NodeId Leaf::nodeOf(const Word &word) {
                                    widthOf(word.ones));
   if (word.isSecret())
     held.try_emplace(id, word);
+  else
+    publicBounds[id] = word.range().most;
   return nodes[word.serial] = id;
+}
+
+int64_t Leaf::mostOfInput(NodeId id) const {
+  return graph[id].kind == Node::Share ? samples[graph[id].value].range().most
+                                       : publicBounds.lookup_or(id, kAnyWord.most);
+}
+
+uint8_t Leaf::guessShare(Opcode opcode, const Word &lhs, const Word &rhs) {
+  auto indexOf = [](const Word &word) {
+    return word.kind == Word::Shared || word.kind == Word::Inner ? word.share : kNoShare;
+  };
+  uint8_t left = indexOf(lhs), right = indexOf(rhs);
+  bool isSum = opcode == Opcode::Xor || opcode == Opcode::Add || opcode == Opcode::Sub;
+  return left == right || rhs.isPublic() ? left
+         : lhs.isPublic()                ? right
+         : !isSum                        ? kNoShare
+         : left == kNoShare              ? right
+                                         : left;
 }
 
 NodeId Leaf::narrowed(NodeId id, unsigned bits) {
@@ -173,9 +197,9 @@ ArrayRef<uint32_t> Leaf::originsBehind(NodeId id, Origins &origins) const {
   return origins[all];
 }
 
-SmallVector<unsigned> Leaf::groupOfEachSharing(Origins &origins) const {
+SmallVector<unsigned> Leaf::groupOfEachSharing(Origins &origins, bool mayBeSni) const {
   // PINI counts the indices of all inputs together.
-  if (isAlone || claim == Property::PINI)
+  if (isAlone || !mayBeSni)
     return llvm::to_vector(llvm::seq<unsigned>(samples.size()));
   SmallVector<Origins::Id> apart = groups(origins);
   return llvm::map_to_vector(samples, [&](const Word &sample) -> unsigned {
@@ -193,10 +217,10 @@ std::string Leaf::transcript(Origins &origins) const {
     llvm::append_range(words, ids);
   };
   auto count = [](const auto &items) { return static_cast<uint32_t>(items.size()); };
-  put({address, static_cast<uint32_t>(claim), isAlone, isBuiltin, recombines, count(graph),
-       count(sharings), count(domains), count(transitions), count(outputs)},
+  put({address, static_cast<uint32_t>(claim), isAlone, isGuessed, isBuiltin, recombines,
+       count(graph), count(sharings), count(domains), count(transitions), count(outputs)},
       revealed);
-  put({}, groupOfEachSharing(origins));
+  put({}, groupOfEachSharing(origins, claim == Property::SNI || !isBuiltin));
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node &node = graph[id];
     put({node.share << 24 | node.bits << 16 | static_cast<uint32_t>(node.opcode) << 8 |
@@ -216,14 +240,15 @@ std::string Leaf::transcript(Origins &origins) const {
   return {reinterpret_cast<const char *>(words.data()), 4 * words.size()};
 }
 
-Lifted Leaf::lift(Origins &origins, bool useDomains) const {
+Lifted Leaf::lift(Origins &origins, bool useDomains, Property property) const {
   Lifted lifted;
   Circuit &circuit = lifted.circuit;
   circuit.graph = graph;
   circuit.shares = program->shares;
   circuit.inputs = sharings;
   circuit.recombines = recombines;
-  for (auto [input, group] : llvm::zip(circuit.inputs, groupOfEachSharing(origins)))
+  for (auto [input, group] :
+       llvm::zip(circuit.inputs, groupOfEachSharing(origins, property == Property::SNI)))
     input.group = group;
 
   // For each node, the probes that reveal it.

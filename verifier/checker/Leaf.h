@@ -31,12 +31,24 @@ public:
   uint32_t address;
   proof::Property claim;
   bool isAlone, isBuiltin = false, recombines = false;
+  /// No hint marks it: its edges and the share index of each output are guesses, which its proof
+  /// confirms or not.
+  bool isGuessed = false, isInCall = false;
+  static constexpr uint8_t kNoShare = 0xff;
+  /// A sum keeps the index of its first term that has one, and a product that of equal indices.
+  static uint8_t guessShare(Opcode opcode, const Word &lhs, const Word &rhs);
+  /// Grows with all that it records.
+  size_t size() const {
+    return graph.size() + transitions.size() + outputs.size() + revealed.size();
+  }
   proof::Graph graph;
   /// The shared words that it has read, and the serials of the others that it has read or made.
   std::vector<Word> inputs;
   llvm::DenseMap<uint64_t, NodeId> nodes;
   /// The share index of each output, by its serial.
   llvm::MapVector<uint64_t, std::pair<unsigned, Word>> outputs;
+  /// The greatest value of each public word that it has read.
+  llvm::DenseMap<NodeId, int64_t> publicBounds;
   /// What it has declassified.
   NodeIds revealed;
 
@@ -47,6 +59,11 @@ public:
   /// Whether sharewise code outside the leaf could have computed all of them in one row.
   bool areOfOneIndex(ArrayRef<Word> words) const;
   NodeId nodeOf(const Word &word);
+  /// The greatest value that the input `id` has in this run.
+  int64_t mostOfInput(NodeId id) const;
+  NodeId shareOf(unsigned sharing) const {
+    return sharings[sharing].shares[samples[sharing].share];
+  }
   /// Each result is as narrow as its operands allow, so that the engine sees the source's groups.
   NodeId apply(Opcode opcode, NodeId lhs, NodeId rhs);
 
@@ -60,14 +77,14 @@ public:
   ArrayRef<uint32_t> originsBehind(NodeId id, Origins &origins) const;
   /// With `useDomains`, one probe on a domain stands for all that happens within it. That is a
   /// stronger adversary with fewer choices.
-  Lifted lift(Origins &origins, bool useDomains) const;
+  Lifted lift(Origins &origins, bool useDomains, proof::Property property) const;
   /// Equal for two runs that lift to the same circuits, and much cheaper than those.
   std::string transcript(Origins &origins) const;
 
 private:
   NodeId narrowed(NodeId id, unsigned bits);
   NodeId inputNode(const Word &word);
-  SmallVector<unsigned> groupOfEachSharing(Origins &origins) const;
+  SmallVector<unsigned> groupOfEachSharing(Origins &origins, bool mayBeSni) const;
 
   struct Domain {
     llvm::SetVector<NodeId> sources;
@@ -78,7 +95,7 @@ private:
   std::vector<proof::Input> sharings;
   /// For each of those, a word that is one of its shares.
   std::vector<Word> samples;
-  llvm::DenseMap<std::pair<unsigned, uint32_t>, unsigned> sharingOfElement;
+  llvm::DenseMap<std::pair<unsigned, uint64_t>, unsigned> sharingOfElement;
   llvm::MapVector<NodeId, Word> held;
   llvm::DenseMap<NodeId, SmallVector<NodeId, 1>> madeFrom;
   std::vector<Domain> domains;

@@ -16,19 +16,27 @@ void LeafProver::stop(const Leaf &leaf, StringRef obstacle) {
   }
 }
 
-Property LeafProver::prove(const Leaf &leaf) {
+Property LeafProver::prove(Leaf &leaf) {
   constexpr size_t kMostTranscriptBytes = 64 << 20;
   (leaf.isAlone ? hasLoneLeaf : hasComposedLeaf) = true;
-  Property wanted = leaf.isAlone ? property : leaf.claim;
-  std::string transcript = leaf.transcript(seen.origins);
-  if (transcripts.insert(transcript).second) {
-    proveAnew(leaf, wanted);
-    transcriptBytes += transcript.size();
-    if (transcriptBytes > kMostTranscriptBytes) {
-      transcripts.clear();
-      transcriptBytes = 0;
-    }
+  if (transcriptBytes > kMostTranscriptBytes) {
+    transcripts.clear();
+    transcriptBytes = 0;
   }
+  std::string transcript = leaf.transcript(seen.origins);
+  auto [entry, isNew] =
+      transcripts.try_emplace(transcript, Summary{leaf.isAlone ? property : leaf.claim});
+  Summary &summary = entry->second;
+  if (isNew) {
+    proveAnew(leaf, summary);
+    transcriptBytes += transcript.size();
+  }
+  for (auto [input, fact] : summary.needs)
+    if (leaf.mostOfInput(input) >=
+        (fact.kind == Fact::Fits ? int64_t{1} << fact.bound : fact.bound))
+      seen.facts.insert(fact);
+  for (auto [output, most] : llvm::zip(leaf.outputs, summary.mostOfOutputs))
+    output.second.second.limit({0, static_cast<int64_t>(most)});
   // The probes that can unmask a recombined secret must all count against one origin.
   auto isHidden = [&](const std::pair<unsigned, Word> &output) {
     return llvm::any_of(leaf.originsBehind(leaf.nodes.lookup(output.second.serial), seen.origins),
@@ -36,53 +44,76 @@ Property LeafProver::prove(const Leaf &leaf) {
   };
   if (leaf.recombines && !llvm::all_of(llvm::make_second_range(leaf.outputs), isHidden))
     stop(leaf, "it recombines a secret that no fresh shares are known to hide");
-  return wanted;
+  return summary.property;
 }
 
-void LeafProver::proveAnew(const Leaf &leaf, Property wanted) {
+std::optional<Proof> LeafProver::proveAs(const Leaf &leaf, Summary &summary) {
   // The first two adversaries see more than the processor shows, so their leak is not yet one of
   // the code. The last may see less, so only its leak counts.
   bool rawMatters = false;
   for (auto [useDomains, raw] : {std::pair(true, RawWords::SeeTheDraw),
                                  {false, RawWords::SeeTheDraw},
                                  {false, RawWords::SeeNothing}}) {
-    Lifted lifted = leaf.lift(seen.origins, useDomains);
-    std::optional<Proof> proof = prove(leaf, lifted, wanted, raw, rawMatters);
-    if (!proof)
-      return;
-    bool leaks = proof->kind == Verdict::Leak;
-    if (raw == RawWords::SeeNothing && !leaks)
-      return stop(leaf, "a probe on a part of a random value is neither proved secure nor a leak");
+    Lifted lifted = leaf.lift(seen.origins, useDomains, summary.property);
+    std::optional<Proof> proof = prove(leaf, lifted, summary, raw, rawMatters);
+    bool leaks = proof && proof->kind == Verdict::Leak;
     if (leaks && raw == RawWords::SeeTheDraw && (useDomains || rawMatters))
       continue;
-    proofs.keep(*proof);
-    hasLooseTransitions |= lifted.hasLooseTransitions;
-    if (leaks)
-      stop(leaf, "the rest was not followed");
-    return;
+    summary.hasLooseTransitions = lifted.hasLooseTransitions;
+    if (proof && raw == RawWords::SeeNothing && !leaks)
+      break;
+    return proof;
   }
+  stop(leaf, "a probe on a part of a random value is neither proved secure nor a leak");
+  return std::nullopt;
 }
 
-std::optional<Proof> LeafProver::prove(const Leaf &leaf, Lifted &lifted, Property wanted,
+void LeafProver::proveAnew(const Leaf &leaf, Summary &summary) {
+  std::optional<Proof> proof = proveAs(leaf, summary);
+  if (!proof)
+    return;
+  // Either property composes, and the claim of a user's gadget may name the other one.
+  if (!proof->holds() && !leaf.isBuiltin && !leaf.isAlone && leaf.revealed.empty()) {
+    Summary other{summary.property == Property::SNI ? Property::PINI : Property::SNI};
+    if (std::optional<Proof> second = proveAs(leaf, other); second && second->holds()) {
+      proof = second;
+      summary = other;
+    }
+  }
+  proofs.keep(*proof);
+  hasLooseTransitions |= summary.hasLooseTransitions;
+  if (proof->kind == Verdict::Leak)
+    stop(leaf, "the rest was not followed");
+}
+
+std::optional<Proof> LeafProver::prove(const Leaf &leaf, Lifted &lifted, Summary &summary,
                                        RawWords raw, bool &rawMatters) {
   Circuit &circuit = lifted.circuit;
   NodeIds sums = leaf.revealed;
   for (const auto &[serial, output] : leaf.outputs)
     if (leaf.recombines && output.first == 0)
       sums.push_back(leaf.nodes.lookup(serial));
-  for (uint32_t q : liftReductions(circuit, sums))
-    seen.facts.insert({Fact::Reduced, leaf.address, q, leaf.isBuiltin});
+  // The outputs go along, to be found again in the rebuilt graph.
+  for (uint64_t serial : llvm::make_first_range(leaf.outputs))
+    sums.push_back(leaf.nodes.lookup(serial));
+  summary.needs.clear();
+  for (auto [input, q] : liftReductions(circuit, sums))
+    summary.needs.push_back({input, {Fact::Reduced, leaf.address, q, leaf.isBuiltin}});
   rawMatters = liftDraws(circuit, sums, raw);
   if (leaf.isBuiltin && !leaf.isAlone)
-    for (unsigned bits : narrowInputs(circuit, sums, program.narrowWidths))
-      seen.facts.insert({Fact::Fits, leaf.address, bits});
+    for (auto [input, bits] : narrowInputs(circuit, sums, program.narrowWidths))
+      summary.needs.push_back({leaf.shareOf(input), {Fact::Fits, leaf.address, bits}});
+  summary.mostOfOutputs.clear();
+  for (NodeId output : ArrayRef(sums).take_back(leaf.outputs.size()))
+    summary.mostOfOutputs.push_back(circuit.graph[output].most);
+  sums.pop_back_n(leaf.outputs.size());
   if (failed(open(leaf, circuit, sums)))
     return std::nullopt;
   auto annotate = [&](const Probe &probe, json::Object &object) {
     if (probe.kind != Probe::InputShare && probe.kind != Probe::OutputShare)
       object["meeting"] = describe(lifted.transitions[probe.tag]);
   };
-  return proofs.prove(std::move(circuit), wanted, json::Object{{"address", leaf.address}},
+  return proofs.prove(std::move(circuit), summary.property, json::Object{{"address", leaf.address}},
                       annotate);
 }
 

@@ -5,7 +5,6 @@
 #include "verifier/checker/Idioms.h"
 #include "verifier/checker/Tracker.h"
 #include "verifier/prover/Proofs.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace maskc::checker {
 
@@ -20,15 +19,25 @@ public:
         describe(std::move(describe)) {}
 
   /// Adds the proof to the verdict, and returns the property that it is about.
-  proof::Property prove(const Leaf &leaf);
+  proof::Property prove(Leaf &leaf);
 
   bool hasLoneLeaf = false, hasComposedLeaf = false, hasLooseTransitions = false;
 
 private:
+  /// What a proof needs of the inputs of a run, and what it shows of its outputs.
+  struct Summary {
+    proof::Property property;
+    /// Each input that must be below a fact's bound.
+    std::vector<std::pair<NodeId, Fact>> needs;
+    std::vector<uint64_t> mostOfOutputs;
+    bool hasLooseTransitions = false;
+  };
+
   /// Nothing if it cannot be tried.
-  std::optional<proof::Proof> prove(const Leaf &leaf, Lifted &lifted, proof::Property wanted,
+  std::optional<proof::Proof> prove(const Leaf &leaf, Lifted &lifted, Summary &summary,
                                     RawWords raw, bool &rawMatters);
-  void proveAnew(const Leaf &leaf, proof::Property wanted);
+  std::optional<proof::Proof> proveAs(const Leaf &leaf, Summary &summary);
+  void proveAnew(const Leaf &leaf, Summary &summary);
   LogicalResult open(const Leaf &leaf, proof::Circuit &circuit, ArrayRef<NodeId> sums);
   void stop(const Leaf &leaf, StringRef obstacle);
 
@@ -37,7 +46,7 @@ private:
   Observations &seen;
   proof::Property property;
   Describe describe;
-  llvm::StringSet<> transcripts;
+  llvm::StringMap<Summary> transcripts;
   size_t transcriptBytes = 0;
   /// The leaves that draw the fresh shares of a conversion.
   llvm::DenseSet<uint32_t> freshLeaves;

@@ -9,7 +9,8 @@
 using namespace maskc;
 using namespace maskc::checker;
 
-Memory::Memory(const Program &program) : program(&program), starts{program.firstArgument} {
+Memory::Memory(const Program &program, bool summarisesLongRows)
+    : program(&program), summarisesLongRows(summarisesLongRows), starts{program.firstArgument} {
   for (const Argument &argument : program.arguments)
     starts.push_back(
         llvm::alignTo(starts.back() + uint64_t{argument.shares} * argument.stride + kGap, kGap));
@@ -98,6 +99,12 @@ SmallVector<Held, 2> Memory::contents(Tracker &tracker, uint32_t address, unsign
 
 Word Memory::load(Tracker &tracker, uint32_t address, unsigned width) {
   const Cell &cell = read(tracker, address);
+  cell.forEach(0, [&](uint32_t, const Held &held) {
+    const Word &word = held.word;
+    if (word.kind == Word::Fresh && word.form &&
+        !tracker.constraints.proves(tracker.symbols().kept(word.form)))
+      tracker.giveUp("it may read more random words than it has asked for");
+  });
   if (!cell.bytes && width == 4)
     return cell.whole.word;
   Bytes all = cell.split();
@@ -129,6 +136,18 @@ Word Memory::load(Tracker &tracker, uint32_t address, unsigned width) {
 }
 
 void Memory::store(Tracker &tracker, uint32_t address, unsigned width, const Held &held) {
+  llvm::erase_if(pools, [&](const Pool &pool) {
+    return pool.range.least <= address && address <= pool.range.most;
+  });
+  if (!records.empty())
+    weaken(
+        tracker,
+        {int64_t{address}, int64_t{address} + width, std::nullopt, {address, address + width - 1}},
+        {held, width}, records.size());
+  storeCell(tracker, address, width, held);
+}
+
+void Memory::storeCell(Tracker &tracker, uint32_t address, unsigned width, const Held &held) {
   if (held.word.isUnsettled())
     unsettled.insert(address / 4);
   if (width == 4) {
@@ -141,10 +160,11 @@ void Memory::store(Tracker &tracker, uint32_t address, unsigned width, const Hel
   write(address).bytes = std::make_shared<Bytes>(bytes);
 }
 
-void Memory::forEach(Visit visit) const {
-  for (const auto &[number, page] : pages)
-    for (auto [index, cell] : llvm::enumerate(page->cells))
-      cell.forEach(number * kPageBytes + 4 * index, visit);
+void Memory::forEach(Visit visit, uint32_t start, uint32_t end) const {
+  for (auto page = pages.lower_bound(start / kPageBytes);
+       page != pages.end() && page->first * kPageBytes < end; ++page)
+    for (auto [index, cell] : llvm::enumerate(page->second->cells))
+      cell.forEach(page->first * kPageBytes + 4 * index, visit);
 }
 
 void Memory::forgetStackBelow(uint32_t end, Visit visit) {
@@ -156,9 +176,14 @@ void Memory::forgetStackBelow(uint32_t end, Visit visit) {
         touched.push_back(address);
   for (uint32_t address : touched)
     std::exchange(write(address), {}).forEach(address, visit);
+  llvm::erase_if(pools, [&](const Pool &pool) { return pool.range.least < end; });
+  std::erase_if(records, [&](const Record &record) {
+    return !record.extent.argument && record.extent.range.least < end &&
+           record.extent.range.most >= program->stackBottom && !record.isPending;
+  });
 }
 
-void Memory::settle(const EndedLeaf &ended) {
+void Memory::settle(Tracker &tracker, const EndedLeaf &ended) {
   SmallVector<uint32_t> settled;
   for (uint32_t number : unsettled) {
     bool changes = false, waits = false;
@@ -182,31 +207,49 @@ void Memory::settle(const EndedLeaf &ended) {
   }
   for (uint32_t number : settled)
     unsettled.erase(number);
+  for (auto [number, record] : llvm::enumerate(records)) {
+    ended.settle(record.content.held.word);
+    if (std::exchange(record.isPending, false)) {
+      spread(tracker, record.extent, record.content);
+      weaken(tracker, record.extent, record.content, number);
+    }
+  }
 }
 
-Memory::Cell Memory::join(Tracker &tracker, const Cell &one, const Cell &other) {
-  if (!one.bytes && !other.bytes)
-    return {tracker.join(one.whole, other.whole), nullptr, true};
+Memory::Cell Memory::zip(Tracker &tracker, const Cell &one, const Cell &other, Merge merge) {
+  if (!one.bytes && !other.bytes) {
+    Cell merged = one;
+    merge(merged.whole, other.whole, Role::Word);
+    return merged;
+  }
   Bytes bytes = one.split(), others = other.split();
-  for (auto [byte, second] : llvm::zip(bytes, others)) {
-    if (byte.position == second.position && byte.held.word.isCopyOf(second.held.word)) {
-      byte.held = tracker.join(byte.held, second.held);
-      continue;
-    }
+  auto isHalf = [](const Bytes &all, unsigned at) {
+    return at % 2 == 0 && all[at + 1].position == all[at].position + 1 &&
+           all[at + 1].held.word.isCopyOf(all[at].held.word);
+  };
+  for (unsigned at = 0, length; at < 4; at += length) {
+    length = isHalf(bytes, at) && isHalf(others, at) ? 2 : 1;
+    Byte &byte = bytes[at], &second = others[at];
     // As values of their own, which equal no other.
-    for (Byte *part : {&byte, &second}) {
-      Word &word = part->held.word;
-      word.ones = word.ones >> 8 * std::exchange(part->position, 0) & 0xff;
-      word.isNonZero = false;
-      if (word.kind != Word::Known)
-        word.serial = tracker.make(word.kind).serial;
-    }
-    byte.held = tracker.join(byte.held, second.held);
+    if (byte.position != second.position || !byte.held.word.isCopyOf(second.held.word))
+      for (Byte *part : {&byte, &second}) {
+        Word &word = part->held.word;
+        uint32_t ones = word.ones >> 8 * part->position & lowBits(8 * length);
+        if (std::exchange(part->position, 0) == 0)
+          continue;
+        word = tracker.another(word);
+        word.ones = ones;
+        word.span = ~0U;
+      }
+    merge(byte.held, second.held, Role::Piece);
+    if (length == 2)
+      bytes[at + 1] = {byte.held, static_cast<uint8_t>(byte.position + 1)};
   }
   return {{}, std::make_shared<Bytes>(bytes), true};
 }
 
-void Memory::join(Tracker &tracker, const Memory &other) {
+void Memory::zip(Tracker &tracker, const Memory &other, Tracker &theirTracker, Merge merge) {
+  zipRows(tracker, other, theirTracker, merge);
   unsettled.insert_range(other.unsettled);
   for (uint32_t number : llvm::make_first_range(other.pages))
     if (!pages.contains(number))
@@ -216,16 +259,27 @@ void Memory::join(Tracker &tracker, const Memory &other) {
     uint64_t version = found == other.pages.end() ? ~uint64_t{0} : found->second->version;
     if (page->version == version || page->covers == version)
       continue;
+    // What a form means depends on the path.
+    bool hasForms = false;
     for (uint32_t offset = 0; offset < kPageBytes; offset += 4) {
       uint32_t address = number * kPageBytes + offset;
       const Cell *mine = find(address), *theirs = other.find(address);
       if (!mine && !theirs)
         continue;
-      Cell joined = join(tracker, mine ? *mine : firstValue(tracker, address),
-                         theirs ? *theirs : firstValue(tracker, address));
-      write(address) = std::move(joined);
+      Cell second = theirs ? *theirs : firstValue(tracker, address);
+      Cell merged = zip(tracker, mine ? *mine : firstValue(tracker, address), second, merge);
+      second.forEach(
+          0, [&](uint32_t, const Held &held) { hasForms |= tracker.isSymbolic(held.word); });
+      hasForms |= merged.whole.word.form != 0;
+      write(address) = std::move(merged);
     }
     write(number * kPageBytes);
-    page->covers = version;
+    page->covers = hasForms ? 0 : version;
   }
+}
+
+void Memory::renew(const Memory &old) {
+  for (auto &[number, page] : pages)
+    if (auto found = old.pages.find(number); found == old.pages.end() || found->second != page)
+      write(number * kPageBytes);
 }

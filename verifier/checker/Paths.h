@@ -1,6 +1,6 @@
 //===- Paths.h - The paths that wait to be followed -----------------------===//
-// The path that is furthest behind in the code goes first. Both sides of a forward branch then
-// reach the place where they join before either goes on, and there they become one.
+// The path that is furthest behind in the code goes first. Both sides of a branch then reach the
+// place where they meet before either goes on, and there they become one.
 
 #pragma once
 
@@ -8,35 +8,40 @@
 
 namespace maskc::checker {
 
-/// A place in the code, with the calls that lead to it. An earlier one compares less.
+/// The ranks (ControlFlow.h) of the calls that lead to an instruction, and its own.
 using Position = SmallVector<uint32_t, 8>;
 
-Position positionOf(const Core &core);
+Position positionOf(const Program &program, const Core &core);
 
 class Paths {
 public:
-  /// Unless it `joins` them, the last path to wait is the first to go on.
-  explicit Paths(bool joins) : joins(joins) {}
+  enum class Joins {
+    /// The last path to wait is the first to go on.
+    Never,
+    /// They come from different iterations of a loop.
+    Iterations,
+    Branches,
+  };
+
+  Paths(const Program &program, Observations &seen, Joins joins)
+      : program(&program), seen(&seen), joins(joins) {}
 
   bool empty() const { return waiting.empty(); }
-  /// Whether so many wait, or have run into one that waits, that there may be no end to them.
-  bool areTooMany() const { return isOverrun; }
+  /// If too many wait, it is left out.
   void add(Core core);
   Core take();
+  std::vector<Core> takeAll();
   /// Whether `core` has caught up with a path that waits.
   bool shouldWait(const Core &core) const {
-    return joins && !empty() && !(positionOf(core) < waiting.begin()->first);
+    return joins != Joins::Never && !empty() &&
+           !(positionOf(*program, core) < waiting.begin()->first);
   }
 
 private:
-  struct Waiting {
-    Core core;
-    unsigned joined = 0;
-  };
-
-  bool joins, isOverrun = false;
-  size_t added = 0;
-  std::multimap<Position, Waiting> waiting;
+  const Program *program;
+  Observations *seen;
+  Joins joins;
+  std::multimap<Position, Core> waiting;
 };
 
 } // namespace maskc::checker

@@ -2,6 +2,7 @@
 
 #include "verifier/checker/Program.h"
 
+#include "verifier/checker/ControlFlow.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace maskc;
@@ -69,7 +70,8 @@ static bool fromJSON(const Value &json, MicroOp &op, Path path) {
            object.map("register", own.reg) && object.map("base", own.base) &&
            object.map("offset", own.offset) && object.map("index", own.index) &&
            object.map("amount", own.amount) && object.map("width", own.width) &&
-           object.map("is_multiple", own.isMultiple);
+           object.map("is_multiple", own.isMultiple) &&
+           object.mapOptional("is_signed", own.isSigned);
   }
   if (type == "Branch") {
     auto &own = op.emplace<Branch>();
@@ -87,7 +89,9 @@ static bool fromJSON(const Value &json, MicroOp &op, Path path) {
          object.map("results", own.results) && object.map("values", own.values) &&
          object.map("first", own.first) && object.map("second", own.second) &&
          object.map("third", own.third) && object.map("fourth", own.fourth) &&
-         object.map("shifted", own.shifted) &&
+         object.map("old", own.old) && object.map("shifted", own.shifted) &&
+         object.mapOptional("carry_out", own.carryOut) &&
+         object.mapOptional("is_variable_time", own.isVariableTime) &&
          object.map("is_unsigned_product", own.isUnsignedProduct);
 }
 
@@ -106,7 +110,7 @@ static bool fromJSON(const Value &json, Argument &own, Path path) {
       !object.map("encoding", encoding) || !object.map("shares", own.shares) ||
       !object.map("bits", own.bits) || !object.map("element_bytes", own.elementBytes) ||
       !object.map("count", own.count) || !object.map("stride_bytes", own.stride) ||
-      !object.map("odd_modulus", own.modulus))
+      !object.map("odd_modulus", own.modulus) || !object.map("length_argument", own.length))
     return false;
   own.isInput = direction != "out";
   own.isOutput = direction != "in";
@@ -120,10 +124,13 @@ static bool fromJSON(const Value &json, Argument &own, Path path) {
 static bool fromJSON(const Value &json, Contract &own, Path path) {
   ObjectMapper object(json, path);
   auto hasItsShares = [&](const Argument &argument) {
-    return argument.shares == (argument.isPublic ? 1 : own.shares);
+    return argument.shares == (argument.isPublic ? 1 : own.shares) &&
+           argument.length.value_or(0) < own.arguments.size();
   };
   return object && object.map("arguments", own.arguments) && object.map("entry", own.entry) &&
-         object.map("fill", own.fill) && object.map("random_data", own.randomData) &&
+         object.map("fill", own.fill) && object.map("random_word", own.randomWord) &&
+         object.map("random_register", own.randomRegister) &&
+         object.map("is_foreign", own.isForeign) && object.map("random_data", own.randomData) &&
          object.map("shares", own.shares) && object.map("narrow_widths", own.narrowWidths) &&
          object.map("return_address", own.returnAddress) &&
          object.map("stack_bottom", own.stackBottom) && object.map("stack_top", own.stackTop) &&
@@ -135,19 +142,39 @@ static bool fromJSON(const Value &json, Contract &own, Path path) {
 static bool fromJSON(const Value &json, Program &program, Path path) {
   ObjectMapper object(json, path);
   auto microOps = std::make_shared<std::vector<std::vector<MicroOp>>>();
-  // Each has its address, its size and the number of its micro-operations.
-  std::vector<std::vector<uint32_t>> instructions;
+  // Each has its address, its size, the number of its micro-operations, 1 more than the number of
+  // its condition in an IT block or else 0, and its successors.
+  std::vector<std::vector<uint32_t>> instructions, variables;
   std::vector<Segment> constants;
   std::vector<Hint> hints;
   if (!object || !object.map("micro_ops", *microOps) || !object.map("instructions", instructions) ||
-      !object.map("constants", constants) || !object.map("hints", hints))
+      !object.map("constants", constants) || !object.map("variables", variables) ||
+      !object.map("hints", hints))
     return false;
+  for (std::vector<MicroOp> &ops : *microOps)
+    for (MicroOp &op : ops)
+      if (auto *compute = std::get_if<Compute>(&op))
+        for (const Expression &value : compute->values) {
+          constexpr size_t kLongestPlain = 7;
+          program.readsCarry |= compute->readsCarry |= value.reads(kCarry);
+          compute->isLong |= value.size() > kLongestPlain;
+        }
   program.microOps = microOps;
-  for (const std::vector<uint32_t> &own : instructions) {
-    if (!require(own.size() == 3 && own[0] <= INT32_MAX && own[2] < microOps->size(), path))
+  for (ArrayRef<uint32_t> own : instructions) {
+    if (!require(own.size() >= 4 && own[0] <= INT32_MAX && own[2] < microOps->size(), path))
       return false;
-    program.instructions[own[0]] = {own[0], own[1], (*microOps)[own[2]]};
+    Instruction &instruction = program.instructions[own[0]] = {own[0], own[1], (*microOps)[own[2]]};
+    instruction.isInBlock = own[3];
+    program.hasBlocks |= instruction.isInBlock;
+    if (instruction.isInBlock)
+      instruction.condition = static_cast<Branch::Condition>(own[3] - 1);
+    else if (const auto *branch = instruction.as<Branch>())
+      instruction.condition = branch->condition;
+    llvm::append_range(instruction.successors, own.drop_front(4));
   }
+  for (ArrayRef<uint32_t> own : variables)
+    if (own.size() == 2)
+      program.variables[own[0]] = own[1];
   for (Segment &segment : constants)
     program.constants[segment.address] = std::move(segment.bytes);
   for (const Hint &hint : hints) {
@@ -177,6 +204,8 @@ llvm::Expected<Program> Program::read(StringRef decodedPath, StringRef contractP
   if (llvm::Error error =
           parseFile<Contract>(contractPath, "contract").moveInto<Contract>(*program))
     return error;
+  rankInstructions(*program);
+  findLiveRegisters(*program);
   return program;
 }
 
@@ -198,4 +227,9 @@ std::optional<uint8_t> Program::constantAt(uint32_t address) const {
   const auto &[start, bytes] = *std::prev(after);
   return address - start < bytes.size() ? std::optional<uint8_t>(bytes[address - start])
                                         : std::nullopt;
+}
+
+bool Program::isVariable(uint32_t address) const {
+  auto after = variables.upper_bound(address);
+  return after != variables.begin() && address - std::prev(after)->first < std::prev(after)->second;
 }

@@ -12,6 +12,9 @@
 namespace maskc::checker {
 
 constexpr unsigned kSp = 13, kLr = 14, kPc = 15;
+/// From here on they are no registers of the core, so writing them leaks nothing. The first
+/// three are those of thumb/micro_ops.py. The last are what N and Z are of, and the flag V.
+constexpr unsigned kCarry = 16, kLaneFlags = 17, kTested = 19, kOverflow = 20, kRegisters = 21;
 
 struct Expression {
   enum { Register, Constant, Binary } form = Constant;
@@ -19,6 +22,12 @@ struct Expression {
   uint32_t value = 0;
   Opcode opcode = Opcode::And;
   std::vector<Expression> operands;
+
+  size_t size() const { return operands.empty() ? 1 : 1 + operands[0].size() + operands[1].size(); }
+  bool reads(unsigned reg) const {
+    return form == Register ? value == reg
+                            : form == Binary && (operands[0].reads(reg) || operands[1].reads(reg));
+  }
 };
 
 struct Compute {
@@ -28,10 +37,13 @@ struct Compute {
   std::optional<leakage::Kind> kind;
   std::vector<unsigned> results;
   std::vector<Expression> values;
-  std::optional<unsigned> first, second, third, fourth;
-  std::optional<Expression> shifted;
+  std::optional<unsigned> first, second, third, fourth, old;
+  std::optional<Expression> shifted, carryOut;
   std::optional<Carry> carry;
-  bool isUnsignedProduct = false;
+  bool isUnsignedProduct = false, isVariableTime = false;
+  /// Derived from the values: whether they read C, and whether they are as long as those of DSP
+  /// instructions.
+  bool readsCarry = false, isLong = false;
 };
 
 struct Access {
@@ -39,11 +51,9 @@ struct Access {
   unsigned reg = 0, base = 0, amount = 0, width = 4;
   uint32_t offset = 0;
   std::optional<unsigned> index;
-  bool isMultiple = false;
+  bool isMultiple = false, isSigned = false;
 
   bool loads() const { return kind == leakage::Kind::Load; }
-  /// Whether it moves one register, and does not jump.
-  bool isSimple() const { return !isMultiple && reg != kPc; }
 };
 
 struct Branch {
@@ -61,13 +71,21 @@ using MicroOp = std::variant<Compute, Access, Branch>;
 struct Instruction {
   uint32_t address = 0, size = 0;
   ArrayRef<MicroOp> microOps;
+  /// On which it runs: that of a branch, or that of its place in an IT block.
+  std::optional<Branch::Condition> condition;
+  bool isInBlock = false;
+  /// Where its function may go on, as far as the code shows.
+  SmallVector<uint32_t, 2> successors;
+  /// See ControlFlow.h. For the head of a loop, `loopEnd` is the loop's highest rank, and else 0.
+  unsigned rank = 0, loopEnd = 0;
+  /// Bit i is set if the value that register i has before it may still be read.
+  uint32_t live = 0;
 
   /// The first micro-operation, if it is a `T`.
   template <typename T>
   const T *as() const {
     return microOps.empty() ? nullptr : std::get_if<T>(&microOps.front());
   }
-  bool isConditional() const { return as<Branch>() && as<Branch>()->condition; }
 };
 
 /// What the compiler says of its code. Most hints only suggest how to split the proof: a wrong one
@@ -82,12 +100,20 @@ struct Argument {
   bool isInput, isOutput, isPublic, isBoolean;
   unsigned shares, bits, elementBytes;
   uint32_t count, stride, modulus;
+  /// The argument that gives its count at run time. `count` and `stride` are then the most.
+  std::optional<unsigned> length;
 };
 
 /// How the entry is called.
 struct Contract {
   std::vector<Argument> arguments;
-  uint32_t entry = 0, fill = 0;
+  uint32_t entry = 0;
+  /// Its sources of randomness, or 0: a function that fills a buffer, one that returns a word, and
+  /// a register that it reads itself.
+  uint32_t fill = 0, randomWord = 0, randomRegister = 0;
+  /// Code that maskc did not compile starts on a processor that holds no secret, may leave secrets
+  /// behind, and has a random source that does not fail.
+  bool isForeign = false;
   /// The register that the board's random source reads, or 0 if the board does not say.
   uint32_t randomData = 0;
   unsigned shares = 0;
@@ -106,12 +132,16 @@ struct Program : Contract {
   std::map<uint32_t, unsigned> domains;
   /// Read-only memory, by its first address.
   std::map<uint32_t, std::string> constants;
+  /// The size of each writable segment, by its first address.
+  std::map<uint32_t, uint32_t> variables;
+  bool readsCarry = false, hasBlocks = false;
 
   static llvm::Expected<Program> read(StringRef decodedPath, StringRef contractPath);
 
   const Instruction *instructionAt(uint32_t address) const;
   unsigned domainAt(uint32_t address) const;
   std::optional<uint8_t> constantAt(uint32_t address) const;
+  bool isVariable(uint32_t address) const;
 };
 
 } // namespace maskc::checker

@@ -219,11 +219,12 @@ NodeId build(Graph &graph, const Residue &residue, ArrayRef<NodeId> copies) {
 
 } // namespace
 
-std::set<uint32_t> checker::liftReductions(Circuit &circuit, MutableArrayRef<NodeId> more) {
+llvm::DenseMap<NodeId, uint32_t> checker::liftReductions(Circuit &circuit,
+                                                         MutableArrayRef<NodeId> more) {
   const Graph &old = circuit.graph;
   if (llvm::none_of(llvm::seq<NodeId>(old.size()),
                     [&](NodeId id) { return old[id].is(Opcode::Sar); }))
-    return {};
+    return llvm::DenseMap<NodeId, uint32_t>();
   Matcher matcher(old);
   for (NodeId id = 0; id < old.size(); ++id)
     matcher.visit(id);
@@ -238,6 +239,5 @@ std::set<uint32_t> checker::liftReductions(Circuit &circuit, MutableArrayRef<Nod
         return addNarrowly(graph, std::move(node), old, id);
       },
       more);
-  auto moduli = llvm::make_second_range(matcher.assumed);
-  return {moduli.begin(), moduli.end()};
+  return matcher.assumed;
 }

@@ -7,7 +7,7 @@ using namespace maskc::checker;
 using proof::Property;
 
 Word Tracker::make(Word::Kind kind, uint32_t ones) {
-  return {.kind = kind,
+  return {.kind = kind == Word::Foreign && program->isForeign ? Word::Public : kind,
           .isRandom = kind == Word::Fresh,
           .ones = ones,
           .maker = now,
@@ -24,6 +24,11 @@ Word Tracker::element(unsigned argument, unsigned share, uint32_t index, unsigne
   word.half = half;
   word.element = index;
   word.origins = seen->origins.of(argument);
+  if (given.modulus)
+    word.limit({0, given.modulus - 1});
+  for (const Argument &array : program->arguments)
+    if (array.length == argument)
+      word.limit({0, array.count});
   return word;
 }
 
@@ -40,40 +45,73 @@ Held Tracker::join(const Held &one, const Held &other) {
                                        : Word::Foreign,
                      low.ones | high.ones);
   either.maker = high.maker;
+  either.isJoined =
+      high.kind == Word::Spent ? low.isJoined || high.isJoined : high.isSecret() && !isShuffling;
   either.isHiding = low.isHiding || high.isHiding;
-  auto isNonZero = [](const Word &word) {
-    return word.kind == Word::Known ? word.ones != 0 : word.isNonZero;
-  };
-  either.isNonZero = isNonZero(low) && isNonZero(high);
+  Range hull = low.range().hull(high.range()), signedHull = low.interval().hull(high.interval());
+  either.limit(high.isPublic() || hull.most - hull.least <= signedHull.most - signedHull.least
+                   ? hull
+                   : signedHull);
   auto isShare = [](const Word &word) { return word.kind == Word::Shared || word.isOutput; };
   if (!isShare(high) || (low.isSecret() && (!isShare(low) || low.share != high.share)))
     return {either, at};
   either.share = high.share;
   either.run = std::max(low.run, high.run);
   either.origins = low.isSecret() ? seen->origins.both(low.origins, high.origins) : high.origins;
-  if (high.kind == Word::Shared && low.kind != Word::Foreign)
-    either.kind = Word::Shared;
-  else
-    either.isOutput = true;
+  either.isOutput = high.kind != Word::Shared || low.kind == Word::Foreign;
+  either.kind = either.isOutput ? Word::Spent : Word::Shared;
   return {either, at};
 }
 
-void Tracker::join(const Tracker &other) {
+Word Tracker::another(const Word &word) {
+  if (word.kind == Word::Known)
+    return word;
+  Word other = word;
+  ++other.serial;
+  return join({word}, {other}).word;
+}
+
+bool Tracker::joinElements(const Tracker &other,
+                           llvm::function_ref<void(Held &, const Held &)> merge) {
+  std::pair before(elementsUsedAlone.size(), hasUsedOpenIndex);
   elementsUsedAlone.insert_range(other.elementsUsedAlone);
-  std::erase_if(chosen, [&](auto own) { return !llvm::is_contained(other.chosen, own); });
+  hasUsedOpenIndex |= other.hasUsedOpenIndex;
+  for (auto [mine, theirs] : llvm::zip(nextElements, other.nextElements))
+    merge(mine, theirs);
+  return before != std::pair(elementsUsedAlone.size(), hasUsedOpenIndex);
 }
 
 void Tracker::report(StringRef problem, Transition transition) {
-  if (!seen->onlyTiming)
+  // What follows from an obstacle says nothing of foreign code.
+  if (!seen->onlyTiming && (!program->isForeign || seen->obstacle.empty()))
     reportTiming(problem, transition);
 }
 
-void Tracker::reportTiming(StringRef problem, Transition transition) {
+static void record(Observations::Findings &findings, StringRef problem, Transition transition) {
   constexpr size_t kMostFindings = 1000;
-  if (seen->findings.size() < kMostFindings)
-    seen->findings.try_emplace({transition.after.at, transition.before ? transition.before->at : 0,
-                                transition.state, problem},
-                               Finding{problem, transition});
+  if (findings.size() < kMostFindings)
+    findings.try_emplace({transition.after.at, transition.before ? transition.before->at : 0,
+                          transition.state, problem},
+                         Finding{problem, transition});
+}
+
+void Tracker::reportTiming(StringRef problem, Transition transition) {
+  auto isJoined = [&](const Held &held) {
+    return held.word.isJoined && (held.word.kind == Word::Spent || (leaf && leaf->isAlone));
+  };
+  bool isExact = !isMerged && !isJoined(transition.after) &&
+                 !(transition.before && isJoined(*transition.before));
+  seen->hasExactFinding |= isExact;
+  // What follows from a doubtful finding is doubtful too.
+  seen->hasMerged |= isMerged = !isExact;
+  record(seen->findings, problem, transition);
+}
+
+void Tracker::reportLeftover(StringRef problem, Transition transition) {
+  if (program->isForeign)
+    record(seen->leftovers, problem, transition);
+  else
+    report(problem, transition);
 }
 
 void Tracker::giveUp(const Twine &obstacle) {
@@ -93,19 +131,6 @@ void Tracker::noteJoin(const Word &first, const Word &second) {
   seen->joinsElements |= first.serial != second.serial;
 }
 
-static uint32_t possibleOnes(Opcode opcode, const Word &lhs, const Word &rhs) {
-  bool isConstant = rhs.kind == Word::Known;
-  if (opcode == Opcode::And)
-    return lhs.ones & rhs.ones;
-  if (opcode == Opcode::Or || opcode == Opcode::Xor)
-    return lhs.ones | rhs.ones;
-  if (opcode == Opcode::Add)
-    return lowBits(llvm::bit_width(uint64_t{lhs.ones} + rhs.ones));
-  if (isConstant && (opcode == Opcode::Shl || opcode == Opcode::Shr))
-    return evaluate(opcode, lhs.ones, rhs.ones, 32);
-  return opcode == Opcode::Shr ? lowBits(llvm::bit_width(lhs.ones)) : ~0U;
-}
-
 Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   if (lhs.kind == Word::Known && rhs.kind == Word::Known)
     return Word::known(evaluate(opcode, lhs.ones, rhs.ones, 32));
@@ -113,10 +138,7 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   if (opcode == Opcode::And && rhs.kind == Word::Known && ones == lhs.ones)
     return lhs;
   if (lhs.isPublic() && rhs.isPublic()) {
-    if (ones == 0)
-      return Word::known(0);
-    Word result = applyToPublic(opcode, lhs, rhs, ones);
-    result.isHiding = lhs.isHiding || rhs.isHiding;
+    Word result = applyToPublic(opcode, lhs, rhs);
     // A gate may take a public value for a share, and then x and ~x must be known to be opposites.
     if (leaf && result.kind == Word::Public && program->domainAt(now)) {
       NodeId left = leaf->nodeOf(lhs), node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
@@ -131,6 +153,8 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
     NodeId left = leaf->nodeOf(lhs);
     result.node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
     result.ones &= leaf->graph[result.node].ones;
+    if (leaf->isGuessed)
+      result.share = Leaf::guessShare(opcode, lhs, rhs);
     return result;
   }
   const Word &first = lhs.isPublic() ? rhs : lhs, &second = rhs.isPublic() ? lhs : rhs;
@@ -143,6 +167,7 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   Word result = make(Word::Shared, ones);
   result.share = first.share;
   result.origins = seen->origins.both(first.origins, second.origins);
+  seen->history.record(result, opcode, lhs, rhs);
   return result;
 }
 
@@ -288,18 +313,40 @@ EndedLeaf Tracker::endLeaf() {
     word.kind = leaf->isAlone ? Word::Spent : Word::Shared;
     word.share = output.first;
     word.isElement = word.isRandom = false;
+    word.form = 0;
     word.origins = origins;
     word.isOutput = leaf->isAlone;
     word.run = run;
     ended.outputs[serial] = word;
   }
-  std::map<unsigned, std::set<uint32_t>> elements;
-  for (const Word &input : leaf->isAlone ? ArrayRef(leaf->inputs) : ArrayRef<Word>()) {
-    if (elements[input.argument].insert(input.element).second &&
-        !elementsUsedAlone.insert({input.argument, input.element}).second)
-      giveUp("two leaves that do not compose read one input");
-    seen->loneLeafReadsElements |= elements[input.argument].size() > 1;
-  }
+  if (leaf->isAlone)
+    useElementsAlone(leaf->inputs);
   leaf.reset();
   return ended;
+}
+
+void Tracker::useElementsAlone(ArrayRef<Word> inputs) {
+  std::map<unsigned, std::set<Form>> elements;
+  for (const Word &input : inputs)
+    elements[input.argument].insert(input.hasOpenIndex ? symbols().kept(input.element)
+                                                       : Form(input.element));
+  for (const auto &[argument, indices] : elements) {
+    seen->loneLeafReadsElements |= indices.size() > 1;
+    const Form &first = *indices.begin(), &last = *indices.rbegin();
+    Form next = constraints.exact(formOf(nextElements[argument].word));
+    // The leaf's proof took different forms for different elements.
+    bool isNew = first.terms == last.terms && constraints.proves(first - next);
+    hasUsedOpenIndex |= !last.isConstant();
+    if (!hasUsedOpenIndex) {
+      isNew = true;
+      for (const Form &index : indices)
+        isNew &= elementsUsedAlone.insert({argument, index.constant}).second;
+    }
+    if (!isNew)
+      giveUp("two leaves that do not compose may read one input");
+    if (constraints.proves(last - next))
+      nextElements[argument] = {wordOf(last + 1)};
+    else if (!constraints.proves(next - last - 1))
+      nextElements[argument] = {Word::known(~0U)};
+  }
 }

@@ -6,7 +6,9 @@
 
 #pragma once
 
+#include "verifier/checker/Constraints.h"
 #include "verifier/checker/Leaf.h"
+#include "verifier/checker/Ranges.h"
 
 namespace maskc::checker {
 
@@ -33,9 +35,13 @@ struct Observations {
   Origins origins;
   uint64_t serials = 0;
   uint32_t runs = 0;
-  std::vector<Choice> choices;
+  Symbols symbols;
+  History history;
   /// One for each problem, state and pair of instructions.
-  std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding> findings;
+  using Findings = std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding>;
+  Findings findings;
+  /// The secrets that foreign code leaves behind.
+  Findings leftovers;
   std::set<Fact> facts;
   /// Why the code could not be followed, and where.
   std::string obstacle;
@@ -46,13 +52,16 @@ struct Observations {
   /// What one probe outside the leaves can see together, and whether a lone leaf reads both of the
   /// latter. Only SNI and PINI leaves are proved against such probes.
   bool joinsArguments = false, joinsElements = false, loneLeafReadsElements = false;
-  /// Whether a path was followed that stood for several, so that a finding may be none of the code.
-  bool hasBlurred = false;
-  /// Whether a `Choice` was compared that could have been tried case by case.
-  bool hasComparedChoice = false;
+  /// Whether a path was followed that stood for several, and whether one stood for all iterations
+  /// of a loop that could have been unrolled.
+  bool hasMerged = false, hasSummarised = false;
+  /// Whether something was found on a path that stood only for itself. Any other finding may be a
+  /// mix of two paths, and none of the code.
+  bool hasExactFinding = false;
+  /// If so, some were left out.
   bool hasTooManyPaths = false;
-  /// Proves a leaf, and gives the property that it is to have.
-  std::function<proof::Property(const Leaf &)> prove;
+  /// Proves a leaf, limits the ranges of its outputs, and gives the property that it is to have.
+  std::function<proof::Property(Leaf &)> prove;
 };
 
 /// What becomes of the values of a leaf when it ends.
@@ -75,27 +84,46 @@ struct EndedLeaf {
 
 class Tracker {
 public:
-  Tracker(const Program &program, Observations &seen) : program(&program), seen(&seen) {}
+  Tracker(const Program &program, Observations &seen)
+      : constraints(seen.symbols), nextElements(program.arguments.size()), program(&program),
+        seen(&seen) {}
 
+  Constraints constraints;
+  /// For each argument, an index after all that leaves which do not compose have read.
+  SmallVector<Held, 0> nextElements;
+  /// Whether it stands for several paths.
+  bool isMerged = false;
+  /// While this is set, an address hides, so an access really may reach each word in its range.
+  bool isShuffling = false;
   /// The instruction that is running.
   uint32_t now = 0;
   std::optional<Leaf> leaf;
   /// While this is set, a leaf that composes leaves the work to the labels.
   bool isUnpacking = false;
-  /// By its variable, each `Choice` that this path has made.
-  std::map<uint64_t, Case> chosen;
 
   Word make(Word::Kind kind, uint32_t ones = ~0U);
   Word element(unsigned argument, unsigned share, uint32_t index, unsigned half);
   /// A value that may be either.
   Held join(const Held &one, const Held &other);
-  void join(const Tracker &other);
+  /// Another value of which the same is known.
+  Word another(const Word &word);
 
-  void choose(const Choice &choice, uint32_t k) { chosen[choice.variable] = {k, choice.maker}; }
-  /// The choice that `word` depends on, if this path has not made it.
-  std::optional<Choice> openChoiceOf(const Word &word) const;
-  /// Its value, if this path has. A word keeps its form, so that it survives a join of the cases.
+  Symbols &symbols() const { return seen->symbols; }
+  /// Of a public word.
+  Form formOf(const Word &word) const;
+  Word wordOf(const Form &form);
+  /// Whether a branch may have said more of a public word than the word itself does.
+  bool isSymbolic(const Word &word) const {
+    return word.kind == Word::Public && (word.form || seen->symbols.hasValue(word.serial));
+  }
+  /// A known word, if this path has found its value.
   Word resolve(const Word &word) const;
+  /// With the range that it has on this path.
+  Word narrowed(Word word) const;
+
+  /// Gives `merge` each pair of words in which two paths record the elements that they have used.
+  /// Returns whether `other` has used any that were not known to be used.
+  bool joinElements(const Tracker &other, llvm::function_ref<void(Held &, const Held &)> merge);
 
   /// An intermediate step of an instruction. `finish` makes its last one a value of the processor.
   Word apply(Opcode opcode, const Word &lhs, const Word &rhs);
@@ -110,6 +138,8 @@ public:
   /// `problem`, and the names of states, must outlive the observations.
   void report(StringRef problem, Transition transition);
   void reportTiming(StringRef problem, Transition transition);
+  /// For a secret that is left where other code could see it.
+  void reportLeftover(StringRef problem, Transition transition);
   void giveUp(const Twine &obstacle);
 
   void beginLeaf(proof::Property claim, bool isAlone, unsigned flags = 0);
@@ -123,16 +153,19 @@ public:
   }
 
 private:
-  uint64_t mostOf(const Word &word) const;
-  std::optional<Choice> choiceOf(const Word &word) const;
-  Word applyToPublic(Opcode opcode, const Word &lhs, const Word &rhs, uint32_t ones);
+  Word applyToPublic(Opcode opcode, Word lhs, Word rhs);
+  std::optional<Form> formOfResult(Opcode opcode, const Word &lhs, const Word &rhs);
+  void useElementsAlone(ArrayRef<Word> inputs);
   bool admitsAll(ArrayRef<Word> words) const;
   void noteJoin(const Word &first, const Word &second);
   bool mayMeet(const Word &first, const Word &second);
 
   const Program *program;
   Observations *seen;
+  /// The elements that leaves which do not compose have read. In each argument, all lie before the
+  /// index in `nextElements`. Those with an open index are not in the set.
   llvm::DenseSet<std::pair<unsigned, uint32_t>> elementsUsedAlone;
+  bool hasUsedOpenIndex = false;
 };
 
 } // namespace maskc::checker

@@ -25,8 +25,8 @@ NodeId checker::addNarrowly(Graph &graph, Node node, const Graph &old, NodeId or
   return graph.add(std::move(node));
 }
 
-std::set<unsigned> checker::narrowInputs(Circuit &circuit, MutableArrayRef<NodeId> more,
-                                         ArrayRef<unsigned> widths) {
+std::map<unsigned, unsigned> checker::narrowInputs(Circuit &circuit, MutableArrayRef<NodeId> more,
+                                                   ArrayRef<unsigned> widths) {
   const Graph &old = circuit.graph;
   SmallVector<NodeId> cone = old.cone(circuit.roots());
   llvm::IntEqClasses gates(old.size());
@@ -52,12 +52,14 @@ std::set<unsigned> checker::narrowInputs(Circuit &circuit, MutableArrayRef<NodeI
       narrowed[id] = bits;
   if (narrowed.empty())
     return {};
+  std::map<unsigned, unsigned> taken;
+  for (auto [id, bits] : narrowed)
+    taken[old[id].value] = std::min(bits, taken.try_emplace(old[id].value, bits).first->second);
   circuit.rebuild(
       [&](Graph &graph, NodeId id, Node node, ArrayRef<NodeId>) {
         node.bits = narrowed.lookup_or(id, node.bits);
         return addNarrowly(graph, std::move(node), old, id);
       },
       more);
-  auto taken = llvm::make_second_range(narrowed);
-  return {taken.begin(), taken.end()};
+  return taken;
 }

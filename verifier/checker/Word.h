@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "verifier/checker/Form.h"
 #include "verifier/prover/Graph.h"
 
 namespace maskc::checker {
@@ -70,20 +71,25 @@ struct Word {
   bool isRandom = false;
   /// For a public word: it depends on random words that hide, so it may decide no branch.
   bool isHiding = false;
-  /// For a public word, such as the status of a failure.
-  bool isNonZero = false;
+  /// It stands for several values. If it is spent, each of those may still have a label.
+  bool isJoined = false;
   /// For a spent word, whether it may still stand in row `share` of an output.
   bool isOutput = false;
   /// For an element of an argument, as the caller gave it: which 32 bits of which element.
   bool isElement = false;
+  /// Whether `element` is no index, but the number of a form that gives it.
+  bool hasOpenIndex = false;
   uint8_t argument = 0, half = 0;
   uint32_t element = 0;
   /// Its value if it is known, and otherwise the bits that it may have.
   uint32_t ones = 0;
   /// The address of the instruction that made it, or 0.
   uint32_t maker = 0;
-  /// For a public word, 1 more than the number of its `Choice`, if it was computed from one.
-  uint32_t choice = 0;
+  /// It is one of the `span` + 1 words from `least` on, which may pass 2^32.
+  uint32_t least = 0, span = ~0U;
+  /// The number of a form, or 0. A public word equals that form, mod 2^32. A fresh word was drawn
+  /// only if that form is at least 0.
+  uint32_t form = 0;
   /// For an output of a leaf that does not compose, a number for that run of the leaf.
   uint32_t run = 0;
   /// Equal in copies.
@@ -96,22 +102,28 @@ struct Word {
   bool isPublic() const { return kind <= Public; }
   bool isUnsettled() const { return kind == Fresh || kind == Inner; }
   bool isCopyOf(const Word &other) const { return serial == other.serial && ones == other.ones; }
-};
 
-/// A public value that is `first + k * step`, for a k below `cases`. Values of one `variable` have
-/// the same k; a constant has none.
-struct Choice {
-  uint64_t variable = 0;
-  uint32_t cases = 1, first = 0, step = 0;
-  /// The address of the instruction that made the variable.
-  uint32_t maker = 0;
-};
-
-/// The case that a path has taken of a choice.
-struct Case {
-  uint32_t k, maker;
-
-  bool operator==(const Case &) const = default;
+  /// Its values, as unsigned numbers.
+  Range range() const {
+    Range any{0, ones};
+    return kind == Known                         ? Range{ones, ones}
+           : int64_t{least} + span < kWordValues ? any.within({least, int64_t{least} + span})
+                                                 : any;
+  }
+  /// Its values mod 2^32, with as few numbers as is known.
+  Range interval() const {
+    Range own = range();
+    int64_t first = static_cast<int32_t>(least);
+    return own.most - own.least <= span ? own : Range{first, first + span};
+  }
+  /// Records that it is one of `values`, mod 2^32.
+  void limit(Range values) {
+    if (values.isEmpty() || values.most - values.least >= span)
+      return;
+    least = values.least;
+    span = values.most - values.least;
+    ones &= lowBits(llvm::bit_width<uint64_t>(range().most));
+  }
 };
 
 /// A value in a state of the processor, and the instruction that put it there.

@@ -1,0 +1,63 @@
+"""What the checker derives for itself, so that it holds of assembly that was edited."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from support.builds import Built
+from support.sources import write_source
+from verify.by_hand import TRUSTED, check, edit
+
+Q = "T = Annotated[Secret, ModQ(3329)]\n"
+OPENS = "T = Annotated[Secret, UInt(8)]\n@gadget(claims=PINI)\ndef f(x: T, y: T) -> Int: return declassify(x & y)"
+
+
+def with_nop(text):
+    return re.sub(r"(?m)^\t(bx\tlr|pop)", r"\tnop\n\g<0>", text, count=1)
+
+
+def build(tmp_path, text, **options):
+    return Built(tmp_path / "out", write_source(tmp_path, text), **options)
+
+
+def refreshing(body):
+    return f"{Q}@gadget(claims=SNI)\ndef f(x: T, y: T) -> T: return {body}"
+
+
+@pytest.mark.parametrize("body", ["refresh(x - y + 5)", "refresh(x * 17 + y)", "refresh(refresh(x) * y + x)"])
+def test_shares_are_shown_to_be_reduced(maskc, tmp_path, body):
+    edit(build(tmp_path, refreshing(body), order=2), with_nop)
+    outcome = maskc("verify", "out", "--json")
+    assert (outcome.status, outcome.json["binary"]["entry"]["from_source"]) == (0, [])
+
+
+def test_a_reduction_that_is_left_out_is_noticed(tmp_path):
+    def unreduced(text):
+        """The correction after the sign test adds nothing, so the sum may be negative."""
+        before, begin, leaf = text.partition("a gadget begins")
+        return re.sub(r"asr #31", "lsr #31", before) + begin + leaf
+
+    built = build(tmp_path, refreshing("refresh(x + y)"))
+    edit(built, unreduced)
+    result = check(built.folder, "sni", origin=replace(TRUSTED, is_untouched=False))
+    assert result["verdict"] == "undecided"
+    assert [fact["kind"] for fact in result["entry"]["from_source"]] == ["reduced"]
+
+
+def test_a_declassified_value_survives_a_harmless_edit(maskc, tmp_path):
+    edit(build(tmp_path, OPENS), with_nop)
+    outcome = maskc("verify", "out")
+    assert outcome.status == 0
+    assert "declassifies only what its source does; that was tested" in outcome.out
+
+
+def test_an_edit_may_not_declassify_another_value(maskc, tmp_path):
+    def x_for_y(text):
+        """Then it reveals x & x."""
+        return text.replace("\tbl\tf_body", "\tmov.w\tr2, r1\n\tbl\tf_body")
+
+    edit(build(tmp_path, OPENS), x_for_y)
+    outcome = maskc("verify", "out")
+    assert outcome.status == 3
+    assert "does not declassify the values that its source does" in outcome.out

@@ -1,0 +1,201 @@
+//===- Ranges.cpp - The values that a result can have ---------------------===//
+
+#include "verifier/checker/Ranges.h"
+
+using namespace maskc;
+using namespace maskc::checker;
+
+constexpr unsigned kDepth = 4;
+
+static uint32_t shifted(uint32_t bits, int left) {
+  return std::abs(left) > 31 ? 0 : left < 0 ? bits >> -left : bits << left;
+}
+
+uint32_t checker::possibleOnes(Opcode opcode, const Word &lhs, const Word &rhs) {
+  bool isConstant = rhs.kind == Word::Known;
+  uint32_t aligned = shifted(~0U, llvm::countr_zero(lhs.ones | rhs.ones));
+  if (opcode == Opcode::And)
+    return lhs.ones & rhs.ones;
+  if (opcode == Opcode::Or || opcode == Opcode::Xor)
+    return lhs.ones | rhs.ones;
+  if (opcode == Opcode::Add)
+    return lowBits(llvm::bit_width(uint64_t{lhs.ones} + rhs.ones)) & aligned;
+  if (isConstant && (opcode == Opcode::Shl || opcode == Opcode::Shr))
+    return evaluate(opcode, lhs.ones, rhs.ones, 32);
+  return opcode == Opcode::Shr   ? lowBits(llvm::bit_width(lhs.ones))
+         : opcode == Opcode::Sub ? aligned
+                                 : ~0U;
+}
+
+/// As signed numbers.
+static Range signedRange(const Word &word) {
+  Range own = word.interval();
+  int64_t least = static_cast<int32_t>(own.least), most = least + own.most - own.least;
+  return most <= INT32_MAX ? Range{least, most} : Range{INT32_MIN, INT32_MAX};
+}
+
+Range checker::possibleValues(Opcode opcode, const Word &lhs, const Word &rhs) {
+  Range a = lhs.interval(), b = rhs.interval(), x = lhs.range(), y = rhs.range();
+  auto product = [](Range one, Range other) {
+    if (std::max({-one.least, one.most, -other.least, other.most}) > -int64_t{INT32_MIN})
+      return kAnyWord;
+    auto [least, most] = std::minmax({one.least * other.least, one.least * other.most,
+                                      one.most * other.least, one.most * other.most});
+    return Range{least, most};
+  };
+  unsigned amount = rhs.ones % 32;
+  bool isConstant = rhs.kind == Word::Known;
+  switch (opcode) {
+  case Opcode::Add:
+    return {a.least + b.least, a.most + b.most};
+  case Opcode::Sub:
+    return {a.least - b.most, a.most - b.least};
+  case Opcode::Mul:
+    return product(signedRange(lhs), signedRange(rhs));
+  case Opcode::MulHi:
+    return {0, static_cast<int64_t>(static_cast<uint64_t>(x.most) * y.most >> 32)};
+  case Opcode::And:
+    return {0, std::min(x.most, y.most)};
+  case Opcode::Or:
+    return {std::max(x.least, y.least), lhs.ones | rhs.ones};
+  case Opcode::Shl:
+    return isConstant ? product(signedRange(lhs), {int64_t{1} << amount, int64_t{1} << amount})
+                      : kAnyWord;
+  case Opcode::Shr:
+    return isConstant ? Range{x.least >> amount, x.most >> amount} : Range{0, x.most};
+  case Opcode::Sar:
+    return isConstant ? Range{signedRange(lhs).least >> amount, signedRange(lhs).most >> amount}
+                      : kAnyWord;
+  default:
+    return kAnyWord;
+  }
+}
+
+void History::record(Word &result, Opcode opcode, const Word &lhs, const Word &rhs) {
+  steps[result.serial % steps.size()] = {result.serial, opcode, lhs, rhs};
+  if (opcode == Opcode::Xor) {
+    // In x ^ ((x ^ y) & m), the bits under m are those of y.
+    for (auto [one, other] : {std::pair(&lhs, &rhs), {&rhs, &lhs}}) {
+      auto [same, rest] = overlap(*one, 0, *other, kDepth);
+      result.ones &= ~same | rest;
+    }
+    return;
+  }
+  result.limit(possibleValues(opcode, lhs, rhs));
+  if (opcode == Opcode::Add || opcode == Opcode::Sub) {
+    limitBySign(result);
+    limitByQuotient(result);
+  }
+}
+
+const History::Step *History::stepOf(const Word &word) const {
+  const Step &step = steps[word.serial % steps.size()];
+  return word.kind != Word::Known && step.serial == word.serial ? &step : nullptr;
+}
+
+const History::Step *History::find(const Word &word, Opcode opcode, unsigned depth) const {
+  const Step *step = depth ? stepOf(word) : nullptr;
+  if (!step ||
+      (step->opcode == opcode && (step->lhs.kind == Word::Known || step->rhs.kind == Word::Known)))
+    return step;
+  const Step *left = find(step->lhs, opcode, depth - 1),
+             *right = find(step->rhs, opcode, depth - 1);
+  return !left || (right && right->serial > left->serial) ? right : left;
+}
+
+Word History::evaluateWith(const Word &word, const Word &given, unsigned depth) const {
+  const Step *step = depth ? stepOf(word) : nullptr;
+  if (word.serial == given.serial || !step || word.serial < given.serial)
+    return word.serial == given.serial ? given : word;
+  Word lhs = evaluateWith(step->lhs, given, depth - 1),
+       rhs = evaluateWith(step->rhs, given, depth - 1);
+  if (lhs.kind == Word::Known && rhs.kind == Word::Known)
+    return Word::known(evaluate(step->opcode, lhs.ones, rhs.ones, 32));
+  Word result{.kind = Word::Shared, .ones = ~0U};
+  result.limit(possibleValues(step->opcode, lhs, rhs));
+  return result.span ? result : Word::known(result.least);
+}
+
+/// For d + ((d >> 31) & q) and the like, tries each sign of d.
+void History::limitBySign(Word &result) const {
+  const Step *sign = find(result, Opcode::Sar, kDepth);
+  if (!sign || sign->rhs.kind != Word::Known)
+    return;
+  Range values = signedRange(sign->lhs);
+  std::optional<Range> all;
+  for (Range side : {values.within({INT32_MIN, -1}), values.within({0, INT32_MAX})}) {
+    Word given{.kind = Word::Shared, .ones = ~0U, .serial = sign->lhs.serial};
+    given.limit(side);
+    if (Range own = evaluateWith(result, given, kDepth).range(); !side.isEmpty())
+      all = all.value_or(own).hull(own);
+  }
+  result.limit(*all);
+}
+
+bool History::expand(const Word &word, uint32_t factor, const Word &x, uint64_t quotient,
+                     std::array<uint32_t, 3> &sum, unsigned depth) const {
+  if (word.kind == Word::Known || word.serial == x.serial || word.serial == quotient) {
+    sum[word.kind == Word::Known ? 2 : word.serial == quotient] +=
+        factor * (word.kind == Word::Known ? word.ones : 1);
+    return true;
+  }
+  const Step *step = depth ? stepOf(word) : nullptr;
+  auto add = [&](const Word &part, uint32_t times) {
+    return expand(part, factor * times, x, quotient, sum, depth - 1);
+  };
+  if (!step)
+    return false;
+  const auto &[serial, opcode, lhs, rhs] = *step;
+  if (opcode == Opcode::Add || opcode == Opcode::Sub)
+    return add(lhs, 1) && add(rhs, opcode == Opcode::Add ? 1 : ~0U);
+  if (opcode == Opcode::Mul && lhs.kind == Word::Known)
+    return add(rhs, lhs.ones);
+  return rhs.kind == Word::Known && (opcode == Opcode::Mul || opcode == Opcode::Shl) &&
+         add(lhs, opcode == Opcode::Mul ? rhs.ones : 1U << rhs.ones % 32);
+}
+
+/// Barrett's and Shoup's f x - q (x m >> 32). Times 2^32, that is x (2^32 f - q m) + q r, where r
+/// is the low word of x m.
+void History::limitByQuotient(Word &result) const {
+  const Step *high = find(result, Opcode::MulHi, kDepth);
+  if (!high)
+    return;
+  auto [x, m] = high->rhs.kind == Word::Known ? std::tie(high->lhs, high->rhs)
+                                              : std::tie(high->rhs, high->lhs);
+  std::array<uint32_t, 3> sum{};
+  if (!expand(result, 1, x, high->serial, sum, kDepth))
+    return;
+  __int128 q = static_cast<uint32_t>(-sum[1]),
+           error = (sum[0] * __int128{kWordValues} - q * m.ones) * x.range().most;
+  __int128 least = -(std::max<__int128>(-error, 0) >> 32),
+           most = (std::max<__int128>(error, 0) + q * (kWordValues - 1)) >> 32;
+  if (most - least < kWordValues)
+    result.limit({static_cast<int64_t>(least) + sum[2], static_cast<int64_t>(most) + sum[2]});
+}
+
+std::pair<uint32_t, uint32_t> History::overlap(const Word &word, int shift, const Word &other,
+                                               unsigned depth) const {
+  if (word.kind == Word::Shared && word.serial == other.serial)
+    return {shift == 0 ? ~0U : 0, 0};
+  const Step *step = depth && word.serial > other.serial ? stepOf(word) : nullptr;
+  if (!step)
+    return {0, 0};
+  for (auto [one, rest] : {std::pair(&step->lhs, &step->rhs), {&step->rhs, &step->lhs}}) {
+    bool isShift = step->opcode == Opcode::Shl || step->opcode == Opcode::Shr;
+    if (step->opcode != Opcode::Xor &&
+        (rest->kind != Word::Known ||
+         (step->opcode != Opcode::And && (!isShift || one != &step->lhs))))
+      continue;
+    int own =
+        !isShift ? 0 : static_cast<int>(rest->ones % 32) * (step->opcode == Opcode::Shl ? 1 : -1);
+    auto [same, ones] = overlap(*one, shift + own, other, depth - 1);
+    // Bits that this word lacks are lost, whichever way it is shifted later.
+    same &= shifted(isShift                       ? shifted(~0U, own)
+                    : step->opcode == Opcode::And ? rest->ones
+                                                  : ~0U,
+                    shift);
+    if (same)
+      return {same, ones | (step->opcode == Opcode::Xor ? shifted(rest->ones, shift) : 0)};
+  }
+  return {0, 0};
+}
