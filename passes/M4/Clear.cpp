@@ -5,6 +5,7 @@
 
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/RedundantClears.h"
+#include "passes/M4/StaleReads.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -45,9 +46,10 @@ Exposure exposureOf(ClearKind clear) {
 class Clearer {
 public:
   Clearer(FuncOp function, const Model &model)
-      : function(function), model(model), labels(function), b(function), now(model) {}
+      : function(function), model(model), labels(function), b(function), now(model, function) {}
 
   LogicalResult run() {
+    scheduleAroundStaleReads(function, labels, model);
     Block &body = *function.getBody();
     b.setInsertionPointToStart(&body);
     zero = b.constant(0, kSpare);
@@ -77,6 +79,7 @@ private:
 
   void zeroRegisters(RegisterSet registers) {
     for (Register reg : registersIn(registers)) {
+      now.pause(setOf(reg));
       now.at(reg) = Label();
       if (emitting)
         mark(b.constant(0, reg).getDefiningOp());
@@ -92,8 +95,10 @@ private:
 
   Exposure exposureInto(ClearKind clear, Register spent) {
     Exposure exposure = exposureOf(clear);
-    if (clear == ClearKind::Load)
+    if (clear == ClearKind::Load) {
       exposure[Port::Old] = now.at(spent);
+      exposure.reads.emplace_back(Port::Old, spent, now.at(spent));
+    }
     return exposure;
   }
 
@@ -106,7 +111,9 @@ private:
   }
 
   void apply(ClearKind clear, Register spent) {
-    now.run(exposureInto(clear, spent));
+    Exposure exposure = exposureInto(clear, spent);
+    exposure.writes = clear == ClearKind::Store ? 0 : setOf(spent);
+    now.run(exposure);
     now.at(spent) = Label();
     if (!emitting)
       return;
@@ -154,6 +161,16 @@ private:
     }
   }
 
+  /// Any instruction in between parts two reads, so this comes after all other clears.
+  void partReads(Operation *op, const Exposure &exposure) {
+    if (!(now.conflictsOf(exposure) & now.readPorts()))
+      return;
+    RegisterSet stale = staleSoon(op), spare = stale ? stale : spentBefore(op);
+    // A move would read the register that the clear has only just zeroed.
+    spare &= ~exposure.writes;
+    apply(ClearKind::Alu, spare ? registersIn(spare).front() : kSpare);
+  }
+
   void refuse(Operation *op, StateSet states) {
     if (emitting && !std::exchange(hasFailed, true))
       op->emitOpError() << "lets two values meet in '" << model.states[llvm::countr_zero(states)]
@@ -172,8 +189,9 @@ private:
       bool isLoad = form.kind == Kind::Load;
       if (!now.at(*reg).mayFollow(labels.of(result)) || (isLoad && !labels.of(result).isSecret()))
         stale |= setOf(*reg);
-      // That latch may take the index as well.
-      if (form.index && !now.at(*reg).mayFollow(labels.of(form.index, op)))
+      // That latch may take the index as well, or the operand of `ubfx`.
+      if (Value other = form.kind == Kind::Extract ? form.first : form.index;
+          other && !now.at(*reg).mayFollow(labels.of(other, op)))
         stale |= setOf(*reg);
     }
     return stale & ~registersOf(op->getOperands());
@@ -237,7 +255,8 @@ private:
       return;
     Exposure exposure = now.exposureOf(store, labels);
     exposure.storeZeroFirst(store);
-    clearStates(store, now.conflictsOf(exposure), 0);
+    clearStates(store, now.conflictsOf(exposure) & ~now.readPorts(), 0);
+    partReads(store, exposure);
     now.run(exposure);
     if (!emitting)
       return;
@@ -251,12 +270,13 @@ private:
     if (op.getForm().kind == Kind::Store)
       clearDestination(op);
     Exposure exposure = now.exposureOf(op, labels, staleResults(op));
-    if (StateSet conflicts = now.conflictsOf(exposure)) {
+    if (StateSet conflicts = now.conflictsOf(exposure) & ~now.readPorts()) {
       RegisterSet stale = staleSoon(op);
       clearStates(op, conflicts & now.secretStates(), stale ? stale : spentBefore(op));
     }
     // Loads are cheaper in a run, so a whole run has its registers zeroed at once.
     zeroRegisters(staleResults(op) | staleInRunOfLoads(op));
+    partReads(op, exposure);
     if (StateSet conflicts = now.run(exposure))
       refuse(op, conflicts);
     for (Value result : op->getResults())
@@ -272,14 +292,19 @@ private:
     now.learn(op->getResults(), labels);
   }
 
+  /// What follows is a branch or the epilogue, and reads no secret.
   void clearEverything(Operation *op) {
+    now.pause();
     clearStates(op, now.secretStates(), now.secretRegisters());
     zeroRegisters(now.secretRegisters());
   }
 
   /// The instruction after a conditional branch is decoded even if the branch is taken.
   void shieldBranch() {
-    if (emitting && model.branchShadow && now.secretRegisters())
+    if (!model.branchShadow || !now.secretRegisters())
+      return;
+    now.pause();
+    if (emitting)
       mark(NopOp::create(b));
   }
 
@@ -287,6 +312,7 @@ private:
     now = head;
     now.learn(loop.getBody()->getArguments(), labels);
     visitFrom(&loop.getBody()->front());
+    now.pause();
   }
 
   /// Each iteration of an outer loop asks again, which would take time exponential in their
@@ -385,6 +411,7 @@ private:
   }
 
   void visitIf(IfOp ifOp) {
+    now.pause();
     Processor otherSide = now;
     Operation *first = &ifOp.getThenRegion().front().front();
     b.setInsertionPoint(first);
@@ -417,12 +444,13 @@ private:
   }
 
   /// The user's random source may leave a mask anywhere that the AAPCS lets it. After a failure,
-  /// its callers return without clearing.
+  /// its callers return without clearing. A checked call has left its status in r0.
   void visitCall(CallOp call) {
     clearEverything(call);
+    now.pause();
     b.setInsertionPointAfter(call);
     if (!call.resolveCallable() || (call.getStatus() && !deferToFailure(call)))
-      forget(kLostInCall);
+      forget(kLostInCall & ~(call.getChecked() ? setOf(Register::R0) : 0));
     now.learn(call->getResults(), labels);
   }
 

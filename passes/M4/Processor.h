@@ -22,6 +22,11 @@ struct Exposure {
   std::array<std::optional<Label>, kPorts> ports;
   /// The data must suit what came before, but the next store exposes it again and answers for it.
   bool dataIsRepeated = false;
+  /// The register that decoding reads for each port, and the label of its current value.
+  SmallVector<std::tuple<Port, Register, Label>, 2> reads;
+  RegisterSet writes = 0;
+  /// Whether m4-lay-out-frame may build an address in its destination first.
+  bool mayBeFar = false;
 
   std::optional<Label> &operator[](Port port) { return ports[static_cast<size_t>(port)]; }
   /// Makes this the store of zero that precedes `store`.
@@ -35,7 +40,7 @@ bool isSpillSlot(Value value);
 
 class Processor {
 public:
-  explicit Processor(const Model &model) : model(&model), hidden(model.states.size()) {}
+  Processor(const Model &model, FuncOp function);
 
   /// A register, or a spill slot, which is unknown until it is written.
   Label &at(Type place);
@@ -43,6 +48,7 @@ public:
 
   RegisterSet secretRegisters() const;
   StateSet secretStates() const;
+  StateSet readPorts() const;
   /// The hidden states that would lower those of `other` in a merge.
   StateSet statesWorseThan(const Processor &other) const;
   void clearStates();
@@ -62,15 +68,32 @@ public:
   StateSet run(const Exposure &exposure);
   StateSet conflictsOf(const Exposure &exposure) const;
 
+  /// An instruction that reads no register, such as a branch. It is about to write `written`.
+  void pause(RegisterSet written = 0);
+
   /// Keeps what holds on both paths.
   void merge(const Processor &other);
   void enterNextIteration(const Labels &labels, LoopOp loop);
   bool operator==(const Processor &) const = default;
 
 private:
+  /// What a register held before the instruction ahead wrote it.
+  struct Overwritten {
+    Register reg;
+    Label label;
+    /// If not, the next instruction may also read the current value.
+    bool isCertain = true;
+    bool operator==(const Overwritten &) const = default;
+  };
+
+  bool mayBeFar(Instruction op) const;
   StateSet runOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const;
+  StateSet decodeOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const;
 
   const Model *model;
+  /// No slot, and no array's start, is further than this from sp.
+  uint32_t slotBytes;
+  SmallVector<Overwritten, 1> overwritten;
   std::array<Label, 16> registers;
   SmallVector<Label, 0> hidden, slots;
 };

@@ -43,6 +43,11 @@ bool isNeeded(Operation *clear, const Processor &before, const Labels &labels, c
   step(with, clear, labels, model);
   Operation *op = clear->getNextNode();
   for (unsigned seen = 0; with != without; ++seen, op = op->getNextNode()) {
+    if (isa<RepeatOp, IfOp, CallOp, ReturnOp>(op)) {
+      with.pause();
+      without.pause();
+      return with != without;
+    }
     if (seen == kHorizon || !isStraight(op) || !step(without, op, labels, model))
       return true;
     step(with, op, labels, model);

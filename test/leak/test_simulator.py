@@ -38,8 +38,13 @@ def trace_of(folder, body, model=None):
     return steps
 
 
+def without_read_ports(steps):
+    return [{state: own for state, own in step.items() if not state.startswith("read_port")} for step in steps]
+
+
 def test_loads_arithmetic_and_a_store(tmp_path):
-    steps = trace_of(tmp_path, f"{LOAD}; eor.w r3, r1, r2, lsl #4; and.w r3, r2, r1; str r1, [r0, #4]")
+    body = f"{LOAD}; eor.w r3, r1, r2, lsl #4; and.w r3, r2, r1; str r1, [r0, #4]"
+    steps = without_read_ports(trace_of(tmp_path, body))
     # x lies at 0x60000000.
     assert steps[0] == {
         "latch_a": [2],
@@ -82,6 +87,8 @@ def test_loads_arithmetic_and_a_store(tmp_path):
         ("mov.w r3, #1; ldr.w r1, [r0, r3, lsl #2]", "load_latch", [9]),
         ("ldr r1, [r0, #4]!", "r0", [1]),
         ("ldr r1, [r0], #4", "load_latch", [8]),
+        (f"{LOAD}; mov.w r3, r1; movw r2, #1", "latch_b", [15]),
+        (f"{LOAD}; add.w r3, r1, #0; ubfx r2, r1, #0, #4", "latch_a", [15, 0, 15]),  # in either order
         (f"{LOAD}; cmp r1, #0; teq r2, #0", "flags", [15]),
         (f"{LOAD}; eors r1, r3; eors r2, r3", "flags", [15]),
         (f"{LOAD}; movs r3, r1; movs r3, r2", "flags", [15]),
@@ -109,6 +116,13 @@ def test_the_last_instruction(tmp_path, body, state, distances):
 def test_the_real_flags_of_the_last_instruction(tmp_path, body, distances):
     last = trace_of(tmp_path, f"{LOAD}; {body}")[-3]
     assert {state[7:-1]: samples for state, samples in last.items() if state.startswith("flags (")} == distances
+
+
+def test_read_ports_get_stale_values_and_keep_nothing(tmp_path):
+    body = f"{LOAD}; eor.w r1, r1, r2; eor.w r3, r2, r1; eor.w r3, r2, r1; nop; mov.w r3, r2"
+    ports = [(step.get("read_port_a"), step.get("read_port_b")) for step in trace_of(tmp_path, body)]
+    # The first `eor` reads r2 as it was before the load, and the second r1 as it was before the first.
+    assert ports[:7] == [([2], None), ([0], None), ([10], [0]), ([15], [8]), ([0], [9]), (None, None), (None, [9])]
 
 
 def test_a_call_does_not_inherit_the_flags_of_the_one_before(tmp_path):
@@ -154,7 +168,7 @@ def test_the_fill_follows_the_seed_and_is_not_traced(tmp_path):
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [
-        ("udiv r1, r0, r0", UnknownInstructionError, "udiv"),
+        ("mrs r1, apsr", UnknownInstructionError, "mrs"),
         ("ldr r1, [r1]", CheckFailedError, "faulted"),
         ("mov.w r0, #3; bx lr", CheckFailedError, "returned 3"),
         ("mov.w r1, #0x100000; bl maskc_rng_fill", CheckFailedError, "no aligned buffer"),
@@ -172,6 +186,8 @@ def test_what_cannot_be_simulated(tmp_path, body, error, message):
         ("[leaks]\nmemory = 1", "true or false"),
         ('[state.a]\nwritten_by = ["store.old"]', "'store' has no port 'old'"),
         ('[state.a]\nmet_by = "alu.first"', "expected a list"),
+        ('[state.a]\nread_by = ["load.data"]', "'load.data' is no register operand"),
+        ('[state.a]\nread_by = ["alu.first"]\nmet_by = []', "is a read port, and has no other list"),
         ("state = 3", r"\[state.NAME\] tables"),
         ("[", "cannot read the model"),
     ],

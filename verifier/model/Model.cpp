@@ -14,21 +14,20 @@ namespace {
 constexpr int64_t kFormat = 1;
 constexpr size_t kMaxStates = 64, kMaxName = 64;
 
-/// Only a load may expose the old value of its register, since a clear of it then comes first.
 SmallVector<Port> portsOf(Kind kind) {
   using enum Port;
   switch (kind) {
   case Kind::Constant:
-    return {Result};
+    return {Result, Old};
   case Kind::Move:
-    return {Second, Shifted, Result};
+    return {Second, Shifted, Result, Old};
   case Kind::ALU:
   case Kind::Compare:
     return {First, Second, Shifted, Result};
   case Kind::Shift:
     return {First, Second, Result};
   case Kind::Extract:
-    return {First, Result};
+    return {First, Result, Old};
   case Kind::Multiply:
     return {First, Second, Third, Result};
   case Kind::Load:
@@ -37,6 +36,14 @@ SmallVector<Port> portsOf(Kind kind) {
     return {Base, Index, Shifted, Address, Data};
   }
   llvm_unreachable("unknown kind");
+}
+
+/// Whether the value comes straight from the register file.
+bool isRead(Kind kind, Port port) {
+  using enum Port;
+  return port == Data ? kind == Kind::Store
+                      : kind != Kind::Constant &&
+                            llvm::is_contained({First, Second, Third, Base, Index, Old}, port);
 }
 
 class Reader {
@@ -69,7 +76,7 @@ public:
     const toml::node *states = file.get("state");
     if (states && failed(readStates(*states)))
       return failure();
-    if (!model.registers && !model.memory && !model.neighbours &&
+    if (!model.registers && !model.memory && !model.neighbours && model.reads.empty() &&
         llvm::none_of(model.effects, std::mem_fn(&Model::Effect::changes)))
       return fail(file.source(),
                   "nothing leaks in this model, so any code would pass for hardened; give it a "
@@ -121,9 +128,11 @@ private:
 
   LogicalResult readState(std::string_view name, const toml::node &state) {
     // Certain writes come first, so that they never hide what may also reach the state.
-    constexpr std::array<StringRef, 3> kLists{"written_by", "disturbed_by", "met_by"};
+    constexpr std::array<StringRef, 4> kLists{"written_by", "disturbed_by", "met_by", "read_by"};
     if (failed(checkKeys(state, kLists)))
       return failure();
+    if (state.as_table()->contains("read_by") && state.as_table()->size() > 1)
+      return fail(state.source(), "a state with read_by is a read port, and has no other list");
     for (StringRef list : kLists) {
       const toml::node *sources = state.as_table()->get(std::string_view(list));
       if (!sources)
@@ -131,14 +140,14 @@ private:
       if (!sources->is_array())
         return fail(sources->source(), R"(expected a list such as ["alu.first"])");
       for (const toml::node &source : *sources->as_array())
-        if (failed(readEffect(source, list == "written_by", list != "met_by")))
+        if (failed(readEffect(source, list)))
           return failure();
     }
     model.states.emplace_back(name);
     return success();
   }
 
-  LogicalResult readEffect(const toml::node &source, bool certain, bool changes) {
+  LogicalResult readEffect(const toml::node &source, StringRef list) {
     auto [kindName, portName] = StringRef(source.value_or(std::string_view())).split('.');
     std::optional<Kind> kind = enumNamed<Kind>(kKindNames, kindName);
     std::optional<Port> port = enumNamed<Port>(kPortNames, portName);
@@ -153,8 +162,12 @@ private:
       return fail(source.source(), "'", kindName, "' has no port '", portName, "'; choose from ",
                   llvm::join(llvm::map_range(ports, nameOf), ", "));
     }
-    model.effects.push_back(
-        {*kind, *port, static_cast<unsigned>(model.states.size()), certain, changes});
+    if (list == "read_by" && !isRead(*kind, *port))
+      return fail(source.source(), "'", kindName, ".", portName,
+                  "' is no register operand, so it passes no read port");
+    (list == "read_by" ? model.reads : model.effects)
+        .push_back({*kind, *port, static_cast<unsigned>(model.states.size()), list == "written_by",
+                    list != "met_by"});
     return success();
   }
 
@@ -181,22 +194,25 @@ std::optional<Model> Model::read(StringRef path, Message &error) {
 
 llvm::json::Value Model::toJSON() const {
   // State by state as in the file, and a certain write last, so that its value stays.
-  SmallVector<Effect> ordered = effects;
-  std::ranges::stable_sort(ordered, {}, [&](const Effect &effect) {
-    return std::tuple(statePlaces[effect.state], effect.changes, effect.certain);
-  });
-  llvm::json::Array described;
-  for (const Effect &effect : ordered)
-    described.push_back(llvm::json::Object{{"kind", kKindNames[llvm::to_underlying(effect.kind)]},
-                                           {"port", kPortNames[llvm::to_underlying(effect.port)]},
-                                           {"state", states[effect.state]},
-                                           {"certain", effect.certain},
-                                           {"changes", effect.changes}});
+  auto describe = [&](SmallVector<Effect> ordered) {
+    std::ranges::stable_sort(ordered, {}, [&](const Effect &effect) {
+      return std::tuple(statePlaces[effect.state], effect.changes, effect.certain);
+    });
+    llvm::json::Array described;
+    for (const Effect &effect : ordered)
+      described.push_back(llvm::json::Object{{"kind", kKindNames[llvm::to_underlying(effect.kind)]},
+                                             {"port", kPortNames[llvm::to_underlying(effect.port)]},
+                                             {"state", states[effect.state]},
+                                             {"certain", effect.certain},
+                                             {"changes", effect.changes}});
+    return described;
+  };
   return llvm::json::Object{{"name", name},
                             {"name_line", nameLine},
                             {"registers", registers},
                             {"memory", memory},
                             {"branch_shadow", branchShadow},
                             {"neighbours", neighbours},
-                            {"effects", std::move(described)}};
+                            {"effects", describe(effects)},
+                            {"reads", describe(reads)}};
 }

@@ -40,6 +40,9 @@ struct Model {
   SmallVector<std::string> states;
   SmallVector<std::pair<unsigned, unsigned>> statePlaces;
   SmallVector<Effect> effects;
+  /// The effects on the states that are read ports. Such a state gets a register as it was before
+  /// the instruction ahead wrote it, and is zero while an instruction does not use it.
+  SmallVector<Effect> reads;
 
   bool leaksNothing() const {
     return states.empty() && !registers && !memory && !branchShadow && !neighbours;

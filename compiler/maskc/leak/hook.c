@@ -7,14 +7,32 @@
 #include <string.h>
 
 // The flags follow the registers in `registerIds`, and have no cell.
-enum { kRegisters = 15, kFlags = 15, kLeftOut = 33, kMixed = 34, kWatchedVisits = 8 };
+enum { kRegisters = 15, kFlags = 15, kTemporary = 18 };
+enum { kLeftOut = 33, kMixed = 34, kWatchedVisits = 8 };
 
 // A cell holds a word, and above it two marks: that the word derives from a declassified value, and
 // that it derives from a share that was not declassified. An operand with `kOpens` declassifies.
 typedef uint64_t Cell;
 static const Cell kMark = (Cell)1 << 32, kShare = (Cell)2 << 32, kOpens = (Cell)4 << 32;
 
-enum Code { Leak, Read, Fetch, Mark, Copy, Add, Sub, And, Xor, Shl, Shr, Sar, Rotl };
+enum Code {
+  Leak,
+  Read,
+  Fetch,
+  Mark,
+  Keep,
+  Kept,
+  Copy,
+  Add,
+  Sub,
+  And,
+  Xor,
+  Shl,
+  Shr,
+  Sar,
+  Rotl,
+  Or
+};
 enum Outcome { Fine, Faulted, Diverged, BadFill, TooLong, Failed };
 
 typedef struct {
@@ -22,8 +40,9 @@ typedef struct {
 } Operation;
 
 // Operations [before, after) run before the instruction, and [after, end) once it is done.
+// [end, skipped) run in their place if its condition fails, since Unicorn then calls no hook.
 typedef struct {
-  uint32_t address, before, after, end;
+  uint32_t address, before, after, end, skipped, isConditional;
 } Probe;
 
 typedef struct {
@@ -42,7 +61,10 @@ typedef struct {
   int (*writeRegister)(void *, int, const void *);
   const int32_t *registerIds;
   Region *regions;
-  uint32_t regionCount, entry, exit, fill;
+  uint32_t regionCount, entry, exit, hasStatus;
+  // The random source, if any: a function that fills a buffer, one that gives a word, or a
+  // register.
+  uint32_t fill, word, generator;
 
   const Cell *firstCells; // begins with the registers
   Cell *cells;
@@ -93,6 +115,23 @@ static uint32_t randomWord(Simulator *s) {
   return (z ^ z >> 31) >> 32;
 }
 
+static Cell drawWord(Simulator *s) {
+  return (s->masks ? randomWord(s) : 0) | (s->inputMarks ? s->inputMarks[0] * kMark : 0);
+}
+
+static void drawInto(Simulator *s, Region *region, uint32_t offset) {
+  Cell drawn = drawWord(s);
+  uint32_t word = drawn;
+  memcpy(region->bytes + offset, &word, 4);
+  region->marks[offset / 4] = drawn / kMark;
+  markDirty(region, offset);
+}
+
+static void serveWord(Simulator *s) {
+  uint32_t word = s->cells[kTemporary] = drawWord(s);
+  s->writeRegister(s->engine, s->registerIds[0], &word);
+}
+
 static void serveFill(Simulator *s) {
   uint32_t address = readRegister(s, 0), words = readRegister(s, 1), status = 0;
   Region *region = regionOf(s, address);
@@ -102,10 +141,7 @@ static void serveFill(Simulator *s) {
       fail(s, BadFill);
       return;
     }
-    uint32_t word = s->masks ? randomWord(s) : 0;
-    memcpy(region->bytes + offset, &word, 4);
-    region->marks[offset / 4] = s->inputMarks ? s->inputMarks[0] : 0;
-    markDirty(region, offset);
+    drawInto(s, region, offset);
   }
   s->writeRegister(s->engine, s->registerIds[0], &status);
   s->cells[0] = status;
@@ -138,6 +174,8 @@ static uint32_t compute(enum Code code, uint32_t a, uint32_t b) {
     return a - b;
   case And:
     return a & b;
+  case Or:
+    return a | b;
   case Xor:
     return a ^ b;
   case Shl:
@@ -175,6 +213,12 @@ static void run(Simulator *s, uint32_t first, uint32_t end) {
       cells[op->target] = b & kOpens ? (uint32_t)fetch(s, a) | mark : fetch(s, a) | mark;
     } else if (op->code == Mark) {
       markStored(s, a, b);
+    } else if (op->code == Keep) {
+      // For the next step only. The cell after the target has its number plus 1, or 0 at first.
+      cells[op->target] = (uint32_t)a | mark;
+      cells[op->target + 1] = s->step + 2;
+    } else if (op->code == Kept) {
+      cells[op->target] = cells[op->a + 1] == s->step + 1 ? a : b;
     } else {
       cells[op->target] = compute(op->code, a, b) | mark;
     }
@@ -204,13 +248,22 @@ void maskc_on_instruction(void *engine, uint64_t address, uint32_t size, Simulat
     fail(s, s->probes ? Diverged : TooLong);
     return;
   }
+  // Any instruction may be the one that reads the generator.
+  if (s->generator) {
+    Region *region = regionOf(s, s->generator);
+    drawInto(s, region, s->generator - region->address);
+  }
   if (s->probes) {
+    finishInstruction(s);
     const Probe *probe = &s->probes[s->path[s->step]];
+    while (probe->address != address && probe->isConditional && s->step + 1 < s->stepLimit) {
+      run(s, probe->end, probe->skipped);
+      probe = &s->probes[s->path[++s->step]];
+    }
     if (probe->address != address) {
       fail(s, Diverged);
       return;
     }
-    finishInstruction(s);
     run(s, probe->before, probe->after);
   } else if (s->step < s->pathLength) {
     s->path[s->step] = address;
@@ -220,6 +273,8 @@ void maskc_on_instruction(void *engine, uint64_t address, uint32_t size, Simulat
   ++s->step;
   if (address == s->fill)
     serveFill(s);
+  else if (address == s->word)
+    serveWord(s);
 }
 
 // Every call starts from the same machine, so that a trace does not depend on those before it.
@@ -251,7 +306,7 @@ static enum Outcome call(Simulator *s) {
   if (s->probes && s->step != s->pathLength)
     return Diverged;
   finishInstruction(s);
-  s->detail = readRegister(s, 0);
+  s->detail = s->hasStatus ? readRegister(s, 0) : 0;
   return s->detail ? Failed : Fine;
 }
 
