@@ -2,22 +2,38 @@
 
 import os
 import random
+import re
 import struct
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import pytest
 import unicorn
 from unicorn import arm_const
 
-from maskc.thumb.decode import decode
-from maskc.thumb.micro_ops import PC, SP, Access, Binary, Compute, Constant
+from maskc.thumb.decode import decode, in_block
+from maskc.thumb.micro_ops import (
+    CARRY,
+    CONDITIONS,
+    GE,
+    PC,
+    SP,
+    TEMPORARY,
+    Access,
+    Binary,
+    Branch,
+    Compute,
+    Constant,
+    registers_in,
+)
 from verify.by_hand import written_by_hand
 
 CODE, DATA = 0x1000, 0x2000_0000
 REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(15)]
-FLAGS = {"n": 31, "z": 30, "c": 29, "v": 28, "q": 27}
+FLAGS = {"n": 31, "z": 30, "c": 29, "v": 28, "q": 27, "ge0": 16, "ge1": 17, "ge2": 18, "ge3": 19}
+LANES = ["ge0", "ge1", "ge2", "ge3"]
 EACH = 3 * int(os.environ.get("MASKC_SEEDS", "2"))
 # Random bits seldom give these. The rest of each word is random.
 TEMPLATES = [(0xFAB0_F080, 0x000F_0F0F), (0xFA90_F010, 0x004F_0F0F), (0xFB50_F010, 0x000F_0F0F)]
@@ -27,6 +43,13 @@ TEMPLATES += [(0xEA10_0F00, 0x01EF_70FF), (0xF000_0000, 0x07FF_7FFF), (0xF010_0F
 TEMPLATES += [(0xF04F_0000, 0x0430_7FFF), (0xF800_0000, 0x00FF_FFFF), (0xF800_0000, 0x007F_F03F)]
 TEMPLATES += [(0xF3C0_0000, 0x000F_7FDF), (0xFA1F_F080, 0x0040_0F3F)]
 TEMPLATES += [(0xE92D_0000, 0x0000_5FFF), (0xE8BD_0000, 0x0000_5FFF)]
+TEMPLATES += [(0xFA80_F000, 0x007F_0F7F), (0xFA80_F080, 0x002F_0F3F), (0xFA00_F080, 0x005F_0F3F)]
+TEMPLATES += [(0xFA0F_F080, 0x0070_0F3F), (0xFA20_F080, 0x001F_0F3F), (0xFA90_F080, 0x0001_0F31)]
+TEMPLATES += [(0xFB00_F000, 0x007F_0F3F), (0xFBC0_0080, 0x001F_FF7F), (0xFBE0_0060, 0x000F_FF0F)]
+TEMPLATES += [(0xFB90_F0F0, 0x002F_0F0F), (0xF300_0000, 0x00EF_7FDF), (0xF320_0000, 0x008F_0F0F)]
+TEMPLATES += [(0xF36F_0000, 0x0000_7FDF), (0xE800_0000, 0x01BF_5FFF), (0xE840_0000, 0x01BF_FFFF)]
+TEMPLATES += [(0xF910_0000, 0x00AF_FFFF), (0xF910_0000, 0x002F_F03F), (0xEAC0_0000, 0x000F_7FEF)]
+TEMPLATES += [(0xEA00_0030, 0x01FF_0F0F), (0xEA4F_0030, 0x0010_0F0F)]
 
 
 def decoded(code):
@@ -35,13 +58,13 @@ def decoded(code):
 
 def is_malformed(one, word):
     """Capstone reads these, but no assembler writes them."""
-    if one.text.startswith("clz"):
-        return word >> 16 & 15 != word & 15
-    return one.text.startswith("ubfx") and (word & 0x0400_0020 or sum(field_of(one)) > 32)
-
-
-def field_of(one):
-    return [int(number, 0) for number in one.text.replace(",", "").split("#")[1:]]
+    if one.text.startswith(("clz", "rev", "rbit")):
+        return one.size == 4 and word >> 16 & 15 != word & 15
+    if one.text.startswith(("bfi", "bfc")):
+        return word & 0x0400_0020 or word & 31 < (word >> 10 & 28) | (word >> 6 & 3)
+    if one.text.startswith(("ldm", "stm", "push", "pop")):
+        return one.size == 4 and len(accesses_of(one)) < 2
+    return one.text[1:].startswith(("bfx", "sat")) and word & (0x0400_0030 if "16 " in one.text else 0x0400_0020)
 
 
 def accesses_of(one):
@@ -51,12 +74,23 @@ def accesses_of(one):
 def reads_of(one):
     """The registers that its results may depend on."""
     addresses = {register for op in accesses_of(one) for register in (op.base, op.index)} - {None}
-    return addresses | {register for op in one.micro_ops if isinstance(op, Compute) for register in op.reads}
+    operands = {register for op in one.micro_ops if isinstance(op, Compute) for register in op.reads}
+    return addresses | operands - {GE, TEMPORARY}
+
+
+def writes_of(one):
+    return [register for register in one.writes if register <= PC]
+
+
+def flags_read(one):
+    values = [*getattr(one.main, "values", ())]
+    read = set().union(*map(registers_in, values))
+    return ["c"] * (CARRY in read) + LANES * (GE in read)
 
 
 def shift_of(one):
     shifted = getattr(one.main, "shifted", None)
-    return (shifted.opcode, shifted.rhs.value) if shifted else (None, 0)
+    return (shifted.opcode, getattr(shifted.rhs, "value", 0)) if shifted else (None, 0)
 
 
 @cache
@@ -73,11 +107,14 @@ def samples():
         moved = {access.register for access in accesses_of(one)}
         used = moved | {op.index} if moved else {*op.reads, *op.results}
         # The architecture leaves the rest unpredictable, or they move the stack or jump.
-        if {SP, PC} & used or PC in reads_of(one) or len(set(one.writes)) < len(one.writes):
+        if {SP, PC} & used or re.search("pc|adr", one.text) or len(set(one.writes)) < len(one.writes):
             continue
-        if (moved and len(one.micro_ops) > 1 and op.base in moved) or is_malformed(one, word):
+        writes_back = moved and isinstance(last := one.micro_ops[-1], Compute) and last.first == op.base
+        if (writes_back and {op.base, TEMPORARY} & moved) or is_malformed(one, word):
             continue
-        shape = (op.index is None, op.amount > 0, one.micro_ops[-1] is op) if moved else (op.second is None,)
+        shape = (
+            (op.index is None, op.amount > 0, bool(writes_back), TEMPORARY in moved) if moved else (op.second is None,)
+        )
         form = one.text.split()[0], one.size, shift_of(one)[0], shape
         counts[form] += 1
         if counts[form] <= EACH:
@@ -103,17 +140,17 @@ class Processor:
         self.accesses = []
         self.cpu.mem_write(DATA - 0x2000, self.memory)
         self.cpu.mem_write(CODE, code)
-        self.cpu.ctl_remove_cache(CODE, CODE + 4)
+        self.cpu.ctl_remove_cache(CODE, CODE + 16)
         for register, value in zip(REGISTERS, registers, strict=True):
             self.cpu.reg_write(register, value)
-        self.cpu.reg_write(arm_const.UC_ARM_REG_XPSR_NZCVQ, sum(flags[name] << bit for name, bit in FLAGS.items()))
+        self.cpu.reg_write(arm_const.UC_ARM_REG_XPSR_NZCVQG, sum(flags[name] << bit for name, bit in FLAGS.items()))
         self.cpu.emu_start(CODE | 1, CODE + len(code))
         status = self.cpu.reg_read(arm_const.UC_ARM_REG_XPSR)
         return [self.cpu.reg_read(own) for own in REGISTERS], {name: status >> bit & 1 for name, bit in FLAGS.items()}
 
 
 def random_state(one, chance):
-    edges = [0, 1, 2, 31, 32, 2**31 - 1, 2**31, 2**32 - 1]
+    edges = [0, 1, 2, 31, 32, 33, 256, 2**31 - 1, 2**31, 2**32 - 1, 0x8000_8000, 0x7FFF_7FFF, 0x807F_FF80]
     registers = [chance.choice(edges) if chance.random() < 0.3 else chance.getrandbits(32) for _ in REGISTERS]
     registers[SP] = DATA
     for access in accesses_of(one):
@@ -126,14 +163,27 @@ def random_state(one, chance):
 def flags_written(one):
     """Those that it always writes, and those that it may."""
     carry = getattr(one.main, "carry", None)
-    always = "nz" * bool(carry) + {"sum": "cv", "shift": "c"}.get(carry, "")
-    return always, always + "c" * (carry == "maybe") + "q" * one.text.startswith(("smlab", "smlaw"))
+    always = [*"nz" * bool(carry), *{"sum": "cv", "shift": "c"}.get(carry, ""), *LANES * (GE in one.writes)]
+    saturates = re.match(r"smla[btwd]|smlsd|smuad|[su]sat|qd?(add|sub) ", one.text)
+    return always, [*always, *"c" * (carry == "maybe"), *"q" * bool(saturates)]
 
 
-def test_every_modelled_operation_is_sampled():
-    wanted = "and bic orr orn eor add sub rsb mov mvn movt cmp cmn tst teq lsl lsr asr ror ubfx clz qadd16 qsub16 pkhtb"
-    wanted += " ldr str push pop mul mla mls smmulr smulwb smulwt smlawb smlawt smlabb umull smull umlal smlal"
-    assert set(wanted.split()) <= {one.text.split()[0].removesuffix(".w") for _, one in samples()}
+def test_every_integer_instruction_is_sampled():
+    """The names are those of the ARMv7E-M manual."""
+    names = """and bic orr orn eor add addw adc sub subw sbc rsb mov movw mvn movt cmp cmn tst teq lsl lsr asr ror rrx
+        clz rbit rev rev16 revsh bfc bfi ubfx sbfx ssat ssat16 usat usat16 qadd qsub qdadd qdsub pkhbt pkhtb sel
+        ldr ldrh ldrb ldrsh ldrsb ldrd ldm ldmdb pop str strh strb strd stm stmdb push udiv sdiv usad8 usada8
+        mul mla mls umull smull umlal smlal umaal smulwb smulwt smlawb smlawt"""
+    wanted = names.split()
+    for first, second in [
+        ("s u q uq sh uh", "add8 add16 sub8 sub16 asx sax"),
+        ("sxt uxt sxta uxta", "b h b16"),
+        ("smul smla smlal", "bb bt tb tt"),
+        ("smua smus smla smls smlal smlsl", "d dx"),
+        ("smm", "ul ulr la lar ls lsr"),
+    ]:
+        wanted += map("".join, product(first.split(), second.split()))
+    assert set(wanted) - {one.text.split()[0].removesuffix(".w") for _, one in samples()} == set()
 
 
 def value_of(expression, registers):
@@ -146,6 +196,26 @@ def value_of(expression, registers):
     return results[expression.opcode] % 2**32
 
 
+def interpret(one, registers, flags, memory):
+    """Runs the micro-operations in order. Gives the registers, the pseudo-registers behind them, and the accesses."""
+    lanes = sum(0xFF * flags[name] << 8 * number for number, name in enumerate(LANES))
+    cells, accesses = [*registers, CODE + one.size, flags["c"], lanes, 0], []
+    for op in one.micro_ops:
+        if isinstance(op, Access):
+            base = (one.address + 4) & ~3 if op.base == PC else cells[op.base]
+            address = (base + op.offset + (0 if op.index is None else cells[op.index] << op.amount)) % 2**32
+            accesses.append((address, op.width, None if op.kind == "load" else cells[op.register] % 256**op.width))
+            if op.kind == "load":
+                cells[op.register] = int.from_bytes(memory(address, op.width), "little", signed=op.is_signed) % 2**32
+        elif isinstance(op, Branch):
+            cells[PC] = value_of(op.target, cells)
+        else:
+            new = dict(zip(op.results, [value_of(value, cells) for value in op.values], strict=False))
+            new |= {} if op.carry_out is None else {CARRY: value_of(op.carry_out, cells) & 1}
+            cells = [new.get(number, old) for number, old in enumerate(cells)]
+    return cells, accesses
+
+
 def disagreement(processor, code, one, chance):
     """How the micro-operations fail to describe a random run of the instruction, if they do."""
     (registers, flags), (others, other_flags) = random_state(one, chance), random_state(one, chance)
@@ -155,20 +225,18 @@ def disagreement(processor, code, one, chance):
         return "it writes another register"
     if any(new_flags[name] != flags[name] for name in FLAGS if name not in perhaps):
         return "it writes another flag"
-    for number, op in enumerate(accesses_of(one)):
-        address = registers[op.base] + op.offset + (0 if op.index is None else registers[op.index] << op.amount)
-        stored = None if op.kind == "load" else registers[op.register] % 256**op.width
-        if processor.accesses[number] != (address % 2**32, op.width, stored):
-            return "it makes another access"
-    for op in one.micro_ops:
-        for register, value in zip(op.results, op.values, strict=False) if isinstance(op, Compute) else ():
-            if after[register] != value_of(value, registers):
-                return "it computes another value"
+    cells, accesses = interpret(one, registers, flags, processor.cpu.mem_read)
+    if processor.accesses != accesses:
+        return "it makes another access"
+    if cells[:15] != after and not one.text.startswith(("udiv", "sdiv")):
+        return "it computes another value"
+    if cells[CARRY] != new_flags["c"] or [*cells[GE].to_bytes(4, "little")] != [0xFF * new_flags[n] for n in LANES]:
+        return "it computes another flag"
 
     for number in reads_of(one):
         others[number] = registers[number]
-    again, again_flags = processor.run(code, others, other_flags)
-    if any(again[number] != after[number] for number in one.writes):
+    again, again_flags = processor.run(code, others, other_flags | {name: flags[name] for name in flags_read(one)})
+    if any(again[number] != after[number] for number in writes_of(one)):
         return "it reads another register, or a flag"
     return "a flag keeps its old value" if any(again_flags[name] != new_flags[name] for name in always) else None
 
@@ -186,12 +254,60 @@ def test_the_decoder_names_all_that_an_instruction_reads_and_writes():
         ("3f42", {"carry": "sum"}, "a flag keeps its old value"),  # tst r7, r7
         ("8818", {"values": (Binary("sub", 1, 2),)}, "it computes another value"),  # adds r0, r1, r2
         ("4868", {"offset": 8}, "it makes another access"),  # ldr r0, [r1, #4]
+        ("8856", {"is_signed": False}, "it computes another value"),  # ldrsb r0, [r1, r2]
+        ("4841", {"carry_out": Constant(0)}, "it computes another flag"),  # adcs r0, r1
     ],
 )
 def test_a_wrong_description_is_noticed(code, fault, message):
     one, chance = decoded(code := bytes.fromhex(code)), random.Random(3)
     wrong = replace(one, micro_ops=(replace(one.main, **fault),))
     assert message in {disagreement(Processor(), code, wrong, chance) for _ in range(16)}
+
+
+@pytest.mark.parametrize("start", [CODE, CODE + 2])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "05a0",  # adr r0, #20
+        "0ff21100",  # addw r0, pc, #17
+        "aff20800",  # subw r0, pc, #8
+        "7844",  # add r0, pc
+        "7846",  # mov r0, pc
+        "8f46",  # mov pc, r1
+        "8f44",  # add pc, r1
+        "dfe802f0",  # tbb [pc, r2]
+        "dfe812f0",  # tbh [pc, r2, lsl #1]
+        "d3e802f0",  # tbb [r3, r2]
+        "dfe90145",  # ldrd r4, r5, [pc, #4]
+    ],
+)
+def test_what_reads_or_writes_pc(code, start):
+    code, processor = bytes.fromhex(code), Processor()
+    registers = [7, CODE + 0x40, 3, DATA, *[0] * 11]
+    processor.cpu.mem_map(CODE + 0x1000, 0x2_0000)
+    processor.cpu.mem_write(start, code + bytes(range(5, 40)))
+    processor.cpu.mem_write(DATA, bytes(range(9, 20)))
+    for register, value in zip(REGISTERS, registers, strict=True):
+        processor.cpu.reg_write(register, value)
+    cells, _ = interpret(one := decode(code, start), registers, dict.fromkeys(FLAGS, 0), processor.cpu.mem_read)
+    processor.cpu.emu_start(start | 1, 0, count=1)
+    assert [processor.cpu.reg_read(own) for own in REGISTERS] == cells[:15]
+    assert processor.cpu.reg_read(arm_const.UC_ARM_REG_PC) == (cells[PC] if one.is_indirect_jump else start + one.size)
+
+
+def test_an_it_block_runs_what_its_conditions_say_and_its_narrow_instructions_set_no_flags():
+    processor, chance = Processor(), random.Random(4)
+    additions = [bytes([1, 0x30 + number]) for number in range(4)]  # adds rN, #1
+    for number, mask in product(range(len(CONDITIONS)), range(1, 16)):
+        conditions = decoded(it := bytes([number << 4 | mask, 0xBF])).main.conditions
+        block = [in_block(decoded(code), own) for code, own in zip(additions, conditions, strict=False)]
+        flags = {name: chance.getrandbits(1) for name in FLAGS}
+        after, new_flags = processor.run(b"".join([it, *additions[: len(block)]]), [0] * 15, flags)
+        n, z, c, v = (flags[name] for name in "nzcv")
+        truths = [z, c, n, v, c and not z, n == v, n == v and not z]
+        positions = [CONDITIONS.index(own.condition) for own in block]
+        assert after[: len(block)] == [bool(truths[own // 2]) != own % 2 for own in positions]
+        assert (new_flags, {own.main.carry for own in block}) == (flags, {None})
 
 
 def chain(cases, chance, flip=0):
@@ -201,9 +317,9 @@ def chain(cases, chance, flip=0):
         registers, _ = random_state(one, chance)
         if one.main.kind == "shift" and not one.text.startswith("ror"):
             registers[one.main.second] %= 32
-        # A comparison gives the flags values that the checker knows.
+        # A comparison and a subtraction of bytes give the flags values that the checker knows.
         left, right = (chance.choice([0, 1, 2**31, chance.getrandbits(32)]) for _ in range(2))
-        _, flags = processor.run(bytes.fromhex("8842"), [left, right, *registers[2:]], dict.fromkeys(FLAGS, 0))
+        _, flags = processor.run(bytes.fromhex("8842c0fa41f2"), [left, right, *registers[2:]], dict.fromkeys(FLAGS, 0))
         after, flags = processor.run(code, registers, flags)
 
         def load(number, value):
@@ -213,14 +329,19 @@ def chain(cases, chance, flip=0):
             return f"b{condition} 1f; b.w 9f; 1:"
 
         used = reads_of(one)
-        lines += [load(0, left), load(1, right), "cmp r0, r1", *(load(number, registers[number]) for number in used)]
+        lines += [
+            load(0, left),
+            load(1, right),
+            "cmp r0, r1; usub8 r2, r0, r1",
+            *(load(number, registers[number]) for number in used),
+        ]
         lines += [f".short {half}" for [half] in struct.iter_unpack("<H", code)]
         names = {"n": ("pl", "mi"), "z": ("ne", "eq"), "c": ("lo", "hs"), "v": ("vc", "vs")}
         lines += [unless(pair[flags[name]]) for name, pair in names.items()]
         n, z, c, v = (flags[name] for name in "nzcv")
         lines += [unless("hi" if c and not z else "ls"), unless("ge" if n == v else "lt")]
         lines += [unless("gt" if n == v and not z else "le")]
-        for number in one.writes:
+        for number in writes_of(one):
             spare = min({0, 1, 2} - set(one.writes))
             lines += [load(spare, after[number] ^ flip), f"cmp r{number}, r{spare}", unless("eq")]
     return "; ".join(["push {r4-r11, lr}", *lines, "udf #0", "9: pop {r4-r11, lr}"])

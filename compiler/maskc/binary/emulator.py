@@ -1,4 +1,4 @@
-"""Calling the gadget of a build folder in emulation, with the path that it takes and what that costs."""
+"""Calling linked code in emulation, with the path that it takes and what that costs."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-from maskc.binary.image import FILL, Image
+from maskc.binary.linked import RandomSource, load
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
 from maskc.binary.memory_map import ARGUMENTS, SPARE_STACK_BYTES
+from maskc.contract import Linked
 from maskc.errors import MaskcError
-from maskc.manifest import FIRMWARE, Manifest
+from maskc.lengths import bind_to_rows
+from maskc.manifest import FILL
 from maskc.sharing import Rows, junk, pack, unpack
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, Block
 
@@ -20,11 +21,12 @@ Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or No
 Span = tuple[int, int]  # the address and size of a basic block
 
 _GUARD_BYTES = 0x10_0000
+_ROOM_BYTES = 0x100_0000  # for an array of run-time length
 
 
 @dataclass(frozen=True)
 class Call:
-    status: int
+    status: int  # always 0 for foreign code, which need not return one
     outputs: dict[str, Rows]  # the out and inout arguments
     cycles: int  # simulated, with a fixed price for each random word
     draws: Counter[int]  # the random words that the call at each address asked for
@@ -40,12 +42,13 @@ class Emulator:
     firmware's segments, and for a call that takes over `timeout` seconds.
     """
 
-    def __init__(self, folder: Path, *, timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.manifest = Manifest.read(folder)
-        self.image = Image.read(folder / FIRMWARE)
+    def __init__(self, linked: Linked, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.image, self.manifest = load(linked)
+        self.source = RandomSource.of(self.image, self.manifest)
         self.machine = Machine(self.image, self.image.stack_bound(self.manifest) + SPARE_STACK_BYTES)
-        self.machine.replace_function(FILL, self._serve_fill)
+        self._replace_source()
         self.machine.watch_blocks(self._enter_block)
+        self._ends: dict[str, int] = {}
         self._addresses = self._map_arguments()
         self._timeout = timeout
         self._calls = 0
@@ -57,8 +60,11 @@ class Emulator:
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
-        machine, manifest = self.machine, self.manifest
+        machine, manifest = self.machine, bind_to_rows(self.manifest, inputs)
         for argument in manifest.arguments:
+            if argument.count_from and argument.size_bytes > _ROOM_BYTES:
+                raise MaskcError(f"'{argument.name}' is larger than the {_ROOM_BYTES >> 20} MiB that can be emulated")
+            self._addresses[argument.name] = self._ends[argument.name] - argument.size_bytes
             is_given = argument.direction != "out" or argument.name in inputs
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
@@ -66,7 +72,8 @@ class Emulator:
         self.edges, self._latest = defaultdict(int), None
         self._calls += 1
         machine.prepare_call(list(self._addresses.values()))
-        status = machine.run(manifest.entry, self._timeout)
+        result = machine.run(manifest.entry, self._timeout)
+        status = 0 if self.image.is_foreign else result
         outputs = {a.name: unpack(a, machine.read(self._addresses[a.name], a.size_bytes)) for a in manifest.outputs}
         cycles = sum(times * block.cycles_after(previous) for previous, block, times in self.timed_edges())
         cycles += CYCLES_PER_RANDOM_WORD * self._draws.total()
@@ -87,17 +94,35 @@ class Emulator:
         addresses = {}
         end = ARGUMENTS.start
         for argument in self.manifest.arguments:
-            end += (argument.size_bytes // _GUARD_BYTES + 2) * _GUARD_BYTES
+            size = _ROOM_BYTES if argument.count_from else argument.size_bytes
+            end += (size // _GUARD_BYTES + 2) * _GUARD_BYTES
             if end not in ARGUMENTS:
                 raise MaskcError(f"the arguments of '{self.manifest.entry}' are too large to emulate")
-            addresses[argument.name] = end - argument.size_bytes
-            self.machine.map_memory(addresses[argument.name], argument.size_bytes)
+            addresses[argument.name], self._ends[argument.name] = end - size, end
+            self.machine.map_memory(addresses[argument.name], size)
         return addresses
+
+    def _replace_source(self) -> None:
+        machine, source = self.machine, self.source
+        if not self.image.is_foreign:
+            machine.replace_function(FILL, self._serve_fill)
+        elif source.fill:
+            machine.replace_result(source.fill, self._serve_fill)
+        elif source.word:
+            machine.replace_result(source.word, lambda: self._draw(machine.call_site()))
+        elif source.register:
+            machine.map_generator(source.register, self._draw)
+
+    def _draw(self, at: int) -> int:
+        if (data := self._fill(1)) is None:
+            raise ValueError("a source of single words cannot fail")
+        self._draws[at] += 1
+        return int.from_bytes(data, "little")
 
     def _serve_fill(self) -> int:
         address, words = self.machine.register("r0"), self.machine.register("r1")
         if address % 4 or not self.machine.allows(address, 4 * words):
-            raise EmulationError(f"maskc_rng_fill was given no aligned buffer of {words} words at {address:#010x}")
+            raise EmulationError(f"{self.source.name} was given no aligned buffer of {words} words at {address:#010x}")
         data = self._fill(words)
         if data is None:
             return 1

@@ -19,7 +19,7 @@ class LineTable:
                 elf = ELFFile(stream)
                 self._rows = sorted(_rows(elf), key=lambda row: (row[0], row[1] is not None))
                 self._functions = _functions(elf)
-        except (OSError, ELFError, DWARFError) as error:
+        except (OSError, ELFError, DWARFError, LookupError, ValueError, AssertionError) as error:
             raise MaskcError(f"cannot read the line table: {error}", Place(str(image.path))) from error
 
     def at(self, address: int) -> Place | None:

@@ -10,7 +10,7 @@ import unicorn
 from unicorn import arm_const
 
 from maskc.binary.image import Image
-from maskc.binary.memory_map import RETURN_ADDRESS, STACK
+from maskc.binary.memory_map import PERIPHERAL_BYTES, RETURN_ADDRESS, STACK
 from maskc.errors import CheckFailedError
 
 REGISTERS: dict[str, int] = {
@@ -19,11 +19,12 @@ REGISTERS: dict[str, int] = {
 STACK_PAINT = b"\xa5"  # what the stack holds before a call
 DEFAULT_TIMEOUT = 300.0  # seconds
 BX_LR = struct.pack("<H", 0x4770)  # all that is left of a function that the host serves
+READY = struct.pack("<I", 1)  # in a generator's other registers: the status of an STM32's when it has a word
 
 _PAGE = 1024
 _FLAGS = 0xF800_0000  # N, Z, C, V and Q
-_DATA = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
-_CODE = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
+DATA = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+CODE = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
 _ACCESSES = {
     unicorn.UC_MEM_READ: "read from",
     unicorn.UC_MEM_READ_UNMAPPED: "read from",
@@ -75,10 +76,12 @@ class Machine:
             if slack:
                 accesses = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
                 self.cpu.hook_add(accesses, self._check_access, begin=slack[0], end=slack[-1])
-        for taken_start, taken_last, _ in sorted(self.cpu.mem_regions()):
+        for taken_start, taken_last, rights in sorted(self.cpu.mem_regions()):
             if taken_start < end and taken_last >= start:
                 self._map_pages(start, taken_start, writable)
                 start = taken_last + 1
+                if rights != (DATA if writable else CODE):
+                    self.cpu.mem_protect(taken_start, start - taken_start, unicorn.UC_PROT_ALL)
         self._map_pages(start, end, writable)
 
     def allows(self, address: int, size: int) -> bool:
@@ -115,6 +118,23 @@ class Machine:
         address = self.image.address_of(symbol)
         self.write(address, BX_LR)
         self.cpu.hook_add(unicorn.UC_HOOK_CODE, enter, begin=address, end=address)
+
+    def replace_result(self, address: int, function: Callable[[], int]) -> None:
+        """Changes only r0, since a C compiler may keep values in the scratch registers of a callee that it has seen."""
+        self.write(address, BX_LR)
+        self.cpu.hook_add(
+            unicorn.UC_HOOK_CODE, lambda *_: self.set_register("r0", function()), begin=address, end=address
+        )
+
+    def map_generator(self, address: int, draw: Callable[[int], int]) -> None:
+        """A peripheral whose register at `address` gives `draw(pc)` to each read."""
+        self.map_memory(start := address - address % PERIPHERAL_BYTES, PERIPHERAL_BYTES)
+        self.write(start, READY * (PERIPHERAL_BYTES // 4))
+
+        def read(*_: object) -> None:
+            self.write(address, struct.pack("<I", draw(self._pc())))
+
+        self.cpu.hook_add(unicorn.UC_HOOK_MEM_READ, read, begin=address, end=address + 3)
 
     def watch_blocks(self, observe: Callable[[object, int, int, object], None]) -> None:
         """`observe(_, address, size, _)` precedes each straight run of code. Unicorn calls it directly, for speed."""
@@ -167,7 +187,7 @@ class Machine:
 
     def _map_pages(self, start: int, end: int, writable: bool) -> None:
         if start < end:
-            self.cpu.mem_map(start, end - start, _DATA if writable else _CODE)
+            self.cpu.mem_map(start, end - start, DATA if writable else CODE)
 
     def _check_access(self, cpu: object, access: int, address: int, size: int, *_: object) -> None:
         if not self.allows(address, size):

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import random
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from maskc.binary.emulator import Call, Emulator
-from maskc.binary.image import FILL, GADGET
+from maskc.binary.image import GADGET
+from maskc.binary.listing import Listing
 from maskc.errors import failed_call
+from maskc.lengths import bind, lengths_in, lengths_near
 from maskc.manifest import Argument
 from maskc.sharing import Rows, split
 from maskc.thumb.timing import Block
+
+TYPICAL_LENGTH = 64
 
 Purpose = Literal["work", "clears", "spills", "randomness"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
@@ -34,18 +39,34 @@ def measure(folder: Path) -> Measurement:
 
 
 def typical_call(emulator: Emulator) -> Call:
-    """On seeded random secrets, with public inputs of zero."""
-    rng = random.Random(0)
-    inputs = {a.name: _sample(a, rng) for a in emulator.manifest.inputs}
-    call = emulator.call(inputs, lambda words: rng.randbytes(4 * words))
+    call, _ = timed_call(emulator, {})
     if call.status != 0:
         raise failed_call(emulator.manifest.entry, call.status)
     return call
 
 
+def timed_call(
+    emulator: Emulator, given: Mapping[str, Sequence[int]], length: int = TYPICAL_LENGTH
+) -> tuple[Call, dict[str, list[int]]]:
+    """With its public inputs. What is not given is `length` for a length, random for a secret, and else zero."""
+    rng = random.Random(0)
+    lengths = lengths_near(emulator.manifest, length) | lengths_in(emulator.manifest, given)
+    manifest, given = bind(emulator.manifest, lengths), {**given, **{name: [n] for name, n in lengths.items()}}
+    inputs = {
+        a.name: split(a, given[a.name], rng.randrange) if a.name in given else _sample(a, rng) for a in manifest.inputs
+    }
+    call = emulator.call(inputs, lambda words: rng.randbytes(4 * words))
+    return call, {a.name: inputs[a.name][0] for a in manifest.inputs if a.encoding == "public"}
+
+
 def measurement_of(emulator: Emulator, call: Call) -> Measurement:
-    _, code = emulator.image.sections.get(GADGET, (0, b""))
-    return Measurement(call.cycles, call.random_words, call.stack_bytes, len(code))
+    image = emulator.image
+    if image.is_foreign:
+        listing = Listing(image, [image.address_of(emulator.manifest.entry)], emulator.source.function)
+        code_bytes = sum(instruction.size for instruction in listing.running.values())
+    else:
+        code_bytes = len(image.sections.get(GADGET, (0, b""))[1])
+    return Measurement(call.cycles, call.random_words, call.stack_bytes, code_bytes)
 
 
 def _sample(argument: Argument, rng: random.Random) -> Rows:
@@ -55,7 +76,7 @@ def _sample(argument: Argument, rng: random.Random) -> Rows:
 
 def spending(emulator: Emulator, call: Call, rng_cycles: int) -> Spending:
     """For the emulator's latest call. The random source is charged to the instruction that calls it."""
-    hints, fill = emulator.image.hints, emulator.image.address_of(FILL)
+    hints, fill = emulator.image.hints, emulator.source.function
     clears = {hint.address for hint in hints if hint.kind == "clear"}
     purposes: dict[int, Purpose] = {hint.address: "spills" for hint in hints if hint.kind == "spill"}
     purposes.update(dict.fromkeys(clears, "clears"))

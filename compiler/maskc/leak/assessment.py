@@ -6,12 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maskc.contract import Linked
 from maskc.leak.campaign import Destination, Result, default_traces, run_campaign, run_control
 from maskc.leak.coverage import Gap, cover
 from maskc.leak.public_inputs import Publics
 from maskc.leak.settings import Progress, Settings
 from maskc.leak.side_file import CONTROL
 from maskc.leak.simulator import Simulator
+from maskc.lengths import Given
 
 
 @dataclass(frozen=True)
@@ -23,17 +25,20 @@ class Assessment:
 
 
 def assess(
-    folder: Path,
+    linked: Linked,
     model: Path,
     settings: Settings,
     progress: Progress = lambda *_: None,
     export: Path | None = None,
-    simulator_of: Callable[[Path, Path, Publics], Simulator] = Simulator,
+    simulator_of: Callable[[Linked, Path, Publics, Given], Simulator] = Simulator,
 ) -> Assessment:
     """The path that is reported and exported is the one that leaks, or else the longest."""
-    coverage = cover(folder, settings.seed)
+    coverage = cover(linked, settings.seed, settings.inputs)
     paths = [
-        (simulator_of(folder, model, publics), Destination(export, list(map(str, gaps))) if export else None)
+        (
+            simulator_of(linked, model, publics, settings.inputs),
+            Destination(export, list(map(str, gaps))) if export else None,
+        )
         for publics, gaps in zip(coverage.paths, coverage.gaps_of, strict=True)
     ]
     paths.sort(key=lambda path: -path[0].instructions)

@@ -22,10 +22,12 @@ from maskc.firmware.protocol import Reply
 from maskc.firmware.simpleserial import LineError, Port, Target
 from maskc.leak.coverage import gaps_of_seed
 from maskc.leak.inputs import draw_inputs
+from maskc.leak.public_inputs import draw_publics, for_traces, named
 from maskc.leak.recorder import Recorder
 from maskc.leak.settings import DEFAULT_TRACES, Progress, Settings
 from maskc.leak.side_file import FILES, INPUT_SETTINGS, SYNCED_EVERY, TRACES, SideFile
 from maskc.leak.stored import StoredTraces
+from maskc.lengths import bind, largest_lengths, lengths_in
 from maskc.manifest import SIMPLESERIAL, Manifest
 from maskc.sharing import Rows, combine, unpack
 
@@ -70,7 +72,7 @@ class Firmware:
         return cls(folder, manifest, identity, partial(_emulated, Emulator(folder)), "the same code in emulation")
 
     def check(self, inputs: Inputs, status: int, outputs: dict[str, bytes]) -> None:
-        manifest = self.manifest
+        manifest = bind(self.manifest, {n: int.from_bytes(inputs[n], "little") for n in largest_lengths(self.manifest)})
         if status:
             error = CheckFailedError(f"'{manifest.entry}' returned {status} on the board")
             error.notes.append((None, "the random source returns 1 if its generator fails or has no clock"))
@@ -140,7 +142,9 @@ def capture(
         samples = _default_samples(bench, settings, offset)
     if offset < 0 or not 0 < samples <= bench.scope.most_samples:
         raise MaskcError(f"a trace has 1 to {bench.scope.most_samples:,} samples, from an offset of at least 0")
-    side = replace(side, uncovered=list(map(str, gaps_of_seed(bench.firmware.folder, settings.seed))) or None)
+    side = replace(
+        side, uncovered=list(map(str, gaps_of_seed(bench.firmware.folder, settings.seed, settings.inputs))) or None
+    )
     bench.scope.select(offset, samples)
     recorder = Recorder(folder, samples, earlier.count if earlier else 0)
     side.write(folder)
@@ -186,9 +190,14 @@ def _chunk(manifest: Manifest, settings: Settings, first: int, size: int) -> Ite
     """As many of one set as of the other, in a random order, so that no drift can pass for a leak."""
     rng = np.random.default_rng([settings.seed, first, 3, settings.masks])
     labels = rng.permutation(np.arange(first, first + size) % 2).astype(np.uint16)
+    manifest = for_traces(manifest, settings.inputs)
+    call = bind(manifest, lengths_in(manifest, named(manifest, draw_publics(manifest, settings.seed))))
     for label, row in zip(labels, draw_inputs(manifest, settings, labels, rng), strict=True):
         memory = io.BytesIO(row.tobytes())
-        parts = [(argument, memory.read(argument.size_bytes)) for argument in manifest.arguments]
+        parts = [
+            (a, memory.read(room.size_bytes)[: a.size_bytes])
+            for a, room in zip(call.arguments, manifest.arguments, strict=True)
+        ]
         yield int(label), {argument.name: data for argument, data in parts if argument.direction != "out"}
 
 

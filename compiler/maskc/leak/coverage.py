@@ -9,22 +9,23 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.image import Image, UnknownInstructionError
+from maskc.binary.image import UnknownInstructionError
 from maskc.binary.lines import LineTable
+from maskc.binary.linked import RandomSource, load
 from maskc.binary.machine import EmulationError
+from maskc.contract import Linked
 from maskc.errors import MaskcError, Place, cited, failed_call
 from maskc.leak.engine import MAX_INSTRUCTIONS, Engine, too_long
 from maskc.leak.flow import Edge, Flow
 from maskc.leak.inputs import one_call
-from maskc.leak.public_inputs import Publics, draw_publics, first_guesses, mutations, public_inputs
+from maskc.leak.public_inputs import Publics, draw_publics, first_guesses, for_traces, mutations, public_inputs
 from maskc.leak.simulator import UndecidedPathError
 from maskc.leak.taint import Taint, taint_of
-from maskc.manifest import FIRMWARE, Manifest
+from maskc.lengths import Given
 from maskc.thumb.micro_ops import Binary, Constant
 
 _MAX_CALLS, _SEARCH_INSTRUCTIONS = 5000, 150_000_000
@@ -63,24 +64,26 @@ class _Call:
         return frozenset(address for edge in self.edges for address in edge)
 
 
-def cover(folder: Path, seed: int) -> Coverage:
-    search = _Search(folder, seed)
+def cover(linked: Linked, seed: int, given: Given = ()) -> Coverage:
+    search = _Search(linked, seed, given)
     chosen = search.fewest_calls()
     gaps = search.gaps(chosen)
     return Coverage([call.publics for call in chosen], gaps, [search.gaps([call]) for call in chosen])
 
 
-def gaps_of_seed(folder: Path, seed: int) -> list[Gap]:
+def gaps_of_seed(folder: Linked, seed: int, given: Given = ()) -> list[Gap]:
     """What is left out by calls that all have the seed's own public inputs, as those of a capture do."""
-    search = _Search(folder, seed)
+    search = _Search(folder, seed, given)
     own = draw_publics(search.manifest, seed)
     return search.gaps([call for call in search.usable if call.publics == own])
 
 
 class _Search:
-    def __init__(self, folder: Path, seed: int) -> None:
-        self.manifest, self._image = Manifest.read(folder), Image.read(folder / FIRMWARE)
-        self._flow, self._engine = Flow(self._image), Engine(self._image, self.manifest)
+    def __init__(self, linked: Linked, seed: int, given: Given = ()) -> None:
+        self._image, manifest = load(linked)
+        self.manifest = for_traces(manifest, given)
+        self._flow = Flow(self._image, RandomSource.of(self._image, self.manifest).function)
+        self._engine = Engine(self._image, self.manifest)
         self.usable: list[_Call] = []  # each took an edge that no usable call before it did
         self._failed: list[_Call] = []  # the same among those that fail
         self._cut: list[_Call] = []
@@ -135,6 +138,8 @@ class _Search:
         taken, known, ran = _edges(calls), _edges(self.usable), _ran(self.usable)
         edges = [edge for address in sorted(_ran(calls)) for edge in self._flow.choices(address) if edge not in taken]
         edges = [edge for edge in edges if edge in known or not self._leads_to_failure(edge)]
+        edges = [edge for edge in edges if not self._is_secret_choice(edge[0])]
+        edges = [edge for edge in edges if edge[0] not in checks] if (checks := self._checks_of_lengths()) else edges
         if not edges:
             return []
         taints = [self._taint(call, by_public=True) for call in self.usable]
@@ -142,7 +147,7 @@ class _Search:
         # Once an input decides one branch, it may decide any other through the constants that each side sets.
         is_steered = any(
             choices and not any(edge not in known and self._leads_to_failure(edge) for edge in choices)
-            for choices in map(self._flow.choices, tainted & ran)
+            for choices in (self._flow.choices(at) for at in tainted & ran if not self._is_secret_choice(at))
         )
         # So may a public index, through the word that it overwrites.
         is_indexed = public_inputs(self.manifest) and any(taint.has_tainted_store_address for taint in taints)
@@ -150,6 +155,18 @@ class _Search:
             return []
         # A branch on counters alone, such as the test for an empty loop, matters only if it keeps code from running.
         return [edge for edge in edges if edge in known or edge[0] in tainted or edge[1] not in ran]
+
+    def _is_secret_choice(self, address: int) -> bool:
+        """The traces of one path go both ways through an IT block on a share."""
+        taints = (self._taint(call, by_public=False) for call in self.usable)
+        return self._flow.is_if_then(address) and any(address in taint.operands for taint in taints)
+
+    def _checks_of_lengths(self) -> set[int]:
+        """An entry that takes lengths branches on where its arguments lie, and wipes them in loops."""
+        if self._image.is_foreign or not any(argument.count_from for argument in self.manifest.arguments):
+            return set()
+        on_secrets = set[int]().union(*(self._taint(call, by_public=False).operands for call in self.usable))
+        return self._flow.wrapper(self._image.address_of(self.manifest.entry), _ran(self.usable), on_secrets)
 
     def _leads_to_failure(self, edge: Edge) -> bool:
         ran = _ran(self.usable)

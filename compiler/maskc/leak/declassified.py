@@ -12,7 +12,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.image import FILL, Image
+from maskc.binary.image import Image
+from maskc.manifest import FILL
 from maskc.thumb.micro_ops import SP, Access, Compute, Instruction
 
 Holder = int | tuple[int]  # a register, or the offset of a stack slot
@@ -22,7 +23,7 @@ def revealing_instructions(image: Image, path: NDArray[np.uint32]) -> set[int]:
     hints = image.hints
     domains = sorted(((at, number) for at, kind, _, number in hints if kind == "domain"), key=lambda hint: hint[0])
     clears = {at for at, kind, _, _ in hints if kind == "clear"}
-    fill = image.address_of(FILL)
+    fill = image.symbols.get(FILL)
     found: set[int] = set()
     for address, kind, register, _ in hints:
         # The first iteration of a loop may get the value another way than the later ones.

@@ -12,17 +12,20 @@ from numpy.typing import NDArray
 from unicorn import arm_const
 from unicorn.unicorn_py3.unicorn import uclib
 
-from maskc.binary.image import FILL, Image
-from maskc.binary.machine import BX_LR, REGISTERS, EmulationError, cortex_m4, stacked
+from maskc.binary.image import Image
+from maskc.binary.linked import RandomSource
+from maskc.binary.machine import BX_LR, CODE, DATA, READY, REGISTERS, EmulationError, cortex_m4, stacked
 from maskc.binary.memory_map import ARGUMENTS, RETURN_ADDRESS, SPARE_STACK_BYTES, STACK
 from maskc.errors import MaskcError, failed_call
 from maskc.leak.native import FLAGS, WATCHED_VISITS, Outcome, Region, State, library
 from maskc.leak.probes import Probe
 from maskc.manifest import Manifest
+from maskc.thumb.micro_ops import TEMPORARY
 
 MAX_INSTRUCTIONS = 50_000_000
 
 _PAGE = 4096
+_NOWHERE = 1  # no instruction has an odd address
 _FIRST_PATH_LENGTH = 1 << 16
 _ONE_SEED = np.zeros(1, np.uint64)
 _REGISTER_IDS = (*REGISTERS.values(), arm_const.UC_ARM_REG_LR, arm_const.UC_ARM_REG_APSR_NZCV)
@@ -44,7 +47,10 @@ class Tables:
         for probe in probes:
             start = len(operations)
             operations += probe.before + probe.after
-            rows.append((probe.address, start, start + len(probe.before), len(operations)))
+            end = len(operations)
+            operations += probe.skipped or []
+            is_conditional = probe.skipped is not None
+            rows.append((probe.address, start, start + len(probe.before), end, len(operations), is_conditional))
         self.cells, self.path = cells, path.astype(np.uint32)
         self.operations, self.probes = np.array(operations, np.uint32), np.array(rows, np.uint32)
         # The first sample of each step, and then the number of all.
@@ -61,16 +67,17 @@ class Engine:
         self._arguments = manifest.arguments
         self._entry = manifest.entry
         self._cpu = cortex_m4()
+        self._source = source = RandomSource.of(image, manifest)
         self._buffers: list[object] = []  # all that the hook points to
         *pointers, end = accumulate((a.size_bytes for a in manifest.arguments), initial=ARGUMENTS.start)
         on_stack = stacked(pointers, b"\0")
         registers = [*(pointers + [0] * 4)[:4], *[0] * 9, STACK.stop - len(on_stack), RETURN_ADDRESS | 1]
         stack = bytes(_whole_pages(image.stack_bound(manifest) + SPARE_STACK_BYTES) - len(on_stack)) + on_stack
         regions = [
-            self._map(ARGUMENTS.start, bytes(_whole_pages(end - ARGUMENTS.start + 1)), writable=True),
-            self._map(STACK.stop - len(stack), stack, writable=True),
-            *(self._map(*area) for area in _areas(image)),
-            self._map(RETURN_ADDRESS, bytes(_PAGE), writable=False),
+            self._map(ARGUMENTS.start, bytes(_whole_pages(end - ARGUMENTS.start + 1)), DATA),
+            self._map(STACK.stop - len(stack), stack, DATA),
+            *(self._map(*area) for area in _areas(image, source)),
+            self._map(RETURN_ADDRESS, bytes(_PAGE), CODE),
         ]
         self._state = State(
             engine=self._cpu._uch,
@@ -83,7 +90,10 @@ class Engine:
             region_count=len(regions),
             entry=image.address_of(manifest.entry),
             exit=RETURN_ADDRESS,
-            fill=image.address_of(FILL),
+            has_status=not image.is_foreign,
+            fill=source.fill or _NOWHERE,
+            word=source.word or _NOWHERE,
+            generator=source.register,
         )
         # Unicorn's own `hook_add` takes only Python functions. An empty range means every address.
         status = uclib.uc_hook_add(
@@ -98,6 +108,7 @@ class Engine:
         if status:
             raise unicorn.UcError(status)
         state, cells = self._state, registers + (tables.cells[len(registers) :] if tables else [])
+        cells += [0] * (TEMPORARY + 1 - len(cells))
         state.first_cells, state.cells = (self._keep(np.array(cells, np.uint64)) for _ in range(2))
         state.cell_count = len(cells)
         if tables:
@@ -141,7 +152,7 @@ class Engine:
 
     def trace_marks(self, inputs: NDArray[np.uint8], mark: int, *, on_public: bool) -> NDArray[np.uint8]:
         """The samples of the call that `attempt` makes, with `mark` on random words and on the inputs."""
-        marks = [mark] + [mark * (on_public or argument.encoding != "public") for argument in self._arguments]
+        marks = [mark] + [mark * (a.encoding != "public" or (on_public and a.given is None)) for a in self._arguments]
         words = [1] + [argument.size_bytes // 4 for argument in self._arguments]
         self._state.input_marks = self._keep(np.repeat(np.array(marks, np.uint8), words))
         return self._run(inputs)[0].ravel()
@@ -165,7 +176,8 @@ class Engine:
             case Outcome.FAULTED:
                 raise EmulationError(f"{self._entry} faulted at {state.address:#x}: {unicorn.UcError(state.detail)}")
             case Outcome.BAD_FILL:
-                raise EmulationError(f"{FILL} was given no aligned buffer of its size at {state.previous:#x}")
+                name = self._source.name
+                raise EmulationError(f"{name} was given no aligned buffer of its size at {state.previous:#x}")
             case Outcome.TOO_LONG:
                 return samples, None
         return samples, ctypes.c_int32(state.detail).value
@@ -174,11 +186,10 @@ class Engine:
         self._buffers.append(buffer)
         return int(buffer.ctypes.data)
 
-    def _map(self, address: int, content: bytes, writable: bool) -> Region:
+    def _map(self, address: int, content: bytes, rights: int) -> Region:
         """The memory is ours, so that the hook reads it without asking Unicorn."""
         pristine, size = np.frombuffer(content, np.uint8), len(content)
         memory = self._keep(pristine.copy())
-        rights = unicorn.UC_PROT_READ | (unicorn.UC_PROT_WRITE if writable else unicorn.UC_PROT_EXEC)
         self._cpu.mem_map_ptr(address, size, rights, memory)
         return Region(memory, self._keep(pristine), self._keep(np.zeros(size // 4, np.uint8)), address, size, size)
 
@@ -187,17 +198,20 @@ def _whole_pages(size: int) -> int:
     return size + -size % _PAGE
 
 
-def _areas(image: Image) -> list[tuple[int, bytes, bool]]:
-    """The segments, joined where they share a page, with the random source cut down to its return."""
-    areas: list[tuple[int, bytearray, bool]] = []
+def _areas(image: Image, source: RandomSource) -> list[tuple[int, bytes, int]]:
+    """The segments and their rights, joined where they share a page, with the random function cut to its return."""
+    areas: list[tuple[int, bytearray, int]] = []
     for segment in sorted(image.segments, key=lambda segment: segment.address):
         if not areas or segment.address >= areas[-1][0] + len(areas[-1][1]):
-            areas.append((segment.address - segment.address % _PAGE, bytearray(), segment.writable))
-        start, content, _ = areas[-1]
+            areas.append((segment.address - segment.address % _PAGE, bytearray(), 0))
+        start, content, rights = areas[-1]
+        areas[-1] = start, content, rights | (DATA if segment.writable else CODE)
         offset = segment.address - start
         content += bytes(max(0, _whole_pages(offset + segment.size) - len(content)))
         content[offset : offset + len(segment.data)] = segment.data
     for start, content, _ in areas:
-        if 0 <= (offset := image.address_of(FILL) - start) < len(content):
+        if source.function and 0 <= (offset := source.function - start) < len(content):
             content[offset : offset + len(BX_LR)] = BX_LR
-    return [(start, bytes(content), writable) for start, content, writable in areas]
+    if source.register:
+        areas.append((source.register - source.register % _PAGE, bytearray(READY * (_PAGE // 4)), DATA))
+    return [(start, bytes(content), rights) for start, content, rights in areas]

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from maskc.binary.image import FILL, Image, UnknownInstructionError
-from maskc.thumb.micro_ops import LR, PC, SP, Access, Binary, Branch, Compute, Constant, Instruction
+from maskc.binary.image import Image, UnknownInstructionError
+from maskc.binary.listing import table_targets
+from maskc.thumb.micro_ops import PC, SP, Access, Binary, Branch, Compute, Constant, IfThen, Instruction
 
 Edge = tuple[int, int]  # an instruction's address, and that of the next one to run
 ANYWHERE = -1  # the target of an indirect jump
@@ -24,14 +25,14 @@ class _State(NamedTuple):
 
 
 class Flow:
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, random_function: int | None) -> None:
         self._image = image
-        self._fill = image.address_of(FILL)
+        self._random_function = random_function
 
     def at(self, address: int) -> Instruction | None:
         """None for the random source, which is not traced, and for what maskc does not model."""
         try:
-            return None if address == self._fill else self._image.instruction_at(address)
+            return None if address == self._random_function else self._image.instruction_at(address)
         except UnknownInstructionError:
             return None
 
@@ -41,14 +42,25 @@ class Flow:
             return ()
         if instruction.branch and instruction.branch.condition:
             return tuple((address, target) for target in instruction.successors)
-        return ((address, ANYWHERE),) if instruction.is_indirect_jump and not _returns(instruction) else ()
+        if isinstance(op := instruction.main, IfThen) and op.conditions[0]:
+            # A path leaves out the instructions whose condition fails.
+            first, *_ = block = self._image.block_of(instruction)
+            others = (own.address for own in block if own.condition != first.condition)
+            return (address, first.address), (address, next(others, block[-1].address + block[-1].size))
+        if not instruction.is_indirect_jump or instruction.is_return:
+            return ()
+        return tuple((address, target) for target in table_targets(self._image, instruction) or [ANYWHERE])
+
+    def is_if_then(self, address: int) -> bool:
+        instruction = self.at(address)
+        return instruction is not None and isinstance(instruction.main, IfThen)
 
     def never_ran(self, edge: Edge, ran: Container[int]) -> set[int]:
         """The instructions behind `edge`, as far as they did not run."""
         found, pending = set[int](), [edge[1]]
         while pending:
             address = pending.pop()
-            if address in found or address in ran or address in (ANYWHERE, self._fill):
+            if address in found or address in ran or address in (ANYWHERE, self._random_function):
                 continue
             found.add(address)
             if instruction := self.at(address):
@@ -74,7 +86,7 @@ class Flow:
 
         It follows which registers are zero, starting with the status that the branch has just tested.
         """
-        if edge[1] == ANYWHERE:
+        if edge[1] == ANYWHERE or self._image.is_foreign:
             return False
         pending, seen = [_State(edge[1], self._tested(edge), None, ())], set[_State]()
         while pending:
@@ -86,12 +98,29 @@ class Flow:
                 return False
             if state.address not in ran and not _only_wipes(instruction):
                 return False
-            if instruction.is_indirect_jump and not _returns(instruction):
+            if self.is_if_then(state.address) or (instruction.is_indirect_jump and not instruction.is_return):
                 return False
-            if _returns(instruction) and not state.returns and (0, False) not in state.known:
+            if instruction.is_return and not state.returns and (0, False) not in state.known:
                 return False
             pending += _after(instruction, state)
         return True
+
+    def wrapper(self, entry: int, ran: Container[int], on_secrets: Container[int]) -> set[int]:
+        """The instructions of a function, if it leaves all work on secrets to the calls that have run."""
+        found, pending = set[int](), [entry]
+        while pending:
+            if (address := pending.pop()) in found:
+                continue
+            found.add(address)
+            own = self.at(address)
+            if own is None or address in on_secrets or (own.is_indirect_jump and not own.is_return):
+                return set()
+            is_call = own.is_call
+            reads_memory = isinstance(op := own.main, Access) and op.kind == "load" and op.base not in (SP, PC)
+            if address not in ran and (is_call or reads_memory):
+                return set()
+            pending += [address + own.size] if is_call else own.successors
+        return found
 
     def _tested(self, edge: Edge) -> frozenset[tuple[int, bool]]:
         branch = self._image.instruction_at(edge[0]).branch
@@ -101,11 +130,6 @@ class Flow:
         register = next((own for own in (branch.tested, *map(_compared_with_zero, previous)) if own is not None), None)
         is_zero = (branch.target == Constant(edge[1])) == (branch.condition == "eq")
         return frozenset() if register is None else frozenset({(register, is_zero)})
-
-
-def _returns(instruction: Instruction) -> bool:
-    op = instruction.main
-    return op == Branch(LR) or (isinstance(op, Access) and op.base == SP and instruction.is_indirect_jump)
 
 
 def _compared_with_zero(instruction: Instruction) -> int | None:
@@ -138,12 +162,12 @@ def _after(instruction: Instruction, state: _State) -> Iterator[_State]:
             is_zero[result] = value == 0
         case Compute(results=(result,), values=(int(source),)) if source in before:
             is_zero[result] = before[source]
-        case Branch(links=True):
+        case Branch(Constant(), links=True):
             targets, returns = targets[:1], (*returns, targets[1])
         case Branch(condition="eq" | "ne"):
             if (holds := is_equal if op.tested is None else before.get(op.tested)) is not None:
                 targets = [targets[holds != (op.condition == "eq")]]
-        case _ if _returns(instruction):
+        case _ if instruction.is_return:
             targets, returns = list(returns[-1:]), returns[:-1]
     if isinstance(op, Compute) and op.carry:
         is_equal = before.get(_compared_with_zero(instruction))

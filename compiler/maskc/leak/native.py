@@ -17,7 +17,7 @@ WATCHED_VISITS = 8
 OPENS = 4 << 32  # in an operand that makes the result a declassified value
 MARKED, SHARE = 1, 2  # what a word of memory may derive from
 
-Code = IntEnum("Code", "LEAK READ FETCH MARK COPY ADD SUB AND XOR SHL SHR SAR ROTL", start=0)
+Code = IntEnum("Code", "LEAK READ FETCH MARK KEEP KEPT COPY ADD SUB AND XOR SHL SHR SAR ROTL OR", start=0)
 Outcome = IntEnum("Outcome", "FINE FAULTED DIVERGED BAD_FILL TOO_LONG FAILED", start=0)
 
 
@@ -32,7 +32,7 @@ class Region(ctypes.Structure):
 class State(ctypes.Structure):
     _fields_ = (
         _fields(c_void_p, "engine start stop read_register write_register register_ids regions")
-        + _fields(c_uint32, "region_count entry exit fill")
+        + _fields(c_uint32, "region_count entry exit has_status fill word generator")
         + _fields(c_void_p, "first_cells cells")
         + _fields(c_uint64, "cell_count")
         + _fields(c_void_p, "operations probes path")

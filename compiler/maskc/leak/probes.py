@@ -11,7 +11,21 @@ from dataclasses import dataclass, field
 
 from maskc.leak.native import FLAGS, OPENS, Code
 from maskc.leakage_model import Model
-from maskc.thumb.micro_ops import LR, PC, Access, Binary, Branch, Compute, Constant, Expression, Instruction
+from maskc.thumb import micro_ops
+from maskc.thumb.micro_ops import (
+    GE,
+    LR,
+    PC,
+    TEMPORARY,
+    Access,
+    Binary,
+    Branch,
+    Compute,
+    Constant,
+    Expression,
+    Instruction,
+    registers_in,
+)
 
 _NAMES = (*(f"r{number}" for number in range(13)), "sp", "lr")
 _PAIRED_REGISTERS = 12
@@ -30,11 +44,12 @@ class Probe:
     before: list[Operation] = field(default_factory=list)
     after: list[Operation] = field(default_factory=list)
     states: list[str] = field(default_factory=list)
+    skipped: list[Operation] | None = None  # what happens instead if its condition fails
 
 
 class ProbeBuilder:
     def __init__(self, model: Model, track_marks: bool) -> None:
-        self.cells = [0] * len(_NAMES)  # their first values
+        self.cells = [0] * (TEMPORARY + 1)  # their first values
         self._model = model
         self._track_marks = track_marks
         self._named: dict[object, int] = {}
@@ -47,8 +62,9 @@ class ProbeBuilder:
     def build(self, instruction: Instruction, shadow: Instruction | None, reveals: bool) -> Probe:
         """`shadow` follows a branch that is taken. If the instruction `reveals`, its result is declassified."""
         self._probe, self._temporaries = Probe(instruction.address), 0
-        self._code, self._written = self._probe.after, set()
         mark = self._constant(OPENS) if reveals else self._zero
+        self._decode(instruction, mark)
+        self._code, self._written = self._probe.after, set()
         for op in instruction.micro_ops:
             if isinstance(op, Access):
                 self._access(op, mark)
@@ -62,26 +78,75 @@ class ProbeBuilder:
                 self._code.append((Code.COPY, self._cell(state), self._cell(state), mark))
         if shadow:
             self._shadow(shadow)
+        if instruction.condition:
+            self._add_skipping(instruction)
         return self._probe
 
+    def random_word(self, address: int) -> Probe:
+        """The random function is not followed. Its word, whose marks the hook puts in a cell, comes as by a load."""
+        self._probe, self._temporaries = Probe(address), 0
+        self._code = self._probe.after
+        word = self._read(0, TEMPORARY)
+        self._expose("load", {"data": word, "result": word})
+        self._write_register(0, word)
+        return self._probe
+
+    def _add_skipping(self, instruction: Instruction) -> None:
+        """Running and being skipped each have their own samples, and give zeros for those of the other."""
+        probe, nothing = self._probe, (Code.LEAK, self._cell(None), self._zero, self._zero)
+        own = len(probe.states)
+        self._code = probe.skipped = [nothing] * own
+        self._shadow(instruction)
+        self._code = probe.after
+        self._code += [nothing] * (len(probe.states) - own)
+
+    def _decode(self, instruction: Instruction, mark: int) -> None:
+        """The read ports get each register as it was before the instruction ahead wrote it."""
+        self._code = self._probe.before
+        kind, registers = _decoded_registers(instruction)
+        latest: dict[str, int] = {}
+        for read in self._model.reads:
+            if read.kind == kind and (register := registers.get(read.port)) not in (None, PC):
+                value = self._emit(Code.KEPT, self._kept(register), register)
+                self._leak(read.state, self._emit(Code.KEPT, self._kept(read.state), self._zero), value)
+                if read.state in latest:
+                    self._leak(read.state, latest[read.state], value)
+                latest[read.state] = value
+        if self._model.reads and not instruction.branch and PC not in instruction.writes:
+            kept = [*latest.items(), *((register, register) for register in _written_last(instruction))]
+            self._code += [(Code.KEEP, self._kept(key), value, mark) for key, value in kept]
+
     def _computation(self, op: Compute, mark: int) -> None:
-        ports = {"first": op.first, "second": op.second, "third": op.third}
+        ports = {"first": op.first, "second": op.second, "third": op.third, "old": op.old}
         mark = self._join(None, *op.reads, mark)
+        if self._track_marks and any(micro_ops.CARRY in registers_in(value) for value in op.values):
+            mark = self._join(None, self._flag(CARRY), mark)
         if op.shifted:
             ports["shifted"] = self._evaluate(op.shifted)
-        values = [self._read(register, mark) for register in op.results]
+        if GE in op.results:
+            self._write_lane_flags(self._evaluate(op.values[-1]))
+        values = [self._read(register, mark) for register in op.results if register != GE]
         result = values[0] if values else self._evaluate(op.values[0])
         self._expose(op.kind, {**ports, "result": result})
         for high_word in values[1:]:
             self._expose(op.kind, {"result": high_word, "third": op.fourth})
         if op.carry:
             self._write_flags(op, result, mark)
-        for register, value in zip(op.results, values, strict=True):
+        for register, value in zip(op.results, values, strict=False):
             self._write_register(register, value)
+
+    def _flag_states(self) -> set[str]:
+        return self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
+
+    def _write_lane_flags(self, mask: int) -> None:
+        new = self._emit(Code.AND, mask, self._constant(0x0101_0101))
+        if states := self._flag_states():
+            self._leak(f"{min(states)} (GE)", GE, new)
+        self._code.append((Code.COPY, GE, new, self._zero))
 
     def _write_flags(self, op: Compute, result: int, mark: int) -> None:
         """The model's state holds the whole result. The real flags leak too, since C and V outlast that result."""
-        states = self._model.states_of("compare", "result") - self._model.states_of("alu", "result")
+        states = self._flag_states()
         if op.kind != "compare":
             self._expose("compare", {"result": result}, lambda state: state in states)
         flags = self._read(FLAGS, mark)
@@ -98,6 +163,8 @@ class ProbeBuilder:
         assert op.register is not None
         self._code = self._probe.before
         base = self._constant((self._probe.address + 4) & ~3) if op.base == PC else op.base
+        if op.index is not None and op.offset:
+            base = self._emit(Code.ADD, base, self._constant(op.offset))
         ports = {"base": base, "index": op.index}
         offset = self._constant(op.offset) if op.index is None else op.index
         if op.amount:
@@ -111,8 +178,9 @@ class ProbeBuilder:
             self._store(ports, address, word, op.register, narrow=op.width < 4)
 
     def _load(self, ports: Ports, word: int, register: int) -> None:
-        if register == PC:
+        if register >= PC:
             self._expose("load", {**ports, "data": word, "result": word})
+            self._code.append((Code.COPY, register, word, self._zero))
             return
         value = self._read(register, word)
         self._expose("load", {**ports, "data": word, "result": value, "old": register})
@@ -133,7 +201,7 @@ class ProbeBuilder:
         latches = self._model.states_of("alu", "first", "second")
         match op := instruction.main:
             case Compute():
-                ports = {"first": op.first, "second": op.second, "third": op.third}
+                ports = {"first": op.first, "second": op.second, "third": op.third, "old": op.old}
                 self._expose(op.kind, ports, lambda state: state in latches)
                 self._expose(op.kind, {"third": op.fourth}, lambda state: state in latches)
             case Access():
@@ -177,6 +245,8 @@ class ProbeBuilder:
     def _evaluate(self, value: Expression) -> int:
         if isinstance(value, Binary):
             return self._emit(Code[value.opcode.upper()], self._evaluate(value.lhs), self._evaluate(value.rhs))
+        if value == micro_ops.CARRY:
+            return self._emit(Code.SHR, self._flag(CARRY), self._constant(_FLAG_BITS[CARRY].bit_length() - 1))
         return self._constant(value.value) if isinstance(value, Constant) else value
 
     def _join(self, first: int | None, *others: int | None) -> int:
@@ -193,6 +263,12 @@ class ProbeBuilder:
         self._code.append((code, target, a, b))
         return target
 
+    def _kept(self, key: object) -> int:
+        """A cell whose value lasts for one instruction. hook.c times that in the cell behind it."""
+        cell = self._cell(("kept", key))
+        self._cell(("kept until", key))
+        return cell
+
     def _flag(self, name: str) -> int:
         return self._cell(("flag", name))
 
@@ -204,6 +280,23 @@ class ProbeBuilder:
             self._named[key] = len(self.cells)
             self.cells.append(value)
         return self._named[key]
+
+
+def _decoded_registers(instruction: Instruction) -> tuple[str | None, Ports]:
+    match op := instruction.main:
+        case Compute():
+            return op.kind, {"first": op.first, "second": op.second, "third": op.third, "old": op.old}
+        case Access():
+            # A list of registers is read later, one by one.
+            own = None if op.is_multiple else op.register
+            return op.kind, {"base": op.base, "index": op.index, "data" if op.kind == "store" else "old": own}
+    return None, {}
+
+
+def _written_last(instruction: Instruction) -> list[int]:
+    """Of several transfers, only the last is still under way when the next instruction is decoded."""
+    finished = [op.register for op in instruction.micro_ops if isinstance(op, Access) and op.kind == "load"][:-1]
+    return [register for register in instruction.writes if register < PC and register not in finished]
 
 
 def _flags_written(op: Compute) -> dict[str, bool]:

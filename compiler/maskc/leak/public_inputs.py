@@ -6,14 +6,34 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from maskc.lengths import Given, lengths_near, with_room
 from maskc.manifest import Argument, Manifest
 
 Publics = tuple[tuple[int, ...], ...]  # the elements of each of `public_inputs`
 
+FIRST_LENGTH = 35  # a few blocks and a tail
+_LONGEST = 520  # that the search for other paths tries
 _SMALL = 16
 _RANDOM_DRAWS = 3
 _SHORT = 8  # of a longer argument, an element is changed only if its value was compared
 _WORD = 2**32
+
+
+def for_traces(manifest: Manifest, given: Given = ()) -> Manifest:
+    """With one layout for the calls of every length that is tried."""
+    return with_room(manifest, _LONGEST, given)
+
+
+def named(manifest: Manifest, publics: Publics) -> dict[str, list[int]]:
+    """Each array has as many elements as its length says."""
+    arguments = public_inputs(manifest)
+    values = {argument.name: list(row) for argument, row in zip(arguments, publics, strict=True)}
+    return values | {a.name: values[a.name][: values[a.count_from][0]] for a in arguments if a.count_from}
+
+
+def as_given(manifest: Manifest, publics: Publics) -> Publics:
+    """With the values that the user has set."""
+    return tuple(row if a.given is None else a.given for a, row in zip(public_inputs(manifest), publics, strict=True))
 
 
 def public_inputs(manifest: Manifest) -> list[Argument]:
@@ -22,17 +42,19 @@ def public_inputs(manifest: Manifest) -> list[Argument]:
 
 def draw_publics(manifest: Manifest, seed: int, attempt: int = 0, below: int = 2**64) -> Publics:
     def draw(argument: Argument) -> tuple[int, ...]:
+        if not attempt and argument.name in (first := lengths_near(manifest, FIRST_LENGTH)):
+            return (first[argument.name],)
         rng = np.random.default_rng([seed, manifest.arguments.index(argument), 1, *[attempt] * bool(attempt)])
         return tuple(rng.integers(min(argument.value_limit, below), size=argument.count, dtype=np.uint64).tolist())
 
-    return tuple(map(draw, public_inputs(manifest)))
+    return as_given(manifest, tuple(map(draw, public_inputs(manifest))))
 
 
 def first_guesses(manifest: Manifest, seed: int) -> Iterator[Publics]:
     """The seed's own draw, then small values and boundaries, then more draws."""
     yield draw_publics(manifest, seed)
     for value in (2, 1, 0, 2**64):
-        yield tuple((min(value, a.value_limit - 1),) * a.count for a in public_inputs(manifest))
+        yield as_given(manifest, tuple((min(value, a.value_limit - 1),) * a.count for a in public_inputs(manifest)))
     for attempt in range(1, _RANDOM_DRAWS + 1):
         yield draw_publics(manifest, seed, attempt)
         yield draw_publics(manifest, seed, attempt, below=_SMALL)
@@ -41,7 +63,9 @@ def first_guesses(manifest: Manifest, seed: int) -> Iterator[Publics]:
 def mutations(manifest: Manifest, publics: Publics, found: int, wanted: int) -> Iterator[Publics]:
     """The code compared `found` with `wanted`. Supposes that `found` is a field of an input, or close to one."""
     for position, (argument, values) in enumerate(zip(public_inputs(manifest), publics, strict=True)):
-        for changed in _changed(values, found, wanted, argument.value_limit):
+        for changed in (
+            _changed(values, found, wanted, argument.value_limit) if values and argument.given is None else ()
+        ):
             yield (*publics[:position], changed, *publics[position + 1 :])
 
 

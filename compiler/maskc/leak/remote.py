@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from maskc.build.installation import Installation
+from maskc.contract import Contract, Linked, read_contract
 from maskc.files import scratch_folder
 from maskc.leak.public_inputs import Publics
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Chunk, Simulator
+from maskc.lengths import Given
 from maskc.manifest import FIRMWARE, MANIFEST, MODEL
 from maskc.parallel import in_order
 
@@ -22,13 +24,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Files = tuple[tuple[str, bytes], ...]
 
+_CONTRACT = "contract.toml"
 _SETTING_UP = threading.Lock()
 
 
 class RemoteSimulator(Simulator):
-    def __init__(self, folder: Path, model: Path, publics: Publics, *, client: Client) -> None:
-        super().__init__(folder, model, publics)
-        paths = {MANIFEST: folder / MANIFEST, FIRMWARE: folder / FIRMWARE, MODEL: model}
+    def __init__(self, linked: Linked, model: Path, publics: Publics, given: Given = (), *, client: Client) -> None:
+        super().__init__(linked, model, publics, given)
+        if isinstance(linked, Contract):
+            paths = {_CONTRACT: linked.path, FIRMWARE: linked.elf, MODEL: model}
+        else:
+            paths = {MANIFEST: linked / MANIFEST, FIRMWARE: linked / FIRMWARE, MODEL: model}
         self._client = client
         self._files = self._upload(tuple((name, path.read_bytes()) for name, path in paths.items()))
 
@@ -46,13 +52,14 @@ def _simulate(files: Files, job: tuple[Installation, Publics, Settings, int, Cal
     installation, publics, settings, traces, process = job
     installation.require_here()
     with _SETTING_UP:
-        simulator = _simulator_of(files, publics)
+        simulator = _simulator_of(files, publics, settings.inputs)
     return process(simulator.chunk(settings, traces, first))
 
 
 @lru_cache(maxsize=1)
-def _simulator_of(files: Files, publics: Publics) -> Simulator:
+def _simulator_of(files: Files, publics: Publics, given: Given) -> Simulator:
     with scratch_folder() as scratch:
         for name, data in files:
             (scratch / name).write_bytes(data)
-        return Simulator(scratch, scratch / MODEL, publics)
+        linked = read_contract(scratch / _CONTRACT, scratch / FIRMWARE) if _CONTRACT in dict(files) else scratch
+        return Simulator(linked, scratch / MODEL, publics, given)

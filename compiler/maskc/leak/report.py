@@ -11,7 +11,7 @@ from maskc.errors import Place
 from maskc.leak.analysis import Analysis
 from maskc.leak.assessment import Assessment
 from maskc.leak.campaign import Result
-from maskc.leak.public_inputs import public_inputs
+from maskc.leak.public_inputs import named
 from maskc.leak.settings import MAX_TEST_ORDER
 from maskc.leak.side_file import INPUT_SETTINGS, Site
 from maskc.leak.statistics import Sample
@@ -100,6 +100,7 @@ def outcome_lines(result: Tested, control: Tested | None, doubts: list[str], ext
     side = result.side
     details = details_of(result) + ["repeated sharing"] * bool(side.repeat)
     details += [f"{name} {n}" for name, n in (("fixed secret", side.fixed), ("seed", side.seed)) if n is not None]
+    details += [f"given {', '.join(side.inputs)}"] if side.inputs else []
     headings = {"leak": "LEAKS in", "quiet": "quiet in", "undecided": "UNDECIDED after"}
     yield f"{headings[_verdict(result, control, doubts)]} {result.traces:,} {kind_of(result)} ({', '.join(details)})"
     counts = " and ".join(f"{p['tests']:,} {_PRODUCTS[p['order']]}" for p in _products(result))
@@ -138,8 +139,7 @@ def _path_data(result: Result) -> dict[str, Any]:
 
 
 def _publics(result: Result) -> dict[str, list[int]]:
-    names = (argument.name for argument in public_inputs(result.simulator.manifest))
-    return dict(zip(names, map(list, result.simulator.publics), strict=True))
+    return named(result.simulator.manifest, result.simulator.publics)
 
 
 def _doubts(assessment: Assessment) -> list[str]:
@@ -157,6 +157,8 @@ def _path_lines(assessment: Assessment) -> Iterator[str]:
         return ", ".join(f"{name} = {_elements(values)}" for name, values in _publics(result).items())
 
     result, extent = assessment.result, "" if assessment.gaps else ", enough to cover the code"
+    if extent and any(a.encoding == "public" and a.given is not None for a in result.simulator.manifest.inputs):
+        extent = ", for the given inputs only"
     if result.leaks:
         yield from [f"  on the path of {inputs(result)}"] * bool(result.simulator.publics)
     elif len(assessment.results) > 1:

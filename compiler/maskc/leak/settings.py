@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from maskc.errors import MaskcError
+from maskc.lengths import Given
 from maskc.limits import MAX_JOBS
 
 DEFAULT_TRACES = 100_000
@@ -27,6 +28,7 @@ class Settings:
     seed: int = 0
     fixed: int = 0
     repeat: bool = False  # one sharing in every element of an argument
+    inputs: Given = ()  # a secret among them is the fixed set's
     jobs: int | None = None  # by default, one for each core
 
     def __post_init__(self) -> None:

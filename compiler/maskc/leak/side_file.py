@@ -51,6 +51,7 @@ class SideFile(Parsed):
     seed: int | None = None
     fixed: int | None = None
     repeat: bool | None = None
+    inputs: dict[str, list[int]] | None = None  # those that the user gave
     labels: dict[str, Any] = field(default_factory=lambda: {"fixed": FIXED, "random": RANDOM})
     uncovered: list[str] | None = None  # the code that other public inputs would run
     # Only of simulated traces:
@@ -69,6 +70,7 @@ class SideFile(Parsed):
 
     @classmethod
     def of(cls, manifest: Manifest, settings: Settings, **others: Any) -> SideFile:
+        others["inputs"] = {name: list(values) for name, values in settings.inputs} or None
         return cls(**manifest.identity, **{name: getattr(settings, name) for name in INPUT_SETTINGS}, **others)
 
     def write(self, folder: Path) -> None:
@@ -92,6 +94,8 @@ class SideFile(Parsed):
         """What shows that the two come from different set-ups."""
         if bool(self.simulated) != bool(other.simulated):
             return "only one of them is simulated"
+        if also and self.inputs != other.inputs:
+            return "they were given other inputs"
         for key in (*_SETUP, *also):
             if None not in (pair := (getattr(self, key), getattr(other, key))) and pair[0] != pair[1]:
                 return f"'{key}' is {cited(pair[0])} in one and {cited(pair[1])} in the other"

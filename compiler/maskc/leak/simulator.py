@@ -1,4 +1,4 @@
-"""Simulated traces of a build folder, and what each of their samples stands for."""
+"""Simulated traces of linked code, and what each of their samples stands for."""
 
 from __future__ import annotations
 
@@ -13,19 +13,22 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.image import FILL, Image, UnknownInstructionError
+from maskc.binary.image import UnknownInstructionError
 from maskc.binary.lines import LineTable
+from maskc.binary.linked import RandomSource, load
+from maskc.contract import Linked
 from maskc.errors import CheckFailedError, ExitStatus, MaskcError
 from maskc.leak.declassified import revealing_instructions
 from maskc.leak.engine import DivergedError, Engine, Tables
 from maskc.leak.inputs import draw_inputs, one_call
 from maskc.leak.native import MIXED, SHARE
+from maskc.leak.path import instructions_along, with_skipped
 from maskc.leak.probes import Probe, ProbeBuilder
-from maskc.leak.public_inputs import Publics, draw_publics
+from maskc.leak.public_inputs import Publics, draw_publics, for_traces
 from maskc.leak.settings import Settings
 from maskc.leak.side_file import Site
 from maskc.leakage_model import read_model
-from maskc.manifest import FIRMWARE, Manifest
+from maskc.lengths import Given
 from maskc.parallel import cores, in_order
 from maskc.thumb.micro_ops import Instruction
 
@@ -49,14 +52,17 @@ class Chunk:
 class Simulator:
     """Runs the gadget once to learn its path. Later calls have the same public inputs, and must take it too."""
 
-    def __init__(self, folder: Path, model: Path, publics: Publics | None = None) -> None:
-        self.manifest = Manifest.read(folder)
+    def __init__(self, linked: Linked, model: Path, publics: Publics | None = None, given: Given = ()) -> None:
+        self._image, manifest = load(linked)
+        self.manifest = for_traces(manifest, given)
         self.publics = draw_publics(self.manifest, 0) if publics is None else publics
         self.model = read_model(model)
-        self._image = Image.read(folder / FIRMWARE)
+        self._source = RandomSource.of(self._image, self.manifest)
         self.lines = LineTable(self._image)
         self._engines = threading.local()
-        self.addresses = Engine(self._image, self.manifest).record_path(one_call(self.manifest, self.publics))
+        ran = Engine(self._image, self.manifest).record_path(one_call(self.manifest, self.publics))
+        self._instructions = instructions_along(self._image, ran, self._source)
+        self.addresses = with_skipped(self._image, ran, self._instructions)
         self.reveals = revealing_instructions(self._image, self.addresses)
         builder = ProbeBuilder(self.model, track_marks=bool(self.reveals))
         # A branch has one probe for each place that it goes to.
@@ -73,7 +79,8 @@ class Simulator:
         step = int(self._tables.starts.searchsorted(sample, side="right")) - 1
         probe = self._probes[self._tables.path[step]]
         address, state = probe.address, probe.states[sample - self._tables.starts[step]]
-        text, place = self._image.instruction_at(address).text, self.lines.at(address)
+        text = self._instructions[address].text if address in self._instructions else f"({self._source.name} returns)"
+        place = self.lines.at(address)
         file, line = (place.file, place.line) if place else (None, None)
         return Site(step, address, state, text, self.lines.function_at(address), file, line)
 
@@ -123,9 +130,9 @@ class Simulator:
             yield from in_order(map(start, self.chunk_starts(traces)), jobs)
 
     def _probe(self, builder: ProbeBuilder, address: int, following: int) -> Probe:
-        if address == self._image.address_of(FILL):
-            return Probe(address)
-        instruction = self._image.instruction_at(address)
+        if address == self._source.function:
+            return builder.random_word(address) if self._source.word else Probe(address)
+        instruction = self._instructions[address]
         taken = self.model.branch_shadow and following != address + instruction.size
         return builder.build(instruction, self._shadow_of(instruction) if taken else None, address in self.reveals)
 

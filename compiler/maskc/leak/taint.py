@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.image import FILL, Image
+from maskc.binary.image import Image
+from maskc.binary.linked import RandomSource
 from maskc.leak.engine import Engine, Tables
 from maskc.leak.native import LEFT_OUT, MARKED
+from maskc.leak.path import instructions_along
 from maskc.leak.probes import CARRY, OVERFLOW, SIGN_AND_ZERO, Probe, ProbeBuilder
 from maskc.leakage_model import Model
 from maskc.manifest import Manifest
-from maskc.thumb.micro_ops import PC, Access, Branch, Compute, Instruction
+from maskc.thumb.micro_ops import PC, Access, Branch, Compute, IfThen, Instruction, registers_in
 
 
 class Taint(NamedTuple):
@@ -29,7 +32,7 @@ class _TaintBuilder(ProbeBuilder):
         super().__init__(Model("taint"), track_marks=True)
 
     def probe(self, instruction: Instruction) -> Probe:
-        probe = self.build(instruction, None, reveals=False)
+        probe = self.build(replace(instruction, condition=None), None, reveals=False)
         read: Sequence[int | None] = ()
         place: Sequence[int | None] = ()
         match op := instruction.main:
@@ -37,13 +40,13 @@ class _TaintBuilder(ProbeBuilder):
                 # It may overwrite its operands, but its result inherits their marks.
                 read = [*op.results, *op.reads]
             case Access(is_multiple=False):
-                read = [op.base, op.index] if op.register == PC else [op.register]
+                read = [op.base, op.index] if instruction.is_indirect_jump else [op.register]
                 place = [op.base, op.index] if op.kind == "store" else []
-            case Branch(condition=str(), tested=None):
-                is_simple = op.condition in ("eq", "ne", "mi", "pl")
+            case Branch(condition=str(condition), tested=None) | IfThen((str(condition), *_)):
+                is_simple = condition in ("eq", "ne", "mi", "pl")
                 read = [*map(self._flag, [SIGN_AND_ZERO] if is_simple else [SIGN_AND_ZERO, CARRY, OVERFLOW])]
             case Branch(target, tested=tested):
-                read = [target if isinstance(target, int) else tested]
+                read = [*registers_in(target), tested]
         self._leak("taint", self._zero, self._join(None, *(cell for cell in read if cell != PC)))
         self._leak("place", self._zero, self._join(None, *place))
         return probe
@@ -53,10 +56,12 @@ def taint_of(
     image: Image, manifest: Manifest, inputs: NDArray[np.uint8], path: NDArray[np.uint32], *, by_public: bool
 ) -> Taint:
     """Shares and random words taint, and with `by_public` so do public inputs. `path` is that of `inputs`."""
-    builder, fill = _TaintBuilder(), image.address_of(FILL)
+    builder, source = _TaintBuilder(), RandomSource.of(image, manifest)
+    instructions = instructions_along(image, path, source)
     addresses, steps = np.unique(path, return_inverse=True)
-    probes = [Probe(at) if at == fill else builder.probe(image.instruction_at(at)) for at in addresses.tolist()]
+    drawing = {source.fill: Probe(source.fill), source.word: builder.random_word(source.word)}
+    probes = [builder.probe(instructions[at]) if at in instructions else drawing[at] for at in addresses.tolist()]
     engine = Engine(image, manifest, Tables(builder.cells, probes, steps))
     samples = engine.trace_marks(inputs, MARKED, on_public=by_public)
     operands, places = (samples == LEFT_OUT).reshape(-1, 2).T
-    return Taint(set(np.unique(path[path != fill][operands]).tolist()), bool(places.any()))
+    return Taint(set(np.unique(path[path != source.function][operands]).tolist()), bool(places.any()))

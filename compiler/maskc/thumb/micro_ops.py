@@ -10,6 +10,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 SP, LR, PC = 13, 14, 15
+# These are no registers of the core: the flag C as 0 or 1, the flags GE as a byte of ones each, and a value that
+# passes from one micro-operation to the next.
+CARRY, GE, TEMPORARY = 16, 17, 18
+# Each is followed by its opposite.
+CONDITIONS = ("eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le")
 
 Opcode = Literal["and", "or", "xor", "add", "sub", "mul", "mulhi", "shl", "shr", "sar", "rotl"]
 # What is written besides N and Z: nothing; C and V of a sum; C as the last bit that is shifted out; or perhaps C,
@@ -32,6 +37,12 @@ class Binary:
 Expression = int | Constant | Binary
 
 
+def registers_in(value: Expression | None) -> set[int]:
+    if isinstance(value, Binary):
+        return registers_in(value.lhs) | registers_in(value.rhs)
+    return {value} if isinstance(value, int) else set()
+
+
 @dataclass(frozen=True)
 class Compute:
     """Writes `values` to the registers `results`. A comparison has a value and no result."""
@@ -43,9 +54,12 @@ class Compute:
     second: int | None = None
     third: int | None = None
     fourth: int | None = None  # with `third`, the 64-bit sum that a product is added to
-    shifted: Binary | None = None  # `second`, as it leaves the barrel shifter
+    shifted: Expression | None = None  # `second`, as it leaves the barrel shifter
     carry: Carry | None = None  # None if it sets no flags
     is_unsigned_product: bool = False  # the results are first * second + that sum, in 64 bits
+    carry_out: Expression | None = None  # its bit 0 is the new C
+    is_variable_time: bool = False
+    old: int | None = None  # the destination, if this encoding reads it like an operand
 
     @property
     def reads(self) -> list[int]:
@@ -64,11 +78,12 @@ class Access:
     amount: int = 0
     width: int = 4  # in bytes
     is_multiple: bool = False  # it is one transfer of a push, a pop or the like
+    is_signed: bool = False
 
 
 @dataclass(frozen=True)
 class Branch:
-    target: int | Constant
+    target: Expression
     condition: str | None = None  # such as "eq"
     tested: int | None = None  # if the condition is not on the flags, but on this register against zero
     links: bool = False
@@ -77,6 +92,8 @@ class Branch:
 @dataclass(frozen=True)
 class IfThen:
     """Makes the next instructions conditional."""
+
+    conditions: tuple[str | None, ...]  # one for each; None is "always"
 
 
 MicroOp = Compute | Access | Branch | IfThen
@@ -89,10 +106,11 @@ class Instruction:
     text: str
     micro_ops: tuple[MicroOp, ...]
     is_modelled: bool  # if not, they tell only what the timing needs: the kinds, and the registers of an address
+    condition: str | None = None  # of its place in an IT block
 
     @property
     def main(self) -> MicroOp | None:
-        """Any others are further transfers, or write the base back."""
+        """Any others are further transfers, write the base, or jump by what was loaded."""
         return self.micro_ops[0] if self.micro_ops else None
 
     @property
@@ -107,12 +125,24 @@ class Instruction:
 
     @property
     def is_indirect_jump(self) -> bool:
-        return isinstance(self.branch.target, int) if self.branch else PC in self.writes
+        if self.micro_ops and isinstance(last := self.micro_ops[-1], Branch):
+            return not isinstance(last.target, Constant)
+        return PC in self.writes
+
+    @property
+    def is_call(self) -> bool:
+        return bool(self.branch and self.branch.links)
+
+    @property
+    def is_return(self) -> bool:
+        op = self.main
+        return op == Branch(LR) or (isinstance(op, Access) and op.base == SP and self.is_indirect_jump)
 
     @property
     def successors(self) -> list[int]:
         """The target of a direct branch, and then the next instruction if that may run too, as after a call."""
         branch, following = self.branch, self.address + self.size
+        goes_on = bool(self.condition or (branch and (branch.links or branch.condition)))
         if branch and isinstance(branch.target, Constant):
-            return [branch.target.value] + [following] * (branch.links or branch.condition is not None)
-        return [] if self.is_indirect_jump else [following]
+            return [branch.target.value] + [following] * goes_on
+        return [following] * (goes_on or not self.is_indirect_jump)

@@ -79,7 +79,7 @@ def _time(instruction: Instruction) -> _Timing:
             return _Timing(width, _Unit.STORE, 1 + (index is not None), address={base, index})
         case IfThen():
             return _Timing(width, _Unit.IF_THEN, 1)
-        case Compute(kind="divide"):
+        case Compute(is_variable_time=True):
             return _Timing(width, _Unit.OTHER, _DIVIDE_CYCLES)
     return _Timing(width, _Unit.ARITHMETIC, max(len(micro_ops), 1), results=set(instruction.writes))
 

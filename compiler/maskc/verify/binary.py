@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from maskc.binary.image import FILL, Image, UnknownInstructionError
+from maskc.binary.image import Image, UnknownInstructionError
 from maskc.binary.lines import LineTable
+from maskc.binary.linked import load
 from maskc.build.driver import built
 from maskc.build.options import Options
+from maskc.contract import Linked
 from maskc.errors import MaskcError
 from maskc.leakage_model import install_model
-from maskc.manifest import FIRMWARE, MODEL, Manifest
+from maskc.manifest import FILL, FIRMWARE, MODEL, Manifest
 from maskc.programs import run_checker
-from maskc.verify.contract import contract_of, decoded
+from maskc.verify.contract import contract_of, decoded, listing_of
 from maskc.verify.conversions import THEOREM
+from maskc.verify.declassified import compare_declassified
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict, annotate
 from maskc.verify.schema import BinaryProof
@@ -37,13 +40,13 @@ class Origin:
     is_untouched: bool = False  # it was compiled just now, so it need not be compiled again to compare
     spreads_signs: bool = True  # a gadget of the source may have code that looks like the compiler's reductions
     narrow_widths: Sequence[int] = ()  # of the inputs of the source's built-in gadgets
+    constants: Collection[int] = ()  # those that the source holds, as inputs worth trying
 
 
 def check_binary(folder: Path, model: Path, prover: Prover, origin: Origin) -> Verdict:
-    result = _run_checker(folder, model, prover, origin.narrow_widths)
+    result = run_on(folder, model, prover, origin.narrow_widths)
     entry = result["entry"]
-    if entry["verdict"] != "leak" and (doubt := _doubt(entry["from_source"], folder, origin)):
-        entry |= {"verdict": "undecided", "only_too_large": False, "reason": entry.get("reason", doubt)}
+    _confirm_facts(entry, folder, origin)
     if entry["verdict"] == "cited":
         result["cited"] = {"theorem": THEOREM}
     parts = [result[part]["verdict"] for part in ("entry", "random_source") if part in result]
@@ -52,29 +55,31 @@ def check_binary(folder: Path, model: Path, prover: Prover, origin: Origin) -> V
 
 def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> Verdict:
     """Whether no branch depends on a secret, a mask or a shuffle, and no address on a secret but a table's index."""
-    run: Verdict = _run_checker(folder, model, Prover("probing", limits), (), "only-timing")["entry"]
+    run: Verdict = run_on(folder, model, Prover("probing", limits), (), "only-timing")["entry"]
     run["from_source"] = [fact for fact in run["from_source"] if fact["kind"] == "declassifies"]
-    if run["verdict"] != "leak" and (doubt := _doubt(run["from_source"], folder, origin)):
-        run |= {"verdict": "undecided", "reason": run.get("reason", doubt)}
+    _confirm_facts(run, folder, origin)
     return run
 
 
-def _run_checker(folder: Path, model: Path, prover: Prover, narrow_widths: Sequence[int], *options: str) -> Verdict:
-    manifest, image = Manifest.read(folder), Image.read(folder / FIRMWARE)
+def run_on(linked: Linked, model: Path, prover: Prover, narrow_widths: Sequence[int], *options: str) -> Verdict:
+    """What maskc-check says, with the instruction and the line of each address."""
+    image, manifest = load(linked)
+    listing = listing_of(image, manifest)
     contract: dict[str, Any] = contract_of(image, manifest) | {"narrow_widths": narrow_widths}
     with prover.folder() as scratch:
-        install_model(model, scratch)
+        name = install_model(model, scratch)
         (scratch / "contract").write_text(json.dumps(contract), encoding="utf-8")
-        program = json.dumps(decoded(image, [contract["entry"], contract["fill"]]), default=vars)
+        program = json.dumps(decoded(image, listing), default=vars)
         arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in (*options, *prover.options()))]
-        result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(folder)))
+        result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(image.path)))
+    result["model"] = name
     lines = LineTable(image)
 
     def locate(fields: Verdict) -> None:
         if address := fields.get("address"):
             fields |= {"instruction": None, "place": str(lines.at(address) or lines.function_at(address) or "")}
             try:
-                fields["instruction"] = image.instruction_at(address).text
+                fields["instruction"] = (listing.running.get(address) or image.instruction_at(address)).text
             except UnknownInstructionError as error:
                 if fields is result["entry"].get("obstacle"):
                     fields["reason"] = error.message
@@ -83,13 +88,25 @@ def _run_checker(folder: Path, model: Path, prover: Prover, narrow_widths: Seque
     return result
 
 
-def _doubt(facts: list[dict[str, Any]], folder: Path, origin: Origin) -> str | None:
-    """Why the facts that the check took from the source may not be true of this build."""
+def _confirm_facts(run: Verdict, folder: Path, origin: Origin) -> None:
+    """Makes `run` undecided if the facts that it could not derive may not be true of this build."""
+    facts, doubt = run["from_source"], None
+    if run["verdict"] == "leak" or not facts:
+        return
     if origin.spreads_signs and any(fact["kind"] == "reduced" and not fact["builtin"] for fact in facts):
-        return "a gadget spells out a reduction, and its operands are not known to be below the modulus"
-    if facts and not (origin.is_untouched or is_compilers_own(folder)):
-        return "it differs from what the compiler writes, so nothing can be taken from the source; build it again"
-    return None
+        doubt = "a gadget spells out a reduction, and its operands are not known to be below the modulus"
+    elif origin.is_untouched or is_compilers_own(folder):
+        return
+    elif run["verdict"] == "undecided" or any(fact["kind"] != "declassifies" for fact in facts):
+        doubt = "it differs from what the compiler writes, so nothing can be taken from the source; build it again"
+    else:
+        with built(Options.of(Manifest.read(folder))) as (original, _):
+            found = run["edited_declassification"] = compare_declassified(folder, original, origin.constants)
+        if found["verdict"] == "leak":
+            doubt = f"what it declassifies at {found['place']} depends on the masks; build it again"
+        doubt = found.get("reason", doubt)
+    if doubt:
+        run |= {"verdict": "undecided", "only_too_large": False, "reason": run.get("reason", doubt)}
 
 
 def is_compilers_own(folder: Path) -> bool:

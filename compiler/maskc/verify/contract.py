@@ -5,20 +5,46 @@ from __future__ import annotations
 from typing import Any
 
 from maskc.binary import memory_map
-from maskc.binary.image import FILL, Image, UnknownInstructionError
+from maskc.binary.image import Image
+from maskc.binary.linked import RandomSource
+from maskc.binary.listing import Listing
+from maskc.contract import Contract
+from maskc.lengths import Lengths, largest_lengths, lengths_near, with_count
 from maskc.manifest import Argument, Manifest
-from maskc.thumb.micro_ops import Instruction, MicroOp
+from maskc.thumb.micro_ops import CONDITIONS, IfThen, Instruction, MicroOp
 
 _RANDOM_DATA = "maskc_rng_data"  # a board's linker script may say which register gives its random words
+_ARGUMENTS_END = 0xE000_0000  # with room for the gaps that the checker leaves between them
+
+
+def checked_lengths(manifest: Manifest) -> Lengths:
+    """The largest that the entry accepts, or less if the arrays would not fit the address space together."""
+    lengths = largest_lengths(manifest)
+    if isinstance(manifest, Contract):  # such code need not check a length, so `below` is all that bounds it
+        lengths = {name: max(min(lengths[name], most), 1) for name, most in lengths_near(manifest, 2**32).items()}
+    room = _ARGUMENTS_END - memory_map.ARGUMENTS.start
+    while max(lengths.values(), default=0) > 1 and sum(_at(a, lengths).size_bytes for a in manifest.arguments) > room:
+        limit = max(lengths.values()) // 2
+        lengths = {name: min(length, limit) for name, length in lengths.items()}
+    return lengths
+
+
+def _at(argument: Argument, lengths: Lengths) -> Argument:
+    return with_count(argument, lengths[argument.count_from], padded=True) if argument.count_from else argument
 
 
 def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
+    source = RandomSource.of(image, manifest)
+    lengths, names = checked_lengths(manifest), [argument.name for argument in manifest.arguments]
     return {
         "entry": image.address_of(manifest.entry),
-        "fill": image.address_of(FILL),
-        "random_data": image.symbols.get(_RANDOM_DATA, 0),
+        "fill": source.fill,
+        "random_word": source.word,
+        "random_register": source.register,
+        "is_foreign": image.is_foreign,
+        "random_data": 0 if image.is_foreign else image.symbols.get(_RANDOM_DATA, 0),
         "shares": manifest.order + 1,
-        "arguments": [_argument(argument) for argument in manifest.arguments],
+        "arguments": [_argument(_at(argument, lengths), names) for argument in manifest.arguments],
         "return_address": memory_map.RETURN_ADDRESS,
         "stack_bottom": memory_map.STACK.start,
         "stack_top": memory_map.STACK.stop,
@@ -26,39 +52,39 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def _argument(argument: Argument) -> dict[str, Any]:
+def _argument(argument: Argument, names: list[str]) -> dict[str, Any]:
     is_odd = argument.limit & (argument.limit - 1)
-    return vars(argument) | {"bits": (argument.limit - 1).bit_length(), "odd_modulus": argument.limit if is_odd else 0}
-
-
-def decoded(image: Image, starts: list[int]) -> dict[str, Any]:
-    """Each distinct list of micro-operations stands once, and an instruction has its number."""
-    numbers: dict[tuple[MicroOp, ...], int] = {}
-    instructions = [
-        [own.address, own.size, numbers.setdefault(own.micro_ops, len(numbers))] for own in _reachable(image, starts)
-    ]
-    return {
-        "instructions": instructions,
-        "micro_ops": [[{"type": type(op).__name__, **vars(op)} for op in micro_ops] for micro_ops in numbers],
-        "constants": [{"address": s.address, "bytes": s.data.hex()} for s in image.segments if not s.writable],
-        "hints": [hint._asdict() for hint in image.hints],
+    return vars(argument) | {
+        "bits": (argument.limit - 1).bit_length(),
+        "odd_modulus": argument.limit if is_odd else 0,
+        "length_argument": names.index(argument.count_from) if argument.count_from else None,
     }
 
 
-def _reachable(image: Image, starts: list[int]) -> list[Instruction]:
-    """With the instruction in each branch's shadow. One that is not modelled is left out, so the checker stops."""
-    found: dict[int, Instruction] = {}
-    followed: set[int] = set()
-    pending = [(address, True) for address in starts]
-    while pending:
-        address, runs = pending.pop()
-        if address in followed:
-            continue
-        try:
-            instruction = found[address] = image.instruction_at(address)
-        except UnknownInstructionError:
-            continue
-        if runs:
-            followed.add(address)
-            pending += [(address + instruction.size, False), *((own, True) for own in instruction.successors)]
-    return list(found.values())
+def listing_of(image: Image, manifest: Manifest) -> Listing:
+    """The random source of a build is checked too."""
+    entry, source = image.address_of(manifest.entry), RandomSource.of(image, manifest)
+    return Listing(image, [entry], source.function) if image.is_foreign else Listing(image, [entry, source.fill])
+
+
+def decoded(image: Image, listing: Listing) -> dict[str, Any]:
+    """Each distinct list of micro-operations stands once, and an instruction has its number."""
+    # By identity, since the decoder shares them, and long expressions are slow to hash.
+    distinct: dict[int, tuple[int, tuple[MicroOp, ...]]] = {}
+
+    def row(own: Instruction) -> list[int]:
+        number, _ = distinct.setdefault(id(own.micro_ops), (len(distinct), own.micro_ops))
+        condition = 1 + CONDITIONS.index(own.condition) if own.condition else 0
+        return [own.address, own.size, number, condition, *listing.within_function(own)]
+
+    instructions = [row(own) for own in (listing.shadows | listing.running).values()]
+    return {
+        "instructions": instructions,
+        "micro_ops": [
+            [{"type": type(op).__name__, **vars(op)} for op in micro_ops if not isinstance(op, IfThen)]
+            for _, micro_ops in distinct.values()
+        ],
+        "constants": [{"address": s.address, "bytes": s.data.hex()} for s in image.segments if not s.writable],
+        "variables": [[s.address, s.size] for s in image.segments if s.writable and image.is_foreign],
+        "hints": [hint._asdict() for hint in image.hints],
+    }

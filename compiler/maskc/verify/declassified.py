@@ -1,16 +1,17 @@
 """Whether what a source declassifies is a function of its secrets, whatever the masks.
 
 The proofs take a declassified value to be public, so one that depends on a mask gives that mask away unseen. Only
-work on single shares can make one. A source that declassifies their result is run under several masks, which
-can refute but not prove.
+work on single shares can make one. Unless the prover has shown that the masks cancel there, the source is run under
+several masks, which can refute but not prove. An edited build is run like that too, beside the compiler's own.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from maskc.binary.emulator import Emulator, Span
@@ -22,8 +23,9 @@ from maskc.build.program import Program
 from maskc.build.reference import Reference, Values
 from maskc.errors import MaskcError
 from maskc.leak.coverage import Coverage, Gap, cover
-from maskc.leak.public_inputs import public_inputs
+from maskc.leak.public_inputs import named
 from maskc.leakage_model import UNHARDENED
+from maskc.lengths import bind, lengths_in, lengths_near
 from maskc.manifest import Argument
 from maskc.sharing import split
 
@@ -37,10 +39,12 @@ _MASKS = (None, None, None, None, 0, -1)
 Reveals = list[tuple[str, int]]  # the line and the value of each, in order
 
 
-def check_declassified(program: Program, origin: str | None) -> dict[str, Any]:
-    """`origin` is what mask-wrap-entry found."""
+def check_declassified(program: Program, origin: str | None, leaves_ignore_masks: bool) -> dict[str, Any]:
+    """`origin` is what mask-wrap-entry found, and the flag what passes/Verify/Polynomials.h did."""
     if origin is None:
         return {"verdict": "proved"}
+    if origin == "leaves" and leaves_ignore_masks:
+        return {"verdict": "proved", "reason": "the masks cancel in each gadget that handles shares one by one"}
     if origin == "drawn":
         return _undecided("it declassifies a secret that it draws itself, which no proof covers; make that an input")
     once = {"count": 1} if program.source.adds_count else {}
@@ -54,47 +58,75 @@ def check_declassified(program: Program, origin: str | None) -> dict[str, Any]:
         allow_insecure=True,
     )
     with built(options) as (folder, _):
-        try:
-            coverage = cover(folder, 0)
-        except MaskcError:
-            coverage = Coverage([], [], [])  # the trials have more inputs, and judge their own coverage
-        return _Trials(Emulator(folder, timeout=_SECONDS_FOR_A_CALL), program, coverage).run()
+        return _Trials(folder, program.module.constants).run()
+
+
+def compare_declassified(edited: Path, original: Path, constants: Iterable[int]) -> dict[str, Any]:
+    """Whether an edited build declassifies the same values as the compiler's own. This too is only a test."""
+    return _Trials(edited, constants).run(like=_Build(original))
 
 
 def _undecided(reason: str) -> dict[str, Any]:
     return {"verdict": "undecided", "reason": reason}
 
 
-class _Trials:
-    def __init__(self, emulator: Emulator, program: Program, coverage: Coverage) -> None:
-        self._emulator, self._coverage, self._rng = emulator, coverage, random.Random(0)
-        self._inputs = emulator.manifest.inputs
-        self._constants = sorted(program.module.constants)
-        self._reveals: Reveals = []
-        self._cycles = 0
-        self._edges: set[tuple[Span | None, Span]] = set()  # between the basic blocks of all calls
-        self._gaps = list(coverage.gaps)
-        lines = LineTable(emulator.image)
-        for address, kind, register, _ in emulator.image.hints:
-            if kind == "declassified":
-                self._gaps.append(gap := Gap(address, lines.at(address), never_ran=True))
-                emulator.machine.watch_register(address, register, partial(self._note, str(gap)))
+class _Build:
+    """Runs a build, and notes what it declassifies."""
 
-    def run(self) -> dict[str, Any]:
+    def __init__(self, folder: Path) -> None:
+        self.emulator = Emulator(folder, timeout=_SECONDS_FOR_A_CALL)
+        self.places: list[Gap] = []
+        self.cycles = 0
+        self._reveals: Reveals = []
+        lines = LineTable(self.emulator.image)
+        for address, kind, register, _ in self.emulator.image.hints:
+            if kind == "declassified":
+                self.places.append(gap := Gap(address, lines.at(address), never_ran=True))
+                self.emulator.machine.watch_register(address, register, partial(self._note, str(gap)))
+
+    def call(self, values: Values, mask: int | None, rng: random.Random) -> Reveals:
+        """With None, every mask is random."""
+        draw: Callable[[int], int] = rng.randrange if mask is None else lambda limit: mask % limit
+        manifest = bind(self.emulator.manifest, lengths_in(self.emulator.manifest, values))
+        rows = {argument.name: split(argument, values[argument.name], draw) for argument in manifest.inputs}
+        self._reveals = []
+        call = self.emulator.call(
+            rows, lambda words: rng.randbytes(4 * words) if mask is None else bytes([mask % 256]) * 4 * words
+        )
+        self.cycles += call.cycles
+        return self._reveals
+
+    def _note(self, line: str, value: int) -> None:
+        self._reveals.append((line, value))
+
+
+class _Trials:
+    def __init__(self, folder: Path, constants: Iterable[int]) -> None:
+        try:
+            self._coverage = cover(folder, 0)
+        except MaskcError:
+            self._coverage = Coverage([], [], [])  # the trials have more inputs, and judge their own coverage
+        self._build, self._constants, self._rng = _Build(folder), sorted(constants), random.Random(0)
+        self._edges: set[tuple[Span | None, Span]] = set()  # between the basic blocks of all calls
+        self._gaps = [*self._coverage.gaps, *self._build.places]
+
+    def run(self, like: _Build | None = None) -> dict[str, Any]:
         tried = 0
         for values in self._candidates():
             try:
                 first, *others = (self._call(values, mask) for mask in _MASKS)
+                meant = like.call(values, None, self._rng) if like else first
             except EmulationError:
-                self._edges.update(self._emulator.edges)
                 continue
             for other in others:
                 for one, another in zip_longest(first, other, fillvalue=("", None)):
                     if one != another:
                         return {"verdict": "leak", "place": one[0] or another[0], "values": [one[1], another[1]]}
+            if [value for _, value in first] != [value for _, value in meant]:
+                return _undecided("it does not declassify the values that its source does; build it again")
             tried += 1
             self._gaps = [gap for gap in self._gaps if not self._is_closed(gap)]
-            is_enough = self._cycles > _ENOUGH_CYCLES * (10 if self._gaps else 1)
+            is_enough = self._build.cycles > _ENOUGH_CYCLES * (10 if self._gaps else 1)
             if is_enough and tried >= _FEWEST_INPUTS * max(len(self._coverage.paths), 1):
                 break
         if self._gaps:
@@ -105,9 +137,6 @@ class _Trials:
             )
         return {"verdict": "tested", "inputs": tried, "masks": len(_MASKS)}
 
-    def _note(self, line: str, value: int) -> None:
-        self._reveals.append((line, value))
-
     def _is_closed(self, gap: Gap) -> bool:
         if gap.never_ran:
             return any(start <= gap.address < start + size for _, (start, size) in self._edges)
@@ -117,15 +146,17 @@ class _Trials:
 
     def _candidates(self) -> Iterator[Values]:
         """Every other one has public inputs that were found to take a path of their own."""
-        manifest, paths = self._emulator.manifest, self._coverage.paths
-        reference, names = Reference.of(manifest), [argument.name for argument in public_inputs(manifest)]
+        manifest, paths = self._build.emulator.manifest, self._coverage.paths
+        reference = Reference.of(manifest)
         for number in range(max(_MOST_INPUTS, 4 * len(paths))):
-            values = {argument.name: self._row(argument, number // 2) for argument in self._inputs}
+            chosen: Values = {}
             if paths and number % 2 == 0:
-                values |= dict(zip(names, map(list, paths[number // 2 % len(paths)]), strict=True))
+                chosen = named(manifest, paths[number // 2 % len(paths)])
             elif reference and number % 4 < 2:
-                values |= reference.sample(self._rng)
-            yield values
+                chosen = reference.sample(self._rng)
+            lengths = lengths_near(manifest, number // 2) | lengths_in(manifest, chosen)
+            values = {a.name: self._row(a, number // 2) for a in bind(manifest, lengths).inputs}
+            yield values | chosen | {name: [length] for name, length in lengths.items()}
 
     def _row(self, argument: Argument, number: int) -> list[int]:
         rng, limit = self._rng, argument.value_limit
@@ -138,13 +169,7 @@ class _Trials:
         return [rng.randrange(limit) for _ in range(argument.count)]
 
     def _call(self, values: Values, mask: int | None) -> Reveals:
-        """With None, every mask is random."""
-        draw: Callable[[int], int] = self._rng.randrange if mask is None else lambda limit: mask % limit
-        rows = {argument.name: split(argument, values[argument.name], draw) for argument in self._inputs}
-        self._reveals = []
-        call = self._emulator.call(
-            rows, lambda words: self._rng.randbytes(4 * words) if mask is None else bytes([mask % 256]) * 4 * words
-        )
-        self._cycles += call.cycles
-        self._edges.update(self._emulator.edges)
-        return self._reveals
+        try:
+            return self._build.call(values, mask, self._rng)
+        finally:
+            self._edges.update(self._build.emulator.edges)

@@ -43,9 +43,8 @@ class Prover:
     def prove(self, run: Callable[[list[str], Path], object], *options: str) -> Verdict:
         """`run(passes, folder)` runs the passes on a source that has its entry."""
         with self.folder() as folder:
-            run(
-                ["--mask-prepare-proof", f"--mask-prove={' '.join([*options, *self.options()])} output=verdict"], folder
-            )
+            prove = f"--mask-prove={' '.join([*options, *self.options()])} output=verdict"
+            run(["--mask-prepare-proof", "--mask-split-leaves", prove], folder)
             return dict(validate(SourceProof, json.loads((folder / "verdict").read_bytes())))
 
 

@@ -12,6 +12,7 @@ Fields = Mapping[str, Any]
 
 _MOST_SHARES_SHOWN = 6
 _MOST_FINDINGS_SHOWN = 8
+_MOST_INPUTS_SHOWN = 8
 _KINDS = {
     "domain": "everything in the domain of",
     "load": "the word of memory loaded by",
@@ -33,7 +34,7 @@ _NOT_HIDDEN = "twiddle masks leave zero, the coset and ratios in view, and shuff
 
 def verdict_text(verdict: Verdict) -> str:
     name, source, binary = _name(verdict["property"]), verdict["source"], verdict["binary"]
-    lines = [f"source: {_headline(source, name)}", *_indented(_source_details(source))]
+    lines = [f"source: {_headline(source, name)}", *_indented(_source_details(source))] if source else []
     if binary:
         lines += [f"binary, in the model '{binary['model']}': {_headline(binary, name)}"]
         lines += _indented(_binary_details(binary))
@@ -46,7 +47,7 @@ def verdict_text(verdict: Verdict) -> str:
     if verdict["assumes"]:
         lines.append(f"assumes: {verdict['assumes']}")
     lines += [f"assumes: {assumption}" for assumption in verdict["assumptions"]]
-    overall = source if not binary or source["verdict"] == verdict["verdict"] else binary
+    overall = source if source and (not binary or source["verdict"] == verdict["verdict"]) else binary or {"parts": []}
     varies = verdict["verdict"] == "leak" and "constant_time" in verdict
     headline = _TIMING["leak"] if varies else _headline(overall | {"verdict": verdict["verdict"]}, name)
     return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {headline}", *_indented(lines)])
@@ -178,7 +179,8 @@ def _declassification(found: Fields) -> str:
     if found["verdict"] == "undecided":
         return str(found["reason"])
     if found["verdict"] == "proved":
-        return "what it declassifies depends on no mask, since no work on single shares reaches it"
+        reason = found.get("reason", "no work on single shares reaches it")
+        return f"what it declassifies depends on no mask, since {reason}"
     return (
         f"what it declassifies is assumed to depend on no mask: it was the same under {found['masks']} masks "
         f"for each of {found['inputs']} inputs"
@@ -197,8 +199,12 @@ def _citation(cited: Fields) -> Iterator[str]:
 
 
 def _binary_details(binary: Fields) -> Iterator[str]:
+    if (stuck := binary["entry"].get("not_split_at")) and binary["verdict"] != "leak":
+        where = f"{stuck['address']:#x}" + (f" ({stuck['place']})" if stuck.get("place") else "")
+        yield f"the proof could not be split into gadgets at {where}, so the whole entry was taken as one circuit"
     yield from _run_details(binary["entry"])
     yield from _facts(binary["entry"])
+    yield from _leftovers(binary["entry"].get("leftovers", []))
     if "cited" in binary:
         yield f"relies on the theorem that {binary['cited']['theorem']}"
     if "random_source" not in binary:
@@ -207,6 +213,15 @@ def _binary_details(binary: Fields) -> Iterator[str]:
         yield f"maskc_rng_fill of {binary['board']}: its words never meet"
     else:
         yield from ["in maskc_rng_fill:", *_indented(_run_details(binary["random_source"]))]
+
+
+def _leftovers(leftovers: list[Fields]) -> Iterator[str]:
+    """They are no part of the claim."""
+    states: dict[str, dict[str, None]] = {}
+    for leftover in leftovers:
+        states.setdefault(leftover["problem"], {})[leftover["state"].removeprefix("the ")] = None
+    for problem, names in states.items():
+        yield f"apart from the claim, these hold a secret {problem.partition('there ')[2]}: {', '.join(sorted(names))}"
 
 
 def _facts(run: Fields) -> Iterator[str]:
@@ -240,5 +255,7 @@ def _witness(witness: Fields, property_: str) -> Iterator[str]:
         scope = "of all inputs together, besides the probed outputs'" if property_ == "pini" else "of each input"
         yield f"{_name(property_)} allows them to depend on {limit} {scope}"
         yield f"they depend on {', '.join(witness['depends_on'])}"
+    if given := [f"{own['name']} = {own['value']}" for own in witness.get("public_inputs", [])]:
+        yield f"on the path for {', '.join(given[:_MOST_INPUTS_SHOWN])}{', ...' * (len(given) > _MOST_INPUTS_SHOWN)}"
     public = f" (public values: {', '.join(map(str, witness['public']))})" if witness["public"] else ""
     yield f"they tell {values(witness['first'])} from {values(witness['second'])}{public}"

@@ -39,6 +39,11 @@ class Probe(Location, _Shares, total=False):
     meeting: Transition
 
 
+class PublicInput(TypedDict):
+    name: str
+    value: int
+
+
 class Witness(TypedDict):
     """The probes have different distributions under the two assignments."""
 
@@ -48,6 +53,7 @@ class Witness(TypedDict):
     first: dict[str, int]
     second: dict[str, int]
     public: list[int]
+    public_inputs: NotRequired[list[PublicInput]]  # those that take the path of the probes
 
 
 class Part(TypedDict):
@@ -84,6 +90,7 @@ class SourceProof(Proof):
     not_composed: NotRequired[str]
     fresh_shares: NotRequired[list[str]]
     declassified: list[Location]
+    leaves_ignore_masks: NotRequired[bool]
     for_binary: ForBinary
 
 
@@ -103,6 +110,8 @@ class Obstacle(TypedDict):
 class FunctionProof(Proof):
     from_source: list[Fact]
     findings: list[Transition]
+    leftovers: NotRequired[list[Transition]]  # for foreign code
+    not_split_at: NotRequired[Location]  # for foreign code that was taken as one circuit
     obstacle: NotRequired[Obstacle]
     reason: NotRequired[str]
 

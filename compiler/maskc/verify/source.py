@@ -44,8 +44,10 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
             place["file"] = program.mlir_path
 
     annotate(verdict, name_file)
+    # Of a smaller instance, that says nothing of this one.
+    leaves_ignore_masks = verdict.pop("leaves_ignore_masks", False) and "reduced_size" not in verdict
     if program.order and verdict["verdict"] != "leak" and verdict["declassified"]:
-        found = check_declassified(program, interface.get("declassifies_from"))
+        found = check_declassified(program, interface.get("declassifies_from"), leaves_ignore_masks)
         verdict["declassification"] = found
         if found["verdict"] in ("leak", "undecided"):
             verdict["verdict"] = found["verdict"]

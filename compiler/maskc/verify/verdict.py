@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from maskc.build.program import Program
+from maskc.contract import Contract
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.leakage_model import lacking_in, model_for
 from maskc.manifest import MANIFEST, Manifest
 from maskc.verify.binary import Origin, check_binary_or_smaller, check_timing, worst
+from maskc.verify.contract import checked_lengths
+from maskc.verify.foreign import assumptions, check_foreign, check_foreign_timing, layouts
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict
 from maskc.verify.source import reduced_size, verify_source
@@ -36,48 +39,91 @@ def status_of(verdict: str) -> ExitStatus:
 
 def verify(
     program: Program,
-    build: Callable[[], AbstractContextManager[tuple[Path, Manifest]]] | None,
+    build: Callable[[], AbstractContextManager[tuple[Path, Manifest]]],
     question: Question,
     cache: Path | None,
     *,
     is_untouched: bool = True,
 ) -> Verdict:
-    """`build` gives the program's assembly build, and is None if the back end is C."""
     limits = question.limits
     source = verify_source(program, question.property, limits, cache)
     verdict = {key: source.pop(key) for key in ("entry", "order", "parameters", "property", "assumes", "hiding")}
-    origin = Origin(is_untouched, **source.pop("for_binary", {}))
+    origin = Origin(is_untouched, constants=program.module.constants, **source.pop("for_binary", {}))
     arguments = source.pop("arguments")
-    verdict |= {"verdict": source["verdict"], "source": source, "binary": None}
+    verdict |= {"verdict": source["verdict"], "source": source, "binary": None, "assumptions": []}
     if question.source_only:
         verdict["binary_not_checked"] = "--source-only was given"
-    elif source["verdict"] not in _PASSING:
+    elif source["verdict"] not in _PASSING and program.order:
         verdict["binary_not_checked"] = "the source is not proved"
-        if program.order == 0 and build:
-            with build() as (folder, manifest):
-                model = model_for(question.model, folder, manifest)
-                verdict["constant_time"] = check_timing(folder, model, limits, origin)
-            if verdict["constant_time"]["verdict"] == "leak":
-                verdict["verdict"] = "leak"
-    elif not build:
-        verdict["verdict"] = "undecided"
-        verdict["binary_not_checked"] = (
-            "C output carries no guarantee about transitions; --source-only asks for the source's verdict alone"
-        )
     else:
         with build() as (folder, manifest):
-            _require_same_arguments(arguments, folder, manifest)
-            model, smaller = model_for(question.model, folder, manifest), reduced_size(program)
-            binary = check_binary_or_smaller(folder, model, Prover(verdict["property"], limits, cache), origin, smaller)
-            binary["model_lacks"] = lacking_in(model)
-        verdict |= {"verdict": worst(source["verdict"], binary["verdict"]), "binary": binary}
-    verdict["assumptions"] = list(_standing_assumptions(verdict)) if verdict["verdict"] in _PASSING else []
+            model, prover = model_for(question.model, folder, manifest), Prover(verdict["property"], limits, cache)
+            if program.order:
+                _require_same_arguments(arguments, folder, manifest)
+            if manifest.backend == "c":
+                _add_compiled_c(verdict, Contract.of_build(folder, manifest), model, prover)
+            elif program.order:
+                binary = check_binary_or_smaller(folder, model, prover, origin, reduced_size(program))
+                _add_binary(verdict, binary, manifest, model)
+            else:
+                _add_timing(verdict, check_timing(folder, model, limits, origin), "the source is not proved")
+    if verdict["verdict"] in _PASSING:
+        verdict["assumptions"] = [*_standing_assumptions(verdict), *verdict["assumptions"]]
     return verdict
+
+
+def verify_foreign(contract: Contract, question: Question, cache: Path | None) -> Verdict:
+    """With the keys of `verify`, but no source."""
+    if question.source_only:
+        raise MaskcError("--source-only is for a source; an ELF file has only its binary to check")
+    prover = Prover(question.property or contract.claim or "probing", question.limits, cache)
+    verdict: Verdict = {"entry": contract.entry, "order": contract.order, "parameters": {}, "property": prover.property}
+    verdict |= {"assumes": None, "hiding": [], "source": None, "binary": None, "assumptions": []}
+    verdict["verdict"] = "proved" if contract.order else "undecided"  # until the binary says worse
+    _add_foreign(verdict, contract, model_for(question.model, contract, contract), prover)
+    if verdict["verdict"] in _PASSING:
+        verdict["assumptions"] = [*_standing_assumptions(verdict), *verdict["assumptions"], *layouts(contract)]
+    return verdict
+
+
+def _add_binary(verdict: Verdict, binary: Verdict, manifest: Manifest, model: Path) -> None:
+    binary["model_lacks"] = lacking_in(model)
+    binary |= {"largest_lengths": lengths} if (lengths := checked_lengths(manifest)) else {}
+    verdict |= {"verdict": worst(verdict["verdict"], binary["verdict"]), "binary": binary}
+
+
+def _add_timing(verdict: Verdict, timing: Verdict, why_no_more: str) -> None:
+    verdict |= {"constant_time": timing, "binary_not_checked": why_no_more}
+    if timing["verdict"] == "leak":
+        verdict["verdict"] = "leak"
+
+
+def _add_foreign(verdict: Verdict, contract: Contract, model: Path, prover: Prover) -> None:
+    if not contract.order:
+        return _add_timing(verdict, check_foreign_timing(contract, model, prover), "order 0 masks nothing")
+    _add_binary(verdict, check_foreign(contract, model, prover), contract, model)
+    if verdict["verdict"] == "proved":
+        verdict["assumptions"] = list(assumptions(contract))
+    elif verdict["verdict"] != "leak":
+        verdict["verdict"] = "undecided"
+    return None
+
+
+def _add_compiled_c(verdict: Verdict, contract: Contract, model: Path, prover: Prover) -> None:
+    """C has no hints, so a value that may be public would pass for a leak."""
+    unmarked = "declassifies" if verdict["source"]["declassified"] else "draws for hiding"
+    if not verdict["source"]["declassified"] and not verdict["hiding"]:
+        return _add_foreign(verdict, contract, model, prover)
+    verdict["verdict"] = "undecided" if verdict["order"] else verdict["verdict"]
+    verdict["binary_not_checked"] = (
+        f"compiled C does not mark what the source {unmarked}; --source-only asks for the source's verdict alone"
+    )
+    return None
 
 
 def _require_same_arguments(declared: list[dict[str, Any]], folder: Path, manifest: Manifest) -> None:
     """The check of the binary has it from the manifest which words are secret."""
-    keys = ("name", "direction", "encoding", "bits", "modulus", "shares")
+    keys = ("name", "direction", "encoding", "bits", "modulus", "shares", "count_from")
     if [[own.get(key) for key in keys] for own in declared] != [
         [getattr(argument, key) for key in keys] for argument in manifest.arguments
     ]:
@@ -94,6 +140,12 @@ def _standing_assumptions(verdict: Verdict) -> Iterator[str]:
         return
     lacking = f", which lacks {', '.join(binary['model_lacks'])} of the default" if binary["model_lacks"] else ""
     yield f"the chip leaks only as the model '{binary['model']}' says{lacking}"
+    for name, length in binary.get("largest_lengths", {}).items():
+        yield f"the length {name} is at most {length:,}, the largest that the binary was checked for"
+    if binary.get("is_foreign"):
+        return
+    if tested := binary["entry"].get("edited_declassification"):
+        yield f"the edited code declassifies only what its source does; that was tested on {tested['inputs']} inputs"
     if "random_source" not in binary:
         yield f"the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
     yield "no interrupt is taken, and r4 to r11 hold no share at the call"
