@@ -16,7 +16,7 @@ NodeId proof::assumedBelow(Graph &graph, NodeId word, uint32_t q) {
 
 std::string Array::nameOfElement(uint64_t index) const {
   std::string name = sourceNameOf(value);
-  return type().getNumElements() == 1 ? name : name + "[" + std::to_string(index) + "]";
+  return length() == 1 ? name : name + "[" + std::to_string(index) + "]";
 }
 
 NodeIds &Array::element(uint64_t index) {
@@ -24,7 +24,9 @@ NodeIds &Array::element(uint64_t index) {
   if (!nodes.empty())
     return nodes;
   Type own = type().getElementType();
-  if (filler && index >= wiped)
+  if (isLost(index))
+    nodes = recorder.newUnknown(own);
+  else if (filler && index >= wiped)
     nodes = {graph[*filler].kind == Node::Random ? graph.add(graph[*filler]) : *filler};
   else if (start == Given && index >= wiped)
     nodes = recorder.newInput(own, nameOfElement(index), group ? *group : recorder.newGroup());
@@ -57,6 +59,16 @@ void Array::forget(uint64_t since) {
     start = Given;
 }
 
+void Array::lose(uint64_t begin, uint64_t end) {
+  elements.erase(elements.lower_bound(begin), elements.lower_bound(end));
+  written.erase(written.lower_bound(begin), written.lower_bound(end));
+  lost.emplace_back(begin, end);
+}
+
+bool Array::isLost(uint64_t index) const {
+  return llvm::any_of(lost, [&](auto own) { return own.first <= index && index < own.second; });
+}
+
 void Array::wipe(uint64_t count) {
   elements.erase(elements.begin(), elements.lower_bound(count));
   written.erase(written.begin(), written.lower_bound(count));
@@ -64,7 +76,7 @@ void Array::wipe(uint64_t count) {
 }
 
 llvm::iota_range<uint64_t> Array::elementsIn(uint64_t number) const {
-  uint64_t bytes = elementBytes(type()), length = type().getNumElements();
+  uint64_t bytes = elementBytes(type()), length = this->length();
   return llvm::seq(std::min(4 * number / bytes, length),
                    std::min(llvm::divideCeil(4 * number + 4, bytes), length));
 }
@@ -103,9 +115,13 @@ void Array::storeWord(uint64_t number, unsigned row, NodeId word) {
 
 void Array::passOnTheRest() {
   uint64_t untouched = 0;
-  while (elements.contains(untouched))
-    ++untouched;
-  if (std::cmp_less(untouched, type().getNumElements()))
+  for (uint64_t before = 1; before != untouched;) {
+    before = untouched;
+    untouched += elements.contains(untouched);
+    for (auto [begin, end] : lost)
+      untouched = begin <= untouched ? std::max(untouched, end) : untouched;
+  }
+  if (untouched < length())
     element(untouched);
   for (uint64_t index : llvm::make_first_range(elements))
     written.try_emplace(index, stores);

@@ -20,6 +20,11 @@ public:
       : value(value), start(start), group(group), graph(graph), recorder(recorder) {}
 
   MemRefType type() const { return cast<MemRefType>(value.getType()); }
+  /// One of run-time length has an element at every index, which can only add to what a probe sees.
+  uint64_t length() const {
+    return type().hasStaticShape() ? type().getNumElements() : runTimeLength;
+  }
+  void setLength(uint64_t length) { runTimeLength = length; }
   bool isDefined(uint64_t index) const { return start != Unwritten || written.contains(index); }
 
   NodeId load(uint64_t index, unsigned row) { return element(index)[row]; }
@@ -30,6 +35,7 @@ public:
   NodeId loadWord(uint64_t number, unsigned row);
   void storeWord(uint64_t number, unsigned row, NodeId word);
 
+  std::string nameOfElement(uint64_t index) const;
   /// The shares of one element.
   Sharing sharingAt(uint64_t index);
   /// One row of each element that has been read or written.
@@ -41,6 +47,9 @@ public:
   /// becomes a new input. In an array of words it becomes the word that was stored last, or another
   /// random word if that is one.
   void forget(uint64_t since);
+  /// Also stands for stores that are not run. The elements from `begin` up to `end` become unknown.
+  void lose(uint64_t begin, uint64_t end);
+  bool isLost(uint64_t index) const;
   /// Zeroes the first `count` elements.
   void wipe(uint64_t count);
 
@@ -50,7 +59,6 @@ public:
   void passOnTheRest();
 
 private:
-  std::string nameOfElement(uint64_t index) const;
   NodeIds &element(uint64_t index);
 
   Value value;
@@ -62,7 +70,8 @@ private:
   std::map<uint64_t, NodeIds> elements;
   /// The time of each element's last store.
   std::map<uint64_t, uint64_t> written;
-  uint64_t stores = 0, wiped = 0;
+  SmallVector<std::pair<uint64_t, uint64_t>, 0> lost;
+  uint64_t stores = 0, wiped = 0, runTimeLength = uint64_t{1} << 34;
   std::optional<NodeId> lastStored, filler;
 };
 

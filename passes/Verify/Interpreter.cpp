@@ -185,6 +185,8 @@ LogicalResult Interpreter::runBinary(Operation *op, Opcode opcode, NodeId lhs, N
 
 uint64_t Interpreter::lengthFor(const Access &access) {
   MemRefType type = bindings[access.array].array->type();
+  if (!type.hasStaticShape())
+    return uint64_t{1} << 31;
   return isa<LoadWordOp, StoreWordOp>(access.op) ? strideBytes(type) / 4 : type.getNumElements();
 }
 
@@ -330,7 +332,13 @@ LogicalResult Interpreter::run(Operation *op) {
       // A call that ends early shows only less. What it keeps is no output: see WrapEntry.cpp.
       .Case([&](FailOp) { return success(); })
       .Case([&](ViewOp) { return stop(op, "is unmasked, so its values are not followed"); })
-      .Case([&](WipeOp) {
+      .Case([&](WipeOp wipe) {
+        // An output that only some inputs fill is zeroed at the place of the entry.
+        auto function = dyn_cast<func::FuncOp>(op->getParentOp());
+        if (function && kEntryAttr.isOn(function) && op->getLoc() == function.getLoc()) {
+          bindings[wipe.getArray()].array->wipe(UINT64_MAX);
+          return success();
+        }
         return stop(op, "has a transform, which is proved only in a PINI gadget that does not "
                         "handle shares one by one");
       })

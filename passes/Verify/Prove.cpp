@@ -5,13 +5,19 @@
 // leaf have no source in common. That is NI, and so probing security. It is SNI if no output
 // reaches an input of the entry, and PINI if at most one input of each SNI leaf does.
 //
-// Where those rules do not apply, it proves the whole entry as one circuit.
+// Where those rules do not apply, it proves each path through the entry as one circuit (Paths.h),
+// or looks for a witness (Instances.h).
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Steering.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
 #include "passes/Verify/Flow.h"
-#include "passes/Verify/Interpreter.h"
+#include "passes/Verify/Freshness.h"
+#include "passes/Verify/Instances.h"
+#include "passes/Verify/Leaves.h"
+#include "passes/Verify/Paths.h"
+#include "passes/Verify/Polynomials.h"
 #include "support/Diagnostic.h"
 #include "verifier/prover/Openings.h"
 #include "verifier/prover/Proofs.h"
@@ -26,6 +32,7 @@ namespace {
 using namespace proof;
 using namespace mask;
 namespace json = llvm::json;
+
 /// The modulus of the operand of a sharewise region that `value` is a share or a row of.
 std::optional<uint32_t> modulusBehind(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
@@ -138,6 +145,23 @@ json::Object describeForBinary(ArrayRef<LeafOp> leaves) {
   return json::Object{{"spreads_signs", spreadsSigns}, {"narrow_widths", json::Array(widths)}};
 }
 
+/// Whether what each hand-written leaf gives is a sharing of a function of its inputs' secrets.
+bool leavesIgnoreMasks(ArrayRef<LeafOp> leaves, const Budget &budget) {
+  for (LeafOp leaf : leaves) {
+    if (leaf.getBuiltin())
+      continue;
+    for (Paths paths(leaf, budget); std::optional<SourceCircuit> circuit = paths.next();)
+      if (!circuit->unmaskings.empty() || !outputsIgnoreMasks(*circuit))
+        return false;
+  }
+  return true;
+}
+
+void locate(const Probe &probe, json::Object &object) {
+  for (auto &[key, value] : opOf(probe) ? describePlace(opOf(probe)->getLoc()) : json::Object())
+    object.try_emplace(key, value);
+}
+
 class Prover {
 public:
   Prover(ModuleOp module, Budget budget, double patience, StringRef cacheFolder)
@@ -149,8 +173,11 @@ public:
     bool isOneLeaf = leaves.size() == 1 && !leaves.front().getBuiltin() &&
                      propertyOf(leaves.front()) != Property::SNI &&
                      propertyOf(leaves.front()) != Property::PINI;
+    // Unrolling such a leaf may take all the time.
+    bool leaks = llvm::any_of(leaves, sweepsAnArray) && findsWitness(property);
     std::string obstacle = asWhole     ? "the whole was asked for"
                            : isOneLeaf ? "it is one leaf"
+                           : leaks     ? "it leaks"
                                        : compose(leaves, property);
     json::Object result{{"method", "composition"}};
     if (!obstacle.empty()) {
@@ -164,6 +191,8 @@ public:
     });
     if (proofs.worst() == Verdict::Cited)
       result["fresh_shares"] = json::Array(freshShares);
+    if (!declassified.empty() && proofs.worst() != Verdict::Leak)
+      result["leaves_ignore_masks"] = leavesIgnoreMasks(leaves, budget);
     result["for_binary"] = describeForBinary(leaves);
     result["verdict"] = nameOf(proofs.worst());
     result["only_too_large"] =
@@ -175,8 +204,33 @@ public:
 
 private:
   /// If the proof holds, or `always`, it becomes a part of the verdict.
-  Verdict::Kind prove(Operation *code, Property property, bool always) {
-    SourceCircuit circuit = extract(code, budget);
+  Verdict::Kind prove(Operation *code, Property property, bool always, scf::ForOp loop = nullptr) {
+    Verdict::Kind kind = Verdict::Proved;
+    SmallVector<Proof, 1> held;
+    Paths paths(code, budget, loop);
+    while (std::optional<SourceCircuit> circuit =
+               kind <= Verdict::Cited ? paths.next() : std::nullopt) {
+      llvm::SetVector<Operation *> unmaskings = circuit->unmaskings;
+      Proof proof = provePath(std::move(*circuit), code, property);
+      if (always && proof.kind == Verdict::Leak && !paths.isExact()) {
+        proof.report["verdict"] = nameOf(proof.kind = Verdict::Undecided);
+        proof.report["reason"] = "it may leak on a path, but no input was found that takes it";
+        proof.report.erase("witness");
+      }
+      if (proof.holds() || always)
+        held.push_back(proof);
+      else if (proof.kind == Verdict::Undecided)
+        unproved = proof;
+      kind = std::max(kind, proof.kind);
+      for (Operation *unmasking : unmaskings)
+        kind = std::max(kind, prove(unmasking, Property::PINI, always));
+    }
+    for (const Proof &proof : kind <= Verdict::Cited || always ? held : ArrayRef<Proof>())
+      proofs.keep(proof);
+    return kind;
+  }
+
+  Proof provePath(SourceCircuit circuit, Operation *code, Property property) {
     if (auto leaf = dyn_cast<LeafOp>(code); leaf && leaf.getBuiltin() && circuit.inputs.empty()) {
       uint32_t modulus = circuit.outputs.empty() ? 0 : circuit.outputs.front().modulus;
       if (takeFreshSharesAsInputs(circuit)) {
@@ -184,20 +238,34 @@ private:
         freshShares.insert(modulus ? "modq" : "mod2k");
       }
     }
-    llvm::SetVector<Operation *> unmaskings = circuit.unmaskings;
-    auto locate = [](const Probe &probe, json::Object &object) {
-      for (auto &[key, value] : opOf(probe) ? describePlace(opOf(probe)->getLoc()) : json::Object())
-        object.try_emplace(key, value);
-    };
-    Proof proof = proofs.prove(std::move(circuit), property, describePlace(code->getLoc()), locate);
-    if (proof.holds() || always)
-      proofs.keep(proof);
-    else if (proof.kind == Verdict::Undecided)
-      unproved = proof;
-    Verdict::Kind kind = proof.kind;
-    for (Operation *unmasking : unmaskings)
-      kind = std::max(kind, prove(unmasking, Property::PINI, always));
-    return kind;
+    return proofs.prove(std::move(circuit), property, describePlace(code->getLoc()), locate);
+  }
+
+  /// Looks for one only once.
+  bool findsWitness(Property property) {
+    constexpr unsigned kInstances = 96;
+    constexpr double kPatience = 0.25;
+    if (std::exchange(hasSought, true))
+      return witness.has_value();
+    Budget own = budget;
+    own.deadline = Clock::now() + (budget.deadline - Clock::now()) / 4;
+    Proofs trials(own, kPatience, "");
+    func::FuncOp entry = entryOf(module);
+    for (unsigned number = 0; number < kInstances && !witness && !own.isSpent(); ++number) {
+      Instance instance = Instance::of(entry, number, own);
+      Proof proof = trials.prove(std::move(instance.circuit), property,
+                                 describePlace(entry.getLoc()), locate);
+      if (proof.kind == Verdict::Leak) {
+        json::Array values;
+        for (const auto &[name, value] : instance.publicValues)
+          values.push_back(json::Object{{"name", jsonText(name)}, {"value", value}});
+        (*proof.report.getObject("witness"))["public_inputs"] = std::move(values);
+        witness = proof;
+      } else if (instance.publicValues.empty()) {
+        break;
+      }
+    }
+    return witness.has_value();
   }
 
   /// What is proved of `leaf` that composes: SNI, PINI, or nothing.
@@ -241,13 +309,23 @@ private:
       return "";
 
     Flow flow(module, [&](LeafOp leaf) { return sni.contains(leaf); });
+    // It follows each call, so it is asked only where the flow does not suffice.
+    std::optional<Freshness> freshness;
+    auto inOrder = [&]() -> const Freshness & {
+      if (!freshness)
+        freshness = Freshness::of(module, [&](LeafOp leaf) { return sni.contains(leaf); });
+      return *freshness;
+    };
     auto reachesEntry = [&](Value value) { return flow.reachesEntry(value); };
     for (LeafOp leaf :
          llvm::make_filter_range(leaves, [&](LeafOp leaf) { return sni.contains(leaf); })) {
       SmallVector<Value> inputs = Boundary::of(leaf).inputs;
       if (flow.overlapAmong(inputs))
         return at(leaf) + " is SNI, and its inputs may depend on each other";
-      if (property == Property::PINI && llvm::count_if(inputs, reachesEntry) > 1)
+      if (property == Property::PINI && llvm::count_if(inputs, reachesEntry) > 1 &&
+          llvm::count_if(inputs, [&](Value input) {
+            return inOrder().staleInputs.contains({leaf, input});
+          }) > 1)
         return at(leaf) + " is SNI, and needs a refresh on all its inputs but one to be PINI";
     }
     auto isFresh = [&](Operation *leaf) { return freshLeaves.contains(leaf); };
@@ -258,26 +336,47 @@ private:
           return at(leaf) + " recombines a secret that no fresh shares are known to hide";
     for (BlockArgument argument : entryOf(module).getArguments())
       if (property == Property::SNI && directionOf(argument) != Direction::In &&
-          reachesEntry(argument))
+          reachesEntry(argument) && inOrder().staleArguments.contains(argument))
         return "an input may reach an output without passing an SNI gadget";
     return "";
   }
 
   void proveWhole(Property property) {
+    func::FuncOp entry = entryOf(module);
+    auto isPassedOn = [](BlockArgument argument) {
+      return isSecret(argument.getType()) && directionOf(argument) == Direction::InOut;
+    };
+    // Under PINI, one probe could need another index in each iteration. Under SNI, the elements
+    // that the loop does not reach matter too.
+    bool oneIterationSuffices =
+        property != Property::PINI &&
+        (property != Property::SNI || llvm::none_of(entry.getArguments(), isPassedOn));
+    scf::ForOp loop =
+        oneIterationSuffices && holdsSteered(entry) ? elementwiseLoopOf(entry) : nullptr;
+    if (!witness && (loop || !sweepsAnArray(module) || !findsWitness(property)))
+      provePaths(property, loop);
+    if (witness || (proofs.worst() == Verdict::Undecided && !proofs.areAllSampled() &&
+                    holdsSteered(entry) && findsWitness(property))) {
+      proofs.keepNone();
+      proofs.keep(*witness);
+    }
+  }
+
+  void provePaths(Property property, scf::ForOp loop) {
     proofs.keepNone();
     // A leaf that used up the time says more about the coverage than a whole that had none.
     hasSeenAll = !unproved || !budget.isSpent();
     if (!hasSeenAll)
       proofs.keep(*unproved);
     else
-      prove(entryOf(module), property, /*always=*/true);
+      prove(entryOf(module), property, /*always=*/true, loop);
   }
 
   ModuleOp module;
   Budget budget;
   Proofs proofs;
-  std::optional<Proof> unproved;
-  bool hasSeenAll = true;
+  std::optional<Proof> unproved, witness;
+  bool hasSeenAll = true, hasSought = false;
   /// The leaves that draw the shares of a conversion, and the kinds of those shares.
   DenseSet<Operation *> freshLeaves;
   std::set<std::string> freshShares;

@@ -30,6 +30,15 @@ NodeIds Recorder::newInput(Type type, std::string name, unsigned group) {
   return shares;
 }
 
+NodeIds Recorder::newUnknown(Type type) {
+  NodeIds nodes;
+  while (nodes.size() < (sharingIn(type) ? sharingIn(type).getShares() : 1))
+    nodes.push_back(circuit.graph.variable(isSecret(type) ? Node::Random : Node::Public,
+                                           bitsOf(type), modulusOf(type).value_or(0)));
+  llvm::append_range(circuit.unknown, nodes);
+  return nodes;
+}
+
 void Recorder::probe(Probe::Kind kind, Operation *op, ArrayRef<NodeId> values) {
   llvm::SmallSetVector<NodeId, 4> hidden;
   for (NodeId value : values)

@@ -17,6 +17,8 @@ public:
 
   /// One node for a public value, and one for each share of a sharing.
   NodeIds newInput(Type type, std::string name, unsigned group);
+  /// The same for a value that is not known, which is no input.
+  NodeIds newUnknown(Type type);
   unsigned newGroup() { return groups++; }
   /// In a domain, the values go to the probe on that.
   void probe(Probe::Kind kind, Operation *op, ArrayRef<NodeId> values);

@@ -13,6 +13,8 @@ struct SourceCircuit : Circuit {
   /// The leaves of mask.declassify that it contains, each of which stands for probes on single
   /// shares.
   llvm::SetVector<Operation *> unmaskings;
+  /// The variables that stand for the results of code that was not run.
+  NodeIds unknown;
 };
 
 /// Null for a share of an input or an output.

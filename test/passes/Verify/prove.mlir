@@ -12,6 +12,7 @@
 // RUN: %{opt} %t/witness --mask-prove | %{check} --check-prefix=WITNESS
 // RUN: %{opt} %t/declassify --mask-prove | %{check} --check-prefix=DECLASSIFY
 // RUN: %{opt} %t/unbounded --mask-prove | %{check} --check-prefix=UNBOUNDED
+// RUN: sed "s/xor %%sum, %%count : !w, i32/xor %%sum, %%x1 : !w/" %t/unbounded | %{opt} --mask-prove | %{check} --check-prefix=LEAK
 // RUN: %{opt} %t/linear --mask-prove='property=sni seconds=0' | %{check} --check-prefix=LATE
 // COMPOSED: "method": "composition"
 // COMPOSED: {{^}}  "verdict": "proved"
@@ -107,7 +108,7 @@ func.func @unbounded(%x: !b, %count: i32) -> !b {
   // UNBOUNDED: "line [[@LINE+2]] loops a number of times that is known only at run time"
   // UNBOUNDED: {{^}}  "verdict": "undecided"
   %last = scf.for %i = %c0 to %count step %c1 iter_args(%sum = %x0) -> !w : i32 {
-    %next = mask.word.xor %sum, %x1 : !w
+    %next = mask.word.xor %sum, %count : !w, i32
     scf.yield %next : !w
   }
   %y = mask.pack %last, %x1, %x2 : !b

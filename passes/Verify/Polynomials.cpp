@@ -1,0 +1,151 @@
+//===- Polynomials.cpp - Whether a gadget's results depend on its masks ---===//
+// It multiplies out the sum of an output's shares, in the ring of that sharing. The variable for
+// share 0 of an input stands for its secret, so the share is that less the other shares.
+
+#include "passes/Verify/Polynomials.h"
+
+#include <map>
+
+using namespace maskc;
+using namespace maskc::proof;
+
+namespace {
+
+using Polynomial = std::map<NodeIds, uint64_t>;
+
+/// Words under XOR and AND, or integers mod q or mod 2^bits.
+class Ring {
+public:
+  Ring(const Circuit &circuit, const Sharing &output)
+      : circuit(circuit), graph(circuit.graph), output(output) {
+    for (NodeId share : output.shares)
+      bits = std::max(bits, graph[share].bits);
+  }
+
+  bool ignoresMasks() {
+    for (NodeId id : graph.cone(output.shares, [&](NodeId own) { return !graph[own].hidden; }))
+      if (std::optional<Polynomial> own = expand(id))
+        expanded[id] = std::move(*own);
+      else
+        return false;
+    Polynomial sum;
+    for (NodeId share : output.shares)
+      add(sum, of(share));
+    return llvm::all_of(llvm::make_first_range(sum), [&](const NodeIds &monomial) {
+      return llvm::all_of(monomial, [&](NodeId id) {
+        return !graph[id].hidden || (graph[id].kind == Node::Share && graph[id].share == 0);
+      });
+    });
+  }
+
+private:
+  uint64_t apply(Opcode opcode, uint64_t lhs, uint64_t rhs) const {
+    if (output.isBoolean)
+      return opcode == Opcode::Mul ? lhs & rhs : lhs ^ rhs;
+    if (uint64_t q = output.modulus)
+      return (opcode == Opcode::Mul ? lhs % q * (rhs % q)
+                                    : lhs % q + (opcode == Opcode::Add ? rhs % q : q - rhs % q)) %
+             q;
+    return (opcode == Opcode::Mul   ? lhs * rhs
+            : opcode == Opcode::Add ? lhs + rhs
+                                    : lhs - rhs) &
+           lowBits(bits);
+  }
+
+  void add(Polynomial &sum, const Polynomial &other, Opcode sign = Opcode::Add) const {
+    for (const auto &[monomial, coefficient] : other)
+      if ((sum[monomial] = apply(sign, sum[monomial], coefficient)) == 0)
+        sum.erase(monomial);
+  }
+
+  Polynomial times(const Polynomial &lhs, const Polynomial &rhs) const {
+    Polynomial product;
+    for (const auto &[left, first] : lhs) {
+      for (const auto &[right, second] : rhs) {
+        NodeIds monomial;
+        std::ranges::merge(left, right, std::back_inserter(monomial));
+        if (output.isBoolean)
+          monomial.erase(llvm::unique(monomial), monomial.end());
+        add(product, {{monomial, apply(Opcode::Mul, first, second)}});
+      }
+    }
+    return product;
+  }
+
+  Polynomial variable(NodeId id) const {
+    return {{{id}, output.isBoolean ? lowBits(graph[id].bits) : 1}};
+  }
+
+  Polynomial of(NodeId id) const {
+    if (std::optional<uint64_t> known = graph.constantOf(id))
+      return {{{}, *known}};
+    return graph[id].hidden ? expanded.at(id) : variable(id);
+  }
+
+  /// Whether a result that is reduced as `node` is stays the same in this ring.
+  bool keeps(const Node &node, uint32_t modulus) const {
+    return modulus == output.modulus && (modulus || node.bits >= bits);
+  }
+
+  std::optional<Polynomial> expandShare(NodeId id) const {
+    const Input &input = circuit.inputs[graph[id].value];
+    if (input.isBoolean != output.isBoolean ||
+        (!input.isBoolean && !keeps(graph[id], input.modulus)))
+      return std::nullopt;
+    Polynomial share = variable(id);
+    for (NodeId other : graph[id].share ? ArrayRef<NodeId>() : ArrayRef(input.shares).drop_front())
+      add(share, variable(other), Opcode::Sub);
+    return share;
+  }
+
+  std::optional<Polynomial> expand(NodeId id) const {
+    constexpr size_t kMostProducts = 1 << 16;
+    const Node &node = graph[id];
+    if (!node.hidden)
+      return of(id);
+    if (node.kind == Node::Random)
+      return variable(id);
+    if (node.kind == Node::Share)
+      return expandShare(id);
+    if (node.kind != Node::Resize && node.kind != Node::Binary)
+      return std::nullopt;
+    Polynomial lhs = of(node.operands.front()), rhs = of(node.operands.back());
+    if (lhs.size() * rhs.size() > kMostProducts)
+      return std::nullopt;
+    if (output.isBoolean) {
+      if (node.modulus || (node.kind == Node::Binary && node.opcode > Opcode::Xor))
+        return std::nullopt;
+      Polynomial result =
+          node.is(Opcode::And) || node.is(Opcode::Or) ? times(lhs, rhs) : Polynomial();
+      if (!node.is(Opcode::And))
+        add(result, lhs);
+      if (node.is(Opcode::Or) || node.is(Opcode::Xor))
+        add(result, rhs);
+      return times(result, {{{}, lowBits(node.bits)}});
+    }
+    if (node.kind == Node::Resize)
+      return keeps(node, 0) || graph[node.operands.front()].most <= lowBits(node.bits)
+                 ? std::optional(lhs)
+                 : std::nullopt;
+    if (!keeps(node, node.modulus) || node.opcode < Opcode::Add || node.opcode > Opcode::Mul)
+      return std::nullopt;
+    if (node.is(Opcode::Mul))
+      return times(lhs, rhs);
+    add(lhs, rhs, node.opcode);
+    return lhs;
+  }
+
+  const Circuit &circuit;
+  const Graph &graph;
+  const Sharing &output;
+  unsigned bits = 0;
+  std::map<NodeId, Polynomial> expanded;
+};
+
+} // namespace
+
+bool proof::outputsIgnoreMasks(const Circuit &circuit) {
+  return circuit.incomplete.empty() && llvm::all_of(circuit.outputs, [&](const Sharing &output) {
+           return Ring(circuit, output).ignoresMasks();
+         });
+}

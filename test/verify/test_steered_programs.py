@@ -1,0 +1,43 @@
+"""`verify` passes what the compiler makes of sound random programs, and they compute what their references do."""
+
+import random
+from contextlib import nullcontext
+
+import pytest
+
+from maskc.build.options import Options
+from maskc.build.program import Program
+from maskc.sharing import combine
+from maskc.verify.verdict import Question, verify
+from support.builds import MASKS, Built
+from verify.steered_programs import SteeredProgram
+
+QUICK_SEEDS, SEEDS, CALLS = 4, 500, 4
+
+
+def assert_computes(built, program, chance):
+    draw, fill = MASKS["random"](chance)
+    for _ in range(CALLS):
+        values = program.inputs(chance)
+        status, rows = built.call(built.share(values, draw), fill)
+        outputs = {name: combine(built.arguments[name], own) for name, own in rows.items()}
+        assert (None if status else outputs) == program.evaluate(values), values
+
+
+def verdict_on(folder, seed, order, cache=None):
+    program, path = SteeredProgram(seed), folder / "steered.py"
+    path.write_text(program.text)
+    built = Built(folder / "out", f"{path}:steered", order=order)
+    assert_computes(built, program, random.Random(seed))
+    traced = Program.of(Options(source=f"{path}:steered", order=order))
+    return verify(traced, lambda: nullcontext((built.folder, built.manifest)), Question(), cache)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize(
+    "seed", [seed if seed < QUICK_SEEDS else pytest.param(seed, marks=pytest.mark.long) for seed in range(SEEDS)]
+)
+def test_a_random_program_is_right_and_passes(tmp_path, seed, order):
+    verdict = verdict_on(tmp_path, seed, order)
+    assert verdict["binary"]
+    assert verdict["verdict"] in ("proved", "cited")
