@@ -159,8 +159,8 @@ LogicalResult runWithJSON(std::unique_ptr<llvm::MemoryBuffer> input, DialectRegi
   sources.AddNewSourceBuffer(std::move(input), {});
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   auto passes = PassManager::on<ModuleOp>(&context, PassManager::Nesting::Implicit);
-  return success(module && succeeded(config.setupPassPipeline(passes)) &&
-                 succeeded(passes.run(*module)));
+  return success(module && succeeded(applyPassManagerCLOptions(passes)) &&
+                 succeeded(config.setupPassPipeline(passes)) && succeeded(passes.run(*module)));
 }
 
 LogicalResult run(StringRef inputPath, StringRef outputPath, DialectRegistry &dialects) {

@@ -45,12 +45,12 @@ def WrapEntry : ModulePass<"mask-wrap-entry"> {
     Option<"name", "name", "std::string", "\"\"", "The entry's name; by default the gadget's">,
     Option<"count", "count", "unsigned", "1", "How many values a gadget on scalars handles">,
     Option<"once", "once", "bool", "false",
-           "Handle one value instead, unless the count can change the code for one">,
+           "Take the count to be 1, unless the code for each value depends on it">,
   ];
 }
 
 def CheckRanges : ModulePass<"mask-check-ranges"> {
-  let summary = "Keep indices in their arrays, have outputs written, and give public values Python's meaning";
+  let summary = "Check that indices are in range, that outputs are written, and that no public value overflows";
   let description = [{
     Works out the range of each public value, from the entry on. An index or a loop bound that is
     sure to be out of range is an error, and one in doubt is checked at run time. Each entry of a
@@ -60,7 +60,7 @@ def CheckRanges : ModulePass<"mask-check-ranges"> {
   }];
   let options = [
     Option<"python", "python", "bool", "false",
-           "Refuse a public value whose 32 bits would not do for Python's integer">,
+           "Refuse a public value whose 32 bits may differ from the integer that Python computes">,
     ListOption<"below", "below", "uint64_t",
                "For each of the gadget's arguments, a bound that it is assumed to be below, or 0">,
   ];
@@ -179,6 +179,26 @@ def RefreshOperands : PlainPass<"mask-refresh-operands"> {
 
 // Sharing/
 
+def ExpandSlices : ModulePass<"mask-expand-slices"> {
+  let summary = "Replace each slice by its whole array and an offset";
+  let description = [{
+    Adds a slice's start to each index into it, so that later passes and the proofs see which
+    elements are meant. A function that is given a slice is copied for the type of the whole array,
+    and takes the start as a further argument. A word that may not be aligned is moved element by
+    element, and a transform works on a copy. Runs after `mask-check-ranges`.
+    (* example Source/expand-slices.mlir @callee_takes_the_start *)
+  }];
+}
+
+def JoinBranches : ModulePass<"mask-join-branches"> {
+  let summary = "Make one `scf.if` of two neighbours whose conditions are opposite";
+  let description = [{
+    `when` and `otherwise` are traced as two branches. As one, they cost one test, and the proofs see
+    that exactly one side runs.
+    (* example Sharing/join-branches.mlir @otherwise_becomes_else *)
+  }];
+}
+
 def Inline : ModulePass<"mask-inline"> {
   let summary = "Inline the functions that take or return values in registers, or are called once";
   let description = [{
@@ -217,6 +237,17 @@ def MarkOverwrites : ModulePass<"mask-mark-overwrites"> {
     one index of each input, as one on a fused region does, so every leaf must claim SNI or PINI.
     Gadgets must be leaves by now, and sharewise regions not yet expanded.
     (* example Sharing/mark-overwrites.mlir @an_output_may_hold_anything *)
+  }];
+}
+
+def SplitLeaves : ModulePass<"mask-split-leaves"> {
+  let summary = "Take long loops and run-time control flow out of hand-written leaves";
+  let description = [{
+    Replaces such a leaf by smaller ones, one for each stretch of work on single shares. Loops,
+    branches, checks, and loads and stores of whole sharings stay between them, so no proof has to
+    unroll a loop. Words that go round a loop are packed into sharings first. The new claims are
+    guesses, so this runs after the passes that trust a claim.
+    (* example Sharing/split-leaves.mlir @each_iteration_is_a_leaf *)
   }];
 }
 
@@ -316,6 +347,16 @@ def GuardMemory : ModulePass<"mask-guard-memory"> {
     entry gets a status as its result. Unless that is 0, it zeroes all that it may have written,
     except arguments with `mask.kept`. Runs after `mask-expand-gadgets`.
     (* example Lowering/guard-memory.mlir @what_could_be_read_stale_starts_as_zero *)
+  }];
+}
+
+def LowerLengths : ModulePass<"mask-lower-lengths"> {
+  let summary = "Compute the layout of arrays whose length is known only at run time";
+  let description = [{
+    Gives each row of such an array its start, and turns each wipe of one into loops. The entry first
+    checks that no length is too large, and that these arrays overlap no others; else it returns -5.
+    Runs after `mask-guard-memory`.
+    (* example Lowering/lower-lengths.mlir @rows_are_padded_to_words *)
   }];
 }
 
@@ -443,7 +484,7 @@ def Allocate : MachinePass<"m4-allocate"> {
   }];
   let options = [
     Option<"harden", "harden", "bool", "false",
-           "Keep r7 for clears, and never overwrite an operand that needs one">,
+           "Keep r7 for clears, and never write a result over an operand that would have to be cleared first">,
     Option<"model", "model", "std::string", "\"\"",
            "The model's TOML file, which says whether neighbouring registers leak">,
   ];
@@ -455,7 +496,8 @@ def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
     Inserts clears so that, on every path and in every state of the leakage model, two secrets
     follow each other only if one probe may reveal both. With or without a model, no register or
     hidden state holds a secret at a call or a return. Runs after `m4-allocate`, which needs
-    `harden` unless the model leaks nothing.
+    `harden` unless the model leaks nothing. If the model has read ports, it first swaps independent
+    neighbours wherever that saves a clear against a stale read.
     (* example M4/clear.mlir @register *)
   }];
   let options = [Option<"model", "model", "std::string", "\"\"", "The model's TOML file">];

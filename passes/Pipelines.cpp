@@ -16,6 +16,8 @@ struct MachineOptions : PassPipelineOptions<MachineOptions> {
 };
 
 void formLeaves(OpPassManager &passes, bool explain) {
+  passes.addPass(createExpandSlices());
+  passes.addPass(createJoinBranches());
   passes.addPass(createInline());
   passes.addPass(createExpandTransforms());
   passes.addPass(createChooseSharings({.explain = explain}));
@@ -37,6 +39,7 @@ void prepareProof(OpPassManager &passes) { formLeaves(passes, /*explain=*/false)
 void lowerToShares(OpPassManager &passes) {
   prepareProof(passes);
   passes.addPass(createMarkOverwrites());
+  passes.addPass(createSplitLeaves());
   passes.addPass(createExpandGadgets());
   passes.addPass(createSplitSharings());
 }
@@ -49,6 +52,7 @@ void prepareForBackEnd(OpPassManager &passes, bool harden) {
   passes.addPass(createCutInputs());
   passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
+  passes.addPass(createLowerLengths());
   passes.addPass(createPlanRandomness({.wipe = harden}));
   passes.addPass(createSimplify());
 }

@@ -1,6 +1,6 @@
 """maskc, a masking compiler. The names here are its gadget language: see docs/language.md."""
 
-from maskc.errors import ParameterError
+from maskc.errors import FailedCall, ParameterError
 from maskc.language.arrays import Array, Packed, array
 from maskc.language.branches import otherwise, require, select, when
 from maskc.language.control import Variable, domain, loop
@@ -37,6 +37,7 @@ __all__ = [
     "Bool",
     "Claim",
     "Coefficient",
+    "FailedCall",
     "Gadget",
     "Int",
     "Mod2k",

@@ -66,6 +66,16 @@ class WrongResultError(CheckFailedError):
     """The code ran to its end, and gave another result than it should."""
 
 
+class FailedCall(WrongResultError):
+    """Raised by a reference function, to say that the call fails with this status and zeroes its outputs."""
+
+    def __init__(self, status: int = -1) -> None:
+        if type(status) is not int or not 0 < abs(status) < 2**31:
+            raise MaskcError(f"the status of a failed call is an integer other than 0, not {cited(status)}")
+        super().__init__(f"the reference function says that this call fails with {status}")
+        self.returned = status
+
+
 class CrashError(MaskcError):
     """A fault of maskc or of its machine. It says nothing of the gadget, so it never has the status of a verdict."""
 
@@ -85,6 +95,7 @@ def failed_call(entry: str, status: int) -> WrongResultError:
         error.notes.append((None, _STATUSES[status]))
     cause = "that, or a require() with this status," if status == -4 else "a require() with this status"
     error.notes.append((None, f"if {cause} ended the call, declare the inputs that pass it with `below`"))
+    error.notes.append((None, f"if it fails by design, let the reference function raise FailedCall({status})"))
     return error
 
 

@@ -18,6 +18,7 @@ from maskc.schemas import Parsed, require_format, validate
 FORMAT = 2  # format 1 lacks `assumes` and `checks_arguments`, and is read with their defaults
 MANIFEST = "manifest.json"
 FIRMWARE = "firmware.elf"
+FILL = "maskc_rng_fill"
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
 STACK_SYMBOL = "maskc_stack_bytes"  # in the firmware: what is reserved for the stack
 Protocol = Literal["maskc", "simpleserial"]
@@ -25,13 +26,16 @@ OWN_PROTOCOL: Protocol = "maskc"
 SIMPLESERIAL: Protocol = "simpleserial"
 MODEL = "model.toml"  # the leakage model that the code was hardened for
 
-_MAX_ARGUMENTS = 64
+MAX_ARGUMENTS = 64
 _MAX_STACK_BYTES = 2**28
 
 
 @dataclass(frozen=True, kw_only=True)
 class Argument(Parsed):
-    """One pointer argument: `shares` rows of `stride_bytes`, each with `count` little-endian elements."""
+    """One pointer argument: `shares` rows of `stride_bytes`, each with `count` little-endian elements.
+
+    One with `count_from` has neither number until lengths.py binds its length.
+    """
 
     name: str
     direction: Literal["in", "out", "inout"]
@@ -41,9 +45,15 @@ class Argument(Parsed):
     below: int | None = None  # an input's values are assumed to be below this
     kept: bool | None = None  # an inout argument that a failure does not zero
     shares: int
-    count: int
+    count: int = 0
+    count_from: str | None = None  # the argument that is its length
     element_bytes: int
-    stride_bytes: int
+    stride_bytes: int = 0
+
+    @property
+    def given(self) -> tuple[int, ...] | None:
+        """The values that the user has set."""
+        return None
 
     @property
     def limit(self) -> int:
@@ -134,7 +144,10 @@ class Manifest(Parsed):
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
-        fields["arguments"] = [{k: v for k, v in a.items() if v is not None} for a in fields["arguments"]]
+        fields["arguments"] = [
+            {k: v for k, v in a.items() if v is not None and not (a["count_from"] and k in ("count", "stride_bytes"))}
+            for a in fields["arguments"]
+        ]
         return {"format": FORMAT, **fields}
 
     def write(self, folder: Path) -> None:
@@ -164,16 +177,26 @@ class Manifest(Parsed):
         """Ranges, and agreement between fields. The file can be edited, and every check of the binary relies on it."""
         self.check_entry()
         _require("the order", self.order, range(MAX_ORDER + 1))
-        _require("the number of arguments", len(self.arguments), range(_MAX_ARGUMENTS + 1))
+        _require("the number of arguments", len(self.arguments), range(MAX_ARGUMENTS + 1))
         for name in ("stack_bytes", "array_bytes"):
             _require(name, getattr(self, name) or 0, range(_MAX_STACK_BYTES + 1))
         if len({argument.name for argument in self.arguments}) < len(self.arguments):
             raise MaskcError("two arguments have the same name")
         for argument in self.arguments:
-            _check_argument(argument, self.order)
+            check_argument(argument, self.order)
+        for argument in self.arguments:
+            self.check_length(argument)
+
+    def check_length(self, argument: Argument) -> None:
+        words = [a.name for a in self.inputs if (a.direction, a.encoding, a.bits, a.count) == ("in", "public", 32, 1)]
+        if argument.count_from is not None and argument.count_from not in words:
+            raise MaskcError(
+                f"count_from of argument {cited(argument.name)} must name an input that is one public word, "
+                f"but is {cited(argument.count_from)}"
+            )
 
 
-def _check_argument(argument: Argument, order: int) -> None:
+def check_argument(argument: Argument, order: int) -> None:
     def require(key: str, allowed: Sequence[int | None]) -> None:
         _require(f"{key} of argument {cited(argument.name)}", getattr(argument, key), allowed)
 
@@ -184,6 +207,10 @@ def _check_argument(argument: Argument, order: int) -> None:
     if argument.below is not None:
         require("below", range(1, argument.limit + 1))
     require("shares", [1 if argument.encoding == "public" else order + 1])
+    if argument.count_from is not None:
+        if argument.count or argument.stride_bytes:
+            raise MaskcError(f"argument {cited(argument.name)} has count_from, so it has no count or stride_bytes")
+        return
     require("count", range(1, MAX_ELEMENTS + 1))
     row_bytes = argument.count * argument.element_bytes
     require("stride_bytes", [row_bytes + -row_bytes % 4])

@@ -51,7 +51,9 @@ def validate(schema: type[T], data: object, place_of: Callable[[str], Place] | N
     try:
         checked: T = _adapter(schema).validate_python([data])[0]  # type: ignore[arg-type]
     except ValidationError as error:
-        key, explained = _explain(schema, data, error.errors()[0])
+        # A misspelt key is the cause of the one that is then missing.
+        first = min(error.errors(), key=lambda own: own["type"] == "missing")
+        key, explained = _explain(schema, data, first)
         explained.place = place_of(key) if place_of and key else None
         raise explained from None
     return checked

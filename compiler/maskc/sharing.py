@@ -53,7 +53,8 @@ def pack(argument: Argument, rows: Rows) -> bytes:
 def unpack(argument: Argument, data: bytes) -> Rows:
     if len(data) != argument.size_bytes:
         raise ValueError(f"'{argument.name}' takes {argument.size_bytes} bytes, but got {len(data)}")
-    return [list(row) for row in _row_layout(argument).iter_unpack(data)]
+    layout = _row_layout(argument)
+    return [list(layout.unpack_from(data, share * layout.size)) for share in range(argument.shares)]
 
 
 def junk(argument: Argument, seed: int) -> bytes:

@@ -17,7 +17,7 @@ def M4_Dialect : Dialect {
     It leaks their difference. A *clear* is an instruction that puts zero between the two.
 
     Each load says what it reads, so that a rewrite cannot forget to: `secret` for shares and random
-    words, `public`, or `slot` for the stack slot of a value that was classified before it was
+    words, `public`, or `slot` for a spill slot, whose secrecy is that of the value that was
     stored. Loads and stores may also have these attributes:
 
     | Attribute | Meaning |

@@ -16,9 +16,9 @@ def Mask_ConvertOp : Mask_Op<"convert", [Mask_DrawsRandomness]> {
   let hasVerifier = 1;
 }
 
-def Mask_PinOp : Mask_UnaryOp<"pin", Mask_ArrayOf<[Mask_Shared]>> {
-  let summary = "The same array, as one of open secrets or as one of Boolean or mod 2^k shares";
-  let description = "Nothing is converted: this decides the kind of the open array.";
+def Mask_PinOp : Mask_UnaryOp<"pin", Mask_AnyArrayOf<[Mask_Shared]>> {
+  let summary = "The same array, with `!mask.uint` elements or with Boolean or mod 2^k shares";
+  let description = "Nothing is converted: this chooses the kind of sharing for the `!mask.uint` array.";
 }
 
 def Mask_IsolateOp : Mask_Op<"isolate", [Pure, SameOperandsAndResultType]> {

@@ -66,10 +66,10 @@ static LogicalResult verifyInSignature(Operation *op, NamedAttribute attribute, 
                            << attribute.getValue();
   if (name == kNameAttr.name && textOf(attribute).empty())
     return op->emitError() << name << " must be a name, not " << attribute.getValue();
-  return verifyAttribute(op, attribute,
-                         {kNameAttr.on("an argument or a result", true),
-                          kDirectionAttr.on("an argument", isArgument),
-                          kKeptAttr.on("an argument", isArgument)});
+  return verifyAttribute(
+      op, attribute,
+      {kNameAttr.on("an argument or a result", true), kDirectionAttr.on("an argument", isArgument),
+       kLengthAttr.on("an argument", isArgument), kKeptAttr.on("an argument", isArgument)});
 }
 
 LogicalResult MaskDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned,

@@ -30,6 +30,7 @@ constexpr unsigned kBiasBits = 40;
 constexpr Discardable<MaskDialect::ClaimAttrHelper> kClaimAttr;
 constexpr Discardable<MaskDialect::NameAttrHelper> kNameAttr;
 constexpr Discardable<MaskDialect::DirectionAttrHelper> kDirectionAttr;
+constexpr Discardable<MaskDialect::LengthAttrHelper> kLengthAttr;
 constexpr Discardable<MaskDialect::KeptAttrHelper> kKeptAttr;
 constexpr Discardable<MaskDialect::UnmaskedAttrHelper> kUnmaskedAttr;
 constexpr Discardable<MaskDialect::PlainAttrHelper> kPlainAttr;
@@ -63,7 +64,9 @@ inline bool isWide(Type type) { return bitsOf(type) > kRegisterBits; }
 std::optional<uint32_t> modulusOf(Type type);
 
 unsigned elementBytes(MemRefType array);
-/// The distance between rows: a whole number of words.
+/// Its length, or the greatest that the entry accepts if that is known only at run time.
+int64_t capacityOf(MemRefType array);
+/// The distance between rows, at its capacity: a whole number of words.
 uint64_t strideBytes(MemRefType array);
 unsigned rowCount(MemRefType array);
 inline uint64_t sizeBytes(MemRefType array) { return rowCount(array) * strideBytes(array); }

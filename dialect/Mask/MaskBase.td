@@ -23,13 +23,14 @@ def Mask_Dialect : Dialect {
     | `mask.claim` | a function | the property that it claims: `"none"`, `"probing"`, `"ni"`, `"sni"` or `"pini"` |
     | `mask.name` | an argument or a result | the user's name for it |
     | `mask.direction` | an array argument | `"in"`, `"out"` or `"inout"` |
+    | `mask.length` | an array argument whose type has a `?` | the position of the `i32` argument that is its length |
     | `mask.kept` | an `"inout"` argument | a failure does not zero it |
     | `mask.unmasked` | a function | it works on public values, as sharings with one share (`mask.view`) |
     | `mask.plain` | a function, a loop or a gadget | the compiler may bitslice its loops, and refresh the operands of its gadgets |
     | `mask.sliced` | a function or a loop | `true` to bitslice it whatever that costs, and `false` never to |
     | `mask.negative` | `arith.constant` | in the Python source, the value is 2^32 less than these unsigned bits |
     | `mask.amount` | `arith.andi` | it cuts the amount of a shift to 5 bits, but a larger amount must give zero |
-    | `mask.compared` | `mask.embed` | all of Python's value counts, and not only its low bits |
+    | `mask.compared` | `mask.embed` | the value is compared, so it must not be cut to its low bits |
     | `mask.entry` | a function | firmware calls it |
     | `mask.interface` | the module | the entry's name and arguments, as in `manifest.json` |
     | `mask.same_share` | a store | it overwrites zero, or a share of the same index; a source may not say so |
@@ -39,7 +40,7 @@ def Mask_Dialect : Dialect {
     "::mlir::UnitAttr":$unmasked, "::mlir::UnitAttr":$plain, "::mlir::BoolAttr":$sliced,
     "::mlir::UnitAttr":$negative, "::mlir::UnitAttr":$amount, "::mlir::UnitAttr":$compared,
     "::mlir::UnitAttr":$entry, "::mlir::DictionaryAttr":$interface, "::mlir::UnitAttr":$same_share,
-    "::mlir::StringAttr":$name);
+    "::mlir::StringAttr":$name, "::mlir::IntegerAttr":$length);
   let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;

@@ -77,8 +77,17 @@ unsigned mask::elementBytes(MemRefType array) {
   return llvm::PowerOf2Ceil(llvm::divideCeil(bitsOf(array.getElementType()), 8));
 }
 
+int64_t mask::capacityOf(MemRefType array) {
+  // So a count of bits fits a word, and a count of bytes is the bound of a loop.
+  constexpr int64_t kLengthLimit = 1 << 28, kByteLimit = 1 << 30;
+  if (array.hasStaticShape())
+    return array.getNumElements();
+  return std::min(kLengthLimit, kByteLimit / std::max(rowCount(array), 1U) / elementBytes(array)) -
+         1;
+}
+
 uint64_t mask::strideBytes(MemRefType array) {
-  return llvm::alignTo(array.getNumElements() * elementBytes(array), 4);
+  return llvm::alignTo(capacityOf(array) * elementBytes(array), 4);
 }
 
 unsigned mask::rowCount(MemRefType array) {

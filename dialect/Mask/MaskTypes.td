@@ -43,7 +43,7 @@ def Mask_ModQ : Mask_Sharing<"ModQ", "modq", "modulus"> {
 }
 
 def Mask_UInt : Mask_Sharing<"UInt", "uint", "bits"> {
-  let summary = "secret whose sharing is open";
+  let summary = "secret whose kind of sharing is not yet chosen";
   let description = [{
     `!mask.uint<16>` is a secret integer mod 2^16. It takes the Boolean and the arithmetic operations
     alike, and `mask-choose-sharings` makes it one or the other. As an argument of the entry it is
@@ -81,3 +81,6 @@ def Mask_Operand : AnyTypeOf<[Mask_Word, I32], "word or public i32">;
 class Mask_ArrayOf<list<Type> elements>
     : ConfinedType<MemRefRankOf<elements, [1]>, [HasStaticShapePred],
                    MemRefRankOf<elements, [1]>.summary # " with a static size", "::mlir::MemRefType">;
+
+// Its length may be known only at run time.
+class Mask_AnyArrayOf<list<Type> elements> : MemRefRankOf<elements, [1]>;

@@ -109,7 +109,7 @@ def Mask_SharewiseOp : Mask_Op<"sharewise",
     and nothing else, so it never holds two shares of one secret. With the attribute `apart`, it is
     not fused with its neighbours.
   }];
-  let arguments = (ins Variadic<AnyTypeOf<[Mask_Shared, Mask_ArrayOf<[Mask_Shared]>]>>:$inputs,
+  let arguments = (ins Variadic<AnyTypeOf<[Mask_Shared, Mask_AnyArrayOf<[Mask_Shared]>]>>:$inputs,
                        UnitAttr:$apart);
   let results = (outs Variadic<Mask_Shared>:$outputs);
   let regions = (region SizedRegion<1>:$bodyRegion);
@@ -206,9 +206,14 @@ def Mask_RowOp : Mask_Op<"row", [Pure,
     TypesMatchWith<"result is a row of the array", "array", "result",
                    "::maskc::mask::shareTypeOf($_self)">]> {
   let summary = "One share of every element of an array";
-  let description = "Each row starts on a word boundary, so two shares never lie in one word.";
-  let arguments = (ins Mask_ArrayOf<[Mask_Shared]>:$array, Index:$share);
-  let results = (outs Mask_ArrayOf<[Mask_Word]>:$result);
-  let assemblyFormat = "$array `[` $share `]` attr-dict `:` type($array)";
+  let description = [{
+    Each row starts on a word boundary, so two shares never lie in one word. Where the length is known
+    only at run time, `mask-lower-lengths` adds `start`: the elements before the row, padding included.
+  }];
+  let arguments = (ins Mask_AnyArrayOf<[Mask_Shared]>:$array, Index:$share, Optional<I32>:$start);
+  let results = (outs Mask_AnyArrayOf<[Mask_Word]>:$result);
+  let builders = [OpBuilder<(ins "::mlir::Value":$array, "::mlir::Value":$share),
+                            [{ build($_builder, $_state, array, share, ::mlir::Value()); }]>];
+  let assemblyFormat = "$array `[` $share `]` (`at` $start^)? attr-dict `:` type($array)";
   let hasVerifier = 1;
 }

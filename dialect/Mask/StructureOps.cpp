@@ -113,6 +113,8 @@ LogicalResult StoreWordOp::verify() {
 }
 
 LogicalResult WipeOp::verify() {
+  if (getWords() && !getArray().getType().hasStaticShape())
+    return emitOpError("zeroes all of an array whose length is known only at run time");
   uint64_t words = sizeBytes(getArray().getType()) / 4;
   if (getWords() > words)
     return emitOpError() << "zeroes " << *getWords() << " words of an array of " << words;
@@ -138,11 +140,16 @@ LogicalResult ViewOp::verify() {
   MemRefType input = getInput().getType(), view = getType();
   if (!isUnmasked(*this))
     return emitOpError("is allowed only in a function with ") << kUnmaskedAttr.name;
-  if (input.getNumElements() != view.getNumElements() ||
-      elementBytes(input) != elementBytes(view) || sharingIn(view).getShares() != 1 ||
-      isa<UIntType>(view.getElementType()))
+  if (input.getShape() != view.getShape() || elementBytes(input) != elementBytes(view) ||
+      sharingIn(view).getShares() != 1 || isa<UIntType>(view.getElementType()))
     return emitOpError() << "needs one share of a known kind that lies in memory as " << input
                          << " does, but got " << view;
+  return success();
+}
+
+LogicalResult SliceOp::verify() {
+  if (getType().hasStaticShape() == static_cast<bool>(getLength()))
+    return emitOpError("needs a length either in its type or as an operand");
   return success();
 }
 

@@ -83,7 +83,7 @@ def Mask_LoadHalfOp : Mask_Op<"load_half"> {
     Made by `mask-split-words`, which leaves arrays as callers see them. A high half of 32 bits
     includes whatever lies above the element's own bits.
   }];
-  let arguments = (ins UnitAttr:$high, Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemRead]>:$array,
+  let arguments = (ins UnitAttr:$high, Arg<Mask_AnyArrayOf<[Mask_Word]>, "", [MemRead]>:$array,
                        Index:$index);
   let results = (outs Mask_Word:$result);
   let assemblyFormat = [{
@@ -95,7 +95,7 @@ def Mask_LoadHalfOp : Mask_Op<"load_half"> {
 def Mask_StoreHalvesOp : Mask_Op<"store_halves"> {
   let summary = "Write a wide element, given its low 32 bits and the rest";
   let arguments = (ins Mask_Word:$low, Mask_Word:$high,
-                       Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemWrite]>:$array, Index:$index);
+                       Arg<Mask_AnyArrayOf<[Mask_Word]>, "", [MemWrite]>:$array, Index:$index);
   let assemblyFormat = [{
     $low `,` $high `,` $array `[` $index `]` attr-dict `:` qualified(type($low)) `,`
     qualified(type($high)) `,` type($array)
@@ -104,7 +104,7 @@ def Mask_StoreHalvesOp : Mask_Op<"store_halves"> {
 }
 
 defvar Mask_WholeWord = AnyTypeOf<[Mask_Word, Mask_Bool, I32]>;
-defvar Mask_PackedArray = Mask_ArrayOf<[Mask_Word, Mask_Bool, I32]>;
+defvar Mask_PackedArray = Mask_AnyArrayOf<[Mask_Word, Mask_Bool, I32]>;
 
 def Mask_LoadWordOp : Mask_Op<"load_word"> {
   let summary = "32 bits of an array as it lies in memory, counted in such words";
@@ -134,7 +134,7 @@ def Mask_StoreWordOp : Mask_Op<"store_word"> {
 
 def Mask_WipeOp : Mask_Op<"wipe"> {
   let summary = "Zero every row of an array with its padding, or only the first `words` words";
-  let arguments = (ins Arg<Mask_ArrayOf<[AnyType]>, "", [MemWrite]>:$array,
+  let arguments = (ins Arg<Mask_AnyArrayOf<[AnyType]>, "", [MemWrite]>:$array,
                        OptionalAttr<I64Attr>:$words);
   let assemblyFormat = "$array (`words` $words^)? attr-dict `:` type($array)";
   let extraClassDeclaration = [{
@@ -164,12 +164,46 @@ def Mask_FailOp : Mask_Op<"fail", [Mask_DrawsRandomness]> {
   let hasVerifier = 1;
 }
 
-def Mask_ViewOp : Mask_UnaryOp<"view", Mask_ArrayOf<[I8, I16, I32]>, Mask_ArrayOf<[Mask_Shared]>> {
+def Mask_ViewOp : Mask_UnaryOp<"view", Mask_AnyArrayOf<[I8, I16, I32]>,
+                              Mask_AnyArrayOf<[Mask_Shared]>> {
   let summary = "A public array as one of sharings that have one share";
   let description = [{
     Only for a function with `mask.unmasked`. Such a function has one share whatever the order. It
     calls only others of its kind, and the rest of the module may pass it only public values, so it
     is neither hardened nor proved. Each element must be below the modulus.
+  }];
+}
+
+def Mask_SliceOp : Mask_Op<"slice", [Pure, AllElementTypesMatch<["array", "result"]>]> {
+  let summary = "The elements of an array from `start` on, in the same memory";
+  let description = [{
+    It has `length` if, and only if, the result's type leaves that open. `mask-check-ranges` keeps
+    it within its array, and `mask-expand-slices` removes it.
+  }];
+  let arguments = (ins Mask_AnyArrayOf<[AnyType]>:$array, I32:$start, Optional<I32>:$length);
+  let results = (outs Mask_AnyArrayOf<[AnyType]>:$result);
+  let assemblyFormat = [{
+    $array `[` $start `]` (`length` $length^)? attr-dict `:` type($array) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Mask_WrapsOp : Mask_Op<"wraps", [Pure]> {
+  let summary = "1 if `bytes` from the start of an array reach the end of the address space, or else 0";
+  let description = "Made by `mask-lower-lengths`, for the entry's checks.";
+  let arguments = (ins Mask_AnyArrayOf<[AnyType]>:$array, I32:$bytes);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$array `,` $bytes attr-dict `:` type($array)";
+}
+
+def Mask_OverlapsOp : Mask_Op<"overlaps", [Pure]> {
+  let summary = "1 if two arrays of these sizes have a byte in common, or else 0";
+  let description = "Made by `mask-lower-lengths`, for the entry's checks. Neither array may wrap.";
+  let arguments = (ins Mask_AnyArrayOf<[AnyType]>:$first, I32:$first_bytes,
+                       Mask_AnyArrayOf<[AnyType]>:$second, I32:$second_bytes);
+  let results = (outs I32:$result);
+  let assemblyFormat = [{
+    $first `,` $first_bytes `,` $second `,` $second_bytes attr-dict `:` type($first) `,` type($second)
   }];
 }
 

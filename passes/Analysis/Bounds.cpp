@@ -3,6 +3,7 @@
 #include "passes/Analysis/Bounds.h"
 
 #include "passes/Analysis/Access.h"
+#include "passes/Analysis/Lengths.h"
 
 using namespace maskc;
 using namespace maskc::mask;
@@ -12,7 +13,7 @@ std::optional<Indexing> Indexing::of(Operation *op) {
     return Indexing{&row.getShareMutable(), row.getArray(), rowCount(row.getArray().getType()),
                     "shares"};
   std::optional<Access> access = Access::of(op);
-  if (!access)
+  if (!access || hasRunTimeLength(access->array))
     return std::nullopt;
   auto type = cast<MemRefType>(access->array.getType());
   return Indexing{&op->getOpOperands().back(), access->array,

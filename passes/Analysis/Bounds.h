@@ -9,7 +9,7 @@ namespace maskc::mask {
 /// With bounds and a step below this, a counter cannot overflow on its last step.
 constexpr int64_t kLoopLimit = 1 << 30;
 
-/// A public index, which must be below `size`.
+/// A public index, which must be below `size`. For a length at run time, see Reach.
 struct Indexing {
   OpOperand *index;
   Value array;

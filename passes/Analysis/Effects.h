@@ -18,8 +18,8 @@ bool leavesCompose(ModuleOp module);
 /// Passes that follow calls need this first.
 LogicalResult requireBodies(ModuleOp module);
 
-/// Whether the result of `op` is another name for its first operand, or for a row of that.
-inline bool isView(Operation *op) { return isa<RowOp, PinOp, ViewOp>(op); }
+/// Whether the result of `op` is another name for its first operand, or for a part of that.
+inline bool isView(Operation *op) { return isa<RowOp, PinOp, ViewOp, SliceOp>(op); }
 /// The name that an array gets from `use`: in a view, a sharewise region or a callee. Else null.
 Value aliasThrough(OpOperand &use);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/Analysis/Integer.h"
+#include "passes/Analysis/Lengths.h"
 #include "passes/Analysis/Scalar.h"
 
 namespace maskc::mask {
@@ -24,6 +25,9 @@ inline bool passesOn(Operation *op) {
 /// what a condition says of one holds for all that have its number.
 class Facts {
 public:
+  /// If it `relates`, it bounds differences by linear programming, which is slower.
+  explicit Facts(bool relates) : relates(relates) {}
+
   void set(Value value, const Integer &integer) {
     if (auto known = cells.find(value); known != cells.end())
       known->second.integer = integer;
@@ -37,7 +41,13 @@ public:
     if (op->getNumOperands() == 0 && cells.contains(result))
       return;
     auto operands = llvm::map_to_vector<3>(op->getOperands(), [&](Value v) { return current(v); });
-    set(result, evaluateWithOrders(op, operands));
+    Integer integer = evaluateWithOrders(op, operands);
+    set(result, integer);
+    if (relates && isa<arith::SubIOp>(op) && !integer.whole.isConstant()) {
+      Integer related = integer;
+      related.whole = relatedBoundsOf(result);
+      set(result, integer.meet(related).value_or(integer));
+    }
   }
 
   /// With all that has been assumed, also since the value was computed.
@@ -77,7 +87,18 @@ public:
     return tested(first) == tested(second) && opposite;
   }
 
+  bool areSame(Value first, Value second) const { return numberOf(first) == numberOf(second); }
+
+  enum class Fit { Inside, InDoubt, Outside };
+  Fit fitOf(const Reach &reach) const;
+  /// How many linear programs have been set up.
+  size_t programs() const { return programCount; }
+
 private:
+  /// In Relations.cpp.
+  class Relations;
+  Interval relatedBoundsOf(Value value) const;
+
   /// How far expressions are followed. Operands may be shared, so the time is exponential in this.
   static constexpr unsigned kDepth = 6;
 
@@ -219,6 +240,10 @@ private:
       std::swap(lhs, rhs);
     Integer first = get(lhs), second = get(rhs);
     Interval left = comparedAs(predicate, first), right = comparedAs(predicate, second);
+    if (predicate == Predicate::eq && relates && first.isExact() && second.isExact()) {
+      addOrder(lhs, rhs, 0);
+      addOrder(rhs, lhs, 0);
+    }
     if (predicate == Predicate::eq)
       return narrow(lhs, second.bits, depth) && narrow(rhs, first.bits, depth);
     if (predicate == Predicate::ne) {
@@ -236,20 +261,28 @@ private:
         {Predicate::ult, Predicate::ugt, Predicate::slt, Predicate::sgt}, predicate);
     if (left.lo + gap > right.hi)
       return false;
-    auto isPythons = [](const Integer &integer, Interval compared) {
-      return integer.agreed == kRegisterBits && integer.whole == compared;
+    bool isSigned = predicate >= Predicate::slt && predicate <= Predicate::sge;
+    Interval comparable = Interval::below(kWords) - Interval(isSigned ? kWords / 2 : 0);
+    auto isPythons = [&](const Integer &integer) {
+      return integer.agreed == kRegisterBits && comparable.contains(integer.whole);
     };
-    if (isPythons(first, left) && isPythons(second, right) && !left.isConstant() &&
-        !right.isConstant()) {
-      Linear order{.constant = -gap};
-      addTo(order, rhs, 1, kDepth);
-      addTo(order, lhs, -1, kDepth);
-      orders.push_back(std::move(order));
-    }
+    // Against a constant, the bounds say it all, unless a relation such as n & 15 == 0 is sought.
+    int constants = left.isConstant() + right.isConstant();
+    if (isPythons(first) && isPythons(second) && constants <= relates)
+      addOrder(lhs, rhs, gap);
     return narrow(lhs, {left.lo, std::min(left.hi, right.hi - gap)}, depth) &&
            narrow(rhs, {std::max(right.lo, left.lo + gap), right.hi}, depth);
   }
 
+  void addOrder(Value lesser, Value greater, double gap) {
+    Linear order{.constant = -gap};
+    addTo(order, greater, 1, kDepth);
+    addTo(order, lesser, -1, kDepth);
+    orders.push_back(std::move(order));
+  }
+
+  bool relates;
+  mutable size_t programCount = 0;
   DenseMap<Value, Cell> cells;
   DenseMap<std::tuple<OperationName, Attribute, Type, unsigned, unsigned>, unsigned> numbers;
   /// What has been assumed of the bits, by number, and the bounds that those replaced.

@@ -4,14 +4,13 @@
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Lengths.h"
 #include "passes/Analysis/Ranges.h"
 #include "passes/Analysis/Written.h"
 
 #include <deque>
 
 namespace maskc::mask {
-
-inline MemRefType typeOf(Value array) { return cast<MemRefType>(array.getType()); }
 
 /// The least that one store writes: an element, or a word of a wide one.
 inline unsigned unitBytes(Value array) { return std::min(elementBytes(typeOf(array)), 4U); }
@@ -20,11 +19,9 @@ inline unsigned unitsPerElement(Value array) {
   return elementBytes(typeOf(array)) / unitBytes(array);
 }
 
-inline Written::Units unitsAt(Operation *op, Value array, std::optional<Interval> index) {
-  Interval range = index.value_or(Interval::below(typeOf(array).getNumElements()));
-  std::optional<Access> access = Access::of(op);
-  unsigned each = access ? access->bytes / unitBytes(array) : unitsPerElement(array);
-  return {static_cast<unsigned>(range.lo) * each, static_cast<unsigned>(range.hi + 1) * each};
+/// An array of run-time length is one unit.
+inline unsigned unitsIn(Value origin) {
+  return hasRunTimeLength(origin) ? 1 : typeOf(origin).getNumElements() * unitsPerElement(origin);
 }
 
 /// Follows the arrays that matter to the range analysis: public ones for their values, and outputs
@@ -44,7 +41,9 @@ public:
   /// An array, or with `isRow` one of its shares. `memory` is null if it does not matter.
   struct Array {
     Memory *memory = nullptr;
-    bool isRow = false;
+    bool isRow = false, isSlice = false;
+    /// The element of `memory` that it starts at.
+    Interval start = Interval(0);
   };
   /// For each public array that a negative number is stored in, by its origin: such a store.
   using Negatives = DenseMap<Value, Operation *>;
@@ -62,12 +61,13 @@ public:
       memory.elements = *memory.elements.intersect(*elements);
   }
 
-  /// For an operation whose result is an array.
-  void define(Operation *op) {
+  /// For an operation whose result is an array. A slice starts at `start` of its operand.
+  void define(Operation *op, Interval start = Interval(0)) {
     Value array = op->getResult(0);
     if (isView(op)) {
       Array whole = of(op->getOperand(0));
-      bind(array, {whole.memory, whole.isRow || isa<RowOp>(op)});
+      bind(array, {whole.memory, whole.isRow || isa<RowOp>(op), whole.isSlice || isa<SliceOp>(op),
+                   whole.start + start});
     } else if (auto address = dyn_cast<memref::GetGlobalOp>(op)) {
       if (Memory &memory = add(array, false); !memory.constants)
         memory.constants = contentsOf(address);
@@ -79,6 +79,8 @@ public:
   Integer load(memref::LoadOp load, Interval index) const {
     const Memory &memory = *of(load.getMemRef()).memory;
     if (memory.constants) {
+      Interval all = Interval::below(memory.constants.size());
+      index = (index + of(load.getMemRef()).start).intersect(all).value_or(all);
       // A search of a long table would be repeated at each load.
       constexpr double kLongestSearch = 4096;
       if (index.hi - index.lo > kLongestSearch)
@@ -101,15 +103,21 @@ public:
 
   /// Each is for all the elements that `op` may touch at `index`, or else for the whole array.
   void write(Operation *op, Value array, std::optional<Interval> index) {
-    auto [memory, isRow] = of(array);
+    Memory *memory = of(array).memory;
     if (!memory || !memory->startsEmpty)
       return;
     if (!followsWrites)
       touchingEmpty.insert(op);
-    else if (isRow || (index && !index->isConstant()))
+    else if (of(array).isRow || !isPinned(array, index))
       memory->written->mayWrite(unitsAt(op, array, index));
     else
       writes.write(*memory->written, unitsAt(op, array, index));
+  }
+
+  /// For an array of run-time length.
+  void writeWhole(Value array) {
+    if (Array part = of(array); part.memory && part.memory->written && !part.isRow && !part.isSlice)
+      writes.write(*part.memory->written, part.memory->written->all());
   }
 
   std::optional<Fault> read(Operation *op, Value array, std::optional<Interval> index) {
@@ -131,8 +139,7 @@ public:
       return Fault{kind, op, Interval(element)};
     };
     if (!memory->origin.getDefiningOp<TableOp>()) {
-      bool readsAll = !index || index->isConstant();
-      return readsAll || written.isUntouched(units)
+      return isPinned(array, index) || written.isUntouched(units)
                  ? at(Fault::UnwrittenOutput, written.firstNeverWritten(units))
                  : std::nullopt;
     }
@@ -163,9 +170,27 @@ private:
     if (isNew)
       memory = {origin, {}, Interval::below(std::exp2(bitsOf(type.getElementType()))), startsEmpty};
     if (startsEmpty && followsWrites)
-      memory.written = &records.emplace_back(type.getNumElements() * unitsPerElement(origin));
+      memory.written = &records.emplace_back(unitsIn(origin));
     bind(origin, {&memory});
     return memory;
+  }
+
+  Written::Units unitsAt(Operation *op, Value array, std::optional<Interval> index) const {
+    Array part = of(array);
+    Interval range = index.value_or(Interval::below(capacityOf(typeOf(array))));
+    std::optional<Access> access = Access::of(op);
+    double each = access ? access->bytes / unitBytes(array) : unitsPerElement(array);
+    Interval first = part.start * Interval(unitsPerElement(array)) + range * Interval(each);
+    double all = unitsIn(part.memory->origin);
+    return {static_cast<unsigned>(std::min(first.lo, all - 1)),
+            static_cast<unsigned>(std::min(first.hi + each, all))};
+  }
+
+  /// Whether the units of an access are exactly those that it touches.
+  bool isPinned(Value array, std::optional<Interval> index) const {
+    Array part = of(array);
+    return !hasRunTimeLength(part.memory->origin) && part.start.isConstant() &&
+           (index ? index->isConstant() : !hasRunTimeLength(array));
   }
 
   Negatives &negatives;

@@ -34,9 +34,11 @@ SmallVector<Placement> mask::placementsOf(ModuleOp module) {
   for (auto [number, argument] : llvm::enumerate(arguments)) {
     Placement own{numberIn(argument, "shares") * numberIn(argument, "stride_bytes"),
                   numberIn(argument, "element_bytes")};
+    own.isUnaligned = !own.bytes && own.elementBytes == 1 && has(argument, "encoding", "public");
     for (unsigned earlier = 0; earlier < number; ++earlier)
       if (mustBeApart(arguments[earlier], argument))
-        own.apartFrom.push_back(earlier);
+        (own.bytes && placements[earlier].bytes ? own.apartFrom : own.apartAtRunTimeFrom)
+            .push_back(earlier);
     placements.push_back(std::move(own));
   }
   return placements;

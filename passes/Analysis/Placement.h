@@ -10,11 +10,13 @@ namespace maskc::mask {
 constexpr int32_t kMisplacedStatus = -5;
 
 struct Placement {
-  /// Of all rows with their padding, so a whole number of words.
+  /// Of all rows with their padding, so a whole number of words. It is 0 for a length at run time.
   uint32_t bytes;
   unsigned elementBytes;
-  /// The earlier arguments that it must not overlap.
-  SmallVector<unsigned> apartFrom;
+  /// Whether it may have any address: public bytes of run-time length.
+  bool isUnaligned;
+  /// The earlier arguments that it must not overlap: where both lengths are fixed, and the others.
+  SmallVector<unsigned> apartFrom, apartAtRunTimeFrom;
 };
 
 /// One for each argument of the entry, or none if the module has no `mask.interface`.

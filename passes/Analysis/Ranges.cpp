@@ -16,6 +16,8 @@ namespace {
 /// After this many operations, loops and calls are widened at once, so that each runs only once
 /// more.
 constexpr double kBudget = 4'000'000;
+/// What a linear program counts as.
+constexpr double kStepsOfProgram = 1000;
 
 bool isPublic(Value value) { return value.getType().isIntOrIndex(); }
 bool isArray(Value value) { return isa<MemRefType>(value.getType()); }
@@ -61,15 +63,17 @@ class RangeAnalysis {
 public:
   /// Without `unrolled`, no loop is followed one iteration at a time, and nor are writes.
   RangeAnalysis(Language language, AssumedBounds below, Memories::Negatives &negatives,
-                const DenseSet<Operation *> *unrolled)
+                const DenseSet<Operation *> *unrolled, bool relates)
       : memories(negatives, unrolled != nullptr), language(language), below(below),
-        unrolled(unrolled) {}
+        unrolled(unrolled), facts(relates) {}
 
   void run(func::FuncOp gadget) {
     for (BlockArgument argument : gadget.getArguments()) {
       unsigned number = argument.getArgNumber();
       double limit =
           below && number < below->size() && (*below)[number] ? (*below)[number] : kWords;
+      if (std::optional<int64_t> largest = largestLength(argument))
+        limit = std::min<double>(limit, *largest + 1);
       Interval range = Interval::below(std::min(limit, kWords));
       if (isPublic(argument))
         facts.set(argument, Integer::exact(range));
@@ -145,6 +149,8 @@ private:
   Outcome runBlock(Block &block) {
     const std::vector<Operation *> &operations = operationsOf(block);
     steps += operations.size() + 1;
+    steps +=
+        kStepsOfProgram * (facts.programs() - std::exchange(programsCounted, facts.programs()));
     Branch last;
     for (Operation *op : operations) {
       if (isa<arith::ArithDialect>(op->getDialect())) {
@@ -177,6 +183,8 @@ private:
         observe(operand);
     if (indexing)
       return runAccess(op, *indexing);
+    if (std::optional<Reach> reach = Reach::of(op))
+      return runReach(op, *reach);
     if (auto sharewise = dyn_cast<SharewiseOp>(op)) {
       facts.set(sharewise.getShareIndex(), Integer::exact(Interval::below(sharewise.getShares())));
       for (auto [row, array] : llvm::zip(sharewise.getShareArguments(), sharewise.getInputs()))
@@ -189,7 +197,7 @@ private:
           table && table->startsEmpty)
         report(memories.read(op, lookup.getTable(), Interval(0, largestOf(lookup.getIndex()))));
     } else if (auto wipe = dyn_cast<WipeOp>(op)) {
-      Interval all = Interval::below(wipe.getArray().getType().getNumElements());
+      Interval all = Interval::below(capacityOf(wipe.getArray().getType()));
       memories.write(op, wipe.getArray(), wipe.getWords() ? std::optional(all) : std::nullopt);
     } else if (auto declassify = dyn_cast<DeclassifyOp>(op)) {
       Type type = declassify.getInput().getType();
@@ -218,18 +226,46 @@ private:
     if (*index != given.bits && !facts.assume(indexing.index->get(), *index))
       return false;
 
-    if (isa<RowOp>(op)) {
-      memories.define(op);
-    } else if (Access::of(op)->writes) {
-      memories.write(op, indexing.array, index);
-      if (isPublic(op->getOperand(0)))
-        memories.noteStore(op, indexing.array, facts.get(op->getOperand(0)));
-    } else {
-      report(memories.read(op, indexing.array, index));
-      if (auto load = dyn_cast<memref::LoadOp>(op); load && isPublic(load))
-        facts.set(load, memories.load(load, *index));
-    }
+    touch(op, indexing.array, *index);
     return true;
+  }
+
+  bool runReach(Operation *op, const Reach &reach) {
+    Value start = reach.start->get();
+    Facts::Fit fit = facts.fitOf(reach);
+    if (fit != Facts::Fit::Inside)
+      findings.mayReachOutside.insert(op);
+    if (fit == Facts::Fit::Outside) {
+      report(Fault{Fault::Outside, op, asBound(facts.get(start), language)});
+      return false;
+    }
+    // From here on, the check at run time has passed.
+    Interval starts(0, std::max<int64_t>(reach.capacity() - reach.fixedLength, 0));
+    if (!facts.assume(start, starts) ||
+        (reach.length && !facts.assume(reach.length->get(), starts)))
+      return false;
+    findings.mayBeInside.insert(op);
+    if (fit == Facts::Fit::InDoubt && !isa<SliceOp>(op) &&
+        reach.unitBytes == elementBytes(reach.type()) &&
+        !facts.assume(arith::CmpIPredicate::ult, start, lengthOf(reach.array)))
+      return false;
+    touch(op, reach.array, facts.get(start).bits.asUnsigned().intersect(starts).value_or(starts));
+    return true;
+  }
+
+  /// Runs a view or an access at an index that is inside its array.
+  void touch(Operation *op, Value array, Interval index) {
+    if (isView(op)) {
+      memories.define(op, isa<SliceOp>(op) ? index : Interval(0));
+    } else if (Access::of(op)->writes) {
+      memories.write(op, array, index);
+      if (isPublic(op->getOperand(0)))
+        memories.noteStore(op, array, facts.get(op->getOperand(0)));
+    } else {
+      report(memories.read(op, array, index));
+      if (auto load = dyn_cast<memref::LoadOp>(op); load && isPublic(load))
+        facts.set(load, memories.load(load, index));
+    }
   }
 
   bool runBranch(scf::IfOp branch, Branch &last) {
@@ -349,10 +385,21 @@ private:
     for (auto store : loop.getBody()->getOps<memref::StoreOp>()) {
       const Integer *index = findings.of(store->getOpOperands().back());
       if (index && Interval::below(trips).contains(index->bits) &&
-          trips <= static_cast<uint64_t>(store.getMemRefType().getNumElements()) &&
+          trips <= static_cast<uint64_t>(capacityOf(store.getMemRefType())) &&
           permutesCounter(store.getIndices().front(), loop, trips))
         for (uint64_t element = 0; element < trips; ++element)
           memories.write(store, store.getMemRef(), Interval(element));
+    }
+  }
+
+  /// A loop over the whole of an array of run-time length writes it, even in no iterations.
+  void writeWhole(scf::ForOp loop) {
+    for (auto store : loop.getBody()->getOps<memref::StoreOp>()) {
+      Value length = lengthOf(store.getMemRef()), index = store.getIndices().front();
+      if (length && loop.isDefinedOutsideOfLoop(length) && findings.mayBeInside.contains(store) &&
+          facts.areSame(length, loop.getUpperBound()) &&
+          facts.areSame(index, loop.getInductionVar()))
+        memories.writeWhole(store.getMemRef());
     }
   }
 
@@ -381,6 +428,8 @@ private:
       memories.writes.takeBackSince(*doubtfulFrom);
     else if (count.first == Interval(0) && count.step == 1 && count.trips.isConstant())
       writePermuted(loop, count.trips.lo);
+    if (count.first == Interval(0) && count.step == 1 && carried)
+      writeWhole(loop);
     return bind(loop.getResults(), join(results, carried));
   }
 
@@ -394,6 +443,11 @@ private:
   bool runCall(func::CallOp call) {
     func::FuncOp callee = calleeOf(call, &symbols);
     Integers arguments = get(call.getOperands());
+    // A length has been checked where its array was made.
+    for (auto [name, value] :
+         llvm::zip(llvm::make_filter_range(callee.getArguments(), isPublic), arguments))
+      if (largestLength(name))
+        value = Integer::exact(value.bits.asUnsigned());
     llvm::SaveAndRestore certainty(isCertain, isCertain && !isExhausted());
     if (isExhausted())
       arguments = widest(callee, arguments);
@@ -410,6 +464,8 @@ private:
         written->mayWrite(written->all());
       fills |= written && !written->isComplete() && !isExhausted();
       std::get<3>(context).push_back(array.memory);
+      if (array.isSlice)
+        std::get<2>(context).push_back(Integer::exact(array.start).key());
       memories.bind(name, array);
     }
     if (auto known = outcomes.find(context); known != outcomes.end() && !fills)
@@ -434,6 +490,7 @@ private:
   /// Whether every call that has not failed by now comes here.
   bool isCertain = true;
   double steps = 0;
+  size_t programsCounted = 0;
   SmallVector<Operation *> calls;
   SymbolTableCollection symbols;
   std::map<Block *, std::vector<Operation *>> relevant;
@@ -462,18 +519,19 @@ DenseSet<Operation *> loopsBearingOn(ModuleOp module, llvm::SetVector<Operation 
 
 Findings mask::analyzeRanges(func::FuncOp gadget, Language language, AssumedBounds below,
                              function_ref<bool(Operation *, const Findings &)> isInDoubt) {
+  auto module = gadget->getParentOfType<ModuleOp>();
+  bool relates = anyOpIn(module, [](Operation *op) { return Reach::of(op).has_value(); });
   auto run = [&](const DenseSet<Operation *> *unrolled) {
     // A load may come before the store that makes it negative.
     for (Memories::Negatives negatives;;) {
       size_t known = negatives.size();
-      RangeAnalysis analysis(language, below, negatives, unrolled);
+      RangeAnalysis analysis(language, below, negatives, unrolled, relates);
       analysis.run(gadget);
       if (negatives.size() == known)
         return std::pair(std::move(analysis.findings), std::move(analysis.memories.touchingEmpty));
     }
   };
   auto [rough, touchingEmpty] = run(nullptr);
-  auto module = gadget->getParentOfType<ModuleOp>();
   llvm::SetVector<Operation *> doubtful;
   module.walk([&](Operation *op) {
     if (touchingEmpty.contains(op) || isInDoubt(op, rough))

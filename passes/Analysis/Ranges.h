@@ -25,6 +25,8 @@ struct Findings {
   DenseMap<OpOperand *, Integer> operands;
   /// The accesses that may at some time be inside their array.
   DenseSet<Operation *> mayBeInside;
+  /// The slices, and the accesses to arrays of run-time length, that are not shown to be inside.
+  DenseSet<Operation *> mayReachOutside;
   std::optional<Fault> fault;
 
   struct Output {

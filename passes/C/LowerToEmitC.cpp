@@ -37,7 +37,7 @@ public:
       tables += sizeBytes(table.getType());
     if (func::FuncOp entry = entryOf(module))
       for (Type type : entry.getArgumentTypes())
-        if (auto array = dyn_cast<MemRefType>(type))
+        if (auto array = dyn_cast<MemRefType>(type); array && array.hasStaticShape())
           arguments += sizeBytes(array);
 
     llvm::SetVector<std::pair<Operation *, Operation *>> calls;
@@ -323,6 +323,10 @@ private:
       bool cuts = bits < bitsOf(op->getOperand(0).getType());
       return cuts ? hidden(c.cut(c.cast(input, c.typeFor(bits)), bits)) : input;
     }
+    auto helper = [&](StringRef name) {
+      return emitc::CallOpaqueOp::create(c, c.word(), name, ValueRange(of(op->getOperands())))
+          .getResult(0);
+    };
     return TypeSwitch<Operation *, Value>(op)
         .Case([&](arith::CmpIOp compare) {
           return c.compare(compare.getPredicate(), of(compare.getLhs()), of(compare.getRhs()));
@@ -346,7 +350,13 @@ private:
         .Case([&](memref::GetGlobalOp table) {
           return c.literal(table.getName(), c.pointerTo(table.getType(), /*isConst=*/true));
         })
-        .Case([&](RowOp row) {
+        .Case([&](WrapsOp) { return helper("maskc_wraps"); })
+        .Case([&](OverlapsOp) { return helper("maskc_overlaps"); })
+        .Case([&](RowOp row) -> Value {
+          if (Value pointer = of(row.getArray()); row.getStart())
+            return emitc::CallOpaqueOp::create(c, pointer.getType(), "MASKC_ADVANCE",
+                                               ValueRange{pointer, of(row.getStart())})
+                .getResult(0);
           return c.row(of(row.getArray()), row.getArray().getType(), of(row.getShare()));
         })
         .Case([&](memref::LoadOp load) {

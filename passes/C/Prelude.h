@@ -219,6 +219,18 @@ MASKC_INLINE bool maskc_overlap(const void *one, size_t bytes, const void *other
   uintptr_t last = (uintptr_t)other + others - 1U;
   return (uintptr_t)(last - (uintptr_t)one) < bytes + others - 1U;
 }
+
+/* For arrays of run-time length. An empty one may be a null pointer, to which C adds nothing. */
+#define MASKC_ADVANCE(pointer, elements) ((elements) ? (pointer) + (elements) : (pointer))
+
+MASKC_INLINE uint32_t maskc_wraps(const void *array, uint32_t bytes) {
+  return bytes > (uintptr_t)~(uintptr_t)array;
+}
+
+MASKC_INLINE uint32_t maskc_overlaps(const void *one, uint32_t bytes, const void *other,
+                                     uint32_t others) {
+  return bytes && others && maskc_overlap(one, (size_t)bytes, other, (size_t)others);
+}
 #endif
 )";
 

@@ -1,6 +1,6 @@
 //===- Simplify.cpp - Clean up without regrouping shares ------------------===//
 
-#include "dialect/Mask/Mask.h"
+#include "passes/Analysis/Effects.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Cleanup.h"
 
@@ -11,9 +11,21 @@ namespace maskc {
 namespace {
 using namespace mask;
 
+/// A function that has lost its last way to fail, with a loop that never runs, returns no status.
+void callIfSure(TryOp attempt) {
+  func::FuncOp callee = calleeOf(attempt);
+  if (mayFail(callee))
+    return;
+  IRRewriter rewriter(attempt);
+  func::CallOp::create(rewriter, attempt.getLoc(), callee, attempt.getInputs());
+  rewriter.replaceOpWithNewOp<arith::ConstantIntOp>(attempt, 0, kRegisterBits);
+}
+
 struct Simplify : impl::SimplifyBase<Simplify> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
+      // Only the entry tries a call, and it comes after all other functions.
+      function.walk(callIfSure);
       // The head of a loop needs clears against the iteration before, even if there never is one.
       IRRewriter rewriter(&getContext());
       function.walk([&](scf::ForOp loop) { (void)loop.promoteIfSingleIteration(rewriter); });

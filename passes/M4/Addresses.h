@@ -127,7 +127,10 @@ private:
     Affine sum;
     if (auto row = array.getDefiningOp<mask::RowOp>()) {
       sum = sumOf(row.getArray());
-      sum.add(mask::affineOf(row.getShare()), mask::strideBytes(row.getArray().getType()));
+      if (Value start = row.getStart())
+        sum.add(mask::affineOf(start), mask::elementBytes(row.getType()));
+      else
+        sum.add(mask::affineOf(row.getShare()), mask::strideBytes(row.getArray().getType()));
     } else if (auto view = array.getDefiningOp<mask::ViewOp>()) {
       sum = sumOf(view.getInput());
     } else if (locals.offsets.contains(array)) {

@@ -36,10 +36,12 @@ public:
       b.setInsertionPointToStart(&body);
     else
       b.setInsertionPointAfter(*pushes.begin());
-    Value all = pointer(0, R12);
-    for (unsigned number = 1; number < placements.size() && number < kArgumentRegisters; ++number)
-      all = b.data<OrrOp>(all, pointer(number, R12), R12);
-    requireAligned(all);
+    Value all;
+    for (unsigned number = 0; number < placements.size() && number < kArgumentRegisters; ++number)
+      if (!placements[number].isUnaligned)
+        all = all ? b.data<OrrOp>(all, pointer(number, R12), R12) : pointer(number, R12);
+    if (all)
+      requireAligned(all);
     for (unsigned number = 1; number < placements.size(); ++number)
       check(number);
 
@@ -69,6 +71,8 @@ private:
   /// is below their two sizes less a word. A negative distance wraps to a large one.
   void check(unsigned number) {
     const Placement &own = placements[number];
+    if (own.isUnaligned)
+      return;
     Value start = pointer(number, LR), last;
     if (number >= kArgumentRegisters)
       requireAligned(start);

@@ -144,6 +144,27 @@ private:
         test(condition), 1, [&] { return Values{ifTrue}; }, [&] { return Values{ifFalse}; });
   }
 
+  /// 1 if each pair compares so, and else 0.
+  Values allHold(ArrayRef<std::tuple<Value, Condition, Value>> tests) {
+    if (tests.empty())
+      return {b.constant(1)};
+    auto [lhs, condition, rhs] = tests.front();
+    return choose(
+        {condition, b.compare(lhs, rhs)}, 1, [&] { return allHold(tests.drop_front()); },
+        [&] { return Values{b.constant(0)}; });
+  }
+
+  Values selectOverlaps(mask::OverlapsOp op) {
+    Values own = of(op->getOperands());
+    SmallVector<std::tuple<Value, Condition, Value>> tests{
+        {own[2], Condition::LO, b.add(own[0], own[1])},
+        {own[0], Condition::LO, b.add(own[2], own[3])}};
+    for (Value bytes : {own[1], own[3]})
+      if (!knownValue(bytes))
+        tests.emplace_back(bytes, Condition::NE, b.constant(0));
+    return allHold(tests);
+  }
+
   Values selectLoop(scf::ForOp loop) {
     mask::Affine span = mask::affineOf(loop.getUpperBound());
     span.add(mask::affineOf(loop.getLowerBound()), -1);
@@ -388,6 +409,11 @@ private:
         .Case([&](mask::RevealOp reveal) {
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
         })
+        .Case([&](mask::WrapsOp) {
+          Values own = of(op->getOperands());
+          return allHold({{b.add(own[0], own[1]), Condition::LO, own[0]}});
+        })
+        .Case([&](mask::OverlapsOp overlaps) { return selectOverlaps(overlaps); })
         .Case([&](mask::WipeOp wipe) { return selectWipe(wipe), Values{}; })
         .Case([&](mask::DspOp dsp) {
           return onData(op->getResult(0).getType(), [&] {

@@ -1,6 +1,7 @@
 //===- CheckRanges.cpp - Indices, outputs and public integers -------------===//
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Lengths.h"
 #include "passes/Analysis/Names.h"
 #include "passes/Passes.h"
 #include "passes/Source/Guards.h"
@@ -20,6 +21,9 @@ InFlightDiagnostic describe(const Fault &fault) {
   case Fault::Outside:
     return refuseIndex(fault.op, fault.where);
   case Fault::UnwrittenOutput:
+    if (Reach::of(fault.op))
+      return fault.op->emitError("this reads an output before it is written; write it first, or "
+                                 "declare the array \"inout\"");
     return fault.op->emitError() << "element " << where
                                  << " of an output is read before it is written; write it first, "
                                     "or declare the array \"inout\"";

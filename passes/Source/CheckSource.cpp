@@ -4,6 +4,7 @@
 #include "passes/Analysis/Bounds.h"
 #include "passes/Analysis/Butterflies.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Lengths.h"
 #include "passes/Analysis/Names.h"
 #include "passes/Analysis/Scalar.h"
 #include "passes/Passes.h"
@@ -33,10 +34,15 @@ LogicalResult checkType(Operation *op, Type type) {
     return op->emitError() << "type " << type
                            << " is not supported: public values are i1, i8, i16, i32 or index";
   }
-  if (array.getRank() != 1 || !array.hasStaticShape() || !array.getLayout().isIdentity() ||
-      array.getMemorySpace() || !(isSecret(array) || isPublicElement(array.getElementType())))
+  if (array.getRank() != 1 || !array.getLayout().isIdentity() || array.getMemorySpace() ||
+      !(isSecret(array) || isPublicElement(array.getElementType())))
     return op->emitError() << "type " << type << " is not supported: an array is memref<N x T>, "
                            << "where T is a sharing, a word, i8, i16 or i32";
+  if (!array.hasStaticShape())
+    return isView(op) || isa<func::FuncOp, SharewiseOp>(op)
+               ? success()
+               : op->emitError(
+                     "only an argument or a slice has a length that is known only at run time");
   if (array.getNumElements() < 1 || array.getNumElements() > kMaxElements)
     return op->emitError() << "an array has 1 to " << kMaxElements << " elements, but got "
                            << array.getNumElements();
@@ -47,6 +53,17 @@ LogicalResult checkFunction(func::FuncOp function) {
   for (Type type : function.getResultTypes())
     if (!isa<SharingType, WordType>(type) && !type.isSignlessInteger(32))
       return function.emitError() << "a function returns sharings, words and i32, but got " << type;
+  for (BlockArgument argument : function.getArguments()) {
+    Value length = lengthOf(argument);
+    if (hasRunTimeLength(argument)
+            ? !length || !length.getType().isSignlessInteger(32)
+            : function.getArgAttr(argument.getArgNumber(), kLengthAttr.name) != nullptr)
+      return function.emitError() << "argument '"
+                                  << nameOfArgument(function, argument.getArgNumber())
+                                  << "' needs both a type such as memref<?xi8> and "
+                                  << kLengthAttr.name
+                                  << ", the position of an i32 argument, or neither";
+  }
   return success();
 }
 
@@ -77,7 +94,7 @@ LogicalResult checkDomain(DomainOp domain) {
     auto isShared = [](Type type) { return static_cast<bool>(sharingIn(type)); };
     if (func::FuncOp callee = calleeOf(op))
       scopes.insert(callee);
-    else if (!isa<PackOp, UnpackOp, RowOp, func::ReturnOp>(op) &&
+    else if (!isa<PackOp, UnpackOp, RowOp, SliceOp, func::ReturnOp>(op) &&
              (llvm::any_of(op->getOperandTypes(), isShared) ||
               llvm::any_of(op->getResultTypes(), isShared)))
       return op->emitError("a domain may hold work on single shares only, not on whole sharings");
@@ -100,8 +117,14 @@ LogicalResult checkLoop(scf::ForOp loop) {
   return success();
 }
 
-/// No proof looks into an unmasked function, so no secret may enter or leave one.
 LogicalResult checkCall(func::CallOp call) {
+  for (auto [name, given] : llvm::zip(calleeOf(call).getArguments(), call.getOperands()))
+    if (Value length = lengthOf(name);
+        length && call.getOperand(cast<BlockArgument>(length).getArgNumber()) != lengthOf(given))
+      return call.emitError() << "the length that is passed for '"
+                              << nameOfArgument(calleeOf(call), name.getArgNumber())
+                              << "' is not that array's own; pass a mask.slice of that length";
+  // No proof looks into an unmasked function, so no secret may enter or leave one.
   if (isUnmasked(call) == isUnmasked(calleeOf(call)))
     return success();
   if (isUnmasked(call))
@@ -138,8 +161,9 @@ bool isReserved(Operation *op) {
   auto resize = dyn_cast<WordResizeOp>(op);
   std::optional<Access> word = isa<LoadWordOp, StoreWordOp>(op) ? Access::of(op) : std::nullopt;
   return isa<CastOp, FreshOp, RecombineOp>(op) || (word && word->bytes != 4) ||
-         (resize && resize.getModulus()) || op->hasAttr("among") ||
-         (isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched()) || kSameShareAttr.isOn(op);
+         (isa<RowOp>(op) && cast<RowOp>(op).getStart()) || (resize && resize.getModulus()) ||
+         op->hasAttr("among") || (isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched()) ||
+         kSameShareAttr.isOn(op);
 }
 
 LogicalResult checkOperation(Operation *op) {
@@ -193,7 +217,7 @@ LogicalResult checkOperation(Operation *op) {
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
             (isa_and_present<MaskDialect>(other->getDialect()) &&
-             !isa<FillOp, TryOp, DspOp, LoadHalfOp, StoreHalvesOp>(other)))
+             !isa<FillOp, TryOp, WrapsOp, OverlapsOp, DspOp, LoadHalfOp, StoreHalvesOp>(other)))
           return success();
         return other->emitOpError("is not supported in a source");
       });

@@ -2,6 +2,7 @@
 
 #include "passes/Source/Guards.h"
 
+#include "passes/Analysis/Lengths.h"
 #include "passes/Analysis/Scalar.h"
 #include "passes/Utils/WordBuilder.h"
 
@@ -30,11 +31,15 @@ Value build(WordBuilder &b, const Affine &affine) {
   return sum;
 }
 
-void failIf(WordBuilder &b, Predicate predicate, Value value, int64_t limit) {
-  Value fails = arith::CmpIOp::create(b, predicate, value, b.constant(limit));
+void failIf(WordBuilder &b, Predicate predicate, Value value, Value limit) {
+  Value fails = arith::CmpIOp::create(b, predicate, value, limit);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(scf::IfOp::create(b, fails, /*withElseRegion=*/false).thenBlock());
   FailOp::create(b, kOutOfRangeStatus);
+}
+
+void failIf(WordBuilder &b, Predicate predicate, Value value, int64_t limit) {
+  failIf(b, predicate, value, b.constant(limit));
 }
 
 std::optional<int64_t> constantIn(Value value) {
@@ -114,6 +119,40 @@ LogicalResult guardIndex(Operation *access, const Indexing &indexing, double low
   return success();
 }
 
+LogicalResult guardReach(Operation *op, const Reach &reach, const Findings &findings,
+                         Language language) {
+  if (op->getParentOfType<SharewiseOp>())
+    return op->emitError("this is not shown to be inside its array, and a call cannot fail between "
+                         "two shares; read the elements before the sharewise function");
+  WordBuilder b(op);
+  // A multiple of a large input could wrap round into the array, so the input itself is checked.
+  for (OpOperand *operand : {reach.start, reach.length}) {
+    if (!operand || language != Language::Python || findings.of(*operand)->whole.hi < kWords)
+      continue;
+    Affine sum = affineOf(operand->get());
+    if (sum.terms.size() == 1 && sum.terms.front().second > 0 &&
+        findings.of(*operand)->whole.lo >= sum.constant)
+      failIf(b, Predicate::ugt, asWord(b, sum.terms.front().first),
+             std::max<int64_t>(reach.capacity() - sum.constant, 0) / sum.terms.front().second);
+  }
+  Value size = lengthOf(reach.array), start = asWord(b, reach.start->get());
+  size = size ? size : b.constant(reach.capacity());
+  if (unsigned bytes = elementBytes(reach.type()); bytes < reach.unitBytes)
+    size = arith::ShRUIOp::create(b, size, b.constant(llvm::Log2_32(reach.unitBytes / bytes)));
+  else if (bytes > reach.unitBytes)
+    size = arith::MulIOp::create(b, size, b.constant(bytes / reach.unitBytes));
+  if (!isa<SliceOp>(op)) {
+    failIf(b, Predicate::uge, start, size);
+    return success();
+  }
+  Value length = reach.length ? reach.length->get() : b.constant(reach.fixedLength);
+  if (reach.length || hasRunTimeLength(reach.array))
+    failIf(b, Predicate::ult, size, length);
+  if (constantOf(start) != 0)
+    failIf(b, Predicate::ugt, start, b.createOrFold<arith::SubIOp>(size, length));
+  return success();
+}
+
 bool isSmall(const Integer *bound, Language language) {
   return !bound || asBound(*bound, language).hi < kLoopLimit;
 }
@@ -165,6 +204,9 @@ void guardShifts(Operation *amount) {
 } // namespace
 
 InFlightDiagnostic mask::refuseIndex(Operation *access, Interval index) {
+  if (Reach::of(access))
+    return access->emitError() << (isa<SliceOp>(access) ? "this slice" : "this index")
+                               << " is outside its array, whatever the inputs are";
   Indexing indexing = *Indexing::of(access);
   InFlightDiagnostic error = access->emitError();
   if (index.isConstant())
@@ -182,6 +224,8 @@ bool mask::needsGuard(Operation *op, const Findings &findings, Language language
   // A transform is run at compile time, with its real indices and bounds.
   if (op->getParentOfType<TransformOp>())
     return false;
+  if (findings.mayReachOutside.contains(op))
+    return true;
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return !isSmall(findings.of(loop.getUpperBoundMutable()), language) ||
            (language == Language::Python &&
@@ -208,6 +252,11 @@ LogicalResult mask::insertGuards(ModuleOp module, const Findings &findings, Lang
       if (failed(guardIndex(op, *indexing,
                             language == Language::Python ? findings.of(*indexing->index)->whole.lo
                                                          : -kInfinity)))
+        return failure();
+    } else if (std::optional<Reach> reach = Reach::of(op)) {
+      if (!findings.mayBeInside.contains(op))
+        return refuseIndex(op, Interval());
+      if (failed(guardReach(op, *reach, findings, language)))
         return failure();
     } else {
       guardShifts(op);

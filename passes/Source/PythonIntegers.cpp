@@ -87,7 +87,7 @@ std::optional<Misreading> Misreading::at(Operation *op, const Findings &findings
       return Misreading{&operand, *value, "a shift", kForPublicCode};
     // An index that is merely negative is outside its array, and is treated as that.
     if (hasLostBits(*value) &&
-        (operand.get().getType().isIndex() || isa<GetCoefficientOp, SetCoefficientOp>(op)))
+        (operand.get().getType().isIndex() || isa<GetCoefficientOp, SetCoefficientOp, SliceOp>(op)))
       return Misreading{&operand, *value, "an index", kForPublicCode};
     if (isa<ButterflyOp>(op) &&
         value->agreed < llvm::Log2_32(op->getParentOfType<TransformOp>().getRootOrder()))

@@ -1,6 +1,7 @@
 //===- WrapEntry.cpp - Add the function that firmware calls ---------------===//
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Lengths.h"
 #include "passes/Analysis/Names.h"
 #include "passes/Passes.h"
 #include "passes/Utils/WordBuilder.h"
@@ -24,6 +25,8 @@ struct Argument {
   /// Its position among the gadget's results, and then the gadget's arguments.
   unsigned position;
   bool isKept;
+  /// The name of the argument that is its length, if one is.
+  std::string length;
 };
 
 std::string identifierFrom(StringRef text) {
@@ -85,6 +88,8 @@ FailureOr<SmallVector<Argument>> argumentsOf(func::FuncOp gadget, unsigned count
       return refuse() << "is kept, so it must be inout";
     arguments.push_back(
         {name, direction, array ? array : MemRefType::get({count}, type), position, isKept});
+    if (Value length = isResult ? nullptr : lengthOf(gadget.getArgument(index)))
+      arguments.back().length = nameOfArgument(gadget, cast<BlockArgument>(length).getArgNumber());
   }
   if (arguments.empty() || arguments.size() > kMaxArguments)
     return gadget.emitError() << "a gadget has 1 to " << kMaxArguments
@@ -118,9 +123,13 @@ Attribute describe(Builder &builder, const Argument &argument) {
     number("bits", bitsOf(element));
   }
   number("shares", rowCount(argument.array));
-  number("count", argument.array.getNumElements());
   number("element_bytes", elementBytes(argument.array));
-  number("stride_bytes", strideBytes(argument.array));
+  if (argument.array.hasStaticShape()) {
+    number("count", argument.array.getNumElements());
+    number("stride_bytes", strideBytes(argument.array));
+  } else {
+    text("count_from", argument.length);
+  }
   return fields.getDictionary(builder.getContext());
 }
 
@@ -243,8 +252,22 @@ bool isDrawn(Operation *op) {
          });
 }
 
-/// Every other operation gives a sharing whose secret is a function of its operands' secrets.
-bool makesSharesItself(Operation *op) { return isa<PackOp, IsolateOp, SharewiseOp, RowOp>(op); }
+/// Whether `op` only masks or shifts Boolean shares by constants, as wide constants are traced.
+bool isLinear(SharewiseOp op) {
+  auto isLinearStep = [](Operation &step) {
+    return isa<ConstantOp, arith::ConstantOp, YieldOp>(step) ||
+           (isa<WordAndOp, WordShlOp, WordShrOp>(step) && constantOf(step.getOperand(1))) ||
+           (isa<WordResizeOp>(step) && !cast<WordResizeOp>(step).getModulus());
+  };
+  return llvm::all_of(operandsAndResultsOf(op),
+                      [](Value value) { return isa<BoolType>(value.getType()); }) &&
+         llvm::all_of(*op.getBody(), isLinearStep);
+}
+
+bool mayMixInMasks(Operation *op) {
+  auto region = dyn_cast<SharewiseOp>(op);
+  return region ? !isLinear(region) : isa<IsolateOp, RowOp>(op);
+}
 
 /// Follows the values and arrays that `isSource` gives, whatever the order of the operations.
 bool reachesDeclassify(ModuleOp module, function_ref<bool(Operation *)> isSource) {
@@ -293,10 +316,14 @@ bool reachesDeclassify(ModuleOp module, function_ref<bool(Operation *)> isSource
 /// Empty if each declassified value is a function of the entry's secrets. Otherwise "drawn" if one
 /// may come from a sharing of nothing but random words, which is a new secret, and else "shares":
 /// it comes from work on single shares, which may or may not keep a secret apart from its masks.
+/// It is "leaves" instead if all that work is in leaves.
 StringRef doubtfulOriginOfDeclassified(ModuleOp module) {
   if (reachesDeclassify(module, isDrawn))
     return "drawn";
-  return reachesDeclassify(module, makesSharesItself) ? "shares" : "";
+  if (reachesDeclassify(module, mayMixInMasks))
+    return "shares";
+  // Every other operation gives a sharing whose secret is a function of its operands' secrets.
+  return reachesDeclassify(module, llvm::IsaPred<PackOp>) ? "leaves" : "";
 }
 
 struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
@@ -339,6 +366,9 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
                        b.getStringAttr(stringifyDirection(argument.direction)));
       if (argument.isKept)
         entry.setArgAttr(index, kKeptAttr.name, b.getUnitAttr());
+      for (auto [position, other] : llvm::enumerate(*arguments))
+        if (other.name == argument.length)
+          entry.setArgAttr(index, kLengthAttr.name, b.getI64IntegerAttr(position));
     }
     buildBody(entry, *gadget, *arguments, values);
     kInterfaceAttr.set(

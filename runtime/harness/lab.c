@@ -27,6 +27,8 @@ static uint8_t *part_of_argument(const struct maskc_request *request, uint32_t l
     return NULL;
   const struct maskc_argument *argument = &maskc_arguments[request->subcommand];
   uint32_t offset = 0;
+  /* If the lengths are too large, the arrays stay where they were, and no call is made. */
+  (void)maskc_place_arguments();
   for (unsigned at = OFFSET_BYTES; at--;)
     offset = offset << 8 | request->data[at];
   if (offset > argument->size || length > argument->size - offset)
@@ -98,6 +100,8 @@ static uint8_t serve(const struct maskc_request *request) {
   case 'c':
     if (request->length)
       return MASKC_BAD_LENGTH;
+    if (!maskc_place_arguments())
+      return OUT_OF_RANGE;
     maskc_poison_outputs();
     return wipe_and_call();
   case 'x':

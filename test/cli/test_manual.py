@@ -38,7 +38,7 @@ def test_the_readme(tmp_path):
     assert "saturating_sum at order 2: PINI, proved" in printed
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "extending.md", "security.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "extending.md", "security.md", "lengths.md"])
 def test_a_page_as_it_is_written(maskc, tmp_path, page):
     """A command that must fail ends in `# exits N`.
 
@@ -155,7 +155,7 @@ def test_the_page_on_the_leakage_model(maskc, tmp_path):
     def instructions(text):
         return " ".join(re.sub(r"@.*|maskc_hint.*|\.loc.*", "", text).split())
 
-    (_, commands), (_, excerpt) = blocks_of("leakage-model.md")
+    (_, commands), (_, excerpt), *_ = blocks_of("leakage-model.md")
     assert [maskc(*shlex.split(line, comments=True)[1:]).status for line in commands.splitlines()] == [0, 0]
     assert instructions(excerpt) in instructions((tmp_path / "gate/secand_pini.S").read_text())
 

@@ -40,7 +40,7 @@ SLIPS = [
     ("x + a", "not Array", "one element at a time"),
     ("x ^ v", "not Variable", ".value"),
     ("x ^ s[0]", "not Word", "Shares(words)"),
-    ("a[0:2]", "not a slice", "write [x[i] for i"),
+    ("a.packed(32)[0:2]", "not a slice", "write [x[i] for i"),
     ("a[0, 1]", "one dimension", "row * width + column"),
     ("select(x, x, y)", "has one bit", "condition != 0"),
     ("concat([x, y])", "each part as an argument", "concat(*parts)"),

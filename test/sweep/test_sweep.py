@@ -116,7 +116,7 @@ def test_each_kind_of_failure_is_a_row_and_the_rest_go_on(maskc, tmp_path):
         ("refresh.sni --orders 0-1", 3, "undecided"),
         ("secand.isw --order 1 --harden none,m4", 1, "leak"),
         ("secand.isw --order 1 --property pini", 1, "leak"),
-        ("secand.isw --order 1 --backend c", 3, "undecided"),
+        ("secand.isw --order 1 --backend c", 1, "leak"),
         ("secand.isw --order 1 --backend c --source-only", 0, "proved (source only)"),
         ("a2b.debraize --order 1", 1, "leak"),
     ],

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 from maskc.binary.emulator import Emulator
@@ -19,13 +18,15 @@ from maskc.binary.measure import (
     measurement_of,
     spending,
     total,
-    typical_call,
 )
 from maskc.build.callees import Callees
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.build.sources import COUNT, find_source
+from maskc.build.timed_inputs import call_to_time
+from maskc.contract import Linked
 from maskc.errors import MaskcError
+from maskc.lengths import Given
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 Figures = dict[str, Any]  # as `maskc bench --json` prints them
@@ -36,14 +37,20 @@ _FEW, _ROW_BYTES = 256, 512
 
 
 def bench(
-    folder: Path, *, has_source: bool, rng_cycles: int = CYCLES_PER_RANDOM_WORD, profile: bool = False
+    linked: Linked,
+    *,
+    has_source: bool,
+    rng_cycles: int = CYCLES_PER_RANDOM_WORD,
+    profile: bool = False,
+    given: Given = (),
 ) -> Figures:
     """Only with its source can a gadget be built again, to tell its precomputation from its conversions."""
-    emulator = Emulator(folder)
-    call = typical_call(emulator)
+    emulator = Emulator(linked)
+    call, public_inputs = call_to_time(emulator, given, has_source=has_source)
     spent = spending(emulator, call, rng_cycles)
     figures: Figures = asdict(measurement_of(emulator, call))
     figures |= {"clear_cycles": total(spent, "clears"), "rng_cycles": CYCLES_PER_RANDOM_WORD, "simulated": True}
+    figures |= {"public_inputs": public_inputs, "returned": call.status}
     if has_source:
         figures |= amortize(Options.of(emulator.manifest))
     if profile:

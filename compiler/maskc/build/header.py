@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Mapping
 
 from maskc.build.names import parameter_names
 from maskc.leakage_model import UNHARDENED
+from maskc.lengths import largest_lengths
 from maskc.manifest import Argument, Manifest
 
 _CONTRACT = (
@@ -18,6 +20,11 @@ _CONTRACT = (
     "Returns 0 on success, and -4 if an index would leave its array or a loop's bound is 2^30 or more. If "
     "maskc_rng_fill fails, or a require() of the source, returns that status, even if it is -4 or -5. After any of "
     "these failures, every output that is not kept is zero.",
+)
+_LENGTHS = (
+    "Where an argument gives the length, the rows follow each other, each padded to whole words. Public bytes of such "
+    "a length need no alignment and no padding. An empty array overlaps nothing, and may be NULL. A length above its "
+    "_MAX, or an array that would pass the end of the address space, returns -5 with nothing touched."
 )
 _INSECURE = (
     "INSECURE: maskc refused this source, and it was built with --allow-insecure. Do not use it to protect a secret. "
@@ -58,36 +65,49 @@ def _in_comment(line: str) -> str:
     return " * " + re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", printable)
 
 
-def _describe(name: str, argument: Argument) -> str:
+def _describe(name: str, argument: Argument, names: Mapping[str, str]) -> str:
     values = {
         "boolean": f"Boolean shares of {argument.bits} bits",
         "arithmetic": f"arithmetic shares mod {argument.modulus}",
         "public": "public values",
     }[argument.encoding]
     layout = f"{argument.shares} x {argument.count}, rows {argument.stride_bytes} bytes apart"
+    if argument.count_from:
+        layout = f"{argument.shares} x *{names[argument.count_from]}"
     return f"  {name} ({argument.direction}{', kept' if argument.kept else ''}): {values}; {layout}"
+
+
+def _stride_at_run_time(argument: Argument) -> str:
+    spare = 0 if argument.encoding == "public" else max(4 // argument.element_bytes - 1, 0)
+    return f"(((length) + {spare}) / {spare + 1} * {spare + 1})" if spare else "(length)"
 
 
 def header_text(manifest: Manifest) -> str:
     entry, prefix = manifest.entry, manifest.entry.upper()
     arguments = dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
     contract = [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
+    names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
+    contract[2:2] = [_LENGTHS] * bool(largest)
     hiding = [_HIDING.format(" and ".join(manifest.hiding))] if manifest.hiding else []
     paragraphs = [
         f"{entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
-        "\n".join(_describe(*pair) for pair in arguments.items()),
+        "\n".join(_describe(*pair, names) for pair in arguments.items()),
         *_assumptions(manifest),
         *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), *hiding)),
     ]
     comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
-    sizes = {"SHARES": manifest.order + 1}
+    sizes: dict[str, int | str] = {"SHARES": manifest.order + 1}
     if manifest.insecure:
         sizes["INSECURE"] = 1
     if manifest.stack_bytes is not None:
         sizes["STACK_BYTES"] = manifest.stack_bytes
     for name, argument in arguments.items():
+        if argument.count_from:
+            sizes[f"{name}_STRIDE(length)"] = _stride_at_run_time(argument)
+            continue
         sizes |= {f"{name}_COUNT": argument.count, f"{name}_STRIDE": argument.stride_bytes // argument.element_bytes}
+    sizes |= {f"{names[name]}_MAX": length for name, length in largest.items()}
     defines = "\n".join(f"#define {prefix}_{name} {value}" for name, value in sizes.items())
     parameters = ", ".join(
         f"{'const ' * (a.direction == 'in')}uint{8 * a.element_bytes}_t *{name}" for name, a in arguments.items()

@@ -26,6 +26,7 @@ class Options:
     entry: str | None = None
     reference: str | None = None
     allow_insecure: bool = False
+    inputs: str | None = None  # the file that `run`, `bench` and `leak` read, which changes no build
 
     def __post_init__(self) -> None:
         if not 0 <= self.order <= MAX_ORDER:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +10,13 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from maskc.build.options import Options
-from maskc.errors import MaskcError, Place, cited, reported_at
-from maskc.files import FileReference, parse_toml, read_text
+from maskc.errors import MaskcError, Place
+from maskc.files import FileReference
 from maskc.firmware.boards import find_board
 from maskc.leakage_model import is_model_file
-from maskc.schemas import require_format, validate
+from maskc.toml_file import TomlFile
 
 FORMAT = 1
-_LONGEST_KEY = 200
 
 
 class _ProjectFile(TypedDict, total=False):
@@ -33,6 +30,7 @@ class _ProjectFile(TypedDict, total=False):
     entry: str
     reference: str
     allow_insecure: bool
+    inputs: str
     sweep: dict[str, Any]  # only a sweep looks into these two
     table: list[dict[str, Any]]
 
@@ -56,37 +54,13 @@ def options_for(source: str, overrides: dict[str, Any]) -> Options:
     return Options(**options | overrides | {"parameters": parameters})
 
 
-class Project:
+class Project(TomlFile):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        text = read_text(path)
-        self._lines = text.split("\n")
-        fields = parse_toml(text, path, "the project")
-        with self.at("format"):
-            require_format(fields.pop("format", FORMAT), FORMAT, "this project has")
-        fields = self.checked(fields, _ProjectFile)
+        super().__init__(path, "project", FORMAT)
+        fields = self.checked(self.fields, _ProjectFile)
         self.sweep: dict[str, Any] = fields.pop("sweep", {})
         self.tables: list[dict[str, Any]] = fields.pop("table", [])
         self.options = self.checked_options(fields)
-
-    def place_of(self, key: str, after: int = 0) -> Place:
-        """Where the key is first set, from the line `after` on."""
-        name = "[-_]".join(map(re.escape, key[:_LONGEST_KEY].split("_")))
-        setting = re.compile(rf"""(?:^[ \t\[]*|[{{,] *)["']?{name}\b["']?[ \t]*[=.\]]""")
-        for line in range(max(after, 1), len(self._lines) + 1):
-            if setting.search(self._lines[line - 1]):
-                return Place(str(self.path), line)
-        return Place(str(self.path), after or None)
-
-    def at(self, key: str, after: int = 0) -> AbstractContextManager[None]:
-        return reported_at(self.place_of(key, after))
-
-    def checked(self, fields: Mapping[str, Any], schema: type, after: int = 0) -> dict[str, Any]:
-        """A key may be written with dashes. The result has underscores."""
-        given, fields = fields, {key.replace("-", "_"): value for key, value in fields.items()}
-        if twice := [key for key in given if "-" in key and key.replace("-", "_") in given]:
-            raise MaskcError(f"{cited(twice[0])} is set twice, with - and with _", self.place_of(twice[0], after))
-        return validate(schema, fields, lambda key: self.place_of(key, after))
 
     def checked_options(self, fields: Mapping[str, Any], after: int = 0) -> dict[str, Any]:
         """With paths that lead from here, and not from the project's folder."""
@@ -96,6 +70,8 @@ class Project:
         for key, value in fields.items():
             with self.at(key, after):
                 replace(Options(source=""), **{key: value})
+        if "inputs" in fields:
+            fields = {**fields, "inputs": str(self.path.parent.resolve() / fields["inputs"])}
         return {
             key: self.located(value) if key in ("source", "reference", "harden") else value
             for key, value in fields.items()

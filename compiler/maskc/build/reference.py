@@ -10,9 +10,10 @@ from typing import Any
 
 from maskc.build.sources import find_reference, find_source
 from maskc.build.user_code import imports_of, running_user_code
-from maskc.errors import MaskcError
+from maskc.errors import FailedCall, MaskcError
 from maskc.files import FileReference
 from maskc.language.types import ArrayOf, call_with
+from maskc.lengths import bind, lengths_in
 from maskc.manifest import Manifest
 
 Values = dict[str, list[int]]  # the plain elements of each argument
@@ -34,7 +35,7 @@ class Reference:
         if gadget:
             arrays = [name for name, type_ in gadget.signature.inputs.items() if isinstance(type_, ArrayOf)]
         else:
-            arrays = [a.name for a in manifest.arguments if a.count != manifest.parameters.get("count")]
+            arrays = [a.name for a in manifest.arguments if a.count_from or a.count != manifest.parameters.get("count")]
         return cls(manifest, function, frozenset(arrays), gadget.sample if gadget else None)
 
     def sample(self, chance: random.Random) -> Values:
@@ -49,16 +50,27 @@ class Reference:
         inputs = {argument.name: argument for argument in self.manifest.inputs}
         for name, row in values.items():
             argument = inputs.get(name)
-            if not argument or len(row) != argument.count or not all(value in range(argument.limit) for value in row):
+            fits = argument and (argument.count_from or len(row) == argument.count)
+            if not argument or not fits or not all(value in range(argument.limit) for value in row):
                 raise MaskcError(f"the gadget's sample gives values for '{name}' that fit none of its inputs")
+        try:
+            lengths_in(self.manifest, values)
+        except MaskcError as error:
+            raise MaskcError(f"in the gadget's sample, {error.message}") from None
         return values
+
+    def outcome(self, inputs: Values) -> Values | FailedCall:
+        try:
+            return self(inputs)
+        except FailedCall as failure:
+            return failure
 
     def __call__(self, inputs: Values) -> Values:
         with imports_of(_file_in(self.manifest.reference or self.manifest.source)):
             return self._expected(inputs)
 
     def _expected(self, inputs: Values) -> Values:
-        outputs = self.manifest.outputs
+        outputs = bind(self.manifest, lengths_in(self.manifest, inputs)).outputs
         expected: Values = {argument.name: [] for argument in outputs}
         for element in range(1 if self.arrays else self.manifest.arguments[0].count):
             given = {name: list(row) if name in self.arrays else row[element] for name, row in inputs.items()}
@@ -77,6 +89,8 @@ class Reference:
     def _results(self, inputs: Mapping[str, Any], count: int) -> Sequence[Any]:
         with running_user_code():
             result = call_with(self.function, {**self.manifest.parameters, **inputs})
+        if count == 0 and result is None:
+            return []
         if count == 1:
             return [result]
         if not isinstance(result, Sequence) or len(result) != count:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import cycle
 from pathlib import Path
 
+from maskc.build.cases import input_values
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.build.reference import Reference, Values
-from maskc.errors import WrongResultError, failed_call
+from maskc.errors import FailedCall, WrongResultError, failed_call
 from maskc.firmware.protocol import Masks, Reply, Request
 from maskc.firmware.qemu import boot
+from maskc.lengths import Given, Lengths, bind, largest_lengths, lengths_in
 from maskc.manifest import Manifest
 from maskc.sharing import combine, split
 
-# The serial port is slow, so large arguments get fewer calls.
-_MOST_CALLS, _FEWEST_CALLS, _BYTES = 64, 4, 64 * 1024
+_MASKS: tuple[Masks, ...] = ("random", "random", "zeros", "ones")
 
 
 @dataclass(frozen=True)
@@ -25,42 +28,59 @@ class RunSummary:
     calls: int
     values: int
     against: str
+    failures: int = 0  # the calls that failed as the reference function states
+    lengths: dict[str, list[int]] = field(default_factory=dict)  # all that were tried
 
 
-def check(folder: Path, manifest: Manifest) -> RunSummary:
+def check(folder: Path, manifest: Manifest, given: Given = ()) -> RunSummary:
     """Raises WrongResultError at the first wrong result."""
-    reference = Reference.of(manifest)
-    cases = list(_cases(manifest, reference, random.Random(0)))
-    inputs, requests = [values for values, _ in cases], [request for _, request in cases]
+    reference, rng = Reference.of(manifest), random.Random(0)
+    inputs, requests = [], []
+    for values, masks in zip(input_values(manifest, reference, {n: list(row) for n, row in given}, rng), cycle(_MASKS)):
+        inputs.append(values)
+        requests.append(_request(manifest, values, masks, rng))
+    expected: Sequence[Values | FailedCall]
     if reference:
-        expected, against = [reference(values) for values in inputs], "the reference function"
+        expected, against = [reference.outcome(values) for values in inputs], "the reference function"
     else:
         expected, against = _from_other_backend(manifest, inputs), "the other back end (there is no reference function)"
-    for given, wanted, reply in zip(inputs, expected, boot(folder, manifest, requests), strict=True):
-        compare(manifest, given, unmask(manifest, reply), wanted, against)
-    return RunSummary(len(cases), sum(len(row) for wanted in expected for row in wanted.values()), against)
+    for values, wanted, reply in zip(inputs, expected, boot(folder, manifest, requests), strict=True):
+        with _noting(lengths_in(manifest, values)):
+            if isinstance(wanted, FailedCall):
+                _require_failure(manifest, reply, wanted.returned)
+            else:
+                compare(manifest, values, unmask(manifest, reply), wanted, against)
+    results = [wanted for wanted in expected if not isinstance(wanted, FailedCall)]
+    lengths = {name: sorted({values[name][0] for values in inputs}) for name in largest_lengths(manifest)}
+    count = sum(len(row) for wanted in results for row in wanted.values())
+    return RunSummary(len(inputs), count, against, len(inputs) - len(results), lengths)
+
+
+@contextmanager
+def _noting(lengths: Lengths) -> Iterator[None]:
+    try:
+        yield
+    except WrongResultError as error:
+        error.notes[:0] = [(None, f"in that call, {name} is {length}") for name, length in lengths.items()]
+        raise
+
+
+def _require_failure(manifest: Manifest, reply: Reply, status: int) -> None:
+    if reply.status != status:
+        raise WrongResultError(
+            f"'{manifest.entry}' returned {reply.status}, "
+            f"but the reference function says that the call fails with {status}"
+        )
+    for argument in manifest.outputs:
+        if not argument.kept and any(map(any, reply.outputs[argument.name])):
+            raise WrongResultError(f"'{manifest.entry}' returned {status}, but did not zero '{argument.name}'")
 
 
 def _request(manifest: Manifest, values: Values, masks: Masks, rng: random.Random) -> Request:
     draws: dict[str, Callable[[int], int]] = {"random": rng.randrange, "zeros": lambda _: 0, "ones": lambda n: n - 1}
-    rows = {argument.name: split(argument, values[argument.name], draws[masks]) for argument in manifest.inputs}
+    arguments = bind(manifest, lengths_in(manifest, values)).inputs
+    rows = {argument.name: split(argument, values[argument.name], draws[masks]) for argument in arguments}
     return Request(rows, masks, rng.getrandbits(32))
-
-
-def _cases(manifest: Manifest, reference: Reference | None, rng: random.Random) -> Iterator[tuple[Values, Request]]:
-    """Random and boundary values; every fourth call has masks of all zeros, and the next one of all ones."""
-    size = sum(argument.size_bytes for argument in manifest.arguments)
-
-    def value(limit: int) -> int:
-        edges = (0, 1, limit // 2 - 1, limit // 2, limit - 1)
-        return rng.choice(edges) % limit if rng.random() < 0.25 else rng.randrange(limit)
-
-    kinds: tuple[Masks, ...] = ("random", "random", "zeros", "ones")
-    for call in range(max(_FEWEST_CALLS, min(_MOST_CALLS, _BYTES // size))):
-        values = {a.name: [value(a.value_limit) for _ in range(a.count)] for a in manifest.inputs}
-        if reference and rng.random() < 0.5:
-            values |= reference.sample(rng)
-        yield values, _request(manifest, values, kinds[call % len(kinds)], rng)
 
 
 def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values]:
@@ -75,7 +95,7 @@ def unmask(manifest: Manifest, reply: Reply) -> Values:
     if reply.status != 0:
         raise failed_call(manifest.entry, reply.status)
     for argument in manifest.outputs:
-        if (largest := max(map(max, reply.outputs[argument.name]))) >= argument.limit:
+        if (largest := max(max(row, default=0) for row in reply.outputs[argument.name])) >= argument.limit:
             raise WrongResultError(f"a share of '{argument.name}' is {largest}, which is not below {argument.limit}")
     return {argument.name: combine(argument, reply.outputs[argument.name]) for argument in manifest.outputs}
 

@@ -85,6 +85,11 @@ def _add_build_options(parser: _Parser, folder: bool, nargs: str | None = None) 
     _add_entry_options(parser)
 
 
+def _add_contract_option(parser: _Parser) -> None:
+    text = "how to call SOURCE, which is then a linked ELF file of any origin"
+    parser.add_argument("--contract", type=Path, metavar="FILE.toml", help=text)
+
+
 def _add_parameter_option(parser: _Parser, **settings: Any) -> None:
     def pair(text: str) -> tuple[str, str]:
         name, equals, value = text.partition("=")
@@ -115,6 +120,10 @@ def _add_entry_options(parser: _Parser) -> None:
     parser.add_argument(
         "--allow-insecure", action="store_true", default=None, help="build a source that leaks, and mark the output"
     )
+
+
+def _add_inputs_option(parser: _Parser) -> None:
+    parser.add_argument("--inputs", type=Path, metavar="FILE.json", help="the values of some arguments, by their names")
 
 
 def _positive(text: str) -> float:
@@ -230,19 +239,26 @@ def parser() -> argparse.ArgumentParser:
     _add_point_options(kem)
     kem.add_argument("--prefix", dest="entry", metavar="NAME", help="of the functions' names (default crypto_kem)")
     kem.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="where it goes")
-    _add_build_options(command("run", "boot the firmware in QEMU and check its results"), folder=True)
+    run = command("run", "boot the firmware in QEMU and check its results")
+    _add_build_options(run, folder=True)
+    _add_inputs_option(run)
     bench = command("bench", "count simulated cycles, random words, stack and code size")
     _add_build_options(bench, folder=True)
+    _add_contract_option(bench)
+    _add_inputs_option(bench)
     _add_rng_option(bench)
     bench.add_argument("--profile", action="store_true", help="split the cycles by source line and by callee")
     relink = command("relink", "assemble and link a build folder's code again, after you have edited it")
     relink.add_argument("folder", type=Path, metavar="DIR", help="the build folder")
     verify = command("verify", "prove the source and then the binary secure, or show a leak")
     _add_build_options(verify, folder=True)
+    _add_contract_option(verify)
     _add_verify_options(verify)
     verify.set_defaults(time_limit=Limits.seconds, memory_limit=Limits.mebibytes, source_only=False)
     leak = command("leak", "run a fixed-versus-random t-test on simulated or captured power traces")
     _add_build_options(leak, folder=True, nargs="?")
+    _add_contract_option(leak)
+    _add_inputs_option(leak)
     _add_leak_options(leak)
     _add_job_options(leak)
     _add_model_option(leak)

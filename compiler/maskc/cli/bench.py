@@ -8,8 +8,9 @@ from typing import Any
 
 from maskc.binary.measure import PURPOSES
 from maskc.build.bench import bench
+from maskc.build.timed_inputs import inputs_text
 from maskc.cli.report import Report, columns
-from maskc.cli.sources import build_of, is_build_folder
+from maskc.cli.sources import inputs_of, is_build_folder, linked_of
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 _SHOWN_ROWS = 20
@@ -18,10 +19,11 @@ _PROFILES = {"lines": "source line", "callees": "callee", "subroutines": "subrou
 
 def bench_command(arguments: Namespace) -> Report:
     rng_cycles = CYCLES_PER_RANDOM_WORD if arguments.rng_cycles is None else arguments.rng_cycles
-    with build_of(arguments) as (folder, manifest):
+    with linked_of(arguments) as (folder, manifest):
         # A build folder is measured as it is, whether or not its source is still there.
-        has_source = not is_build_folder(arguments.source)
-        figures = bench(folder, has_source=has_source, rng_cycles=rng_cycles, profile=arguments.profile)
+        has_source = not (arguments.contract or is_build_folder(arguments.source))
+        given = inputs_of(arguments, manifest)
+        figures = bench(folder, has_source=has_source, rng_cycles=rng_cycles, profile=arguments.profile, given=given)
     rows = [
         ["cycles", f"{figures['cycles']:,}", f"simulated, with {rng_cycles:,} for each random word"],
         ["  of them, clears", f"{figures['clear_cycles']:,}", ""],
@@ -33,6 +35,10 @@ def bench_command(arguments: Namespace) -> Report:
         rows.append(["precomputation", f"{figures['precomputation_cycles']:,}", "simulated cycles, once in each call"])
         rows.append(["conversion", f"{figures['conversion_cycles']:,.0f}", "simulated cycles for each value"])
     parts = [f"{manifest.title}, one call:\n{columns(rows, '  ')}"]
+    if figures["public_inputs"]:
+        parts[0] += f"\npublic inputs: {inputs_text(figures['public_inputs'])}"
+    if status := figures["returned"]:
+        parts[0] += f"\nthe timed call FAILED with status {status}; to time one that succeeds, give its --inputs"
     if arguments.profile:
         parts += _profile_tables(figures["profile"])
     return Report("\n\n".join(parts), manifest.identity | figures)

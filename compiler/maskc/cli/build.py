@@ -18,7 +18,7 @@ from maskc.build.relink import relink
 from maskc.build.run import check
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
-from maskc.cli.sources import build_of, is_build_folder
+from maskc.cli.sources import build_of, inputs_of, is_build_folder
 from maskc.errors import MaskcError, Note, Place
 from maskc.files import scratch_folder
 from maskc.manifest import Manifest
@@ -76,6 +76,13 @@ def relink_command(arguments: Namespace) -> Report:
 
 def run_command(arguments: Namespace) -> Report:
     with build_of(arguments) as (folder, manifest):
-        checked = check(folder, manifest)
+        checked = check(folder, manifest, inputs_of(arguments, manifest))
     text = f"{manifest.title}: in QEMU, {checked.values:,} results of {checked.calls} calls equal {checked.against}"
+    if checked.failures:
+        text += f"\n{checked.failures} of the calls failed as it states, with their outputs zeroed"
+    if checked.failures == checked.calls:
+        text += "; to try one that succeeds, give the gadget a sample, or give --inputs"
+    text += "".join(
+        f"\nlengths tried for {name}: {', '.join(map(str, tried))}" for name, tried in checked.lengths.items()
+    )
     return Report(text, {**manifest.identity, "ok": True, **asdict(checked)})

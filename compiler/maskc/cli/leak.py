@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,7 @@ def _test_stored(arguments: Namespace) -> Report:
 
 
 def _test_simulated(arguments: Namespace) -> Report:
-    from maskc.cli.sources import build_of
+    from maskc.cli.sources import inputs_of, linked_of
     from maskc.leak.assessment import assess
     from maskc.leak.remote import RemoteSimulator
     from maskc.leak.report import verdict_data, verdict_lines, worst_rows
@@ -78,11 +79,13 @@ def _test_simulated(arguments: Namespace) -> Report:
     if arguments.export and output:
         require_no_capture(output)
     # Seeing a flawed gadget leak is the point, and the build is thrown away.
-    arguments.allow_insecure = True
+    if not arguments.contract:
+        arguments.allow_insecure = True
     with (
         nullcontext() if arguments.scheduler is None else cluster(arguments.scheduler) as client,
-        build_of(arguments) as (folder, manifest),
+        linked_of(arguments) as (folder, manifest),
     ):
+        settings = replace(settings, inputs=inputs_of(arguments, manifest))
         model = model_for(arguments.model, folder, manifest)
         if output:
             output.mkdir(parents=True, exist_ok=True)

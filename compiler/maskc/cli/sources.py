@@ -1,4 +1,4 @@
-"""What a command works on: its SOURCE, which may be a build folder."""
+"""What a command works on: its SOURCE, which may be a build folder, or an ELF file with a contract."""
 
 from __future__ import annotations
 
@@ -10,19 +10,26 @@ from pathlib import Path
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.build.program import Program
-from maskc.build.project import options_for
+from maskc.build.project import Project, is_project, options_for
 from maskc.build.relink import require_linked
 from maskc.build.sources import find_reference
 from maskc.cli.arguments import given_options
+from maskc.contract import Contract, Linked, read_contract
 from maskc.errors import MaskcError, Place
-from maskc.files import require_file
+from maskc.files import FileReference, require_file
 from maskc.gadgets import FAMILIES, LIBRARY
+from maskc.given_inputs import read_inputs
+from maskc.lengths import Given
 from maskc.manifest import MANIFEST, Manifest
 
 
 def is_build_folder(source: str) -> bool:
     """A library name wins over a folder of that name, which is then written ./NAME."""
-    return source not in LIBRARY and source not in FAMILIES and Path(source).is_dir()
+    return not _is_in_library(source) and Path(source).is_dir()
+
+
+def _is_in_library(source: str) -> bool:
+    return source in LIBRARY or source in FAMILIES
 
 
 def _manifest_of(arguments: Namespace) -> Manifest:
@@ -34,6 +41,36 @@ def _manifest_of(arguments: Namespace) -> Manifest:
     return manifest
 
 
+def contract_of(arguments: Namespace) -> Contract | None:
+    if arguments.contract is None:
+        return None
+    if options := list(given_options(arguments)):
+        option = "-p" if options[0] == "parameters" else f"--{options[0].replace('_', '-')}"
+        raise MaskcError(f"{option} is for a source; an ELF file is linked already, and its contract describes it")
+    elf = Path(arguments.source)
+    is_source = is_project(arguments.source) or FileReference.parse(arguments.source)
+    if is_source or elf.is_dir() or (_is_in_library(arguments.source) and not elf.exists()):
+        raise MaskcError("--contract goes only with a linked ELF file", Place(arguments.source))
+    return read_contract(arguments.contract, elf)
+
+
+@contextmanager
+def linked_of(arguments: Namespace) -> Iterator[tuple[Linked, Manifest]]:
+    """`build_of`, for a command that also takes an ELF file."""
+    if contract := contract_of(arguments):
+        yield contract, contract
+    else:
+        with build_of(arguments) as result:
+            yield result
+
+
+def _options_of(arguments: Namespace) -> Options:
+    if arguments.source.lower().endswith((".elf", ".axf")):
+        advice = "give --contract FILE.toml to 'verify', 'leak' or 'bench'"
+        raise MaskcError(f"an ELF file does not say how it is called; {advice}", Place(arguments.source))
+    return options_for(arguments.source, given_options(arguments))
+
+
 @contextmanager
 def build_of(arguments: Namespace) -> Iterator[tuple[Path, Manifest]]:
     """The folder that SOURCE is, or a temporary build of it."""
@@ -42,8 +79,16 @@ def build_of(arguments: Namespace) -> Iterator[tuple[Path, Manifest]]:
         require_linked(folder, manifest)
         yield folder, manifest
     else:
-        with built(options_for(arguments.source, given_options(arguments))) as result:
+        with built(_options_of(arguments)) as result:
             yield result
+
+
+def inputs_of(arguments: Namespace, manifest: Manifest) -> Given:
+    """Those of --inputs, or else of a project's file of inputs."""
+    path = arguments.inputs
+    if path is None and is_project(arguments.source) and not is_build_folder(arguments.source):
+        path = Project(Path(arguments.source)).options.get("inputs")
+    return read_inputs(path, manifest)
 
 
 def program_of(arguments: Namespace) -> tuple[Program, Options]:
@@ -54,7 +99,7 @@ def program_of(arguments: Namespace) -> tuple[Program, Options]:
             message = f"{options.source}, or maskc itself, has changed since this was built; build it again"
             raise MaskcError(message, Place(arguments.source))
         return program, options
-    options = options_for(arguments.source, given_options(arguments))
+    options = _options_of(arguments)
     # Only a build reads these two, and a wrong one must not pass for want of a build.
     if options.reference is not None:
         find_reference(options.reference)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 
 from maskc.cli.report import Report
-from maskc.cli.sources import build_of, is_build_folder, program_of
+from maskc.cli.sources import build_of, contract_of, is_build_folder, program_of
 from maskc.files import scratch_folder
 from maskc.leakage_model import resolve_model
 from maskc.output import write_file
 from maskc.verify.limits import Limits
 from maskc.verify.prover import cache_folder
 from maskc.verify.report import verdict_text
-from maskc.verify.verdict import Question, status_of, verify
+from maskc.verify.verdict import Question, status_of, verify, verify_foreign
 
 
 def verify_command(arguments: Namespace) -> Report:
@@ -22,14 +22,18 @@ def verify_command(arguments: Namespace) -> Report:
     )
     if arguments.model is not None:
         resolve_model(arguments.model)
-    program, options = program_of(arguments)
+    cache = None if arguments.no_cache else cache_folder()
+    if contract := contract_of(arguments):
+        verdict = verify_foreign(contract, question, cache)
+        return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))
+    program, _ = program_of(arguments)
     # The source gets its own verdict, and the build is thrown away.
     arguments.allow_insecure = True
     verdict = verify(
         program,
-        None if options.backend == "c" else lambda: build_of(arguments),
+        lambda: build_of(arguments),
         question,
-        None if arguments.no_cache else cache_folder(),
+        cache,
         is_untouched=not is_build_folder(arguments.source),
     )
     return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))

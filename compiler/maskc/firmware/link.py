@@ -32,7 +32,7 @@ _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
 # The firmware traps unaligned accesses and has no C library.
 _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffunction-sections", "-fdata-sections")
 # GCC takes minutes to schedule the long straight code of a high order.
-_GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2", stack.FLAG)
+_GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2", "-g1", stack.FLAG)
 _INCLUDES = tuple(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness"))
 # Left to guess, ar loads every plugin of the machine, which takes most of its time.
 _AR_TARGET = "--target=elf32-littlearm"

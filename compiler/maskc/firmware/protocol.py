@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, Literal
 
 from maskc.errors import CheckFailedError, MaskcError
+from maskc.lengths import bind_to_rows
 from maskc.manifest import Manifest
 from maskc.sharing import Rows, junk, pack, unpack
 
@@ -51,7 +52,7 @@ class Reply:
 def encode_request(manifest: Manifest, request: Request) -> bytes:
     fail_after = _NEVER_FAIL if request.fail_after is None else min(request.fail_after, _NEVER_FAIL)
     parts = [_CALL, struct.pack("<3I", _MASK_KINDS[request.masks], request.seed % 2**32, fail_after)]
-    for argument in manifest.arguments:
+    for argument in bind_to_rows(manifest, request.inputs).arguments:
         # The host fills an output, since the harness's own filler is the same in every row.
         is_out = argument.direction == "out"
         parts.append(struct.pack("<2I", DIRECTIONS["inout" if is_out else argument.direction], argument.size_bytes))
@@ -60,7 +61,7 @@ def encode_request(manifest: Manifest, request: Request) -> bytes:
 
 
 def read_reply(manifest: Manifest, port: BinaryIO) -> Reply:
-    """The answer to one request. Anything but a return from the gadget is raised."""
+    """The answer to a request with the lengths of `manifest`. Anything but a return from the gadget is raised."""
     answer = _read(port, 1)
     if answer == _RETURNED:
         (status,) = struct.unpack("<i", _read(port, 4))

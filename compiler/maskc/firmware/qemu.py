@@ -15,6 +15,7 @@ from maskc.firmware.boards import QEMU_BOARD
 from maskc.firmware.link import link_firmware
 from maskc.firmware.protocol import READY, RESET, Reply, Request, encode_request, no_room, read_reply
 from maskc.firmware.toolchain import QEMU, ToolFailedError
+from maskc.lengths import bind_to_rows
 from maskc.manifest import FIRMWARE, Manifest
 
 _BASE_SECONDS = 60
@@ -33,15 +34,17 @@ def boot(folder: Path, manifest: Manifest, requests: Sequence[Request]) -> list[
     program = QEMU.locate()
     with scratch_folder() as scratch:
         link_firmware(folder, manifest, QEMU_BOARD, scratch / FIRMWARE)
-        _require_room(Image.read(scratch / FIRMWARE), manifest)
+        image, calls = Image.read(scratch / FIRMWARE), [bind_to_rows(manifest, r.inputs) for r in requests]
+        for call in calls or [manifest]:
+            _require_room(image, call)
         sent = b"".join(encode_request(manifest, request) for request in requests) + RESET
-        returned = len(requests) * sum(a.size_bytes for a in manifest.outputs)
+        returned = sum(a.size_bytes for call in calls for a in call.outputs)
         timeout = _BASE_SECONDS + (len(sent) + returned) / _SLOWEST_BYTES_A_SECOND
         try:
             received = io.BytesIO(_exchange(program, scratch, sent, timeout))
         except subprocess.TimeoutExpired:
             raise CheckFailedError(f"'{manifest.entry}' did not finish in QEMU within {timeout:.0f} s") from None
-    return [read_reply(manifest, received) for _ in requests]
+    return [read_reply(call, received) for call in calls]
 
 
 def _require_room(image: Image, manifest: Manifest) -> None:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.firmware.protocol import fault
+from maskc.lengths import bind, largest_lengths
 from maskc.manifest import Manifest
 
 MAX_PAYLOAD = 249
@@ -93,7 +94,10 @@ class Target:
         return self._ask("i")
 
     def send_inputs(self, inputs: Mapping[str, bytes]) -> None:
-        for index, argument in enumerate(self._manifest.arguments):
+        """Lengths go first, since the board lays out their arrays by them."""
+        lengths = {name: int.from_bytes(inputs[name], "little") for name in largest_lengths(self._manifest)}
+        self._manifest = bind(self._manifest, lengths)
+        for index, argument in sorted(enumerate(self._manifest.arguments), key=lambda pair: bool(pair[1].count_from)):
             if argument.direction != "out":
                 for offset in range(0, argument.size_bytes, _SET_BYTES):
                     self._ask("s", index, _OFFSET.pack(offset) + inputs[argument.name][offset : offset + _SET_BYTES])
@@ -161,5 +165,9 @@ def _require_served(command: str, code: int, reply: bytes) -> None:
         raise LineError(f"the board did not get the command '{command}' whole: {Code(code).name.lower()}")
     if code == Code.BAD_COMMAND:
         raise MaskcError(f"the board does not have the command '{command}'; check its firmware")
+    if code == Code.OUT_OF_RANGE:
+        raise CheckFailedError(
+            f"the board refused the command '{command}' with code {code:#x}: an argument does not fit"
+        )
     if code not in (Code.OK, Code.GADGET_FAILED):
         raise CheckFailedError(f"the board refused the command '{command}' with code {code:#x}")

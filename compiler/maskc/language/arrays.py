@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Generic, NoReturn, TypeVar, cast, overload
 
 from maskc.language.bindings import arith, mask, memref
@@ -11,8 +12,20 @@ from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret, concat
 from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Shares
+from maskc.language.slices import Part, bounds_of, distance
 from maskc.language.trace import Node, Traced, active
-from maskc.language.types import REGISTER_BITS, ArrayOf, Bool, Element, Mod2k, ModQ, Public, Sharing, UInt
+from maskc.language.types import (
+    REGISTER_BITS,
+    ArrayOf,
+    Bool,
+    Element,
+    Mod2k,
+    ModQ,
+    Public,
+    RunTimeLength,
+    Sharing,
+    UInt,
+)
 
 T = TypeVar("T", Secret, Shares, Int)
 
@@ -40,23 +53,35 @@ class Elements:
 class Array(Traced, Elements, Generic[T]):
     """Indexed by public values. Each share has its own row in memory."""
 
-    __slots__ = ("_plain", "type")
+    __slots__ = ("_length", "_plain", "part", "type")
 
-    def __init__(self, node: Node, type_: ArrayOf, *, plain: bool = False) -> None:
+    def __init__(self, node: Node, type_: ArrayOf, *, plain: bool = False, length: Int | None = None) -> None:
         self.node = node
         self.type = type_
+        self.part: Part | None = None  # of a slice
         self._plain = plain
+        self._length = cast("int", type_.length) if length is None else length
+
+    @property
+    def length(self) -> Int | int:
+        """An Int if it is known only at run time."""
+        return self._length
 
     def __len__(self) -> int:
-        assert isinstance(self.type.length, int)
-        return self.type.length
+        return _fixed(self.length)
 
     def __iter__(self) -> Iterator[T]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, index: Int | int) -> T:
+    @overload
+    def __getitem__(self, index: Int | int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Array[T]: ...
+    def __getitem__(self, index: Int | int | slice) -> T | Array[T]:
+        if isinstance(index, slice):
+            return self._slice(*bounds_of(index, self.length))
         trace, element = active(), self.type.element
-        node = trace.emit_one(memref.LoadOp, element.mlir(trace.shares), self.node, [position(index, len(self))])
+        node = trace.emit_one(memref.LoadOp, element.mlir(trace.shares), self.node, [position(index, self.length)])
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one(arith.ExtUIOp, "i32", node)
         value: T = wrap(node, element, plain=self._plain)
@@ -65,13 +90,33 @@ class Array(Traced, Elements, Generic[T]):
     def __setitem__(self, index: Int | int, value: T | Secret | Int | int) -> None:
         trace, element = active(), self.type.element
         self.require_writable()
+        if isinstance(index, slice):
+            raise refusal("a slice cannot be assigned; loop over its elements")
         if isinstance(element, Public) and isinstance(value, int) and value >= element.modulus:
             raise refusal(f"{value:#x} does not fit a public value of {element.bits} bits")
         node = unwrap(value, element, "an element of this array", plain=self._plain)
         if isinstance(element, Public) and element.bits < 32:
             node = trace.emit_one(arith.TruncIOp, element.mlir(trace.shares), node)
-        trace.emit(memref.StoreOp, None, node, self.node, [position(index, len(self))])
+        trace.emit(memref.StoreOp, None, node, self.node, [position(index, self.length)])
         self.node.inherit([node])
+
+    def _slice(self, start: Int | int, stop: Int | int) -> Array[T]:
+        length = distance(start, stop)
+        if length is not None and length < 1:
+            raise refusal("this slice is always empty")
+        from_zero = isinstance(start, int) and start == 0
+        result = self.view(start, length or (stop if from_zero else stop - start))
+        result.part = Part(self.part or self.node, start, stop)
+        return result
+
+    def view(self, start: Int | int, length: Int | int) -> Array[T]:
+        """`length` elements from `start` on. The pass mask-check-ranges keeps them inside."""
+        trace = active()
+        open_length: Int | None = length if isinstance(length, Int) else None
+        type_ = replace(self.type, length=length if isinstance(length, int) else RunTimeLength()).resolve({})
+        operands = [self.node, public_node(start), *([] if open_length is None else [open_length.node])]
+        node = trace.emit_one(_slice_op, type_.mlir(trace.shares), *operands)
+        return Array(node, type_, plain=self._plain, length=open_length)
 
     def require_writable(self) -> None:
         if self.type.direction == "in":
@@ -84,18 +129,37 @@ class Array(Traced, Elements, Generic[T]):
             raise refusal(
                 f"packed() makes 32 or 64 bits of Boolean elements of 8, 16, 32 or 64, not {bits} of {element}"
             )
-        node = unwrap(self, ArrayOf(Bool(element.bits), len(self)), "this array")
-        return Packed(self, node, bits, len(self) * element.bits // bits)
+        node = unwrap(self, ArrayOf(Bool(element.bits), self.type.length), "this array")
+        shift = bits.bit_length() - element.bits.bit_length()
+        return Packed(self, node, bits, self.length >> shift if shift > 0 else self.length * (1 << -shift))
+
+
+def _slice_op(type_: Any, array: Any, start: Any, length: Any = None, **where: Any) -> Any:
+    """The bindings take an optional operand only by keyword."""
+    return mask.SliceOp(type_, array, start, length=length, **where)
+
+
+def _fixed(length: Int | int) -> int:
+    if isinstance(length, Int):
+        raise refusal(
+            "the length of this array is known only when the gadget runs, so Python can neither take its len() nor "
+            "iterate over it; write x.length, as in 'for i in loop(x.length):'"
+        )
+    return length
 
 
 class Packed(Elements):
     """Made by `Array.packed()`."""
 
-    def __init__(self, whole: Array[Any], node: Node, bits: int, length: int) -> None:
+    def __init__(self, whole: Array[Any], node: Node, bits: int, length: Int | int) -> None:
         self._whole, self._node, self._bits, self._length = whole, node, bits, length
 
-    def __len__(self) -> int:
+    @property
+    def length(self) -> Int | int:
         return self._length
+
+    def __len__(self) -> int:
+        return _fixed(self.length)
 
     def __iter__(self) -> Iterator[Secret]:
         return (self[index] for index in range(len(self)))
@@ -111,24 +175,30 @@ class Packed(Elements):
             active().emit(mask.StoreWordOp, None, part.shares().node, self._node, at)
 
     def _words(self, index: Int | int) -> list[Node]:
-        first, words = checked_index(index, len(self)), self._bits // REGISTER_BITS
-        return [position(first * words + word, words * len(self)) for word in range(words)]
+        first, words = checked_index(index, self.length), self._bits // REGISTER_BITS
+        return [_as_index(first * words + word) for word in range(words)]
 
 
-def position(index: Int | int, length: int) -> Node:
-    return active().emit_one(arith.IndexCastOp, "index", public_node(checked_index(index, length)))
+def position(index: Int | int, length: Int | int) -> Node:
+    return _as_index(checked_index(index, length))
 
 
-def checked_index(index: Int | int, length: int) -> Int | int:
+def _as_index(index: Int | int) -> Node:
+    return active().emit_one(arith.IndexCastOp, "index", public_node(index))
+
+
+def checked_index(index: Int | int, length: Int | int) -> Int | int:
     """A public index into `length` elements. A negative constant counts from the end."""
     if isinstance(index, Sensitive):
         raise index.as_index()
     if not isinstance(index, Int):
         if isinstance(index, slice):
-            raise refusal("an array takes one index, not a slice; write [x[i] for i in range(start, stop)]")
+            raise refusal("this takes one index, not a slice; write [x[i] for i in range(start, stop)]")
         if isinstance(index, tuple):
             raise refusal("an array has one dimension; write x[row * width + column]")
         index = index.__index__()
+        if isinstance(length, Int):
+            return length - -index if index < 0 else index
         if not -length <= index < length:
             raise refusal(f"index {index} is outside an array of {length} elements")
         index %= length
@@ -192,6 +262,12 @@ def _advice(actual: Element | ArrayOf | None, expected: Sharing) -> str:
 
 def _advice_on_shape(value: object, expected: Element | ArrayOf) -> str:
     if isinstance(expected, ArrayOf):
+        if isinstance(value, Array) and value.type.element == expected.element:
+            return (
+                f"; pass a slice of that length, such as x[i : i + {expected.length}], or copy the values into an array"
+            )
+        if isinstance(expected.length, RunTimeLength):
+            return f"; copy the values into an array of {expected.element}"
         return f"; copy the values into an array({expected.element}, {expected.length})"
     return "; take one element, or join several with concat()" if isinstance(value, Array | list | tuple) else ""
 
@@ -208,6 +284,8 @@ def array(element: Element, length: int, holds: type[Secret] | None = None) -> A
     """A new array on the stack, full of zeros. Its elements are Secrets if it `holds` those, or is of UInt."""
     if not isinstance(element, Element):
         raise refusal(f"array() takes the type of an element first, such as UInt(8), not {element!r}")
+    if isinstance(length, Int):
+        raise refusal("an array on the stack has a constant length; make it as long as can be needed, and slice it")
     trace, type_ = active(), ArrayOf(element, length, "inout").resolve({})
     if holds not in (None, Secret):
         raise refusal("the third argument of array() is Secret, or is left out")

@@ -10,15 +10,16 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from maskc.errors import MaskcError, ParameterError, Place, reported_at
-from maskc.language.arrays import type_of, unwrap, wrap
+from maskc.language.arrays import Array, type_of, unwrap, wrap
 from maskc.language.bindings import func, ir
 from maskc.language.introspection import Stateless
 from maskc.language.locations import Span, argument_spans, current_span, refusal, return_place, shown_name
 from maskc.language.parameters import complete
+from maskc.language.passing import cut_to_lengths, require_apart
 from maskc.language.signature import Signature, implied_parameters
 from maskc.language.snapshot import ReachableState
 from maskc.language.trace import LogEntry, Origin, Trace, active, string_attribute
-from maskc.language.types import ArrayOf
+from maskc.language.types import ArrayOf, RunTimeLength
 from maskc.language.words import Rng
 from maskc.limits import MAX_ORDER
 
@@ -99,6 +100,8 @@ class Gadget(Stateless, Generic[R]):
         with reported_at(current_span().place):
             values = complete(signature.parameters, parameters)
             symbol = self._define(trace, values, "private")
+        require_apart(self.name, signature, given)
+        given = cut_to_lengths(self.name, signature, given)
         operands = [
             unwrap(
                 given[name],
@@ -166,6 +169,9 @@ class Gadget(Stateless, Generic[R]):
             node.span = spans.get(name, self._span)
             node.origin = Origin(node.span, name) if "!mask." in node.type else None
             arguments[name] = wrap(node, inputs[name], plain=name in signature.plain)
+        for name, length in signature.lengths.items():
+            whole = arguments[name]
+            arguments[name] = Array(whole.node, whole.type, plain=name in signature.plain, length=arguments[length])
         returned = self._run(arguments | ({signature.rng: Rng()} if signature.rng else {}), parameters)
 
         trace.require_innermost(scope)
@@ -224,6 +230,9 @@ def _describe(types: Mapping[str, object]) -> Any:
         if isinstance(type_, ArrayOf):
             attributes["mask.direction"] = string_attribute(type_.direction)
             attributes |= {"mask.kept": ir.UnitAttr.get()} if type_.kept else {}
+            if isinstance(type_.length, RunTimeLength):
+                position = list(types).index(type_.length.argument)
+                attributes["mask.length"] = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), position)
         return ir.DictAttr.get(attributes)
 
     return ir.ArrayAttr.get([one(*pair) for pair in types.items()])

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import inspect
 import typing
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from maskc.errors import MaskcError
 from maskc.language.parameters import Parameter
 from maskc.language.public import Int
 from maskc.language.secret import Secret
-from maskc.language.types import ArrayOf, Element, Public
+from maskc.language.types import ArrayOf, Element, Public, RunTimeLength
 from maskc.language.words import Rng
 
 Type = Element | ArrayOf
@@ -40,6 +40,7 @@ class Signature:
                 raise MaskcError(f"parameter '{name}' needs a default")
             else:
                 parameters[name] = Parameter.declared(name, hints.get(name), argument.default)
+        inputs = {name: _with_run_time_length(name, type_, inputs) for name, type_ in inputs.items()}
         returned = hints.get("return", type(None))
         several = typing.get_origin(returned) is tuple
         annotations = typing.get_args(returned) if several else () if returned is type(None) else (returned,)
@@ -58,6 +59,23 @@ class Signature:
     @property
     def takes_arrays(self) -> bool:
         return any(isinstance(type_, ArrayOf) for type_ in self.inputs.values())
+
+    @property
+    def lengths(self) -> dict[str, str]:
+        """For each array of run-time length, the argument that is its length."""
+        return {
+            name: type_.length.argument
+            for name, type_ in self.inputs.items()
+            if isinstance(type_, ArrayOf) and isinstance(type_.length, RunTimeLength)
+        }
+
+
+def _with_run_time_length(name: str, type_: Type, inputs: Mapping[str, Type]) -> Type:
+    if not isinstance(type_, ArrayOf) or not isinstance(type_.length, str) or type_.length not in inputs:
+        return type_
+    if not isinstance(inputs[type_.length], Public):
+        raise MaskcError(f"the length of '{name}' is the argument '{type_.length}', so that must be a public Int")
+    return replace(type_, length=RunTimeLength(type_.length))
 
 
 def _is_plain(annotation: Any) -> bool:
@@ -80,7 +98,8 @@ def _type_in(annotation: Any, role: str) -> Type:
 def implied_parameters(declared: Type, actual: Type | None) -> dict[str, int]:
     """The parameters that `declared` names as sizes, as the type of an actual argument gives them."""
     if isinstance(declared, ArrayOf) and isinstance(actual, ArrayOf):
-        length = {declared.length: actual.length} if isinstance(declared.length, str) else {}
+        is_implied = isinstance(declared.length, str) and isinstance(actual.length, int)
+        length = {declared.length: actual.length} if is_implied else {}
         return typing.cast("dict[str, int]", length) | implied_parameters(declared.element, actual.element)
     if isinstance(declared, Element) and isinstance(actual, Element) and isinstance(declared.size, str):
         return {declared.size: actual.modulus if declared.keyword == "modq" else actual.bits}

@@ -71,7 +71,9 @@ class Constants(Array[Int]):
     def __getitem__(self, index: Word) -> Word: ...
     @overload
     def __getitem__(self, index: Secret) -> Secret: ...
-    def __getitem__(self, index: Secret | Word | Int | int) -> Secret | Word | Int:
+    @overload
+    def __getitem__(self, index: slice) -> Array[Int]: ...
+    def __getitem__(self, index: Secret | Word | Int | int | slice) -> Secret | Word | Int | Array[Int]:
         if isinstance(index, Secret):
             return look_up(self._values, index)
         if isinstance(index, Word):

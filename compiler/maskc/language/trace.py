@@ -248,7 +248,8 @@ def _type(text: str) -> Any:
     if not text.startswith("memref<"):
         return ir.Type.parse(text)
     length, _, element = text.removeprefix("memref<").removesuffix(">").partition("x")
-    return ir.MemRefType.get_unchecked([int(length)], ir.Type.parse(element))
+    size = ir.ShapedType.get_dynamic_size() if length == "?" else int(length)
+    return ir.MemRefType.get_unchecked([size], ir.Type.parse(element))
 
 
 def _location(span: Span) -> Any:

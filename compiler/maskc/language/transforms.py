@@ -79,6 +79,8 @@ def transform(
         if not isinstance(array, Array) or not isinstance(array.type.element, ModQ):
             given = array.type if isinstance(array, Array) else type(array).__name__
             raise refusal(f"a transform takes two arrays of sharings mod an odd q, but got {given}")
+        if isinstance(array.length, Int):
+            raise refusal("a transform takes arrays of a constant length; pass a slice, such as x[i : i + 256]")
     trace, q = active(), source.type.element.modulus
     if output.node.type != source.node.type:
         raise refusal(f"the output of a transform must be like its input, {source.type}, but is {output.type}")

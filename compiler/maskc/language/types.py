@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 from maskc.errors import MaskcError, unknown
@@ -118,10 +118,22 @@ class Public(Element):
         return f"i{self.size}"
 
 
+@dataclass(frozen=True, repr=False)
+class RunTimeLength:
+    """In place of a number. A slice's has no name."""
+
+    argument: str = field(default="", compare=False)
+
+    def __repr__(self) -> str:
+        return repr(self.argument) if self.argument else "a run-time length"
+
+
 @dataclass(frozen=True)
 class ArrayOf:
+    """Its length may also be the name of an Int argument."""
+
     element: Element
-    length: Size
+    length: Size | RunTimeLength
     direction: Literal["in", "out", "inout"] = "in"
     kept: bool = False  # an inout argument that a failure leaves as it is then, instead of zeroing it
 
@@ -130,11 +142,13 @@ class ArrayOf:
             raise unknown("direction", str(self.direction), ("in", "out", "inout"))
         if self.kept and self.direction != "inout":
             raise MaskcError('only an "inout" array can be kept after a failure')
-        length = _evaluate(self.length, parameters, "the length of an array", 1, MAX_ELEMENTS)
+        length = self.length
+        if not isinstance(length, RunTimeLength):
+            length = _evaluate(length, parameters, "the length of an array", 1, MAX_ELEMENTS)
         return ArrayOf(self.element.resolve(parameters), length, self.direction, self.kept)
 
     def mlir(self, shares: int) -> str:
-        return f"memref<{self.length}x{self.element.mlir(shares)}>"
+        return f"memref<{'?' if isinstance(self.length, RunTimeLength) else self.length}x{self.element.mlir(shares)}>"
 
     def __repr__(self) -> str:
         return f"ArrayOf({self.element!r}, {self.length!r})"

@@ -63,7 +63,9 @@ class _Unmasked(Gadget[None]):
             if isinstance(declared, ArrayOf) and isinstance(declared.element, Sharing):
                 type_ = declared.resolve(parameters)
                 type_ = replace(type_, element=Bool(type_.element.bits)) if isinstance(type_.element, UInt) else type_
-                arguments[name] = Array(active().emit_one(mask.ViewOp, type_.mlir(1), arguments[name].node), type_)
+                node = active().emit_one(mask.ViewOp, type_.mlir(1), arguments[name].node)
+                length = self.signature.lengths.get(name)
+                arguments[name] = Array(node, type_, length=arguments[length] if length else None)
         self._inner(**arguments, **parameters)
 
 

@@ -124,5 +124,5 @@ def _hardening(row: Row) -> str:
 
 
 def _shape(row: Row) -> str:
-    kept = ("direction", "encoding", "bits", "modulus", "count")
+    kept = ("direction", "encoding", "bits", "modulus", "count", "count_from")
     return json.dumps([[argument.get(key) for key in kept] for argument in row.manifest["arguments"]])

@@ -12,8 +12,10 @@ from maskc.build.bench import bench
 from maskc.build.driver import built
 from maskc.build.program import Program
 from maskc.build.run import check
-from maskc.errors import MaskcError, as_error
+from maskc.errors import MaskcError, as_error, failed_call
+from maskc.given_inputs import read_inputs
 from maskc.leakage_model import model_for
+from maskc.lengths import Given
 from maskc.manifest import Manifest
 from maskc.sweep.task import Result, Results, Task, failure
 from maskc.verify.prover import cache_folder
@@ -44,11 +46,16 @@ def _require_same(digest: str, manifest: Manifest) -> None:
 
 
 def _run_stage(stage: str, task: Task, folder: Path, manifest: Manifest) -> Result:
+    given = read_inputs(task.point.options.inputs, manifest)
     if stage == "build":
-        return {"manifest": manifest.to_json(), "figures": bench(folder, has_source=True)}
+        figures = bench(folder, has_source=True, given=given)
+        # A call that ends early must not be ranked among whole ones.
+        if status := figures.pop("returned"):
+            raise failed_call(manifest.entry, status)
+        return {"manifest": manifest.to_json(), "figures": figures}
     if stage == "run":
-        return {"data": asdict(check(folder, manifest))}
-    return _verify(task, folder, manifest) if stage == "verify" else _leak(task, folder, manifest)
+        return {"data": asdict(check(folder, manifest, given))}
+    return _verify(task, folder, manifest) if stage == "verify" else _leak(task, folder, manifest, given)
 
 
 def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
@@ -56,14 +63,14 @@ def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
     _require_same(program.digest, manifest)
     verdict = verify(
         program,
-        None if manifest.backend == "c" else lambda: nullcontext((folder, manifest)),
+        lambda: nullcontext((folder, manifest)),
         task.point.settings.question(),
         cache_folder() if task.use_cache else None,
     )
     return {"data": verdict, "text": verdict_text(verdict)}
 
 
-def _leak(task: Task, folder: Path, manifest: Manifest) -> Result:
+def _leak(task: Task, folder: Path, manifest: Manifest, given: Given) -> Result:
     # These are slow to load, and few sweeps need them.
     from maskc.leak.assessment import assess
     from maskc.leak.plot import write_plot
@@ -71,7 +78,9 @@ def _leak(task: Task, folder: Path, manifest: Manifest) -> Result:
     from maskc.leak.settings import Settings
 
     settings, plot = task.point.settings, io.BytesIO()
-    assessment = assess(folder, model_for(settings.model, folder, manifest), Settings(traces=settings.traces, jobs=1))
+    assessment = assess(
+        folder, model_for(settings.model, folder, manifest), Settings(traces=settings.traces, inputs=given, jobs=1)
+    )
     write_plot(assessment.result, manifest.title, plot)
     return {
         "data": verdict_data(assessment),

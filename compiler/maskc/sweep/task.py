@@ -55,6 +55,7 @@ class Task:
             if options.reference:
                 find_reference(options.reference)
         paths.update(Path(model) for model in (options.harden, point.settings.model) if model and is_model_file(model))
+        paths.update([Path(options.inputs)] if options.inputs else [])
         paths.update(find_board(options.board).users_files)
         return cls(
             point=point,
@@ -97,7 +98,8 @@ class Task:
         point = replace(
             self.point,
             options=replace(
-                options, **{key: moved(getattr(options, key)) for key in ("source", "harden", "reference", "board")}
+                options,
+                **{key: moved(getattr(options, key)) for key in ("source", "harden", "reference", "board", "inputs")},
             ),
             settings=replace(settings, model=moved(settings.model)),
         )

@@ -1,0 +1,64 @@
+"""Which call `maskc bench` times, and how it says so."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from maskc.binary.emulator import Call, Emulator
+from maskc.binary.measure import TYPICAL_LENGTH, timed_call
+from maskc.build.cases import merged
+from maskc.build.reference import Reference, Values
+from maskc.lengths import Given, largest_lengths
+from maskc.manifest import Manifest
+
+_SHORTER_LENGTHS = (32, 16, 8, 4, 1)
+_SAMPLES = 8
+_SHOWN_BYTES, _SHOWN_NUMBERS = 32, 8
+
+
+def call_to_time(emulator: Emulator, given: Given, *, has_source: bool) -> tuple[Call, dict[str, Any]]:
+    """The first that succeeds, or else the typical one. Its public inputs come as a file of inputs has them."""
+    values, manifest = {name: list(row) for name, row in given}, emulator.manifest
+    call, publics = timed_call(emulator, values)
+    if call.status:
+        for other, length in _other_inputs(manifest, values, has_source):
+            call, publics = timed_call(emulator, other, length)
+            if not call.status:
+                break
+        else:
+            call, publics = timed_call(emulator, values)  # the emulator keeps only the latest call's path
+    return call, _as_given(manifest, publics)
+
+
+def _other_inputs(manifest: Manifest, given: Values, has_source: bool) -> Iterator[tuple[Values, int]]:
+    if largest_lengths(manifest):
+        yield from ((given, length) for length in _SHORTER_LENGTHS)
+    reference, rng = Reference.of(manifest) if has_source else None, random.Random(0)
+    if reference and reference.sampler:
+        for _ in range(_SAMPLES):
+            yield merged(manifest, reference.sample(rng), given), TYPICAL_LENGTH
+
+
+def _as_given(manifest: Manifest, values: Values) -> dict[str, Any]:
+    described: dict[str, Any] = {}
+    for argument in manifest.inputs:
+        if (row := values.get(argument.name)) is not None:
+            is_one = argument.count == 1 and not argument.count_from
+            described[argument.name] = row[0] if is_one else bytes(row).hex() if argument.element_bytes == 1 else row
+    return described
+
+
+def inputs_text(inputs: Mapping[str, Any]) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, int):
+            return str(value)
+        row, noun = (bytes.fromhex(value), "byte") if isinstance(value, str) else (value, "element")
+        if not any(row):
+            return f"{len(row):,} zero {noun}{'s' * (len(row) != 1)}" if row else "empty"
+        most = _SHOWN_BYTES if isinstance(row, bytes) else _SHOWN_NUMBERS
+        start = row[:most].hex() if isinstance(row, bytes) else str(row[:most])
+        return start + f"... ({len(row):,} {noun}s)" * (len(row) > most)
+
+    return ", ".join(f"{name} = {text(value)}" for name, value in inputs.items())
