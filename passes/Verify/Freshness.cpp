@@ -110,7 +110,8 @@ private:
 
 class Follower {
 public:
-  Follower(Freshness &found, function_ref<bool(LeafOp)> stops) : found(found), stops(stops) {}
+  Follower(Freshness &found, function_ref<bool(LeafOp)> stops, const Budget &budget)
+      : found(found), stops(stops), budget(budget) {}
 
   void runEntry(func::FuncOp entry) {
     for (BlockArgument argument : entry.getArguments())
@@ -302,7 +303,7 @@ private:
     Memory invariant = memory;
     DenseSet<Value> spoilt;
     bind(loop.getRegionIterArgs(), loop.getInitArgs());
-    for (bool grew = true; std::exchange(grew, false);) {
+    for (bool grew = true; std::exchange(grew, false) && !budget.isSpent();) {
       memory = invariant;
       runBlock(*loop.getBody(), loop.getResults());
       for (auto [argument, result] : llvm::zip(loop.getRegionIterArgs(), loop.getResults()))
@@ -343,7 +344,8 @@ private:
 
   void runCall(func::CallOp call) {
     func::FuncOp callee = calleeOf(call);
-    if (isUnmasked(callee))
+    // Nested calls and loops are followed a number of times that is exponential in their depth.
+    if (isUnmasked(callee) || budget.isSpent())
       return;
     bind(callee.getArguments(), call.getOperands());
     for (auto [argument, given] : llvm::zip(callee.getArguments(), call.getOperands()))
@@ -391,6 +393,7 @@ private:
 
   Freshness &found;
   function_ref<bool(LeafOp)> stops;
+  const Budget &budget;
   Memory memory;
   DenseMap<Value, Name> names;
   /// What the latest call of each function gave for its arguments.
@@ -405,8 +408,9 @@ private:
 
 } // namespace
 
-Freshness Freshness::of(ModuleOp module, function_ref<bool(LeafOp)> stops) {
+std::optional<Freshness> Freshness::of(ModuleOp module, function_ref<bool(LeafOp)> stops,
+                                       const Budget &budget) {
   Freshness found;
-  Follower(found, stops).runEntry(entryOf(module));
-  return found;
+  Follower(found, stops, budget).runEntry(entryOf(module));
+  return budget.isSpent() ? std::nullopt : std::optional(std::move(found));
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "passes/Verify/Leaves.h"
+#include "verifier/prover/Budget.h"
 
 namespace maskc::proof {
 
@@ -15,8 +16,9 @@ struct Freshness {
   /// The arguments of the entry that may have a stale element when it returns.
   DenseSet<Value> staleArguments;
 
-  /// `stops` says whether a leaf is SNI.
-  static Freshness of(ModuleOp module, function_ref<bool(mask::LeafOp)> stops);
+  /// `stops` says whether a leaf is SNI. Gives nothing if the time runs out.
+  static std::optional<Freshness> of(ModuleOp module, function_ref<bool(mask::LeafOp)> stops,
+                                     const Budget &budget);
 };
 
 } // namespace maskc::proof

@@ -118,7 +118,8 @@ LogicalResult Interpreter::step(Operation *op) {
   constexpr size_t kStepsPerLook = 1024;
   if (graph.weight() + circuit.probes.size() + ++steps / 8 > budget.maxWeight)
     return stop(op, "is further than the code can be unrolled within the memory limit");
-  if (steps % kStepsPerLook == 0 && budget.isSpent())
+  // A table is copied in one step.
+  if ((steps % kStepsPerLook == 0 || isa<memref::GetGlobalOp>(op)) && budget.isSpent())
     return stop(op, "is further than the code can be unrolled within the time limit");
   return success();
 }

@@ -22,9 +22,9 @@ public:
       bits = std::max(bits, graph[share].bits);
   }
 
-  bool ignoresMasks() {
+  bool ignoresMasks(const Budget &budget) {
     for (NodeId id : graph.cone(output.shares, [&](NodeId own) { return !graph[own].hidden; }))
-      if (std::optional<Polynomial> own = expand(id))
+      if (std::optional<Polynomial> own = budget.isSpent() ? std::nullopt : expand(id))
         expanded[id] = std::move(*own);
       else
         return false;
@@ -144,8 +144,8 @@ private:
 
 } // namespace
 
-bool proof::outputsIgnoreMasks(const Circuit &circuit) {
+bool proof::outputsIgnoreMasks(const Circuit &circuit, const Budget &budget) {
   return circuit.incomplete.empty() && llvm::all_of(circuit.outputs, [&](const Sharing &output) {
-           return Ring(circuit, output).ignoresMasks();
+           return Ring(circuit, output).ignoresMasks(budget);
          });
 }

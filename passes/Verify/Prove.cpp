@@ -151,7 +151,7 @@ bool leavesIgnoreMasks(ArrayRef<LeafOp> leaves, const Budget &budget) {
     if (leaf.getBuiltin())
       continue;
     for (Paths paths(leaf, budget); std::optional<SourceCircuit> circuit = paths.next();)
-      if (!circuit->unmaskings.empty() || !outputsIgnoreMasks(*circuit))
+      if (!circuit->unmaskings.empty() || !outputsIgnoreMasks(*circuit, budget))
         return false;
   }
   return true;
@@ -311,10 +311,14 @@ private:
     Flow flow(module, [&](LeafOp leaf) { return sni.contains(leaf); });
     // It follows each call, so it is asked only where the flow does not suffice.
     std::optional<Freshness> freshness;
-    auto inOrder = [&]() -> const Freshness & {
-      if (!freshness)
-        freshness = Freshness::of(module, [&](LeafOp leaf) { return sni.contains(leaf); });
-      return *freshness;
+    auto isStale = [&](Value value, LeafOp reader = nullptr) {
+      if (!freshness && !budget.isSpent())
+        freshness = Freshness::of(module, [&](LeafOp leaf) { return sni.contains(leaf); }, budget);
+      return !freshness || (reader ? freshness->staleInputs.contains({reader, value})
+                                   : freshness->staleArguments.contains(value));
+    };
+    auto unlessLate = [&](std::string why) {
+      return freshness ? std::move(why) : "the time limit was reached";
     };
     auto reachesEntry = [&](Value value) { return flow.reachesEntry(value); };
     for (LeafOp leaf :
@@ -323,10 +327,9 @@ private:
       if (flow.overlapAmong(inputs))
         return at(leaf) + " is SNI, and its inputs may depend on each other";
       if (property == Property::PINI && llvm::count_if(inputs, reachesEntry) > 1 &&
-          llvm::count_if(inputs, [&](Value input) {
-            return inOrder().staleInputs.contains({leaf, input});
-          }) > 1)
-        return at(leaf) + " is SNI, and needs a refresh on all its inputs but one to be PINI";
+          llvm::count_if(inputs, [&](Value input) { return isStale(input, leaf); }) > 1)
+        return unlessLate(at(leaf) +
+                          " is SNI, and needs a refresh on all its inputs but one to be PINI");
     }
     auto isFresh = [&](Operation *leaf) { return freshLeaves.contains(leaf); };
     auto recombines = [](LeafOp leaf) { return leaf.getRecombines(); };
@@ -336,8 +339,8 @@ private:
           return at(leaf) + " recombines a secret that no fresh shares are known to hide";
     for (BlockArgument argument : entryOf(module).getArguments())
       if (property == Property::SNI && directionOf(argument) != Direction::In &&
-          reachesEntry(argument) && inOrder().staleArguments.contains(argument))
-        return "an input may reach an output without passing an SNI gadget";
+          reachesEntry(argument) && isStale(argument))
+        return unlessLate("an input may reach an output without passing an SNI gadget");
     return "";
   }
 

@@ -28,13 +28,14 @@ public:
       for (NodeId value : probe.values)
         seenBy[value].push_back(index);
     tie();
+    sets.compress();
     for (NodeId id : llvm::make_first_range(seenBy))
-      parts[sets.findLeader(id)].roots.push_back(id);
+      parts[sets[id]].roots.push_back(id);
     for (const Opening &opening : circuit.openings)
-      parts[sets.findLeader(opening.secret)].openings.push_back(&opening);
+      parts[sets[opening.secret]].openings.push_back(&opening);
   }
 
-  void run() {
+  void run(const Budget &budget) {
     // Only parts that look alike are worth writing out, and only those written alike are equal.
     std::map<uint64_t, SmallVector<const Part *>> lookalikes;
     for (Part &part : llvm::make_second_range(parts)) {
@@ -50,7 +51,7 @@ public:
     for (const auto &alike : llvm::make_second_range(lookalikes)) {
       std::set<std::vector<uint64_t>> kept;
       for (const Part *part : alike) {
-        if (alike.size() == 1 || kept.insert(spell(*part)).second)
+        if (alike.size() == 1 || budget.isSpent() || kept.insert(spell(*part)).second)
           continue;
         dropped.insert_range(part->roots);
         for (const Opening *opening : part->openings)
@@ -198,13 +199,13 @@ void dropUnseenInputs(Circuit &circuit) {
 
 } // namespace
 
-void proof::dropRepeatedParts(Circuit &circuit, Property property) {
+void proof::dropRepeatedParts(Circuit &circuit, Property property, const Budget &budget) {
   // PINI counts the indices of all inputs together.
   if (property == Property::PINI)
     for (Input &input : circuit.inputs)
       input.group = 0;
-  Splitter(circuit, /*renamesGroups=*/false).run();
+  Splitter(circuit, /*renamesGroups=*/false).run(budget);
   if (property != Property::PINI)
-    Splitter(circuit, /*renamesGroups=*/true).run();
+    Splitter(circuit, /*renamesGroups=*/true).run(budget);
   dropUnseenInputs(circuit);
 }

@@ -7,12 +7,14 @@
 
 #pragma once
 
+#include "verifier/prover/Budget.h"
 #include "verifier/prover/Circuit.h"
 
 namespace maskc::proof {
 
 /// Leaves a circuit that is NI, SNI or PINI exactly if the whole is. It is not so for probing
-/// security, where the shares of an input are not independent.
-void dropRepeatedParts(Circuit &circuit, Property property);
+/// security, where the shares of an input are not independent. Once the time is spent, it drops no
+/// more.
+void dropRepeatedParts(Circuit &circuit, Property property, const Budget &budget);
 
 } // namespace maskc::proof

@@ -66,7 +66,7 @@ void Circuit::dropWeakerProbes() {
     auto isStronger = [&](size_t other) {
       const NodeIds &values = probes[other].values;
       return (values.size() > probe.values.size() || other < index) &&
-             std::ranges::includes(values, probe.values);
+             llvm::all_of(probe.values, [&](NodeId id) { return llvm::binary_search(values, id); });
     };
     if (probe.kind == Probe::OutputShare || llvm::none_of(holders[rarest], isStronger))
       kept.push_back(probe);

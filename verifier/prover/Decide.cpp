@@ -30,12 +30,13 @@ private:
   bool secret = false;
 };
 
-static void simplify(Tuple &tuple) {
+static void simplify(Tuple &tuple, const Budget &budget) {
+  constexpr size_t kLargeTuple = 1 << 12;
   do {
     Eliminator eliminator(tuple.graph);
     eliminator.run(tuple.roots);
     tuple = eliminator.rest(tuple.roots);
-  } while (reduceSums(tuple));
+  } while ((tuple.graph.size() < kLargeTuple || !budget.isSpent()) && reduceSums(tuple, budget));
 }
 
 /// Every share becomes a random word, except the first of an input of which all are seen.
@@ -163,10 +164,10 @@ bool Decider::simplifies(Tuple &tuple, const Allowance &allowance) const {
       needs.add(tuple.graph[id]);
     return needs.areAllowed();
   };
-  simplify(tuple);
+  simplify(tuple, budget);
   if (!isAllowed() && allowance.property == Property::Probing) {
     tuple = withSecrets(tuple);
-    simplify(tuple);
+    simplify(tuple, budget);
   }
   return isAllowed();
 }
@@ -196,7 +197,7 @@ Outcome Decider::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowa
 Tuple Decider::simplified(ArrayRef<NodeId> values) {
   eliminator.run(values);
   Tuple tuple = eliminator.rest(values);
-  simplify(tuple);
+  simplify(tuple, budget);
   return tuple;
 }
 
@@ -238,6 +239,8 @@ std::optional<Tuple> Decider::withoutCancelledMasks(const Tuple &tuple) {
   };
   Tuple simpler = tuple;
   for (NodeId &root : simpler.roots) {
+    if (budget.isSpent())
+      return std::nullopt;
     unsigned bits = 0;
     for (NodeId id : tuple.graph.cone(root))
       bits += tuple.graph[id].isVariable() ? tuple.graph[id].bits : 0;

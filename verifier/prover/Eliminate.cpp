@@ -50,8 +50,8 @@ void Eliminator::run(ArrayRef<NodeId> roots) {
   for (NodeId id : touched)
     states[id] = {};
   touched.clear();
-  for (auto [index, root] : llvm::enumerate(roots))
-    if (!llvm::is_contained(roots.take_front(index), root))
+  for (NodeId root : roots)
+    if (!std::exchange(states[root].observed, true))
       use(root, kObserver);
   llvm::copy_if(touched, std::back_inserter(candidates), [&](NodeId id) { return isUniform(id); });
 

@@ -25,7 +25,7 @@ private:
     uint32_t uses = 0;
     /// The XOR of the users, which is the user itself once there is only one.
     NodeId users = 0;
-    bool fresh = false;
+    bool fresh = false, observed = false;
   };
   static constexpr NodeId kObserver = ~0U;
 

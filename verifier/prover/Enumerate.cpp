@@ -141,6 +141,10 @@ Dependence Enumerator::dependenceOf(const Tuple &tuple) {
                 }));
   };
   for (SmallVector<size_t> &outputs : supports.independentSets()) {
+    if (budget.isSpent()) {
+      suspect(tuple.cone());
+      break;
+    }
     Part whole = partOf(outputs);
     if (whole.variables.empty() ||
         (whole.totalBits() <= budget.exactBits && outputs.size() <= kMaxOutputs &&

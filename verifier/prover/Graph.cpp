@@ -121,9 +121,9 @@ Tuple Tuple::copy(const Graph &from, ArrayRef<NodeId> roots,
       operand = copies.lookup(operand);
     copies[id] = rebuild ? rebuild(tuple.graph, std::move(node)) : tuple.graph.add(std::move(node));
   }
+  llvm::SmallDenseSet<NodeId, 16> taken;
   for (NodeId root : roots)
-    if (NodeId copy = copies.lookup(root);
-        tuple.graph[copy].hidden && !llvm::is_contained(tuple.roots, copy))
+    if (NodeId copy = copies.lookup(root); tuple.graph[copy].hidden && taken.insert(copy).second)
       tuple.roots.push_back(copy);
   return tuple;
 }

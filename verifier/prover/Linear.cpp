@@ -60,7 +60,16 @@ static NodeId build(Graph &graph, Group group, const Form &form) {
   return sum;
 }
 
-static void reduceIn(Tuple &tuple, Group group) {
+/// Changes nothing if the budget does not suffice.
+static void reduceIn(Tuple &tuple, Group group, const Budget &budget) {
+  // Reading the clock takes longer than a small set of probes does.
+  constexpr size_t kTermsPerLook = 1 << 12, kTermsPerNode = 16;
+  size_t terms = 0, work = 0;
+  auto isTooMuch = [&](size_t steps) {
+    work += steps;
+    return terms > kTermsPerNode * budget.maxWeight ||
+           (work > kTermsPerLook && std::exchange(work, 0) && budget.isSpent());
+  };
   Graph &graph = tuple.graph;
   Forms forms(graph, group);
   SmallVector<Form> rows;
@@ -69,9 +78,11 @@ static void reduceIn(Tuple &tuple, Group group) {
     const Node &node = graph[root];
     std::optional<Group> own = Group::of(graph, node);
     if (own ? own == group : node.bits == group.bits && node.modulus == group.modulus)
-      rows.push_back(forms.of(root));
+      terms += rows.emplace_back(forms.of(root)).size();
     else
       others.push_back(root);
+    if (isTooMuch(rows.empty() ? 0 : rows.back().size()))
+      return;
   }
   // A random word that is also seen in some other way cannot hide a sum.
   NodeIds elsewhere = others;
@@ -93,9 +104,16 @@ static void reduceIn(Tuple &tuple, Group group) {
       continue;
     auto [random, sign] = *pivot;
     Form hidden = std::exchange(row, {});
-    for (Form &other : rows)
-      if (auto shared = other.find(random); shared != other.end())
-        forms.add(other, hidden, sign == 1 ? forms.negated(shared->second) : shared->second);
+    for (Form &other : rows) {
+      auto shared = other.find(random);
+      if (isTooMuch(shared == other.end() ? 1 : hidden.size()))
+        return;
+      if (shared == other.end())
+        continue;
+      terms -= other.size();
+      forms.add(other, hidden, sign == 1 ? forms.negated(shared->second) : shared->second);
+      terms += other.size();
+    }
   }
   tuple.roots = others;
   for (Form &row : rows) {
@@ -104,7 +122,7 @@ static void reduceIn(Tuple &tuple, Group group) {
   }
 }
 
-bool proof::reduceSums(Tuple &tuple) {
+bool proof::reduceSums(Tuple &tuple, const Budget &budget) {
   auto complexity = [&] {
     return llvm::count_if(tuple.cone(), [&](NodeId id) { return tuple.graph[id].isVariable(); });
   };
@@ -115,6 +133,6 @@ bool proof::reduceSums(Tuple &tuple) {
       if (!llvm::is_contained(groups, *group))
         groups.push_back(*group);
   for (Group group : groups)
-    reduceIn(tuple, group);
+    reduceIn(tuple, group, budget);
   return static_cast<size_t>(complexity()) < before;
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "verifier/prover/Budget.h"
 #include "verifier/prover/Graph.h"
 
 namespace maskc::proof {
@@ -39,6 +40,6 @@ private:
 
 /// Replaces sums by combinations of them, and drops those that a random word then makes uniform.
 /// The distribution depends on the same inputs as before. Returns whether anything became simpler.
-bool reduceSums(Tuple &tuple);
+bool reduceSums(Tuple &tuple, const Budget &budget);
 
 } // namespace maskc::proof

@@ -132,7 +132,7 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
                    [](const Probe &probe) { return probe.kind == Probe::OutputShare; });
   circuit.dropWeakerProbes();
   if (property != Property::Probing)
-    dropRepeatedParts(circuit, property);
+    dropRepeatedParts(circuit, property, budget);
   std::string key = circuit.digest() + "-" + nameOf(property).str() + circuit.incomplete;
   if (auto earlier = known.find(key); earlier != known.end())
     return earlier->second;
