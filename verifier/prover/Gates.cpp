@@ -87,23 +87,40 @@ private:
     });
   }
 
-  Bits sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtracts = false) {
+  /// Bit i of `carryless` says that no carry can leave position i.
+  Bits sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtracts = false,
+           uint64_t carryless = 0) {
     Bit carry = subtracts;
     return bitwise(lhs, rhs, bits, [&](Bit x, Bit y) {
       y ^= subtracts;
       Bit half = differ(x, y), out = differ(half, carry);
-      carry = differ(both(x, y), both(half, carry));
+      carry = carryless & 1 ? kZero : differ(both(x, y), both(half, carry));
+      carryless >>= 1;
       return out;
     });
   }
 
+  /// The positions whose carry is zero even if every bit that can be 1 is. Factors with holes
+  /// between their bits give a carry-less product that way.
+  static uint64_t carrylessIn(const Bits &lhs, const Bits &rhs) {
+    uint64_t carryless = 0, most = 0;
+    for (size_t position = 0; position < 64; ++position) {
+      for (size_t at = 0; at <= position && at < lhs.size(); ++at)
+        most += lhs[at] != kZero && position - at < rhs.size() && rhs[position - at] != kZero;
+      most /= 2;
+      carryless |= uint64_t{most == 0} << position;
+    }
+    return carryless;
+  }
+
   Bits product(const Bits &lhs, const Bits &rhs, size_t bits) {
+    uint64_t carryless = carrylessIn(lhs, rhs);
     Bits total(bits, kZero);
     for (size_t position = 0; position < std::min(bits, rhs.size()); ++position) {
       Bits row(position, kZero);
       for (Bit bit : lhs)
         row.push_back(both(bit, rhs[position]));
-      total = sum(total, row, bits);
+      total = sum(total, row, bits, false, carryless);
     }
     return total;
   }
@@ -217,5 +234,6 @@ std::optional<Gates> Gates::of(const Tuple &tuple, size_t maxGates) {
       if (bit > kOne)
         outputs.insert(bit & ~1U);
   result.outputs = Bits(outputs.getArrayRef());
+  result.words = std::move(builder.words);
   return result;
 }

@@ -24,6 +24,8 @@ struct Gates {
   Bits outputs;
   /// For each variable mod q, whether its bits make a number below q.
   llvm::DenseMap<NodeId, Bit> inRange;
+  /// The bits of each node, the lowest first.
+  llvm::DenseMap<NodeId, Bits> words;
 
   /// Gives nothing if it takes over `maxGates` gates.
   static std::optional<Gates> of(const Tuple &tuple, size_t maxGates);

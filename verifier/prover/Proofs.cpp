@@ -4,6 +4,7 @@
 
 #include "support/Diagnostic.h"
 #include "verifier/prover/Batch.h"
+#include "verifier/prover/Products.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <set>
@@ -139,7 +140,9 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
 
   std::optional<Proof> proof = circuit.incomplete.empty() ? recall(key) : std::nullopt;
   if (!proof) {
-    Verdict verdict = search(circuit, property, budget, patience);
+    Verdict verdict = provesByProducts(circuit, property, budget)
+                          ? provedAtOnce(circuit)
+                          : search(circuit, property, budget, patience);
     proof = {key, verdict.kind, describe(circuit, verdict, annotate)};
     if (verdict.kind == Verdict::Proved)
       remember(*proof);

@@ -141,6 +141,18 @@ private:
   std::array<Row, 64> pivots;
 };
 
+size_t largestSetOf(const Circuit &circuit) {
+  return std::min<size_t>(std::max(circuit.shares, 1U) - 1, circuit.probes.size());
+}
+
+double setsOf(const Circuit &circuit) {
+  double sets = 1, total = 0;
+  for (size_t size = 1; size <= largestSetOf(circuit); ++size)
+    total += sets =
+        sets * static_cast<double>(circuit.probes.size() + 1 - size) / static_cast<double>(size);
+  return total;
+}
+
 class Search {
 public:
   Search(const Circuit &circuit, Budget budget, double patience)
@@ -148,12 +160,8 @@ public:
         decider(circuit, forEnumeration), filter(XorFilter::of(circuit)) {}
 
   Verdict run(Property property) {
-    size_t probes = circuit.probes.size();
-    size_t largest = std::min<size_t>(std::max(circuit.shares, 1U) - 1, probes);
-    double sets = 1;
-    for (size_t size = 1; size <= largest; ++size)
-      verdict.totalSets += sets =
-          sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
+    size_t largest = largestSetOf(circuit);
+    verdict.totalSets = setsOf(circuit);
     bool hasSeenAll = true;
     for (size_t size = 1; size <= largest && hasSeenAll; ++size) {
       hasSeenAll = extend(0, size, {property, circuit.shares}, {});
@@ -164,6 +172,13 @@ public:
     if (!open.empty() && verdict.kind != Verdict::Leak)
       sample(hasSeenAll && open.size() < kMostOpenSets);
     return verdict;
+  }
+
+  bool confirm(Property property) {
+    onlyConfirms = true;
+    return llvm::all_of(llvm::seq<size_t>(largestSetOf(circuit)), [&](size_t smaller) {
+      return extend(0, smaller + 1, {property, circuit.shares}, {});
+    });
   }
 
 private:
@@ -233,6 +248,8 @@ private:
     for (size_t probe : chosen)
       llvm::append_range(values, circuit.probes[probe].values);
     Outcome outcome = decider.decide(values, allowance);
+    if (onlyConfirms)
+      return outcome.kind == Outcome::Secure;
     if (outcome.kind == Outcome::Leak) {
       leak(chosen, allowance, std::move(outcome.evidence));
       return false;
@@ -268,6 +285,7 @@ private:
   std::vector<OpenSet> open;
   SmallVector<NodeId> values;
   uint64_t decided = 0;
+  bool onlyConfirms = false;
   Verdict verdict;
 };
 
@@ -285,5 +303,16 @@ Verdict proof::search(const Circuit &circuit, Property property, Budget budget, 
     verdict.secureUpTo = 0;
     verdict.sampledSets = 0;
   }
+  return verdict;
+}
+
+bool proof::confirms(const Circuit &circuit, Property property, const Budget &budget) {
+  return Search(circuit, budget, /*patience=*/0).confirm(property);
+}
+
+Verdict proof::provedAtOnce(const Circuit &circuit) {
+  Verdict verdict;
+  verdict.decidedSets = verdict.totalSets = setsOf(circuit);
+  verdict.secureUpTo = largestSetOf(circuit);
   return verdict;
 }

@@ -36,4 +36,10 @@ inline StringRef nameOf(Verdict::Kind kind) {
 /// What is left then is sampled.
 Verdict search(const Circuit &circuit, Property property, Budget budget, double patience);
 
+/// Whether `property` is proved. It stops at the first set of probes that is not.
+bool confirms(const Circuit &circuit, Property property, const Budget &budget);
+
+/// The verdict on a circuit whose sets of probes were all proved at once.
+Verdict provedAtOnce(const Circuit &circuit);
+
 } // namespace maskc::proof
