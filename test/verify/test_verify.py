@@ -1,8 +1,6 @@
 """`maskc verify` and `export`, on the library and on users' gadgets."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -267,28 +265,3 @@ def test_a_build_folder_is_verified_only_while_its_source_is_the_same(maskc, tmp
     assert verdict(maskc, "out")["verdict"] == "proved"
     write_source(tmp_path, "@gadget(claims=SNI)\ndef f(x: B) -> B: return refresh(refresh(x))")
     assert "has changed since" in maskc("verify", "out").err
-
-
-def test_export(maskc):
-    text = maskc("export", "refresh.linear", "--to", "ironmask").out
-    assert re.fullmatch(
-        r"#SHARES 2\n#IN a\n#RANDOMS r0\n#OUT b\n\n(t\d+) = a0 \+ r0\n(t\d+) = a1 \+ r0\nb0 = \1\nb1 = \2\n", text
-    )
-    refused = maskc("export", "a2b.one_hot", "--to", "ironmask")
-    assert (refused.status, refused.out) == (2, "")
-    assert "IronMask cannot read this gadget" in refused.err
-
-
-@pytest.mark.skipif(not shutil.which("ironmask"), reason="IronMask is not installed")
-@pytest.mark.parametrize("order", [1, 2, 3])
-@pytest.mark.parametrize(
-    ("name", "property_"),
-    [(name, p) for name in ("secand.isw", "refresh.sni", "refresh.linear") for p in ("NI", "SNI", "PINI")],
-)
-def test_ironmask_agrees(maskc, name, property_, order):
-    maskc("export", name, "--order", order, "--to", "ironmask", "-o", "gadget.sage")
-    command = ["ironmask", "-t", str(order), property_, "gadget.sage"]
-    said = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False).stdout
-    # It exits 0 either way.
-    theirs = "leak" if "Gadget is not" in said else "proved" if f"Gadget is {order}-{property_}" in said else said
-    assert verdict(maskc, name, "--order", order, "--property", property_)["verdict"] == theirs

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import shlex
 from argparse import Namespace
 
 from maskc.cli.report import Report
@@ -42,10 +44,23 @@ def verify_command(arguments: Namespace) -> Report:
 def export_command(arguments: Namespace) -> Report:
     program, _ = program_of(arguments)
     with scratch_folder() as scratch:
-        program.run(["--mask-prepare-proof", "--mask-export-ironmask=output=gadget"], scratch, once=True)
+        export = ["--mask-prepare-proof", "--mask-export-ironmask=output=gadget"]
+        program.run(["--mask-print-interface=output=interface", *export], scratch, once=True)
         text = (scratch / "gadget").read_text(encoding="ascii")
-    data = {"to": arguments.to, "order": program.order, "text": text}
+        claim = json.loads((scratch / "interface").read_bytes())["claim"]
+    property_, caveat = _ironmask_property(claim, is_modular="\n#CAR " in text)
+    data = {"to": arguments.to, "order": program.order, "claim": claim, "property": property_, "text": text}
     if arguments.output is None:
         return Report(text.rstrip("\n"), data)
     write_file(arguments.output, text.encode())
-    return Report(f"wrote {arguments.output}; check it with: ironmask -t {program.order} SNI FILE", data)
+    command = shlex.join(["ironmask", "-t", str(program.order), property_.upper(), str(arguments.output)])
+    return Report(f"wrote {arguments.output}; check it with: {command}" + f"\n{caveat}" * bool(caveat), data)
+
+
+def _ironmask_property(claim: str, *, is_modular: bool) -> tuple[str, str]:
+    """The claim if IronMask has it, and what its answer then leaves open."""
+    if claim in ("none", "probing"):
+        return "ni", "IronMask has no check of probing security alone; NI implies it, but a secure gadget may lack NI"
+    if claim == "pini" and is_modular:
+        return "ni", "IronMask has no check of PINI mod q; NI is only a part of that claim"
+    return claim, "IronMask's check of PINI leaves out probes on the outputs" * (claim == "pini")

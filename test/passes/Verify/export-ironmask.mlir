@@ -13,8 +13,8 @@
 // BOOLEAN-NEXT: #OUT c
 // BOOLEAN:      [[PRODUCT:t[0-9]+]] = a0 * b1
 // BOOLEAN-NEXT: [[MASKED:t[0-9]+]] = [[PRODUCT]] + r0
-// BOOLEAN-NEXT: c0 = [[MASKED]]
-// BOOLEAN-NEXT: c1 = r0
+// BOOLEAN-NEXT: c0 = [[MASKED]] + 1 0
+// BOOLEAN-NEXT: c1 = r0 + 1 0
 !b = !mask.bool<8, 2>
 !w = !mask.word<8>
 func.func @cross_term(%x: !b, %y: !b) -> !b {
@@ -55,8 +55,14 @@ func.func @declassifies(%x: !mask.bool<8, 2>) -> i32 {
 func.func @disjunction(%x: !b, %y: !b) -> !b {
   %x0, %x1 = mask.unpack %x : !b
   %y0, %y1 = mask.unpack %y : !b
-  // expected-error @+1 {{IronMask cannot read this gadget: it has an operation that is no sum or product}}
+  // expected-error @+1 {{IronMask cannot check this gadget: it has an operation that is no sum or product}}
   %either = mask.word.or %x0, %y0 : !mask.word<8>
   %z = mask.pack %either, %x1 : !b
   return %z : !b
+}
+
+// -----
+// expected-error @+1 {{it draws no random word}}
+func.func @no_randomness(%x: !mask.bool<8, 2>) -> !mask.bool<8, 2> {
+  return %x : !mask.bool<8, 2>
 }
