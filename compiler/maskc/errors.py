@@ -99,6 +99,12 @@ def failed_call(entry: str, status: int) -> WrongResultError:
     return error
 
 
+def other_failure(entry: str, status: int, stated: FailedCall) -> WrongResultError:
+    return WrongResultError(
+        f"'{entry}' returned {status}, but the reference function says that the call fails with {stated.returned}"
+    )
+
+
 @contextmanager
 def reported_at(place: Place, prefix: str = "") -> Iterator[None]:
     """Gives a place, and a prefix to the message, to an error that has no place yet."""

@@ -40,7 +40,7 @@ def given(**values):
 def test_bench_says_what_it_timed(maskc, folder):
     failed = maskc("bench", folder)
     assert "public inputs: p = 64 zero bytes, n = 64, tag = 0" in failed.out
-    assert "the timed call FAILED with status -3" in failed.out
+    assert (failed.status, "the timed call FAILED with status -3" in failed.out) == (0, True)
     short, long = (maskc("bench", folder, "--json", *given(tag=5, p=p)).json for p in ("0A ff", [1] * 100))
     assert (short["public_inputs"], short["returned"]) == ({"p": "0aff", "n": 2, "tag": 5}, 0)
     assert long["cycles"] > short["cycles"] + 2 * 98
@@ -81,9 +81,19 @@ def test_leak_takes_public_inputs_and_the_fixed_secret(maskc, folder):
         pytest.param("raise FailedCall(0)", "an integer other than 0", marks=pytest.mark.long),
     ],
 )
-def test_a_failure_that_is_not_as_stated(maskc, tmp_path, statement, message):
-    outcome = maskc("run", source_of(tmp_path, GATE.format(statement)), *given(n=1))
-    assert (outcome.status != 0, message in outcome.err) == (True, True), outcome.err
+@pytest.mark.parametrize("command", ["run", "bench"])
+def test_a_failure_that_is_not_as_stated(maskc, tmp_path, command, statement, message):
+    outcome = maskc(command, source_of(tmp_path, GATE.format(statement)), *given(n=1))
+    assert (outcome.status != 0, outcome.out, message in outcome.err) == (True, "", True), outcome.err
+
+
+def test_nothing_states_a_failure_once_the_source_is_gone(maskc, tmp_path):
+    source = source_of(tmp_path, GATE.format("raise FailedCall(-3)"))
+    maskc("build", source, "-o", "out")
+    Path(source).unlink()
+    outcome = maskc("bench", "out", *given(n=1))
+    assert (outcome.status, "that call had p = 1 zero byte, n = 1, tag = 0" in outcome.err) == (1, True), outcome.err
+    assert maskc("bench", "out", *given(tag=5)).status == 0
 
 
 def test_a_failure_must_zero_the_outputs(maskc, tmp_path):

@@ -15,7 +15,7 @@ from maskc.binary.listing import Listing
 from maskc.errors import failed_call
 from maskc.lengths import bind, lengths_in, lengths_near
 from maskc.manifest import Argument
-from maskc.sharing import Rows, split
+from maskc.sharing import Rows, combine, split
 from maskc.thumb.timing import Block
 
 TYPICAL_LENGTH = 64
@@ -48,7 +48,7 @@ def typical_call(emulator: Emulator) -> Call:
 def timed_call(
     emulator: Emulator, given: Mapping[str, Sequence[int]], length: int = TYPICAL_LENGTH
 ) -> tuple[Call, dict[str, list[int]]]:
-    """With its public inputs. What is not given is `length` for a length, random for a secret, and else zero."""
+    """With its inputs, unshared. What is not given is `length` for a length, random for a secret, and else zero."""
     rng = random.Random(0)
     lengths = lengths_near(emulator.manifest, length) | lengths_in(emulator.manifest, given)
     manifest, given = bind(emulator.manifest, lengths), {**given, **{name: [n] for name, n in lengths.items()}}
@@ -56,7 +56,7 @@ def timed_call(
         a.name: split(a, given[a.name], rng.randrange) if a.name in given else _sample(a, rng) for a in manifest.inputs
     }
     call = emulator.call(inputs, lambda words: rng.randbytes(4 * words))
-    return call, {a.name: inputs[a.name][0] for a in manifest.inputs if a.encoding == "public"}
+    return call, {a.name: combine(a, inputs[a.name]) for a in manifest.inputs}
 
 
 def measurement_of(emulator: Emulator, call: Call) -> Measurement:

@@ -13,7 +13,7 @@ from maskc.build.cases import input_values
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.build.reference import Reference, Values
-from maskc.errors import FailedCall, WrongResultError, failed_call
+from maskc.errors import FailedCall, WrongResultError, failed_call, other_failure
 from maskc.firmware.protocol import Masks, Reply, Request
 from maskc.firmware.qemu import boot
 from maskc.lengths import Given, Lengths, bind, largest_lengths, lengths_in
@@ -47,7 +47,7 @@ def check(folder: Path, manifest: Manifest, given: Given = ()) -> RunSummary:
     for values, wanted, reply in zip(inputs, expected, boot(folder, manifest, requests), strict=True):
         with _noting(lengths_in(manifest, values)):
             if isinstance(wanted, FailedCall):
-                _require_failure(manifest, reply, wanted.returned)
+                _require_failure(manifest, reply, wanted)
             else:
                 compare(manifest, values, unmask(manifest, reply), wanted, against)
     results = [wanted for wanted in expected if not isinstance(wanted, FailedCall)]
@@ -65,12 +65,9 @@ def _noting(lengths: Lengths) -> Iterator[None]:
         raise
 
 
-def _require_failure(manifest: Manifest, reply: Reply, status: int) -> None:
-    if reply.status != status:
-        raise WrongResultError(
-            f"'{manifest.entry}' returned {reply.status}, "
-            f"but the reference function says that the call fails with {status}"
-        )
+def _require_failure(manifest: Manifest, reply: Reply, stated: FailedCall) -> None:
+    if (status := reply.status) != stated.returned:
+        raise other_failure(manifest.entry, status, stated)
     for argument in manifest.outputs:
         if not argument.kept and any(map(any, reply.outputs[argument.name])):
             raise WrongResultError(f"'{manifest.entry}' returned {status}, but did not zero '{argument.name}'")

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from maskc.binary.emulator import Call, Emulator
 from maskc.binary.measure import TYPICAL_LENGTH, timed_call
 from maskc.build.cases import merged
 from maskc.build.reference import Reference, Values
+from maskc.contract import Contract
+from maskc.errors import FailedCall, MaskcError, failed_call, other_failure
 from maskc.lengths import Given, largest_lengths
 from maskc.manifest import Manifest
 
@@ -19,17 +22,38 @@ _SHOWN_BYTES, _SHOWN_NUMBERS = 32, 8
 
 
 def call_to_time(emulator: Emulator, given: Given, *, has_source: bool) -> tuple[Call, dict[str, Any]]:
-    """The first that succeeds, or else the typical one. Its public inputs come as a file of inputs has them."""
+    """The first that succeeds, or else the typical one if it fails by design.
+
+    Its public inputs come as a file of inputs has them.
+    """
     values, manifest = {name: list(row) for name, row in given}, emulator.manifest
-    call, publics = timed_call(emulator, values)
+    call, inputs = timed_call(emulator, values)
     if call.status:
         for other, length in _other_inputs(manifest, values, has_source):
-            call, publics = timed_call(emulator, other, length)
+            call, inputs = timed_call(emulator, other, length)
             if not call.status:
                 break
         else:
-            call, publics = timed_call(emulator, values)  # the emulator keeps only the latest call's path
-    return call, _as_given(manifest, publics)
+            call, inputs = timed_call(emulator, values)  # the emulator keeps only the latest call's path
+            _require_stated(manifest, inputs, call.status)
+    return call, _as_given(manifest, inputs)
+
+
+def _require_stated(manifest: Manifest, inputs: Values, status: int) -> None:
+    """The figures of a call that ended early would pass for those of a whole one."""
+    reference = None
+    # A build folder is measured without its source too, and then nothing states a failure.
+    with suppress(MaskcError):
+        reference = None if isinstance(manifest, Contract) else Reference.of(manifest)
+    stated = reference.outcome(inputs) if reference else None
+    if isinstance(stated, FailedCall) and stated.returned == status:
+        return
+    error = other_failure(manifest.entry, status, stated) if isinstance(stated, FailedCall) else None
+    error = error or failed_call(manifest.entry, status)
+    publics = inputs_text(_as_given(manifest, inputs))
+    given = f"that call had {publics}; " if publics else ""
+    error.notes.insert(0, (None, f"{given}to time a call that succeeds, give its --inputs"))
+    raise error
 
 
 def _other_inputs(manifest: Manifest, given: Values, has_source: bool) -> Iterator[tuple[Values, int]]:
@@ -44,7 +68,8 @@ def _other_inputs(manifest: Manifest, given: Values, has_source: bool) -> Iterat
 def _as_given(manifest: Manifest, values: Values) -> dict[str, Any]:
     described: dict[str, Any] = {}
     for argument in manifest.inputs:
-        if (row := values.get(argument.name)) is not None:
+        if argument.encoding == "public":
+            row = values[argument.name]
             is_one = argument.count == 1 and not argument.count_from
             described[argument.name] = row[0] if is_one else bytes(row).hex() if argument.element_bytes == 1 else row
     return described

@@ -38,7 +38,8 @@ def bench_command(arguments: Namespace) -> Report:
     if figures["public_inputs"]:
         parts[0] += f"\npublic inputs: {inputs_text(figures['public_inputs'])}"
     if status := figures["returned"]:
-        parts[0] += f"\nthe timed call FAILED with status {status}; to time one that succeeds, give its --inputs"
+        parts[0] += f"\nthe timed call FAILED with status {status}, as the reference function states"
+        parts[0] += "; to time one that succeeds, give its --inputs"
     if arguments.profile:
         parts += _profile_tables(figures["profile"])
     return Report("\n\n".join(parts), manifest.identity | figures)

@@ -12,7 +12,7 @@ from maskc.build.bench import bench
 from maskc.build.driver import built
 from maskc.build.program import Program
 from maskc.build.run import check
-from maskc.errors import MaskcError, as_error, failed_call
+from maskc.errors import CheckFailedError, MaskcError, as_error
 from maskc.given_inputs import read_inputs
 from maskc.leakage_model import model_for
 from maskc.lengths import Given
@@ -51,7 +51,8 @@ def _run_stage(stage: str, task: Task, folder: Path, manifest: Manifest) -> Resu
         figures = bench(folder, has_source=True, given=given)
         # A call that ends early must not be ranked among whole ones.
         if status := figures.pop("returned"):
-            raise failed_call(manifest.entry, status)
+            message = f"the timed call fails with {status}, as the reference function states"
+            raise CheckFailedError(f"{message}; give the gadget a sample that succeeds, or give --inputs")
         return {"manifest": manifest.to_json(), "figures": figures}
     if stage == "run":
         return {"data": asdict(check(folder, manifest, given))}
