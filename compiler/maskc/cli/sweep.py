@@ -97,11 +97,10 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
     def cells(row: Row) -> list[str]:
         figures = (formatting.number_text(row.figures.get(name)) for name in formatting.FIGURES)
         verdicts = [row.property_name or "-", row.verdict or "-", *[row.data("leak").get("verdict", "-")] * tested]
-        reason = row.reason.splitlines()[0] if row.reason else ""
-        status = reason if reason.startswith(row.status) else ": ".join(filter(None, (row.status, reason)))
-        return [row.name, str(row.order), row.harden, *figures, *verdicts, status]
+        lengths = [row.lengths_text or "-"] * sweep.has_lengths
+        return [row.name, str(row.order), row.harden, *figures, *lengths, *verdicts, formatting.status_text(row)]
 
-    checks = ["property", "verdict", *["t-test"] * tested, "status"]
+    checks = [*["lengths"] * sweep.has_lengths, "property", "verdict", *["t-test"] * tested, "status"]
     heading = ["gadget", "order", "harden", *formatting.FIGURES.values(), *checks]
     table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(formatting.FIGURES))])
     yield f"One call of each; cycles{' and traces' * tested} are simulated.\n{table}"

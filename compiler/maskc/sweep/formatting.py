@@ -29,6 +29,17 @@ def tally(rows: Sequence[Row]) -> str:
     return f"{len(rows):,} point{'s' * (len(rows) != 1)}: {parts}"
 
 
+def status_text(row: Row) -> str:
+    """With the first line of its reason."""
+    reason = row.reason.splitlines()[0] if row.reason else ""
+    return reason if reason.startswith(row.status) else ": ".join(filter(None, (row.status, reason)))
+
+
+def progress_text(row: Row) -> str:
+    text = f"{row.name}, order {row.order}, harden {row.harden}: {status_text(row)}"
+    return printable(text).replace("\n", "\\n")
+
+
 def rng_cost_text(rng_cycles: int) -> str:
     clocks = [name.replace("mhz", " MHz") for name, cycles in RNG_PRESETS.items() if cycles == rng_cycles]
     return f"{rng_cycles:,} cycles a random word" + "".join(f" (STM32F4 at {clock})" for clock in clocks)

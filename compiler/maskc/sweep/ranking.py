@@ -36,7 +36,7 @@ class Comparison:
     @property
     def title(self) -> str:
         jobs = dict.fromkeys(_family(row) or re.sub(r":[\w.$]+$", "", row.source) for row in self.rows)
-        return " ".join([", ".join(jobs), *self._common])
+        return " ".join([", ".join(jobs), *self._common, *self.rows[0].lengths_text.split()])
 
     def label(self, row: Row) -> str:
         own = [setting for setting in row.settings if setting not in self._common]
@@ -91,7 +91,7 @@ class Comparison:
 
 
 def comparisons_of(rows: Sequence[Row]) -> list[Comparison]:
-    """Groups the rows by their arguments and their family. A user's gadget joins the one family that it fits."""
+    """Groups the rows by their arguments, lengths and family. A user's gadget joins the one family that it fits."""
     measured = [row for row in rows if row.figures]
     families = defaultdict(set)
     for row in filter(_family, measured):
@@ -125,4 +125,5 @@ def _hardening(row: Row) -> str:
 
 def _shape(row: Row) -> str:
     kept = ("direction", "encoding", "bits", "modulus", "count", "count_from")
-    return json.dumps([[argument.get(key) for key in kept] for argument in row.manifest["arguments"]])
+    arguments = [[argument.get(key) for key in kept] for argument in row.manifest["arguments"]]
+    return json.dumps([arguments, list(row.lengths.values())])

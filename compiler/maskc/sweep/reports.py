@@ -43,6 +43,10 @@ class Sweep:
         return [table.filled(by_key) for table in self.declared_tables]
 
     @cached_property
+    def has_lengths(self) -> bool:
+        return any(row.lengths for row in self.rows)
+
+    @cached_property
     def data(self) -> dict[str, Any]:
         installation = Installation.here()
         binaries = (row.data("verify").get("binary") or {} for row in self.rows)
@@ -67,13 +71,14 @@ class Sweep:
     def _csv(self) -> str:
         fields = ["source", "parameters", "order", "backend", "harden", "status", "result", "property", "verdict"]
         fields += [*formatting.FIGURES, "rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
-        fields += ["t_test", "traces", "max_t", "reason"]
+        fields += ["t_test", "traces", "max_t", "reason", "lengths"]
         text = io.StringIO()
         writer = csv.DictWriter(text, fields, extrasaction="ignore")
         writer.writeheader()
         for row in self.rows:
             leak, parameters = row.data("leak"), row.point.options.parameters.items()
             cells = row.to_json() | {"parameters": " ".join(setting_text(*item) for item in parameters)}
+            cells |= {"lengths": row.lengths_text}
             cells |= {"t_test": leak.get("verdict"), "traces": leak.get("traces"), "max_t": leak.get("max_t")}
             writer.writerow({name: _as_text(cell) if isinstance(cell, str) else cell for name, cell in cells.items()})
         return text.getvalue()
@@ -103,7 +108,7 @@ class Sweep:
         """Each hardened row that was also swept without hardening, and that other row."""
 
         def key(row: Row) -> tuple[object, ...]:
-            return row.name, row.order, row.point.options.backend, row.point.settings.rng_cycles
+            return row.name, row.order, row.point.options.backend, row.point.settings.rng_cycles, row.lengths_text
 
         plain = {key(row): row for row in self.rows if row.figures and row.harden == "none"}
         return [

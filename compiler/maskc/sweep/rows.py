@@ -12,6 +12,7 @@ from maskc.errors import ExitStatus
 from maskc.sweep.grid import shortened
 from maskc.sweep.point import Point
 from maskc.sweep.task import Results
+from maskc.verify.report import why_undecided
 from maskc.verify.verdict import status_of
 
 Status = Literal["failed", "undecided", "inapplicable", "passed"]
@@ -92,6 +93,16 @@ class Row:
         measured = self.results.get("build", {}).get("figures")
         return with_rng_cycles(measured, self.point.settings.rng_cycles) if measured else {}
 
+    @property
+    def lengths(self) -> dict[str, int]:
+        """Of the arrays of run-time length, in the call that was timed."""
+        names = [own["count_from"] for own in self.manifest.get("arguments", []) if own.get("count_from")]
+        return {name: self.figures["public_inputs"][name] for name in names}
+
+    @property
+    def lengths_text(self) -> str:
+        return " ".join(f"{name}={length}" for name, length in self.lengths.items())
+
     def data(self, stage: str) -> dict[str, Any]:
         return dict(self.results.get(stage, {}).get("data", {}))
 
@@ -134,6 +145,7 @@ class Row:
             "property": self.data("verify").get("property"),
             "verdict": self.verdict,
             **self.figures,
+            "lengths": self.lengths,
             **{stage: self.data(stage) or None for stage in ("run", "verify", "leak")},
             "cached": self.cached,
         }
@@ -154,9 +166,16 @@ def _findings(results: Mapping[str, Any]) -> Iterator[tuple[Status, str]]:
             )
         elif "text" in result and (status := _STATUS.get(status_of(result["data"]["verdict"]))):
             headline = result["text"].splitlines()[0]
-            yield status, headline.partition(": ")[2] if stage == "verify" else headline
+            headline = headline.partition(": ")[2] if stage == "verify" else headline
+            yield status, f"{headline}: {_obstacle(stage, result['data'])}" if status == "undecided" else headline
     if insecure := results.get("build", {}).get("manifest", {}).get("insecure"):
         yield "failed", insecure
+
+
+def _obstacle(stage: str, data: dict[str, Any]) -> str:
+    if stage == "verify":
+        return why_undecided(data)
+    return "; ".join(data["doubts"]) or "the test does not see the secret with the masks off either"
 
 
 def _with_short_paths(value: Any) -> Any:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from maskc.errors import CrashError, MaskcError
 from maskc.parallel import cluster, cores
 from maskc.sweep.cache import load_results, save_results
+from maskc.sweep.formatting import progress_text
 from maskc.sweep.point import Point
 from maskc.sweep.rows import Row
 from maskc.sweep.task import Results, Task, failure
@@ -20,7 +21,7 @@ Finished = Generator[tuple[int, Results], None, None]  # by the task's position
 
 def run(
     points: Sequence[Point],
-    progress: Callable[[int, int], None],
+    progress: Callable[[int, int, str], None],
     *,
     jobs: int | None,
     scheduler: str | None,
@@ -43,15 +44,16 @@ def run(
             tasks[number] = replace(task, stages=missing)
         else:
             cached.add(number)
-    progress(done := len(points) - len(tasks), len(points))
     if tasks:
+        progress(done := len(points) - len(tasks), len(points), f"{len(tasks):,} to run")
         finished = _run_locally(tasks, jobs or cores()) if scheduler is None else _run_on_cluster(tasks, scheduler)
         with closing(finished):
             for number, fresh in finished:
                 if use_cache:
                     save_results(tasks[number], fresh)
                 results[number] = fresh if "error" in fresh.get("build", {}) else results[number] | fresh
-                progress(done := done + 1, len(points))
+                row = Row.of(points[number], results[number], cached=False)
+                progress(done := done + 1, len(points), progress_text(row))
     return [Row.of(point, results[number], cached=number in cached) for number, point in enumerate(points)]
 
 

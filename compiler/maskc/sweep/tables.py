@@ -96,7 +96,7 @@ class Table:
             value, row = ours(cell), results[cell.point.key] if cell.point else None
             if cell.figure == "overhead":
                 value = 100 * (value / base - 1) if value and (base := ours(first)) else None
-            checks = {name: row and getattr(row, name) for name in ("status", "verdict")}
+            checks = {name: row and getattr(row, name) for name in ("status", "verdict", "reason")}
             return {"figure": cell.figure, "ours": value, "quoted": cell.quoted, **checks}
 
         rows = [{"label": label, "cells": list(map(content, cells, self.rows[0][1]))} for label, cells in self.rows]

@@ -53,6 +53,30 @@ def verdict_text(verdict: Verdict) -> str:
     return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {headline}", *_indented(lines)])
 
 
+def why_undecided(verdict: Verdict) -> str:
+    """In one line: the first thing that stood in the way."""
+    source, binary = verdict["source"] or {}, verdict["binary"] or {}
+    runs = {"the source": source, "the binary": binary.get("entry"), "maskc_rng_fill": binary.get("random_source")}
+    for name, run in runs.items():
+        if run and run["verdict"] in ("undecided", "hiding") and (reason := next(_obstacles(run), None)):
+            return f"in {name}, {reason}"
+    return str(_headline(binary, _name(verdict["property"])) if binary else verdict["binary_not_checked"])
+
+
+def _obstacles(run: Fields) -> Iterator[str]:
+    def at(place: Fields, reason: str) -> str:
+        return f"{reason} ({where[:-2]})" if (where := _place(place)) else reason
+
+    yield from (at(part["place"], part["reason"]) for part in run["parts"] if part["verdict"] == "undecided")
+    if "reason" in run:
+        yield run["reason"]
+    if "obstacle" in run:
+        yield at(run["obstacle"], run["obstacle"]["reason"])
+    if run.get("declassification", {}).get("verdict") == "undecided":
+        yield run["declassification"]["reason"]
+    yield from (f"a rule may be broken in {finding['state']}" for finding in run.get("findings", []))
+
+
 def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
