@@ -16,7 +16,7 @@ from support.emulation import Emulator
 from support.sources import marked_line, write_source
 from verify.by_hand import M4, TRUSTED, check, link_by_hand, relink
 from verify.guarded_leaks import GuardedLeak
-from verify.loop_mistakes import IN_ALL, IN_ONE_ITERATION, ITERATIONS, LENGTH, SOURCE, mistaken_loop
+from verify.loop_mistakes import IN_ALL, IN_ONE_ITERATION, ITERATIONS, LENGTH, SOURCE, longer_step, mistaken_loop
 
 SEEDS = int(os.environ.get("MASKC_SEEDS", "1"))
 MOST_TRIES, TRACES = 48 * SEEDS, 1500
@@ -76,8 +76,12 @@ def test_a_mistake_in_one_iteration(tmp_path, mistake, bound, iteration):
 
 
 @pytest.mark.parametrize("bits", [8, 32])
-@pytest.mark.parametrize("bound", EACH_BOUND)
-@pytest.mark.parametrize("mistake", IN_ALL)
+@pytest.mark.parametrize(
+    ("mistake", "bound"),
+    # In the long loop, no longer step was found that the simulator shows to leak.
+    [(mistake, "run-time") for mistake in IN_ALL]
+    + [pytest.param(mistake, "long", marks=pytest.mark.long) for mistake in IN_ALL if mistake is not longer_step],
+)
 @pytest.mark.sampled(6)
 def test_a_mistake_in_a_loop(tmp_path, mistake, bound, bits):
     assert set(verdicts_on_leaks(tmp_path, mistake, bound, None, bits).values()) == {"leak"}
