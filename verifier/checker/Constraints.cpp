@@ -48,13 +48,15 @@ SmallVector<Form> Constraints::around(const Form &form, llvm::SmallSetVector<Sym
     Symbol symbol = reached[next];
     const Symbols::Definition &own = (*symbols)[symbol];
     found.append({Form::of(symbol) - own.range.least, Form(own.range.most) - Form::of(symbol)});
-    if (next >= kMostSymbols)
-      continue;
-    for (const Form &constraint : own.constraints)
+    bool isNear = next < kMostSymbols;
+    for (const Form &constraint : isNear ? ArrayRef(own.constraints) : ArrayRef<Form>()) {
       take(simplified(constraint));
+      isConstrained |= found.back() != constraint;
+    }
     for (size_t number = constraints.size(); number--;) {
-      if (const Form &constraint = current[number];
-          !isTaken[number] && constraint.coefficientOf(symbol)) {
+      if (const Form &constraint = current[number]; !isTaken[number] &&
+                                                    (isNear || constraint.terms.size() == 1) &&
+                                                    constraint.coefficientOf(symbol)) {
         isTaken[number] = isConstrained = true;
         take(constraint);
       }
@@ -190,32 +192,49 @@ void Constraints::forget(ArrayRef<Form> live) {
   auto isDead = [&](const Form &form) {
     return llvm::any_of(llvm::make_first_range(form.terms), isDeadSymbol);
   };
+  // A branch on several conditions at once settles their selectors, but gives no equality.
+  std::map<Symbol, Range> sides;
+  for (const Form &constraint : constraints)
+    for (Symbol own : llvm::make_first_range(constraint.terms))
+      if ((*symbols)[own].isSelector && isDeadSymbol(own) && !sides.contains(own))
+        sides[own] = bounds(Form::of(own));
   current.clear();
-  for (Form &constraint : constraints)
-    if (isDead(constraint))
-      constraint = tightened(simplified(constraint));
+  for (Form &constraint : constraints) {
+    if (!isDead(constraint))
+      continue;
+    for (auto [selector, side] : sides)
+      if (side.least == side.most)
+        constraint = constraint.substituted(selector, side.least);
+    constraint = tightened(simplified(constraint));
+  }
   std::erase_if(constraints, [&](const Form &own) { return isDead(own) || own.isConstant(); });
   std::erase_if(equalities, [&](const auto &own) { return isDead(Form::of(own.first)); });
   std::erase_if(renamed, [&](const auto &own) { return isDead(own.first); });
 }
 
 void Constraints::assumeWhere(Symbol selector, bool side, const Form &constraint, int64_t least) {
-  constexpr ptrdiff_t kMostGuarded = 24;
+  constexpr ptrdiff_t kMostGuarded = 32, kMostOfSelector = 12;
+  auto isOwn = [&](const Form &own) { return own.coefficientOf(selector) != 0; };
+  // One join of very different paths must not push out all that earlier ones have kept.
+  if (least <= -kLargest || llvm::count_if(constraints, isOwn) >= kMostOfSelector)
+    return;
   Form elsewhere = side ? Form(1) - Form::of(selector) : Form::of(selector);
-  if (least > -kLargest)
-    add(constraint + elsewhere * -std::min<int64_t>(least, 0));
-  auto hasSelector = [&](const Form &own) {
-    return own.terms.size() > 1 &&
-           llvm::any_of(own.terms, [&](auto term) { return (*symbols)[term.first].isSelector; });
+  add(constraint + elsewhere * -std::min<int64_t>(least, 0));
+  auto isGuarded = [&](const Form &own) {
+    return own.terms.size() > 1 && llvm::any_of(own.terms, [&](auto term) {
+             return (*symbols)[term.first].isSelector && !equalities.contains(term.first);
+           });
   };
-  if (llvm::count_if(constraints, hasSelector) > kMostGuarded)
-    constraints.erase(llvm::find_if(constraints, hasSelector));
-  current.clear();
+  if (llvm::count_if(constraints, isGuarded) > kMostGuarded)
+    constraints.erase(llvm::find_if(constraints, isGuarded));
 }
 
 Constraints Constraints::join(const Constraints &one, const Constraints &other,
                               std::optional<Symbol> selector) {
   Constraints either(*one.symbols);
+  for (const auto &equality : one.equalities)
+    if (llvm::is_contained(other.equalities, equality))
+      either.equalities.insert(equality);
   either.firstToForget = std::min(one.firstToForget, other.firstToForget);
   for (bool side : {false, true}) {
     const Constraints &own = side ? other : one, &rest = side ? one : other;
@@ -228,9 +247,6 @@ Constraints Constraints::join(const Constraints &one, const Constraints &other,
         either.assumeWhere(*selector, side, constraint, least);
     }
   }
-  for (const auto &equality : one.equalities)
-    if (llvm::is_contained(other.equalities, equality))
-      either.equalities.insert(equality);
   for (const auto &pair : one.renamed)
     if (llvm::is_contained(other.renamed, pair))
       either.renamed.insert(pair);
