@@ -41,9 +41,9 @@ def edit(built, change):
     relink(built.folder, built.manifest)
 
 
-def written_by_hand(folder, body, order=1, count=1, origin=UNKNOWN_ORIGIN, property_="probing"):
+def written_by_hand(folder, body, order=1, count=1, origin=UNKNOWN_ORIGIN, property_="probing", seconds=60):
     link_by_hand(folder, body, order, count)
-    return check(folder, property_, origin=origin)["entry"]
+    return check(folder, property_, origin=origin, seconds=seconds)["entry"]
 
 
 def link_by_hand(folder, body, order=1, count=1, publics=0):

@@ -83,11 +83,17 @@ Word Core::load(const Access &access, const Word &address, Ports &ports) {
   if (!address.isPublic())
     return lookUp(access, ports);
   Words &bus = ports[Port::Data];
-  if (address.kind == Word::Known && !memory.isOurs(address.ones) && readElsewhere)
-    if (std::optional<Word> word = readElsewhere(*this, address.ones))
-      return bus.emplace_back(*word);
-  if (address.kind == Word::Known && address.ones % access.width == 0 &&
-      memory.isOurs(address.ones) && memory.hasCell(tracker, address.ones)) {
+  bool isAligned = address.kind == Word::Known && address.ones % access.width == 0;
+  if (isAligned && !memory.isOurs(address.ones) && readElsewhere) {
+    if (std::optional<Word> word = readElsewhere(*this, address.ones & ~3U)) {
+      Word part = bus.emplace_back(*word);
+      if (unsigned shift = address.ones % 4 * 8)
+        part = tracker.apply(Opcode::Shr, part, Word::known(shift));
+      return tracker.finish(
+          tracker.apply(Opcode::And, part, Word::known(lowBits(8 * access.width))), *word);
+    }
+  }
+  if (isAligned && memory.isOurs(address.ones) && memory.hasCell(tracker, address.ones)) {
     // The whole word crosses the bus.
     for (const Held &part : memory.contents(tracker, address.ones & ~3U, 4))
       bus.push_back(part.word);
@@ -115,10 +121,13 @@ void Core::exposeNarrowStore(Ports &ports, ArrayRef<Held> rest, bool isInArgumen
   Word stored = ports[Port::Data].front();
   auto bearsOnStored = [&](const Held &part) {
     const Word &word = part.word;
-    if (word.kind == Word::Shared && stored.kind == Word::Shared && word.share != stored.share)
-      return true;
-    return word.isSecret() && (!isInArgument || (word.run && word.run == stored.run) ||
-                               (tracker.leaf && tracker.leaf->hasSeen(word)));
+    if (!isInArgument || !word.isShare() || (tracker.leaf && tracker.leaf->hasSeen(word)))
+      return word.isSecret();
+    if (!stored.isShare())
+      return word.kind == Word::Shared && stored.isSecret() &&
+             !(tracker.leaf && tracker.leaf->isAlone);
+    return (word.share != stored.share && !(word.run && stored.run)) ||
+           (word.isOutput && stored.isOutput && (stored.hasEarlierRuns || word.run >= stored.run));
   };
   tracker.meet("a word of memory", llvm::filter_to_vector(rest, bearsOnStored), stored);
   // What only went along with the last store does not change, unlike what that store wrote.

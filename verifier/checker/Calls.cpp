@@ -114,10 +114,16 @@ void Explorer::fill(Core &core, bool fails) const {
     if (kind == Word::Fresh && number >= count.least)
       random.word.form = tracker.symbols().keep(
           tracker.constraints.exact(tracker.formOf(core.read(1))) - (number + 1));
-    for (const Held &old : core.memory.contents(tracker, buffer + 4 * number, 4))
-      if (!old.word.isPublic())
-        program.isForeign ? tracker.meet("a word of memory", old, random.word)
-                          : tracker.report("meet", {"a word of memory", old, random});
+    for (const Held &old : core.memory.contents(tracker, buffer + 4 * number, 4)) {
+      if (old.word.isPublic())
+        continue;
+      if (!program.isForeign)
+        tracker.report("meet", {"a word of memory", old, random});
+      else if (number < count.least)
+        tracker.meet("a word of memory", old, random.word);
+      else
+        tracker.giveUp("it is not known whether the random source overwrites a secret");
+    }
     core.memory.store(tracker, buffer + 4 * number, 4, random);
   }
   Word status = fails ? tracker.make(Word::Public) : Word::known(0);
@@ -149,11 +155,10 @@ void Explorer::leave(Core &core) {
       return tracker.leaf->admits(word)
                  ? tracker.markOutput(word, row)
                  : tracker.giveUp("it is not known which value an output holds");
-    bool isShare = word.kind == Word::Shared || word.isOutput;
-    if (!isShare || word.share != row)
+    if (!word.isShare() || word.share != row)
       tracker.report("is in a row of an output, but is not known to be that share",
                      {"a word of memory", std::nullopt, held});
-    seen.inputReachesOutput |= isShare && tracker.reachesEntry(word.origins);
+    seen.inputReachesOutput |= word.isShare() && tracker.reachesEntry(word.origins);
   };
   if (!tracker.leaf)
     core.memory.compact(tracker);

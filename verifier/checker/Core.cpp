@@ -160,7 +160,7 @@ bool Core::zip(Core &other, Merge merge, MergeLists mergeLists) {
     merge(mine, theirs, isLive(reg) ? Role::Word : Role::Piece);
   bool hasLost = tracker.joinElements(
       other.tracker, [&](Held &mine, const Held &theirs) { merge(mine, theirs, Role::Word); });
-  memory.zip(tracker, other.memory, other.tracker, merge);
+  hasLost |= memory.zip(tracker, other.memory, other.tracker, merge);
   for (auto [mine, theirs] : llvm::zip(states, other.states))
     mergeLists(mine, theirs);
   hasLost |= zipOverwritten(other, mergeLists);
@@ -327,6 +327,8 @@ void Core::run(const Instruction &instruction, bool conditionHolds) {
 //===----------------------------------------------------------------------===//
 
 Word Core::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
+  if (std::optional<Word> unknown = applyToPointer(opcode, lhs, rhs))
+    return *unknown;
   // The processor then gives zeros or signs, by the amount's low byte. `Opcode` takes it mod 32.
   if (llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar}, opcode) && rhs.ones > 31 &&
       tracker.narrowed(rhs).range().most > 31) {
@@ -388,6 +390,8 @@ void Core::runComputation(const Compute &op) {
   if (op.carry) {
     setFlags(op, tracker.resolve(terms[0]), tracker.resolve(terms[1]),
              tracker.resolve(results.front()));
+    if (program->isForeign && op.carry == Compute::Carry::OfSum)
+      forgetOrderOfPointers(terms[0], terms[1], results.front());
     exposeFlags(op, results.front(), operands);
     if ((program->readsCarry || program->hasBlocks) && op.carry != Compute::Carry::Kept) {
       Word carry = op.carryOut ? evaluate(*op.carryOut) : tracker.mix(operands);

@@ -86,6 +86,10 @@ private:
   Word apply(Opcode opcode, const Word &lhs, const Word &rhs);
   /// `terms` gets the operands of its last operation.
   Word evaluate(const Expression &value, std::array<Word, 2> *terms = nullptr);
+  std::optional<unsigned> argumentPointedAt(const Word &word) const;
+  /// Nothing if the result is the same, or moves along, wherever the arguments lie.
+  std::optional<Word> applyToPointer(Opcode opcode, const Word &lhs, const Word &rhs);
+  void forgetOrderOfPointers(const Word &lhs, const Word &rhs, const Word &result);
   void setFlags(const Compute &op, const Word &lhs, const Word &rhs, const Word &result);
   void exposeFlags(const Compute &op, const Word &result, ArrayRef<Word> operands);
   SmallVector<Held, 2> sourcesOfCondition(const Instruction &instruction) const;

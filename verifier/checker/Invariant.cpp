@@ -5,15 +5,6 @@
 using namespace maskc;
 using namespace maskc::checker;
 
-static bool isSameLabel(const Word &one, const Word &other) {
-  auto labelOf = [](const Word &word) {
-    bool isShare = word.kind == Word::Shared || word.isOutput;
-    return std::tuple(word.kind, word.isHiding, word.isOutput, isShare ? word.share : 0,
-                      isShare ? word.origins : 0);
-  };
-  return labelOf(one) == labelOf(other);
-}
-
 /// Whether each value that `other` may have, `one` may have.
 static bool hasValuesOf(const Word &one, const Word &other) {
   Range own = other.interval();
@@ -72,6 +63,7 @@ Core Invariant::head() const {
 
 void Invariant::merge(Held &mine, const Held &given, Role role, Core &next, const Form &iteration) {
   constexpr size_t kMostGrowing = 8;
+  constexpr int64_t kSteepestRise = 1 << 20;
   Tracker &tracker = core.tracker;
   const Constraints &there = next.tracker.constraints;
   const Word own = mine.word;
@@ -79,7 +71,7 @@ void Invariant::merge(Held &mine, const Held &given, Role role, Core &next, cons
   bool isVariable = variable != variables.end() || role == Role::Label;
   Form form = own.kind == Word::Public && own.form ? tracker.formOf(own) : Form();
   if (!isVariable && !form.coefficientOf(k) && own.isCopyOf(given.word) &&
-      isSameLabel(own, given.word))
+      own.hasLabelOf(given.word))
     return;
   if (!isVariable && own.isPublic() && given.word.isPublic() &&
       own.isHiding == given.word.isHiding &&
@@ -100,7 +92,7 @@ void Invariant::merge(Held &mine, const Held &given, Role role, Core &next, cons
   if (!isVariable && own.kind == Word::Public)
     first = tracker.narrowed(form.coefficientOf(k) ? tracker.wordOf(form.substituted(k, 0)) : own);
   Held either = tracker.join({tracker.another(first), mine.at}, {theirs, given.at});
-  if (isVariable && isSameLabel(own, either.word) && hasValuesOf(own, theirs) &&
+  if (isVariable && own.hasLabelOf(either.word) && hasValuesOf(own, theirs) &&
       (own.kind != Word::Known || own.isCopyOf(theirs)))
     return;
 
@@ -121,7 +113,7 @@ void Invariant::merge(Held &mine, const Held &given, Role role, Core &next, cons
     return;
   if (!isVariable && role == Role::Word && word.kind == Word::Public && iteration.isConstant()) {
     int64_t start = first.range().most, rise = theirs.range().most - start;
-    if (rise > 0 && theirs.range().most < INT32_MAX)
+    if (rise > 0 && rise < kSteepestRise && theirs.range().most < INT32_MAX)
       changed.most = Form::of(k) * llvm::divideCeilSigned(rise, iteration.constant) + start;
   }
   growing.erase(own.serial);
@@ -139,7 +131,7 @@ void Invariant::mergeLists(SmallVectorImpl<Held> &mine, ArrayRef<Held> theirs, C
   for (const Held &held : theirs) {
     const Word &word = held.word;
     auto isSame = [&](const Held &own) {
-      return own.word.isCopyOf(word) && isSameLabel(own.word, word);
+      return own.word.isCopyOf(word) && own.word.hasLabelOf(word);
     };
     auto isOfItsKind = [&](const Held &own) {
       return variables.contains(own.word.serial) &&

@@ -130,15 +130,19 @@ private:
   /// What either has recorded, with the label that it has on both.
   std::vector<Record> joinRecords() {
     std::vector<Record> kept;
-    auto isShared = [&](const Record &record, const Memory &memory) {
-      return llvm::any_of(memory.records, [&](const Record &own) {
-        return record.isValue && own.isValue && own.extent == record.extent &&
-               own.content.held.word.isCopyOf(record.content.held.word);
+    for (Record record : one.memory.records) {
+      const Word &word = record.content.held.word;
+      // A mask keeps its serial when it is spent.
+      auto same = llvm::find_if(other.memory.records, [&](const Record &own) {
+        return own.isValue && !own.extent.isNeighbour && own.extent == record.extent &&
+               own.content.held.word.isCopyOf(word) && own.content.held.word.hasLabelOf(word);
       });
-    };
-    for (const Record &record : one.memory.records)
-      if (!record.isWritten && !record.extent.isNeighbour && isShared(record, other.memory))
+      if (record.isValue && !record.isWritten && !record.extent.isNeighbour &&
+          same != other.memory.records.end()) {
+        record.extent.range = record.extent.range.hull(same->extent.range);
         kept.push_back(record);
+      }
+    }
     one.memory.compact(one.tracker);
     other.memory.compact(other.tracker);
     auto keep = [&](Extent extent, const Extent &mine, const Extent &theirs) {

@@ -37,9 +37,11 @@ public:
   static constexpr uint8_t kNoShare = 0xff;
   /// A sum keeps the index of its first term that has one, and a product that of equal indices.
   static uint8_t guessShare(Opcode opcode, const Word &lhs, const Word &rhs);
-  /// Grows with all that it records.
-  size_t size() const {
-    return graph.size() + transitions.size() + outputs.size() + revealed.size();
+  /// Equal in the copies of one run.
+  uint64_t serial = 0;
+  /// Equal only while it is the same run, and has recorded nothing more.
+  std::pair<uint64_t, size_t> progress() const {
+    return {serial, graph.size() + transitions.size() + outputs.size() + revealed.size()};
   }
   proof::Graph graph;
   /// The shared words that it has read, and the serials of the others that it has read or made.

@@ -44,7 +44,11 @@ Property LeafProver::prove(Leaf &leaf) {
   };
   if (leaf.recombines && !llvm::all_of(llvm::make_second_range(leaf.outputs), isHidden))
     stop(leaf, "it recombines a secret that no fresh shares are known to hide");
-  return summary.property;
+  Property proved = summary.property;
+  // A failed try at an invariant forgets its obstacle, so the next run must meet it again.
+  if (!seen.obstacle.empty())
+    transcripts.erase(entry);
+  return proved;
 }
 
 std::optional<Proof> LeafProver::proveAs(const Leaf &leaf, Summary &summary) {

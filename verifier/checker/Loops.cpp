@@ -38,6 +38,10 @@ int64_t iterationsLeft(ArrayRef<Slack> slacks, const Constraints &constraints) {
   return most;
 }
 
+std::pair<uint64_t, size_t> progressOfLeaf(const Core &core) {
+  return core.tracker.leaf ? core.tracker.leaf->progress() : std::pair<uint64_t, size_t>();
+}
+
 } // namespace
 
 std::vector<Core> Explorer::iterate(std::vector<Core> heads, Region &region, Paths &exits) {
@@ -92,8 +96,8 @@ std::vector<Core> Explorer::runLoop(Core core, const Instruction &head, bool isO
                   left * static_cast<int64_t>(steps - before) > kFewSteps &&
                   (left < kEndless || region.isOpen);
     // Each iteration adds to the circuit of a leaf, unless the loop only waits.
-    bool isInLeaf = tracker.leaf && (history.size() < 2 || !history.back().tracker.leaf ||
-                                     history.back().tracker.leaf->size() != tracker.leaf->size());
+    bool isInLeaf = tracker.leaf && (history.size() < 2 || progressOfLeaf(history.back()) !=
+                                                               progressOfLeaf(heads.front()));
     bool wantsInvariant =
         isEndless || (isLong && way <= Way::Split && !tracker.leaf && !unsuited.contains(&head));
     if (wantsInvariant && keepsHistory && !isInLeaf && heads.size() == 1) {
@@ -143,13 +147,11 @@ bool Explorer::summarise(MutableArrayRef<Core> heads, ArrayRef<Slack> slacks, co
     forgetRound();
     Region region = loop;
     Core head = invariant.head();
-    std::optional<size_t> sizeOfLeaf =
-        head.tracker.leaf ? std::optional(head.tracker.leaf->size()) : std::nullopt;
+    auto progress = progressOfLeaf(head);
     holds = true;
     for (Core &back : iterate({std::move(head)}, region, own)) {
       holds &= invariant.absorb(back);
-      const std::optional<Leaf> &leaf = back.tracker.leaf;
-      if (round == kMostRounds || (leaf ? leaf->size() != sizeOfLeaf : sizeOfLeaf.has_value()) ||
+      if (round == kMostRounds || progressOfLeaf(back) != progress ||
           !back.read(kSp).isCopyOf(heads[0].read(kSp)))
         back.tracker.giveUp("no invariant was found for its loop");
     }

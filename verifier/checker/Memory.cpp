@@ -248,7 +248,8 @@ Memory::Cell Memory::zip(Tracker &tracker, const Cell &one, const Cell &other, M
   return {{}, std::make_shared<Bytes>(bytes), true};
 }
 
-void Memory::zip(Tracker &tracker, const Memory &other, Tracker &theirTracker, Merge merge) {
+bool Memory::zip(Tracker &tracker, const Memory &other, Tracker &theirTracker, Merge merge) {
+  size_t written = rows.size();
   zipRows(tracker, other, theirTracker, merge);
   unsettled.insert_range(other.unsettled);
   for (uint32_t number : llvm::make_first_range(other.pages))
@@ -276,6 +277,7 @@ void Memory::zip(Tracker &tracker, const Memory &other, Tracker &theirTracker, M
     write(number * kPageBytes);
     page->covers = hasForms ? 0 : version;
   }
+  return rows.size() > written;
 }
 
 void Memory::renew(const Memory &old) {

@@ -139,8 +139,8 @@ public:
 
   void settle(Tracker &tracker, const EndedLeaf &ended);
   /// Gives `merge` each pair of values in the cells and the rows that may differ. The trackers are
-  /// those of the two paths.
-  void zip(Tracker &tracker, const Memory &other, Tracker &theirTracker, Merge merge);
+  /// those of the two paths. Returns whether `other` has written a row that was still untouched.
+  bool zip(Tracker &tracker, const Memory &other, Tracker &theirTracker, Merge merge);
   /// Makes `zip` with any copy made so far look at each page that differs from `old`.
   void renew(const Memory &old);
 

@@ -14,6 +14,10 @@ bool isZero(const Content &content) {
   return content.held.word.kind == Word::Known && !content.held.word.ones;
 }
 
+bool isAligned(const Form &address, unsigned width) {
+  return (address.stride() | address.constant) % width == 0;
+}
+
 /// A label for the elements of `width` bytes that are parts of these, or are made of them.
 Content resized(Tracker &tracker, Content content, unsigned width) {
   Word &word = content.held.word;
@@ -60,8 +64,15 @@ Content Memory::join(Tracker &tracker, Content one, Content other) {
   unsigned width = isZero(one)     ? other.width
                    : isZero(other) ? one.width
                                    : std::max(one.width, other.width);
-  return {tracker.join(resized(tracker, one, width).held, resized(tracker, other, width).held),
-          width};
+  Held held = tracker.join(resized(tracker, one, width).held, resized(tracker, other, width).held);
+  // An element may have bytes of both. Zeros only make it smaller.
+  if (const Content &narrow = one.width < other.width ? one : other; narrow.width < width) {
+    Range before = held.word.range();
+    held.word.span = ~0U;
+    if (isZero(narrow))
+      held.word.limit({0, before.most});
+  }
+  return {held, width};
 }
 
 //===----------------------------------------------------------------------===//
@@ -194,13 +205,12 @@ std::optional<Extent> Memory::locate(Tracker &tracker, const Word &address, unsi
   Extent extent{start, start + width};
   range.most += width - 1;
   std::optional<unsigned> number = argumentAt(range.least);
-  // The processor allows an unaligned access, but one to shares could reach two words.
-  bool isAligned = (start.stride() | start.constant) % width == 0;
   if (number && isSummarised(*number)) {
     const Argument &argument = program->arguments[*number];
     Form first = int64_t{startOf(*number)},
          end = extentOfRow(tracker, *number * kRowsOfArgument + argument.shares - 1).end;
-    if (!(isAligned || argument.isPublic) || !constraints.proves(start - first) ||
+    // The processor allows an unaligned access, but one to shares could reach two words.
+    if (!(isAligned(start, width) || argument.isPublic) || !constraints.proves(start - first) ||
         !constraints.proves(end - extent.end))
       return std::nullopt;
     extent.argument = number;
@@ -220,7 +230,7 @@ std::optional<Extent> Memory::locate(Tracker &tracker, const Word &address, unsi
                                    (areBoth([&](uint32_t at) { return program->isVariable(at); }) &&
                                     isInOne(program->variables)));
   bool isSmall = (range.most - range.least) / std::max<int64_t>(start.stride(), width) < kMostCells;
-  return staysInside && isAligned && isSmall ? std::optional(extent) : std::nullopt;
+  return staysInside && isAligned(start, width) && isSmall ? std::optional(extent) : std::nullopt;
 }
 
 SmallVector<Extent, 3> Memory::neighboursOf(const Extent &extent, unsigned width) {
@@ -352,6 +362,14 @@ std::optional<Word> Memory::elementAt(Tracker &tracker, const Extent &extent,
 }
 
 Held Memory::load(Tracker &tracker, const Extent &extent, unsigned width) {
+  if (!isAligned(extent.start, width)) {
+    Content bytes{{Word::known(0)}, 1};
+    for (unsigned offset = 0; offset < width; ++offset) {
+      Extent byte{extent.start + offset, extent.start + offset + 1, extent.argument, extent.range};
+      bytes = join(tracker, bytes, {load(tracker, byte, 1), 1});
+    }
+    return resized(tracker, bytes, width).held;
+  }
   auto same = llvm::find_if(records, [&](const Record &record) {
     return record.isValue && record.extent == extent &&
            (!record.extent.isNeighbour ||
@@ -403,8 +421,15 @@ void Memory::store(Tracker &tracker, const Extent &extent, unsigned width, const
                 /*isValue=*/true,
                 /*isWritten=*/true,
                 tracker.leaf && held.word.isUnsettled()};
+  if (!isAligned(extent.start, width)) {
+    record.content = resized(tracker, record.content, 1);
+    record.isValue = false;
+  }
   if (!record.isPending) {
-    spread(tracker, extent, record.content);
+    if (!extent.argument && extent.start.isConstant())
+      storeCell(tracker, extent.start.constant, width, held);
+    else
+      spread(tracker, extent, record.content);
     weaken(tracker, extent, record.content, records.size());
   }
   remember(std::move(record));

@@ -34,9 +34,7 @@ Word Tracker::element(unsigned argument, unsigned share, uint32_t index, unsigne
 
 Held Tracker::join(const Held &one, const Held &other) {
   uint32_t at = std::max(one.at, other.at);
-  if (one.word.isCopyOf(other.word) && one.word.kind == other.word.kind &&
-      one.word.share == other.word.share && one.word.origins == other.word.origins &&
-      one.word.isOutput == other.word.isOutput)
+  if (one.word.isCopyOf(other.word) && one.word.hasLabelOf(other.word))
     return {one.word, at};
   bool isInOrder = one.word.kind <= other.word.kind;
   const Word &low = isInOrder ? one.word : other.word, &high = isInOrder ? other.word : one.word;
@@ -52,11 +50,12 @@ Held Tracker::join(const Held &one, const Held &other) {
   either.limit(high.isPublic() || hull.most - hull.least <= signedHull.most - signedHull.least
                    ? hull
                    : signedHull);
-  auto isShare = [](const Word &word) { return word.kind == Word::Shared || word.isOutput; };
-  if (!isShare(high) || (low.isSecret() && (!isShare(low) || low.share != high.share)))
+  if (!high.isShare() || (low.isSecret() && (!low.isShare() || low.share != high.share)))
     return {either, at};
   either.share = high.share;
   either.run = std::max(low.run, high.run);
+  either.hasEarlierRuns =
+      low.hasEarlierRuns || high.hasEarlierRuns || (low.isSecret() && low.run != high.run);
   either.origins = low.isSecret() ? seen->origins.both(low.origins, high.origins) : high.origins;
   either.isOutput = high.kind != Word::Shared || low.kind == Word::Foreign;
   either.kind = either.isOutput ? Word::Spent : Word::Shared;
@@ -261,6 +260,7 @@ void Tracker::beginLeaf(Property claim, bool isAlone, unsigned flags) {
   if (leaf)
     return giveUp("a leaf begins inside another");
   leaf.emplace(*program, now, claim, isAlone);
+  leaf->serial = ++seen->serials;
   leaf->isBuiltin = flags & leakage::kBuiltinLeaf;
   leaf->recombines = flags & leakage::kRecombiningLeaf && claim == Property::PINI;
 }

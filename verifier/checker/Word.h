@@ -75,6 +75,8 @@ struct Word {
   bool isJoined = false;
   /// For a spent word, whether it may still stand in row `share` of an output.
   bool isOutput = false;
+  /// Whether it may also come from a run before `run`.
+  bool hasEarlierRuns = false;
   /// For an element of an argument, as the caller gave it: which 32 bits of which element.
   bool isElement = false;
   /// Whether `element` is no index, but the number of a form that gives it.
@@ -90,7 +92,8 @@ struct Word {
   /// The number of a form, or 0. A public word equals that form, mod 2^32. A fresh word was drawn
   /// only if that form is at least 0.
   uint32_t form = 0;
-  /// For an output of a leaf that does not compose, a number for that run of the leaf.
+  /// For an output of a leaf that does not compose, a number for that run of the leaf. Later runs
+  /// have greater ones.
   uint32_t run = 0;
   /// Equal in copies.
   uint64_t serial = 0;
@@ -102,6 +105,11 @@ struct Word {
   bool isPublic() const { return kind <= Public; }
   bool isUnsettled() const { return kind == Fresh || kind == Inner; }
   bool isCopyOf(const Word &other) const { return serial == other.serial && ones == other.ones; }
+  bool isShare() const { return kind == Shared || isOutput; }
+  bool hasLabelOf(const Word &other) const {
+    return kind == other.kind && isHiding == other.isHiding && isOutput == other.isOutput &&
+           (!isShare() || (share == other.share && origins == other.origins));
+  }
 
   /// Its values, as unsigned numbers.
   Range range() const {

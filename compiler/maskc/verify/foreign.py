@@ -38,7 +38,8 @@ def assumptions(contract: Contract) -> Iterator[str]:
     yield "at the call, no register, latch or free word of the stack holds a secret, and neither does an output"
     yield "writable globals hold public values at the call"
     yield "no interrupt is taken, and the caller lets no other secret meet those that the call leaves behind"
-    yield "the arguments are aligned and do not overlap, and each share is within its bits or below its modulus"
+    yield "the arguments start at whole words and do not overlap, and no branch depends on the distance between two"
+    yield "each share is within its bits or below its modulus"
 
 
 def layouts(contract: Contract) -> Iterator[str]:
