@@ -4,6 +4,7 @@
 
 #include "support/Diagnostic.h"
 #include "verifier/prover/Batch.h"
+#include "verifier/prover/Certify.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <set>
@@ -102,6 +103,29 @@ json::Object describe(const Circuit &circuit, const Verdict &verdict, Annotate a
   return object;
 }
 
+/// The report on a circuit that a certificate proves. NI implies probing security, and is shown
+/// with the `outputs` among the probes.
+std::optional<json::Object> certify(const Circuit &circuit, Property property,
+                                    ArrayRef<Probe> outputs, Budget budget) {
+  // At order 1 the search takes one probe at a time, so it is as fast.
+  if (circuit.shares < 3 || !circuit.incomplete.empty())
+    return std::nullopt;
+  Circuit own = circuit;
+  if (property == Property::Probing) {
+    llvm::append_range(own.probes, outputs);
+    dropRepeatedParts(own, property = Property::NI);
+  }
+  budget.deadline = Clock::now() + (budget.deadline - Clock::now()) / 2;
+  Certificate certificate = findCertificate(own, property, budget);
+  if (!check(own, property, certificate))
+    return std::nullopt;
+  double sets = countSets(circuit);
+  json::Object report = describe(
+      circuit, {.decidedSets = sets, .totalSets = sets, .secureUpTo = circuit.shares - 1}, nullptr);
+  report["certificate_steps"] = certificate.size();
+  return report;
+}
+
 } // namespace
 
 std::optional<Proof> Proofs::recall(StringRef key) const {
@@ -127,9 +151,10 @@ void Proofs::remember(const Proof &proof) const {
 
 Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Annotate annotate) {
   // An output is one of the values, and only simulation tells it from them.
+  auto isOutput = [](const Probe &probe) { return probe.kind == Probe::OutputShare; };
+  auto outputs = llvm::filter_to_vector<0>(circuit.probes, isOutput);
   if (property == Property::Probing)
-    llvm::erase_if(circuit.probes,
-                   [](const Probe &probe) { return probe.kind == Probe::OutputShare; });
+    llvm::erase_if(circuit.probes, isOutput);
   circuit.dropWeakerProbes();
   if (property != Property::Probing)
     dropRepeatedParts(circuit, property);
@@ -139,9 +164,13 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
 
   std::optional<Proof> proof = circuit.incomplete.empty() ? recall(key) : std::nullopt;
   if (!proof) {
-    Verdict verdict = search(circuit, property, budget, patience);
-    proof = {key, verdict.kind, describe(circuit, verdict, annotate)};
-    if (verdict.kind == Verdict::Proved)
+    if (std::optional<json::Object> report = certify(circuit, property, outputs, budget)) {
+      proof = {key, Verdict::Proved, std::move(*report)};
+    } else {
+      Verdict verdict = search(circuit, property, budget, patience);
+      proof = {key, verdict.kind, describe(circuit, verdict, annotate)};
+    }
+    if (proof->kind == Verdict::Proved)
       remember(*proof);
   }
   if (circuit.recombines && proof->holds()) {

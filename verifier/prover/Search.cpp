@@ -148,12 +148,8 @@ public:
         decider(circuit, forEnumeration), filter(XorFilter::of(circuit)) {}
 
   Verdict run(Property property) {
-    size_t probes = circuit.probes.size();
-    size_t largest = std::min<size_t>(std::max(circuit.shares, 1U) - 1, probes);
-    double sets = 1;
-    for (size_t size = 1; size <= largest; ++size)
-      verdict.totalSets += sets =
-          sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
+    size_t largest = std::min<size_t>(std::max(circuit.shares, 1U) - 1, circuit.probes.size());
+    verdict.totalSets = countSets(circuit);
     bool hasSeenAll = true;
     for (size_t size = 1; size <= largest && hasSeenAll; ++size) {
       hasSeenAll = extend(0, size, {property, circuit.shares}, {});
@@ -272,6 +268,14 @@ private:
 };
 
 } // namespace
+
+double proof::countSets(const Circuit &circuit) {
+  size_t probes = circuit.probes.size();
+  double sets = 1, total = 0;
+  for (size_t size = 1; size < circuit.shares && size <= probes; ++size)
+    total += sets = sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
+  return total;
+}
 
 Verdict proof::search(const Circuit &circuit, Property property, Budget budget, double patience) {
   if (circuit.incomplete.empty())

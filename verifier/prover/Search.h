@@ -32,6 +32,9 @@ inline StringRef nameOf(Verdict::Kind kind) {
   return std::array{"proved", "reduced", "cited", "undecided", "leak"}[kind];
 }
 
+/// Of up to t probes.
+double countSets(const Circuit &circuit);
+
 /// After one set has proved too hard, it goes on enumerating others for `patience` seconds at most.
 /// What is left then is sampled.
 Verdict search(const Circuit &circuit, Property property, Budget budget, double patience);

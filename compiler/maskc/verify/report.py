@@ -132,7 +132,8 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
     alike: dict[object, list[Fields]] = {}
     for number, part in enumerate(parts):
         holds = part["verdict"] not in ("leak", "undecided")
-        key = (_place(part["place"]), part["property"], part["verdict"]) if holds else number
+        certified = "certificate_steps" in part
+        key = (_place(part["place"]), part["property"], part["verdict"], certified) if holds else number
         alike.setdefault(key, []).append(part)
     for group in alike.values():
         part = group[0]
@@ -151,7 +152,8 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
             circuits = f" of {len(group)} circuits" if len(group) > 1 else ""
             given = ", if its secrets count as shares of index 0" if part["verdict"] == "cited" else ""
             cached = " (cached)" if all(own.get("cached") for own in group) else ""
-            yield f"{place}{_name(part['property'])} in all {sets}{circuits}{given}{cached}"
+            how = ", by a certificate" if "certificate_steps" in part else ""
+            yield f"{place}{_name(part['property'])} in all {sets}{circuits}{how}{given}{cached}"
 
 
 def _source_details(source: Fields) -> Iterator[str]:

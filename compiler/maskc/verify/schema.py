@@ -65,6 +65,7 @@ class Part(TypedDict):
     decided_sets: int | float
     total_sets: int | float
     secure_up_to: int
+    certificate_steps: NotRequired[int]  # if a certificate proved it, and not the search
     cached: NotRequired[bool]
     bits: NotRequired[int]
     reason: NotRequired[str]
