@@ -2,6 +2,7 @@
 
 #include "verifier/prover/Products.h"
 
+#include "verifier/prover/Certify.h"
 #include "verifier/prover/Outline.h"
 #include "verifier/prover/Search.h"
 #include "verifier/prover/Sources.h"
@@ -40,7 +41,13 @@ static void narrowSums(Circuit &circuit, const Gates &gates, Anf &anf) {
   });
 }
 
-bool proof::provesByProducts(Circuit &circuit, Property property, const Budget &budget) {
+static bool hasCertificate(const Circuit &circuit, Property property, Budget budget) {
+  budget.deadline = Clock::now() + (budget.deadline - Clock::now()) / 2;
+  return circuit.shares > 2 && check(circuit, property, findCertificate(circuit, property, budget));
+}
+
+bool proof::provesByProducts(const Circuit &circuit, Property property, ArrayRef<Probe> outputs,
+                             const Budget &budget) {
   auto isForeign = [&](NodeId id) {
     return circuit.graph[id].modulus || circuit.graph[id].kind == Node::Secret;
   };
@@ -51,23 +58,32 @@ bool proof::provesByProducts(Circuit &circuit, Property property, const Budget &
   // The search for a witness gets the rest.
   Budget own = budget;
   own.deadline = budget.deadline - (budget.deadline - Clock::now()) / 4;
-  std::optional<Gates> gates =
-      Gates::of({circuit.graph, NodeIds(ArrayRef<NodeId>(circuit.roots()))}, own.maxGates);
-  if (gates) {
-    Anf anf(circuit.graph, *gates, own);
-    // The inputs of an outline are not uniform sharings, so it gives probing security through NI.
-    Property implying = property == Property::Probing ? Property::NI : property;
-    std::optional<Circuit> outline = outlineOf(circuit, *gates, anf, implying, own);
-    if (outline && confirms(*outline, implying, own))
+  // Neither an outline nor a certificate knows uniform sharings, so probing security comes from NI.
+  Property implying = property == Property::Probing ? Property::NI : property;
+  Circuit narrow = circuit;
+  if (property == Property::Probing)
+    llvm::append_range(narrow.probes, outputs);
+
+  std::optional<Circuit> outline;
+  if (std::optional<Gates> gates =
+          Gates::of({narrow.graph, NodeIds(ArrayRef<NodeId>(narrow.roots()))}, own.maxGates)) {
+    Anf anf(narrow.graph, *gates, own);
+    outline = outlineOf(narrow, *gates, anf, implying, own);
+    if (outline && hasCertificate(*outline, implying, own))
       return true;
-    narrowSums(circuit, *gates, anf);
+    narrowSums(narrow, *gates, anf);
   }
+  if (outline && confirms(*outline, implying, own))
+    return true;
+
   // A factor that was refreshed in the same gadget keeps its random words inside the product.
-  std::optional<std::vector<Probe>> probes = Sources(circuit).probes();
+  std::optional<std::vector<Probe>> probes = Sources(narrow).probes();
   if (!probes)
     return false;
-  Circuit fewer = circuit;
-  fewer.probes = std::move(*probes);
-  fewer.dropWeakerProbes();
-  return confirms(fewer, property, own);
+  narrow.probes = std::move(*probes);
+  narrow.dropWeakerProbes();
+  if (property == Property::Probing)
+    llvm::erase_if(narrow.probes,
+                   [](const Probe &probe) { return probe.kind == Probe::OutputShare; });
+  return confirms(narrow, property, own);
 }

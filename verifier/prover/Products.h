@@ -8,8 +8,9 @@
 
 namespace maskc::proof {
 
-/// Proves `property` against a stronger adversary that has fewer choices. False says nothing. It
-/// may then have narrowed some sums of `circuit`, which changes no value and no probe.
-bool provesByProducts(Circuit &circuit, Property property, const Budget &budget);
+/// Proves `property` against a stronger adversary that has fewer choices. False says nothing. For
+/// probing security, `circuit` has no probes on outputs, and `outputs` has them.
+bool provesByProducts(const Circuit &circuit, Property property, ArrayRef<Probe> outputs,
+                      const Budget &budget);
 
 } // namespace maskc::proof

@@ -145,14 +145,6 @@ size_t largestSetOf(const Circuit &circuit) {
   return std::min<size_t>(std::max(circuit.shares, 1U) - 1, circuit.probes.size());
 }
 
-double setsOf(const Circuit &circuit) {
-  double sets = 1, total = 0;
-  for (size_t size = 1; size <= largestSetOf(circuit); ++size)
-    total += sets =
-        sets * static_cast<double>(circuit.probes.size() + 1 - size) / static_cast<double>(size);
-  return total;
-}
-
 class Search {
 public:
   Search(const Circuit &circuit, Budget budget, double patience)
@@ -161,7 +153,7 @@ public:
 
   Verdict run(Property property) {
     size_t largest = largestSetOf(circuit);
-    verdict.totalSets = setsOf(circuit);
+    verdict.totalSets = countSets(circuit);
     bool hasSeenAll = true;
     for (size_t size = 1; size <= largest && hasSeenAll; ++size) {
       hasSeenAll = extend(0, size, {property, circuit.shares}, {});
@@ -291,6 +283,14 @@ private:
 
 } // namespace
 
+double proof::countSets(const Circuit &circuit) {
+  size_t probes = circuit.probes.size();
+  double sets = 1, total = 0;
+  for (size_t size = 1; size < circuit.shares && size <= probes; ++size)
+    total += sets = sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
+  return total;
+}
+
 Verdict proof::search(const Circuit &circuit, Property property, Budget budget, double patience) {
   if (circuit.incomplete.empty())
     return Search(circuit, budget, patience).run(property);
@@ -312,7 +312,7 @@ bool proof::confirms(const Circuit &circuit, Property property, const Budget &bu
 
 Verdict proof::provedAtOnce(const Circuit &circuit) {
   Verdict verdict;
-  verdict.decidedSets = verdict.totalSets = setsOf(circuit);
+  verdict.decidedSets = verdict.totalSets = countSets(circuit);
   verdict.secureUpTo = largestSetOf(circuit);
   return verdict;
 }
