@@ -43,6 +43,10 @@ public:
           places.try_emplace(value, opOf(probe)->getLoc());
     }
     SmallVector<NodeId> words = graph.cone(seen);
+    // A function of one word has no probe, so it is reported where it is used.
+    for (NodeId id : llvm::reverse(words))
+      for (NodeId operand : graph[id].operands)
+        places.try_emplace(operand, places.lookup_or(id, loc));
     llvm::erase_if(words, [&](NodeId id) { return graph.constantOf(id).has_value(); });
     if (words.size() + circuit.outputs.size() * circuit.shares > kMaxWords)
       return refuse(loc, "it has more than " + Twine(kMaxWords) + " words");
@@ -175,10 +179,10 @@ private:
                           "IronMask misses the mask that this leaves, and reports a false leak");
       if (!left || !right || (masksInputs && left == right))
         return refuse(id, "it has a product that is not of its first input and its second");
-      if (masksInputs && claim == mask::Claim::PINI && !model.modulus)
-        return refuse(id, "it claims PINI and multiplies a refreshed input, for which IronMask "
-                          "reports false leaks");
     }
+    if (masksInputs && claim == mask::Claim::PINI && !model.modulus)
+      return refuse(loc, "it claims PINI and multiplies a refreshed input, for which IronMask "
+                         "reports false leaks");
     return success();
   }
 

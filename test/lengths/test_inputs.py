@@ -58,7 +58,7 @@ def test_a_project_names_its_inputs(maskc, tmp_path):
     (project / "own.json").write_text('{"n": 7, "tag": 5}', encoding="utf-16")
     (project / "maskc.toml").write_text('source = "source.py"\ninputs = "own.json"\n')
     assert maskc("bench", "project/maskc.toml", "--json").json["public_inputs"]["n"] == 7
-    assert maskc("bench", "project/maskc.toml", "--json", *given(n=9)).json["public_inputs"]["n"] == 9
+    assert maskc("bench", "project/maskc.toml", "--json", *given(n=9, tag=5)).json["public_inputs"]["n"] == 9
 
 
 def test_leak_takes_public_inputs_and_the_fixed_secret(maskc, folder):

@@ -12,27 +12,34 @@ from sweep.test_sweep import Page, csv_rows
 
 def test_progress_reasons_and_lengths(maskc, tmp_path):
     body = """
-        @gadget(claims=PINI, reference=lambda x: x)
+        def plain(x):
+            if len(x) > 16:
+                raise FailedCall(-1)
+            return x
+
+        @gadget(claims=PINI, reference=plain)
         def f(y: Annotated[Array, ArrayOf(Bool(8), "n", "out")], x: Annotated[Array, ArrayOf(Bool(8), "n")], n: Int):
             require(n <= 16)
             for i in loop(n):
                 y[i] = refresh(x[i])
         """
     write_source(tmp_path, body, "<i>\x1b.py")
-    Path("n.json").write_text('{"n": 9}')
-    words = ["sweep", "<i>\x1b.py", "--orders", "0,3", "--inputs", "n.json", "--time-limit", 1e-6, "-o", "out"]
-    outcome = maskc(*words, "--jobs", 1)
-    reasons = ["in the source, order 0 has one share", "in the source, the time limit was reached ("]
+    words = ["sweep", "<i>\x1b.py", "--order", 1, "--time-limit", 1e-6, "-o", "out"]
+    outcome = maskc(*words)
     lines = [re.sub(r"^\[\d+:\d\d\] ", "", line) for line in outcome.err.splitlines() if "still running" not in line]
-    assert (outcome.status, lines[0]) == (3, "0 of 2 points: 2 to run")
-    assert lines[2].startswith("2 of 2 points: <i>\\x1b.py:f, order 3, harden m4: undecided")
+    assert (outcome.status, lines[0], len(lines)) == (3, "0 of 1 points: 1 to run", 2)
+    assert lines[1].startswith("1 of 1 points: <i>\\x1b.py:f, order 1, harden m4: undecided")
 
-    page, points = Page("out/report.html"), json.loads(Path("out/report.json").read_text())["points"]
-    for reason, line, row, point in zip(reasons, lines[1:], csv_rows(), points, strict=True):
-        assert all(reason in text for text in (line, outcome.out, page.text, row["reason"], point["reason"]))
-        assert (row["lengths"], point["lengths"]) == ("n=9", {"n": 9})
-    assert "n=9 undecided" in page.text
-    assert " n=9 " in outcome.out
+    page, (point,), (row,) = (
+        Page("out/report.html"),
+        json.loads(Path("out/report.json").read_text())["points"],
+        csv_rows(),
+    )
+    for text in (lines[1], outcome.out, page.text, row["reason"], point["reason"]):
+        assert re.search("undecided whether it is PINI: in the (source|binary), the time limit was reached", text)
+    assert (row["lengths"], point["lengths"]) == ("n=16", {"n": 16})
+    assert "n=16 undecided" in page.text
+    assert " n=16 " in outcome.out
     assert "i" not in dict(page.tags)
     assert maskc(*words).err == "", "all is in the cache"
 

@@ -124,6 +124,7 @@ def test_each_kind_of_failure_is_a_row_and_the_rest_go_on(maskc, tmp_path):
 def test_the_exit_status_is_that_of_the_worst_point(maskc, words, status, verdict):
     outcome = maskc("sweep", *words.split(), "-o", "out", "--json")
     assert (outcome.status, outcome.json["points"][0]["verdict"]) == (status, verdict)
+    assert ("order 0 has one share" in (outcome.json["points"][0]["reason"] or "")) == (status == 3)
     assert ("The cost of clearing" in Page("out/report.html").text) == ("none,m4" in words)
 
 

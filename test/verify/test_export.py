@@ -24,6 +24,12 @@ def scaled(x: Q, y: Q) -> Q: return refresh(x * 17 - y)
 
 @gadget(claims=NI)
 def negated(x: Q, y: Q) -> Q: return secmul(refresh(x), -y)
+
+@gadget(claims=PINI)
+def three(x: B, y: B, z: B) -> B: return refresh(x ^ y ^ z)
+
+@gadget(claims=PINI)
+def hpc1(x: B, y: B) -> B: return secand(x, refresh(y), "isw")
 """
 # The property to ask IronMask for, and what the gadget computes.
 GADGETS = {
@@ -75,7 +81,8 @@ def test_a_claim_that_ironmask_checks_in_part(maskc, tmp_path):
     [
         ("secand.pini", "multiplies a random word by a complement, as the PINI gate does"),
         ("secand.pini --order 3", "multiplies a random word by a complement, as the PINI gate does"),
-        ("secand.isw -p count=2", "it has 4 input and 2 output sharings"),
+        ("source.py:three", "it has 3 input and 1 output sharings"),
+        ("source.py:hpc1", "claims PINI and multiplies a refreshed input"),
         ("secmul -p q=8380417", "8380417 is not an odd prime below 46340"),
         ("refresh_q -p q=3327", "3327 is not an odd prime"),
         ("a2b.one_hot", "is shared neither in Boolean words nor mod q"),
@@ -95,8 +102,7 @@ def test_a_refusal_says_why(maskc, words, reason):
         ("x[0] & y[0] & y[1] ^ r", "multiplies a product"),
         ("(x[0] ^ y[0]) & y[0] ^ r", "also adds its two inputs"),
         ("(x[0] ^ r) & x[1]", "not of its first input and its second"),
-        ("(x[0] ^ r) & y[1]", "claims PINI and multiplies a refreshed input"),
-        ("x[0] ^ r ^ 1", "a constant that treats some bits differently"),
+        ("x[0] ^ 1 ^ r", "a constant that treats some bits differently"),
     ],
 )
 def test_a_shape_that_ironmask_cannot_decide(maskc, tmp_path, word, reason):

@@ -34,7 +34,7 @@ def verdict(maskc, case, *more, property_=None):
         "1 isw by_masks",
         "1 hpc3 by_holes",
         "1 pini swapped degree=4 lanes=4 gap=4",
-        "2 pini by_differences lanes=4",
+        long("2 pini by_differences lanes=4"),
         "2 hpc1 by_masks degree=4",
         "3 dom by_horner",
         long("2 dom by_logarithms"),
@@ -86,8 +86,6 @@ def test_the_other_properties_of_isw(maskc, property_, expected):
     ("scheme", "mistake"), [*((s, m) for s in ("isw", "pini") for m in MISTAKES[:3]), ("pini", "no_one")]
 )
 def test_a_mistake_is_never_proved(maskc, scheme, mistake, way, order):
-    if (order, scheme, mistake) == (7, "isw", "reused"):
-        mistake = "narrowed"  # share 0 has five more masks, so only a set of seven probes shows the one that is reused
     found = verdict(maskc, f"{order} {scheme} {way} mistake={mistake}", "--source-only", "--time-limit", 1)
     assert found["verdict"] in ("leak", "undecided")
 
@@ -132,8 +130,15 @@ def in_gf4(a, b):
     return a & (b & 1) * 3 ^ (a << 1 ^ (a >> 1) * 3) & (b >> 1) * 3
 
 
-def small(scheme, times=in_gf4, bits=2):
-    c = Circuit(2, [("bool", bits)] * 2)
+def in_gf2(a, b):
+    """In several steps, since only that makes the prover look for an outline."""
+    product = a & b
+    return product ^ product & a ^ product & b
+
+
+def small(scheme, order):
+    bits, times = (2, in_gf4) if order == 1 else (1, in_gf2)
+    c = Circuit(order + 1, [("bool", bits)] * 2)
     x, y = ([Word(c, at) for at in c.sharing(number)] for number in range(2))
     z = getattr(field_products, scheme)(x, y, lambda: Word(c, c.add("random", bits=bits)), times, 1)
     c.output = tuple(word.at for word in z)
@@ -153,13 +158,15 @@ def rewired(circuit, chance):
     return replace(circuit, steps=steps)
 
 
+@pytest.mark.parametrize("order", [1, long(2)])
 @pytest.mark.parametrize("scheme", CLAIMS)
-def test_mutants_against_brute_force(scheme):
-    original, chance = small(scheme), random.Random(scheme)
-    planted = [mutant for _, mutant in mutants(original)]
-    chosen = chance.sample(planted, min(len(planted), SEEDS // 8)) + [
-        rewired(original, chance) for _ in range(SEEDS // 6)
-    ]
+def test_mutants_against_brute_force(scheme, order):
+    original, chance = small(scheme, order), random.Random(scheme)
+    by_kind = {}
+    for kind, mutant in mutants(original):
+        by_kind.setdefault(kind, []).append(mutant)
+    chosen = [mutant for group in by_kind.values() for mutant in chance.sample(group, min(len(group), SEEDS // 24))]
+    chosen += [rewired(original, chance) for _ in range(SEEDS // 8)]
     verdicts = []
     for circuit in [original, *chosen]:
         failures = BruteForce(circuit).failures()
@@ -190,3 +197,12 @@ def test_a_mask_that_rarely_fails_is_not_taken_for_one():
     r = Word(c, c.add("random", bits=16))
     c.output = ((all_ones(x0 & y0) & r ^ r).at, (x1 & y1 ^ r).at)
     assert engine_verdict(c, "sni")["verdict"] != "proved"
+
+
+def test_a_product_of_random_words_is_no_mask():
+    c = Circuit(2, [("bool", 2)] * 2)
+    (x0, x1), (y0, y1) = ([Word(c, at) for at in c.sharing(number)] for number in range(2))
+    r, s = (Word(c, c.add("random", bits=2)) for _ in range(2))
+    c.output = ((in_gf4(x0, y0) ^ r & s).at, (in_gf4(x1, y1) ^ r).at)
+    assert "sni" in BruteForce(c).failures()
+    assert engine_verdict(c, "sni")["verdict"] == "leak"

@@ -27,7 +27,9 @@ def one_long_sum_in_every_output(y: Y, x: X) -> None:
 """
 
 
-@pytest.mark.parametrize("name", ["one_wide_probe", "one_long_sum_in_every_output"])
+@pytest.mark.parametrize(
+    "name", ["one_wide_probe", pytest.param("one_long_sum_in_every_output", marks=pytest.mark.long)]
+)
 def test_a_large_circuit(maskc, tmp_path, name):
     write_source(tmp_path, SOURCE)
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime

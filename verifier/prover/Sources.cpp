@@ -61,7 +61,8 @@ Sources::Info Sources::infoOf(NodeId id, IsSource isSource) {
     info.holdsProduct |= joins && (node.is(Opcode::And) || node.is(Opcode::Mul));
     return info;
   }
-  hasLongProduct |= info.holdsProduct && !joins;
+  hasLongProduct |= lhs.holdsProduct && rhs.holdsProduct &&
+                    (info.sources == lhs.sources || info.sources == rhs.sources);
   auto isSummand = [](const Info &own) { return own.isInPlace || !own.readsRandomness; };
   bool addsMask = joins && (isSummand(lhs) || isSummand(rhs));
   if (info.readsRandomness && (isSource ? isSource(id, addsMask) : addsMask))

@@ -52,7 +52,9 @@ def _run_stage(stage: str, task: Task, folder: Path, manifest: Manifest) -> Resu
         # A call that ends early must not be ranked among whole ones.
         if status := figures.pop("returned"):
             message = f"the timed call fails with {status}, as the reference function states"
-            raise CheckFailedError(f"{message}; give the gadget a sample that succeeds, or give --inputs")
+            raise CheckFailedError(
+                f"{message}; give the gadget a sample that succeeds, or set inputs in a project file"
+            )
         return {"manifest": manifest.to_json(), "figures": figures}
     if stage == "run":
         return {"data": asdict(check(folder, manifest, given))}
