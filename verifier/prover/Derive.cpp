@@ -34,9 +34,9 @@ public:
       isComplete &= llvm::all_of(equations.probesOn[share],
                                  [&](unsigned probe) { return isAbsent(probe, {index}); });
       for (NodeId gate : equations.gatesOn[share]) {
-        if (known[index][gate].step == kNone && isComplete)
+        if (!isKnown(index, gate) && isComplete)
           learn(index, gate, byPigeonhole(index, gate).step);
-        isComplete &= known[index][gate].step != kNone;
+        isComplete &= isKnown(index, gate);
         wanted.push_back(known[index][gate].step);
       }
     }
@@ -101,19 +101,10 @@ private:
   }
 
   void learn(unsigned index, NodeId gate, unsigned step) {
-    if (step != kNone && known[index][gate].step == kNone) {
+    if (step != kNone && !isKnown(index, gate)) {
       known[index][gate] = {step, now};
       spread(index, equations.solvable[gate], equations.operands[gate]);
     }
-  }
-
-  /// The only gate on `wire` that is left, if the wire can eliminate it.
-  std::optional<NodeId> lastGateOn(unsigned index, NodeId wire) const {
-    auto left = llvm::make_filter_range(
-        equations.gatesOn[wire], [&](NodeId gate) { return known[index][gate].step == kNone; });
-    if (!llvm::hasSingleElement(left) || !equations.isSolvable(*left.begin(), wire))
-      return std::nullopt;
-    return *left.begin();
   }
 
   /// Eliminates all that it can, beginning with these wires.
@@ -124,22 +115,28 @@ private:
       llvm::append_range(wires, waiting[index].takeVector());
       while (!wires.empty()) {
         NodeId wire = wires.pop_back_val();
-        std::optional<NodeId> gate = lastGateOn(index, wire);
-        if (!gate || !isOpen(wire, {index}))
-          continue;
-        tried.clear();
-        unsigned step = solve(*gate, wire, {index}, 0);
-        if (step == kNone) {
-          waiting[index].insert(wire);
-          continue;
+        for (NodeId gate : equations.gatesOn[wire]) {
+          if (isKnown(index, gate) || !equations.isSolvable(gate, wire) ||
+              !needsOnlyCases(gate, wire, {index}, 0))
+            continue;
+          tried.clear();
+          size_t before = steps.size();
+          if (unsigned step = solve(gate, wire, {index}, 0); step != kNone) {
+            known[index][gate] = {step, now};
+            hasGrown = true;
+            wires.push_back(gate);
+            llvm::append_range(wires, equations.operands[gate]);
+            continue;
+          }
+          steps.resize(before);
+          if (waiting[index].insert(wire) && wire == gate)
+            llvm::append_range(wires, equations.operands[gate]);
         }
-        hasGrown = true;
-        known[index][*gate] = {step, now};
-        wires.push_back(*gate);
-        llvm::append_range(wires, equations.operands[*gate]);
       }
     }
   }
+
+  bool isKnown(unsigned index, NodeId gate) const { return known[index][gate].step != kNone; }
 
   bool isOpen(NodeId wire, Context context) const {
     return llvm::all_of(equations.probesOn[wire], [&](unsigned probe) {
@@ -147,36 +144,63 @@ private:
     });
   }
 
-  unsigned solve(NodeId gate, NodeId wire, Context context, unsigned depth) {
+  /// Whether `wire` eliminates `gate` if the set has no probe that gets a case. Gates that read the
+  /// wire may first go by their results.
+  bool needsOnlyCases(NodeId gate, NodeId wire, Context context, unsigned depth) const {
+    constexpr unsigned kDeepest = 3;
+    return isOpen(wire, context) && llvm::all_of(equations.gatesOn[wire], [&](NodeId other) {
+             return other == gate || knownStep(other, context) != kNone ||
+                    (other != wire && depth < kDeepest &&
+                     needsOnlyCases(other, other, context, depth + 1));
+           });
+  }
+
+  unsigned knownStep(NodeId gate, Context context) const {
+    if (isKnown(context.index, gate) || context.probe == kNone)
+      return known[context.index][gate].step;
+    const Price &price = prices[context.probe];
+    Known own = known[price.owner][gate];
+    return own.rank > price.rank ? own.step : kNone;
+  }
+
+  /// The step in which the set has none of the probes that it adds to `cases`.
+  unsigned solveWithout(NodeId gate, NodeId wire, Context context, unsigned depth,
+                        llvm::SmallSetVector<unsigned, 4> &cases) {
     Step step{Step::Solve, gate, wire};
-    for (NodeId other : equations.gatesOn[wire])
-      if (other != gate &&
-          step.premises.emplace_back(eliminate(other, context, depth + 1)) == kNone)
-        return kNone;
-    SmallVector<unsigned, 2> cases;
-    for (unsigned probe : equations.probesOn[wire]) {
-      if (isAbsent(probe, context))
+    for (NodeId other : equations.gatesOn[wire]) {
+      if (other == gate)
         continue;
-      step.probes.push_back(probe);
-      if (cases.emplace_back(eliminate(gate, {context.index, probe}, 0)) == kNone)
+      unsigned premise = eliminate(other, context, depth + 1);
+      if (premise == kNone && other != wire && needsOnlyCases(other, other, context, 0))
+        premise = solveWithout(other, other, context, depth + 1, cases);
+      if (premise == kNone)
         return kNone;
+      step.premises.push_back(premise);
     }
-    unsigned last = add(step);
-    for (auto [probe, with] : llvm::zip(step.probes, cases))
+    llvm::copy_if(equations.probesOn[wire], std::back_inserter(step.probes),
+                  [&](unsigned probe) { return !isAbsent(probe, context); });
+    cases.insert_range(step.probes);
+    return add(std::move(step));
+  }
+
+  unsigned solve(NodeId gate, NodeId wire, Context context, unsigned depth) {
+    llvm::SmallSetVector<unsigned, 4> cases;
+    unsigned last = solveWithout(gate, wire, context, depth, cases);
+    for (unsigned probe : cases) {
+      unsigned with = last == kNone ? kNone : eliminate(gate, {context.index, probe}, 0);
+      if (with == kNone)
+        return kNone;
       last = add({Step::Split, gate, 0, {last, with}, {probe}});
+    }
     return last;
   }
 
   /// Within a case, it searches a few gates deep.
   unsigned eliminate(NodeId gate, Context context, unsigned depth) {
     constexpr unsigned kDeepest = 8;
-    if (known[context.index][gate].step != kNone || context.probe == kNone)
-      return known[context.index][gate].step;
-    const Price &price = prices[context.probe];
-    if (Known own = known[price.owner][gate]; own.step != kNone && own.rank > price.rank)
-      return own.step;
-    if (depth == kDeepest)
-      return kNone;
+    if (unsigned step = knownStep(gate, context);
+        step != kNone || context.probe == kNone || depth >= kDeepest)
+      return step;
     if (auto [entry, isNew] = tried.try_emplace({gate, context.probe}, kNone); !isNew)
       return entry->second;
     for (NodeId wire : equations.solvable[gate])
@@ -208,29 +232,29 @@ private:
   /// two columns would take probes that another way needs.
   unsigned cheapestWay(unsigned index, NodeId target, unsigned column,
                        std::vector<unsigned> &uses) {
-    constexpr double kOwn = 1e-3, kStray = 1e3;
+    constexpr double kOwn = 1e-6, kStray = 1e3;
     using Offer = std::tuple<double, NodeId, NodeId>;
     std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
     std::vector<NodeId> wireOf(equations.size(), kNone);
     std::vector<double> costs(equations.size());
     auto offer = [&](NodeId wire) {
+      ShareSet columns = goal.columns[wire];
+      double weight = columns && !(columns & (1U << index | 1U << column)) ? kStray : 1, cost = 0;
       NodeId last = kNone;
-      double cost = 0;
       for (NodeId gate : equations.gatesOn[wire]) {
-        cost += costs[gate];
+        // A gate that goes into no output stands for a probe on this wire.
+        cost += goal.columns[gate] ? costs[gate] : weight * costs[gate];
         if (wireOf[gate] == kNone && std::exchange(last, gate) != kNone)
           return;
       }
       if (last == kNone || !equations.isSolvable(last, wire))
         return;
-      ShareSet columns = goal.columns[wire];
-      bool strays = columns && !(columns & (1U << index | 1U << column));
       for (unsigned number : equations.probesOn[wire]) {
         const Probe &probe = goal.circuit.probes[number];
         bool isOwn = prices[number].owner == index;
         if (!isOwn && (uses[number] || (probe.kind == Probe::OutputShare && probe.share != column)))
           return;
-        cost += isOwn ? kOwn : strays ? kStray : 1;
+        cost += isOwn ? kOwn : weight;
       }
       offers.emplace(cost, last, wire);
     };
