@@ -122,9 +122,13 @@ NodeId Leaf::apply(Opcode opcode, NodeId lhs, NodeId rhs) {
     return narrowed(lhs, widthOf(*constant));
   if (opcode == Opcode::And) {
     bits = std::min(left, right);
-    lhs = narrowed(lhs, bits);
-    rhs = narrowed(rhs, bits);
-  } else if (opcode == Opcode::Or || opcode == Opcode::Xor) {
+    NodeId result = graph.binary(opcode, narrowed(lhs, bits), narrowed(rhs, bits), bits);
+    // The graph no longer shows that whoever sees the two words sees the result.
+    if (left != right && std::max(lhs, rhs) < result && !constant)
+      madeFrom[result].push_back({lhs, rhs});
+    return result;
+  }
+  if (opcode == Opcode::Or || opcode == Opcode::Xor) {
     bits = std::max(left, right);
   } else if (opcode == Opcode::Add) {
     bits = widthOf(graph[lhs].ones + graph[rhs].ones);
@@ -149,7 +153,7 @@ void Leaf::recordResult(const Word &result, ArrayRef<Word> operands, unsigned do
   if (isLookup)
     read.insert(result.node);
   else if (read.size() == 1 && read.front() < result.node)
-    madeFrom[result.node].push_back(read.front());
+    madeFrom[result.node].push_back({read.front()});
 
   if (domain != std::exchange(openDomain, domain)) {
     computedInDomain.clear();
@@ -227,7 +231,10 @@ std::string Leaf::transcript(Origins &origins) const {
              node.kind << 1 | held.contains(id),
          node.modulus, static_cast<uint32_t>(node.value)},
         node.operands);
-    put({}, madeFrom.lookup(id));
+    SmallVector<NodeIds, 1> ways = madeFrom.lookup(id);
+    put({count(ways)});
+    for (const NodeIds &from : ways)
+      put({}, from);
   }
   for (const Input &input : sharings)
     put({isAlone && input.isBoolean});
@@ -279,8 +286,8 @@ Lifted Leaf::lift(Origins &origins, bool useDomains, Property property) const {
   for (NodeId id = 0; id < graph.size(); ++id) {
     SmallVector<unsigned, 2> &own = revealers[id];
     own.append(revealingAll(graph[id].operands));
-    for (NodeId from : madeFrom.lookup(id))
-      own.append(revealers[from]);
+    for (const NodeIds &from : madeFrom.lookup(id))
+      own.append(revealingAll(from));
     if (const auto *word = held.find(id); word != held.end() && own.empty() && graph[id].hidden)
       own.push_back(
           addProbe(Probe::Value, id, {"", std::nullopt, {word->second, word->second.maker}}));

@@ -99,7 +99,8 @@ private:
   std::vector<Word> samples;
   llvm::DenseMap<std::pair<unsigned, uint64_t>, unsigned> sharingOfElement;
   llvm::MapVector<NodeId, Word> held;
-  llvm::DenseMap<NodeId, SmallVector<NodeId, 1>> madeFrom;
+  /// Other nodes than its operands that a node is a function of.
+  llvm::DenseMap<NodeId, SmallVector<NodeIds, 1>> madeFrom;
   std::vector<Domain> domains;
   unsigned openDomain = 0;
   llvm::DenseSet<NodeId> computedInDomain;

@@ -66,7 +66,7 @@ std::vector<Price> proof::findPrices(const Circuit &circuit, Property property, 
   std::vector<std::tuple<bool, double, bool, unsigned>> order;
   for (auto [number, probe, price] : llvm::enumerate(circuit.probes, prices)) {
     Makeup all;
-    ShareSet any = 0, every = ~0U, shown = 0;
+    ShareSet any = 0, every = ~0U, shown = 0, alone = 0;
     llvm::SmallSetVector<NodeId, 8> values(probe.values.begin(), probe.values.end());
     for (size_t next = 0; next < values.size(); ++next) {
       NodeId value = values[next];
@@ -79,11 +79,15 @@ std::vector<Price> proof::findPrices(const Circuit &circuit, Property property, 
       if (makeups[value].masks > 0) {
         any |= columns[value];
         every &= columns[value];
+        if (next < probe.values.size() && llvm::has_single_bit(columns[value]))
+          alone |= columns[value];
       } else if (next < probe.values.size()) {
         shown |= makeups[value].shares;
       }
     }
-    price.owner = lowestOf(shown ? shown : all.shares ? all.shares : any & every ? every : any);
+    for (ShareSet candidates : {shown, alone, all.shares, any & every, any})
+      if (price.owner == kNone)
+        price.owner = lowestOf(candidates);
     ShareSet others = price.owner == kNone ? 0 : ~(1U << price.owner);
     ShareSet partners =
         any & others || all.masks == 0 ? any & others : columns[all.newest] & others;

@@ -65,7 +65,7 @@ void proof::findIdentities(const Circuit &circuit, Certificate &certificate) {
   Uses uses(graph);
   llvm::DenseSet<NodeId> replaced;
   auto shift = [&](NodeId x, NodeId blinded, const Blinded &parts) {
-    unsigned bits = graph[blinded].bits;
+    unsigned bits = graph[parts.mask].bits;
     NodeId y = parts.terms.front();
     for (NodeId term : llvm::drop_begin(parts.terms))
       y = graph.binary(Opcode::Xor, y, term, bits);
