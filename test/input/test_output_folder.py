@@ -50,8 +50,8 @@ def test_a_full_disk_leaves_the_previous_output(maskc, tmp_path, monkeypatch, fi
     before = contents(tmp_path / "out")
     fill_the_disk(monkeypatch, room)
     outcome = maskc(*second.split())
-    assert (outcome.status, outcome.err.count("\n")) == (2, 1)
-    assert "No space left on device" in outcome.err
+    (error,) = (line for line in outcome.err.splitlines() if " points: " not in line)  # but for a sweep's progress
+    assert (outcome.status, "No space left on device" in error) == (2, True)
     assert contents(tmp_path / "out") == before
 
 
