@@ -16,6 +16,24 @@ static bool readsUpwards(const Graph &graph, const Node &node) {
           (node.is(Opcode::Shl) && graph.constantOf(node.operands[1]).value_or(32) < 32));
 }
 
+/// The low half of a rotated word whose halves are equal is the rotated half. That is how the
+/// processor rotates a narrow word.
+static std::optional<NodeId> rotatedHalf(Graph &graph, const Node &rotation, unsigned bits) {
+  unsigned half = rotation.bits / 2;
+  if (!rotation.is(Opcode::Rotl) || rotation.bits % 2 || half < bits)
+    return std::nullopt;
+  const Node &both = graph[rotation.operands[0]];
+  if (!both.is(Opcode::Or) || both.bits != rotation.bits)
+    return std::nullopt;
+  NodeId low = both.operands[0];
+  const Node &high = graph[both.operands[1]];
+  if (graph[low].bits != half || !high.is(Opcode::Shl) || high.bits != both.bits ||
+      high.operands[0] != low || graph.constantOf(high.operands[1]) != half || rotation.modulus ||
+      both.modulus || high.modulus)
+    return std::nullopt;
+  return graph.binary(Opcode::Rotl, low, rotation.operands[1], half);
+}
+
 void proof::narrowOperands(Circuit &circuit) {
   constexpr unsigned kDeepest = 256;
   llvm::DenseMap<std::pair<NodeId, unsigned>, NodeId> known;
@@ -27,6 +45,8 @@ void proof::narrowOperands(Circuit &circuit) {
       while (graph[id].kind == Node::Resize && !graph[id].modulus &&
              graph[id].bits >= std::min(node.bits, graph[graph[id].operands[0]].bits))
         id = graph[id].operands[0];
+      while (std::optional<NodeId> half = rotatedHalf(graph, graph[id], node.bits))
+        id = *half;
       if (graph[id].bits <= node.bits || !readsUpwards(graph, graph[id]) || depth == kDeepest)
         continue;
       if (!known.contains({id, node.bits})) {
