@@ -1,5 +1,10 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+# For verify/test_certificates.py. It stays out of bin, all of which is installed.
+add_executable(certify verify/certify.cpp)
+target_link_libraries(certify PRIVATE maskc-prover)
+set_target_properties(certify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # `ninja tidy` runs clang-tidy on each file whose object or checks have changed since it passed.
 get_property(targets GLOBAL PROPERTY maskc_targets)
 foreach(target ${targets} maskc-opt maskc-check)

@@ -94,8 +94,9 @@ def optimise(text, *passes):
     return finished.stdout
 
 
-def engine_verdict(circuit, property_):
-    passes = ["--mask-check-source", "--mask-wrap-entry", "--mask-prepare-proof", f"--mask-prove=property={property_}"]
+def engine_verdict(circuit, property_, seconds=60):
+    prove = f"--mask-prove=property={property_} seconds={seconds}"
+    passes = ["--mask-check-source", "--mask-wrap-entry", "--mask-prepare-proof", prove]
     return json.loads(optimise(circuit.mlir(), *passes, "-o", "/dev/null"))
 
 
@@ -201,14 +202,17 @@ def _inserted(circuit, at, step):
     return replace(circuit, steps=steps, output=moved(circuit.output))
 
 
-def mutants(circuit):
-    """Every way to drop, reuse or narrow one random word, regroup one sum, or leave out one reduction."""
+def mutants(circuit, place=None):
+    """Every way to drop, reuse or narrow one random word, regroup one sum, or leave out one reduction.
+
+    With `place`, only those at that step.
+    """
     steps = circuit.steps
 
     def changed(base, at, **fields):
         return replace(base, steps=[*base.steps[:at], replace(base.steps[at], **fields), *base.steps[at + 1 :]])
 
-    for at, step in enumerate(steps):
+    for at, step in enumerate(steps) if place is None else [(place, steps[place])]:
         if step.op == "random":
             yield "dropped", changed(circuit, at, op="constant", modulus=0)
             for earlier in (e for e in range(at) if replace(steps[e], domain=step.domain) == step):

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from support.files import ROOT
 from support.sources import marked_line, write_source
 
 SOUND = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
@@ -244,7 +245,7 @@ def test_proofs_are_cached_by_content(maskc, tmp_path):
 
 
 def test_running_out_of_time_is_undecided(maskc):
-    outcome = maskc("verify", "secand.pini", "--order", 9, "--time-limit", 0.3)
+    outcome = maskc("verify", f"{ROOT}/test/verify/multiplications.py:hpc1", "--order", 9, "--time-limit", 0.3)
     assert outcome.status == 3
     assert "the time limit was reached" in outcome.out
     assert re.search(r"coverage: [\d,]+ of [\d.e+,]+ sets of probes are secure", outcome.out)
