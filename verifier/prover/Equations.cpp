@@ -100,11 +100,10 @@ LogicalResult proof::applyIdentities(Circuit &circuit, ArrayRef<Node> nodes,
   auto own = static_cast<NodeId>(graph.size());
   for (const Node &node : nodes) {
     size_t next = graph.size();
-    bool isWellFormed =
-        node.kind == Node::Constant
-            ? node.operands.empty()
-            : isBitwise(node) && node.operands.size() == (node.kind == Node::Resize ? 1 : 2);
-    if (!isWellFormed || node.bits > 64 ||
+    bool isConstant = node.kind == Node::Constant;
+    size_t operands = isConstant ? 0 : node.kind == Node::Resize ? 1 : 2;
+    if (node.bits > 64 || node.value > lowBits(node.bits) || !(isConstant || isBitwise(node)) ||
+        node.operands.size() != operands ||
         llvm::any_of(node.operands, [&](NodeId id) { return id >= next; }) ||
         graph.add(node) != next)
       return failure();
