@@ -81,7 +81,9 @@ public:
     case 0:
       return change(price.owner, circuit.shares + 1, "owner");
     case 1:
-      return change(price.partner, circuit.shares + 1, "partner");
+      return step.rule == Step::Split
+                 ? change(part->second.prices[step.probes[0]].partner, circuit.shares, "partner")
+                 : "";
     case 2:
       return change(price.rank, circuit.probes.size(), "rank");
     case 3:

@@ -15,7 +15,7 @@ from maskc.resources import MASKC_OPT
 from verify.brute_force import BruteForce
 from verify.circuits import builtin, engine_verdict, random_circuit
 from verify.multiplications import Sums
-from verify.pairwise import MUTATIONS, as_request, gadget, mutated
+from verify.pairwise import MUTATIONS, Writer, as_request, gadget, mutated
 
 SEEDS = int(os.environ.get("MASKC_SEEDS", "24"))
 CERTIFY = MASKC_OPT.resolve().parents[1] / "test" / "certify"
@@ -151,6 +151,39 @@ def test_a_gadget_is_accepted_and_its_leaking_mutants_are_not(name, order):
 def test_the_compiler_proves_no_gate_with_a_bad_mask(mutation, order):
     mutant = mutated(expansion("secand pini", TWO_BITS, order + 1), mutation, random.Random(order))
     assert engine_verdict(mutant, "pini", seconds=0.2)["verdict"] in ("leak", "undecided")
+
+
+def selected(w, r, times):
+    """r, less `times` r if bit 0 of the first share is set."""
+    product = w("mul", r, w.circuit.add("resize", w.x[0], bits=1), domain=r)
+    return w("sub", r, w("mul", product, w("constant", value=times, domain=r), domain=r), domain=r)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mask", "is_uniform"),
+    [
+        (("mod2k", 2), lambda w, r: w("mul", r, w("constant", value=3)), True),
+        (("mod2k", 2), lambda w, r: w("mul", r, w("constant", value=2)), False),
+        (("mod2k", 2), lambda w, r: w("shl", r, w("constant", value=1)), False),
+        (("mod2k", 2), lambda w, r: w("add", r, r), False),
+        (("modq", 9), lambda w, r: w("mul", r, w("constant", value=2)), True),
+        (("modq", 9), lambda w, r: w("mul", r, w("constant", value=3)), False),
+        (("modq", 3), lambda w, r: w("mul", r, w.x[0]), False),
+        (("modq", 3), lambda w, r: selected(w, r, 2), True),
+        (("modq", 3), lambda w, r: selected(w, r, 1), False),
+        (TWO_BITS, lambda w, r: w("rotl", r, w.x[0]), True),
+        (TWO_BITS, lambda w, r: w("rotl", w.x[0], r), False),
+        (TWO_BITS, lambda w, r: w("and", r, w.x[0]), False),
+        (TWO_BITS, lambda w, r: w("or", r, w("constant", value=1)), False),
+    ],
+)
+def test_a_mask_hides_only_through_a_bijection(kind, mask, is_uniform):
+    """The only probe sees share 2, and share 1 under the mask."""
+    w = Writer(None, 3, [kind])
+    masked = w(w.plus, w.x[1], mask(w, w("random")))
+    request = as_request(w.circuit) | {"probes": [[masked, w.x[2]]], "output": [], "properties": ["ni"], "seconds": 1}
+    answer = ask([request])[0]["ni"]
+    assert (answer["accepted"], answer["search"]) == ((True, "proved") if is_uniform else (False, "leak"))
 
 
 def opened(shares, refreshes=True, left_out=0):
