@@ -350,12 +350,16 @@ private:
       return;
     }
     for (Operation *op = &block.front(); op != block.getTerminator(); op = op->getNextNode()) {
-      if (handlesWords(op))
-        op = wrap(thinned(stretchFrom(op)));
-      else if (isControl(op))
+      if (handlesWords(op)) {
+        Stretch stretch = stretchFrom(op);
+        Operation *after = stretch.back()->getNextNode();
+        Stretch core = thinned(stretch);
+        op = core.empty() ? after->getPrevNode() : wrap(core);
+      } else if (isControl(op)) {
         for (Region &region : op->getRegions())
           for (Block &inner : region)
             split(inner, isIteration || op == elementwise);
+      }
     }
   }
 
