@@ -23,7 +23,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def few_calls(monkeypatch):
-    monkeypatch.setattr("maskc.build.run._MOST_CALLS", 4)
+    monkeypatch.setattr("maskc.build.cases._MOST_CALLS", 4)
 
 
 def padded(built, folder, padding, edit=lambda code: code):

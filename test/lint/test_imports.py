@@ -1,6 +1,8 @@
 """`./dev lint` refuses an import that the layers of pyproject.toml do not allow."""
 
+import os
 import shutil
+import sys
 
 import pytest
 
@@ -24,4 +26,6 @@ def test_a_planted_import_is_refused(tmp_path, file, line, complaint):
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     with (package / file).open("a") as source:
         print(line, file=source)
-    assert complaint in shell("lint-imports --no-cache", tmp_path, status=1)
+    # Without -S, the editable installation would be found before this copy.
+    command, path = 'python -S "$(command -v lint-imports)" --no-cache', os.pathsep.join([str(tmp_path), *sys.path])
+    assert complaint in shell(command, tmp_path, status=1, PYTHONPATH=path)

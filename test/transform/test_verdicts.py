@@ -6,7 +6,7 @@ import pytest
 
 from support.builds import Built
 from support.sources import marked_line, write_source
-from verify.by_hand import TRUSTED, check, edit, states_in, written_by_hand
+from verify.by_hand import TRUSTED, check, edit, written_by_hand
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_shuffled_access_answers_for_every_word_that_it_may_reach(tmp_path, bo
     [
         "smulwb r12, r2, r3",
         "smlawt r12, r2, r7, r3",
-        "smlabb r12, r7, r2, r3",
+        "smlabb r12, r4, r2, r3",
         "qadd16 r12, r2, r3",
         "pkhtb r12, r2, r3, asr #16",
         "smmulr r12, r2, r3",
@@ -162,7 +162,7 @@ def test_each_operand_of_a_dsp_instruction_counts(tmp_path, instruction):
         (folder := tmp_path / str(offset)).mkdir()
         entry = written_by_hand(folder, body, count=2)
         assert entry["verdict"] == ("leak" if is_leak else "proved")
-        assert ("the ALU" in states_in(entry)) == is_leak
+        assert (instruction.split()[0] in str(entry)) == is_leak
 
 
 @pytest.mark.parametrize(("order", "status"), [(0, 1), (1, 0)])
