@@ -12,5 +12,5 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(tests)
 config.environment["PATH"] = os.pathsep.join([config.maskc_tools, config.llvm_tools, os.environ["PATH"]])
 config.substitutions.append(("%models", str(tests.parent / "compiler" / "maskc" / "models")))
-# Assembly without its hints and source lines.
-config.substitutions.append(("%code", "grep -v -w -F -e maskc_hint -e .loc -e .file"))
+# Assembly without its hints, source lines and call frames.
+config.substitutions.append(("%code", "grep -v -w -e maskc_hint -e '[.]loc' -e '[.]file' -e '[.]cfi_[a-z_]*'"))

@@ -1,6 +1,7 @@
 //===- PrintAssembly.cpp - Write m4 code as text --------------------------===//
 
 #include "dialect/M4/Encoding.h"
+#include "passes/M4/CallFrames.h"
 #include "passes/M4/Rematerialize.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Output.h"
@@ -148,12 +149,27 @@ private:
   std::optional<unsigned> domain;
 };
 
+// Without the C preprocessor, the lines that start with # are comments. `.cpu` fixes the encodings,
+// and so would hide a core that lacks an instruction.
+//
+// GNU ld warns unless all objects have a note on the stack, or none has. Clang writes one, and GCC
+// for bare metal does not, so this file does as its assembler's compiler does.
 constexpr llvm::StringLiteral kPrelude = R"(/* Written by maskc. Any edit can add a leak. */
+#if defined(__ARM_ARCH_PROFILE) && (__ARM_ARCH_PROFILE != 'M' || !defined(__ARM_FEATURE_DSP))
+#error "maskc wrote this for a Cortex-M with the DSP extension, such as the M4; for another core, use --backend c"
+#endif
+#ifdef __ARM_BIG_ENDIAN
+#error "maskc wrote this for a little-endian core; for another, use --backend c"
+#endif
 	.syntax	unified
 	.cpu	cortex-m4
 	.thumb
 	.eabi_attribute	25, 1	@ keeps sp aligned to 8 bytes
 	.eabi_attribute	28, 3	@ links with soft and hard float
+	.cfi_sections	.debug_frame
+	.ifc	__clang__,1
+	.section	.note.GNU-stack,"",%progbits
+	.endif
 )";
 
 StringRef nameOf(Value value) { return stringifyRegister(*registerOf(value)); }
@@ -218,6 +234,8 @@ public:
     // The symbol of a Thumb function is odd, and a debugger needs the address itself.
     os << formatv(".L{0}.begin:\n\t.type\t{0}, %function\n\t.thumb_func\n{0}:\n", name);
     annotator.beginFunction(function);
+    os << "\t.cfi_startproc\n";
+    CallFrames frames(os);
     for (Operation &op : *function.getBody()) {
       if (op.getNumRegions() || isa<SpillOp, ReloadOp, LocalOp>(op) ||
           llvm::any_of(operandsAndResultsOf(&op), isVirtual))
@@ -225,8 +243,10 @@ public:
       current = &op;
       annotator.annotate(current);
       printCurrent();
+      frames.follow(current);
     }
     annotator.endFunction();
+    os << "\t.cfi_endproc\n";
     // GNU as pads the section by itself, and LLVM only if it is told to.
     os << formatv(".L{0}.end:\n\t.size\t{0}, . - {0}\n\t.p2align\t2\n", name);
     return success();

@@ -15,6 +15,7 @@ SECTIONS {
 
   .text : ALIGN(4) {
     *(.text .text.* .rodata .rodata.*)
+    *(.glue_7 .glue_7t .vfp11_veneer .v4_bx .iplt .rel.iplt .igot.plt) /* GNU ld's own, all empty */
     . = ALIGN(4);
   } > FLASH
 
@@ -40,7 +41,28 @@ SECTIONS {
      gadget are not kept, since they would keep its code even if nothing calls it. */
   .maskc.hints 0 (INFO) : { KEEP(gadget.a:*(.maskc.hints)) *(.maskc.hints) }
 
-  /DISCARD/ : { *(.ARM.exidx* .ARM.extab*) }
+  /* Named only for links that warn of every section which the script does not place. */
+  .comment 0 : { *(.comment) }
+  .ARM.attributes 0 : { *(.ARM.attributes) }
+  .debug_abbrev 0 : { *(.debug_abbrev) }
+  .debug_addr 0 : { *(.debug_addr) }
+  .debug_aranges 0 : { *(.debug_aranges) }
+  .debug_frame 0 : { *(.debug_frame) }
+  .debug_info 0 : { *(.debug_info) }
+  .debug_line 0 : { *(.debug_line) }
+  .debug_line_str 0 : { *(.debug_line_str) }
+  .debug_loc 0 : { *(.debug_loc) }
+  .debug_loclists 0 : { *(.debug_loclists) }
+  .debug_macro 0 : { *(.debug_macro) }
+  .debug_ranges 0 : { *(.debug_ranges) }
+  .debug_rnglists 0 : { *(.debug_rnglists) }
+  .debug_str 0 : { *(.debug_str) }
+  .debug_str_offsets 0 : { *(.debug_str_offsets) }
+  .symtab 0 : { *(.symtab) }
+  .strtab 0 : { *(.strtab) }
+  .shstrtab 0 : { *(.shstrtab) }
+
+  /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .note.GNU-stack .llvm_addrsig) }
 }
 
 maskc_stack_top = ORIGIN(RAM) + LENGTH(RAM);

@@ -34,6 +34,13 @@ _HIDING = (
     "It uses {}. That only hides: it makes an attack on one trace harder, and gives no probing security. It assumes "
     "that the time of a load or a store does not depend on its address."
 )
+# A linker would take the library for any core, and the call would fault. A host may still read the header's sizes.
+CORE_CHECK = """\
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_DSP)
+#error "maskc wrote this for a Cortex-M with the DSP extension, such as the M4; for another core, use --backend c"
+#endif
+
+"""
 
 
 def _guarantee(manifest: Manifest) -> str:
@@ -122,7 +129,7 @@ def header_text(manifest: Manifest) -> str:
 #include <stddef.h>
 #include <stdint.h>
 
-/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
+{CORE_CHECK * (manifest.backend == "m4")}/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
 {defines}
 
 #ifdef __cplusplus

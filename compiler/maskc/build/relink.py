@@ -98,7 +98,9 @@ def _links_to(library_folder: Path, manifest: Manifest, firmware: Path) -> bool:
     reserve = Image.read(firmware).symbols.get(STACK_SYMBOL) if manifest.backend == "c" else None
     with scratch_folder() as scratch:
         link_firmware(library_folder, manifest, manifest.board, again := scratch / FIRMWARE, reserve)
-        return again.read_bytes() == firmware.read_bytes()
+        # Not byte for byte, since sections that no command reads differ between releases.
+        ours, theirs = Image.read(again), Image.read(firmware)
+        return (ours.segments, ours.sections, ours.symbols) == (theirs.segments, theirs.sections, theirs.symbols)
 
 
 @contextmanager

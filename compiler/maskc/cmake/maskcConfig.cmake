@@ -77,6 +77,8 @@ function(maskc_add_gadget target)
     # The archive holds the very bytes that `maskc verify` checks, whatever the project's compiler and flags are.
     add_library(${target} INTERFACE ${outputs})
     target_link_libraries(${target} INTERFACE "${product}")
+    # Beside Clang's objects, GNU ld warns of one that says nothing of its stack, as GCC's and the archive's do.
+    target_link_options(${target} INTERFACE "$<$<C_COMPILER_ID:Clang>:LINKER:-z,noexecstack>")
   endif()
   target_include_directories(${target} INTERFACE "${folder}")
 endfunction()

@@ -33,6 +33,12 @@ _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
 _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffunction-sections", "-fdata-sections")
 # GCC takes minutes to schedule the long straight code of a high order.
 _GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2", "-g1", stack.FLAG)
+# Our C passes no float, wchar_t or enum to other code, so its objects may say that they fit every such ABI.
+_ANY_ABI = """
+	.eabi_attribute Tag_ABI_VFP_args, 3
+	.eabi_attribute Tag_ABI_PCS_wchar_t, 0
+	.eabi_attribute Tag_ABI_enum_size, 0
+"""
 _INCLUDES = tuple(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness"))
 # Left to guess, ar loads every plugin of the machine, which takes most of its time.
 _AR_TARGET = "--target=elf32-littlearm"
@@ -51,9 +57,9 @@ def build_library(folder: Path, manifest: Manifest, into: Path | None = None) ->
         flags: list[str | Path] = [*_TARGET_FLAGS, "-I", folder.absolute(), "-I", RUNTIME / "include"]
         flags.append(f"-fdebug-prefix-map={scratch}=.")
         if manifest.backend == "c":
-            GCC.run([*flags, *_GADGET_C_FLAGS, "-S", source], scratch)
+            source = _compile_for_any_abi(Path(source), [*flags, *_GADGET_C_FLAGS], scratch)
             depth = stack.deepest_bytes((scratch / f"{manifest.entry}.ci").read_text("utf-8", errors="replace"))
-            source, flags = f"{manifest.entry}.s", [*flags, f"-Wa,--defsym,{_C_STACK_SYMBOL}={depth}"]
+            flags.append(f"-Wa,--defsym,{_C_STACK_SYMBOL}={depth}")
         GCC.run([*flags, "-c", source], scratch)
         AR.run([_AR_TARGET, "rcsD", _LIBRARY, f"{manifest.entry}.o"], scratch)
         _copy(scratch / _LIBRARY, (into or folder) / manifest.library)
@@ -62,11 +68,21 @@ def build_library(folder: Path, manifest: Manifest, into: Path | None = None) ->
 def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
     """One library with their objects, and that of a C file."""
     with scratch_folder() as scratch:
-        GCC.run([*_TARGET_FLAGS, *_C_FLAGS, "-c", source.absolute()], scratch)
+        assembly = _compile_for_any_abi(source.absolute(), [*_TARGET_FLAGS, *_C_FLAGS], scratch)
+        GCC.run([*_TARGET_FLAGS, "-c", assembly], scratch)
         for library in libraries:
             AR.run([_AR_TARGET, "x", library.absolute()], scratch)
         AR.run([_AR_TARGET, "rcsD", _LIBRARY, *sorted(path.name for path in scratch.glob("*.o"))], scratch)
         return (scratch / _LIBRARY).read_bytes()
+
+
+def _compile_for_any_abi(source: Path, flags: Sequence[str | Path], scratch: Path) -> str:
+    """Compiles C that goes into a user's library, and returns the name of its assembly in `scratch`."""
+    name = f"{source.stem}.s"
+    GCC.run([*flags, "-S", source], scratch)
+    with (scratch / name).open("a", encoding="ascii") as assembly:
+        assembly.write(_ANY_ABI)  # the last of two values counts
+    return name
 
 
 def with_members_of(library: Path, bundle: Path) -> bytes:

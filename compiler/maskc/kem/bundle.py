@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 from maskc.build.driver import built, contents, publish
+from maskc.build.header import CORE_CHECK
 from maskc.build.names import check_entry
 from maskc.build.options import Options
 from maskc.build.overwrite import changes_to
@@ -64,6 +65,7 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             "parameters": parameters,
             "parts": manifests,
             "portable": options.backend == "c",
+            "core_check": CORE_CHECK,
             "key_format": KEY_FORMAT,
             "key_bytes": key_bytes,
             "limit_reached": LIMIT_REACHED,
