@@ -189,8 +189,8 @@ def _add_leak_options(parser: _Parser) -> None:
     add("--repeat", action="store_true", help="put one sharing in every element of an argument")
     add("-o", "--output", type=Path, metavar="DIR", help="write a plot of t over time there")
     add("--export", action="store_true", help="also write the simulated traces to DIR, as .npy")
-    add("--from", dest="stored", type=Path, metavar="TRACES.npy", help="test these traces, and take no SOURCE")
-    add("--labels", type=Path, metavar="FILE", help="with --from: 0 for fixed, 1 for random (default: labels.npy)")
+    add("--from", dest="stored", type=Path, metavar="TRACES", help="test this .npy, .npz or .trs, and take no SOURCE")
+    add("--labels", type=Path, metavar="FILE", help="with --from: 0 for fixed, 1 for random (default: by name)")
     add("--control", type=Path, metavar="FILE", help="with --from: traces with masks off, which must leak")
     add("--window", type=_window, metavar="START:STOP", help="with --from: test only these samples")
 

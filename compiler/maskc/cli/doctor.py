@@ -87,6 +87,7 @@ _REQUIREMENTS = (
     _Requirement("maskc-check", _BUILDING, _REINSTALL, lambda _: run_checker(list[str], ["hints"])),
     _Requirement("simulator hook", ("leak", "sweep --leak"), _REINSTALL, lambda _: native.library()),
     _library("SCALib", "scalib.metrics", ("leak", "sweep --leak")),
+    _library("trsfile", "trsfile", ("leak --from FILE.trs",)),
     _library("Unicorn", "unicorn", ("run", "bench", "leak", "sweep")),
     _library("Matplotlib", "matplotlib.figure", ("leak -o", "sweep")),
     _program(GCC, (*_BUILDING, "relink"), _probe_compiler),

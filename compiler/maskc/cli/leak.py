@@ -31,9 +31,9 @@ def leak_command(arguments: Namespace) -> Report:
             raise MaskcError(f"--from tests traces that are made already, so it takes no {what}")
         return _test_stored(arguments)
     if extra := [name for name in given if name in _FOR_STORED]:
-        raise MaskcError(f"--{extra[0]} goes only with --from TRACES.npy")
+        raise MaskcError(f"--{extra[0]} goes only with --from TRACES")
     if arguments.source is None:
-        raise MaskcError("'leak' needs a SOURCE to simulate, or --from TRACES.npy (see 'maskc leak --help')")
+        raise MaskcError("'leak' needs a SOURCE to simulate, or --from TRACES (see 'maskc leak --help')")
     return _test_simulated(arguments)
 
 

@@ -131,15 +131,15 @@ def control_of(stored: StoredTraces, path: Path | None) -> StoredTraces | None:
             raise stored.array.error("these traces have masks off themselves, so they take no --control")
         return None
     if path is None:
-        path = stored.path.parent / CONTROL / TRACES
+        path = stored.array.path.parent / CONTROL / TRACES
         if stored.side.simulated is None or not path.exists():
             return None
-    control = StoredTraces(path)
+    control = StoredTraces(path, stored.labels_like_ours(path))
     reason = stored.side.difference(control.side)
     if not stored.side.simulated and control.samples != stored.samples:
         reason = reason or f"they have {control.samples:,} samples, not {stored.samples:,}"
-    if control.labels_path.samefile(stored.labels_path) and not (stored.has_named_labels or path.samefile(stored.path)):
-        reason = reason or f"both would take their labels from {stored.labels_path}; if that is right, give --labels"
+    if control.labels.is_same(stored.labels) and not (stored.has_named_labels or control.array.is_same(stored.array)):
+        reason = reason or f"both would take their labels from {stored.labels}; if that is right, give --labels"
     if control.side.masks:
         reason = reason or "their masks are on"
     if reason:

@@ -29,7 +29,7 @@ def stored_data(result: Analysis, control: Analysis | None) -> dict[str, Any]:
     return {
         **{key: getattr(side, key) for key in _IDENTITY},
         "from": str(stored.path),
-        "labels": str(stored.labels_path),
+        "labels": str(stored.labels),
         "capture": _capture_data(result) if side.simulated is False else None,
         **outcome_data(result, control, _doubts(result, control)),
         "set_sizes": dict(zip(("fixed", "random"), result.set_sizes, strict=True)),
@@ -54,7 +54,7 @@ def stored_lines(result: Analysis, control: Analysis | None) -> Iterator[str]:
         else:
             yield "  nothing leaks, but a loose probe is quiet too: name traces with masks off, by --control FILE"
     if side.simulated is None or result.stored.has_named_labels:
-        yield f"  the labels are those of {result.stored.labels_path}"
+        yield f"  the labels are those of {result.stored.labels}"
 
 
 def _limits(result: Analysis) -> list[tuple[str, bool]]:
