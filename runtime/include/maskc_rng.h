@@ -13,7 +13,8 @@ extern "C" {
  * and returns another value. It returns in bounded time either way.
  *
  * Every word is a secret of its own: no two may follow each other through a register, a pipeline
- * latch or a memory word without a public value in between. */
+ * latch or a memory word without a public value in between. No interrupt may be taken while one
+ * is in a register or a latch. */
 int maskc_rng_fill(uint32_t *words, size_t count);
 
 #ifdef __cplusplus

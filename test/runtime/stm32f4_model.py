@@ -34,12 +34,17 @@ class Registers:
 class Rcc(Registers):
     def __init__(self):
         super().__init__({RCC_CR: 0x83, RCC_PLLCFGR: 0x2400_3010})
-        self.reports_lock = True
+        self.reports_lock, self.has_crystal = True, False
+
+    def stop(self):
+        """Stop mode turns every PLL and the HSE off, and the core wakes on the HSI."""
+        self.values[RCC_CR] &= ~(PLLON | PLLI2SON | HSEON)
+        self.values[RCC_CFGR] = 0
 
     def read(self, offset):
         if offset == RCC_CFGR:
             return super().read(offset) & ~12 | (4 if self.runs_from_outside else 0)
-        locked = offset == RCC_CR and self.values[RCC_CR] & PLLON and self.reports_lock
+        locked = offset == RCC_CR and self.rng_hertz and self.reports_lock
         return super().read(offset) | (PLLRDY if locked else 0) | (HSERDY if offset == RCC_CR and self._has_hse else 0)
 
     def write(self, offset, value):
@@ -50,8 +55,12 @@ class Rcc(Registers):
 
     @property
     def _has_hse(self):
-        """There is a clock at the pin, and no crystal."""
-        return self.values[RCC_CR] & (HSEON | HSEBYP) == HSEON | HSEBYP
+        """Without a crystal, there is a clock at the pin."""
+        return self.values[RCC_CR] & (HSEON | HSEBYP) == HSEON | HSEBYP * (not self.has_crystal)
+
+    @property
+    def rng_has_bus_clock(self):
+        return self.read(RCC_AHB2ENR) >> 6 & 1
 
     @property
     def runs_from_outside(self):
@@ -62,7 +71,7 @@ class Rcc(Registers):
         if not self.values[RCC_CR] & PLLON:
             return 0
         setting = self.values[RCC_PLLCFGR]
-        source = 8_000_000 if setting >> 22 & 1 else 16_000_000
+        source = 8_000_000 * self._has_hse if setting >> 22 & 1 else 16_000_000
         return source // (setting & 63) * (setting >> 6 & 511) // (setting >> 24 & 15)
 
 
@@ -71,15 +80,19 @@ class Rng:
 
     The faults are "never ready", "seed error", "clock error", "stuck" and "error between reads". One strikes
     at every chance once `after` words have been read, `times` times; None is for ever.
+
+    Two more are other code that takes the word between a poll and a load. After "taken by DMA", DR gives 0.
+    "taken by a handler" needs interrupts, and DR then repeats that word, which no driver could notice.
     """
 
-    def __init__(self, rcc, fault=None, after=0, times=None):
-        self.rcc = rcc
+    def __init__(self, rcc, machine, fault=None, after=0, times=None):
+        self.rcc, self.machine = rcc, machine
         self.fault, self.after, self.times = fault, after, times
         self.enabled = False
         self.errors = 0
         self.wait = 0
         self.fresh = False
+        self.polled_unmasked = False
         self.chance = random.Random(1)
         self.words = []  # everything that DR gave
         self.unfit = set()  # those among them that must never become a mask
@@ -87,7 +100,7 @@ class Rng:
 
     def read(self, offset):
         self.accesses += 1
-        if not self._has_bus_clock():
+        if not self.rcc.rng_has_bus_clock:
             return 0
         if offset == RNG_CR:
             return RNGEN if self.enabled else 0
@@ -95,7 +108,7 @@ class Rng:
 
     def write(self, offset, value):
         self.accesses += 1
-        if not self._has_bus_clock():
+        if not self.rcc.rng_has_bus_clock:
             return
         if offset == RNG_SR:
             self.errors &= value | CECS | SECS
@@ -104,9 +117,6 @@ class Rng:
                 self.errors &= ~SECS
                 self.wait, self.fresh = 2, True
             self.enabled = bool(value & RNGEN)
-
-    def _has_bus_clock(self):
-        return self.rcc.read(RCC_AHB2ENR) >> 6 & 1
 
     def _strikes(self, fault):
         if fault != self.fault or len(self.words) < self.after or self.times == 0:
@@ -122,6 +132,7 @@ class Rng:
             self.errors |= SEIS | SECS
         self.errors = self.errors | CEIS | CECS if self._strikes("clock error") else self.errors & ~CECS
         self.wait = max(self.wait - 1, 0)
+        self.polled_unmasked = not self.machine.primask
         return self.errors | (0 if self.wait else DRDY)
 
     def _data(self):
@@ -132,6 +143,10 @@ class Rng:
         if self._strikes("error between reads"):
             word, unfit = 0, True
             self.errors |= SEIS | SECS
+        if self._strikes("taken by DMA"):
+            word, unfit = 0, True
+        if (self.polled_unmasked or not self.machine.primask) and self._strikes("taken by a handler"):
+            unfit = True
         self.words.append(word)
         if unfit:
             self.unfit.add(word)
@@ -168,10 +183,10 @@ class Usart(Registers):
         super().write(offset, value)
 
 
-def power_on(machine, flash):
+def power_on(machine, flash, ram_bytes=RAM_BYTES):
     """With junk in RAM, and in flash only these pairs of an address and bytes. Returns the core's own registers."""
-    machine.map_memory(RAM, RAM_BYTES)
-    machine.write(RAM, POWER_ON_JUNK * RAM_BYTES)
+    machine.map_memory(RAM, ram_bytes)
+    machine.write(RAM, POWER_ON_JUNK * ram_bytes)
     for segment in machine.image.segments:
         machine.map_memory(segment.load_address, len(segment.data), writable=False)
         machine.write(segment.load_address, b"\xff" * len(segment.data))
@@ -179,14 +194,14 @@ def power_on(machine, flash):
         machine.write(address, data)
     machine.map_device(SYSTEM_CONTROL, control := SystemControl())
     stack_top, reset = struct.unpack("<2I", machine.read(FLASH, 8))
-    assert (stack_top, reset) == (RAM + RAM_BYTES, machine.image.address_of("maskc_start") | 1)
+    assert (stack_top, reset) == (RAM + ram_bytes, machine.image.address_of("maskc_start") | 1)
     machine.set_register("sp", stack_top)
     return control
 
 
 def attach(machine, **fault):
     rcc = Rcc()
-    rng = Rng(rcc, **fault)
+    rng = Rng(rcc, machine, **fault)
     machine.map_device(RCC_BASE, rcc)
     machine.map_device(RNG_BASE, rng)
     return rcc, rng

@@ -1,12 +1,15 @@
 """The compiled TRNG driver, on a model of its registers."""
 
-import shutil
 import struct
 import subprocess
 
 import pytest
+import unicorn
+from unicorn import arm_const
 
 from maskc.binary.image import Image
+from maskc.binary.machine import EmulationError
+from maskc.binary.memory_map import RETURN_ADDRESS
 from maskc.resources import RUNTIME
 from runtime import stm32f4_model as chip
 from runtime.transitions import Transitions
@@ -19,14 +22,17 @@ FIRST, MID_BATCH, LAST = WARM_UP, WARM_UP + COUNT // 2, WARM_UP + COUNT - 1
 ACCESS_BOUND = 10_000
 
 
-@pytest.fixture(scope="module", params=["-O0", "-O2", "-Os"])
-def image(request, tmp_path_factory):
+def compiled(folder, level, text):
     """The driver alone, copied away from the runtime as a user would."""
-    folder = tmp_path_factory.mktemp("driver")
-    shutil.copy(DRIVER, folder)
-    flags = ["-mcpu=cortex-m4", "-mthumb", "-std=c99", "-nostdlib", "-Wl,--entry=maskc_rng_fill", request.param]
+    (folder / DRIVER.name).write_text(text)
+    flags = ["-mcpu=cortex-m4", "-mthumb", "-std=c99", "-nostdlib", "-Wl,--entry=maskc_rng_fill", level]
     subprocess.run(["arm-none-eabi-gcc", *flags, DRIVER.name, "-o", "driver.elf"], cwd=folder, check=True)
     return Image.read(folder / "driver.elf")
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O2", "-Os"])
+def image(request, tmp_path_factory):
+    return compiled(tmp_path_factory.mktemp("driver"), request.param, DRIVER.read_text())
 
 
 class Bench:
@@ -72,10 +78,82 @@ def test_an_empty_fill_writes_nothing(image):
 
 def test_a_running_pll_is_left_alone(image):
     bench = Bench(image)
-    crystal_168_mhz = 0x2740_5408
-    bench.rcc.values |= {chip.RCC_CR: chip.PLLON, chip.RCC_PLLCFGR: crystal_168_mhz}
+    crystal_168_mhz, bench.rcc.has_crystal = 0x2740_5408, True
+    bench.rcc.values |= {chip.RCC_CR: chip.PLLON | chip.HSEON, chip.RCC_PLLCFGR: crystal_168_mhz}
     bench.good_fill()
     assert bench.rcc.values[chip.RCC_PLLCFGR] == crystal_168_mhz
+
+
+@pytest.mark.parametrize("source", ["crystal", "external clock", "HSI"])
+def test_after_stop_mode_the_pll_comes_back_as_the_firmware_set_it(image, source):
+    bench = Bench(image)
+    for_168_mhz = 0x2700_5410 if source == "HSI" else 0x2740_5408
+    bench.rcc.has_crystal = source == "crystal"
+    oscillator = {"crystal": chip.HSEON, "external clock": chip.HSEON | chip.HSEBYP, "HSI": 0}[source]
+    bench.rcc.values |= {chip.RCC_CR: 0x83 | oscillator | chip.PLLON, chip.RCC_PLLCFGR: for_168_mhz}
+    bench.good_fill()
+    bench.rcc.stop()
+    bench.good_fill()
+    assert bench.rcc.values[chip.RCC_PLLCFGR] == for_168_mhz
+    assert bench.rcc.values[chip.RCC_CR] & ~3 == 0x80 | oscillator | chip.PLLON
+    assert bench.rcc.values[chip.RCC_CFGR] == 0, "the core's clock is the firmware's to switch"
+
+
+@pytest.mark.long
+def test_a_dead_crystal_fails_closed_and_keeps_the_setting(image):
+    bench = Bench(image)
+    bench.rcc.values[chip.RCC_PLLCFGR] = 0x2740_5408
+    assert bench.fill() == (1, [0] * COUNT)
+    assert bench.rcc.values[chip.RCC_PLLCFGR] == 0x2740_5408
+
+
+@pytest.mark.parametrize("after", [0, FIRST, LAST])
+@pytest.mark.parametrize(("taker", "times"), [("taken by DMA", 3), ("taken by a handler", None)])
+def test_a_word_that_other_code_takes_is_no_mask(image, taker, times, after):
+    bench = Bench(image, fault=taker, after=after, times=times)
+    bench.good_fill()
+    assert not bench.rng.times
+
+
+def test_a_generator_that_gives_only_zeros_fails(image):
+    assert Bench(image, fault="taken by DMA", after=MID_BATCH).fill() == (1, [0] * COUNT)
+
+
+def test_a_call_that_another_interrupts_draws_again_after_that_ones_restart(image):
+    """The other call finds an error, and wipes its flags, so this one never sees them."""
+    bench, inner = Bench(image), BUFFER + 1024
+    machine = bench.machine
+    machine.map_memory(inner, 4)
+    bench.good_fill()
+    drawn = len(bench.rng.words)
+
+    def pause(cpu, *_):
+        if len(bench.rng.words) == drawn + COUNT // 2 and not machine.primask:
+            cpu.emu_stop()
+
+    hook = machine.cpu.hook_add(unicorn.UC_HOOK_CODE, pause)
+    machine.cpu.ctl_flush_tb()
+    with pytest.raises(EmulationError, match="did not return"):
+        bench.fill()
+    machine.cpu.hook_del(hook)
+    context, resume = machine.cpu.context_save(), machine.cpu.reg_read(arm_const.UC_ARM_REG_PC)
+    bench.rng.errors |= chip.SEIS | chip.SECS
+    for name, value in {"r0": inner, "r1": 1, "sp": machine.register("sp") - 64}.items():
+        machine.set_register(name, value)
+    assert machine.run("maskc_rng_fill") == 0
+    doubtful = set(bench.rng.words)
+    machine.cpu.context_restore(context)
+    machine.cpu.emu_start(resume | 1, RETURN_ADDRESS)
+    assert machine.register("r0") == 0
+    assert doubtful.isdisjoint(struct.unpack(f"<{COUNT}I", machine.read(BUFFER, 4 * COUNT)))
+
+
+@pytest.mark.parametrize("primask", [0, 1])
+@pytest.mark.parametrize("fault", [None, "never ready", "error between reads", "stuck"])
+def test_the_callers_primask_is_restored(image, fault, primask):
+    bench = Bench(image, fault=fault, after=MID_BATCH)
+    bench.machine.primask = primask
+    assert (bench.fill()[0], bench.machine.primask) == (bool(fault), primask)
 
 
 def test_a_running_audio_pll_is_not_retuned(image):
@@ -128,14 +206,26 @@ def test_repeated_words_start_the_batch_again(image, after, times):
     assert set(bench.good_fill()).isdisjoint(bench.rng.words[: after + times])
 
 
-@pytest.mark.parametrize("fault", [None, "seed error"])
+@pytest.mark.parametrize("fault", [None, "seed error", "taken by DMA"])
 def test_no_mask_meets_another_word_or_stays_behind(image, fault):
     bench = Bench(image, fault=fault, after=MID_BATCH, times=1)
     transitions = Transitions(bench.machine, bench.rng.words)
     masks = set()
     for _ in range(2):
         masks.update(bench.good_fill())
+        bench.rng.words[:] = filter(None, bench.rng.words)  # 0 is public, and is everywhere
         assert transitions.leftovers() == []
         assert not {word for (word,) in struct.iter_unpack("<I", bench.machine.used_stack())} & set(bench.rng.words)
     assert transitions.meetings, "the words that are compared do meet, so the observer works"
-    assert [meeting for meeting in transitions.meetings if masks & set(meeting[1:])] == []
+    assert [meeting for meeting in transitions.meetings if masks & set(meeting[1:]) and all(meeting[1:])] == []
+    assert transitions.unprotected == set()
+    assert 0 < transitions.longest_masked <= 24
+
+
+def test_the_observer_sees_a_word_that_an_interrupt_would_find(tmp_path):
+    bench = Bench(
+        compiled(tmp_path, "-O2", DRIVER.read_text().replace("2:\\tcpsid i", "2:")), fault="taken by a handler"
+    )
+    transitions = Transitions(bench.machine, bench.rng.words)
+    masks = set(bench.fill()[1])
+    assert masks <= transitions.unprotected & bench.rng.unfit

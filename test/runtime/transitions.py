@@ -1,4 +1,7 @@
-"""Follows known words through registers, latches and memory, and notes where two of them meet."""
+"""Follows known words through registers, latches and memory, and notes where two of them meet.
+
+It also notes each word that an interrupt would find outside memory.
+"""
 
 import capstone
 import unicorn
@@ -15,7 +18,9 @@ class Transitions:
         self.machine, self.secrets = machine, secrets
         self.state = {}
         self.meetings = []  # (place, old word, new word)
-        self.decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB)
+        self.unprotected = set()
+        self.masked, self.longest_masked = 0, 0  # in instructions
+        self.decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
         self.decoder.detail = True
         self.loading = None
         machine.cpu.hook_add(unicorn.UC_HOOK_CODE, self._step)
@@ -43,6 +48,10 @@ class Transitions:
             self._put("load latch", self._value(self.loading))
             self._put("bus", self._value(self.loading))
             self.loading = None
+        self.masked = self.masked + 1 if self.machine.primask else 0
+        self.longest_masked = max(self.longest_masked, self.masked)
+        if not self.masked:
+            self.unprotected |= {word for word in self.state.values() if word and word in self.secrets}
         instruction = next(self.decoder.disasm(self.machine.read(address, size), address))
         name, operands = instruction.insn_name(), instruction.operands
         if name in ("ldr", "str"):

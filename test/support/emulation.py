@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from unicorn import arm_const
+
 from maskc.binary import emulator, machine
 
 CALLEE_SAVED = (*(f"r{number}" for number in range(4, 12)), "sp")
@@ -16,6 +18,14 @@ class Machine(machine.Machine):
 
     def __init__(self, image):
         super().__init__(image, stack_bytes=64 * 1024)
+
+    @property
+    def primask(self):
+        return self.cpu.reg_read(arm_const.UC_ARM_REG_PRIMASK)
+
+    @primask.setter
+    def primask(self, value):
+        self.cpu.reg_write(arm_const.UC_ARM_REG_PRIMASK, value)
 
     def call(self, symbol, *arguments, timeout=machine.DEFAULT_TIMEOUT):
         self.prepare_call(arguments)

@@ -197,11 +197,24 @@ def test_an_edit_that_is_not_linked_gets_no_verdict(maskc, tmp_path):
     assert "maskc relink out" in outcome.err
 
 
-def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
+ZERO_TEST = '"cbz %[carrier], 3f\\n\\t"'
+DRIVER_FAULTS = {
+    "a missing clear": ('"str.w %[zero], [%[slot]]\\n\\t"', ""),
+    "only zeros are kept": (ZERO_TEST, ZERO_TEST.replace("cbz", "cbnz")),
+    "a branch on a stored mask": (
+        '"str.w %[carrier], [%[slot]]\\n\\t"',
+        f'"str.w %[carrier], [%[slot]]\\n\\t" {ZERO_TEST}',
+    ),
+    "a branch on a mask's value": (ZERO_TEST, '"cmp.w %[carrier], #7; bhi 3f\\n\\t"'),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), DRIVER_FAULTS.values(), ids=DRIVER_FAULTS)
+def test_a_fault_in_the_boards_driver_is_found(tmp_path, monkeypatch, old, new):
     shutil.copytree(boards.find_board(boards.DEFAULT_BOARD).folder, tmp_path / "boards" / boards.DEFAULT_BOARD)
     monkeypatch.setattr(boards, "_BOARDS", tmp_path / "boards")
     driver = tmp_path / "boards" / boards.DEFAULT_BOARD / "stm32f4_rng.c"
-    driver.write_text(driver.read_text().replace('"str.w %[zero], [%[slot]]\\n\\t"', ""))
+    driver.write_text(driver.read_text().replace(old, new))
     assert check(Built(tmp_path / "out", "refresh.sni").folder)["random_source"]["verdict"] == "leak"
 
 

@@ -25,6 +25,23 @@ void sortWords(Core &core) {
       core.memory.store(core.tracker, address, 4, {core.tracker.make(Word::Public), held.at});
 }
 
+/// The register that `instruction` tests for zero, if it holds the only copy of a random word. The
+/// STM32's generator gives 0 for a word that it does not have. Such a branch reveals only that a
+/// word which is thrown away was 0, and that a mask is not.
+std::optional<unsigned> newWordTested(Core &core, const Instruction &instruction) {
+  const auto *branch = instruction.as<Branch>();
+  if (!branch || !branch->tested || core.read(*branch->tested).kind != Word::Fresh)
+    return std::nullopt;
+  unsigned copies = 0;
+  auto count = [&](uint32_t, const Held &held) {
+    copies += held.word.serial == core.read(*branch->tested).serial;
+  };
+  for (const Held &held : core.registers)
+    count(0, held);
+  core.memory.forEach(count);
+  return copies == 1 ? branch->tested : std::nullopt;
+}
+
 void leaveFill(Core &core) {
   core.requireClean("is left there on return");
   if (core.read(0).kind == Word::Known && core.read(0).ones != 0)
@@ -80,8 +97,13 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
           break;
       }
       if (instruction->condition) {
-        (void)core.decide(*instruction);
-        paths.emplace_back(core).run(*instruction, true);
+        std::optional<unsigned> tested = newWordTested(core, *instruction);
+        if (!tested)
+          (void)core.decide(*instruction);
+        Core &taken = paths.emplace_back(core);
+        if (tested)
+          (instruction->condition == Branch::EQ ? taken : core).set(*tested, Word::known(0));
+        taken.run(*instruction, true);
       }
       core.run(*instruction, !instruction->condition);
       if (const auto *access = instruction->as<Access>(); access && !access->loads())

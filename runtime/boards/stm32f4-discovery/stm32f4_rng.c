@@ -1,15 +1,21 @@
 /* maskc_rng_fill on the true random number generator of the STM32F405/407/415/417.
  *
  * This file stands alone: add it to any firmware, with GCC or Clang. It starts the generator on
- * the first call, and owns it from then on. It is not reentrant.
+ * the first call. Tasks and interrupt handlers may call it at once, or read the generator
+ * themselves.
  *
  * No word from the generator is ever a C value. A compiler would put consecutive words in one
- * register or pipeline latch, and the distance of two masks can unmask a secret. */
+ * register or pipeline latch, and the distance of two masks can unmask a secret. An interrupt
+ * would push a word onto the stack, so they are masked for as long as one is in the core. */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 int maskc_rng_fill(uint32_t *words, size_t count);
+
+/* Called before each start of the generator. Another STM32 with the same generator defines its own.
+ * It reports nothing: whether words arrive is the only test of the clock that matters. */
+void maskc_rng_start_clock(void);
 
 struct rng_registers {
   uint32_t cr, sr, dr;
@@ -32,49 +38,94 @@ enum {
 
 enum {
   RCC_HSION = 1 << 0,
+  RCC_HSIRDY = 1 << 1,
+  RCC_HSEON = 1 << 16,
+  RCC_HSERDY = 1 << 17,
   RCC_PLLON = 1 << 24,
   RCC_PLLRDY = 1 << 25,
   RCC_PLLI2SON = 1 << 26,
-  AHB2ENR_RNGEN = 1 << 6,
-  PLLCFGR_FIELDS = 0x0F437FFF,
-  /* The 16 MHz HSI, M = 16, N = 192, P = 4 and Q = 4. */
-  PLLCFGR_48_MHZ = 16 | 192 << 6 | 1 << 16 | 4 << 24
+  PLLCFGR_PLLSRC_HSE = 1 << 22,
+  AHB2ENR_RNGEN = 1 << 6
 };
 
 enum {
-  /* A poll takes over 4 cycles. A word takes 640 at the slowest legal RNG clock, HCLK / 16. */
-  READY_POLLS = 2048,
-  /* Over 2 ms at 26 MHz, the fastest that the core runs without the PLL. */
-  LOCK_POLLS = 16384,
+  /* A poll takes over 12 cycles. A word takes 640 at the slowest legal RNG clock, HCLK / 16. */
+  READY_POLLS = 1024,
+  /* Over 2 ms at 26 MHz, the fastest that the core runs without the PLL. A crystal that takes
+   * longer goes on starting through the later attempts. */
+  CLOCK_POLLS = 16384,
   /* Flushes what a seed error may have left on its way to DR. */
   WARM_UP_PAIRS = 6,
   /* A healthy generator repeats a word now and then, so one failure proves nothing. */
   ATTEMPTS = 4
 };
 
-static bool healthy;
+/* The starts are numbered from 1, so that a call notices one by a call that interrupted it. */
+static volatile uint32_t latest_start, healthy_start;
 
-/* Moves DR to `slot` and returns SR as it is afterwards. The instructions are 32 bits wide and set
- * no flags: the 16-bit forms pass the old value of their destination through a latch. */
-static inline uint32_t move_word(volatile uint32_t *slot) {
-  uint32_t carrier, public_word;
+__attribute__((always_inline)) static inline uint32_t mask_interrupts(void) {
+  uint32_t primask;
+  __asm__ volatile("mrs %0, primask\n\tcpsid i" : "=r"(primask) : : "memory");
+  return primask;
+}
+
+__attribute__((always_inline)) static inline void restore_interrupts(uint32_t primask) {
+  __asm__ volatile("msr primask, %0" : : "r"(primask) : "memory");
+}
+
+/* Moves `count` words, at least one, from DR to memory. False after an error or too long a wait.
+ *
+ * Interrupts are masked from the poll on, so that no handler takes the word first. DMA, an NMI or,
+ * for an unprivileged caller, any handler still can. DR then reads 0, and the loop polls again.
+ *
+ * The instructions that touch a word are 32 bits wide and set no flags: the 16-bit forms pass the
+ * old value of their destination through a latch. An iteration lasts as long as the generator takes
+ * for a word under a core of 24 MHz, so there the first poll succeeds. */
+static bool draw(volatile uint32_t *words, size_t count) {
+  uint32_t carrier, primask, polls, public_word;
   __asm__ volatile(
+      "mrs %[primask], primask\n\t"
+      ".p2align 2\n"
+      "1:\tmov.w %[polls], %[most_polls]\n"
+      "2:\tcpsid i\n\t"
       "and.w %[carrier], %[zero], %[zero]\n\t" /* clears the register and both operand latches */
-      "str.w %[zero], [%[slot]]\n\t"           /* clears the slot, the store latch and the bus */
+      "ldr.w %[carrier], [%[rng], #4]\n\t"     /* SR is public, so this clears the load latch */
+      "cmp.w %[carrier], %[ready]\n\t"
+      "bne 3f\n\t"
       "ldr.w %[carrier], [%[rng], #8]\n\t"
+      "cbz %[carrier], 3f\n\t"
+      "str.w %[zero], [%[slot]]\n\t" /* clears the slot, the store latch and the bus */
       "str.w %[carrier], [%[slot]]\n\t"
       "and.w %[carrier], %[zero], %[zero]\n\t"
       "str.w %[zero], [%[public_word]]\n\t"
-      "ldr.w %[carrier], [%[rng], #4]" /* SR is public, so this clears the load latch */
-      : [carrier] "=&r"(carrier)
-      : [zero] "r"(0), [slot] "r"(slot), [rng] "r"(RNG), [public_word] "r"(&public_word)
-      : "memory");
-  return carrier;
+      "ldr.w %[carrier], [%[rng], #4]\n\t" /* an error may have struck since the poll */
+      "msr primask, %[primask]\n\t"
+      "tst.w %[carrier], %[errors]\n\t"
+      "bne 4f\n\t"
+      "nop.w\n\t"
+      "add.w %[slot], %[slot], #4\n\t"
+      "subs.w %[count], %[count], #1\n\t"
+      "bne 1b\n\t"
+      "b 4f\n"
+      "3:\tldr.w %[carrier], [%[rng], #4]\n\t"
+      "tst.w %[carrier], %[errors]\n\t"
+      "msr primask, %[primask]\n\t"
+      "bne 4f\n\t"
+      "subs.w %[polls], %[polls], #1\n\t"
+      "bne 2b\n"
+      "4:"
+      : [carrier] "=&l"(carrier), [primask] "=&r"(primask), [polls] "=&r"(polls),
+        [slot] "+&r"(words), [count] "+&r"(count)
+      : [zero] "r"(0), [rng] "r"(RNG), [public_word] "r"(&public_word),
+        [most_polls] "i"(READY_POLLS), [ready] "i"(SR_DRDY), [errors] "i"(SR_ERRORS)
+      : "cc", "memory");
+  return count == 0;
 }
 
 /* Compares two words and wipes them. Only the answer is left, in registers, flags and latches. */
 static inline bool equal_then_wipe(volatile uint32_t pair[2]) {
   uint32_t equal, first, second;
+  uint32_t primask = mask_interrupts();
   __asm__ volatile("and.w %[first], %[zero], %[zero]\n\t"
                    "and.w %[second], %[zero], %[zero]\n\t"
                    "ldr.w %[first], [%[pair]]\n\t"
@@ -90,24 +141,8 @@ static inline bool equal_then_wipe(volatile uint32_t pair[2]) {
                    : [equal] "=&r"(equal), [first] "=&r"(first), [second] "=&r"(second)
                    : [zero] "r"(0), [pair] "r"(pair)
                    : "memory");
+  restore_interrupts(primask);
   return equal != 0;
-}
-
-static bool await_word(void) {
-  for (unsigned poll = 0; poll < READY_POLLS; ++poll) {
-    uint32_t status = RNG->sr;
-    if (status & (SR_DRDY | SR_ERRORS))
-      return !(status & SR_ERRORS);
-  }
-  return false;
-}
-
-/* SR is checked again after each word: an error that strikes between the reads makes DR zero. */
-static bool draw(volatile uint32_t *words, size_t count) {
-  for (size_t index = 0; index < count; ++index)
-    if (!await_word() || (move_word(&words[index]) & SR_ERRORS))
-      return false;
-  return true;
 }
 
 /* The repeated-word test, on two words that are thrown away: comparing masks would leak them. */
@@ -120,39 +155,59 @@ static bool words_change(void) {
   return drawn && !stuck;
 }
 
-/* Reports nothing: whether words arrive is the only test of the clock that matters. */
-static void start_clock(void) {
-  RCC_AHB2ENR |= AHB2ENR_RNGEN;
-  /* The two PLLs share their source and divider, so neither is set up while the other runs. */
-  if (!(RCC_CR & (RCC_PLLON | RCC_PLLI2SON))) {
-    RCC_CR |= RCC_HSION;
-    RCC_PLLCFGR = (RCC_PLLCFGR & ~(uint32_t)PLLCFGR_FIELDS) | PLLCFGR_48_MHZ;
-    RCC_CR |= RCC_PLLON;
-  }
-  for (unsigned poll = 0; poll < LOCK_POLLS; ++poll)
-    if (RCC_CR & RCC_PLLRDY)
+/* Masked, so that what a handler writes to the same register is not lost. */
+static void set_bits(volatile uint32_t *reg, uint32_t bits) {
+  uint32_t primask = mask_interrupts();
+  *reg |= bits;
+  restore_interrupts(primask);
+}
+
+static void await_clock(uint32_t ready) {
+  for (unsigned poll = 0; poll < CLOCK_POLLS; ++poll)
+    if (RCC_CR & ready)
       break;
 }
 
-/* The first start and the recovery from any error are the same steps. */
-static bool restart(void) {
-  start_clock();
+/* PLLCFGR is the firmware's, and is never written. After a reset it gives the generator 48 MHz from
+ * the HSI. After Stop mode it is as the firmware left it, but the PLL and the HSE are off. */
+__attribute__((weak)) void maskc_rng_start_clock(void) {
+  set_bits(&RCC_AHB2ENR, AHB2ENR_RNGEN);
+  /* A firmware that runs only the audio PLL has chosen their shared divider for that one alone. */
+  if (!(RCC_CR & (RCC_PLLON | RCC_PLLI2SON))) {
+    bool external = RCC_PLLCFGR & PLLCFGR_PLLSRC_HSE;
+    set_bits(&RCC_CR, external ? RCC_HSEON : RCC_HSION);
+    await_clock(external ? RCC_HSERDY : RCC_HSIRDY);
+    set_bits(&RCC_CR, RCC_PLLON);
+  }
+  await_clock(RCC_PLLRDY);
+}
+
+/* The first start and the recovery from any error are the same steps. Gives this start's number. */
+static bool restart(uint32_t *start) {
+  maskc_rng_start_clock();
+  uint32_t primask = mask_interrupts();
+  *start = ++latest_start;
   RNG->sr = 0;
   RNG->cr = 0;
   RNG->cr = CR_RNGEN;
+  restore_interrupts(primask);
   for (unsigned pair = 0; pair < WARM_UP_PAIRS; ++pair)
     if (!words_change())
       return false;
+  healthy_start = *start;
   return true;
 }
 
 __attribute__((noinline)) int maskc_rng_fill(uint32_t *words, size_t count) {
-  /* An error casts doubt on the words before it too, so each attempt draws the whole batch. */
+  /* An error casts doubt on the words before it too, so each attempt draws the whole batch. So does
+   * another call's restart, which has wiped the error flags. */
   for (unsigned attempt = 0; attempt < ATTEMPTS; ++attempt) {
-    bool running = healthy && (RNG->cr & CR_RNGEN);
-    healthy = (running || restart()) && draw(words, count) && words_change();
-    if (healthy)
+    uint32_t start = latest_start;
+    bool running = start && start == healthy_start && (RNG->cr & CR_RNGEN);
+    if ((running || restart(&start)) && (!count || draw(words, count)) && words_change() &&
+        start == latest_start)
       return 0;
+    healthy_start = 0;
   }
   volatile uint32_t *rejected = words;
   for (size_t index = 0; index < count; ++index)
