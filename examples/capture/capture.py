@@ -11,7 +11,7 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,15 +33,27 @@ MOST_SAMPLES = {
     "ChipWhisperer Lite": 24_400,
     "ChipWhisperer Pro": 96_000,
     "ChipWhisperer Husky": 131_070,
-    "ChipWhisperer Husky Plus": 131_070,
+    "ChipWhisperer Husky Plus": 327_828,
 }
 BOOT_SECONDS = 0.25
 INTERRUPTED = 130
 
 
+@contextmanager
+def attempt(action: str) -> Iterator[None]:
+    """chipwhisperer's errors have no common class: CmdException, ValueError, Warning and libusb's are among them."""
+    try:
+        yield
+    except MaskcError:
+        raise
+    except Exception as error:
+        raise MaskcError(f"cannot {action}: {' '.join(str(error).split()) or type(error).__name__}") from error
+
+
 class Scope:
     """A maskc.leak.capture.Scope."""
 
+    @attempt("set up the scope")
     def __init__(self, scope: Any, gain: float) -> None:
         model = scope.get_name() if hasattr(scope, "get_name") else None
         if model not in MOST_SAMPLES:
@@ -52,13 +64,16 @@ class Scope:
         self._scope = scope
         self.name, self.most_samples = f"{model} at {gain:g} dB", MOST_SAMPLES[model]
 
+    @attempt("set the offset and the samples of a trace")
     def select(self, offset: int, samples: int) -> None:
         self._scope.adc.offset = offset
         self._scope.adc.samples = samples
 
+    @attempt("arm the scope")
     def arm(self) -> None:
         self._scope.arm()
 
+    @attempt("read a trace")
     def read(self) -> tuple[NDArray[np.int16], int] | None:
         timed_out = self._scope.capture()
         if timed_out:
@@ -72,39 +87,50 @@ class Port:
     def __init__(self, target: Any) -> None:
         self._target = target
 
+    @attempt("write to the board")
     def write(self, data: bytes) -> None:
         self._target.write(list(data))
 
+    @attempt("read from the board")
     def read(self, size: int, seconds: float) -> bytes:
         return bytes(self._target.read(size, timeout=round(1000 * seconds)), "latin-1")
+
+
+def disconnect(device: Any) -> None:
+    """It fails if the cable was pulled, and would then hide the first error."""
+    with suppress(Exception):
+        device.dis()
 
 
 @contextmanager
 def connected(firmware: Firmware, arguments: Namespace) -> Iterator[Bench]:
     try:
         import chipwhisperer as cw
-    except ImportError as error:
+    except Exception as error:  # without libusb, or under another NumPy, it is no ImportError
         raise MaskcError(f"cannot import chipwhisperer ({error}); docs/lab.md says how to install it") from error
     with ExitStack() as connections:
-        device = cw.scope()
-        connections.callback(device.dis)
+        with attempt("connect to a scope"):
+            device = cw.scope()
+        connections.callback(disconnect, device)
         scope = Scope(device, arguments.gain)
         if not arguments.no_flash:
-            cw.program_target(device, cw.programmers.STM32FProgrammer, str(firmware.folder / FIRMWARE_HEX))
-        # Only now, since the programmer sets the port to a speed of its own.
-        target = cw.target(device, cw.targets.SimpleSerial2)
-        connections.callback(target.dis)
-        for level in ("low", "high_z"):
-            device.io.nrst = level
-            time.sleep(BOOT_SECONDS)
-        target.flush()
+            with attempt("flash the board"):
+                cw.program_target(device, cw.programmers.STM32FProgrammer, str(firmware.folder / FIRMWARE_HEX))
+        with attempt("connect to the board"):
+            # Only now, since the programmer sets the port to a speed of its own.
+            target = cw.target(device, cw.targets.SimpleSerial2)
+            connections.callback(disconnect, target)
+            for level in ("low", "high_z"):
+                device.io.nrst = level
+                time.sleep(BOOT_SECONDS)
+            target.flush()
         yield Bench(firmware, Port(target), scope)
 
 
 def parse() -> Namespace:
     parser = ArgumentParser(description=__doc__.splitlines()[0], allow_abbrev=False)
     add = parser.add_argument
-    add("build", type=Path, metavar="BUILD", help="what 'maskc build --board cw308-stm32f415' wrote")
+    add("build", type=Path, metavar="BUILD", help="what 'maskc build --board cw308-...' wrote")
     add("-o", "--output", type=Path, metavar="DIR", required=True, help="where the traces go, or are continued")
     add("--traces", type=integer, default=DEFAULT_TRACES, metavar="N", help=f"in all (default {DEFAULT_TRACES:,})")
     add("--control", type=integer, default=2000, metavar="N", help="traces with masks off, first (default 2,000)")
@@ -136,7 +162,7 @@ def main() -> int:
     try:
         with ending_cleanly():
             run(parse())
-    except (MaskcError, OSError, Warning) as failure:  # chipwhisperer raises warnings
+    except (MaskcError, OSError) as failure:
         error = failure if isinstance(failure, MaskcError) else MaskcError(str(failure))
         print(error, file=sys.stderr)
         return error.status

@@ -36,4 +36,9 @@ void maskc_set_trigger(bool high);
  * board cannot. */
 bool maskc_break_rng(void);
 
+/* Only a lab's board without a generator defines this. Its masks then follow from `seed`, and the
+ * host expects about `words` of them to be drawn. After a null seed, every fill must fail. */
+enum { MASKC_SEED_BYTES = 64 };
+void maskc_lab_only_seed(const uint8_t *seed, uint32_t words);
+
 #endif

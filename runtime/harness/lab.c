@@ -10,9 +10,12 @@
 
 enum { SIMPLESERIAL_2_1 = 3 };
 enum { GADGET_FAILED = 0x10, OUT_OF_RANGE, FAULTED };
-enum { OFFSET_BYTES = 4 };
+enum { OFFSET_BYTES = 4, COUNT_BYTES = 4 };
 
-static const uint8_t commands[] = {'v', 'w', 'i', 's', 'g', 'c', 'x'};
+/* It is null on a board with a generator, which then lacks the last command. */
+#pragma weak maskc_lab_only_seed
+
+static const uint8_t commands[] = {'v', 'w', 'i', 's', 'g', 'c', 'x', 'k'};
 
 static uint8_t reply(const void *data, uint8_t length) {
   maskc_send_frame('r', data, length);
@@ -21,16 +24,21 @@ static uint8_t reply(const void *data, uint8_t length) {
 
 static void acknowledge(uint8_t error) { maskc_send_frame('e', &error, 1); }
 
+static uint32_t word_at(const uint8_t *bytes) {
+  uint32_t word = 0;
+  for (unsigned at = sizeof word; at--;)
+    word = word << 8 | bytes[at];
+  return word;
+}
+
 /* The bytes that the request's subcommand and offset name, or null if there are not so many. */
 static uint8_t *part_of_argument(const struct maskc_request *request, uint32_t length) {
   if (request->subcommand >= maskc_argument_count)
     return NULL;
   const struct maskc_argument *argument = &maskc_arguments[request->subcommand];
-  uint32_t offset = 0;
+  uint32_t offset = word_at(request->data);
   /* If the lengths are too large, the arrays stay where they were, and no call is made. */
   (void)maskc_place_arguments();
-  for (unsigned at = OFFSET_BYTES; at--;)
-    offset = offset << 8 | request->data[at];
   if (offset > argument->size || length > argument->size - offset)
     return NULL;
   return argument->bytes + offset;
@@ -54,6 +62,15 @@ static uint8_t get_argument(const struct maskc_request *request) {
   uint8_t length = request->data[OFFSET_BYTES];
   const uint8_t *part = part_of_argument(request, length);
   return part ? reply(part, length) : OUT_OF_RANGE;
+}
+
+static uint8_t take_seed(const struct maskc_request *request) {
+  if (!maskc_lab_only_seed)
+    return MASKC_BAD_COMMAND;
+  if (request->length != COUNT_BYTES + MASKC_SEED_BYTES)
+    return MASKC_BAD_LENGTH;
+  maskc_lab_only_seed(request->data + COUNT_BYTES, word_at(request->data));
+  return MASKC_OK;
 }
 
 /* It replies too, so that the caller's registers come back long after the trigger has fallen. */
@@ -84,13 +101,25 @@ __attribute__((naked, noinline)) static uint8_t wipe_and_call(void) {
                    "pop {r3-r11, pc}");
 }
 
+static uint8_t call(const struct maskc_request *request) {
+  if (request->length)
+    return MASKC_BAD_LENGTH;
+  if (!maskc_place_arguments())
+    return OUT_OF_RANGE;
+  maskc_poison_outputs();
+  uint8_t error = wipe_and_call();
+  if (maskc_lab_only_seed)
+    maskc_lab_only_seed(NULL, 0); /* A seed serves one call. */
+  return error;
+}
+
 static uint8_t serve(const struct maskc_request *request) {
   static const uint8_t version = SIMPLESERIAL_2_1;
   switch (request->command) {
   case 'v':
     return reply(&version, sizeof version);
   case 'w':
-    return reply(commands, sizeof commands);
+    return reply(commands, maskc_lab_only_seed ? sizeof commands : sizeof commands - 1);
   case 'i':
     return reply(maskc_identity, sizeof maskc_identity);
   case 's':
@@ -98,12 +127,9 @@ static uint8_t serve(const struct maskc_request *request) {
   case 'g':
     return get_argument(request);
   case 'c':
-    if (request->length)
-      return MASKC_BAD_LENGTH;
-    if (!maskc_place_arguments())
-      return OUT_OF_RANGE;
-    maskc_poison_outputs();
-    return wipe_and_call();
+    return call(request);
+  case 'k':
+    return take_seed(request);
   case 'x':
     return maskc_break_rng() ? MASKC_OK : MASKC_BAD_COMMAND;
   default:

@@ -9,7 +9,7 @@ import pytest
 from firmware.handwritten import build, build_refresh, thumb, words
 from maskc.binary.image import Image
 from maskc.errors import MaskcError
-from maskc.firmware.boards import DEFAULT_BOARD, QEMU_BOARD, board_names, find_board
+from maskc.firmware.boards import DEFAULT_BOARD, LAB_SEED, QEMU_BOARD, board_names, find_board
 from maskc.firmware.link import build_library, link_firmware
 from maskc.firmware.qemu import boot
 from maskc.firmware.toolchain import require_cross_compiler
@@ -36,6 +36,7 @@ def test_only_the_qemu_board_has_the_insecure_source(tmp_path):
     for board in board_names():
         build(tmp_path, RETURN, board=board)
         assert (b"insecure_test" in (tmp_path / FIRMWARE).read_bytes()) == (board == QEMU_BOARD)
+        assert (LAB_SEED in Image.read(tmp_path / FIRMWARE).symbols) == (board == "cw308-stm32f303")
 
 
 @pytest.mark.parametrize(

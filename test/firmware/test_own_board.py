@@ -155,6 +155,7 @@ def test_a_board_without_a_random_source_does_not_link_until_it_has_one(maskc, b
         ("board.toml", 'format = 1\nborrow = "a.c"', "must be a list of strings"),
         ("board.toml", 'format = 1\nborrow = ["stm32f4_rng.c"]', "unknown source .*stm32f4-discovery/stm32f4_rng.c"),
         ("board.toml", 'format = 1\nborrow = ["qemu-mps2-an386/insecure_test_rng.c"]', "predictable masks"),
+        ("board.toml", 'format = 1\nborrow = ["cw308-stm32f303/lab_only_rng.c"]', "for the lab only"),
         ("board.toml", BLOCKS["toml"] + 'protocol = "simpleserial"', "must define maskc_break_rng, maskc_serial_await"),
         ("board.c", "int broken(", r"(?s)my-board: error: .*board\.c:1:"),
         ("board.ld", "MEMORY {", r"(?s)my-board: error: .*board\.ld:"),

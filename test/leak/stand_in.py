@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import numpy as np
 import unicorn
 
-from runtime.cw308_model import Cw308
+from maskc.manifest import Manifest
+from runtime.cw308_model import MODELS
 
 
 class Adc:
@@ -37,7 +38,7 @@ class Scope:
         self._words, self._is_armed, self._trace = [], False, None
 
     def boot(self):
-        self.board = board = Cw308(self.lab.flashed)
+        self.board = board = MODELS[Manifest.read(self.lab.flashed).board](self.lab.flashed)
         symbols = board.machine.image.symbols
         buffers = sorted(address for name, address in symbols.items() if name.startswith("maskc_buffer_"))
         accesses = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
@@ -50,7 +51,7 @@ class Scope:
             self._words.append(word.bit_count())
 
     def get_name(self):
-        return "ChipWhisperer Lite"
+        return self.lab.model
 
     def default_setup(self):
         self.adc.offset, self.adc.samples = 0, 5000
@@ -99,6 +100,7 @@ class ChipWhisperer:
     def __init__(self):
         self.flashed, self.captures, self.chance = None, 0, np.random.default_rng(0)
         # What a test may change:
+        self.model = "ChipWhisperer Lite"
         self.probe = 8  # the signal of one bit
         self.on_capture = lambda number: False  # true for a missed trigger
         self.on_write = lambda data: data

@@ -11,12 +11,14 @@ import time
 import numpy as np
 import pytest
 
+from leak import stand_in
 from leak.stand_in import ChipWhisperer
 from maskc.build.options import Options
 from maskc.build.relink import relink
+from maskc.firmware.simpleserial import content_of
 from maskc.leak import recorder
 from maskc.leak.stored import StoredTraces
-from runtime.cw308_model import BOARD
+from runtime.cw308_model import BOARD, F303_BOARD
 from support.builds import build
 from support.files import ROOT, blocks_under
 
@@ -134,7 +136,7 @@ def test_a_recorder_that_is_killed_leaves_whole_files(tmp_path, monkeypatch, ste
 
 def test_a_garbled_frame_and_a_missed_trigger_cost_no_trace(capture, lab, built, tmp_path):
     writes = iter(range(1000))
-    lab.on_write = lambda data: data.replace(b"s", b"t") if next(writes) == 7 else data
+    lab.on_write = lambda data: data.replace(b"s", b"t") if next(writes) == 8 else data
     lab.on_capture = lambda number: number == 3 or stop_at(7)(number)
     assert capture(f"{built} -o out {FEWEST} --samples 5")[0] == 130
     assert np.load(tmp_path / "out/control/traces.npy").shape == (5, 5)
@@ -182,6 +184,52 @@ def test_bad_options(capture, lab, built, tmp_path, options, message):
     assert status == 2
     assert message in error
     assert not (tmp_path / "out").exists()
+
+
+class CmdException(Exception):
+    """As the package's programmer has it."""
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "error", "message"),
+    [
+        (ChipWhisperer, "scope", Warning("Multiple\nscopes"), "connect to a scope: Multiple scopes"),
+        (ChipWhisperer, "program_target", CmdException("NACK 0x1f"), "flash the board: NACK 0x1f"),
+        (ChipWhisperer, "target", OSError(), "connect to the board: OSError"),
+        (stand_in.Scope, "default_setup", ValueError("Gain out of range"), "set up the scope: Gain out of range"),
+        (stand_in.Scope, "capture", RuntimeError("LIBUSB_ERROR_IO"), "read a trace: LIBUSB_ERROR_IO"),
+    ],
+)
+def test_the_packages_errors_are_one_line(capture, lab, built, monkeypatch, owner, method, error, message):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(owner, method, fail)
+    monkeypatch.setattr(stand_in.SimpleSerial2, "dis", lambda _: 1 / 0)
+    assert capture(f"{built} -o out") == (2, f"maskc: error: cannot {message}\n")
+
+
+def test_a_husky_plus_gives_all_of_its_samples(capture, lab, built):
+    lab.model, lab.on_capture = "ChipWhisperer Husky Plus", stop_at(2)
+    assert "1 to 327,828 samples" in capture(f"{built} -o out --samples 327829")[1]
+    assert capture(f"{built} -o out --samples 327828")[0] == 130
+    assert np.load("out/control/traces.npy").shape == (1, 327_828)
+
+
+def test_a_board_without_a_generator_gets_a_new_seed_for_each_trace(maskc, capture, lab):
+    assert maskc("build", "secand.pini", "--board", F303_BOARD, "-o", "f303").status == 0
+    frames = []
+    lab.on_write = lambda data: frames.append(data) or data
+    for folder in ("one", "two"):
+        lab.captures, lab.on_capture = 0, stop_at(5)
+        assert capture(f"f303 -o {folder} --samples 9")[0] == 130
+        assert len(np.load(f"{folder}/control/traces.npy")) == 4
+    requests = [content_of(frame) for frame in frames if frame[1:2] == b"k"]
+    assert len({request[7:] for request in requests}) == len(requests) == 10
+    assert {request[3:7] for request in requests} == {b"\1\0\0\0"}, "the gate draws one word"
+    lab.on_capture = lambda _: False
+    status, error = capture("f303 -o broken --stop-rng-clock")
+    assert (status, "'secand_pini' returned 1 on the board" in error) == (1, True)
 
 
 def test_a_missing_package_and_another_board_are_named(capture, built, tmp_path, monkeypatch):

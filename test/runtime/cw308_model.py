@@ -1,4 +1,4 @@
-"""A CW308 with an STM32F415 in Unicorn. It boots from firmware.hex, and its USART is a pseudo-terminal."""
+"""A CW308 with either target in Unicorn. It boots from firmware.hex, and its USART is a pseudo-terminal."""
 
 import os
 import select
@@ -10,10 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from maskc.binary.image import Image
 from maskc.binary.machine import EmulationError
 from maskc.manifest import FIRMWARE, FIRMWARE_HEX
+from runtime import stm32f3_l4_model as f3
 from runtime import stm32f4_model as chip
 from support.emulation import Machine
 
-BOARD = "cw308-stm32f415"
+BOARD, F303_BOARD = "cw308-stm32f415", "cw308-stm32f303"
 CLOCK_HZ, BAUD = 7_372_800, 230_400
 MODER, AFRH, BSRR, TRIGGER_PIN = 0x00, 0x24, 0x18, 12
 DEBUG_PINS = 0xA800_0000  # MODER after a reset
@@ -109,11 +110,14 @@ class Cw308:
 
     def __init__(self, folder, **fault):
         self.machine = Machine(Image.read(folder / FIRMWARE))
-        self.control = chip.power_on(self.machine, read_hex(folder / FIRMWARE_HEX))
-        self.rcc, self.rng = chip.attach(self.machine, **fault)
         own, hosts = os.openpty()
         tty.setraw(hosts)
         self.port, self.line, self.pins = Terminal(hosts), Line(own, self.machine.cpu.emu_stop), PortA()
+        self._power_on(read_hex(folder / FIRMWARE_HEX), **fault)
+
+    def _power_on(self, flash, **fault):
+        self.control = chip.power_on(self.machine, flash)
+        self.rcc, self.rng = chip.attach(self.machine, **fault)
         self.machine.map_device(chip.GPIOA, self.pins)
         self.machine.map_device(chip.USART1, self.line)
 
@@ -143,11 +147,31 @@ class Cw308:
                 raise
 
     def _is_wired(self):
-        pins, usart = self.pins.values, self.line.values
+        pins = self.pins.values
         return (
             self.rcc.runs_from_outside
-            and (self.rcc.read(chip.RCC_AHB1ENR), self.rcc.read(chip.RCC_APB2ENR)) == (1, 1 << 4)
             and pins[MODER] == DEBUG_PINS | 1 << 2 * TRIGGER_PIN | 2 << 2 * 10 | 2 << 2 * 9
             and pins[AFRH] == 0x770  # PA9 and PA10 on function 7
-            and (usart[self.line.BRR], usart[self.line.CR1]) == (CLOCK_HZ / BAUD, 0x200C)
+            and self._is_port_started()
         )
+
+    def _is_port_started(self):
+        clocks = (self.rcc.read(chip.RCC_AHB1ENR), self.rcc.read(chip.RCC_APB2ENR))
+        usart = (self.line.values[self.line.BRR], self.line.values[self.line.CR1])
+        return (clocks, usart) == ((1, 1 << 4), (CLOCK_HZ / BAUD, 0x200C))
+
+
+class Cw308F303(Cw308):
+    def _power_on(self, flash):
+        self.control = chip.power_on(self.machine, flash, f3.F3_RAM_BYTES)
+        self.machine.map_memory(f3.F3_CCM, f3.F3_CCM_BYTES)
+        self.rcc, self.usart = f3.F3Rcc(), f3.NewerUsart(self.line)
+        self.machine.map_device(f3.RCC_BASE, self.rcc)
+        self.machine.map_device(f3.F3_GPIOA, f3.Gated(self.pins, lambda: self.rcc.read(f3.F3_AHBENR) >> 17 & 1))
+        self.machine.map_device(f3.F3_USART1, f3.Gated(self.usart, lambda: self.rcc.read(f3.F3_APB2ENR) >> 14 & 1))
+
+    def _is_port_started(self):
+        return self.usart.values == {self.usart.BRR: CLOCK_HZ / BAUD, self.usart.CR3: 1 << 12, self.usart.CR1: 0b1101}
+
+
+MODELS = {BOARD: Cw308, F303_BOARD: Cw308F303}

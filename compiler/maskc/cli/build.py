@@ -21,7 +21,8 @@ from maskc.cli.report import Report
 from maskc.cli.sources import build_of, inputs_of, is_build_folder
 from maskc.errors import MaskcError, Note, Place
 from maskc.files import scratch_folder
-from maskc.manifest import Manifest
+from maskc.firmware.boards import LAB_ONLY, find_board
+from maskc.manifest import FIRMWARE, Manifest
 
 
 def _build(options: Options, arguments: Namespace) -> Manifest:
@@ -55,6 +56,8 @@ def build_command(arguments: Namespace) -> Report:
     options = options_for(arguments.source, given_options(arguments))
     manifest = _build(options, arguments)
     text = f"built {manifest.title} in {arguments.output}: {', '.join(manifest.files)}"
+    if find_board(options.board).is_lab_only:
+        text += f"\nnever ship {FIRMWARE}: {LAB_ONLY}"
     data = {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files}
     if arguments.explain:
         lines, data["explanation"] = [], []

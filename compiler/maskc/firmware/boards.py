@@ -8,13 +8,15 @@ from pathlib import Path
 
 from maskc.errors import MaskcError, Place, reported_at, unknown
 from maskc.files import parse_toml, read_text, require_file
-from maskc.manifest import OWN_PROTOCOL, Protocol
+from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL, Protocol
 from maskc.resources import RUNTIME
 from maskc.schemas import Parsed, require_format, validate
 
 DEFAULT_BOARD = "stm32f4-discovery"
 QEMU_BOARD = "qemu-mps2-an386"
 FORMAT = 1
+LAB_SEED = "maskc_lab_only_seed"  # the function by which a board without a generator takes its masks from the host
+LAB_ONLY = "its masks follow from a seed that the host sends in the clear, so it is for the lab only"
 
 _BOARDS = RUNTIME / "boards"
 _DESCRIPTION, _LINKER_SCRIPT = "board.toml", "board.ld"
@@ -42,6 +44,10 @@ class Board:
     @property
     def sources(self) -> list[Path]:
         return [*_files_in(self.folder, _SOURCE_SUFFIXES), *self.borrowed]
+
+    @property
+    def is_lab_only(self) -> bool:
+        return any(map(_is_lab_only, self.sources))
 
     @property
     def users_files(self) -> list[Path]:
@@ -98,7 +104,14 @@ def _read_board(name: str, folder: Path) -> Board:
         require_format(fields["format"], FORMAT, "this board has")
         # Every build reads a board. Those that maskc ships are not worth the time that pydantic takes to load.
         description = _Description(**fields) if is_shipped(name) else validate(_Description, fields)
-        return Board(name, folder, description.protocol, tuple(map(_borrow, dict.fromkeys(description.borrow))))
+        board = Board(name, folder, description.protocol, tuple(map(_borrow, dict.fromkeys(description.borrow))))
+        if board.protocol != SIMPLESERIAL and (source := next(filter(_is_lab_only, board.borrowed), None)):
+            raise MaskcError(f"only a board with the protocol '{SIMPLESERIAL}' may borrow {source.name}: {LAB_ONLY}")
+        return board
+
+
+def _is_lab_only(source: Path) -> bool:
+    return source.name == "lab_only_rng.c"
 
 
 def _borrow(source: str) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 import struct
 from collections.abc import Mapping
 from enum import IntEnum
@@ -13,6 +14,7 @@ from maskc.lengths import bind, largest_lengths
 from maskc.manifest import Manifest
 
 MAX_PAYLOAD = 249
+SEED_BYTES = 64
 
 _POLYNOMIAL = 0x4D
 _VERSION = b"\x03"
@@ -93,6 +95,14 @@ class Target:
     def identity(self) -> bytes:
         return self._ask("i")
 
+    def needs_seeds(self) -> bool:
+        """Whether the board has no generator, so that each call fails unless `send_seed` comes before it."""
+        return b"k" in self._ask("w")
+
+    def send_seed(self, words: int, seed: bytes | None = None) -> None:
+        """The board makes this many `words` at once, as far as it has room, and any others during the call."""
+        self._ask("k", 0, struct.pack("<I", words) + (secrets.token_bytes(SEED_BYTES) if seed is None else seed))
+
     def send_inputs(self, inputs: Mapping[str, bytes]) -> None:
         """Lengths go first, since the board lays out their arrays by them."""
         lengths = {name: int.from_bytes(inputs[name], "little") for name in largest_lengths(self._manifest)}
@@ -114,7 +124,7 @@ class Target:
         }
 
     def break_rng(self) -> None:
-        """Stops the generator's clock until the next reset."""
+        """Stops the generator's clock, or makes the board ignore seeds, until the next reset."""
         self._ask("x")
 
     def _skip_to(self, end: bytes) -> None:

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from maskc.binary.emulator import Emulator
+from maskc.binary.emulator import Call, Emulator
 from maskc.build.reference import Reference, Values
 from maskc.build.relink import require_linked
 from maskc.build.run import compare, unmask
@@ -32,6 +32,7 @@ from maskc.manifest import SIMPLESERIAL, Manifest
 from maskc.sharing import Rows, combine, unpack
 
 _ATTEMPTS = 3
+_BOARDS = "--board cw308-stm32f415 or --board cw308-stm32f303"
 
 Inputs = dict[str, bytes]
 
@@ -63,7 +64,7 @@ class Firmware:
     def read(cls, folder: Path) -> Firmware:
         manifest = Manifest.read(folder)
         if manifest.protocol != SIMPLESERIAL:
-            message = f"the board {manifest.board} does not speak SimpleSerial; build with --board cw308-stm32f415"
+            message = f"the board {manifest.board} does not speak SimpleSerial; build with {_BOARDS}"
             raise MaskcError(message, Place(str(folder)))
         require_linked(folder, manifest)
         identity = identity_of((folder / manifest.library).read_bytes(), manifest)
@@ -71,11 +72,19 @@ class Firmware:
             return cls(folder, manifest, identity, lambda values, _: reference(values), "the reference function")
         return cls(folder, manifest, identity, partial(_emulated, Emulator(folder)), "the same code in emulation")
 
+    def random_words(self, inputs: Inputs) -> int:
+        """How many a call draws in emulation."""
+        rows = {a.name: unpack(a, inputs[a.name]) for a in self._bound_to(inputs).inputs}
+        return _emulate(Emulator(self.folder), rows).random_words
+
+    def _bound_to(self, inputs: Inputs) -> Manifest:
+        return bind(self.manifest, {n: int.from_bytes(inputs[n], "little") for n in largest_lengths(self.manifest)})
+
     def check(self, inputs: Inputs, status: int, outputs: dict[str, bytes]) -> None:
-        manifest = bind(self.manifest, {n: int.from_bytes(inputs[n], "little") for n in largest_lengths(self.manifest)})
+        manifest = self._bound_to(inputs)
         if status:
             error = CheckFailedError(f"'{manifest.entry}' returned {status} on the board")
-            error.notes.append((None, "the random source returns 1 if its generator fails or has no clock"))
+            error.notes.append((None, "the random source returns 1 if its generator fails, or has no clock or no seed"))
             raise error
         rows = {a.name: unpack(a, inputs[a.name]) for a in manifest.inputs}
         values = {a.name: combine(a, rows[a.name]) for a in manifest.inputs}
@@ -91,6 +100,8 @@ class Bench:
         self.target.synchronise()
         if self.target.identity() != firmware.identity:
             raise MaskcError("the board runs other firmware; flash this one", Place(str(firmware.folder)))
+        self._needs_seeds = self.target.needs_seeds()
+        self._random_words: int | None = None
 
     def measure(self, inputs: Inputs, samples: int) -> tuple[NDArray[np.int16], int]:
         """A trace of a call whose result is right, and the length of its trigger."""
@@ -103,6 +114,11 @@ class Bench:
 
     def _attempt(self, inputs: Inputs, samples: int) -> tuple[NDArray[np.int16], int]:
         self.target.send_inputs(inputs)
+        if self._needs_seeds:
+            if self._random_words is None:
+                self._random_words = self.firmware.random_words(inputs)
+            # Not from the capture's own seed, which would repeat the masks of an earlier capture.
+            self.target.send_seed(self._random_words)
         self.scope.arm()
         try:
             status = self.target.call()
@@ -201,7 +217,11 @@ def _chunk(manifest: Manifest, settings: Settings, first: int, size: int) -> Ite
         yield int(label), {argument.name: data for argument, data in parts if argument.direction != "out"}
 
 
-def _emulated(emulator: Emulator, _: Values, rows: dict[str, Rows]) -> Values:
+def _emulate(emulator: Emulator, rows: dict[str, Rows]) -> Call:
     rng = np.random.default_rng(0)
-    call = emulator.call(rows, lambda words: rng.bytes(4 * words))
+    return emulator.call(rows, lambda words: rng.bytes(4 * words))
+
+
+def _emulated(emulator: Emulator, _: Values, rows: dict[str, Rows]) -> Values:
+    call = _emulate(emulator, rows)
     return unmask(emulator.manifest, Reply(call.status, call.outputs))

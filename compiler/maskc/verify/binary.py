@@ -15,6 +15,7 @@ from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.contract import Linked
 from maskc.errors import MaskcError
+from maskc.firmware.boards import LAB_SEED
 from maskc.leakage_model import install_model
 from maskc.manifest import FILL, FIRMWARE, MODEL, Manifest
 from maskc.programs import run_checker
@@ -73,6 +74,8 @@ def run_on(linked: Linked, model: Path, prover: Prover, narrow_widths: Sequence[
         arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in (*options, *prover.options()))]
         result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(image.path)))
     result["model"] = name
+    if LAB_SEED in image.symbols:
+        result["lab_only"] = True
     lines = LineTable(image)
 
     def locate(fields: Verdict) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from maskc.build.program import Program
 from maskc.contract import Contract
 from maskc.errors import ExitStatus, MaskcError, Place
+from maskc.firmware.boards import LAB_ONLY
 from maskc.leakage_model import lacking_in, model_for
 from maskc.manifest import MANIFEST, Manifest
 from maskc.verify.binary import Origin, check_binary_or_smaller, check_timing, worst
@@ -142,6 +143,8 @@ def _standing_assumptions(verdict: Verdict) -> Iterator[str]:
     yield f"the chip leaks only as the model '{binary['model']}' says{lacking}"
     for name, length in binary.get("largest_lengths", {}).items():
         yield f"the length {name} is at most {length:,}, the largest that the binary was checked for"
+    if binary.get("lab_only"):
+        yield f"nobody listens to the board's serial port: {LAB_ONLY}"
     if binary.get("is_foreign"):
         return
     if tested := binary["entry"].get("edited_declassification"):
