@@ -10,7 +10,7 @@ are made without x, so all of that work is one domain.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from maskc import PROBING, Array, ArrayOf, Between, Bool, Int, Mod2k, Rng, Shares, Table, Word, domain, gadget, loop
 
@@ -23,20 +23,12 @@ Inputs = Annotated[Array[Shares], ArrayOf(Mod2k("bits"), "count")]
 Conversion = Callable[[Word, Word], Word]  # from A and R to B
 
 
-def three_chunks(bits: int, chunk: int, count: int) -> dict[str, Any]:
-    """The reduced size for proofs. Three chunks are the fewest that show a biased carry; a short top one stays."""
-    k, sizes = min(chunk, 2), chunk_sizes(bits, chunk)
-    top = k if sizes[-1] == chunk else 1
-    return {"bits": k * min(len(sizes) - 1, 2) + top, "chunk": k, "count": min(count, 2)}
-
-
 table_gadget = partial(
     gadget,
     claims=PROBING,
     orders=range(1, 2),
     reference=lambda x: x,
     assumes="share 1 of each x is uniform on all its bits; it is not refreshed, and becomes share 1 of y",
-    reduced=three_chunks,
 )
 
 

@@ -5,7 +5,7 @@ The names and the rules for domains are those of tables.py. Below the top chunk 
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from maskc import Array, ArrayOf, Between, Bool, ModQ, ParameterError, Rng, Shares, Table, Word, domain, loop
 from maskc.gadgets.tables import (
@@ -19,7 +19,6 @@ from maskc.gadgets.tables import (
     premasks,
     split,
     table_gadget,
-    three_chunks,
 )
 
 Modulus = Annotated[int, Between(2, 2**31 - 1)]
@@ -33,16 +32,10 @@ def bits_of(q: int) -> int:
     return q.bit_length() - 1
 
 
-def small_modulus(q: int, chunk: int, count: int) -> dict[str, Any]:
-    smaller = three_chunks(bits_of(q), chunk, count)
-    return {"q": 1 << smaller.pop("bits"), **smaller}
-
-
 top_bit_gadget = partial(
     table_gadget,
     reference=lambda x, q: [value // (q // 2) for value in x],
     assumes="share 1 of each x is uniform on all its bits; it is not refreshed, and its top bit becomes share 1 of bit",
-    reduced=small_modulus,
 )
 
 

@@ -195,8 +195,6 @@ public:
       result["leaves_ignore_masks"] = leavesIgnoreMasks(leaves, budget);
     result["for_binary"] = describeForBinary(leaves);
     result["verdict"] = nameOf(proofs.worst());
-    result["only_too_large"] =
-        proofs.worst() == Verdict::Undecided && hasSeenAll && proofs.areAllSampled();
     result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);
     return result;
@@ -355,8 +353,8 @@ private:
         oneIterationSuffices && holdsSteered(entry) ? elementwiseLoopOf(entry) : nullptr;
     if (!witness && (loop || !sweepsAnArray(module) || !findsWitness(property)))
       provePaths(property, loop);
-    if (witness || (proofs.worst() == Verdict::Undecided && !proofs.areAllSampled() &&
-                    holdsSteered(entry) && findsWitness(property))) {
+    if (witness ||
+        (proofs.worst() == Verdict::Undecided && holdsSteered(entry) && findsWitness(property))) {
       proofs.keepNone();
       proofs.keep(*witness);
     }
@@ -365,8 +363,7 @@ private:
   void provePaths(Property property, scf::ForOp loop) {
     proofs.keepNone();
     // A leaf that used up the time says more about the coverage than a whole that had none.
-    hasSeenAll = !unproved || !budget.isSpent();
-    if (!hasSeenAll)
+    if (unproved && budget.isSpent())
       proofs.keep(*unproved);
     else
       prove(entryOf(module), property, /*always=*/true, loop);
@@ -376,7 +373,7 @@ private:
   Budget budget;
   Proofs proofs;
   std::optional<Proof> unproved, witness;
-  bool hasSeenAll = true, hasSought = false;
+  bool hasSought = false;
   /// The leaves that draw the shares of a conversion, and the kinds of those shares.
   DenseSet<Operation *> freshLeaves;
   std::set<std::string> freshShares;

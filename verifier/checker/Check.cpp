@@ -46,8 +46,7 @@ public:
   }
 
   bool isFinal() const {
-    return program.isForeign ? kind() == Verdict::Proved
-                             : kind() <= Verdict::Cited || isOnlyTooLarge();
+    return program.isForeign ? kind() == Verdict::Proved : kind() <= Verdict::Cited;
   }
 
   /// Where it first went wrong, or else the entry.
@@ -55,13 +54,6 @@ public:
     if (!seen.findings.empty())
       return seen.findings.begin()->second.transition.after.at;
     return seen.obstacle.empty() ? program.entry : seen.obstacleAt;
-  }
-
-  /// Whether it was undecided only because probes within the hinted domains were too large to
-  /// enumerate, and sampling them showed nothing.
-  bool isOnlyTooLarge() const {
-    return kind() == Verdict::Undecided && !isSuspect() && seen.obstacle.empty() &&
-           whyNotComposed().empty() && !leaves.hasLooseTransitions && proofs.areAllSampled();
   }
 
   json::Array describe(const Observations::Findings &all) const {
@@ -97,8 +89,7 @@ public:
         {"verdict", proof::nameOf(kind())},
         {"from_source", std::move(facts)},
         {"findings", program.isForeign && !isLeak() ? json::Array() : describe(seen.findings)},
-        {"parts", proofs.parts()},
-        {"only_too_large", isOnlyTooLarge()}};
+        {"parts", proofs.parts()}};
     if (program.isForeign)
       result["leftovers"] = describe(seen.leftovers);
     if (!seen.obstacle.empty() && (isLeak() || !isSuspect()))

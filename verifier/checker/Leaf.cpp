@@ -296,7 +296,6 @@ Lifted Leaf::lift(Origins &origins, bool useDomains, Property property) const {
     // To a simulator, a probe on input shares of one index gives just what it takes.
     if (isLoose || isAlone)
       addProbe(Probe::Value, values, transition);
-    lifted.hasLooseTransitions |= isLoose;
   }
 
   for (unsigned share = 0; share < circuit.shares; ++share) {

@@ -17,8 +17,6 @@ struct Lifted {
   proof::Circuit circuit;
   /// For each probe's tag, what it stands for.
   std::vector<Transition> transitions;
-  /// Whether two values meet that no domain holds, other than input shares of one index.
-  bool hasLooseTransitions = false;
 };
 
 class Leaf {

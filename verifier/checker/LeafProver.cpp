@@ -59,7 +59,6 @@ std::optional<Proof> LeafProver::proveAs(const Leaf &leaf, Summary &summary) {
     bool leaks = proof && proof->kind == Verdict::Leak;
     if (leaks && raw == RawWords::SeeTheDraw && (useDomains || rawMatters))
       continue;
-    summary.hasLooseTransitions = lifted.hasLooseTransitions;
     if (proof && raw == RawWords::SeeNothing && !leaks)
       break;
     return proof;
@@ -81,7 +80,6 @@ void LeafProver::proveAnew(const Leaf &leaf, Summary &summary) {
     }
   }
   proofs.keep(*proof);
-  hasLooseTransitions |= summary.hasLooseTransitions;
   if (proof->kind == Verdict::Leak)
     stop(leaf, "the rest was not followed");
 }

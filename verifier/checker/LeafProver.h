@@ -21,7 +21,7 @@ public:
   /// Adds the proof to the verdict, and returns the property that it is about.
   proof::Property prove(Leaf &leaf);
 
-  bool hasLoneLeaf = false, hasComposedLeaf = false, hasLooseTransitions = false;
+  bool hasLoneLeaf = false, hasComposedLeaf = false;
 
 private:
   /// What a proof needs of the inputs of a run, and what it shows of its outputs.
@@ -30,7 +30,6 @@ private:
     /// Each input that must be below a fact's bound.
     std::vector<std::pair<NodeId, Fact>> needs;
     std::vector<uint64_t> mostOfOutputs;
-    bool hasLooseTransitions = false;
   };
 
   /// Nothing if it cannot be tried.

@@ -20,6 +20,19 @@ SmallVector<NodeId> Circuit::roots() const {
   return all;
 }
 
+NodeIds Circuit::uniformSharing(Graph &to, const Node &share) const {
+  NodeIds all;
+  while (all.size() + 1 < shares)
+    all.push_back(to.variable(Node::Random, share.bits, share.modulus));
+  NodeId rest = to.add(
+      {.kind = Node::Secret, .bits = share.bits, .modulus = share.modulus, .value = share.value});
+  for (NodeId other : all)
+    rest = to.binary(inputs[share.value].isBoolean ? Opcode::Xor : Opcode::Sub, rest, other,
+                     share.bits, share.modulus);
+  all.insert(all.begin(), rest);
+  return all;
+}
+
 void Circuit::rebuild(Remake remake, MutableArrayRef<NodeId> more) {
   SmallVector<NodeId> needed = roots();
   llvm::append_range(needed, more);

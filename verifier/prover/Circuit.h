@@ -72,6 +72,9 @@ struct Circuit {
 
   /// The nodes that a proof starts from.
   SmallVector<NodeId> roots() const;
+  /// Adds to `to` a secret and random words, and gives from them all shares of the input of
+  /// `share`.
+  NodeIds uniformSharing(Graph &to, const Node &share) const;
   /// Gets the new graph, an old node, that node with new operands, and the copies so far.
   using Remake = llvm::function_ref<NodeId(Graph &, NodeId, Node, ArrayRef<NodeId>)>;
   /// Copies what a proof needs, and `more`, into a new graph. Outputs and unpacked sharings are

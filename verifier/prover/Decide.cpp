@@ -2,6 +2,7 @@
 
 #include "verifier/prover/Decide.h"
 
+#include "verifier/prover/Automaton.h"
 #include "verifier/prover/Linear.h"
 #include "verifier/prover/Openings.h"
 
@@ -51,64 +52,31 @@ Tuple Decider::withSecrets(const Tuple &tuple) const {
     if (seen[node.value] < circuit.shares)
       return graph.variable(Node::Random, node.bits, node.modulus);
     NodeIds &shares = sharings[node.value];
-    if (shares.empty()) {
-      for (unsigned share = 1; share < circuit.shares; ++share)
-        shares.push_back(graph.variable(Node::Random, node.bits, node.modulus));
-      NodeId rest = graph.add(
-          {.kind = Node::Secret, .bits = node.bits, .modulus = node.modulus, .value = node.value});
-      for (NodeId share : shares)
-        rest = graph.binary(circuit.inputs[node.value].isBoolean ? Opcode::Xor : Opcode::Sub, rest,
-                            share, node.bits, node.modulus);
-      shares.insert(shares.begin(), rest);
-    }
+    if (shares.empty())
+      shares = circuit.uniformSharing(graph, node);
     return shares[node.share];
   });
 }
 
-namespace {
-
-/// How a tuple's code depends on its width.
-struct Shape {
+/// Code that treats each bit alike and alone, on a single bit. That says all there is to say.
+static std::optional<Tuple> onOneBit(const Tuple &tuple) {
+  SmallVector<NodeId> cone = tuple.cone();
   unsigned bits = 0;
-  /// It treats each bit alike and alone, so one bit says all there is to say.
-  bool isBitwise = true;
-  /// It would read the same at any width: it adds and multiplies, but neither shifts nor masks.
-  bool isGeneric = true;
-
-  explicit Shape(const Tuple &tuple) {
-    SmallVector<NodeId> cone = tuple.cone();
-    for (NodeId id : cone)
-      if (tuple.graph[id].isVariable())
-        bits = tuple.graph[id].bits;
-    for (NodeId id : cone) {
-      const Node &node = tuple.graph[id];
-      if (node.kind == Node::Constant) {
-        bool isUniform = node.value == 0 || node.value == lowBits(bits);
-        isBitwise &= isUniform;
-        isGeneric &= isUniform;
-        continue;
-      }
-      bool isArithmetic = node.kind == Node::Binary && node.opcode <= Opcode::Mul;
-      bool isUncut = isArithmetic && node.opcode > Opcode::Xor && node.bits == 32;
-      isGeneric &=
-          !node.modulus && (node.isVariable() || isArithmetic) && (node.bits == bits || isUncut);
-      isBitwise &= node.isVariable() || node.opcode <= Opcode::Xor;
-    }
-    isBitwise &= isGeneric;
+  for (NodeId id : cone)
+    if (tuple.graph[id].isVariable())
+      bits = tuple.graph[id].bits;
+  for (NodeId id : cone) {
+    const Node &node = tuple.graph[id];
+    bool isBitwise = node.isVariable() || (node.kind == Node::Binary && node.opcode <= Opcode::Xor);
+    if (node.kind == Node::Constant ? node.value != 0 && node.value != lowBits(bits)
+                                    : !isBitwise || node.modulus || node.bits != bits)
+      return std::nullopt;
   }
-
-  /// A sum or a product that was not cut to the width is not cut to the new one either.
-  Tuple narrowed(const Tuple &tuple, unsigned to) const {
-    return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
-      if (node.kind == Node::Constant)
-        return graph.constant(node.value, to);
-      node.bits = node.bits == bits ? to : 2 * to + 1;
-      return graph.add(node);
-    });
-  }
-};
-
-} // namespace
+  return Tuple::copy(tuple.graph, tuple.roots, nullptr, [&](Graph &graph, Node node) {
+    node.bits = 1;
+    return node.kind == Node::Constant ? graph.constant(node.value, 1) : graph.add(node);
+  });
+}
 
 /// In code that only combines bits of one position, two positions say the same if the same words
 /// reach up to them and the constants agree there. Gives the code with one position of each kind.
@@ -144,8 +112,20 @@ static std::optional<Tuple> distinctPositions(const Tuple &tuple) {
   });
 }
 
+/// Whether one position of a word may depend on those below it.
+static bool hasCarries(const Tuple &tuple) {
+  return llvm::any_of(tuple.cone(), [&](NodeId id) {
+    const Node &node = tuple.graph[id];
+    return node.kind == Node::Lookup || node.is(Opcode::Add) || node.is(Opcode::Sub) ||
+           node.is(Opcode::Mul) || node.is(Opcode::Shl);
+  });
+}
+
 Outcome Decider::enumerate(const Tuple &tuple, const Allowance &allowance) {
-  Dependence dependence = enumerator.dependenceOf(tuple);
+  return outcomeOf(enumerator.dependenceOf(tuple), allowance);
+}
+
+Outcome Decider::outcomeOf(Dependence dependence, const Allowance &allowance) const {
   Needs possible(circuit, allowance), certain(circuit, allowance);
   for (const Node &variable : dependence.possible)
     possible.add(variable);
@@ -174,23 +154,35 @@ bool Decider::simplifies(Tuple &tuple, const Allowance &allowance) const {
 Outcome Decider::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance) {
   if (budget.isSpent())
     return {Outcome::Unknown};
-  Shape shape(tuple);
+  if (std::optional<Tuple> bit = onOneBit(tuple))
+    return enumerate(*bit, allowance);
   // A witness must be in the words' own bits, so this may only confirm.
-  if (std::optional<Tuple> fewer = shape.isBitwise ? std::nullopt : distinctPositions(tuple))
+  if (std::optional<Tuple> fewer = distinctPositions(tuple))
     if (enumerate(*fewer, allowance).kind == Outcome::Secure)
       return {Outcome::Secure};
-  Outcome outcome = enumerate(shape.isBitwise ? shape.narrowed(tuple, 1) : tuple, allowance);
-  if (outcome.kind != Outcome::Unknown || !shape.isGeneric || shape.isBitwise)
-    return outcome;
-  // Below three bits, no carry is passed on.
-  constexpr unsigned kFewestBits = 3, kMostBits = 4;
-  size_t variables =
-      llvm::count_if(tuple.cone(), [&](NodeId id) { return tuple.graph[id].isVariable(); });
-  auto bits = std::min<unsigned>(kMostBits, budget.exactBits / variables);
-  if (bits >= kFewestBits && bits < shape.bits &&
-      enumerate(shape.narrowed(tuple, bits), allowance).kind == Outcome::Secure)
-    return {.kind = Outcome::SecureWhenNarrowed, .bits = bits};
-  return outcome;
+  // Up to here counting is faster, and the enumerator remembers its results.
+  constexpr unsigned kFewBits = 12;
+  unsigned bits = 0;
+  for (NodeId id : tuple.cone())
+    bits += tuple.graph[id].isVariable() ? tuple.graph[id].bits : 0;
+  if (bits > kFewBits && hasCarries(tuple))
+    if (std::optional<Dependence> dependence = dependenceByAutomaton(tuple, budget))
+      return outcomeOf(std::move(*dependence), allowance);
+  return enumerate(tuple, allowance);
+}
+
+bool Decider::cancels(ArrayRef<NodeId> values, const Allowance &allowance) {
+  bool overSecrets = allowance.property == Property::Probing;
+  std::unique_ptr<Canceller> &canceller = cancellers[overSecrets];
+  if (!canceller)
+    canceller = std::make_unique<Canceller>(circuit, budget, overSecrets);
+  std::optional<SmallVector<Node, 0>> left = canceller->variablesLeft(values);
+  if (!left)
+    return false;
+  Needs needs(circuit, allowance);
+  for (const Node &variable : *left)
+    needs.add(variable);
+  return needs.areAllowed();
 }
 
 Tuple Decider::simplified(ArrayRef<NodeId> values) {
@@ -210,8 +202,9 @@ Outcome Decider::decide(ArrayRef<NodeId> values, const Allowance &allowance) {
   if (!circuit.openings.empty())
     return decideOpened(tuple, allowance);
   auto decide = [&](Tuple own) {
-    return simplifies(own, allowance) ? Outcome{Outcome::Secure}
-                                      : enumerateAtAnyWidth(own, allowance);
+    return simplifies(own, allowance) || (hasCarries(own) && cancels(values, allowance))
+               ? Outcome{Outcome::Secure}
+               : enumerateAtAnyWidth(own, allowance);
   };
   Outcome outcome = decide(tuple);
   if (outcome.kind == Outcome::Unknown && tuple.roots.size() > 1 && !budget.isSpent())
@@ -277,7 +270,7 @@ Outcome Decider::decideOpened(const Tuple &tuple, const Allowance &allowance) {
   bool leaks = opensExactly(circuit, allowance.property);
   for (const Tuple &view : views) {
     outcome = enumerateAtAnyWidth(view, allowance);
-    if (outcome.kind <= Outcome::SecureWhenNarrowed)
+    if (outcome.kind == Outcome::Secure)
       return outcome;
     leaks &= outcome.kind == Outcome::Leak;
   }

@@ -1,11 +1,11 @@
 //===- Decide.h - Whether one set of probes keeps to a property -----------===//
-// From cheap to dear: eliminate the random words that are used once; combine sums; enumerate. No
-// step changes which inputs the distribution depends on, so each may only confirm or sharpen the
-// last.
+// From cheap to dear: eliminate the random words that are used once; combine sums; cancel masks bit
+// by bit; compare automata; enumerate. No step changes which inputs the distribution depends on, so
+// each may only confirm or sharpen the last.
 
 #pragma once
 
-#include "verifier/prover/Circuit.h"
+#include "verifier/prover/Cancel.h"
 #include "verifier/prover/Eliminate.h"
 #include "verifier/prover/Enumerate.h"
 
@@ -41,9 +41,7 @@ struct Allowance {
 };
 
 struct Outcome {
-  enum { Secure, SecureWhenNarrowed, Leak, Unknown } kind;
-  /// The width that it was narrowed to.
-  unsigned bits = 0;
+  enum { Secure, Leak, Unknown } kind;
   /// For a leak, the secrets or the shares that the distribution certainly depends on.
   SmallVector<Evidence, 0> evidence;
 };
@@ -65,6 +63,8 @@ private:
   Outcome decideOpened(const Tuple &tuple, const Allowance &allowance);
   /// Returns whether what is left of `tuple` is allowed.
   bool simplifies(Tuple &tuple, const Allowance &allowance) const;
+  bool cancels(ArrayRef<NodeId> values, const Allowance &allowance);
+  Outcome outcomeOf(Dependence dependence, const Allowance &allowance) const;
   Outcome enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance);
   Outcome enumerate(const Tuple &tuple, const Allowance &allowance);
   std::optional<Tuple> withoutCancelledMasks(const Tuple &tuple);
@@ -74,6 +74,8 @@ private:
   const Budget &budget;
   Eliminator eliminator;
   Enumerator enumerator;
+  /// Over the shares, and over the secrets.
+  std::array<std::unique_ptr<Canceller>, 2> cancellers;
 };
 
 } // namespace maskc::proof

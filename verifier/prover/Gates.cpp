@@ -7,29 +7,56 @@ using namespace maskc::proof;
 
 namespace {
 
-constexpr Bit kZero = 0, kOne = 1;
+Bits constant(uint64_t value, unsigned bits) {
+  Bits word;
+  for (unsigned position = 0; position < bits; ++position)
+    word.push_back(value >> position & 1);
+  return word;
+}
 
-class Blaster {
+Bits sized(Bits word, size_t bits) {
+  word.resize(bits, kZero);
+  return word;
+}
+
+template <typename Combine>
+Bits bitwise(const Bits &lhs, const Bits &rhs, size_t bits, Combine combine) {
+  Bits word = sized(lhs, bits);
+  for (auto [bit, other] : llvm::zip(word, sized(rhs, bits)))
+    bit = combine(bit, other);
+  return word;
+}
+
+class GateLogic final : public Logic {
 public:
-  explicit Blaster(Gates &result) : result(result) {}
+  explicit GateLogic(Gates &result) : result(result) {}
 
-  Bits of(const Graph &graph, NodeId id) {
-    const Node &node = graph[id];
-    if (node.kind == Node::Constant)
-      return constant(node.value, node.bits);
-    if (node.isVariable())
-      return variable(node, id);
-    const Bits &first = words[node.operands[0]];
-    if (node.kind == Node::Resize)
-      return sized(first, node.bits);
-    if (node.kind == Node::Lookup)
-      return lookUp(first, ArrayRef(node.operands).drop_front(), node.bits);
-    const Bits &second = words[node.operands[1]];
-    return sized(node.modulus ? modular(node, first, second) : binary(node, first, second),
-                 node.bits);
+  Bit input(NodeId variable, unsigned position) override {
+    return gate(Gate::Input, variable, position);
   }
 
-  llvm::DenseMap<NodeId, Bits> words;
+  Bit both(Bit lhs, Bit rhs) override {
+    if (lhs > rhs)
+      std::swap(lhs, rhs);
+    if (lhs == kZero || lhs == (rhs ^ 1))
+      return kZero;
+    return lhs == kOne || lhs == rhs ? rhs : gate(Gate::And, lhs, rhs);
+  }
+
+  Bit differ(Bit lhs, Bit rhs) override {
+    Bit inverted = (lhs ^ rhs) & 1, low = std::min(lhs, rhs) & ~1U, high = std::max(lhs, rhs) & ~1U;
+    return inverted ^ (low == high ? kZero : low == kZero ? high : gate(Gate::Xor, low, high));
+  }
+
+  Bits sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtracts) override {
+    Bit carry = subtracts;
+    return bitwise(lhs, rhs, bits, [&](Bit x, Bit y) {
+      y ^= subtracts;
+      Bit half = differ(x, y), out = differ(half, carry);
+      carry = differ(both(x, y), both(half, carry));
+      return out;
+    });
+  }
 
 private:
   Bit gate(Gate::Kind kind, Bit lhs, Bit rhs) {
@@ -39,61 +66,48 @@ private:
     return entry->second;
   }
 
-  Bit both(Bit lhs, Bit rhs) {
-    if (lhs > rhs)
-      std::swap(lhs, rhs);
-    if (lhs == kZero || lhs == (rhs ^ 1))
-      return kZero;
-    return lhs == kOne || lhs == rhs ? rhs : gate(Gate::And, lhs, rhs);
+  Gates &result;
+  llvm::DenseMap<std::tuple<uint8_t, Bit, Bit>, Bit> known;
+};
+
+class Blaster {
+public:
+  Blaster(Logic &logic, const llvm::DenseMap<NodeId, Bits> &words) : logic(logic), words(words) {}
+
+  Bits of(const Graph &graph, NodeId id) {
+    const Node &node = graph[id];
+    if (node.kind == Node::Constant)
+      return constant(node.value, node.bits);
+    if (node.isVariable())
+      return variable(node, id);
+    const Bits &first = words.at(node.operands[0]);
+    if (node.kind == Node::Resize)
+      return sized(first, node.bits);
+    if (node.kind == Node::Lookup)
+      return lookUp(first, ArrayRef(node.operands).drop_front(), node.bits);
+    const Bits &second = words.at(node.operands[1]);
+    return sized(node.modulus ? modular(node, first, second) : binary(node, first, second),
+                 node.bits);
   }
 
-  Bit differ(Bit lhs, Bit rhs) {
-    Bit inverted = (lhs ^ rhs) & 1, low = std::min(lhs, rhs) & ~1U, high = std::max(lhs, rhs) & ~1U;
-    return inverted ^ (low == high ? kZero : low == kZero ? high : gate(Gate::Xor, low, high));
-  }
-
-  static Bits constant(uint64_t value, unsigned bits) {
-    Bits word;
-    for (unsigned position = 0; position < bits; ++position)
-      word.push_back(value >> position & 1);
-    return word;
-  }
-
-  static Bits sized(Bits word, size_t bits) {
-    word.resize(bits, kZero);
-    return word;
+private:
+  Bit both(Bit lhs, Bit rhs) { return logic.both(lhs, rhs); }
+  Bit differ(Bit lhs, Bit rhs) { return logic.differ(lhs, rhs); }
+  Bits sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtracts = false) {
+    return logic.sum(lhs, rhs, bits, subtracts);
   }
 
   Bits variable(const Node &node, NodeId id) {
     Bits word;
     for (unsigned position = 0; position < node.bits; ++position)
-      word.push_back(gate(Gate::Input, id, position));
-    if (node.modulus)
-      result.inRange[id] = sum(word, constant(node.modulus, node.bits), node.bits + 1, true).back();
-    return word;
-  }
-
-  template <typename Combine>
-  static Bits bitwise(const Bits &lhs, const Bits &rhs, size_t bits, Combine combine) {
-    Bits word = sized(lhs, bits);
-    for (auto [bit, other] : llvm::zip(word, sized(rhs, bits)))
-      bit = combine(bit, other);
+      word.push_back(logic.input(id, position));
     return word;
   }
 
   Bits choose(Bit condition, const Bits &ifOne, const Bits &ifZero) {
     return bitwise(ifOne, ifZero, ifOne.size(), [&](Bit one, Bit zero) {
-      return condition == kOne ? one : differ(zero, both(condition, differ(one, zero)));
-    });
-  }
-
-  Bits sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtracts = false) {
-    Bit carry = subtracts;
-    return bitwise(lhs, rhs, bits, [&](Bit x, Bit y) {
-      y ^= subtracts;
-      Bit half = differ(x, y), out = differ(half, carry);
-      carry = differ(both(x, y), both(half, carry));
-      return out;
+      return condition <= kOne ? (condition ? one : zero)
+                               : differ(zero, both(condition, differ(one, zero)));
     });
   }
 
@@ -183,7 +197,7 @@ private:
   /// An index never passes the last entry, so what is missing may be anything.
   Bits lookUp(const Bits &index, ArrayRef<NodeId> entries, size_t bits) {
     auto level =
-        llvm::map_to_vector(entries, [&](NodeId entry) { return sized(words[entry], bits); });
+        llvm::map_to_vector(entries, [&](NodeId entry) { return sized(words.at(entry), bits); });
     for (size_t stage = 0; level.size() > 1; ++stage) {
       for (size_t pair = 0; 2 * pair < level.size(); ++pair)
         level[pair] =
@@ -193,27 +207,33 @@ private:
     return level.front();
   }
 
-  Gates &result;
-  llvm::DenseMap<std::tuple<uint8_t, Bit, Bit>, Bit> known;
+  Logic &logic;
+  const llvm::DenseMap<NodeId, Bits> &words;
 };
 
 } // namespace
 
+Bits proof::blast(Logic &logic, const Graph &graph, NodeId id,
+                  const llvm::DenseMap<NodeId, Bits> &words) {
+  return Blaster(logic, words).of(graph, id);
+}
+
 std::optional<Gates> Gates::of(const Tuple &tuple, size_t maxGates) {
   Gates result;
-  Blaster builder(result);
-  SmallVector<NodeId> cone = tuple.cone();
-  // No word moves while others are read.
-  builder.words.reserve(cone.size());
-  for (NodeId id : cone) {
-    Bits word = builder.of(tuple.graph, id);
-    builder.words[id] = std::move(word);
+  GateLogic logic(result);
+  llvm::DenseMap<NodeId, Bits> words;
+  for (NodeId id : tuple.cone()) {
+    Bits word = blast(logic, tuple.graph, id, words);
+    if (const Node &node = tuple.graph[id]; node.isVariable() && node.modulus)
+      result.inRange[id] =
+          logic.sum(word, constant(node.modulus, node.bits), node.bits + 1, true).back();
+    words[id] = std::move(word);
     if (result.gates.size() > maxGates)
       return std::nullopt;
   }
   llvm::SetVector<Bit> outputs;
   for (NodeId root : tuple.roots)
-    for (Bit bit : builder.words[root])
+    for (Bit bit : words[root])
       if (bit > kOne)
         outputs.insert(bit & ~1U);
   result.outputs = Bits(outputs.getArrayRef());

@@ -10,6 +10,24 @@ namespace maskc::proof {
 using Bit = uint32_t;
 using Bits = SmallVector<Bit, 32>;
 
+constexpr Bit kZero = 0, kOne = 1;
+
+/// What operations on words are built from.
+class Logic {
+public:
+  virtual ~Logic() = default;
+
+  /// Is asked once for each bit of a variable.
+  virtual Bit input(NodeId variable, unsigned position) = 0;
+  virtual Bit both(Bit lhs, Bit rhs) = 0;
+  virtual Bit differ(Bit lhs, Bit rhs) = 0;
+  /// Mod 2^`bits`. An operand may have any number of bits.
+  virtual Bits sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtracts) = 0;
+};
+
+/// The bits of a node, lowest first. `words` has those of its operands.
+Bits blast(Logic &logic, const Graph &graph, NodeId id, const llvm::DenseMap<NodeId, Bits> &words);
+
 struct Gate {
   enum Kind : uint8_t { Input, And, Xor };
 

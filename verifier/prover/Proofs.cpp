@@ -77,13 +77,9 @@ json::Object describe(const Circuit &circuit, const Verdict &verdict, Annotate a
                       {"decided_sets", verdict.decidedSets},
                       {"total_sets", verdict.totalSets},
                       {"secure_up_to", verdict.secureUpTo}};
-  if (verdict.kind == Verdict::Narrowed)
-    object["bits"] = verdict.bits;
   if (verdict.kind == Verdict::Undecided)
     object["reason"] = verdict.reason;
-  if (verdict.sampledSets)
-    object["sampled_sets"] = verdict.sampledSets;
-  if (verdict.sampledSets || verdict.kind == Verdict::Leak)
+  if (verdict.kind == Verdict::Leak)
     object["runs"] = verdict.runs;
   json::Array probes;
   for (size_t probe : verdict.probes) {
@@ -158,12 +154,6 @@ Verdict::Kind Proofs::worst() const {
   for (const auto &[key, proof] : kept)
     kind = std::max(kind, proof.kind);
   return kind;
-}
-
-bool Proofs::areAllSampled() const {
-  return llvm::all_of(llvm::make_second_range(kept), [](const Proof &proof) {
-    return proof.holds() || proof.report.get("sampled_sets");
-  });
 }
 
 json::Array Proofs::parts() const {

@@ -31,8 +31,6 @@ public:
   void keep(const Proof &proof) { kept.try_emplace(proof.key, proof); }
   void keepNone() { kept.clear(); }
   Verdict::Kind worst() const;
-  /// Whether each set of probes that is left undecided was sampled, and showed no leak.
-  bool areAllSampled() const;
   llvm::json::Array parts() const;
 
 private:

@@ -204,7 +204,7 @@ public:
     for (unsigned start = 0; start < kStarts; ++start)
       if (std::optional<Sampled> result = contrastFrom(start))
         return *result;
-    return {runs};
+    return {};
   }
 
 private:

@@ -16,7 +16,7 @@ struct OpenSet {
 };
 
 struct Sampled {
-  /// The runs for each assignment, or 0 if the sets could not all be sampled.
+  /// The runs for each assignment.
   size_t runs = 0;
   const OpenSet *leaking = nullptr;
   SmallVector<Evidence, 0> evidence;

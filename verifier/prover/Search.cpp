@@ -162,13 +162,12 @@ public:
     }
     verdict.decidedSets = static_cast<double>(decided);
     if (!open.empty() && verdict.kind != Verdict::Leak)
-      sample(hasSeenAll && open.size() < kMostOpenSets);
+      sample();
     return verdict;
   }
 
 private:
-  /// A smaller size says nothing of a mask that is too short only at this one.
-  void sample(bool areAll) {
+  void sample() {
     // Even a search that has used up its time is worth this much more.
     constexpr double kLeastSeconds = 3;
     budget.deadline = std::max(budget.deadline, Budget::after(kLeastSeconds));
@@ -176,11 +175,6 @@ private:
     if (sampled.leaking) {
       leak(sampled.leaking->probes, sampled.leaking->allowance, std::move(sampled.evidence));
       verdict.runs = sampled.runs;
-    } else if (sampled.runs && areAll) {
-      verdict.sampledSets = open.size();
-      verdict.runs = sampled.runs;
-    } else if (verdict.holds()) {
-      giveUp("the sets of probes that were enumerated on narrower words could not all be sampled");
     }
   }
 
@@ -246,10 +240,6 @@ private:
       verdict.probes = chosen;
       forEnumeration.deadline = std::min(budget.deadline, Budget::after(patience));
     }
-    if (outcome.kind == Outcome::SecureWhenNarrowed) {
-      verdict.kind = std::max(verdict.kind, Verdict::Narrowed);
-      verdict.bits = std::min(verdict.bits, outcome.bits);
-    }
     return true;
   }
 
@@ -264,7 +254,7 @@ private:
   Decider decider;
   std::optional<XorFilter> filter;
   SmallVector<size_t> chosen;
-  /// The sets that are not decided at the full size.
+  /// The sets that are not decided.
   std::vector<OpenSet> open;
   SmallVector<NodeId> values;
   uint64_t decided = 0;
@@ -283,7 +273,6 @@ Verdict proof::search(const Circuit &circuit, Property property, Budget budget, 
     verdict.kind = Verdict::Undecided;
     verdict.reason = circuit.incomplete;
     verdict.secureUpTo = 0;
-    verdict.sampledSets = 0;
   }
   return verdict;
 }

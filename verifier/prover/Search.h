@@ -8,13 +8,10 @@ namespace maskc::proof {
 
 struct Verdict {
   /// From the strongest to the weakest.
-  enum Kind { Proved, Narrowed, Cited, Undecided, Leak } kind = Proved;
-  /// The least width at which a set was enumerated, if it was narrowed.
-  unsigned bits = 64;
+  enum Kind { Proved, Cited, Undecided, Leak } kind = Proved;
   double decidedSets = 0, totalSets = 0;
-  /// If each set that is not decided at the full size was sampled there: their number, and the runs
-  /// for each assignment of the inputs.
-  size_t sampledSets = 0, runs = 0;
+  /// For a leak that sampling found, the runs for each assignment of the inputs.
+  size_t runs = 0;
   /// All sets of up to so many probes are secure.
   unsigned secureUpTo = 0;
   /// Why it is undecided.
@@ -29,7 +26,7 @@ struct Verdict {
 };
 
 inline StringRef nameOf(Verdict::Kind kind) {
-  return std::array{"proved", "reduced", "cited", "undecided", "leak"}[kind];
+  return std::array{"proved", "cited", "undecided", "leak"}[kind];
 }
 
 /// After one set has proved too hard, it goes on enumerating others for `patience` seconds at most.

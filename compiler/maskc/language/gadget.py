@@ -262,7 +262,7 @@ def gadget(
     `reference` computes the plain results from the plain inputs; it takes inputs and parameters by name.
     `outputs` names the results in the generated header.
     `flawed` says why the gadget is known to be insecure, and `assumes` what it needs of its inputs.
-    `reduced` takes parameters by name, and gives those of an instance that is small enough to enumerate.
+    `reduced` takes parameters by name, and gives those of a small instance, to seek a leak in if this is undecided.
     `sliced` says whether to bitslice the gadget's loops, and those that call it; by default, where that is faster.
     `below` takes parameters by name, and gives a bound that each of some inputs is assumed to be below.
     `sample` takes parameters and a random.Random called `chance`, and gives inputs that random ones would miss.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +24,8 @@ from maskc.verify.declassified import compare_declassified
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict, annotate
 from maskc.verify.schema import BinaryProof
-from maskc.verify.source import PATIENCE_SECONDS
 
-_WORST_FIRST = ("leak", "undecided", "cited", "reduced", "proved")
+_WORST_FIRST = ("leak", "undecided", "cited", "proved")
 
 
 def worst(*verdicts: str) -> str:
@@ -106,7 +105,7 @@ def _confirm_facts(run: Verdict, folder: Path, origin: Origin) -> None:
             doubt = f"what it declassifies at {found['place']} depends on the masks; build it again"
         doubt = found.get("reason", doubt)
     if doubt:
-        run |= {"verdict": "undecided", "only_too_large": False, "reason": run.get("reason", doubt)}
+        run |= {"verdict": "undecided", "reason": run.get("reason", doubt)}
 
 
 def is_compilers_own(folder: Path) -> bool:
@@ -123,25 +122,3 @@ def is_compilers_own(folder: Path) -> bool:
             return checked_parts(again) == checked_parts(folder)
     except MaskcError:
         return False
-
-
-def check_binary_or_smaller(
-    folder: Path, model: Path, prover: Prover, origin: Origin, smaller: dict[str, Any]
-) -> Verdict:
-    """`smaller` are the parameters of the gadget's reduced size, if it has one.
-
-    That size stands in only if this build has no transition outside a domain, and is the compiler's own
-    output, so that its domains are those of the same source.
-    """
-    verdict = check_binary(folder, model, replace(prover, patience=PATIENCE_SECONDS) if smaller else prover, origin)
-    if not smaller or verdict["verdict"] != "undecided" or not verdict["entry"]["only_too_large"]:
-        return verdict
-    if not (origin.is_untouched or is_compilers_own(folder)):
-        verdict["entry"]["reason"] = (
-            "it differs from what the compiler writes, so no smaller build can stand for it; build it again"
-        )
-        return verdict
-    manifest = Manifest.read(folder)
-    with built(replace(Options.of(manifest), parameters=manifest.parameters | smaller)) as (small, _):
-        reduced = check_binary(small, model, prover, replace(origin, is_untouched=True))
-    return reduced | {"verdict": worst(reduced["verdict"], "reduced"), "reduced_size": smaller}

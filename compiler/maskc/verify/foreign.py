@@ -18,8 +18,8 @@ def check_foreign(contract: Contract, model: Path, prover: Prover) -> Verdict:
     if entry["verdict"] != "leak" and (facts := entry["from_source"]):
         reason = f"its proof needs a bound on a value at {facts[0]['address']:#x}, which the code does not show"
         entry |= {"verdict": "undecided", "reason": entry.get("reason", reason)}
-    elif entry["verdict"] in ("reduced", "cited"):
-        entry |= {"verdict": "undecided", "reason": "it holds for narrower words, which is no proof at its own size"}
+    elif entry["verdict"] == "cited":
+        entry |= {"verdict": "undecided", "reason": "it holds only by a cited theorem"}
     entry["from_source"] = []
     return {"verdict": entry["verdict"], "is_foreign": True, **result}
 

@@ -61,24 +61,14 @@ def _name(property_: str) -> str:
     return "probing secure" if property_ == "probing" else property_.upper()
 
 
-def _size(verdict: Fields) -> str:
-    sizes = [f"{name}={value}" for name, value in verdict.get("reduced_size", {}).items()]
-    parts = verdict["parts"] if "parts" in verdict else verdict["entry"]["parts"]
-    narrowed = [part["bits"] for part in parts if "bits" in part]
-    return ", ".join([*sizes, *([f"words of {min(narrowed)} bits"] if narrowed else [])])
-
-
 def _headline(verdict: Fields, name: str) -> str:
-    size = _size(verdict)
-    at_size = f" at the reduced size {size}" if "reduced_size" in verdict else ""
     has_witness = "parts" in verdict or any("witness" in part for part in verdict["entry"]["parts"])
     if verdict.get("declassification", {}).get("verdict") == "leak":
         return "FAILED, it declassifies a value that depends on its masks"
     return {
         "proved": f"{name}, proved",
-        "reduced": f"{name}, exhaustive at a reduced size ({size}); the full size is not proved",
-        "cited": f"{name} by a cited theorem{f', at a reduced size ({size})' if size else ''}; it is not proved here",
-        "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
+        "cited": f"{name} by a cited theorem; it is not proved here",
+        "leak": f"LEAK, not {name}" if has_witness else "FAILED, the code breaks the model's rules",
         "undecided": f"undecided whether it is {name}",
         "hiding": f"hiding only, and not {name}",
     }[verdict["verdict"]]
@@ -122,8 +112,6 @@ def _coverage(part: Fields) -> str:
         return "no set of probes was checked"
     secure = f"{_count(part['decided_sets'])} of {_count(part['total_sets'])} sets of probes are secure"
     secure += f", among them all sets of up to {part['secure_up_to']}" if part["secure_up_to"] else ""
-    if sampled := part.get("sampled_sets"):
-        secure += f"; sampling {sampled:,} more in {part['runs']:,} runs showed no leak"
     return secure
 
 
@@ -154,13 +142,21 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
             yield f"{place}{_name(part['property'])} in all {sets}{circuits}{given}{cached}"
 
 
+def _smaller_instance(smaller: Fields) -> Iterator[str]:
+    size = ", ".join(f"{name}={value}" for name, value in smaller["parameters"].items())
+    outcome = {"leak": "leaks", "undecided": "is undecided too"}.get(smaller["verdict"], "has no leak")
+    yield f"the smaller instance with {size} {outcome}, which decides nothing at this size"
+    yield from _indented(_parts(part for part in smaller["parts"] if part["verdict"] == "leak"))
+
+
 def _source_details(source: Fields) -> Iterator[str]:
     if "reason" in source:
         yield source["reason"]
-    elif source["verdict"] in ("proved", "reduced", "cited") and source["method"] == "composition":
+    elif source["verdict"] in ("proved", "cited") and source["method"] == "composition":
         yield "by composition of its leaves:" if source["parts"] else "it is sharewise throughout"
     yield from _parts(source["parts"])
-    yield from (f"at the full size, {part['reason']}; {_coverage(part)}" for part in source.get("full_size", []))
+    if smaller := source.get("smaller"):
+        yield from _smaller_instance(smaller)
     if "cited" in source:
         yield from _citation(source["cited"])
     for place in source.get("declassified", []):

@@ -6,7 +6,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-Kind = Literal["proved", "reduced", "cited", "undecided", "leak"]
+Kind = Literal["proved", "cited", "undecided", "leak"]
 
 
 class Location(TypedDict, total=False):
@@ -66,9 +66,7 @@ class Part(TypedDict):
     total_sets: int | float
     secure_up_to: int
     cached: NotRequired[bool]
-    bits: NotRequired[int]
     reason: NotRequired[str]
-    sampled_sets: NotRequired[int]
     runs: NotRequired[int]
     witness: NotRequired[Witness]
     stuck_at: NotRequired[list[Probe]]
@@ -77,7 +75,6 @@ class Part(TypedDict):
 class Proof(TypedDict):
     verdict: Kind
     parts: list[Part]
-    only_too_large: bool
 
 
 class ForBinary(TypedDict):

@@ -1,10 +1,9 @@
-"""The verdict on a source: at its own size, or else at the reduced size that it declares."""
+"""The verdict on a source."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,31 +20,31 @@ from maskc.verify.declassified import check_declassified
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict, annotate
 
-# With a reduced size to fall back on, sets at a full size that cannot be proved are enumerated only so long.
-PATIENCE_SECONDS = 2.0
-
 
 def verify_source(program: Program, property_: str | None, limits: Limits, cache: Path | None) -> Verdict:
     with scratch_folder() as folder:
         program.run(["--mask-print-interface=output=interface"], folder, once=True)
         interface = json.loads((folder / "interface").read_text(encoding="utf-8"))
     prover = Prover(property_ or interface["claim"].replace("none", "probing"), limits, cache)
-    smaller = reduced_size(program)
+    smaller = _smaller_parameters(program)
     verdict: Verdict
     if program.order == 0:
         kind = "hiding" if interface["hiding"] else "undecided"
         verdict = {"verdict": kind, "reason": "order 0 has one share, so nothing is masked", "parts": []}
         verdict["declassified"] = interface.get("declassified", [])
     else:
-        verdict = _prove_or_smaller(program, prover, smaller)
+        verdict = prover.prove(partial(program.run, once=True))
+        if smaller and verdict["verdict"] == "undecided":
+            # It decides nothing of this size, but its witness may show the author what is wrong.
+            found = prover.prove(partial(program.with_parameters(smaller).run, once=True))
+            verdict["smaller"] = {"parameters": smaller, "verdict": found["verdict"], "parts": found["parts"]}
 
     def name_file(place: Verdict) -> None:
         if place.get("file") == STDIN:
             place["file"] = program.mlir_path
 
     annotate(verdict, name_file)
-    # Of a smaller instance, that says nothing of this one.
-    leaves_ignore_masks = verdict.pop("leaves_ignore_masks", False) and "reduced_size" not in verdict
+    leaves_ignore_masks = verdict.pop("leaves_ignore_masks", False)
     if program.order and verdict["verdict"] != "leak" and verdict["declassified"]:
         found = check_declassified(program, interface.get("declassifies_from"), leaves_ignore_masks)
         verdict["declassification"] = found
@@ -67,20 +66,8 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
     }
 
 
-def _prove_or_smaller(program: Program, prover: Prover, smaller: dict[str, Any]) -> Verdict:
-    if not smaller:
-        return prover.prove(partial(program.run, once=True))
-    half = replace(prover, limits=replace(prover.limits, seconds=prover.limits.seconds / 2))
-    full = replace(half, patience=PATIENCE_SECONDS).prove(partial(program.run, once=True))
-    if not full["only_too_large"]:
-        return full
-    reduced = half.prove(partial(program.with_parameters(smaller).run, once=True))
-    kind = "reduced" if reduced["verdict"] == "proved" else reduced["verdict"]
-    return reduced | {"verdict": kind, "reduced_size": smaller, "full_size": full["parts"]}
-
-
-def reduced_size(program: Program) -> dict[str, Any]:
-    """The parameters of the smaller instance, or none if there is no smaller one."""
+def _smaller_parameters(program: Program) -> dict[str, Any]:
+    """What the gadget's `reduced` gives, or nothing if that is no other instance."""
     gadget = program.source.gadget
     if not gadget or not gadget.reduced:
         return {}

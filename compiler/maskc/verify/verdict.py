@@ -13,14 +13,14 @@ from maskc.contract import Contract
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.leakage_model import lacking_in, model_for
 from maskc.manifest import MANIFEST, Manifest
-from maskc.verify.binary import Origin, check_binary_or_smaller, check_timing, worst
+from maskc.verify.binary import Origin, check_binary, check_timing, worst
 from maskc.verify.contract import checked_lengths
 from maskc.verify.foreign import assumptions, check_foreign, check_foreign_timing, layouts
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict
-from maskc.verify.source import reduced_size, verify_source
+from maskc.verify.source import verify_source
 
-_PASSING = ("proved", "reduced", "cited", "quiet")  # the last is the t-test's
+_PASSING = ("proved", "cited", "quiet")  # the last is the t-test's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +63,7 @@ def verify(
             if manifest.backend == "c":
                 _add_compiled_c(verdict, Contract.of_build(folder, manifest), model, prover)
             elif program.order:
-                binary = check_binary_or_smaller(folder, model, prover, origin, reduced_size(program))
-                _add_binary(verdict, binary, manifest, model)
+                _add_binary(verdict, check_binary(folder, model, prover, origin), manifest, model)
             else:
                 _add_timing(verdict, check_timing(folder, model, limits, origin), "the source is not proved")
     if verdict["verdict"] in _PASSING:
