@@ -29,10 +29,10 @@ def test_other_widths(tmp_path, bits, target):
         assert built.compute({"x": values}, masks) == {"y": values}, masks
 
 
-@pytest.mark.parametrize(("bits", "verdict"), [(4, "proved"), (16, "reduced"), (32, "reduced")])
-def test_it_is_sni(maskc, bits, verdict):
+@pytest.mark.parametrize("bits", [4, 16, 32])
+def test_it_is_sni(maskc, bits):
     outcome = maskc("verify", NAME, "-p", f"bits={bits}", "--json")
-    assert (outcome.status, outcome.json["verdict"], outcome.json["binary"]["verdict"]) == (0, verdict, verdict)
+    assert (outcome.status, outcome.json["verdict"], outcome.json["binary"]["verdict"]) == (0, "proved", "proved")
     assert outcome.json["property"] == "sni"
 
 

@@ -52,10 +52,9 @@ def test_small_sizes_are_proved(maskc, name, q, chunk, count):
     assert (outcome.status, outcome.json["verdict"], outcome.json["binary"]["verdict"]) == (0, "proved", "proved")
 
 
-def test_the_default_size_is_reduced_to_three_chunks(maskc, name):
+def test_the_default_size_is_proved(maskc, name):
     outcome = maskc("verify", name, "--json")
-    assert (outcome.status, outcome.json["verdict"]) == (0, "reduced")
-    assert outcome.json["source"]["reduced_size"] == {"q": 32, "chunk": 2, "count": 1}
+    assert (outcome.status, outcome.json["verdict"]) == (0, "proved")
 
 
 def test_traces_are_quiet(maskc, name):

@@ -12,7 +12,7 @@ from maskc import *
 B, A = Annotated[Shares, Bool("bits")], Annotated[Shares, Mod2k("bits")]
 In, Out = (Annotated[Array[Shares], ArrayOf(Bool("bits"), 2, way)] for way in ("in", "out"))
 
-@gadget(claims={claim}, reduced=lambda: {{"bits": 4}})
+@gadget(claims={claim})
 """
 GADGETS = [
     """\

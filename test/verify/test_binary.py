@@ -27,10 +27,10 @@ def test_the_library_passes(maskc, name, order, model):
 
 @pytest.mark.parametrize("model", ["m4", pytest.param("strict", marks=pytest.mark.sampled(3))])
 @pytest.mark.parametrize("variant", TABLES)
-@pytest.mark.parametrize(("size", "expected"), [(["bits=6", "chunk=2"], "proved"), (["bits=32", "count=3"], "reduced")])
-def test_the_tables_pass(maskc, variant, size, expected, model):
+@pytest.mark.parametrize("size", [["bits=6", "chunk=2"], ["bits=32", "count=3"]])
+def test_the_tables_pass(maskc, variant, size, model):
     outcome = maskc("verify", f"a2b.{variant}", "--harden", model, "-p", size[0], "-p", size[1], "--json")
-    assert (outcome.status, outcome.json["binary"]["verdict"]) == (0, expected)
+    assert (outcome.status, outcome.json["binary"]["verdict"]) == (0, "proved")
 
 
 @pytest.mark.parametrize("name", ["secand.pini", "a2b.one_hot", "a2b.dual_lookup"])
@@ -206,9 +206,9 @@ def test_a_missing_clear_in_the_board_is_found(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "status"), [("\tsub.w\tr", "\tadd.w\tr", 1), ("maskc_hint\t6, 0, 0", "maskc_hint\t6, 0, 1", 3)]
+    ("old", "new", "status"), [("\tsub.w\tr", "\tadd.w\tr", 1), ("maskc_hint\t6, 0, 0", "maskc_hint\t6, 0, 1", 0)]
 )
-def test_an_edited_table_build_is_not_covered_by_the_reduced_size(maskc, tmp_path, old, new, status):
+def test_an_edited_table_build_is_judged_by_its_code(maskc, tmp_path, old, new, status):
     maskc("build", "a2b.dual_lookup", "-o", "out")
     code = tmp_path / "out/a2b_dual_lookup.S"
     code.write_text(code.read_text().replace(old, new, 1))

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from maskc.leakage_model import resolve_model
+from maskc.verify.report import verdict_text
 from support.builds import Built
 from support.sources import marked_line, write_source
 from verify.by_hand import check, states_in, written_by_hand
@@ -144,7 +145,7 @@ def f(x: A, rng: Rng, *, bits: int = 32) -> A:
 def test_a_mask_that_is_too_short_only_at_the_full_size_is_a_leak(maskc, tmp_path, claim, drawn):
     path = write_source(tmp_path, HALF_UNMASKED.format(claim=claim, drawn=drawn))
     verdict = maskc("verify", path, "--source-only", "--json").json
-    assert (verdict["verdict"], "reduced_size" in verdict["source"]) == ("leak", False)
+    assert verdict["verdict"] == "leak"
 
 
 @pytest.mark.parametrize(
@@ -186,14 +187,28 @@ def f(x: Annotated[Shares, Bool("bits")], *, bits: int = 32) -> A:
 """
     )
     outcome = maskc("verify", f"{write_source(tmp_path, text)}:f", "--source-only", "--time-limit", seconds, "--json")
-    assert "reduced_size" not in outcome.json["source"]
     assert outcome.status in (1, 3), "which of the two depends on the machine's speed"
 
 
-def test_a_reduced_verdict_says_what_was_sampled(maskc):
-    outcome = maskc("verify", "a2b.dual_lookup", "--source-only")
-    assert outcome.status == 0
-    assert re.search(r"at the full size, .* sampling \d+ more in [\d,]+ runs showed no leak", outcome.out)
+@pytest.mark.parametrize(("small", "verdict", "words"), [(4, "proved", "has no leak"), (3, "leak", "leaks")])
+def test_a_smaller_instance_decides_nothing(maskc, tmp_path, small, verdict, words):
+    text = f"""
+    A = Annotated[Shares, Mod2k("bits")]
+    @gadget(claims=PROBING, reduced=lambda: {{"bits": {small}}})
+    def f(x: A, rng: Rng, *, bits: int = 32) -> A:
+        r = rng.word(bits)
+        with domain():
+            mask = r * r * 2 + r if bits > 3 else r * r  # the first is a permutation
+        with domain():
+            masked = x[0] + mask
+        with domain():
+            masked += x[1]
+        return Shares([masked, 0], Mod2k)
+    """
+    outcome = maskc("verify", write_source(tmp_path, text), "--json")
+    assert (outcome.status, outcome.json["source"]["smaller"]["verdict"]) == (3, verdict)
+    assert f"with bits={small} {words}, which decides nothing at this size" in verdict_text(outcome.json)
+    assert ("they tell x" in verdict_text(outcome.json)) == (verdict == "leak")
 
 
 def test_no_smaller_size_stands_for_code_that_was_not_followed(maskc, tmp_path):

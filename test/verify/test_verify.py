@@ -14,7 +14,7 @@ SMALL = ["-p", "bits=6", "-p", "chunk=2"]
 
 def verdict(maskc, *words):
     outcome = maskc("verify", *words, "--source-only", "--json")
-    assert outcome.status == {"proved": 0, "reduced": 0, "leak": 1, "undecided": 3}[outcome.json["verdict"]]
+    assert outcome.status == {"proved": 0, "leak": 1, "undecided": 3}[outcome.json["verdict"]]
     return outcome.json | outcome.json["source"]
 
 
@@ -53,7 +53,7 @@ def test_other_properties(maskc, name, order, property_, expected):
 def test_sound_tables(maskc, variant):
     assert verdict(maskc, f"a2b.{variant}", *SMALL)["verdict"] == "proved"
     found = verdict(maskc, f"a2b.{variant}", "-p", "bits=32", "-p", "count=5")
-    assert (found["verdict"], found["reduced_size"]) == ("reduced", {"bits": 6, "chunk": 2, "count": 2})
+    assert found["verdict"] == "proved"
 
 
 @pytest.mark.parametrize("variant", ["debraize", "ct_original"])
@@ -102,13 +102,13 @@ GOUBIN = """
 """
 
 
-def test_wide_arithmetic_is_enumerated_at_a_stated_width(maskc, tmp_path):
+def test_wide_arithmetic_is_proved(maskc, tmp_path):
     outcome = maskc("verify", write_source(tmp_path, GOUBIN), "--source-only")
     assert outcome.status == 0
-    assert "exhaustive at a reduced size (words of 4 bits); the full size is not proved" in outcome.out
+    assert "f at order 1: probing secure, proved" in outcome.out
 
 
-def test_a_mask_that_is_too_narrow_is_not_hidden_by_narrowing(maskc, tmp_path):
+def test_a_mask_that_is_too_narrow_leaks(maskc, tmp_path):
     source = write_source(tmp_path, GOUBIN.replace("rng.word()", "rng.word() & 0x3FFFFFFF"))
     assert verdict(maskc, source)["verdict"] == "leak"
 

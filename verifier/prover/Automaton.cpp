@@ -26,8 +26,41 @@ struct Step {
   size_t symbols = 0;
 };
 
+/// The position of bit 0 of each mask. One that covers a field, or the high half of a wide word, is
+/// put beside the bits that it first meets. This only affects the number of states.
+llvm::DenseMap<NodeId, int> offsetsOf(const Graph &graph, ArrayRef<Gate> gates,
+                                      const std::vector<bool> &isUsed) {
+  llvm::DenseMap<NodeId, int> offsets;
+  std::vector<std::optional<int>> positions(gates.size());
+  auto positionOf = [&](Bit bit) -> std::optional<int> {
+    const Gate &gate = gates[bit / 2];
+    if (gate.kind == Gate::Input &&
+        (graph[gate.lhs].kind != Node::Random || offsets.contains(gate.lhs)))
+      return offsets.lookup(gate.lhs) + static_cast<int>(gate.rhs);
+    return positions[bit / 2];
+  };
+  for (auto [number, gate] : llvm::enumerate(gates)) {
+    if (!isUsed[number] || gate.kind == Gate::Input)
+      continue;
+    std::optional<int> position = positions[number] =
+        std::max(positionOf(gate.lhs), positionOf(gate.rhs));
+    for (SmallVector<Bit> pending{gate.lhs, gate.rhs}; position && !pending.empty();) {
+      Bit bit = pending.pop_back_val();
+      if (positionOf(bit))
+        continue;
+      positions[bit / 2] = position;
+      if (const Gate &below = gates[bit / 2]; below.kind == Gate::Input)
+        offsets[below.lhs] = *position - static_cast<int>(below.rhs);
+      else
+        pending.append({below.lhs, below.rhs});
+    }
+  }
+  return offsets;
+}
+
 /// A state holds the wires that have been computed and are still to be read.
-std::optional<std::vector<Step>> automatonOf(const Gates &circuit, const Budget &budget) {
+std::optional<std::vector<Step>> automatonOf(const Graph &graph, const Gates &circuit,
+                                             const Budget &budget) {
   const std::vector<Gate> &gates = circuit.gates;
   std::vector<bool> isUsed(gates.size());
   for (Bit output : circuit.outputs)
@@ -39,8 +72,9 @@ std::optional<std::vector<Step>> automatonOf(const Gates &circuit, const Budget 
     else if (isUsed[number])
       isUsed[gates[number].lhs / 2] = isUsed[gates[number].rhs / 2] = true;
   }
-  llvm::sort(inputs, [&](uint32_t lhs, uint32_t rhs) {
-    return std::pair(gates[lhs].rhs, lhs) < std::pair(gates[rhs].rhs, rhs);
+  llvm::DenseMap<NodeId, int> offsets = offsetsOf(graph, gates, isUsed);
+  std::ranges::sort(inputs, {}, [&](uint32_t input) {
+    return std::pair(offsets.lookup(gates[input].lhs) + static_cast<int>(gates[input].rhs), input);
   });
 
   std::vector<uint32_t> computedAt(gates.size()), lastRead(gates.size());
@@ -197,7 +231,8 @@ std::optional<Dependence> proof::dependenceByAutomaton(const Tuple &tuple, const
   if (llvm::any_of(cone, [&](NodeId id) { return graph[id].modulus; }))
     return std::nullopt;
   std::optional<Gates> gates = Gates::of(tuple, budget.maxGates);
-  std::optional<std::vector<Step>> steps = gates ? automatonOf(*gates, budget) : std::nullopt;
+  std::optional<std::vector<Step>> steps =
+      gates ? automatonOf(graph, *gates, budget) : std::nullopt;
   if (!steps)
     return std::nullopt;
   Dependence dependence;

@@ -20,6 +20,8 @@ public:
   /// The distribution of `values` depends on no variable but these. Gives nothing for arithmetic
   /// mod q, for products of words, and for what is too large.
   std::optional<SmallVector<Node, 0>> variablesLeft(ArrayRef<NodeId> values);
+  /// A tuple whose distribution depends on the same inputs as that of `values`.
+  std::optional<Tuple> tupleLeft(ArrayRef<NodeId> values);
 
 private:
   struct Work {
@@ -34,6 +36,8 @@ private:
   };
 
   std::optional<NodeId> copy(NodeId id);
+  std::optional<Bits> addToWork(ArrayRef<NodeId> values);
+  /// Starts afresh if the earlier work leaves no room.
   std::optional<Bits> bitsOf(ArrayRef<NodeId> values);
 
   const Circuit &circuit;

@@ -5,6 +5,9 @@
 using namespace maskc;
 using namespace maskc::proof;
 
+/// How many ANDs deep a formula for a carry is followed.
+constexpr unsigned kDepth = 2;
+
 template <typename Name>
 static Name inOnlyOne(ArrayRef<uint32_t> lhs, ArrayRef<uint32_t> rhs) {
   Name name;
@@ -92,8 +95,8 @@ std::pair<Bit, CarryForms::Sum> CarryForms::split(const Sum &total) {
   return {low, rest};
 }
 
-Bit CarryForms::input(NodeId variable, unsigned) {
-  atoms.push_back({.variable = variable});
+Bit CarryForms::input(NodeId variable, unsigned position) {
+  atoms.push_back({.variable = variable, .position = position});
   return asBit({{atoms.size() - 1, 1}});
 }
 
@@ -134,7 +137,7 @@ Bits CarryForms::sum(const Bits &lhs, const Bits &rhs, size_t bits, bool subtrac
       std::tie(word[position], carry) = split(plus(plus(sumOf(left), sumOf(right)), carry));
     }
     if (position + 1 == bits && word.back() > kOne) {
-      adders[word.back() / 2] = {word.back(), {left, right, carry}};
+      adders[word.back() / 2].push_back({left, right, word.back(), carry});
       terms += carry.size();
     }
   }
@@ -160,28 +163,41 @@ std::optional<uint8_t> CarryForms::truthTable(Bit bit, ArrayRef<std::pair<Bit, u
 
 /// Code gets the carry out of a word from the top bits of the operands and of their sum. Gives that
 /// carry or its complement, if the AND of `lhs` and `rhs` equals it for all values of those three.
+std::optional<Bit> CarryForms::asCarryOf(const Adder &adder, Bit lhs, Bit rhs) {
+  std::array<std::pair<Bit, uint8_t>, 4> known{
+      {{kZero, 0}, {adder.lhs, 0xaa}, {adder.rhs, 0xcc}, {adder.sum, 0xf0}}};
+  auto tableOf = [&](Bit bit) { return truthTable(bit, known, kDepth); };
+  uint8_t a = *tableOf(adder.lhs), b = *tableOf(adder.rhs);
+  uint8_t carry = (a & b) | ((a | b) & ~*tableOf(adder.sum));
+  std::optional<uint8_t> left = tableOf(lhs), right = tableOf(rhs);
+  if (!left || !right)
+    return std::nullopt;
+  uint8_t differences = (*left & *right) ^ carry;
+  if (differences != 0 && differences != 0xff)
+    return std::nullopt;
+  // Its name may have another sum already. Only this one cancels with those of the word below.
+  Bit bit = asBit(adder.carry);
+  if (sumOf(bit) != adder.carry) {
+    names.push_back(ArrayRef(names[bit / 2]));
+    sums.emplace_back();
+    bit = 2 * (names.size() - 1) + bit % 2;
+    sums.back() = bit % 2 ? plus({{0, 1}}, adder.carry, -1) : adder.carry;
+  }
+  return bit ^ (differences != 0);
+}
+
 std::optional<Bit> CarryForms::asCarry(Bit lhs, Bit rhs) {
-  constexpr unsigned kDepth = 2;
+  constexpr size_t kLatest = 8;
   SmallVector<std::pair<Bit, unsigned>> near{{lhs, 0}, {rhs, 0}};
   while (!near.empty()) {
     auto [bit, depth] = near.pop_back_val();
     for (Bit product : {bit, bit ^ 1})
       if (auto found = factors.find(product); found != factors.end() && depth < kDepth)
         near.append({{found->second.first, depth + 1}, {found->second.second, depth + 1}});
-    auto found = adders.find(bit / 2);
-    if (found == adders.end())
-      continue;
-    const auto &[top, adder] = found->second;
-    std::array<std::pair<Bit, uint8_t>, 4> known{
-        {{kZero, 0}, {adder.lhs, 0xaa}, {adder.rhs, 0xcc}, {top, 0xf0}}};
-    auto tableOf = [&](Bit own) { return truthTable(own, known, kDepth); };
-    uint8_t a = *tableOf(adder.lhs), b = *tableOf(adder.rhs);
-    uint8_t carry = (a & b) | ((a | b) & ~*tableOf(top));
-    std::optional<uint8_t> left = tableOf(lhs), right = tableOf(rhs);
-    if (!left || !right)
-      continue;
-    if (uint8_t differences = (*left & *right) ^ carry; differences == 0 || differences == 0xff)
-      return asBit(adder.carry) ^ (differences != 0);
+    if (auto found = adders.find(bit / 2); found != adders.end())
+      for (const Adder &adder : llvm::reverse(ArrayRef(found->second).take_back(kLatest)))
+        if (std::optional<Bit> carry = asCarryOf(adder, lhs, rhs))
+          return carry;
   }
   return std::nullopt;
 }
@@ -217,7 +233,8 @@ SmallVector<uint32_t> CarryForms::markCarried(ArrayRef<Name> rows) {
   return carried;
 }
 
-NodeIds CarryForms::variablesLeft(ArrayRef<Bit> bits) {
+std::pair<SmallVector<CarryForms::Name>, SmallVector<uint32_t>>
+CarryForms::dropHidden(ArrayRef<Bit> bits) {
   auto rows = llvm::map_to_vector(bits, [&](Bit bit) { return Name(names[bit / 2]); });
   auto hides = [&](uint32_t atom) {
     if (atoms[atom].halved || marks[atom] == mark)
@@ -244,9 +261,65 @@ NodeIds CarryForms::variablesLeft(ArrayRef<Bit> bits) {
   }
   for (const Name &row : rows)
     llvm::append_range(left, row);
+  llvm::sort(left);
+  left.erase(llvm::unique(left), left.end());
+  return {rows, left};
+}
+
+NodeIds CarryForms::variablesLeft(ArrayRef<Bit> bits) {
   llvm::SmallSetVector<NodeId, 4> variables;
-  for (uint32_t atom : left)
+  for (uint32_t atom : dropHidden(bits).second)
     if (!atoms[atom].halved)
       variables.insert(atoms[atom].variable);
   return NodeIds(variables.getArrayRef());
+}
+
+std::optional<Tuple> CarryForms::tupleLeft(ArrayRef<Bit> bits) {
+  /// An atom is `least` plus a word, which is at most `span`.
+  struct Value {
+    NodeId word;
+    int64_t least, span;
+  };
+  auto [rows, left] = dropHidden(bits);
+  Tuple tuple;
+  Graph &to = tuple.graph;
+  auto widthOf = [](uint64_t span) { return std::max(llvm::bit_width(span), 1); };
+  llvm::DenseMap<NodeId, NodeId> variables;
+  llvm::DenseMap<uint32_t, Value> values{{0, {to.constant(0, 1), 1, 0}}};
+  for (uint32_t atom : left) {
+    auto [halved, variable, position] = atoms[atom];
+    if (!halved) {
+      if (!variables.contains(variable))
+        variables[variable] = to.add(graph[variable]);
+      values[atom] = {to.binary(Opcode::Shr, variables[variable], to.constant(position, 32), 1), 0,
+                      1};
+      continue;
+    }
+    // The sum of its name ends with twice this atom, and is 0 or 1. The other multiples are 1 or
+    // -1.
+    Sum own = sums[halved].back().second < 0 ? sums[halved] : plus({{0, 1}}, sums[halved], -1);
+    Value total{to.constant(0, 1), 0, 0};
+    for (auto [term, sign] : ArrayRef(own).drop_back()) {
+      auto [word, least, span] = values.at(term);
+      if (sign < 0)
+        word = to.binary(Opcode::Sub, to.constant(span, 32), word, widthOf(span));
+      total.least += sign < 0 ? -least - span : least;
+      total.span += span;
+      total.word = to.binary(Opcode::Add, total.word, word, widthOf(total.span));
+    }
+    int64_t odd = total.least & 1, span = total.span + odd;
+    if (!llvm::isInt<16>(span) || !llvm::isInt<32>(total.least))
+      return std::nullopt;
+    NodeId word = to.binary(Opcode::Add, total.word, to.constant(odd, 1), widthOf(span));
+    values[atom] = {to.binary(Opcode::Shr, word, to.constant(1, 1), widthOf(span / 2)),
+                    total.least >> 1, span / 2};
+  }
+  // An inverted bit tells the same.
+  for (const Name &row : rows) {
+    NodeId parity = to.constant(0, 1);
+    for (uint32_t atom : row)
+      parity = to.binary(Opcode::Xor, parity, values.at(atom).word, 1);
+    tuple.roots.push_back(parity);
+  }
+  return tuple;
 }

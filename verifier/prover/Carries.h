@@ -24,6 +24,8 @@ public:
   /// The variables that are left of `bits` once those that a random bit hides are dropped. Their
   /// distribution depends on no others.
   NodeIds variablesLeft(ArrayRef<Bit> bits);
+  /// What is left itself. Its distribution depends on the same inputs as that of `bits`.
+  std::optional<Tuple> tupleLeft(ArrayRef<Bit> bits);
 
   Bit input(NodeId variable, unsigned position) override;
   Bit both(Bit lhs, Bit rhs) override;
@@ -39,11 +41,12 @@ private:
     /// For a carry, the name of the sum that it is half of; otherwise 0.
     uint32_t halved;
     NodeId variable;
+    unsigned position;
   };
 
   /// The top position of a sum of words.
   struct Adder {
-    Bit lhs, rhs;
+    Bit lhs, rhs, sum;
     Sum carry;
   };
 
@@ -57,10 +60,13 @@ private:
   /// The lowest bit of `total`, and half of the rest.
   std::pair<Bit, Sum> split(const Sum &total);
   std::optional<Bit> asCarry(Bit lhs, Bit rhs);
+  std::optional<Bit> asCarryOf(const Adder &adder, Bit lhs, Bit rhs);
   std::optional<uint8_t> truthTable(Bit bit, ArrayRef<std::pair<Bit, uint8_t>> known,
                                     unsigned depth) const;
   /// Marks the atoms that the carries in `rows` are computed from, and returns them.
   SmallVector<uint32_t> markCarried(ArrayRef<Name> rows);
+  /// The bits that are left, and all the atoms behind them in ascending order.
+  std::pair<SmallVector<Name>, SmallVector<uint32_t>> dropHidden(ArrayRef<Bit> bits);
 
   const Graph &graph;
   size_t maxTerms, terms = 0;
@@ -71,9 +77,9 @@ private:
   std::vector<Sum> sums{{}};
   llvm::DenseMap<ArrayRef<uint32_t>, uint32_t> numbers;
   llvm::BumpPtrAllocator storage;
-  /// The latest two bits that each bit was the AND of, and the latest adder that gave each name.
+  /// The latest two bits that each bit was the AND of, and the adders that gave each name.
   llvm::DenseMap<Bit, std::pair<Bit, Bit>> factors;
-  llvm::DenseMap<uint32_t, std::pair<Bit, Adder>> adders;
+  llvm::DenseMap<uint32_t, SmallVector<Adder, 0>> adders;
   std::vector<size_t> marks;
   size_t mark = 0;
 };

@@ -160,29 +160,38 @@ Outcome Decider::enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowa
   if (std::optional<Tuple> fewer = distinctPositions(tuple))
     if (enumerate(*fewer, allowance).kind == Outcome::Secure)
       return {Outcome::Secure};
-  // Up to here counting is faster, and the enumerator remembers its results.
-  constexpr unsigned kFewBits = 12;
-  unsigned bits = 0;
-  for (NodeId id : tuple.cone())
-    bits += tuple.graph[id].isVariable() ? tuple.graph[id].bits : 0;
-  if (bits > kFewBits && hasCarries(tuple))
-    if (std::optional<Dependence> dependence = dependenceByAutomaton(tuple, budget))
-      return outcomeOf(std::move(*dependence), allowance);
   return enumerate(tuple, allowance);
 }
 
-bool Decider::cancels(ArrayRef<NodeId> values, const Allowance &allowance) {
+Outcome Decider::decideCarries(ArrayRef<NodeId> values, const Tuple &tuple,
+                               const Allowance &allowance) {
   bool overSecrets = allowance.property == Property::Probing;
   std::unique_ptr<Canceller> &canceller = cancellers[overSecrets];
   if (!canceller)
     canceller = std::make_unique<Canceller>(circuit, budget, overSecrets);
-  std::optional<SmallVector<Node, 0>> left = canceller->variablesLeft(values);
-  if (!left)
-    return false;
-  Needs needs(circuit, allowance);
-  for (const Node &variable : *left)
-    needs.add(variable);
-  return needs.areAllowed();
+  if (std::optional<SmallVector<Node, 0>> left = canceller->variablesLeft(values)) {
+    Needs needs(circuit, allowance);
+    for (const Node &variable : *left)
+      needs.add(variable);
+    if (needs.areAllowed())
+      return {Outcome::Secure};
+  }
+  // Up to here counting is faster, and the enumerator remembers its results.
+  constexpr unsigned kFewBits = 12;
+  unsigned bits = 0;
+  bool looksUp = false;
+  for (NodeId id : tuple.cone()) {
+    bits += tuple.graph[id].isVariable() ? tuple.graph[id].bits : 0;
+    looksUp |= tuple.graph[id].kind == Node::Lookup;
+  }
+  if (bits <= kFewBits || budget.isSpent())
+    return {Outcome::Unknown};
+  // The code's own wires make the smaller automaton, unless it must remember a whole table.
+  std::optional<Dependence> dependence =
+      looksUp ? std::nullopt : dependenceByAutomaton(tuple, budget);
+  if (std::optional<Tuple> left = dependence ? std::nullopt : canceller->tupleLeft(values))
+    dependence = dependenceByAutomaton(*left, budget);
+  return dependence ? outcomeOf(std::move(*dependence), allowance) : Outcome{Outcome::Unknown};
 }
 
 Tuple Decider::simplified(ArrayRef<NodeId> values) {
@@ -202,9 +211,11 @@ Outcome Decider::decide(ArrayRef<NodeId> values, const Allowance &allowance) {
   if (!circuit.openings.empty())
     return decideOpened(tuple, allowance);
   auto decide = [&](Tuple own) {
-    return simplifies(own, allowance) || (hasCarries(own) && cancels(values, allowance))
-               ? Outcome{Outcome::Secure}
-               : enumerateAtAnyWidth(own, allowance);
+    if (simplifies(own, allowance))
+      return Outcome{Outcome::Secure};
+    Outcome outcome =
+        hasCarries(own) ? decideCarries(values, own, allowance) : Outcome{Outcome::Unknown};
+    return outcome.kind == Outcome::Unknown ? enumerateAtAnyWidth(own, allowance) : outcome;
   };
   Outcome outcome = decide(tuple);
   if (outcome.kind == Outcome::Unknown && tuple.roots.size() > 1 && !budget.isSpent())

@@ -63,7 +63,8 @@ private:
   Outcome decideOpened(const Tuple &tuple, const Allowance &allowance);
   /// Returns whether what is left of `tuple` is allowed.
   bool simplifies(Tuple &tuple, const Allowance &allowance) const;
-  bool cancels(ArrayRef<NodeId> values, const Allowance &allowance);
+  /// `tuple` is what `simplifies` has left of `values`.
+  Outcome decideCarries(ArrayRef<NodeId> values, const Tuple &tuple, const Allowance &allowance);
   Outcome outcomeOf(Dependence dependence, const Allowance &allowance) const;
   Outcome enumerateAtAnyWidth(const Tuple &tuple, const Allowance &allowance);
   Outcome enumerate(const Tuple &tuple, const Allowance &allowance);
