@@ -396,8 +396,6 @@ def Prove : ModulePass<"mask-prove"> {
     Option<"property", "property", "std::string", "\"probing\"", "probing, ni, sni or pini">,
     Option<"seconds", "seconds", "double", "60", "The time limit">,
     Option<"mebibytes", "mebibytes", "uint64_t", "2048", "The memory limit">,
-    Option<"patience", "patience", "double", "60",
-           "The seconds spent seeking a leak once a set of probes has proved too hard">,
     Option<"cache", "cache", "std::string", "\"\"", "A folder that keeps proofs by their content">,
     Option<"whole", "whole", "bool", "false", "Prove the entry as one circuit, without composing its leaves">,
     OutputOption,

@@ -19,9 +19,7 @@ int main(int argc, char **argv) {
       modelPath(cl::Positional, cl::Required, cl::sub(binary), cl::sub(model), cl::desc("MODEL")),
       property("property", cl::Required, cl::sub(binary), cl::desc("probing, ni, sni or pini")),
       cache("cache", cl::sub(binary), cl::desc("A folder that keeps proofs by their content"));
-  cl::opt<double> seconds("seconds", cl::Required, cl::sub(binary), cl::desc("The time limit")),
-      patience("patience", cl::Required, cl::sub(binary),
-               cl::desc("The seconds spent seeking a leak once a set of probes is too hard"));
+  cl::opt<double> seconds("seconds", cl::Required, cl::sub(binary), cl::desc("The time limit"));
   cl::opt<uint64_t> mebibytes("mebibytes", cl::Required, cl::sub(binary),
                               cl::desc("The memory limit"));
   cl::opt<bool> onlyTiming(
@@ -47,7 +45,7 @@ int main(int argc, char **argv) {
       return std::nullopt;
     }
     return checker::check(*program, *leaks,
-                          {wanted, onlyTiming, seconds, patience, mebibytes, cache});
+                          {wanted, onlyTiming, seconds, mebibytes, cache});
   };
   // The prover recurses as deep as a circuit is.
   constexpr std::optional<unsigned> kStackBytes = 1 << 30;

@@ -390,7 +390,7 @@ struct Prove : impl::ProveBase<Prove> {
         return emitError(module.getLoc(), "the property must be probing, ni, sni or pini");
       if (!requireEntry(module))
         return failure();
-      Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
+      Prover prover(module, Budget::of(seconds, mebibytes), seconds, cache);
       os << llvm::formatv("{0:2}\n", json::Value(prover.run(wanted, whole)));
       return success();
     };

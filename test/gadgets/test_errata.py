@@ -26,8 +26,7 @@ NI = {"ni": "proved"}
 ONLY_PROBING = {"probing": "proved", "ni": "leak"}
 SECURE = {"probing": "proved"}
 LEAKS = {"probing": "leak"}
-OPEN_SNI = {"sni": "proved cited reduced undecided"}
-OPEN_SECURE = {"probing": "proved reduced"}
+OPEN_SNI = {"sni": "proved cited undecided"}
 
 
 def rows(*table):
@@ -151,9 +150,9 @@ FLAWS = ["spare_bits", "rho_first", "kept_tables", "index_over_entry", "carry_ov
     ("a2b.ct_original", (2,), LEAKS, THREE_CHUNKS, FOUR_CHUNKS),
     ("a2b.debraize", (2,), LEAKS, *SIZES, FOUR_CHUNKS),
     *((name, (2,), SECURE, *SIZES, *(f"{size} compact=1" for size in SIZES)) for name in SOUND),
-    *((name, (2,), OPEN_SECURE, FOUR_CHUNKS, f"{FOUR_CHUNKS} compact=1") for name in SOUND),
+    *((name, (2,), SECURE, FOUR_CHUNKS, f"{FOUR_CHUNKS} compact=1") for name in SOUND),
     *((name, (2,), SECURE, "q=16 chunk=2", "q=64 chunk=3", "q=64 chunk=2") for name in DECODERS),
-    *((name, (2,), OPEN_SECURE, "q=256 chunk=2") for name in DECODERS),
+    *((name, (2,), SECURE, "q=256 chunk=2") for name in DECODERS),
     ("tables:debraize_fixed", (2,), SECURE),
     ("tables:debraize_fixed", (2,), LEAKS, *(f"flaw={flaw}" for flaw in FLAWS)),
 )

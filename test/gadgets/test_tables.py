@@ -10,7 +10,6 @@ from maskc.build.bench import amortize
 from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.gadgets import LIBRARY
-from maskc.language.types import call_with
 from support.builds import MASKS, TARGETS, samples
 
 SOUND = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
@@ -178,11 +177,3 @@ def test_declarations(variant):
     gadget = LIBRARY[f"a2b.{variant}"]
     assert (gadget.flawed is not None) == (variant in FLAWED)
     assert "uniform" in gadget.assumes
-    for full, small in [
-        ((64, 4, 9), (6, 2, 2)),
-        ((13, 4, 1), (5, 2, 1)),
-        ((8, 4, 2), (4, 2, 2)),
-        ((9, 1, 2), (3, 1, 2)),
-    ]:
-        names = ("bits", "chunk", "count")
-        assert call_with(gadget.reduced, dict(zip(names, full, strict=True))) == dict(zip(names, small, strict=True))

@@ -20,7 +20,7 @@ namespace {
 class Attempt {
 public:
   Attempt(const Program &program, const proof::Budget &budget, const Request &request)
-      : program(program), proofs(budget, request.patience, request.cache),
+      : program(program), proofs(budget, request.seconds, request.cache),
         property(request.property),
         leaves(program, proofs, seen, property,
                [this](const Transition &transition) { return describeTransition(transition); }) {

@@ -11,7 +11,7 @@ namespace maskc::checker {
 struct Request {
   proof::Property property;
   bool onlyTiming;
-  double seconds, patience;
+  double seconds;
   uint64_t mebibytes;
   StringRef cache;
 };

@@ -36,7 +36,7 @@ class Prover:
     def options(self) -> list[str]:
         """For a program that runs in `folder`. maskc-opt and maskc-check call them the same."""
         seconds, mebibytes = self.limits.seconds, self.limits.mebibytes
-        budget = [f"seconds={seconds:f}", f"patience={seconds:f}", f"mebibytes={mebibytes}"]
+        budget = [f"seconds={seconds:f}", f"mebibytes={mebibytes}"]
         return [f"property={self.property}", *budget, *["cache=cache"] * bool(self.cache)]
 
     def prove(self, run: Callable[[list[str], Path], object], *options: str) -> Verdict:
