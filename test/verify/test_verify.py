@@ -251,7 +251,7 @@ def test_running_out_of_time_is_undecided(maskc):
 
 
 def test_running_out_of_memory_is_undecided(maskc, tmp_path):
-    outcome = maskc("verify", "a2b.debraize_fixed", *SMALL, "--memory-limit", 1)
+    outcome = maskc("verify", "a2b.debraize_fixed", "-p", "chunk=8", "--memory-limit", 1)
     assert outcome.status == 3
     assert "coverage" in outcome.out
 
