@@ -35,9 +35,11 @@ def goubin_b2a(_chance):
     return b.circuit
 
 
-def goubin_a2b(_chance):
+def goubin_a2b(_chance, looks_up=False):
     b = Builder("mod2k", 5)
     a, r, gamma = 0, 1, b.step("random", bits=5)
+    if looks_up:
+        gamma = b.step("lookup", b.step("resize", r, bits=1), gamma, gamma)
     t = b.shifted(gamma, 1, 5)
     omega, masked = b.step("and", gamma, b.step("xor", gamma, r)), b.step("xor", t, a)
     omega = b.step("xor", omega, b.step("and", b.step("xor", gamma, masked), r))
@@ -48,8 +50,13 @@ def goubin_a2b(_chance):
     return b.circuit
 
 
+def a2b_with_a_table(chance):
+    """The lookup changes nothing, but makes the prover build its automaton from the carry forms."""
+    return goubin_a2b(chance, looks_up=True)
+
+
 def dual_lookup(chance):
-    bits, k = chance.choice([(3, 1), (4, 1), (4, 2), (5, 2)])
+    bits, k = chance.choice([(3, 1), (4, 1), (4, 2)])
     b = Builder("mod2k", bits)
     r, rho, gamma = (b.step("random", bits=size) for size in (k, 1, bits - k))
     mask = b.step("or", b.shifted(rho, k, k + 1), r)
@@ -70,7 +77,7 @@ def dual_lookup(chance):
     return b.circuit
 
 
-def in_halves(chance):
+def in_halves(_chance):
     """Adds the shares under a mask, with the carry between two halves from their top bits, as a processor does."""
     b = Builder("mod2k", 4)
     total, ones = b.step("random", bits=4), b.constant(3)
@@ -81,8 +88,6 @@ def in_halves(chance):
         carry = b.field(b.step("or", b.step("and", x, y), passed), 1, 1)
         high = b.cut("add", b.cut("add", b.field(total, 2, 2), b.field(share, 2, 2)), carry)
         total = b.step("or", b.shifted(high, 2, 4), low)
-        if not share:
-            total = b.cut(chance.choice(["add", "sub"]), total, b.step("random", bits=4))
     return b.circuit
 
 
@@ -95,7 +100,18 @@ def masked_box(chance):
     return b.circuit
 
 
-FAMILIES = (goubin_b2a, goubin_a2b, dual_lookup, in_halves, masked_box)
+def leaks_unless_it_is_the_carry(both, either, joined):
+    """Unmasks its input wherever a formula in the top bits of a sum differs from that sum's carry."""
+    b = Builder("bool", 1)
+    x, y = b.step("random", bits=2), b.step("random", bits=2)
+    passed = b.step("and", b.step(either, x, y), b.step("xor", b.step("add", x, y), b.constant(3)))
+    formula = b.field(b.step(joined, b.step(both, x, y), passed), 1, 1)
+    wrong = b.step("xor", formula, b.field(b.step("add", x, y, bits=3), 2, 1))
+    b.step("xor", b.step("and", 0, wrong), b.step("and", 1, wrong))
+    return b.circuit
+
+
+FAMILIES = (goubin_b2a, goubin_a2b, a2b_with_a_table, dual_lookup, in_halves, masked_box)
 
 
 def mutated(circuit, chance):

@@ -4,13 +4,14 @@ import os
 import random
 from bisect import bisect_left
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from support.files import ROOT
 from support.sources import write_source
 from verify.brute_force import BruteForce
-from verify.carry_circuits import FAMILIES, mutated, with_a_domain
+from verify.carry_circuits import FAMILIES, leaks_unless_it_is_the_carry, mutated, with_a_domain
 from verify.circuits import engine_verdict
 
 SEEDS = int(os.environ.get("MASKC_SEEDS", "3"))
@@ -44,6 +45,12 @@ def test_changed_conversions_against_brute_force(family):
         secure, *leaking = around_the_first_leak(mutated(family(chance), chance))
         outcomes += map(compare, [*leaking, with_a_domain(secure, chance)])
     assert any(outcomes)
+
+
+def test_only_a_right_formula_is_taken_for_a_carry():
+    formulas = product(("and", "or", "xor"), repeat=3)
+    right = {ops for ops in formulas if not compare(leaks_unless_it_is_the_carry(*ops))}
+    assert right == {("and", "or", "or"), ("and", "xor", "or"), ("and", "xor", "xor")}
 
 
 GOUBIN_A2B = """
@@ -82,9 +89,13 @@ def test_a_leak_that_is_too_rare_to_sample(maskc, tmp_path):
     [
         ("ct_fixed", "rng.word(gamma_bits)", "rng.word(gamma_bits - 1).resize(gamma_bits)"),
         ("ct_improved", "r, gamma = rng.word(k),", "r, gamma = rng.word(k - 1).resize(k),"),
-        ("debraize_fixed", "for size in chunk_sizes(bits, chunk)], rng.word(1)", "for size in [4] * 4] * 2, rng.word(1)"),
+        (
+            "debraize_fixed",
+            "for size in chunk_sizes(bits, chunk)], rng.word(1)",
+            "for size in [4] * 4] * 2, rng.word(1)",
+        ),
         ("dual_lookup", "rng.word(k), rng.word(1), rng", "rng.word(k), rng.word(1) & 0, rng"),
-        ("dual_lookup", "    repeated, premask = p", "    G[11] = r.resize(k + 1)\n    repeated, premask = p"),
+        ("dual_lookup", "    repeated, premask = p", "    G[5] = r.resize(k + 1)\n    repeated, premask = p"),
     ],
     ids=["a short carry mask", "a short chunk mask", "a reused mask", "a dropped mask", "one wrong entry"],
 )
