@@ -70,6 +70,22 @@ def test_goubins_a2b(maskc, tmp_path):
     assert maskc("verify", write_source(tmp_path, GOUBIN_A2B)).status == 0
 
 
+@pytest.mark.parametrize(("borrows", "status"), [("(~a & b) | ((~a | b) & d)", 0), ("(~a & b) | (~a & d)", 1)])
+def test_what_is_left_after_cancelling_is_exact(maskc, tmp_path, borrows, status):
+    """It unmasks x wherever a formula for the borrows is wrong. The table keeps the automaton off the code itself."""
+    text = f"""
+    @gadget(claims=PROBING)
+    def f(x: B, rng: Rng) -> B:
+        a, T = rng.word(8), Table(8, 2)
+        T[0] = T[1] = rng.word(8)
+        b = T[rng.word(1)]
+        d = a - b
+        wrong = (d ^ a ^ b) ^ ({borrows}) << 1
+        return Shares([(x[0] & wrong) ^ (x[1] & wrong), 0])
+    """
+    assert maskc("verify", write_source(tmp_path, text), "--source-only").status == status
+
+
 def test_a_leak_that_is_too_rare_to_sample(maskc, tmp_path):
     """The low 30 bits of the mask are all ones once in 2^30 runs, and only then does its top bit stay 0."""
     text = """
