@@ -136,3 +136,12 @@ def test_mutants_of_the_tables_leak_at_32_bits(maskc, tmp_path, name, old, new):
 )
 def test_wide_words_in_the_binary(maskc, words):
     assert maskc("verify", *words.split(), "--json").json["verdict"] == "proved"
+
+
+@pytest.mark.parametrize(
+    ("mask", "status"), [("rng.word(bits)", 0), ("rng.word(bits) & 1", 1)], ids=["as it is", "narrowed masks"]
+)
+def test_tables_of_sharings_with_many_rows(maskc, tmp_path, mask, status):
+    text = (ROOT / "gadgets/shared_tables.py").read_text()
+    (tmp_path / "copy_.py").write_text(text.replace("rng.word(bits)", mask).replace("_table_digit", "digit"))
+    assert maskc("verify", "copy_.py:digit", "--order", 3, "-p", "size=4", "--time-limit", 5).status == status

@@ -255,7 +255,9 @@ Lifted Leaf::lift(Origins &origins, bool useDomains, Property property) const {
   std::vector<SmallVector<unsigned, 2>> revealers(graph.size());
   auto addProbe = [&](Probe::Kind kind, ArrayRef<NodeId> values, const Transition &transition) {
     auto tag = static_cast<unsigned>(lifted.transitions.size());
-    circuit.probes.push_back({.kind = kind, .values = NodeIds(values), .tag = tag});
+    void *origin = reinterpret_cast<void *>(uintptr_t{transition.after.at});
+    circuit.probes.push_back(
+        {.kind = kind, .values = NodeIds(values), .origin = origin, .tag = tag});
     lifted.transitions.push_back(transition);
     return tag;
   };

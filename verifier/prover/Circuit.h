@@ -37,7 +37,7 @@ struct Probe {
 
   Kind kind;
   NodeIds values;
-  /// For a probe on a source, the operation, which is opaque here.
+  /// The operation of a source, or the address of an instruction. It is opaque here.
   void *origin = nullptr;
   /// For a share of an input, which input. For one of an output, which share of every output.
   unsigned input = 0, share = 0;

@@ -141,6 +141,13 @@ private:
   std::array<Row, 64> pivots;
 };
 
+double setsOfUpTo(size_t largest, size_t probes) {
+  double sets = 1, total = 0;
+  for (size_t size = 1; size <= largest; ++size)
+    total += sets = sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
+  return total;
+}
+
 class Search {
 public:
   Search(const Circuit &circuit, Budget budget, double patience)
@@ -150,10 +157,7 @@ public:
   Verdict run(Property property) {
     size_t probes = circuit.probes.size();
     size_t largest = std::min<size_t>(std::max(circuit.shares, 1U) - 1, probes);
-    double sets = 1;
-    for (size_t size = 1; size <= largest; ++size)
-      verdict.totalSets += sets =
-          sets * static_cast<double>(probes + 1 - size) / static_cast<double>(size);
+    verdict.totalSets = setsOfUpTo(largest, probes);
     bool hasSeenAll = true;
     for (size_t size = 1; size <= largest && hasSeenAll; ++size) {
       hasSeenAll = extend(0, size, {property, circuit.shares}, {});
@@ -164,6 +168,13 @@ public:
     if (!open.empty() && verdict.kind != Verdict::Leak)
       sample();
     return verdict;
+  }
+
+  /// Whether elimination alone proves every set.
+  bool confirms(Property property) {
+    onlyConfirms = true;
+    forEnumeration.deadline = Clock::time_point::min();
+    return run(property).kind == Verdict::Proved;
   }
 
 private:
@@ -227,6 +238,10 @@ private:
     for (size_t probe : chosen)
       llvm::append_range(values, circuit.probes[probe].values);
     Outcome outcome = decider.decide(values, allowance);
+    if (onlyConfirms && outcome.kind != Outcome::Secure) {
+      verdict.kind = Verdict::Undecided;
+      return false;
+    }
     if (outcome.kind == Outcome::Leak) {
       leak(chosen, allowance, std::move(outcome.evidence));
       return false;
@@ -258,12 +273,46 @@ private:
   std::vector<OpenSet> open;
   SmallVector<NodeId> values;
   uint64_t decided = 0;
+  bool onlyConfirms = false;
   Verdict verdict;
 };
+
+/// Lets one probe see every run of an operation, as over all rows of a table. That adversary is
+/// stronger, and has far fewer choices. Gives a verdict only if even that one fails.
+std::optional<Verdict> proveOverAllIterations(const Circuit &circuit, Property property,
+                                              const Budget &budget) {
+  constexpr double kManySets = 1e4;
+  size_t order = std::min<size_t>(std::max(circuit.shares, 1U) - 1, circuit.probes.size());
+  double sets = setsOfUpTo(order, circuit.probes.size());
+  if (order < 2 || sets < kManySets)
+    return std::nullopt;
+  std::vector<Probe> merged;
+  llvm::DenseMap<void *, size_t> positions;
+  for (const Probe &probe : circuit.probes) {
+    size_t position = merged.size();
+    if (probe.origin && probe.kind != Probe::OutputShare)
+      position = positions.try_emplace(probe.origin, position).first->second;
+    if (position == merged.size())
+      merged.push_back(probe);
+    else
+      merged[position].values.append(probe.values);
+  }
+  if (4 * setsOfUpTo(std::min(order, merged.size()), merged.size()) > sets)
+    return std::nullopt;
+  Circuit stronger = circuit;
+  stronger.probes = std::move(merged);
+  if (!Search(stronger, budget, 0).confirms(property))
+    return std::nullopt;
+  return Verdict{
+      .decidedSets = sets, .totalSets = sets, .secureUpTo = static_cast<unsigned>(order)};
+}
 
 } // namespace
 
 Verdict proof::search(const Circuit &circuit, Property property, Budget budget, double patience) {
+  if (circuit.incomplete.empty())
+    if (std::optional<Verdict> proved = proveOverAllIterations(circuit, property, budget))
+      return *proved;
   if (circuit.incomplete.empty())
     return Search(circuit, budget, patience).run(property);
   // What was followed can still show a leak.
