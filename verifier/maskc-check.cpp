@@ -44,8 +44,7 @@ int main(int argc, char **argv) {
       error = {.text = llvm::toString(program.takeError())};
       return std::nullopt;
     }
-    return checker::check(*program, *leaks,
-                          {wanted, onlyTiming, seconds, mebibytes, cache});
+    return checker::check(*program, *leaks, {wanted, onlyTiming, seconds, mebibytes, cache});
   };
   // The prover recurses as deep as a circuit is.
   constexpr std::optional<unsigned> kStackBytes = 1 << 30;
