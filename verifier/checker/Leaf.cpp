@@ -262,7 +262,9 @@ Lifted Leaf::lift(Origins &origins, bool useDomains, Property property) const {
   std::vector<SmallVector<unsigned, 2>> revealers(graph.size());
   auto addProbe = [&](Probe::Kind kind, ArrayRef<NodeId> values, const Transition &transition) {
     auto tag = static_cast<unsigned>(lifted.transitions.size());
-    circuit.probes.push_back({.kind = kind, .values = NodeIds(values), .tag = tag});
+    void *origin = reinterpret_cast<void *>(uintptr_t{transition.after.at});
+    circuit.probes.push_back(
+        {.kind = kind, .values = NodeIds(values), .origin = origin, .tag = tag});
     lifted.transitions.push_back(transition);
     return tag;
   };
@@ -303,7 +305,6 @@ Lifted Leaf::lift(Origins &origins, bool useDomains, Property property) const {
     // To a simulator, a probe on input shares of one index gives just what it takes.
     if (isLoose || isAlone)
       addProbe(Probe::Value, values, transition);
-    lifted.hasLooseTransitions |= isLoose;
   }
 
   for (unsigned share = 0; share < circuit.shares; ++share) {

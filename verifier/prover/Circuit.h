@@ -37,7 +37,7 @@ struct Probe {
 
   Kind kind;
   NodeIds values;
-  /// For a probe on a source, the operation, which is opaque here.
+  /// The operation of a source, or the address of an instruction. It is opaque here.
   void *origin = nullptr;
   /// For a share of an input, which input. For one of an output, which share of every output.
   unsigned input = 0, share = 0;
@@ -72,6 +72,9 @@ struct Circuit {
 
   /// The nodes that a proof starts from.
   SmallVector<NodeId> roots() const;
+  /// Adds to `to` a secret and random words, and gives from them all shares of the input of
+  /// `share`.
+  NodeIds uniformSharing(Graph &to, const Node &share) const;
   /// Gets the new graph, an old node, that node with new operands, and the copies so far.
   using Remake = llvm::function_ref<NodeId(Graph &, NodeId, Node, ArrayRef<NodeId>)>;
   /// Copies what a proof needs, and `more`, into a new graph. Outputs and unpacked sharings are

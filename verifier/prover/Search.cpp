@@ -162,20 +162,21 @@ public:
     }
     verdict.decidedSets = static_cast<double>(decided);
     if (!open.empty() && verdict.kind != Verdict::Leak)
-      sample(hasSeenAll && open.size() < kMostOpenSets);
+      sample();
     return verdict;
   }
 
-  bool confirm(Property property) {
+  bool confirm(Property property, bool enumerates) {
     onlyConfirms = true;
+    if (!enumerates)
+      forEnumeration.deadline = Clock::time_point::min();
     return llvm::all_of(llvm::seq<size_t>(largestSetOf(circuit)), [&](size_t smaller) {
       return extend(0, smaller + 1, {property, circuit.shares}, {});
     });
   }
 
 private:
-  /// A smaller size says nothing of a mask that is too short only at this one.
-  void sample(bool areAll) {
+  void sample() {
     // Even a search that has used up its time is worth this much more.
     constexpr double kLeastSeconds = 3;
     budget.deadline = std::max(budget.deadline, Budget::after(kLeastSeconds));
@@ -183,11 +184,6 @@ private:
     if (sampled.leaking) {
       leak(sampled.leaking->probes, sampled.leaking->allowance, std::move(sampled.evidence));
       verdict.runs = sampled.runs;
-    } else if (sampled.runs && areAll) {
-      verdict.sampledSets = open.size();
-      verdict.runs = sampled.runs;
-    } else if (verdict.holds()) {
-      giveUp("the sets of probes that were enumerated on narrower words could not all be sampled");
     }
   }
 
@@ -255,10 +251,6 @@ private:
       verdict.probes = chosen;
       forEnumeration.deadline = std::min(budget.deadline, Budget::after(patience));
     }
-    if (outcome.kind == Outcome::SecureWhenNarrowed) {
-      verdict.kind = std::max(verdict.kind, Verdict::Narrowed);
-      verdict.bits = std::min(verdict.bits, outcome.bits);
-    }
     return true;
   }
 
@@ -273,13 +265,40 @@ private:
   Decider decider;
   std::optional<XorFilter> filter;
   SmallVector<size_t> chosen;
-  /// The sets that are not decided at the full size.
+  /// The sets that are not decided.
   std::vector<OpenSet> open;
   SmallVector<NodeId> values;
   uint64_t decided = 0;
   bool onlyConfirms = false;
   Verdict verdict;
 };
+
+/// Lets one probe see every run of an operation, as over all rows of a table. That adversary is
+/// stronger, and has far fewer choices. Gives a verdict only if even that one fails.
+std::optional<Verdict> proveOverAllIterations(const Circuit &circuit, Property property,
+                                              const Budget &budget) {
+  constexpr double kManySets = 1e4;
+  double sets = countSets(circuit);
+  if (largestSetOf(circuit) < 2 || sets < kManySets)
+    return std::nullopt;
+  std::vector<Probe> merged;
+  llvm::DenseMap<void *, size_t> positions;
+  for (const Probe &probe : circuit.probes) {
+    size_t position = merged.size();
+    if (probe.origin && probe.kind != Probe::OutputShare)
+      position = positions.try_emplace(probe.origin, position).first->second;
+    if (position == merged.size())
+      merged.push_back(probe);
+    else
+      merged[position].values.append(probe.values);
+  }
+  Circuit stronger = circuit;
+  stronger.probes = std::move(merged);
+  if (4 * countSets(stronger) > sets ||
+      !Search(stronger, budget, /*patience=*/0).confirm(property, /*enumerates=*/false))
+    return std::nullopt;
+  return provedAtOnce(circuit);
+}
 
 } // namespace
 
@@ -293,6 +312,9 @@ double proof::countSets(const Circuit &circuit) {
 
 Verdict proof::search(const Circuit &circuit, Property property, Budget budget, double patience) {
   if (circuit.incomplete.empty())
+    if (std::optional<Verdict> proved = proveOverAllIterations(circuit, property, budget))
+      return *proved;
+  if (circuit.incomplete.empty())
     return Search(circuit, budget, patience).run(property);
   // What was followed can still show a leak.
   budget.deadline = std::min(budget.deadline, Budget::after(patience));
@@ -301,13 +323,12 @@ Verdict proof::search(const Circuit &circuit, Property property, Budget budget, 
     verdict.kind = Verdict::Undecided;
     verdict.reason = circuit.incomplete;
     verdict.secureUpTo = 0;
-    verdict.sampledSets = 0;
   }
   return verdict;
 }
 
 bool proof::confirms(const Circuit &circuit, Property property, const Budget &budget) {
-  return Search(circuit, budget, /*patience=*/0).confirm(property);
+  return Search(circuit, budget, /*patience=*/0).confirm(property, /*enumerates=*/true);
 }
 
 Verdict proof::provedAtOnce(const Circuit &circuit) {

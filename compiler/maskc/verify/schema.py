@@ -6,7 +6,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-Kind = Literal["proved", "reduced", "cited", "undecided", "leak"]
+Kind = Literal["proved", "cited", "undecided", "leak"]
 
 
 class Location(TypedDict, total=False):
@@ -67,9 +67,7 @@ class Part(TypedDict):
     secure_up_to: int
     certificate_steps: NotRequired[int]  # if a certificate proved it, and not the search
     cached: NotRequired[bool]
-    bits: NotRequired[int]
     reason: NotRequired[str]
-    sampled_sets: NotRequired[int]
     runs: NotRequired[int]
     witness: NotRequired[Witness]
     stuck_at: NotRequired[list[Probe]]
@@ -78,7 +76,6 @@ class Part(TypedDict):
 class Proof(TypedDict):
     verdict: Kind
     parts: list[Part]
-    only_too_large: bool
 
 
 class ForBinary(TypedDict):
