@@ -138,8 +138,8 @@ def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue
     All output shares but one are drawn at random. They are subtracted from x on Boolean shares, and the masked
     difference is recombined into the last share.
 
-    Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates. The verdict cites a
-    theorem, which requires PINI gates from the random shares up to the recombination.
+    Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates. The proof requires them
+    from the random shares up to the recombination.
 
     Randomness: n - 1 values mod q, and at most 6L(n - 1)P + P words. That is fewer than in the paper: PINI gates need
     no refresh, no share is added to zero, and the last refresh takes P words where its FullRefreshXOR takes 2P.

@@ -93,8 +93,8 @@ Value buildConversion(ConvertOp op) {
   Value x = toBoolean(b, op.getInput());
   if (isa<BoolType>(type))
     return x;
-  std::optional<uint32_t> from = modulusOf(op.getInput().getType()), to = modulusOf(type);
-  if (to && !op.getReduced() && (!from || *from >= *to))
+  // The proof knows that x is below q only by its width, or by the source's assumption.
+  if (modulusOf(type) && !op.getReduced())
     return toResidue(b, x, cast<ModQType>(type), op.getSerial());
   return toArithmetic(b, b.sized(x, bitsOf(type)), type, op.getSerial());
 }

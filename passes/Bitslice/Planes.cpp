@@ -134,6 +134,9 @@ Planes PlaneCircuit::apply(Operation *op, ArrayRef<Planes> operands) {
   }
   for (unsigned bit = 0; bit < bitsOf(op->getResult(0).getType()); ++bit)
     result.push_back(bitOf(bit, operands));
+  // The proof of a conversion takes its bits from the lowest up, so each waits for the one below.
+  for (size_t bit = 1; bit < result.size() && isa<RecombineOp>(op); ++bit)
+    gates[result[bit] / 2].rhs = result[bit - 1];
   return result;
 }
 
@@ -146,7 +149,7 @@ SmallVector<Plane, 2> PlaneCircuit::operandsOf(Plane plane) const {
   if (gate.kind == Gate::And)
     return {gate.lhs & ~1U, gate.rhs & ~1U};
   SmallVector<Plane, 2> operands{gate.lhs, gate.rhs};
-  if (gate.kind >= Gate::Isolate)
+  if (gate.kind >= Gate::Isolate && !(isa<RecombineOp>(gate.origin) && gate.rhs))
     operands.truncate(gate.origin->getNumOperands());
   return operands;
 }
@@ -197,7 +200,7 @@ Value PlaneCircuit::buildOne(SharingBuilder &b, Plane plane, Load load) {
   case Gate::Isolate:
   case Gate::Gadget: {
     Operation *copy = b.clone(*gate.origin);
-    copy->setOperands(operands);
+    copy->setOperands(ArrayRef(operands).take_front(copy->getNumOperands()));
     copy->getResult(0).setType(type);
     return copy->getResult(0);
   }

@@ -309,6 +309,36 @@ void expand(TransformBuilder &b, TransformOp transform, const Layers &layers) {
   transform.erase();
 }
 
+/// The checker cannot follow the range of a share through a shuffle, or through Montgomery's
+/// product by a masked factor.
+bool hidesRanges(TransformOp transform, const Layers &layers) {
+  return transform.getShuffle() != Shuffle::None ||
+         (Field::bytesFor(transform.getModulus()) == 4 &&
+          llvm::any_of(layers, std::mem_fn(&Layer::masks)));
+}
+
+/// Reduces each share mod one of the `moduli` before a gadget gets it, in a way that suits any
+/// word.
+void reduceOperandsOfGadgets(ModuleOp module, const DenseSet<uint32_t> &moduli) {
+  module.walk([&](Operation *op) {
+    if (!isa<RefreshOp, DeclassifyOp, SecMulOp, ConvertOp, UnpackOp>(op) ||
+        op->getParentOfType<LeafOp>())
+      return;
+    for (OpOperand &operand : op->getOpOperands()) {
+      auto type = dyn_cast<ModQType>(operand.get().getType());
+      if (!type || type.getShares() == 1 || !moduli.contains(type.getModulus()))
+        continue;
+      WordBuilder b(op);
+      auto region = SharewiseOp::create(b, TypeRange(type), ValueRange(operand.get()));
+      b.setInsertionPointToEnd(region.getBody());
+      Value word = b.resize(region.getShareArguments().front(), kRegisterBits);
+      YieldOp::create(b,
+                      b.apply(Opcode::Mul, word, b.constant(1), type.getBits(), type.getModulus()));
+      operand.set(region.getResult(0));
+    }
+  });
+}
+
 struct ExpandTransforms : impl::ExpandTransformsBase<ExpandTransforms> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -320,6 +350,7 @@ struct ExpandTransforms : impl::ExpandTransformsBase<ExpandTransforms> {
     SymbolTable symbols(module);
     func::FuncOp entry = entryOf(module);
     std::string tableName = ((entry ? entry.getName() : "transform") + "_twiddles").str();
+    DenseSet<uint32_t> hidden;
     for (TransformOp transform : transforms) {
       FailureOr<Layers> layers = layersOf(transform);
       if (failed(layers))
@@ -327,9 +358,12 @@ struct ExpandTransforms : impl::ExpandTransformsBase<ExpandTransforms> {
       if (llvm::is_contained({Shuffle::Full, Shuffle::Group}, transform.getShuffle()))
         setInterfaceField(module, "shuffle_bias",
                           StringAttr::get(&getContext(), "2^-" + Twine(kBiasBits)));
+      if (hidesRanges(transform, *layers) && !isUnmasked(transform))
+        hidden.insert(transform.getModulus());
       TransformBuilder b(transform, symbols, tableName);
       expand(b, transform, *layers);
     }
+    reduceOperandsOfGadgets(module, hidden);
   }
 };
 

@@ -116,15 +116,14 @@ private:
   }
 
   /// The product is the top half of tq, where t is bits 16 to 31 of word * factor. Taking t as
-  /// signed centres it. Taking t from -1 to 2^16 - 2 makes it canonical, and the two sums do just
-  /// that.
+  /// signed centres it. Taking t + 1 as unsigned, and adding q - 1, makes it canonical. It is then
+  /// below q for every t, which the checker can see.
   Value plantard(Value word, Value factor, bool isCanonical) {
     auto lane = [&](Dsp product, Dsp productAndSum) {
       Value t = isCanonical ? b.dsp(productAndSum, {factor, word, b.constant(kHalf + 1)})
                             : b.dsp(product, {factor, word});
       Value modulus = b.constant(q);
-      return b.dsp(Dsp::SMLABB,
-                   {t, modulus, b.constant(kHalf + (isCanonical ? (kHalf - 1) * q : 0))});
+      return b.dsp(Dsp::SMLABB, {t, modulus, b.constant(isCanonical ? kHalf * q + q - 1 : kHalf)});
     };
     Value bottom = lane(Dsp::SMULWB, Dsp::SMLAWB);
     return lanes == 2 ? b.dsp(Dsp::PKHTB, {lane(Dsp::SMULWT, Dsp::SMLAWT), bottom})

@@ -199,21 +199,28 @@ bool mayBeSliced(ModuleOp module) {
   return anyOpIn(module, [](Operation *op) { return kPlainAttr.isOn(op) || kSlicedAttr.isOn(op); });
 }
 
+/// The conversions that take a secret to be below q, where its width does not show that.
+SmallVector<ConvertOp> assumingConversionsIn(ModuleOp module) {
+  SmallVector<ConvertOp> found;
+  module.walk([&](ConvertOp op) {
+    if (op.getReduced() && op.getInput().getType().getBits() >= op.getType().getBits())
+      found.push_back(op);
+  });
+  return found;
+}
+
 SmallVector<Attribute> assumptionsOf(ModuleOp module, ArrayRef<Argument> arguments) {
   llvm::SetVector<Attribute> assumptions;
   auto assume = [&](const Twine &text) {
     assumptions.insert(StringAttr::get(module.getContext(), text));
   };
-  // The conversions that take a secret to be below q, where its width does not show that.
-  module.walk([&](ConvertOp op) {
-    if (!op.getReduced() || op.getInput().getType().getBits() < op.getType().getBits())
-      return;
+  for (ConvertOp op : assumingConversionsIn(module)) {
     std::string where;
     if (FileLineColRange place = placeOf(op.getLoc()))
       where = llvm::formatv(" at {0}:{1}", llvm::sys::path::filename(place.getFilename()),
                             place.getStartLine());
     assume("what is converted" + where + " is below " + Twine(*modulusOf(op.getType())));
-  });
+  }
   auto kept = llvm::make_filter_range(arguments, std::mem_fn(&Argument::isKept));
   if (!kept.empty())
     assume("what a failure leaves in " +
@@ -380,6 +387,11 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
                              {"arguments", b.getArrayAttr(descriptions)}}));
     if (SmallVector<Attribute> places = declassificationsIn(module); !places.empty())
       setInterfaceField(module, "declassified", b.getArrayAttr(places));
+    llvm::SetVector<int64_t> moduli;
+    for (ConvertOp op : assumingConversionsIn(module))
+      moduli.insert(*modulusOf(op.getType()));
+    if (!moduli.empty())
+      setInterfaceField(module, "assumed_moduli", b.getI64ArrayAttr(moduli.getArrayRef()));
     if (StringRef origin = doubtfulOriginOfDeclassified(module); !origin.empty())
       setInterfaceField(module, "declassifies_from", b.getStringAttr(origin));
   }

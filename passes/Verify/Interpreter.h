@@ -21,8 +21,8 @@ namespace maskc::proof {
 /// is one wire to its neighbours; for a function, each element is a group.
 SourceCircuit extract(Operation *code, const Budget &budget);
 
-/// What a recombining leaf gives: the sum that it computes, or a random word, which the theorem
-/// says that the sum is to any one probe.
+/// What a recombining leaf gives: the sum that it computes, or a random word, which that sum is to
+/// any one probe (Recombinations.h).
 enum class Recombined { AsComputed, AsRandom };
 
 /// A word or a public value is one node, and a sharing one for each share. An array is one

@@ -18,9 +18,12 @@
 #include "passes/Verify/Leaves.h"
 #include "passes/Verify/Paths.h"
 #include "passes/Verify/Polynomials.h"
+#include "passes/Verify/Recombinations.h"
 #include "support/Diagnostic.h"
 #include "verifier/prover/Openings.h"
 #include "verifier/prover/Proofs.h"
+
+#include "llvm/ADT/SetOperations.h"
 
 #include <set>
 
@@ -118,6 +121,14 @@ Operation *findBrokenAssumption(ModuleOp module, ArrayRef<LeafOp> leaves) {
   return culprit;
 }
 
+/// Whether the verdict lists the assumption that a converted value is below `q`.
+bool assumesBelow(ModuleOp module, uint32_t q) {
+  DictionaryAttr interface = kInterfaceAttr.of(module);
+  ArrayAttr moduli = interface ? interface.getAs<ArrayAttr>("assumed_moduli") : nullptr;
+  return moduli && llvm::any_of(moduli.getAsValueRange<IntegerAttr>(),
+                                [&](const APInt &own) { return own == q; });
+}
+
 json::Object describePlace(Location loc) {
   json::Object place{{"text", jsonText(expressionAt(loc))}};
   if (FileLineColRange range = placeOf(loc)) {
@@ -128,21 +139,15 @@ json::Object describePlace(Location loc) {
   return place;
 }
 
-/// What tells the check of the binary which facts it may take from this source.
-json::Object describeForBinary(ArrayRef<LeafOp> leaves) {
-  bool spreadsSigns = false;
+/// The widths of the built-in gadgets' inputs, from which the check of the binary makes guesses.
+json::Array narrowWidthsOf(ArrayRef<LeafOp> leaves) {
   std::set<unsigned> widths;
-  for (LeafOp leaf : leaves) {
-    if (!leaf.getBuiltin()) {
-      leaf.walk([&](WordSarOp) { spreadsSigns = true; });
-      continue;
-    }
-    for (Value input : Boundary::of(leaf).inputs)
+  for (LeafOp leaf : leaves)
+    for (Value input : leaf.getBuiltin() ? Boundary::of(leaf).inputs : SmallVector<Value>())
       if (!modulusOf(input.getType()))
         widths.insert(bitsOf(input.getType()) % kRegisterBits);
-  }
   widths.erase(0);
-  return json::Object{{"spreads_signs", spreadsSigns}, {"narrow_widths", json::Array(widths)}};
+  return json::Array(widths);
 }
 
 /// Whether what each hand-written leaf gives is a sharing of a function of its inputs' secrets.
@@ -189,11 +194,10 @@ public:
       if (isUnmasking(leaf) && !isUnmasked(leaf))
         declassified.push_back(describePlace(leaf.getLoc()));
     });
-    if (proofs.worst() == Verdict::Cited)
-      result["fresh_shares"] = json::Array(freshShares);
     if (!declassified.empty() && proofs.worst() != Verdict::Leak)
       result["leaves_ignore_masks"] = leavesIgnoreMasks(leaves, budget);
-    result["for_binary"] = describeForBinary(leaves);
+    result["for_binary"] = json::Object{{"narrow_widths", narrowWidthsOf(leaves)},
+                                        {"assumed_moduli", json::Array(assumedModuli)}};
     result["verdict"] = nameOf(proofs.worst());
     result["only_too_large"] =
         proofs.worst() == Verdict::Undecided && hasSeenAll && proofs.areAllSampled();
@@ -209,7 +213,7 @@ private:
     SmallVector<Proof, 1> held;
     Paths paths(code, budget, loop);
     while (std::optional<SourceCircuit> circuit =
-               kind <= Verdict::Cited ? paths.next() : std::nullopt) {
+               kind <= Verdict::Narrowed ? paths.next() : std::nullopt) {
       llvm::SetVector<Operation *> unmaskings = circuit->unmaskings;
       Proof proof = provePath(std::move(*circuit), code, property);
       if (always && proof.kind == Verdict::Leak && !paths.isExact()) {
@@ -225,19 +229,16 @@ private:
       for (Operation *unmasking : unmaskings)
         kind = std::max(kind, prove(unmasking, Property::PINI, always));
     }
-    for (const Proof &proof : kind <= Verdict::Cited || always ? held : ArrayRef<Proof>())
+    for (const Proof &proof : kind <= Verdict::Narrowed || always ? held : ArrayRef<Proof>())
       proofs.keep(proof);
     return kind;
   }
 
   Proof provePath(SourceCircuit circuit, Operation *code, Property property) {
-    if (auto leaf = dyn_cast<LeafOp>(code); leaf && leaf.getBuiltin() && circuit.inputs.empty()) {
-      uint32_t modulus = circuit.outputs.empty() ? 0 : circuit.outputs.front().modulus;
-      if (takeFreshSharesAsInputs(circuit)) {
-        freshLeaves.insert(code);
-        freshShares.insert(modulus ? "modq" : "mod2k");
-      }
-    }
+    if (auto leaf = dyn_cast<LeafOp>(code); leaf && leaf.getBuiltin() && circuit.inputs.empty() &&
+                                            property == Property::PINI &&
+                                            takeFreshSharesAsInputs(circuit))
+      freshLeaves.insert(code);
     return proofs.prove(std::move(circuit), property, describePlace(code->getLoc()), locate);
   }
 
@@ -276,7 +277,7 @@ private:
     for (Property property :
          {isSni ? Property::SNI : Property::PINI, isSni ? Property::PINI : Property::SNI}) {
       Verdict::Kind kind = prove(leaf, property, /*always=*/false);
-      if (kind <= Verdict::Cited)
+      if (kind <= Verdict::Narrowed)
         return property;
       if (kind == Verdict::Undecided || leaf.getRecombines() || freshLeaves.contains(leaf))
         break;
@@ -328,16 +329,32 @@ private:
           }) > 1)
         return at(leaf) + " is SNI, and needs a refresh on all its inputs but one to be PINI";
     }
-    auto isFresh = [&](Operation *leaf) { return freshLeaves.contains(leaf); };
-    auto recombines = [](LeafOp leaf) { return leaf.getRecombines(); };
-    for (LeafOp leaf : llvm::make_filter_range(leaves, recombines))
-      for (Value input : Boundary::of(leaf).inputs)
-        if (llvm::none_of(flow.leavesBehind(input), isFresh))
-          return at(leaf) + " recombines a secret that no fresh shares are known to hide";
+    if (std::string obstacle = proveConversions(leaves, flow); !obstacle.empty())
+      return obstacle;
     for (BlockArgument argument : entryOf(module).getArguments())
       if (property == Property::SNI && directionOf(argument) != Direction::In &&
           reachesEntry(argument) && inOrder().staleArguments.contains(argument))
         return "an input may reach an output without passing an SNI gadget";
+    return "";
+  }
+
+  /// Returns why a recombined secret may not be uniform, or nothing.
+  std::string proveConversions(ArrayRef<LeafOp> leaves, const Flow &flow) {
+    Recombinations found = proveRecombinations(leaves, freshLeaves, budget);
+    if (found.unproved)
+      return at(found.unproved) +
+             " recombines what is not known to be a secret less all its fresh shares";
+    for (auto [leaf, q] : found.assumedBelow) {
+      if (!assumesBelow(module, q))
+        return at(leaf) + " converts a value that is not known to be below " + std::to_string(q);
+      assumedModuli.insert(q);
+    }
+    // The probes that can unmask it must all count against each leaf that drew its fresh shares.
+    for (const auto &[leaf, fresh] : found.freshLeaves)
+      for (Value input : Boundary::of(leaf).inputs)
+        if (!llvm::set_is_subset(
+                fresh, llvm::SetVector<Operation *>(llvm::from_range, flow.leavesBehind(input))))
+          return at(leaf) + " gets its fresh shares only through an SNI gadget";
     return "";
   }
 
@@ -377,9 +394,10 @@ private:
   Proofs proofs;
   std::optional<Proof> unproved, witness;
   bool hasSeenAll = true, hasSought = false;
-  /// The leaves that draw the shares of a conversion, and the kinds of those shares.
+  /// The leaves that draw the shares of a conversion.
   DenseSet<Operation *> freshLeaves;
-  std::set<std::string> freshShares;
+  /// Those that a converted value is taken to be below.
+  std::set<uint32_t> assumedModuli;
 };
 
 struct Prove : impl::ProveBase<Prove> {

@@ -41,6 +41,7 @@ void Explorer::run() {
 }
 
 void Explorer::addFailure(Position call, Core core) {
+  core.tracker.conversions = {};
   if (auto [earlier, isNew] = failures.try_emplace(std::move(call), std::move(core)); !isNew)
     join(earlier->second, core, /*areSidesOfBranch=*/false); // NOLINT(bugprone-use-after-move)
 }
@@ -92,6 +93,8 @@ void Explorer::fail(Core core) {
   llvm::SaveAndRestore deeper(failed, failed + 1);
   if (failed > kMostFailures)
     return core.tracker.giveUp("it goes on calling the random source after failures");
+  // The path on which the call succeeds shows that what was recombined so far is uniform.
+  core.tracker.conversions = {};
   fill(core, /*fails=*/true);
   Region rest;
   if (core.hasReturned())
@@ -141,6 +144,8 @@ void Explorer::leave(Core &core) {
   Tracker &tracker = core.tracker;
   if (way == Way::Split && tracker.leaf)
     core.endLeaf();
+  if (tracker.conversions.isUnfinished())
+    tracker.giveUp(kUnfinishedConversion);
   Word status = core.read(0);
   bool hasFailed =
       !program.isForeign && status.isPublic() && tracker.narrowed(status).range().least > 0;

@@ -47,7 +47,7 @@ public:
 
   bool isFinal() const {
     return program.isForeign ? kind() == Verdict::Proved
-                             : kind() <= Verdict::Cited || isOnlyTooLarge();
+                             : kind() <= Verdict::Narrowed || isOnlyTooLarge();
   }
 
   /// Where it first went wrong, or else the entry.
@@ -82,15 +82,10 @@ public:
   json::Object describe() {
     json::Array facts;
     for (const Fact &fact : seen.facts) {
-      json::Object object{
-          {"kind", std::array{"declassifies", "reduced", "fits", "recombines"}[fact.kind]},
-          {"address", fact.address}};
-      if (fact.kind == Fact::Reduced) {
-        object["modulus"] = fact.bound;
-        object["builtin"] = fact.isBuiltin;
-      } else if (fact.kind == Fact::Fits) {
-        object["bits"] = fact.bound;
-      }
+      json::Object object{{"kind", std::array{"declassifies", "converts"}[fact.kind]},
+                          {"address", fact.address}};
+      if (fact.modulus)
+        object["modulus"] = fact.modulus;
       facts.push_back(std::move(object));
     }
     json::Object result{
@@ -182,6 +177,8 @@ json::Object checkEntry(const Program &program, const leakage::Model &model,
     auto own = std::make_unique<Attempt>(program, budget, request);
     own->seen.onlyTiming = request.onlyTiming;
     own->isWhole = way == Way::AsOneLeaf;
+    if (program.recombines && !request.onlyTiming && !own->isWhole)
+      own->seen.conversions.emplace(program.shares);
     exploreEntry(program, model, budget, way, own->seen);
     return own;
   };

@@ -156,6 +156,7 @@ void Core::settle(const EndedLeaf &ended) {
 
 bool Core::zip(Core &other, Merge merge, MergeLists mergeLists) {
   tracker.isMerged = true;
+  tracker.joinConversions(other.tracker.conversions);
   for (auto [reg, mine, theirs] : llvm::enumerate(registers, other.registers))
     merge(mine, theirs, isLive(reg) ? Role::Word : Role::Piece);
   bool hasLost = tracker.joinElements(
@@ -374,14 +375,19 @@ void Core::runComputation(const Compute &op) {
     results = {tracker.mix(operands),
                tracker.highWordOf(operands[0], operands[1], sum(op.third), sum(op.fourth))};
   } else {
-    // Outside a leaf, the steps of a DSP instruction would only cost time.
+    // Outside a leaf, the steps of a DSP instruction would only cost time. Those of a product of
+    // halves give the range of a share.
+    constexpr size_t kLongestPlain = 7, kLongestOfShares = 13;
+    bool isOnShares = llvm::any_of(operands, std::mem_fn(&Word::isSecret)) && !op.isSignedProduct;
     bool isFollowed =
-        !op.isLong || op.carry || tracker.leaf ||
+        op.longest <= (isOnShares ? kLongestOfShares : kLongestPlain) || op.carry || tracker.leaf ||
         llvm::all_of(operands, [](const Word &word) { return word.kind == Word::Known; });
     for (const Expression &value : isFollowed ? ArrayRef(op.values) : ArrayRef<Expression>())
       results.push_back(tracker.finish(evaluate(value, &terms), operands));
     while (results.size() < op.results.size())
       results.push_back(tracker.mix(operands));
+    if (!isFollowed && (op.isSignedProduct || op.isRoundedProduct))
+      tracker.limitSignedProduct(op, operands, results.back());
   }
   ports[Port::Result] = results;
   if (llvm::is_contained(op.results, kLaneFlags))

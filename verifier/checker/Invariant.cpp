@@ -8,7 +8,7 @@ using namespace maskc::checker;
 /// Whether each value that `other` may have, `one` may have.
 static bool hasValuesOf(const Word &one, const Word &other) {
   Range own = other.interval();
-  return !(other.ones & ~one.ones) &&
+  return !(other.ones & ~one.ones) && other.mostOfHalf(false) <= one.mostOfLow &&
          (one.span == ~0U ||
           static_cast<uint32_t>(own.least - one.least) + own.most - own.least <= one.span);
 }
@@ -18,6 +18,8 @@ Invariant::Invariant(MutableArrayRef<Core> heads, ArrayRef<Slack> slacks)
       k(core.tracker.symbols().make({{0, int64_t{1} << 39}})) {
   Tracker &tracker = core.tracker;
   core.forgetFlags();
+  // Each iteration would use the same fresh shares.
+  tracker.joinConversions({});
   if (!tracker.leaf) {
     EndedLeaf pooled;
     core.memory.compact(tracker);
@@ -104,8 +106,8 @@ void Invariant::merge(Held &mine, const Held &given, Role role, Core &next, cons
   if (!iteration.isConstant() && !hasValuesOf(own, theirs) &&
       (changed.widenings++ || role == Role::Label)) {
     Range before = own.range(), range = word.range();
-    word.ones = word.ones == own.ones ? word.ones : ~0U << llvm::countr_zero(word.ones);
-    word.span = ~0U;
+    word.ones = word.ones == own.ones ? word.ones : tracker.widenedOnes(word);
+    word.forgetRange();
     word.limit({range.least < before.least ? 0 : range.least,
                 range.most > before.most ? kAnyWord.most : range.most});
   }
@@ -145,7 +147,8 @@ void Invariant::mergeLists(SmallVectorImpl<Held> &mine, ArrayRef<Held> theirs, C
       continue;
     }
     Held &own = mine.emplace_back(Held{core.tracker.another(word), held.at});
-    own.word.ones = own.word.span = ~0U;
+    own.word.ones = ~0U;
+    own.word.forgetRange();
     variables[own.word.serial] = {};
     holds = false;
   }

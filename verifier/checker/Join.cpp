@@ -204,10 +204,13 @@ private:
 } // namespace
 
 bool checker::canJoin(const Core &one, const Core &other) {
-  auto agree = [](const Held &mine, const Held &theirs) {
-    return mine.word.kind != Word::Fresh || theirs.word.kind != Word::Fresh ||
-           mine.word.isCopyOf(theirs.word);
+  auto agree = [](const Held &first, const Held &second) {
+    return first.word.kind != Word::Fresh || second.word.kind != Word::Fresh ||
+           first.word.isCopyOf(second.word);
   };
+  const proof::Conversions &mine = one.tracker.conversions, &theirs = other.tracker.conversions;
+  if (mine != theirs && (mine.isUnderWay() || theirs.isUnderWay()))
+    return false;
   return !one.tracker.leaf && !other.tracker.leaf && one.read(kSp).isCopyOf(other.read(kSp)) &&
          one.drawsForHiding == other.drawsForHiding &&
          std::ranges::equal(one.registers, other.registers, agree);

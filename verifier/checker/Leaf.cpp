@@ -79,13 +79,8 @@ NodeId Leaf::nodeOf(const Word &word) {
   if (word.isSecret())
     held.try_emplace(id, word);
   else
-    publicBounds[id] = word.range().most;
+    publics[id] = word;
   return nodes[word.serial] = id;
-}
-
-int64_t Leaf::mostOfInput(NodeId id) const {
-  return graph[id].kind == Node::Share ? samples[graph[id].value].range().most
-                                       : publicBounds.lookup_or(id, kAnyWord.most);
 }
 
 uint8_t Leaf::guessShare(Opcode opcode, const Word &lhs, const Word &rhs) {

@@ -4,6 +4,7 @@
 
 #include "verifier/checker/Program.h"
 #include "verifier/checker/Word.h"
+#include "verifier/conversions/LeafSums.h"
 #include "verifier/prover/Circuit.h"
 
 #include <set>
@@ -49,10 +50,22 @@ public:
   llvm::DenseMap<uint64_t, NodeId> nodes;
   /// The share index of each output, by its serial.
   llvm::MapVector<uint64_t, std::pair<unsigned, Word>> outputs;
-  /// The greatest value of each public word that it has read.
-  llvm::DenseMap<NodeId, int64_t> publicBounds;
+  /// The public words that it has read.
+  llvm::DenseMap<NodeId, Word> publics;
   /// What it has declassified.
   NodeIds revealed;
+
+  /// One output that is a fresh share of a conversion. Copies have the same node.
+  struct Draw {
+    NodeId node;
+    uint64_t ones;
+    uint32_t modulus;
+  };
+  /// Its proof finds one for each output, or for none.
+  SmallVector<Draw, 0> draws;
+  /// A cache that all runs with the same transcript share.
+  using Sums = std::map<proof::LeafSums::Aliases, proof::LeafSums>;
+  std::shared_ptr<Sums> sums;
 
   /// Whether `word` can be a value of this leaf.
   bool admits(const Word &word) const;
@@ -61,8 +74,10 @@ public:
   /// Whether sharewise code outside the leaf could have computed all of them in one row.
   bool areOfOneIndex(ArrayRef<Word> words) const;
   NodeId nodeOf(const Word &word);
-  /// The greatest value that the input `id` has in this run.
-  int64_t mostOfInput(NodeId id) const;
+  /// What a share or a public variable stands for in this run.
+  const Word &wordOf(NodeId id) const {
+    return graph[id].kind == proof::Node::Share ? samples[graph[id].value] : publics.at(id);
+  }
   NodeId shareOf(unsigned sharing) const {
     return sharings[sharing].shares[samples[sharing].share];
   }

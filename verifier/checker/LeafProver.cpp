@@ -31,19 +31,13 @@ Property LeafProver::prove(Leaf &leaf) {
     proveAnew(leaf, summary);
     transcriptBytes += transcript.size();
   }
-  for (auto [input, fact] : summary.needs)
-    if (leaf.mostOfInput(input) >=
-        (fact.kind == Fact::Fits ? int64_t{1} << fact.bound : fact.bound))
-      seen.facts.insert(fact);
+  for (auto [input, bound] : summary.needs)
+    if (leaf.wordOf(input).range().most >= bound)
+      stop(leaf, "a word that enters the gadget is not known to be below " + std::to_string(bound));
   for (auto [output, most] : llvm::zip(leaf.outputs, summary.mostOfOutputs))
     output.second.second.limit({0, static_cast<int64_t>(most)});
-  // The probes that can unmask a recombined secret must all count against one origin.
-  auto isHidden = [&](const std::pair<unsigned, Word> &output) {
-    return llvm::any_of(leaf.originsBehind(leaf.nodes.lookup(output.second.serial), seen.origins),
-                        [&](uint32_t origin) { return freshLeaves.contains(origin); });
-  };
-  if (leaf.recombines && !llvm::all_of(llvm::make_second_range(leaf.outputs), isHidden))
-    stop(leaf, "it recombines a secret that no fresh shares are known to hide");
+  leaf.draws = summary.draws;
+  leaf.sums = summary.sums;
   Property proved = summary.property;
   // A failed try at an invariant forgets its obstacle, so the next run must meet it again.
   if (!seen.obstacle.empty())
@@ -101,37 +95,31 @@ std::optional<Proof> LeafProver::prove(const Leaf &leaf, Lifted &lifted, Summary
   for (uint64_t serial : llvm::make_first_range(leaf.outputs))
     sums.push_back(leaf.nodes.lookup(serial));
   summary.needs.clear();
-  for (auto [input, q] : liftReductions(circuit, sums))
-    summary.needs.push_back({input, {Fact::Reduced, leaf.address, q, leaf.isBuiltin}});
+  llvm::append_range(summary.needs, liftReductions(circuit, sums));
   rawMatters = liftDraws(circuit, sums, raw);
   if (leaf.isBuiltin && !leaf.isAlone)
     for (auto [input, bits] : narrowInputs(circuit, sums, program.narrowWidths))
-      summary.needs.push_back({leaf.shareOf(input), {Fact::Fits, leaf.address, bits}});
+      summary.needs.emplace_back(leaf.shareOf(input), 1U << bits);
   summary.mostOfOutputs.clear();
-  for (NodeId output : ArrayRef(sums).take_back(leaf.outputs.size()))
-    summary.mostOfOutputs.push_back(circuit.graph[output].most);
+  summary.draws.clear();
+  for (NodeId output : ArrayRef(sums).take_back(leaf.outputs.size())) {
+    const Node &node = circuit.graph[output];
+    summary.mostOfOutputs.push_back(node.most);
+    if (node.kind == Node::Random)
+      summary.draws.push_back({output, node.ones, node.modulus});
+  }
   sums.pop_back_n(leaf.outputs.size());
-  if (failed(open(leaf, circuit, sums)))
+  if (!leaf.isBuiltin || leaf.claim != Property::PINI || !sums.empty() ||
+      summary.draws.size() != leaf.outputs.size() || !takeFreshSharesAsInputs(circuit))
+    summary.draws.clear();
+  if (llvm::any_of(sums, [&](NodeId sum) { return failed(openSum(circuit, sum)); })) {
+    stop(leaf, "it unmasks a value that is not known to be the sum of a sharing");
     return std::nullopt;
+  }
   auto annotate = [&](const Probe &probe, json::Object &object) {
     if (probe.kind != Probe::InputShare && probe.kind != Probe::OutputShare)
       object["meeting"] = describe(lifted.transitions[probe.tag]);
   };
   return proofs.prove(std::move(circuit), summary.property, json::Object{{"address", leaf.address}},
                       annotate);
-}
-
-LogicalResult LeafProver::open(const Leaf &leaf, Circuit &circuit, ArrayRef<NodeId> sums) {
-  if (leaf.recombines)
-    seen.facts.insert({Fact::Recombines, leaf.address});
-  for (NodeId sum : sums) {
-    if (failed(openSum(circuit, sum))) {
-      stop(leaf, "it unmasks a value that is not known to be the sum of a sharing");
-      return failure();
-    }
-  }
-  if (leaf.isBuiltin && leaf.claim == Property::PINI && sums.empty() &&
-      takeFreshSharesAsInputs(circuit))
-    freshLeaves.insert(leaf.address);
-  return success();
 }

@@ -27,10 +27,12 @@ private:
   /// What a proof needs of the inputs of a run, and what it shows of its outputs.
   struct Summary {
     proof::Property property;
-    /// Each input that must be below a fact's bound.
-    std::vector<std::pair<NodeId, Fact>> needs;
+    /// Each input that must be below a bound, with that bound.
+    std::vector<std::pair<NodeId, uint32_t>> needs;
     std::vector<uint64_t> mostOfOutputs;
     bool hasLooseTransitions = false;
+    SmallVector<Leaf::Draw, 0> draws;
+    std::shared_ptr<Leaf::Sums> sums = std::make_shared<Leaf::Sums>();
   };
 
   /// Nothing if it cannot be tried.
@@ -38,7 +40,6 @@ private:
                                     RawWords raw, bool &rawMatters);
   std::optional<proof::Proof> proveAs(const Leaf &leaf, Summary &summary);
   void proveAnew(const Leaf &leaf, Summary &summary);
-  LogicalResult open(const Leaf &leaf, proof::Circuit &circuit, ArrayRef<NodeId> sums);
   void stop(const Leaf &leaf, StringRef obstacle);
 
   const Program &program;
@@ -48,8 +49,6 @@ private:
   Describe describe;
   llvm::StringMap<Summary> transcripts;
   size_t transcriptBytes = 0;
-  /// The leaves that draw the fresh shares of a conversion.
-  llvm::DenseSet<uint32_t> freshLeaves;
 };
 
 } // namespace maskc::checker

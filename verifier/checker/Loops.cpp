@@ -99,7 +99,8 @@ std::vector<Core> Explorer::runLoop(Core core, const Instruction &head, bool isO
     bool isInLeaf = tracker.leaf && (history.size() < 2 || progressOfLeaf(history.back()) !=
                                                                progressOfLeaf(heads.front()));
     bool wantsInvariant =
-        isEndless || (isLong && way <= Way::Split && !tracker.leaf && !unsuited.contains(&head));
+        isEndless || (isLong && way <= Way::Split && !tracker.leaf &&
+                      !tracker.conversions.isUnderWay() && !unsuited.contains(&head));
     if (wantsInvariant && keepsHistory && !isInLeaf && heads.size() == 1) {
       history.push_back(heads.front());
       // If the first iteration is unlike the rest, a second try starts after it.

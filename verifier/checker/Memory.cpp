@@ -235,11 +235,13 @@ Memory::Cell Memory::zip(Tracker &tracker, const Cell &one, const Cell &other, M
       for (Byte *part : {&byte, &second}) {
         Word &word = part->held.word;
         uint32_t ones = word.ones >> 8 * part->position & lowBits(8 * length);
+        uint16_t most = part->position == 2 ? word.mostOfHalf(/*isUpper=*/true) : UINT16_MAX;
         if (std::exchange(part->position, 0) == 0)
           continue;
         word = tracker.another(word);
         word.ones = ones;
-        word.span = ~0U;
+        word.forgetRange();
+        word.limit({0, most});
       }
     merge(byte.held, second.held, Role::Piece);
     if (length == 2)

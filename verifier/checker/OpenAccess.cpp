@@ -27,12 +27,19 @@ Content resized(Tracker &tracker, Content content, unsigned width) {
     return content;
   if (word.kind == Word::Known && ones)
     word = tracker.make(Word::Public);
+  // If elements of 16 bits go in or out, they keep their bound.
+  int64_t most = std::max(word.mostOfHalf(false), word.mostOfHalf(content.width == 4));
+  bool keepsHalves = word.kind == Word::Shared && content.width > 1 && width > 1;
   for (; content.width < width; content.width *= 2)
     ones |= ones << 8 * content.width;
   for (; content.width > width; content.width /= 2)
     ones = (ones | ones >> 4 * content.width) & lowBits(4 * content.width);
   word.ones = ones;
-  word.span = ~0U;
+  word.forgetRange();
+  if (keepsHalves) {
+    word.limit({0, width == 2 ? most : most << 16 | most});
+    word.mostOfLow = most;
+  }
   return content;
 }
 
@@ -68,7 +75,7 @@ Content Memory::join(Tracker &tracker, Content one, Content other) {
   // An element may have bytes of both. Zeros only make it smaller.
   if (const Content &narrow = one.width < other.width ? one : other; narrow.width < width) {
     Range before = held.word.range();
-    held.word.span = ~0U;
+    held.word.forgetRange();
     if (isZero(narrow))
       held.word.limit({0, before.most});
   }
@@ -269,7 +276,11 @@ Content Memory::contentOfCell(Tracker &tracker, uint32_t address, unsigned width
   if (!isWhole || ones != held.word.ones) {
     held.word = tracker.another(held.word);
     held.word.ones = ones;
-    held.word.span = ~0U;
+    held.word.forgetRange();
+    if (const Byte &low = bytes.front(); width == 2 && low.position % 2 == 0 &&
+                                         bytes[1].position == low.position + 1 &&
+                                         bytes[1].held.word.isCopyOf(low.held.word))
+      held.word.limit({0, low.held.word.mostOfHalf(low.position)});
   }
   return {held, width};
 }

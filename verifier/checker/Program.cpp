@@ -92,6 +92,8 @@ static bool fromJSON(const Value &json, MicroOp &op, Path path) {
          object.map("old", own.old) && object.map("shifted", own.shifted) &&
          object.mapOptional("carry_out", own.carryOut) &&
          object.mapOptional("is_variable_time", own.isVariableTime) &&
+         object.map("is_signed_product", own.isSignedProduct) &&
+         object.map("is_rounded_product", own.isRoundedProduct) &&
          object.map("is_unsigned_product", own.isUnsignedProduct);
 }
 
@@ -155,9 +157,8 @@ static bool fromJSON(const Value &json, Program &program, Path path) {
     for (MicroOp &op : ops)
       if (auto *compute = std::get_if<Compute>(&op))
         for (const Expression &value : compute->values) {
-          constexpr size_t kLongestPlain = 7;
           program.readsCarry |= compute->readsCarry |= value.reads(kCarry);
-          compute->isLong |= value.size() > kLongestPlain;
+          compute->longest = std::max(compute->longest, value.size());
         }
   program.microOps = microOps;
   for (ArrayRef<uint32_t> own : instructions) {
@@ -179,6 +180,7 @@ static bool fromJSON(const Value &json, Program &program, Path path) {
     program.constants[segment.address] = std::move(segment.bytes);
   for (const Hint &hint : hints) {
     using enum leakage::Hint;
+    program.recombines |= hint.kind == LeafBegins && hint.reg & leakage::kRecombiningLeaf;
     if (hint.kind == Domain)
       program.domains[hint.address] = hint.number;
     else if (!llvm::is_contained({None, Clear, Spill}, hint.kind))

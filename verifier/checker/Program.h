@@ -40,10 +40,11 @@ struct Compute {
   std::optional<unsigned> first, second, third, fourth, old;
   std::optional<Expression> shifted, carryOut;
   std::optional<Carry> carry;
-  bool isUnsignedProduct = false, isVariableTime = false;
-  /// Derived from the values: whether they read C, and whether they are as long as those of DSP
-  /// instructions.
-  bool readsCarry = false, isLong = false;
+  bool isUnsignedProduct = false, isSignedProduct = false, isRoundedProduct = false;
+  bool isVariableTime = false;
+  /// Derived from the values: whether they read C, and the size of the longest.
+  bool readsCarry = false;
+  size_t longest = 0;
 };
 
 struct Access {
@@ -117,7 +118,8 @@ struct Contract {
   /// The register that the board's random source reads, or 0 if the board does not say.
   uint32_t randomData = 0;
   unsigned shares = 0;
-  /// The widths below 32 that the source gives the inputs of built-in gadgets.
+  /// The widths below 32 that the source gives the inputs of built-in gadgets. They are only
+  /// guesses: no proof rests on them.
   std::vector<unsigned> narrowWidths;
   /// Where the call returns to, and where its stack and its arguments lie.
   uint32_t returnAddress = 0, stackBottom = 0, stackTop = 0, firstArgument = 0;
@@ -134,7 +136,7 @@ struct Program : Contract {
   std::map<uint32_t, std::string> constants;
   /// The size of each writable segment, by its first address.
   std::map<uint32_t, uint32_t> variables;
-  bool readsCarry = false, hasBlocks = false;
+  bool readsCarry = false, hasBlocks = false, recombines = false;
 
   static llvm::Expected<Program> read(StringRef decodedPath, StringRef contractPath);
 

@@ -55,9 +55,10 @@ Range checker::possibleValues(Opcode opcode, const Word &lhs, const Word &rhs) {
   case Opcode::MulHi:
     return {0, static_cast<int64_t>(static_cast<uint64_t>(x.most) * y.most >> 32)};
   case Opcode::And:
-    return {0, std::min(x.most, y.most)};
+    return {0, isConstant && llvm::isMask_32(~rhs.ones) ? x.most & rhs.ones
+                                                        : std::min(x.most, y.most)};
   case Opcode::Or:
-    return {std::max(x.least, y.least), lhs.ones | rhs.ones};
+    return {std::max(x.least, y.least), std::min<int64_t>(lhs.ones | rhs.ones, x.most + y.most)};
   case Opcode::Shl:
     return isConstant ? product(signedRange(lhs), {int64_t{1} << amount, int64_t{1} << amount})
                       : kAnyWord;
@@ -71,8 +72,27 @@ Range checker::possibleValues(Opcode opcode, const Word &lhs, const Word &rhs) {
   }
 }
 
+Range checker::signedHighWord(const Word &x, const Word &y, const Word &high) {
+  Range a = signedRange(x), b = signedRange(y), sum = signedRange(high);
+  auto [least, most] =
+      std::minmax({a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most});
+  return {(least >> 32) + sum.least, (most >> 32) + sum.most + 1};
+}
+
+void History::recordRoundedProduct(Word &result, const Word &x, const Word &y) {
+  steps[result.serial % steps.size()] = {result.serial, Opcode::MulHi, x, y, /*isRounded=*/true};
+  result.limit(signedHighWord(x, y, {}));
+}
+
 void History::record(Word &result, Opcode opcode, const Word &lhs, const Word &rhs) {
   steps[result.serial % steps.size()] = {result.serial, opcode, lhs, rhs};
+  auto isHoisted = [&](const Word &word) {
+    return word.serial && hoisted[word.serial % hoisted.size()].serial == word.serial;
+  };
+  bool continues = opcode == Opcode::Shr || opcode == Opcode::Mul || opcode == Opcode::And;
+  if (result.isPublic() && (opcode == Opcode::MulHi || opcode == Opcode::Sar ||
+                            (continues && (isHoisted(lhs) || isHoisted(rhs)))))
+    hoisted[result.serial % hoisted.size()] = {result.serial, opcode, lhs, rhs};
   if (opcode == Opcode::Xor) {
     // In x ^ ((x ^ y) & m), the bits under m are those of y.
     for (auto [one, other] : {std::pair(&lhs, &rhs), {&rhs, &lhs}}) {
@@ -82,6 +102,13 @@ void History::record(Word &result, Opcode opcode, const Word &lhs, const Word &r
     return;
   }
   result.limit(possibleValues(opcode, lhs, rhs));
+  if (opcode == Opcode::And || opcode == Opcode::Or) {
+    int left = lhs.mostOfHalf(false), right = rhs.mostOfHalf(false);
+    result.mostOfLow =
+        opcode == Opcode::And ? std::min(left, right) : std::min(left + right, UINT16_MAX);
+    if (result.ones <= UINT16_MAX)
+      result.limit({result.range().least, result.mostOfHalf(false)});
+  }
   if (opcode == Opcode::Add || opcode == Opcode::Sub) {
     limitBySign(result);
     limitByQuotient(result);
@@ -89,8 +116,11 @@ void History::record(Word &result, Opcode opcode, const Word &lhs, const Word &r
 }
 
 const History::Step *History::stepOf(const Word &word) const {
-  const Step &step = steps[word.serial % steps.size()];
-  return word.kind != Word::Known && step.serial == word.serial ? &step : nullptr;
+  for (const std::vector<Step> *all : {&steps, &hoisted})
+    if (const Step &step = (*all)[word.serial % all->size()];
+        word.kind != Word::Known && step.serial == word.serial)
+      return &step;
+  return nullptr;
 }
 
 const History::Step *History::find(const Word &word, Opcode opcode, unsigned depth) const {
@@ -105,7 +135,7 @@ const History::Step *History::find(const Word &word, Opcode opcode, unsigned dep
 
 Word History::evaluateWith(const Word &word, const Word &given, unsigned depth) const {
   const Step *step = depth ? stepOf(word) : nullptr;
-  if (word.serial == given.serial || !step || word.serial < given.serial)
+  if (word.serial == given.serial || !step || step->isRounded || word.serial < given.serial)
     return word.serial == given.serial ? given : word;
   Word lhs = evaluateWith(step->lhs, given, depth - 1),
        rhs = evaluateWith(step->rhs, given, depth - 1);
@@ -145,7 +175,7 @@ bool History::expand(const Word &word, uint32_t factor, const Word &x, uint64_t 
   };
   if (!step)
     return false;
-  const auto &[serial, opcode, lhs, rhs] = *step;
+  const auto &[serial, opcode, lhs, rhs, isRounded] = *step;
   if (opcode == Opcode::Add || opcode == Opcode::Sub)
     return add(lhs, 1) && add(rhs, opcode == Opcode::Add ? 1 : ~0U);
   if (opcode == Opcode::Mul && lhs.kind == Word::Known)
@@ -154,22 +184,29 @@ bool History::expand(const Word &word, uint32_t factor, const Word &x, uint64_t 
          add(lhs, opcode == Opcode::Mul ? rhs.ones : 1U << rhs.ones % 32);
 }
 
-/// Barrett's and Shoup's f x - q (x m >> 32). Times 2^32, that is x (2^32 f - q m) + q r, where r
-/// is the low word of x m.
+/// Barrett's and Shoup's f x - q (x m >> s). Times 2^s, that is x (2^s f - q m) + q r, where r is
+/// what the shift drops.
 void History::limitByQuotient(Word &result) const {
   const Step *high = find(result, Opcode::MulHi, kDepth);
   if (!high)
     return;
   auto [x, m] = high->rhs.kind == Word::Known ? std::tie(high->lhs, high->rhs)
                                               : std::tie(high->rhs, high->lhs);
+  const Step *quotient = find(result, Opcode::Shr, kDepth);
+  if (!quotient || quotient->lhs.serial != high->serial || high->isRounded)
+    quotient = high;
   std::array<uint32_t, 3> sum{};
-  if (!expand(result, 1, x, high->serial, sum, kDepth))
+  if (!expand(result, 1, x, quotient->serial, sum, kDepth))
     return;
-  __int128 q = static_cast<uint32_t>(-sum[1]),
-           error = (sum[0] * __int128{kWordValues} - q * m.ones) * x.range().most;
-  __int128 least = -(std::max<__int128>(-error, 0) >> 32),
-           most = (std::max<__int128>(error, 0) + q * (kWordValues - 1)) >> 32;
-  if (most - least < kWordValues)
+  unsigned shift = 32 + (quotient == high ? 0 : quotient->rhs.ones % 32);
+  __int128 one = __int128{1} << shift, q = static_cast<uint32_t>(-sum[1]);
+  __int128 error = sum[0] * one - q * (high->isRounded ? signedRange(m).least : m.ones);
+  Range values = high->isRounded ? signedRange(x) : x.range();
+  auto [lowest, highest] = std::minmax({error * values.least, error * values.most});
+  __int128 dropped = high->isRounded ? -one / 2 : 0;
+  __int128 least = -(-(lowest + q * dropped) >> shift),
+           most = (highest + q * (dropped + one - 1)) >> shift;
+  if (most - least < kWordValues && most < kWordValues && least > -kWordValues)
     result.limit({static_cast<int64_t>(least) + sum[2], static_cast<int64_t>(most) + sum[2]});
 }
 

@@ -11,6 +11,8 @@ namespace maskc::checker {
 uint32_t possibleOnes(Opcode opcode, const Word &lhs, const Word &rhs);
 /// The result mod 2^32, by interval arithmetic.
 Range possibleValues(Opcode opcode, const Word &lhs, const Word &rhs);
+/// The top half of x y + a 64-bit sum whose top half is `high`, all of them signed.
+Range signedHighWord(const Word &x, const Word &y, const Word &high);
 
 /// How the latest words were computed. Reductions and swaps of bits use one value twice, so
 /// the ranges of their last operands alone say nothing of the result.
@@ -18,12 +20,16 @@ class History {
 public:
   /// Also limits `result`.
   void record(Word &result, Opcode opcode, const Word &lhs, const Word &rhs);
+  /// `result` is the signed x y / 2^32, rounded to the nearest.
+  void recordRoundedProduct(Word &result, const Word &x, const Word &y);
 
 private:
   struct Step {
     uint64_t serial = 0;
     Opcode opcode = Opcode::And;
     Word lhs, rhs;
+    /// For `MulHi`: whether it is that product instead.
+    bool isRounded = false;
   };
 
   const Step *stepOf(const Word &word) const;
@@ -42,6 +48,8 @@ private:
                                         unsigned depth) const;
 
   std::vector<Step> steps{1024};
+  /// The first steps of a public reduction, which the compiler may have hoisted far from the last.
+  std::vector<Step> hoisted{1024};
 };
 
 } // namespace maskc::checker

@@ -50,6 +50,8 @@ Held Tracker::join(const Held &one, const Held &other) {
   either.limit(high.isPublic() || hull.most - hull.least <= signedHull.most - signedHull.least
                    ? hull
                    : signedHull);
+  if (high.kind == Word::Shared)
+    either.mostOfLow = std::max(low.mostOfHalf(false), high.mostOfHalf(false));
   if (!high.isShare() || (low.isSecret() && (!low.isShare() || low.share != high.share)))
     return {either, at};
   either.share = high.share;
@@ -59,7 +61,16 @@ Held Tracker::join(const Held &one, const Held &other) {
   either.origins = low.isSecret() ? seen->origins.both(low.origins, high.origins) : high.origins;
   either.isOutput = high.kind != Word::Shared || low.kind == Word::Foreign;
   either.kind = either.isOutput ? Word::Spent : Word::Shared;
+  recordDependence(either, low, high);
   return {either, at};
+}
+
+uint32_t Tracker::widenedOnes(const Word &word) const {
+  uint32_t ones = ~0U << llvm::countr_zero(word.ones);
+  for (unsigned bits : program->narrowWidths)
+    if (word.kind == Word::Shared && word.ones <= lowBits(bits))
+      ones &= lowBits(bits);
+  return ones;
 }
 
 Word Tracker::another(const Word &word) {
@@ -113,10 +124,10 @@ void Tracker::reportLeftover(StringRef problem, Transition transition) {
     report(problem, transition);
 }
 
-void Tracker::giveUp(const Twine &obstacle) {
+void Tracker::giveUp(const Twine &obstacle, uint32_t address) {
   if (seen->obstacle.empty()) {
     seen->obstacle = obstacle.str();
-    seen->obstacleAt = now;
+    seen->obstacleAt = address ? address : now;
   }
 }
 
@@ -138,6 +149,8 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
     return lhs;
   if (lhs.isPublic() && rhs.isPublic()) {
     Word result = applyToPublic(opcode, lhs, rhs);
+    if (result.kind == Word::Public && (opcode <= Opcode::Xor || opcode >= Opcode::Shl))
+      recordTerm(result, opcode, lhs, rhs);
     // A gate may take a public value for a share, and then x and ~x must be known to be opposites.
     if (leaf && result.kind == Word::Public && program->domainAt(now)) {
       NodeId left = leaf->nodeOf(lhs), node = leaf->apply(opcode, left, leaf->nodeOf(rhs));
@@ -167,6 +180,7 @@ Word Tracker::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
   result.share = first.share;
   result.origins = seen->origins.both(first.origins, second.origins);
   seen->history.record(result, opcode, lhs, rhs);
+  recordTerm(result, opcode, lhs, rhs);
   return result;
 }
 
@@ -176,7 +190,18 @@ Word Tracker::mix(ArrayRef<Word> operands) {
   Word result = make(Word::Public);
   for (const Word &operand : operands)
     result = apply(Opcode::Xor, result, operand);
+  if (result.kind != Word::Inner)
+    recordDependence(result, Word(result));
   return result;
+}
+
+void Tracker::limitSignedProduct(const Compute &op, ArrayRef<Word> operands, Word &result) {
+  if (result.kind != Word::Shared)
+    return;
+  if (op.isRoundedProduct)
+    seen->history.recordRoundedProduct(result, operands[0], operands[1]);
+  else
+    result.limit(signedHighWord(operands[0], operands[1], op.fourth ? operands[3] : Word()));
 }
 
 Word Tracker::finish(Word result, ArrayRef<Word> operands, bool isLookup) {
@@ -205,6 +230,7 @@ Word Tracker::lookUp(const Word &index, ArrayRef<Word> entries) {
     Word result = make(Word::Shared, ones);
     result.share = index.share;
     result.origins = index.origins;
+    recordDependence(result, index);
     return result;
   }
   report("indexes memory that is no table of its leaf",
@@ -294,6 +320,7 @@ EndedLeaf Tracker::endLeaf() {
     return ended;
   }
   Property proved = seen->prove(*leaf);
+  recordOutputs();
   SmallVector<Origins::Id> groups = leaf->groups(seen->origins);
   Origins::Id origins = seen->origins.of(leaf->address);
   if (proved == Property::SNI && !leaf->isAlone)

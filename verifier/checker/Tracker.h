@@ -9,6 +9,7 @@
 #include "verifier/checker/Constraints.h"
 #include "verifier/checker/Leaf.h"
 #include "verifier/checker/Ranges.h"
+#include "verifier/conversions/Conversions.h"
 
 namespace maskc::checker {
 
@@ -17,16 +18,17 @@ struct Finding {
   Transition transition;
 };
 
-/// What the check cannot see for itself, and takes from the source.
+/// What the source assumes, and so no check can show.
 struct Fact {
-  enum Kind { Declassifies, Reduced, Fits, Recombines } kind;
+  enum Kind { Declassifies, Converts } kind;
   uint32_t address;
-  /// The modulus that the words which enter the leaf are below, or the bits that they fit in.
-  uint32_t bound = 0;
-  bool isBuiltin = false;
+  /// What the converted value is below.
+  uint32_t modulus = 0;
 
   auto operator<=>(const Fact &) const = default;
 };
+
+constexpr StringRef kUnfinishedConversion = "it has recombined only some bits of a value mod q";
 
 /// What all paths through the code have shown.
 struct Observations {
@@ -37,6 +39,8 @@ struct Observations {
   uint32_t runs = 0;
   Symbols symbols;
   History history;
+  /// Only for code that recombines.
+  std::optional<proof::ConversionProver> conversions;
   /// One for each problem, state and pair of instructions.
   using Findings = std::map<std::tuple<uint32_t, uint32_t, StringRef, StringRef>, Finding>;
   Findings findings;
@@ -98,6 +102,7 @@ public:
   /// The instruction that is running.
   uint32_t now = 0;
   std::optional<Leaf> leaf;
+  proof::Conversions conversions;
   /// While this is set, a leaf that composes leaves the work to the labels.
   bool isUnpacking = false;
 
@@ -105,6 +110,8 @@ public:
   Word element(unsigned argument, unsigned share, uint32_t index, unsigned half);
   /// A value that may be either.
   Held join(const Held &one, const Held &other);
+  /// A guess of all the bits that a word may ever have, if it has been seen to gain some.
+  uint32_t widenedOnes(const Word &word) const;
   /// Another value of which the same is known.
   Word another(const Word &word);
 
@@ -125,12 +132,17 @@ public:
   /// Returns whether `other` has used any that were not known to be used.
   bool joinElements(const Tracker &other, llvm::function_ref<void(Held &, const Held &)> merge);
 
+  /// Keeps only the fresh shares that `other` may use too.
+  void joinConversions(const proof::Conversions &other);
+
   /// An intermediate step of an instruction. `finish` makes its last one a value of the processor.
   Word apply(Opcode opcode, const Word &lhs, const Word &rhs);
   /// The result of an instruction whose arithmetic is not followed.
   Word mix(ArrayRef<Word> operands);
   /// The top half of x y + a 64-bit sum, all of them public.
   Word highWordOf(const Word &x, const Word &y, const Word &low, const Word &high);
+  /// Limits the result of a signed product, for which `mix` has stood in.
+  void limitSignedProduct(const Compute &op, ArrayRef<Word> operands, Word &result);
   Word finish(Word result, ArrayRef<Word> operands, bool isLookup = false);
   Word lookUp(const Word &index, ArrayRef<Word> entries);
 
@@ -140,7 +152,8 @@ public:
   void reportTiming(StringRef problem, Transition transition);
   /// For a secret that is left where other code could see it.
   void reportLeftover(StringRef problem, Transition transition);
-  void giveUp(const Twine &obstacle);
+  /// By default, at the instruction that is running.
+  void giveUp(const Twine &obstacle, uint32_t address = 0);
 
   void beginLeaf(proof::Property claim, bool isAlone, unsigned flags = 0);
   void markOutput(const Word &word, unsigned share);
@@ -159,6 +172,18 @@ private:
   bool admitsAll(ArrayRef<Word> words) const;
   void noteJoin(const Word &first, const Word &second);
   bool mayMeet(const Word &first, const Word &second);
+
+  // Conversions.cpp has the following.
+  proof::TermId termOf(const Word &word);
+  void recordTerm(Word &result, Opcode opcode, const Word &lhs, const Word &rhs);
+  /// For a result of which no more is known than what it comes from.
+  void recordDependence(Word &result, const Word &one, const Word &other = {});
+  void limitIfRecombined(Word &word);
+  const proof::LeafSums &sumsOfLeaf();
+  /// Gives each output of the leaf its term.
+  void recordOutputs();
+  void recordDraws(ArrayRef<Word *> outputs);
+  void recombine();
 
   const Program *program;
   Observations *seen;

@@ -1,6 +1,6 @@
 //===- Widths.cpp - Inputs that are narrower than their labels show -------===//
-// Labels do not show that a reduction or a transposition leaves the top of a word zero, and to the
-// engine those bits would be a share that no random bit masks.
+// To the engine, the top bits of such a word would be a share that no random bit masks. Where the
+// source has a gate of that width, the labels may be at fault, and so that is no leak of the code.
 
 #include "verifier/checker/Idioms.h"
 #include "llvm/ADT/IntEqClasses.h"

@@ -82,6 +82,8 @@ struct Word {
   /// Whether `element` is no index, but the number of a form that gives it.
   bool hasOpenIndex = false;
   uint8_t argument = 0, half = 0;
+  /// The most that its low 16 bits can be, since a word may hold two shares mod q.
+  uint16_t mostOfLow = UINT16_MAX;
   uint32_t element = 0;
   /// Its value if it is known, and otherwise the bits that it may have.
   uint32_t ones = 0;
@@ -98,6 +100,7 @@ struct Word {
   /// Equal in copies.
   uint64_t serial = 0;
   Origins::Id origins = 0;
+  /// For a value of a leaf, its node. For a shared or a public word, its term or 0.
   proof::NodeId node = 0;
 
   static Word known(uint32_t value) { return {.ones = value}; }
@@ -123,6 +126,16 @@ struct Word {
     Range own = range();
     int64_t first = static_cast<int32_t>(least);
     return own.most - own.least <= span ? own : Range{first, first + span};
+  }
+  /// The most that its 16 bits from bit 0 on, or from bit 16 on, can be.
+  uint16_t mostOfHalf(bool isUpper) const {
+    return isUpper ? range().most >> 16
+                   : std::min<int64_t>({mostOfLow, ones & UINT16_MAX, range().most});
+  }
+  /// Keeps only what `ones` says.
+  void forgetRange() {
+    span = ~0U;
+    mostOfLow = UINT16_MAX;
   }
   /// Records that it is one of `values`, mod 2^32.
   void limit(Range values) {

@@ -1,8 +1,8 @@
 //===- Openings.h - Leaves that add up the shares of a secret -------------===//
 // A simulator of `declassify` may know the secret, which is public from then on. One of `recombine`
 // may know it for the price of share index 0, where it lies from then on. That price is right only
-// within a conversion (Bronchain and Cassiers, TCHES 2022): there the secret is x less the fresh
-// shares 1 to n-1, so it is uniform as long as one of those is not needed.
+// if the secret is x less the fresh shares 1 to n-1, so that it is uniform as long as one of those
+// is not needed. The caller must show that, with verifier/conversions/Conversions.h.
 
 #pragma once
 

@@ -173,10 +173,8 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
     if (proof->kind == Verdict::Proved)
       remember(*proof);
   }
-  if (circuit.recombines && proof->holds()) {
-    proof->kind = Verdict::Cited;
-    proof->report["verdict"] = nameOf(Verdict::Cited);
-  }
+  if (circuit.recombines)
+    proof->report["recombines"] = true;
   proof->report["property"] = nameOf(property);
   proof->report["place"] = std::move(place);
   return known.try_emplace(key, *proof).first->second;

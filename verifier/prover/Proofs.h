@@ -15,7 +15,7 @@ struct Proof {
   Verdict::Kind kind;
   llvm::json::Object report;
 
-  bool holds() const { return kind <= Verdict::Cited; }
+  bool holds() const { return kind <= Verdict::Narrowed; }
 };
 
 class Proofs {

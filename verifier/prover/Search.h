@@ -8,7 +8,7 @@ namespace maskc::proof {
 
 struct Verdict {
   /// From the strongest to the weakest.
-  enum Kind { Proved, Narrowed, Cited, Undecided, Leak } kind = Proved;
+  enum Kind { Proved, Narrowed, Undecided, Leak } kind = Proved;
   /// The least width at which a set was enumerated, if it was narrowed.
   unsigned bits = 64;
   double decidedSets = 0, totalSets = 0;
@@ -25,11 +25,11 @@ struct Verdict {
   /// The most shares that a simulator of those probes may use.
   unsigned limit = 0;
 
-  bool holds() const { return kind <= Cited; }
+  bool holds() const { return kind <= Narrowed; }
 };
 
 inline StringRef nameOf(Verdict::Kind kind) {
-  return std::array{"proved", "reduced", "cited", "undecided", "leak"}[kind];
+  return std::array{"proved", "reduced", "undecided", "leak"}[kind];
 }
 
 /// Of up to t probes.

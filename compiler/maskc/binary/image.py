@@ -98,7 +98,7 @@ class Image:
         hints = [Hint(address & ~1, kinds.get(kind, "none"), *rest) for address, kind, *rest in records]
         if not self.is_foreign:
             return hints
-        # The register of a leaf's beginning says that the leaf is built in, or covered by a theorem.
+        # The register of a leaf's beginning says that the leaf is built in, or that it recombines.
         kept = (hint for hint in hints if hint.kind not in _TRUSTED_HINTS)
         return [hint if hint.kind == "output" else hint._replace(register=0) for hint in kept]
 

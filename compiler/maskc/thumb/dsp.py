@@ -52,6 +52,8 @@ def _product(name: str, registers: list[int]) -> Compute | None:
         third,
         fourth,
         is_unsigned_product=name in ("umull", "umlal"),
+        is_signed_product=name in ("smull", "smlal"),
+        is_rounded_product=name == "smmulr",
         is_variable_time=is_division,
     )
 

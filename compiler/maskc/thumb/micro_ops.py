@@ -60,6 +60,8 @@ class Compute:
     carry_out: Expression | None = None  # its bit 0 is the new C
     is_variable_time: bool = False
     old: int | None = None  # the destination, if this encoding reads it like an operand
+    is_signed_product: bool = False  # as `is_unsigned_product`, of signed numbers
+    is_rounded_product: bool = False  # the result is the signed first * second / 2^32, rounded to the nearest
 
     @property
     def reads(self) -> list[int]:

@@ -19,14 +19,14 @@ from maskc.leakage_model import install_model
 from maskc.manifest import FILL, FIRMWARE, MODEL, Manifest
 from maskc.programs import run_checker
 from maskc.verify.contract import contract_of, decoded, listing_of
-from maskc.verify.conversions import THEOREM
-from maskc.verify.declassified import compare_declassified
+from maskc.verify.declassified import compare_builds
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict, annotate
 from maskc.verify.schema import BinaryProof
 from maskc.verify.source import PATIENCE_SECONDS
 
-_WORST_FIRST = ("leak", "undecided", "cited", "reduced", "proved")
+_WORST_FIRST = ("leak", "undecided", "reduced", "proved")
+_TESTS = {"declassifies": "edited_declassification", "converts": "edited_conversion"}
 
 
 def worst(*verdicts: str) -> str:
@@ -38,8 +38,8 @@ class Origin:
     """What is known of where a build came from."""
 
     is_untouched: bool = False  # it was compiled just now, so it need not be compiled again to compare
-    spreads_signs: bool = True  # a gadget of the source may have code that looks like the compiler's reductions
     narrow_widths: Sequence[int] = ()  # of the inputs of the source's built-in gadgets
+    assumed_moduli: Collection[int] = ()  # those that the source takes a converted value to be below
     constants: Collection[int] = ()  # those that the source holds, as inputs worth trying
 
 
@@ -47,8 +47,6 @@ def check_binary(folder: Path, model: Path, prover: Prover, origin: Origin) -> V
     result = run_on(folder, model, prover, origin.narrow_widths)
     entry = result["entry"]
     _confirm_facts(entry, folder, origin)
-    if entry["verdict"] == "cited":
-        result["cited"] = {"theorem": THEOREM}
     parts = [result[part]["verdict"] for part in ("entry", "random_source") if part in result]
     return {"verdict": worst(*parts), "board": Manifest.read(folder).board, **result}
 
@@ -56,7 +54,6 @@ def check_binary(folder: Path, model: Path, prover: Prover, origin: Origin) -> V
 def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> Verdict:
     """Whether no branch depends on a secret, a mask or a shuffle, and no address on a secret but a table's index."""
     run: Verdict = run_on(folder, model, Prover("probing", limits), (), "only-timing")["entry"]
-    run["from_source"] = [fact for fact in run["from_source"] if fact["kind"] == "declassifies"]
     _confirm_facts(run, folder, origin)
     return run
 
@@ -89,19 +86,17 @@ def run_on(linked: Linked, model: Path, prover: Prover, narrow_widths: Sequence[
 
 
 def _confirm_facts(run: Verdict, folder: Path, origin: Origin) -> None:
-    """Makes `run` undecided if the facts that it could not derive may not be true of this build."""
+    """Makes `run` undecided unless what it assumes is what the source assumes. For edited code, that is tested."""
     facts, doubt = run["from_source"], None
-    if run["verdict"] == "leak" or not facts:
+    if run["verdict"] in ("leak", "undecided") or not facts:
         return
-    if origin.spreads_signs and any(fact["kind"] == "reduced" and not fact["builtin"] for fact in facts):
-        doubt = "a gadget spells out a reduction, and its operands are not known to be below the modulus"
-    elif origin.is_untouched or is_compilers_own(folder):
-        return
-    elif run["verdict"] == "undecided" or any(fact["kind"] != "declassifies" for fact in facts):
-        doubt = "it differs from what the compiler writes, so nothing can be taken from the source; build it again"
-    else:
+    moduli = {fact["modulus"] for fact in facts if fact["kind"] == "converts"}
+    if unknown := moduli.difference(origin.assumed_moduli):
+        doubt = f"it converts a value that is not known to be below {min(unknown)}"
+    elif not (origin.is_untouched or is_compilers_own(folder)):
         with built(Options.of(Manifest.read(folder))) as (original, _):
-            found = run["edited_declassification"] = compare_declassified(folder, original, origin.constants)
+            found = compare_builds(folder, original, origin.constants, with_results=bool(moduli))
+        run |= {_TESTS[fact["kind"]]: found for fact in facts}
         if found["verdict"] == "leak":
             doubt = f"what it declassifies at {found['place']} depends on the masks; build it again"
         doubt = found.get("reason", doubt)

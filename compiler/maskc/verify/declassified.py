@@ -27,7 +27,7 @@ from maskc.leak.public_inputs import named
 from maskc.leakage_model import UNHARDENED
 from maskc.lengths import bind, lengths_in, lengths_near
 from maskc.manifest import Argument
-from maskc.sharing import split
+from maskc.sharing import combine, split
 
 _LARGEST_BOARD = "qemu-mps2-an386"
 _FEWEST_INPUTS, _MOST_INPUTS = 2, 128
@@ -61,9 +61,12 @@ def check_declassified(program: Program, origin: str | None, leaves_ignore_masks
         return _Trials(folder, program.module.constants).run()
 
 
-def compare_declassified(edited: Path, original: Path, constants: Iterable[int]) -> dict[str, Any]:
-    """Whether an edited build declassifies the same values as the compiler's own. This too is only a test."""
-    return _Trials(edited, constants).run(like=_Build(original))
+def compare_builds(edited: Path, original: Path, constants: Iterable[int], *, with_results: bool) -> dict[str, Any]:
+    """Whether an edited build declassifies the same values as the compiler's own, and gives the same results.
+
+    This too is only a test.
+    """
+    return _Trials(edited, constants).run(like=_Build(original), with_results=with_results)
 
 
 def _undecided(reason: str) -> dict[str, Any]:
@@ -77,6 +80,7 @@ class _Build:
         self.emulator = Emulator(folder, timeout=_SECONDS_FOR_A_CALL)
         self.places: list[Gap] = []
         self.cycles = 0
+        self.results: Values = {}  # of the last call, unmasked
         self._reveals: Reveals = []
         lines = LineTable(self.emulator.image)
         for address, kind, register, _ in self.emulator.image.hints:
@@ -94,6 +98,7 @@ class _Build:
             rows, lambda words: rng.randbytes(4 * words) if mask is None else bytes([mask % 256]) * 4 * words
         )
         self.cycles += call.cycles
+        self.results = {own.name: combine(own, call.outputs[own.name]) for own in manifest.outputs}
         return self._reveals
 
     def _note(self, line: str, value: int) -> None:
@@ -110,7 +115,7 @@ class _Trials:
         self._edges: set[tuple[Span | None, Span]] = set()  # between the basic blocks of all calls
         self._gaps = [*self._coverage.gaps, *self._build.places]
 
-    def run(self, like: _Build | None = None) -> dict[str, Any]:
+    def run(self, like: _Build | None = None, *, with_results: bool = False) -> dict[str, Any]:
         tried = 0
         for values in self._candidates():
             try:
@@ -124,6 +129,8 @@ class _Trials:
                         return {"verdict": "leak", "place": one[0] or another[0], "values": [one[1], another[1]]}
             if [value for _, value in first] != [value for _, value in meant]:
                 return _undecided("it does not declassify the values that its source does; build it again")
+            if like and with_results and self._differs_from(like, values):
+                return _undecided("its results are not those of its source, so it may convert a value that is too large")
             tried += 1
             self._gaps = [gap for gap in self._gaps if not self._is_closed(gap)]
             is_enough = self._build.cycles > _ENOUGH_CYCLES * (10 if self._gaps else 1)
@@ -136,6 +143,12 @@ class _Trials:
                 "give the gadget a sample that does"
             )
         return {"verdict": "tested", "inputs": tried, "masks": len(_MASKS)}
+
+    def _differs_from(self, like: _Build, values: Values) -> bool:
+        """Both have just run on `values`. A result of the source that depends on its masks is left out."""
+        meant = like.results
+        like.call(values, None, self._rng)
+        return any(self._build.results[name] != own for name, own in meant.items() if own == like.results[name])
 
     def _is_closed(self, gap: Gap) -> bool:
         if gap.never_ran:

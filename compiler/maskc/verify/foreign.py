@@ -15,10 +15,7 @@ def check_foreign(contract: Contract, model: Path, prover: Prover) -> Verdict:
     """No source vouches for this code, so whatever falls short of a proof is undecided."""
     result = run_on(contract, model, prover, ())
     entry = result["entry"]
-    if entry["verdict"] != "leak" and (facts := entry["from_source"]):
-        reason = f"its proof needs a bound on a value at {facts[0]['address']:#x}, which the code does not show"
-        entry |= {"verdict": "undecided", "reason": entry.get("reason", reason)}
-    elif entry["verdict"] in ("reduced", "cited"):
+    if entry["verdict"] == "reduced":
         entry |= {"verdict": "undecided", "reason": "it holds for narrower words, which is no proof at its own size"}
     entry["from_source"] = []
     return {"verdict": entry["verdict"], "is_foreign": True, **result}

@@ -20,9 +20,7 @@ _KINDS = {
 }
 _FACTS = {
     "declassifies": "the value that is declassified may be public",
-    "reduced": "each share mod {modulus} that enters the gadget is below {modulus}",
-    "fits": "each share that enters the gadget fits in {bits} bits",
-    "recombines": "the gadget that recombines is a part of the cited conversion",
+    "converts": "the value that is converted is below {modulus}",
 }
 _TIMING = {
     "proved": "constant time, proved, if the time of a load or a store does not depend on its address",
@@ -77,7 +75,6 @@ def _headline(verdict: Fields, name: str) -> str:
     return {
         "proved": f"{name}, proved",
         "reduced": f"{name}, exhaustive at a reduced size ({size}); the full size is not proved",
-        "cited": f"{name} by a cited theorem{f', at a reduced size ({size})' if size else ''}; it is not proved here",
         "leak": f"LEAK, not {name}{at_size}" if has_witness else f"FAILED, the code breaks the model's rules{at_size}",
         "undecided": f"undecided whether it is {name}",
         "hiding": f"hiding only, and not {name}",
@@ -150,7 +147,7 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
         elif total := sum(own["total_sets"] for own in group):
             sets = f"{_count(total)} sets of probes"
             circuits = f" of {len(group)} circuits" if len(group) > 1 else ""
-            given = ", if its secrets count as shares of index 0" if part["verdict"] == "cited" else ""
+            given = ", and what it recombines is uniform" if part.get("recombines") else ""
             cached = " (cached)" if all(own.get("cached") for own in group) else ""
             how = ", by a certificate" if "certificate_steps" in part else ""
             yield f"{place}{_name(part['property'])} in all {sets}{circuits}{how}{given}{cached}"
@@ -159,12 +156,10 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
 def _source_details(source: Fields) -> Iterator[str]:
     if "reason" in source:
         yield source["reason"]
-    elif source["verdict"] in ("proved", "reduced", "cited") and source["method"] == "composition":
+    elif source["verdict"] in ("proved", "reduced") and source["method"] == "composition":
         yield "by composition of its leaves:" if source["parts"] else "it is sharewise throughout"
     yield from _parts(source["parts"])
     yield from (f"at the full size, {part['reason']}; {_coverage(part)}" for part in source.get("full_size", []))
-    if "cited" in source:
-        yield from _citation(source["cited"])
     for place in source.get("declassified", []):
         yield f"{_place(place)}declassifies a value, which is assumed to be fit to publish"
     if found := source.get("declassification"):
@@ -189,17 +184,6 @@ def _declassification(found: Fields) -> str:
     )
 
 
-def _citation(cited: Fields) -> Iterator[str]:
-    yield f"relies on the theorem that {cited['theorem']}"
-    types, order = " and ".join(cited["types"]), cited["checked_order"]
-    if leak := cited.get("leak"):
-        yield f"that leak is in the compiler's conversion of 2 bits to {leak['type']}, at order {leak['order']}"
-    elif order:
-        yield f"the whole conversion of 2 bits to {types} was machine-checked up to order {order}"
-    else:
-        yield "the whole conversion was machine-checked at no order in this run"
-
-
 def _binary_details(binary: Fields) -> Iterator[str]:
     if (stuck := binary["entry"].get("not_split_at")) and binary["verdict"] != "leak":
         where = f"{stuck['address']:#x}" + (f" ({stuck['place']})" if stuck.get("place") else "")
@@ -207,8 +191,6 @@ def _binary_details(binary: Fields) -> Iterator[str]:
     yield from _run_details(binary["entry"])
     yield from _facts(binary["entry"])
     yield from _leftovers(binary["entry"].get("leftovers", []))
-    if "cited" in binary:
-        yield f"relies on the theorem that {binary['cited']['theorem']}"
     if "random_source" not in binary:
         return
     if binary["random_source"]["verdict"] == "proved":

@@ -6,7 +6,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-Kind = Literal["proved", "reduced", "cited", "undecided", "leak"]
+Kind = Literal["proved", "reduced", "undecided", "leak"]
 
 
 class Location(TypedDict, total=False):
@@ -67,6 +67,7 @@ class Part(TypedDict):
     secure_up_to: int
     certificate_steps: NotRequired[int]  # if a certificate proved it, and not the search
     cached: NotRequired[bool]
+    recombines: NotRequired[bool]
     bits: NotRequired[int]
     reason: NotRequired[str]
     sampled_sets: NotRequired[int]
@@ -82,25 +83,22 @@ class Proof(TypedDict):
 
 
 class ForBinary(TypedDict):
-    spreads_signs: bool
     narrow_widths: list[int]
+    assumed_moduli: list[int]
 
 
 class SourceProof(Proof):
     method: Literal["composition", "whole"]
     not_composed: NotRequired[str]
-    fresh_shares: NotRequired[list[str]]
     declassified: list[Location]
     leaves_ignore_masks: NotRequired[bool]
     for_binary: ForBinary
 
 
 class Fact(TypedDict):
-    kind: Literal["declassifies", "reduced", "fits", "recombines"]
+    kind: Literal["declassifies", "converts"]
     address: int
     modulus: NotRequired[int]
-    builtin: NotRequired[bool]
-    bits: NotRequired[int]
 
 
 class Obstacle(TypedDict):

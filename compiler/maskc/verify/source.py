@@ -16,7 +16,6 @@ from maskc.files import scratch_folder
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
 from maskc.programs import STDIN
-from maskc.verify.conversions import check_conversions
 from maskc.verify.declassified import check_declassified
 from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict, annotate
@@ -51,10 +50,6 @@ def verify_source(program: Program, property_: str | None, limits: Limits, cache
         verdict["declassification"] = found
         if found["verdict"] in ("leak", "undecided"):
             verdict["verdict"] = found["verdict"]
-    if verdict["verdict"] == "cited":
-        verdict["cited"] = check_conversions(verdict.pop("fresh_shares"), program.order, prover)
-        if "leak" in verdict["cited"]:
-            verdict |= {"verdict": "leak", "parts": verdict["cited"]["leak"].pop("parts")}
     return {
         "entry": interface["entry"],
         "order": program.order,

@@ -20,7 +20,7 @@ from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict
 from maskc.verify.source import reduced_size, verify_source
 
-_PASSING = ("proved", "reduced", "cited", "quiet")  # the last is the t-test's
+_PASSING = ("proved", "reduced", "quiet")  # the last is the t-test's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +146,8 @@ def _standing_assumptions(verdict: Verdict) -> Iterator[str]:
         return
     if tested := binary["entry"].get("edited_declassification"):
         yield f"the edited code declassifies only what its source does; that was tested on {tested['inputs']} inputs"
+    if tested := binary["entry"].get("edited_conversion"):
+        yield f"the edited code converts the values that its source does; that was tested on {tested['inputs']} inputs"
     if "random_source" not in binary:
         yield f"the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
     yield "no interrupt is taken, and r4 to r11 hold no share at the call"
