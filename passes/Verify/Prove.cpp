@@ -199,8 +199,6 @@ public:
     result["for_binary"] = json::Object{{"narrow_widths", narrowWidthsOf(leaves)},
                                         {"assumed_moduli", json::Array(assumedModuli)}};
     result["verdict"] = nameOf(proofs.worst());
-    result["only_too_large"] =
-        proofs.worst() == Verdict::Undecided && hasSeenAll && proofs.areAllSampled();
     result["parts"] = proofs.parts();
     result["declassified"] = std::move(declassified);
     return result;
@@ -213,7 +211,7 @@ private:
     SmallVector<Proof, 1> held;
     Paths paths(code, budget, loop);
     while (std::optional<SourceCircuit> circuit =
-               kind <= Verdict::Narrowed ? paths.next() : std::nullopt) {
+               kind == Verdict::Proved ? paths.next() : std::nullopt) {
       llvm::SetVector<Operation *> unmaskings = circuit->unmaskings;
       Proof proof = provePath(std::move(*circuit), code, property);
       if (always && proof.kind == Verdict::Leak && !paths.isExact()) {
@@ -229,7 +227,7 @@ private:
       for (Operation *unmasking : unmaskings)
         kind = std::max(kind, prove(unmasking, Property::PINI, always));
     }
-    for (const Proof &proof : kind <= Verdict::Narrowed || always ? held : ArrayRef<Proof>())
+    for (const Proof &proof : kind == Verdict::Proved || always ? held : ArrayRef<Proof>())
       proofs.keep(proof);
     return kind;
   }
@@ -277,7 +275,7 @@ private:
     for (Property property :
          {isSni ? Property::SNI : Property::PINI, isSni ? Property::PINI : Property::SNI}) {
       Verdict::Kind kind = prove(leaf, property, /*always=*/false);
-      if (kind <= Verdict::Narrowed)
+      if (kind == Verdict::Proved)
         return property;
       if (kind == Verdict::Undecided || leaf.getRecombines() || freshLeaves.contains(leaf))
         break;
@@ -372,8 +370,8 @@ private:
         oneIterationSuffices && holdsSteered(entry) ? elementwiseLoopOf(entry) : nullptr;
     if (!witness && (loop || !sweepsAnArray(module) || !findsWitness(property)))
       provePaths(property, loop);
-    if (witness || (proofs.worst() == Verdict::Undecided && !proofs.areAllSampled() &&
-                    holdsSteered(entry) && findsWitness(property))) {
+    if (witness ||
+        (proofs.worst() == Verdict::Undecided && holdsSteered(entry) && findsWitness(property))) {
       proofs.keepNone();
       proofs.keep(*witness);
     }
@@ -382,8 +380,7 @@ private:
   void provePaths(Property property, scf::ForOp loop) {
     proofs.keepNone();
     // A leaf that used up the time says more about the coverage than a whole that had none.
-    hasSeenAll = !unproved || !budget.isSpent();
-    if (!hasSeenAll)
+    if (unproved && budget.isSpent())
       proofs.keep(*unproved);
     else
       prove(entryOf(module), property, /*always=*/true, loop);
@@ -393,7 +390,7 @@ private:
   Budget budget;
   Proofs proofs;
   std::optional<Proof> unproved, witness;
-  bool hasSeenAll = true, hasSought = false;
+  bool hasSought = false;
   /// The leaves that draw the shares of a conversion.
   DenseSet<Operation *> freshLeaves;
   /// Those that a converted value is taken to be below.
@@ -411,7 +408,7 @@ struct Prove : impl::ProveBase<Prove> {
         return emitError(module.getLoc(), "the property must be probing, ni, sni or pini");
       if (!requireEntry(module))
         return failure();
-      Prover prover(module, Budget::of(seconds, mebibytes), patience, cache);
+      Prover prover(module, Budget::of(seconds, mebibytes), seconds, cache);
       os << llvm::formatv("{0:2}\n", json::Value(prover.run(wanted, whole)));
       return success();
     };

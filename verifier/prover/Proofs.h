@@ -15,7 +15,7 @@ struct Proof {
   Verdict::Kind kind;
   llvm::json::Object report;
 
-  bool holds() const { return kind <= Verdict::Narrowed; }
+  bool holds() const { return kind == Verdict::Proved; }
 };
 
 class Proofs {
@@ -31,8 +31,6 @@ public:
   void keep(const Proof &proof) { kept.try_emplace(proof.key, proof); }
   void keepNone() { kept.clear(); }
   Verdict::Kind worst() const;
-  /// Whether each set of probes that is left undecided was sampled, and showed no leak.
-  bool areAllSampled() const;
   llvm::json::Array parts() const;
 
 private:

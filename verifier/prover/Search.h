@@ -8,13 +8,10 @@ namespace maskc::proof {
 
 struct Verdict {
   /// From the strongest to the weakest.
-  enum Kind { Proved, Narrowed, Undecided, Leak } kind = Proved;
-  /// The least width at which a set was enumerated, if it was narrowed.
-  unsigned bits = 64;
+  enum Kind { Proved, Undecided, Leak } kind = Proved;
   double decidedSets = 0, totalSets = 0;
-  /// If each set that is not decided at the full size was sampled there: their number, and the runs
-  /// for each assignment of the inputs.
-  size_t sampledSets = 0, runs = 0;
+  /// For a leak that sampling found, the runs for each assignment of the inputs.
+  size_t runs = 0;
   /// All sets of up to so many probes are secure.
   unsigned secureUpTo = 0;
   /// Why it is undecided.
@@ -25,11 +22,11 @@ struct Verdict {
   /// The most shares that a simulator of those probes may use.
   unsigned limit = 0;
 
-  bool holds() const { return kind <= Narrowed; }
+  bool holds() const { return kind == Proved; }
 };
 
 inline StringRef nameOf(Verdict::Kind kind) {
-  return std::array{"proved", "reduced", "undecided", "leak"}[kind];
+  return std::array{"proved", "undecided", "leak"}[kind];
 }
 
 /// Of up to t probes.

@@ -6,7 +6,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-Kind = Literal["proved", "reduced", "undecided", "leak"]
+Kind = Literal["proved", "undecided", "leak"]
 
 
 class Location(TypedDict, total=False):
@@ -68,9 +68,7 @@ class Part(TypedDict):
     certificate_steps: NotRequired[int]  # if a certificate proved it, and not the search
     cached: NotRequired[bool]
     recombines: NotRequired[bool]
-    bits: NotRequired[int]
     reason: NotRequired[str]
-    sampled_sets: NotRequired[int]
     runs: NotRequired[int]
     witness: NotRequired[Witness]
     stuck_at: NotRequired[list[Probe]]
@@ -79,7 +77,6 @@ class Part(TypedDict):
 class Proof(TypedDict):
     verdict: Kind
     parts: list[Part]
-    only_too_large: bool
 
 
 class ForBinary(TypedDict):
