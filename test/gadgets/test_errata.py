@@ -26,7 +26,7 @@ NI = {"ni": "proved"}
 ONLY_PROBING = {"probing": "proved", "ni": "leak"}
 SECURE = {"probing": "proved"}
 LEAKS = {"probing": "leak"}
-OPEN_SNI = {"sni": "proved cited undecided"}
+OPEN_SNI = {"sni": "proved undecided"}
 
 
 def rows(*table):

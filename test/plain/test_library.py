@@ -86,7 +86,7 @@ def test_shake_round_the_borders_of_a_block(tmp_path, strength, length, wanted, 
 def test_source_and_binary_are_secure(maskc, name):
     size = [] if name == "keccak_f1600" else ["-p", "bits=8", "-p", "count=32"]
     verdict = maskc("verify", name, "--order", 2, *size, "--json").json
-    assert verdict["verdict"] == ("cited" if name == "b2a.sliced" else "proved")
+    assert verdict["verdict"] == "proved"
     assert verdict["binary"]["verdict"] in ("proved", verdict["verdict"])
 
 

@@ -53,5 +53,5 @@ def test_a_random_program_is_right_and_secure(kind, number, other):
                 assert built.compute(values, masks) == Reference.of(built.manifest)(values), (target, masks)
         if program.order:
             verdict = verdict_on(folder / "hardened")
-            assert verdict["verdict"] in ("proved", "cited")
-            assert verdict["binary"]["verdict"] in ("proved", "cited")
+            assert verdict["verdict"] == "proved"
+            assert verdict["binary"]["verdict"] == "proved"

@@ -10,7 +10,7 @@ from maskc.verify.prover import Prover
 M4 = resolve_model("m4")
 UNKNOWN_ORIGIN = Origin()
 # As if the compiler had written the fault, so that it is not enough to see that the code was edited.
-TRUSTED = Origin(is_untouched=True, spreads_signs=False)
+TRUSTED = Origin(is_untouched=True)
 _MACRO = """
 .macro hint kind, reg, number
 9999:

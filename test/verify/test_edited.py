@@ -1,7 +1,6 @@
 """What the checker derives for itself, so that it holds of assembly that was edited."""
 
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -40,9 +39,54 @@ def test_a_reduction_that_is_left_out_is_noticed(tmp_path):
 
     built = build(tmp_path, refreshing("refresh(x + y)"))
     edit(built, unreduced)
-    result = check(built.folder, "sni", origin=replace(TRUSTED, is_untouched=False))
+    result = check(built.folder, "sni", origin=TRUSTED, seconds=0.5)
     assert result["verdict"] == "undecided"
-    assert [fact["kind"] for fact in result["entry"]["from_source"]] == ["reduced"]
+    assert "is not known to be below 3329" in result["entry"]["obstacle"]["reason"]
+
+
+TRANSFORMED = """
+    from maskc.gadgets.ntt import intt, ntt
+    @gadget(claims=PINI)
+    def f(y: Annotated[Array, ArrayOf(ModQ({q}), 256, "out")], x: Annotated[Array, ArrayOf(ModQ({q}), 256)]) -> None:
+        {call}
+        for i in loop(256):
+            y[i] = refresh(y[i])
+"""
+
+
+@pytest.mark.parametrize(
+    ("q", "call"),
+    [
+        (3329, "ntt(y, x)"),
+        (3329, "intt(y, x, shuffle='fine')"),
+        (8380417, "ntt(y, x, scheme='ml-dsa-65')"),
+        (8380417, "intt(y, x, scheme='ml-dsa-65')"),
+    ],
+)
+def test_a_transform_is_shown_to_end_below_q(tmp_path, q, call):
+    built = build(tmp_path, TRANSFORMED.format(q=q, call=call))
+    edit(built, with_nop)
+    entry = check(built.folder, "pini")["entry"]
+    assert (entry["verdict"], entry["from_source"]) == ("proved", [])
+
+
+@pytest.mark.parametrize(
+    ("q", "call", "old", "new"),
+    [
+        (3329, "ntt(y, x)", "#0x8d00", "#0x8d01"),  # the constant of Plantard's product, which may then give q
+        (8380417, "ntt(y, x, scheme='ml-dsa-65')", "smmulr", "smmul"),
+        (8380417, "intt(y, x, scheme='ml-dsa-65')", "asr #31", "lsr #31"),
+    ],
+)
+def test_a_transform_that_may_end_at_q_or_above_is_noticed(tmp_path, q, call, old, new):
+    def changed(text):
+        before, begin, leaf = text.partition("a gadget begins")
+        return before.replace(old, new) + begin + leaf
+
+    built = build(tmp_path, TRANSFORMED.format(q=q, call=call))
+    edit(built, changed)
+    entry = check(built.folder, "pini", origin=TRUSTED, seconds=0.5)["entry"]
+    assert (entry["verdict"], f"not known to be below {q}" in entry["obstacle"]["reason"]) == ("undecided", True)
 
 
 def test_a_declassified_value_survives_a_harmless_edit(maskc, tmp_path):

@@ -50,7 +50,6 @@ def test_a_small_budget_at_order_2_is_undecided_with_its_coverage(maskc):
         ("secand.pini --order 2", "proved"),
         ("secand.pini --order 2 --harden none", "leak"),
         ("a2b.dual_lookup --order 1", "proved"),
-        ("b2a_q.sliced --order 2", "cited"),
         ("secand.pini --order 2 --time-limit 1e-6", "undecided"),
         ("ntt --order 0 -p masks=1", "hiding"),
     ],

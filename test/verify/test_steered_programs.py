@@ -40,4 +40,4 @@ def verdict_on(folder, seed, order, cache=None):
 def test_a_random_program_is_right_and_passes(tmp_path, seed, order):
     verdict = verdict_on(tmp_path, seed, order)
     assert verdict["binary"]
-    assert verdict["verdict"] in ("proved", "cited")
+    assert verdict["verdict"] == "proved"

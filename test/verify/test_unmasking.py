@@ -1,4 +1,4 @@
-"""`declassify` and `recombine`, and the facts that the binary's check takes from the source."""
+"""`declassify` and `recombine`, and the widths of the shares that reach a gate."""
 
 import json
 import re
@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from maskc.verify import conversions
 from support.builds import Built
 from support.sources import marked_line, write_source
 from verify.by_hand import TRUSTED, check, edit, written_by_hand
@@ -96,42 +95,6 @@ def test_a_hint_cannot_declassify_outside_a_gadget(tmp_path):
     assert entry["verdict"] == "undecided"
 
 
-@pytest.mark.parametrize("order", [1, 2, 3])
-@pytest.mark.parametrize("count", [1, 35])
-def test_a_conversion_to_arithmetic_shares_is_cited(maskc, monkeypatch, order, count):
-    monkeypatch.setattr(conversions, "_SECONDS", 1 if order > 1 else 60)
-    outcome = maskc("verify", "b2a.sliced", "--order", order, "-p", f"count={count}", "--json")
-    verdict = outcome.json
-    assert (outcome.status, verdict["verdict"], verdict["source"]["verdict"]) == (0, "cited", "cited")
-    assert verdict["binary"]["verdict"] == "cited"
-    assert "Bronchain and Cassiers" in verdict["source"]["cited"]["theorem"]
-    assert order > 1 or verdict["source"]["cited"]["checked_order"] == 1
-
-
-def test_cited_is_never_worded_as_proved(maskc, tmp_path):
-    text = """
-        @gadget(claims=PINI)
-        def f(x: Annotated[Secret, Bool(11)]) -> Annotated[Secret, ModQ(3329)]:
-            return x.mod(3329)
-    """
-    out = maskc("verify", write_source(tmp_path, text)).out
-    assert out.count("by a cited theorem") == 3
-    assert "!mask.modq<3>" in out
-    assert "proved" not in out.replace("not proved", "")
-
-
-def test_a_leak_in_the_whole_conversion_is_a_leak(maskc, monkeypatch):
-    swap = """
-        func.func @swap(%x: !mask.bool<2, 2>) -> !mask.bool<2, 2> {
-          %a, %b = mask.unpack %x : !mask.bool<2, 2>
-          %y = mask.pack %b, %a : !mask.bool<2, 2>
-          return %y : !mask.bool<2, 2>
-        }"""
-    monkeypatch.setattr(conversions, "_conversion_to", lambda _: swap)
-    outcome = maskc("verify", "b2a.sliced")
-    assert (outcome.status, "that leak is in the compiler's conversion" in outcome.out) == (1, True)
-
-
 def test_a_build_does_not_refuse_what_is_recombined(maskc, tmp_path):
     text = """
         @gadget(claims=SNI)
@@ -143,7 +106,7 @@ def test_a_build_does_not_refuse_what_is_recombined(maskc, tmp_path):
             return _by_hand(x.shares(Mod2k))
     """
     assert maskc("build", write_source(tmp_path, text), "-o", "out").status == 0
-    assert maskc("verify", "out", "--json").json["verdict"] == "cited"
+    assert maskc("verify", "out", "--json").json["verdict"] == "proved"
 
 
 def prepared(order):
@@ -158,12 +121,12 @@ def prove(text):
     return json.loads(optimise(text, "--mask-prove=property=pini", "-o", "/dev/null"))
 
 
-def test_the_small_conversion_composes_by_the_theorem():
-    assert [prove(prepared(2))[key] for key in ("verdict", "method")] == ["cited", "composition"]
+def test_the_small_conversion_composes():
+    assert [prove(prepared(2))[key] for key in ("verdict", "method")] == ["proved", "composition"]
 
 
 @pytest.mark.parametrize(("draws", "verdict"), [([0], "leak"), ([1], "leak"), ([0, 1], "leak"), ([2, 3, 4], "proved")])
-def test_a_conversion_that_lacks_a_random_word_is_not_cited(draws, verdict):
+def test_a_conversion_that_lacks_a_random_word_does_not_compose(draws, verdict):
     """Without an adder, the fresh shares do the work of the refresh, as only the whole can show."""
     number = iter(range(100))
     text = re.sub(
@@ -196,10 +159,10 @@ FRESH = "ldr r11, [sp, #16]; hint 3, 11, 1; {between}; ldr r0, [sp, #20]; hint 3
 )
 def test_the_fresh_shares_must_be_there_and_stay_apart(tmp_path, fresh, verdict):
     entry = written_by_hand(tmp_path, converted(fresh), order=2, origin=TRUSTED, property_="pini")
-    assert entry["verdict"].replace("cited", "proved") == verdict
+    assert entry["verdict"] == verdict
 
 
-def test_a_width_is_taken_only_from_the_source(tmp_path):
+def test_no_width_is_taken_from_the_source(tmp_path):
     text = """
         T = Annotated[Secret, ModQ(3329)]
         @gadget(claims=PINI)
@@ -207,9 +170,8 @@ def test_a_width_is_taken_only_from_the_source(tmp_path):
             return declassify(x + y < y)
     """
     folder = Built(tmp_path / "out", write_source(tmp_path, text), order=2).folder
-    entry = check(folder, "pini", origin=replace(TRUSTED, narrow_widths=[12, 13]))["entry"]
-    assert (entry["verdict"], "fits" in {fact["kind"] for fact in entry["from_source"]}) == ("proved", True)
-    assert check(folder, "pini", origin=TRUSTED, seconds=2)["verdict"] == "leak"
+    entry = check(folder, "pini", origin=TRUSTED)["entry"]
+    assert (entry["verdict"], {fact["kind"] for fact in entry["from_source"]}) == ("proved", {"declassifies"})
 
 
 def test_a_random_word_that_is_too_narrow_is_a_leak(tmp_path):

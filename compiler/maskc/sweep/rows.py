@@ -117,7 +117,7 @@ class Row:
     @property
     def verdict(self) -> str | None:
         verify = self.data("verify")
-        is_partial = verify.get("verdict") in ("proved", "cited") and not verify["binary"]
+        is_partial = verify.get("verdict") == "proved" and not verify["binary"]
         return verify["verdict"] + " (source only)" * is_partial if verify else None
 
     def to_json(self) -> dict[str, Any]:

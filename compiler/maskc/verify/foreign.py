@@ -15,6 +15,9 @@ def check_foreign(contract: Contract, model: Path, prover: Prover) -> Verdict:
     """No source vouches for this code, so whatever falls short of a proof is undecided."""
     result = run_on(contract, model, prover, ())
     entry = result["entry"]
+    if entry["verdict"] != "leak" and (facts := entry["from_source"]):
+        reason = f"its proof needs an assumption on a value at {facts[0]['address']:#x}, which no source makes"
+        entry |= {"verdict": "undecided", "reason": entry.get("reason", reason)}
     entry["from_source"] = []
     return {"verdict": entry["verdict"], "is_foreign": True, **result}
 
