@@ -168,6 +168,7 @@ SMALL = [
 WRONG_GATES = {"eor": "orr", "and": "orr", "bic": "and", "mvn": "mov", "orr": "and"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("name", "parameters"), SMALL)
 def test_a_wrong_instruction_is_not_proved(tmp_path, name, parameters):
     built = Built(tmp_path, name, order=2, parameters=parameters)
@@ -176,7 +177,7 @@ def test_a_wrong_instruction_is_not_proved(tmp_path, name, parameters):
     clean, found = code.read_text(), 0
     start, end = clean.index("a gadget begins"), clean.rindex("maskc_hint\t1, 3, 4")
     gates = list(re.compile(rf"\t({'|'.join(WRONG_GATES)})\.w\t[^@\n]*\n").finditer(clean, start, end))
-    for gate in random.Random(name).sample(gates, min(2 * SEEDS, len(gates))):
+    for gate in random.Random(name).sample(gates, min(4 * SEEDS, len(gates))):
         code.write_text(clean[: gate.start(1)] + WRONG_GATES[gate[1]] + clean[gate.end(1) :])
         relink(built.folder, built.manifest)
         if result_depends_on_masks(tmp_path, built):
@@ -185,14 +186,18 @@ def test_a_wrong_instruction_is_not_proved(tmp_path, name, parameters):
     assert found
 
 
-def after_the_draw(instruction, share=2, run=-1):
-    """Changes a fresh share, in its register {r}, once its leaf has ended."""
+def after_the_draw(instruction):
+    """Changes the last fresh share 2 once its leaf has ended: in its register {r}, and wherever it is loaded again."""
 
     def plant(text):
         draws = re.finditer(r"1, 1, 4.*\n((?:(?!\t(?:eor|bic)|.*gadget ends).*\n)*).*gadget ends\n", text)
-        leaf = [draw for draw in draws if f", {share}\t@ a share of an output" in draw[1]][run]
-        register = re.search(rf"maskc_hint\t3, (\d+), {share}", leaf[1])[1]
-        return f"{text[: leaf.end()]}\t{instruction.format(r=f'r{register}')}\n{text[leaf.end() :]}"
+        leaf = [draw for draw in draws if ", 2\t@ a share of an output" in draw[1]][-1]
+        register = re.search(r"maskc_hint\t3, (\d+), 2", leaf[1])[1]
+        rest = text[leaf.end() :]
+        if slot := re.search(r"(\[sp, #\d+\])\n\tmaskc_hint\t3, \d+, 2", leaf[1]):
+            again = rf"\tldr\S*\t(\w+), {re.escape(slot[1])}\n"
+            rest = re.sub(again, lambda load: f"{load[0]}\t{instruction.format(r=load[1])}\n", rest)
+        return f"{text[: leaf.end()]}\t{instruction.format(r=f'r{register}')}\n{rest}"
 
     return plant
 
@@ -213,7 +218,22 @@ def test_a_changed_fresh_share_is_not_proved(tmp_path, kind, instruction):
     built = Built(tmp_path, name, order=2, parameters=parameters)
     edit(built, after_the_draw(instruction))
     entry = check(tmp_path, "pini", origin=TRUSTED, seconds=0.4)["entry"]
-    assert entry["verdict"] == "leak" if "obstacle" not in entry else NOT_THE_SUM in entry["obstacle"]["reason"]
+    assert entry["verdict"] != "proved"
+    assert entry["verdict"] == "leak" or NOT_THE_SUM in entry["obstacle"]["reason"]
+
+
+def test_a_wrong_gate_in_the_adder_is_not_proved(tmp_path):
+    """The last sum before the last bit is recombined becomes an OR."""
+
+    def plant(text):
+        at = text.rindex("\teor", 0, text.rindex("maskc_hint\t1, 3, 4"))
+        return f"{text[:at]}\torr{text[at + 4 :]}"
+
+    name, parameters = SMALL[0]
+    built = Built(tmp_path, name, order=2, parameters=parameters)
+    edit(built, plant)
+    assert result_depends_on_masks(tmp_path, built)
+    assert NOT_THE_SUM in check(tmp_path, "pini", origin=TRUSTED, seconds=0.4)["entry"]["obstacle"]["reason"]
 
 
 def test_only_the_source_may_assume_that_a_value_is_below_q(tmp_path):

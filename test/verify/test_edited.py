@@ -39,9 +39,7 @@ def test_a_reduction_that_is_left_out_is_noticed(tmp_path):
 
     built = build(tmp_path, refreshing("refresh(x + y)"))
     edit(built, unreduced)
-    result = check(built.folder, "sni", origin=TRUSTED, seconds=0.5)
-    assert result["verdict"] == "undecided"
-    assert "is not known to be below 3329" in result["entry"]["obstacle"]["reason"]
+    assert check(built.folder, "sni", origin=TRUSTED)["verdict"] == "leak"
 
 
 TRANSFORMED = """
@@ -94,6 +92,13 @@ def test_a_declassified_value_survives_a_harmless_edit(maskc, tmp_path):
     outcome = maskc("verify", "out")
     assert outcome.status == 0
     assert "declassifies only what its source does; that was tested" in outcome.out
+
+
+@pytest.mark.long
+def test_a_decapsulation_survives_a_harmless_edit(maskc, tmp_path):
+    edit(Built(tmp_path / "out", "ml_kem_decaps"), with_nop)
+    outcome = maskc("verify", "out", "--json")
+    assert (outcome.status, outcome.json["binary"]["entry"]["from_source"]) == (0, [])
 
 
 def test_an_edit_may_not_declassify_another_value(maskc, tmp_path):

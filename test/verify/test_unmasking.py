@@ -31,19 +31,11 @@ def test_declassify_is_proved_and_listed(maskc, tmp_path, type_, order):
     assert re.search(rf"from the source: source.py:{marked_line(source)}:\d+: the value that is declass", outcome.out)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "verdict"),
-    [
-        ("", "", "proved"),
-        ("\tmov.w\tr0, #0\n", "\tmov.w\tr0, #0\n\tnop\n", "undecided"),
-        ("6, 0, 0", "6, 0, 1", "undecided"),
-    ],
-)
-def test_only_the_compilers_own_output_is_trusted(maskc, tmp_path, old, new, verdict):
-    built = Built(tmp_path / "out", declassifying(tmp_path))
-    if old:
-        edit(built, lambda text: text.replace(old, new, 1))
-    assert maskc("verify", "out", "--json").json["verdict"] == verdict
+@pytest.mark.parametrize(("old", "new"), [("\tmov.w\tr0, #0\n", "\tmov.w\tr0, #0\n\tnop\n"), ("6, 0, 0", "6, 0, 1")])
+def test_an_edit_has_what_is_declassified_tested(maskc, tmp_path, old, new):
+    edit(Built(tmp_path / "out", declassifying(tmp_path)), lambda text: text.replace(old, new, 1))
+    binary = maskc("verify", "out", "--json").json["binary"]
+    assert (binary["verdict"], binary["entry"]["edited_declassification"]["verdict"]) == ("proved", "tested")
 
 
 def leaf(flags, body):

@@ -130,7 +130,9 @@ class _Trials:
             if [value for _, value in first] != [value for _, value in meant]:
                 return _undecided("it does not declassify the values that its source does; build it again")
             if like and with_results and self._differs_from(like, values):
-                return _undecided("its results are not those of its source, so it may convert a value that is too large")
+                return _undecided(
+                    "its results are not those of its source, so it may convert a value that is too large"
+                )
             tried += 1
             self._gaps = [gap for gap in self._gaps if not self._is_closed(gap)]
             is_enough = self._build.cycles > _ENOUGH_CYCLES * (10 if self._gaps else 1)
