@@ -45,9 +45,7 @@ public:
                                                                              : Verdict::Undecided;
   }
 
-  bool isFinal() const {
-    return program.isForeign ? kind() == Verdict::Proved : kind() <= Verdict::Cited;
-  }
+  bool isFinal() const { return kind() == Verdict::Proved; }
 
   /// Where it first went wrong, or else the entry.
   uint32_t stuckAt() const {
@@ -74,15 +72,10 @@ public:
   json::Object describe() {
     json::Array facts;
     for (const Fact &fact : seen.facts) {
-      json::Object object{
-          {"kind", std::array{"declassifies", "reduced", "fits", "recombines"}[fact.kind]},
-          {"address", fact.address}};
-      if (fact.kind == Fact::Reduced) {
-        object["modulus"] = fact.bound;
-        object["builtin"] = fact.isBuiltin;
-      } else if (fact.kind == Fact::Fits) {
-        object["bits"] = fact.bound;
-      }
+      json::Object object{{"kind", std::array{"declassifies", "converts"}[fact.kind]},
+                          {"address", fact.address}};
+      if (fact.modulus)
+        object["modulus"] = fact.modulus;
       facts.push_back(std::move(object));
     }
     json::Object result{
@@ -173,6 +166,8 @@ json::Object checkEntry(const Program &program, const leakage::Model &model,
     auto own = std::make_unique<Attempt>(program, budget, request);
     own->seen.onlyTiming = request.onlyTiming;
     own->isWhole = way == Way::AsOneLeaf;
+    if (program.recombines && !request.onlyTiming && !own->isWhole)
+      own->seen.conversions.emplace(program.shares);
     exploreEntry(program, model, budget, way, own->seen);
     return own;
   };

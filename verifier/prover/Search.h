@@ -8,7 +8,7 @@ namespace maskc::proof {
 
 struct Verdict {
   /// From the strongest to the weakest.
-  enum Kind { Proved, Cited, Undecided, Leak } kind = Proved;
+  enum Kind { Proved, Undecided, Leak } kind = Proved;
   double decidedSets = 0, totalSets = 0;
   /// For a leak that sampling found, the runs for each assignment of the inputs.
   size_t runs = 0;
@@ -22,11 +22,11 @@ struct Verdict {
   /// The most shares that a simulator of those probes may use.
   unsigned limit = 0;
 
-  bool holds() const { return kind <= Cited; }
+  bool holds() const { return kind == Proved; }
 };
 
 inline StringRef nameOf(Verdict::Kind kind) {
-  return std::array{"proved", "cited", "undecided", "leak"}[kind];
+  return std::array{"proved", "undecided", "leak"}[kind];
 }
 
 /// Of up to t probes.

@@ -16,10 +16,8 @@ def check_foreign(contract: Contract, model: Path, prover: Prover) -> Verdict:
     result = run_on(contract, model, prover, ())
     entry = result["entry"]
     if entry["verdict"] != "leak" and (facts := entry["from_source"]):
-        reason = f"its proof needs a bound on a value at {facts[0]['address']:#x}, which the code does not show"
+        reason = f"its proof needs an assumption on a value at {facts[0]['address']:#x}, which no source makes"
         entry |= {"verdict": "undecided", "reason": entry.get("reason", reason)}
-    elif entry["verdict"] == "cited":
-        entry |= {"verdict": "undecided", "reason": "it holds only by a cited theorem"}
     entry["from_source"] = []
     return {"verdict": entry["verdict"], "is_foreign": True, **result}
 
