@@ -9,6 +9,8 @@ class ModulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
 }
 class MachinePass<string name> : Pass<name, "::maskc::m4::FuncOp">;
 def OutputOption : Option<"output", "output", "std::string", "\"-\"", "The file to write">;
+def LatencyOption : Option<"latency", "latency", "unsigned", "10000",
+                           "The most cycles for which interrupts may stay masked">;
 
 // Source/
 
@@ -340,6 +342,17 @@ def Unroll : ModulePass<"mask-unroll"> {
   ];
 }
 
+def StripLoops : ModulePass<"mask-strip-loops"> {
+  let summary = "Run long loops on secrets in strips, between which interrupts can be taken";
+  let description = [{
+    A loop with short iterations that may outlast the latency becomes two nested loops, of which the
+    inner one does not. `m4-mask-interrupts` then needs a window for each strip, and not for each
+    iteration. The same operations run in the same order. Needs share-level code.
+    (* example Lowering/strip-loops.mlir @long_loop *)
+  }];
+  let options = [LatencyOption];
+}
+
 def GuardMemory : ModulePass<"mask-guard-memory"> {
   let summary = "Zero new arrays, and make the entry wipe its outputs when randomness fails";
   let description = [{
@@ -474,12 +487,32 @@ def Schedule : MachinePass<"m4-schedule"> {
   }];
 }
 
+def MaskInterrupts : Pass<"m4-mask-interrupts", "::mlir::ModuleOp"> {
+  let summary = "Mask interrupts around the work on secrets, and open windows in long stretches";
+  let description = [{
+    Each function saves the caller's PRIMASK, masks interrupts before it handles a secret, and
+    restores PRIMASK before each call, its return, and long public work. A *window* restores it for
+    a moment. Runs before `m4-allocate`, so it can only estimate cycles.
+
+    With `finish`, it goes on to run `m4-allocate`, `m4-clear` and `m4-lay-out-frame`, bounds the
+    cycles of their result, and sets `m4.masked_cycles`. If that is above the latency, it starts
+    again with more windows.
+    (* example M4/mask-interrupts.mlir @masks_only_around_secrets *)
+  }];
+  let options = [
+    LatencyOption,
+    Option<"finish", "finish", "bool", "false", "Also run the passes that add cycles, and keep the bound">,
+    Option<"model", "model", "std::string", "\"\"", "The model's TOML file, for those passes">,
+  ];
+}
+
 def Allocate : MachinePass<"m4-allocate"> {
   let summary = "Give every value a register or a stack slot, and put loads next to each other";
   let description = [{
     Writes a register or a stack slot into the type of every value. Calls follow the AAPCS, and no
-    live secret is in a register across one. If the model says that neighbouring registers leak, no
-    two secrets are neighbours. Each use of the flags must come straight after they are set.
+    live secret is in a register across one, or across `m4.msr`. If the model says that neighbouring
+    registers leak, no two secrets are neighbours. Nothing may set the flags between a comparison
+    and its use.
     (* example M4/allocate.mlir @swap_never_combines_its_values *)
   }];
   let options = [
@@ -495,9 +528,9 @@ def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
   let description = [{
     Inserts clears so that, on every path and in every state of the leakage model, two secrets
     follow each other only if one probe may reveal both. With or without a model, no register or
-    hidden state holds a secret at a call or a return. Runs after `m4-allocate`, which needs
-    `harden` unless the model leaks nothing. If the model has read ports, it first swaps independent
-    neighbours wherever that saves a clear against a stale read.
+    hidden state holds a secret at a call, a return or `m4.msr`. Runs after `m4-allocate`, which
+    needs `harden` unless the model leaks nothing. If the model has read ports, it first swaps
+    independent neighbours wherever that saves a clear against a stale read.
     (* example M4/clear.mlir @register *)
   }];
   let options = [Option<"model", "model", "std::string", "\"\"", "The model's TOML file">];
@@ -518,6 +551,16 @@ def Flatten : MachinePass<"m4-flatten"> {
   let description = [{
     Afterwards each function is one list of instructions. Runs after `m4-lay-out-frame`.
     (* example M4/flatten.mlir @loop *)
+  }];
+}
+
+def CheckPrivilege : Pass<"m4-check-privilege", "::mlir::ModuleOp"> {
+  let summary = "Make the entry return -6 at once if its caller cannot mask interrupts";
+  let description = [{
+    Unprivileged code reads zero from every special register but CONTROL and APSR, and `cpsid` does
+    nothing there. So an entry that may mask interrupts first tests MSP, in r12. Runs after
+    `m4-flatten`.
+    (* example M4/check-privilege.mlir @entry *)
   }];
 }
 

@@ -2,6 +2,7 @@
 
 #include "dialect/M4/M4.h"
 #include "mlir/Pass/PassManager.h"
+#include "passes/M4/Allocation.h"
 #include "passes/Passes.h"
 
 namespace maskc {
@@ -13,6 +14,9 @@ namespace {
 struct MachineOptions : PassPipelineOptions<MachineOptions> {
   Option<std::string> model{*this, "model",
                             llvm::cl::desc("The leakage model; without one, nothing is cleared")};
+  Option<unsigned> latency{
+      *this, "latency",
+      llvm::cl::desc("The most cycles for which interrupts stay masked; without it, none are")};
 };
 
 void formLeaves(OpPassManager &passes, bool explain) {
@@ -66,14 +70,19 @@ void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   bool harden = !options.model.empty();
   prepareForBackEnd(passes, harden);
   passes.addPass(createUnroll());
+  if (options.latency)
+    passes.addPass(createStripLoops({.latency = options.latency}));
   passes.addPass(createSimplify());
   passes.addPass(createSelect({.domains = harden}));
   passes.addNestedPass<m4::FuncOp>(createCombine());
   passes.addNestedPass<m4::FuncOp>(createSchedule());
-  passes.addNestedPass<m4::FuncOp>(createAllocate({.harden = harden, .model = options.model}));
-  passes.addPass(createClear({.model = options.model}));
-  passes.addPass(createLayOutFrame());
+  if (options.latency)
+    passes.addPass(
+        createMaskInterrupts({.latency = options.latency, .finish = true, .model = options.model}));
+  else
+    m4::addAllocation(passes, options.model);
   passes.addNestedPass<m4::FuncOp>(createFlatten());
+  passes.addPass(createCheckPrivilege());
   passes.addPass(createCheckArguments());
   passes.addNestedPass<m4::FuncOp>(createRelax());
 }

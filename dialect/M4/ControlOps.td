@@ -91,8 +91,11 @@ def M4_LoopOp : M4_Op<"loop", [SingleBlock,
     DeclareOpInterfaceMethods<LoopLikeOpInterface,
                               ["getRegionIterArgs", "getYieldedValuesMutable", "getLoopResults"]>]> {
   let summary = "A loop that runs at least once";
-  let description = "Each of `domains` is a new domain in each iteration.";
-  let arguments = (ins Variadic<M4_Location>:$inits, OptionalAttr<DenseI32ArrayAttr>:$domains);
+  let description = [{
+    Each of `domains` is a new domain in each iteration. It has at most `iterations`.
+  }];
+  let arguments = (ins Variadic<M4_Location>:$inits, OptionalAttr<DenseI32ArrayAttr>:$domains,
+                       OptionalAttr<I32Attr>:$iterations);
   let results = (outs Variadic<M4_Location>:$outputs);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{

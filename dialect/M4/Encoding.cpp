@@ -36,7 +36,7 @@ bool m4::hasNarrowEncoding(Operation *op) {
 unsigned m4::sizeOf(Operation *op) {
   return TypeSwitch<Operation *, unsigned>(op)
       .Case<LabelOp, NameOp, HintOp>([](auto) { return 0; })
-      .Case([](NopOp) { return 2; })
+      .Case<NopOp, CpsidOp>([](auto) { return 2; })
       .Case([](AddressOp) { return 8; })
       .Case([](ConstantOp constant) { return needsTwoMoves(constant.getValue()) ? 8 : 4; })
       .Case<ReturnOp, LeaveOp>([](auto done) { return done.getSaved() ? 4 : 2; })

@@ -143,9 +143,9 @@ def M4_LdrbOp : M4_Load<"ldrb", "Load a byte", 1>;
 
 class M4_Store<string mnemonic, string text, int bytes>
     : M4_Inst<mnemonic, text, "Store", !strconcat(", .data = getData()", addressForm, !cast<string>(bytes),
-                                            ", .isSameShare = getSameShare()"),
+                                            ", .isSameShare = getSameShare(), .isInPublicWord = getPublicWord()"),
               [MemoryEffects<[MemWrite]>]> {
-  let arguments = !con((ins M4_Reg:$data), address, place, (ins UnitAttr:$same_share));
+  let arguments = !con((ins M4_Reg:$data), address, place, (ins UnitAttr:$same_share, UnitAttr:$public_word));
   let results = (outs);
   let assemblyFormat = !strconcat("$data `,` ", addressSyntax, types);
 }
@@ -182,4 +182,31 @@ def M4_SpillOp : M4_Inst<"spill", "Store a register in a stack slot", "Store", "
 
 def M4_ReloadOp : M4_Inst<"reload", "Load a stack slot", "Load", "", []> {
   let arguments = (ins M4_Slot:$slot);
+}
+
+//===----------------------------------------------------------------------===//
+// Interrupts
+//===----------------------------------------------------------------------===//
+
+def M4_MrsOp : M4_Inst<"mrs", "Read a special register", "Constant", "", []> {
+  let arguments = (ins M4_SpecialRegister:$source);
+  let assemblyFormat = "$source attr-dict `:` qualified(type($result))";
+}
+
+def M4_CpsidOp : M4_Op<"cpsid"> {
+  let summary = "Mask interrupts";
+  let description = "Handlers may have run until then, so the hidden states hold unknown values.";
+  let assemblyFormat = "attr-dict";
+}
+
+def M4_MsrOp : M4_Op<"msr"> {
+  let summary = "Write PRIMASK, which may unmask interrupts";
+  let description = "As at a call, no register and no hidden state may hold a secret.";
+  let arguments = (ins M4_Reg:$primask);
+  let assemblyFormat = "$primask attr-dict `:` qualified(type($primask))";
+}
+
+def M4_IsbOp : M4_Op<"isb"> {
+  let summary = "Take any pending interrupt before the next instruction";
+  let assemblyFormat = "attr-dict";
 }

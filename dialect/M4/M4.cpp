@@ -33,7 +33,8 @@ LogicalResult M4Dialect::verifyOperationAttribute(Operation *op, NamedAttribute 
        kOutputAttr.on("an instruction with a result", isInstruction && op->getNumResults()),
        kClearAttr.on("an instruction", isInstruction || isa<NopOp>(op)),
        kNarrowAttr.on("an instruction or a branch", isInstruction || isa<BranchOp>(op)),
-       kStackBytesAttr.on("the module", isa<ModuleOp>(op))});
+       kStackBytesAttr.on("the module", isa<ModuleOp>(op)),
+       kMaskedCyclesAttr.on("the module", isa<ModuleOp>(op))});
 }
 
 bool m4::hasOnlyDeclaredAttributes(Operation &op) {

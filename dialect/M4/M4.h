@@ -31,7 +31,7 @@ struct Form {
   bool isSpill = false;
   unsigned bytes = 0;
   std::optional<Secrecy> secrecy;
-  bool isSameShare = false;
+  bool isSameShare = false, isInPublicWord = false;
 };
 
 // M4Base.td says what each means.
@@ -41,6 +41,7 @@ constexpr Discardable<M4Dialect::OutputAttrHelper> kOutputAttr;
 constexpr Discardable<M4Dialect::ClearAttrHelper> kClearAttr;
 constexpr Discardable<M4Dialect::NarrowAttrHelper> kNarrowAttr;
 constexpr Discardable<M4Dialect::StackBytesAttrHelper> kStackBytesAttr;
+constexpr Discardable<M4Dialect::MaskedCyclesAttrHelper> kMaskedCyclesAttr;
 
 /// Each dialect verifies the attributes that have its prefix, so this refuses those without one.
 bool hasOnlyDeclaredAttributes(Operation &op);

@@ -26,6 +26,7 @@ def M4_Dialect : Dialect {
     | `remat = N` | the load may be rematerialised; all loads with this number give the same value |
     | `same_share` | the store overwrites zero, or a share of the same index |
     | `spill` | it spills or reloads a register |
+    | `public_word` | the rest of the word that a narrow store writes to is public |
 
     Any instruction may have the following. A rewrite passes them on to the instruction that
     replaces it. Any other attribute is an error.
@@ -39,11 +40,12 @@ def M4_Dialect : Dialect {
     | `m4.narrow` | it takes its 16-bit encoding |
 
     On the module, `m4.stack_bytes` is the most stack that the entry uses, apart from that of the
-    random source.
+    random source. `m4.masked_cycles` is the most cycles for which interrupts stay masked.
   }];
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$domain, "::mlir::IntegerAttr":$leaf, "::mlir::IntegerAttr":$output,
-    "::mlir::UnitAttr":$clear, "::mlir::UnitAttr":$narrow, "::mlir::IntegerAttr":$stack_bytes);
+    "::mlir::UnitAttr":$clear, "::mlir::UnitAttr":$narrow, "::mlir::IntegerAttr":$stack_bytes,
+    "::mlir::IntegerAttr":$masked_cycles);
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
 }
@@ -68,6 +70,7 @@ def M4_Condition : M4_Enum<"Condition", "condition",
     ["EQ", "NE", "HS", "LO", "HI", "LS", "GE", "LT", "GT", "LE"]>;
 def M4_Area : M4_Enum<"Area", "part of the stack", ["Spill", "Incoming", "Outgoing"]>;
 def M4_Secrecy : M4_Enum<"Secrecy", "what a load reads", ["Secret", "Public", "Slot"]>;
+def M4_SpecialRegister : M4_Enum<"SpecialRegister", "special register", ["Primask", "MSP"]>;
 def M4_HintKind : M4_Enum<"HintKind", "kind of hint", ["Begin", "End", "Output"]>;
 
 def M4_Instruction : OpInterface<"Instruction"> {

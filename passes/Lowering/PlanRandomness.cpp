@@ -4,6 +4,7 @@
 
 #include "passes/Analysis/Scalar.h"
 #include "passes/Passes.h"
+#include "passes/Utils/Strips.h"
 #include "passes/Utils/WordBuilder.h"
 
 namespace maskc {
@@ -41,15 +42,6 @@ uint64_t wordsDrawn(Operation *op) {
   return iterations && !iterations->isZero()
              ? llvm::SaturatingMultiply(words, iterations->getZExtValue())
              : kVaries;
-}
-
-/// A length of strip that divides the iterations of `loop`, and is not much below `most`.
-std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
-  std::optional<APInt> iterations = loop.getStaticTripCount();
-  for (uint64_t length = most; iterations && 3 * length >= 2 * most; --length)
-    if (iterations->urem(length) == 0)
-      return length;
-  return std::nullopt;
 }
 
 class Planner {
@@ -110,29 +102,9 @@ private:
 
   /// Puts `loop` inside another, which fills the buffer for as many iterations as fit.
   void runInStrips(scf::ForOp loop, uint64_t wordsPerIteration) {
+    Strip strip = putInStrips(loop, capacity / wordsPerIteration);
     WordBuilder b(loop);
-    std::optional<uint64_t> even = evenStrip(loop, capacity / wordsPerIteration);
-    uint64_t iterations = even.value_or(capacity / wordsPerIteration);
-    Value end = loop.getUpperBound();
-    Value stride = arith::ConstantOp::create(b, b.getIntegerAttr(end.getType(), iterations));
-    auto strips = scf::ForOp::create(b, loop.getLoc(), loop.getLowerBound(), end, stride,
-                                     loop.getInitArgs(), [](auto &&...) {});
-    loop->replaceAllUsesWith(strips);
-    b.setInsertionPointToStart(strips.getBody());
-    loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
-
-    b.setInsertionPoint(loop);
-    Value start = strips.getInductionVar();
-    Value length = stride;
-    if (!even) {
-      Value left = arith::SubIOp::create(b, end, start);
-      Value isLast = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, stride);
-      length = arith::SelectOp::create(b, isLast, left, stride);
-    }
-    loop.setLowerBound(start);
-    loop.setUpperBound(arith::AddIOp::create(b, start, length));
-    loop.getInitArgsMutable().assign(strips.getRegionIterArgs());
-    fill(b, scaled(b, length, wordsPerIteration), iterations * wordsPerIteration);
+    fill(b, scaled(b, strip.span, wordsPerIteration), strip.iterations * wordsPerIteration);
     serveIterations(loop, b.index(0));
   }
 

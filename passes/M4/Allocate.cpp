@@ -30,6 +30,10 @@ bool containsCall(Operation *op) {
   return anyOpIn(op, [](CallOp) { return true; });
 }
 
+bool evictsSecrets(Operation *op) {
+  return anyOpIn(op, [](Operation *inner) { return isa<CallOp, MsrOp>(inner); });
+}
+
 /// The values from outside that the regions of `op` use, weighted by the depth of their uses.
 llvm::MapVector<Value, double> valuesUsedInside(Operation *op) {
   llvm::MapVector<Value, double> weights;
@@ -37,7 +41,7 @@ llvm::MapVector<Value, double> valuesUsedInside(Operation *op) {
     double weight = 1;
     for (Operation *outer = use->getOwner(); outer != op; outer = outer->getParentOp())
       weight *= isa<LoopOp>(outer) ? 8 : 1;
-    if (needsRegister(use->get()))
+    if (needsRegister(use->get()) && !isa<MsrOp>(use->getOwner()))
       weights[use->get()] += weight;
   });
   return weights;
@@ -133,6 +137,10 @@ private:
         allocateRegions(op);
       else if (auto call = dyn_cast<CallOp>(op))
         allocateCall(call);
+      else if (auto read = dyn_cast<MrsOp>(op))
+        allocateSaving(read);
+      else if (auto write = dyn_cast<MsrOp>(op))
+        allocateRestoring(write);
       else if (auto known = dyn_cast<Instruction>(op); known && known.getForm().fourth)
         allocateAccumulation(op);
       else if (op->getNumOperands())
@@ -228,6 +236,30 @@ private:
     return file.storeTo(value, slot);
   }
 
+  void evictSecrets() {
+    for (Register reg : registersIn(file.unpinned())) {
+      if (Value held = file.holderOf(reg); held && labels.of(held).isSecret()) {
+        file.save(held);
+        file.vacate(setOf(reg));
+      }
+    }
+  }
+
+  /// The caller's PRIMASK is rarely needed, so it lives in a slot.
+  void allocateSaving(MrsOp read) {
+    define(read, b.reg(file.take(read, 0)));
+    b.setInsertionPointAfter(read);
+    file.save(read);
+    file.vacate(file.placeOf(read));
+  }
+
+  /// Its load comes last, so that it also clears the bus.
+  void allocateRestoring(MsrOp write) {
+    evictSecrets();
+    Value primask = write.getPrimask();
+    write.setOperand(file.copyInto(primask, file.take(primask, 0)));
+  }
+
   void allocateCall(CallOp call) {
     SmallVector<Type> places;
     for (unsigned index = 0; index < call.getNumOperands(); ++index)
@@ -236,12 +268,7 @@ private:
     size_t inRegisters = std::min<size_t>(operands.size(), kArgumentRegisters);
     deliver(operands.drop_front(inRegisters), ArrayRef(places).drop_front(inRegisters));
 
-    for (Register reg : registersIn(file.unpinned())) {
-      if (Value held = file.holderOf(reg); held && labels.of(held).isSecret()) {
-        file.save(held);
-        file.vacate(setOf(reg));
-      }
-    }
+    evictSecrets();
     for (Register reg : registersIn(kLostInCall)) {
       Value held = file.holderOf(reg);
       if (!held || !isNeededLater(held) || isRematerializable(held))
@@ -274,9 +301,9 @@ private:
         weights.try_emplace(held, 0);
 
     auto candidates = weights.takeVector();
-    bool calls = containsCall(op);
+    bool evicts = evictsSecrets(op);
     llvm::erase_if(candidates, [&](auto entry) {
-      return (calls && labels.of(entry.first).isSecret()) ||
+      return (evicts && labels.of(entry.first).isSecret()) ||
              (isa<IfOp>(op) && !file.placeOf(entry.first));
     });
     llvm::stable_sort(candidates, [](auto lhs, auto rhs) { return lhs.second > rhs.second; });

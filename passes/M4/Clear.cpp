@@ -292,7 +292,7 @@ private:
     now.learn(op->getResults(), labels);
   }
 
-  /// What follows is a branch or the epilogue, and reads no secret.
+  /// What follows is a branch, a window or the epilogue, and reads no secret.
   void clearEverything(Operation *op) {
     now.pause();
     clearStates(op, now.secretStates(), now.secretRegisters());
@@ -476,6 +476,15 @@ private:
               now.isolate();
           })
           .Case([&](ReturnOp) { clearEverything(op); })
+          .Case([&](MsrOp) {
+            clearEverything(op);
+            now.pause();
+          })
+          .Case([&](CpsidOp) {
+            // A handler may have left anything in the hidden states.
+            now.pause();
+            forget(0);
+          })
           .Case([&](CallOp call) { visitCall(call); });
       if (before && !isa<Instruction, HintOp>(op)) {
         removeRedundantClears(anchor ? anchor->getNextNode() : &op->getBlock()->front(), *before,

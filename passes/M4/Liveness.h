@@ -49,6 +49,9 @@ public:
     return next == found->second.end() ? kNever : *next;
   }
 
+  /// Of a value that has a use.
+  unsigned lastUse(Value value) const { return uses.find(value)->second.back(); }
+
   /// At each position, the registers that the values of the block and its regions would fill.
   SmallVector<unsigned> pressure() const {
     SmallVector<unsigned> pressure, dying(block.getOperations().size());

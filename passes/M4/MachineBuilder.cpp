@@ -90,8 +90,9 @@ Value MachineBuilder::compare(Value lhs, Value rhs) {
   return CmpOp::create(*this, getType<FlagsType>(), lhs, rhs, IntegerAttr(), ShiftAttr(), 0);
 }
 
-LoopOp MachineBuilder::openLoop(ValueRange inits) {
-  auto loop = LoopOp::create(*this, inits.getTypes(), inits, DenseI32ArrayAttr());
+LoopOp MachineBuilder::openLoop(ValueRange inits, std::optional<uint32_t> iterations) {
+  auto loop = LoopOp::create(*this, inits.getTypes(), inits, DenseI32ArrayAttr(),
+                             iterations ? attrOf(*iterations) : nullptr);
   createBlock(&loop.getBodyRegion(), {}, inits.getTypes(), SmallVector(inits.size(), getLoc()));
   return loop;
 }
@@ -116,7 +117,7 @@ void MachineBuilder::zeroWords(Value zero, Value base, uint32_t offset, uint64_t
 
   Value start = immediate<AddOp>(base, offset, pointer);
   if (uint64_t iterations = words / perIteration) {
-    LoopOp loop = openLoop({constant(iterations, counter), start});
+    LoopOp loop = openLoop({constant(iterations, counter), start}, iterations);
     Value next = loop.getBody()->getArgument(1);
     storeRun(next, 0, perIteration);
     countDown(loop.getBody()->getArgument(0), immediate<AddOp>(next, 4 * perIteration, pointer));

@@ -54,8 +54,9 @@ public:
 
   /// Ends a loop whose first argument counts down to zero. `others` are its other next values.
   void countDown(Value counter, ValueRange others);
-  /// A loop with `inits`, and an empty body that the insertion point moves into.
-  LoopOp openLoop(ValueRange inits);
+  /// A loop with `inits` and at most `iterations`, and an empty body that the insertion point moves
+  /// into.
+  LoopOp openLoop(ValueRange inits, std::optional<uint32_t> iterations);
 
   /// Up to this many words are zeroed without a loop, and `base` may then be `sp`.
   static constexpr uint64_t kUnrolledWords = 15;

@@ -305,6 +305,12 @@ private:
           line("movw", nameOf(op) + ", #:lower16:" + op.getValue());
           line("movt", nameOf(op) + ", #:upper16:" + op.getValue());
         })
+        .Case([&](MrsOp op) {
+          line("mrs", nameOf(op) + ", " + stringifySpecialRegister(op.getSource()));
+        })
+        .Case([&](MsrOp op) { line("msr", "primask, " + nameOf(op.getPrimask())); })
+        .Case([&](CpsidOp) { line("cpsid", "i"); })
+        .Case([&](IsbOp) { line("isb"); })
         .Case([&](Instruction op) { printInstruction(op); })
         .Case([&](LabelOp op) { os << label(op.getNumber()) << ":\n"; })
         .Case([&](BranchOp op) {

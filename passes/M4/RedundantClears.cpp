@@ -43,7 +43,7 @@ bool isNeeded(Operation *clear, const Processor &before, const Labels &labels, c
   step(with, clear, labels, model);
   Operation *op = clear->getNextNode();
   for (unsigned seen = 0; with != without; ++seen, op = op->getNextNode()) {
-    if (isa<RepeatOp, IfOp, CallOp, ReturnOp>(op)) {
+    if (isa<RepeatOp, IfOp, CallOp, ReturnOp, MsrOp>(op)) {
       with.pause();
       without.pause();
       return with != without;

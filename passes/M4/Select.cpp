@@ -2,6 +2,7 @@
 
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Iterations.h"
 #include "passes/M4/Addresses.h"
 #include "passes/M4/Arithmetic.h"
 #include "passes/Passes.h"
@@ -187,7 +188,7 @@ private:
     for (const Addresses::Terms &pointer : pointers)
       inits.push_back(addresses.firstValue(pointer, loop));
 
-    LoopOp selected = b.openLoop(inits);
+    LoopOp selected = b.openLoop(inits, mask::mostIterations(loop));
     Block *body = selected.getBody();
     define(loop.getBody()->getArguments(), body->getArguments());
     auto carriedPointers = body->getArguments().take_back(pointers.size());
@@ -314,7 +315,8 @@ private:
         hintOutput(of(value), *share);
     auto build = [&]<typename Op>() {
       Op::create(b, of(value), at.base, at.index, at.offset, at.shift, array, /*spill=*/false,
-                 mask::kSameShareAttr.isOn(access.op));
+                 mask::kSameShareAttr.isOn(access.op),
+                 access.bytes < 4 && (isUnmasked || !isSecret(access.array.getType())));
     };
     onData(value.getType(), [&] {
       return access.bytes >= 4   ? build.operator()<StrOp>()

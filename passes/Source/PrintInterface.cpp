@@ -51,6 +51,8 @@ struct PrintInterface : impl::PrintInterfaceBase<PrintInterface> {
       NamedAttrList fields(described);
       if (IntegerAttr stack = m4::kStackBytesAttr.of(module))
         fields.set("stack_bytes", stack);
+      if (IntegerAttr cycles = m4::kMaskedCyclesAttr.of(module))
+        fields.set("masked_cycles", cycles);
       json::OStream out(os, /*IndentSize=*/2);
       print(out, fields.getDictionary(&getContext()));
       os << '\n';

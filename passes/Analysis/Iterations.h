@@ -1,0 +1,13 @@
+//===- Iterations.h - How often a loop may run ----------------------------===//
+
+#pragma once
+
+#include "dialect/Upstream.h"
+
+namespace maskc::mask {
+
+/// A number of iterations that `loop` never exceeds. It goes only by the few operations that
+/// compute the bounds, so that the check of the binary finds the same.
+std::optional<uint32_t> mostIterations(scf::ForOp loop);
+
+} // namespace maskc::mask

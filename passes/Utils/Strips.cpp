@@ -1,0 +1,44 @@
+//===- Strips.cpp - Strip mining ------------------------------------------===//
+
+#include "passes/Utils/Strips.h"
+
+#include "passes/Utils/WordBuilder.h"
+
+using namespace maskc;
+using namespace maskc::mask;
+
+/// A length of strip that divides the iterations of `loop`, and is not much below `most`.
+static std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
+  std::optional<APInt> iterations = loop.getStaticTripCount();
+  for (uint64_t length = most; iterations && 3 * length >= 2 * most; --length)
+    if (iterations->urem(length) == 0)
+      return length;
+  return std::nullopt;
+}
+
+Strip mask::putInStrips(scf::ForOp loop, uint64_t most) {
+  WordBuilder b(loop);
+  std::optional<uint64_t> even = evenStrip(loop, most);
+  uint64_t iterations = even.value_or(most);
+  Value end = loop.getUpperBound();
+  Value stride = arith::ConstantOp::create(
+      b, b.getIntegerAttr(end.getType(), iterations * *constantOf(loop.getStep())));
+  auto strips = scf::ForOp::create(b, loop.getLoc(), loop.getLowerBound(), end, stride,
+                                   loop.getInitArgs(), [](auto &&...) {});
+  loop->replaceAllUsesWith(strips);
+  b.setInsertionPointToStart(strips.getBody());
+  loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
+
+  b.setInsertionPoint(loop);
+  Value start = strips.getInductionVar();
+  Value span = stride;
+  if (!even) {
+    Value left = arith::SubIOp::create(b, end, start);
+    Value isLast = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, stride);
+    span = arith::SelectOp::create(b, isLast, left, stride);
+  }
+  loop.setLowerBound(start);
+  loop.setUpperBound(arith::AddIOp::create(b, start, span));
+  loop.getInitArgsMutable().assign(strips.getRegionIterArgs());
+  return {span, iterations};
+}

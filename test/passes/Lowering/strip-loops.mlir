@@ -1,0 +1,53 @@
+// RUN: maskc-opt %s --mask-strip-loops=latency=1000 | FileCheck %s
+
+!w = !mask.word<32>
+
+// CHECK-LABEL: func.func @long_loop
+// CHECK:         %[[STRIDE:.+]] = arith.constant 50 : index
+// CHECK-NEXT:    scf.for %[[START:.+]] = %c0 to %c1000 step %[[STRIDE]]
+// CHECK-NEXT:      %[[END:.+]] = arith.addi %[[START]], %[[STRIDE]]
+// CHECK-NEXT:      scf.for %{{.+}} = %[[START]] to %[[END]] step %c1
+func.func @long_loop(%x: memref<1000x!w>, %y: memref<1000x!w>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c1000 = arith.constant 1000 : index
+  scf.for %i = %c0 to %c1000 step %c1 {
+    %word = memref.load %x[%i] : memref<1000x!w>
+    memref.store %word, %y[%i] : memref<1000x!w>
+  }
+  return
+}
+
+// CHECK-LABEL: func.func @last_strip_of_an_unknown_length_is_short
+// CHECK:         scf.for %[[START:.+]] = %c0 to %arg2 step %[[STRIDE:.+]] {
+// CHECK-NEXT:      %[[LEFT:.+]] = arith.subi %arg2, %[[START]]
+// CHECK-NEXT:      %[[IS_LAST:.+]] = arith.cmpi ult, %[[LEFT]], %[[STRIDE]]
+// CHECK-NEXT:      arith.select %[[IS_LAST]], %[[LEFT]], %[[STRIDE]]
+func.func @last_strip_of_an_unknown_length_is_short(%x: memref<1000x!w>, %y: memref<1000x!w>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %word = memref.load %x[%i] : memref<1000x!w>
+    memref.store %word, %y[%i] : memref<1000x!w>
+  }
+  return
+}
+
+// CHECK-LABEL: func.func @short_loops_and_public_ones_stay
+// CHECK-COUNT-2: scf.for
+// CHECK-NOT:     scf.for
+func.func @short_loops_and_public_ones_stay(%x: memref<8x!w>, %p: memref<1000xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %c1000 = arith.constant 1000 : index
+  scf.for %i = %c0 to %c8 step %c1 {
+    %word = memref.load %x[%i] : memref<8x!w>
+    memref.store %word, %x[%c0] : memref<8x!w>
+  }
+  scf.for %i = %c0 to %c1000 step %c1 {
+    %value = memref.load %p[%i] : memref<1000xi32>
+    memref.store %value, %p[%c0] : memref<1000xi32>
+  }
+  return
+}
