@@ -12,10 +12,10 @@ from typing import Annotated, Any, Literal
 
 from maskc.errors import MaskcError, Place, cited, reported_at
 from maskc.files import parse_json, read_text
-from maskc.limits import MAX_ELEMENTS, MAX_ORDER
+from maskc.limits import MAX_ELEMENTS, MAX_LATENCY, MAX_ORDER
 from maskc.schemas import Parsed, require_format, validate
 
-FORMAT = 2  # format 1 lacks `assumes` and `checks_arguments`, and is read with their defaults
+FORMAT = 2  # format 1 lacks `assumes`, `checks_arguments` and the fields on interrupts, and gets their defaults
 MANIFEST = "manifest.json"
 FIRMWARE = "firmware.elf"
 FILL = "maskc_rng_fill"
@@ -89,6 +89,9 @@ class Manifest(Parsed):
     assumes: list[str] = field(default_factory=list)  # what the code needs of its inputs, and does not check
     checks_arguments: bool = False  # it refuses misplaced arguments, and ignores the bits above a share
     stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
+    interrupts: Literal["masked", "allowed"] = "allowed"
+    interrupt_latency: int | None = None  # the bound on `masked_cycles` that it was built for
+    masked_cycles: int | None = None  # simulated: the longest that interrupts stay masked, outside maskc_rng_fill
     array_bytes: int | None = None  # for C, the part of the stack that is known
     residue_bias: str | None = None  # the most that a random value mod q differs from uniform, if any is drawn
     hiding: list[str] = field(default_factory=list)  # the countermeasures that no verdict covers
@@ -180,6 +183,10 @@ class Manifest(Parsed):
         _require("the number of arguments", len(self.arguments), range(MAX_ARGUMENTS + 1))
         for name in ("stack_bytes", "array_bytes"):
             _require(name, getattr(self, name) or 0, range(_MAX_STACK_BYTES + 1))
+        masks = self.interrupts == "masked"
+        _require("the backend of code that masks interrupts", self.backend if masks else "m4", ["m4"])
+        _require("interrupt_latency", self.interrupt_latency, range(1, MAX_LATENCY + 1) if masks else [None])
+        _require("masked_cycles", self.masked_cycles, range((self.interrupt_latency or 0) + 1) if masks else [None])
         if len({argument.name for argument in self.arguments}) < len(self.arguments):
             raise MaskcError("two arguments have the same name")
         for argument in self.arguments:
@@ -216,7 +223,7 @@ def check_argument(argument: Argument, order: int) -> None:
     require("stride_bytes", [row_bytes + -row_bytes % 4])
 
 
-def _require(what: str, value: int | None, allowed: Sequence[int | None]) -> None:
+def _require(what: str, value: int | str | None, allowed: Sequence[int | str | None]) -> None:
     # A range would be searched for None one number at a time.
     if (value is None and isinstance(allowed, range)) or value not in allowed:
         is_range = isinstance(allowed, range)

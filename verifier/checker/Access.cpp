@@ -169,6 +169,8 @@ void Core::store(const Access &access, const Word &address, Ports &ports) {
   if ((hasCell || !extent->argument) && program->constantAt(first))
     return tracker.giveUp("it writes to its constants");
 
+  interrupts.hasUsedFreeStack |= memory.isStack(first) && first < read(kSp).range().most;
+
   SmallVector<Held, 3> rest;
   if (extent)
     rest = neighboursOf(*extent, width);

@@ -30,13 +30,24 @@ void Explorer::run() {
                                                                  : Word::Fresh);
     };
   }
+  if (program.maskedCycles) {
+    Core unprivileged = start;
+    unprivileged.interrupts.isPrivileged = false;
+    call(std::move(unprivileged));
+  }
   if (way == Way::AsOneLeaf)
     start.tracker.beginLeaf(proof::Property::None, /*isAlone=*/true);
+  call(std::move(start));
+}
+
+void Explorer::call(Core start) {
+  failures.clear();
+  failed = 0;
   Region whole;
   follow(std::move(start), whole);
   // Once the code has failed the check, what is merged would only cast doubt on that.
   for (; !failures.empty() && !hasStopped() && seen.findings.empty(); ++failed)
-    for (auto &[call, core] : std::exchange(failures, {}))
+    for (auto &[position, core] : std::exchange(failures, {}))
       fail(std::move(core));
 }
 
@@ -70,6 +81,9 @@ void Explorer::serveFill(Core &core) {
   tracker.now = (back.ones & ~1U) - 4;
   constexpr StringRef kProblem = "is there when the random source is called";
   core.requireClean(kProblem);
+  core.handBackInterrupts("the random source is called without the caller's PRIMASK");
+  if (core.watchesInterrupts() && core.interrupts.mayBeTaken())
+    core.admitInterrupt();
   // Foreign code may leave secrets there, and its function may not overwrite them.
   core.memory.forgetStackBelow(
       program.isForeign ? program.stackBottom : top.ones, [&](uint32_t, const Held &held) {
@@ -145,6 +159,12 @@ void Explorer::leave(Core &core) {
   bool hasFailed =
       !program.isForeign && status.isPublic() && tracker.narrowed(status).range().least > 0;
   core.requireClean(kProblem);
+  core.handBackInterrupts("it returns without the caller's PRIMASK");
+  if (core.watchesInterrupts() && (program.isForeign || core.interrupts.mayBeTaken()))
+    core.admitInterrupt();
+  // It has had no secret in a register, so it has moved none.
+  if (!core.interrupts.isPrivileged)
+    return;
   auto checkRow = [&](unsigned number, unsigned row, const Held &held) {
     const Word &word = held.word;
     if (!word.isSecret() || (!program.arguments[number].isOutput && held.at == 0))

@@ -74,6 +74,9 @@ public:
     for (const Finding &finding : ordered) {
       json::Object object = describeTransition(finding.transition);
       object["problem"] = finding.problem;
+      if (uint32_t cycles = finding.transition.after.word.ones;
+          cycles && finding.transition.state == kPrimask)
+        object["cycles"] = cycles;
       findings.push_back(std::move(object));
     }
     return findings;
@@ -99,8 +102,10 @@ public:
         {"findings", program.isForeign && !isLeak() ? json::Array() : describe(seen.findings)},
         {"parts", proofs.parts()},
         {"only_too_large", isOnlyTooLarge()}};
-    if (program.isForeign)
+    if (program.isForeign) {
       result["leftovers"] = describe(seen.leftovers);
+      result["masks_interrupts"] = !seen.isExposed;
+    }
     if (!seen.obstacle.empty() && (isLeak() || !isSuspect()))
       result["obstacle"] = json::Object{{"reason", seen.obstacle}, {"address", seen.obstacleAt}};
     else if (!whyNotComposed().empty())

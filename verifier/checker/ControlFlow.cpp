@@ -83,6 +83,8 @@ static uint32_t liveBefore(const Instruction &instruction, uint32_t after) {
     } else if (const auto *access = std::get_if<Access>(&op)) {
       live = (access->loads() ? live & ~bit(access->reg) : live | bit(access->reg)) |
              bit(access->base) | bit(access->index);
+    } else if (const auto *special = std::get_if<Special>(&op)) {
+      live |= special->kind == Special::Write ? bit(special->reg) : 0;
     } else {
       const auto &branch = std::get<Branch>(op);
       live = (branch.links ? (live & ~kLostInCall) | kArguments : live) | bit(branch.tested);

@@ -29,6 +29,7 @@ Core::Core(const Program &program, const leakage::Model &model, Observations &se
     set(reg, tracker.make(Word::Public));
   set(kSp, Word::known(program.stackTop));
   set(kLr, Word::known(program.returnAddress));
+  interrupts.callers = tracker.make(Word::Public, 1);
 }
 
 Word Core::read(unsigned reg) const {
@@ -38,11 +39,15 @@ Word Core::read(unsigned reg) const {
 void Core::forgetScratch() {
   for (unsigned reg : {0U, 1U, 2U, 3U, 12U, kLr})
     set(reg, tracker.make(Word::Foreign));
+  forgetStates();
+  forgetFlags();
+}
+
+void Core::forgetStates() {
   // A state that only comparisons reach holds flags, which decided the other code's branches.
   for (const leakage::Model::Effect &effect : model->effects)
     if (effect.kind != Kind::Compare)
       states[effect.state] = {{tracker.make(Word::Foreign), tracker.now}};
-  forgetFlags();
 }
 
 void Core::forgetFlags() {
@@ -96,12 +101,19 @@ void Core::returnWord(const Word &word) {
 }
 
 void Core::requireClean(StringRef problem) {
+  forEachSecret([&](StringRef state, const Held &held, bool) {
+    tracker.reportLeftover(problem, {state, std::nullopt, held});
+  });
+}
+
+void Core::forEachSecret(llvm::function_ref<void(StringRef, const Held &, bool)> visit) {
   auto check = [&](StringRef state, const Held &held) {
     if (held.word.isSecret())
-      tracker.reportLeftover(problem, {state, std::nullopt, held});
+      visit(state, held, false);
   };
   for (auto [reg, held] : llvm::enumerate(ArrayRef(registers).take_front(kCarry)))
-    check(nameOf(reg), held);
+    if (held.word.isSecret())
+      visit(nameOf(reg), held, true);
   for (auto [name, contents] : llvm::zip(model->states, states))
     for (const Held &held : contents)
       check(name, held);
@@ -246,6 +258,7 @@ void Core::write(unsigned reg, const Word &word) {
   if (model->neighbours && reg < 12)
     tracker.meet(nameOfNeighbours(reg), registers[reg ^ 1], word);
   noteOverwrite(reg);
+  interrupts.hasUsedFreeStack |= reg == kSp;
   set(reg, word);
 }
 
@@ -307,14 +320,23 @@ void Core::run(const Instruction &instruction, bool conditionHolds) {
   hasJumped = false;
   tracker.now = instruction.address;
   pc = instruction.address + instruction.size;
+  bool watches = watchesInterrupts(), wasMasked = interrupts.mayBeMasked();
+  if (watches && interrupts.mayBeTaken())
+    admitInterrupt();
   decode(instruction);
-  if (!conditionHolds)
-    return exposeOperands(instruction);
+  conditionHolds ? execute(instruction) : exposeOperands(instruction);
+  if (watches)
+    countCycles(instruction, conditionHolds, wasMasked);
+}
+
+void Core::execute(const Instruction &instruction) {
   for (const MicroOp &op : instruction.microOps) {
     if (const auto *access = std::get_if<Access>(&op))
       runAccess(*access);
     else if (const auto *compute = std::get_if<Compute>(&op))
       runComputation(*compute);
+    else if (const auto *special = std::get_if<Special>(&op))
+      runSpecial(*special);
     else
       runBranch(std::get<Branch>(op));
   }

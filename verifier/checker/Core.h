@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "verifier/checker/Interrupts.h"
 #include "verifier/checker/Memory.h"
 
 namespace maskc::checker {
@@ -17,6 +18,7 @@ public:
 
   Tracker tracker;
   Memory memory;
+  Interrupts interrupts;
   uint32_t pc = 0;
   std::array<Held, kRegisters> registers;
   /// The calls that it is inside of, by the addresses that they return to.
@@ -37,6 +39,14 @@ public:
   void returnWord(const Word &word);
   /// Reports each secret that a register or a hidden state holds.
   void requireClean(StringRef problem);
+  /// Whether the code is to mask interrupts. Foreign code is, until it is found not to.
+  bool watchesInterrupts() const;
+  /// Reports what an interrupt would find here, and forgets the stack that it would overwrite.
+  void admitInterrupt();
+  /// Before other code runs. Reports `problem` unless PRIMASK is as the caller had it.
+  void handBackInterrupts(StringRef problem);
+  /// Reports it, and returns false, if interrupts may have been masked for too long by now.
+  bool requireShortStretch();
   /// Which registers and states hold secrets.
   std::string shape() const;
   void endLeaf();
@@ -71,6 +81,14 @@ private:
     Words &operator[](leakage::Port port) { return words[static_cast<size_t>(port)]; }
   };
 
+  void
+  forEachSecret(llvm::function_ref<void(StringRef state, const Held &, bool isRegister)> visit);
+  void forgetStates();
+  void reportMask(StringRef problem, uint32_t cycles = 0);
+  void setPrimask(uint8_t values);
+  void runSpecial(const Special &op);
+  void countCycles(const Instruction &instruction, bool hasRun, bool wasMasked);
+  void execute(const Instruction &instruction);
   bool isLive(unsigned reg) const;
   Ports operandsOf(const Compute &op) const;
   Ports operandsOf(const Access &op) const;

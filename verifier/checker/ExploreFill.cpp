@@ -25,8 +25,19 @@ void sortWords(Core &core) {
       core.memory.store(core.tracker, address, 4, {core.tracker.make(Word::Public), held.at});
 }
 
+/// What decides whether the rest of a path masks interrupts as it should.
+std::string shapeOfInterrupts(const Core &core) {
+  const Interrupts &own = core.interrupts;
+  std::string shape =
+      llvm::formatv(" {0} {1} {2} ", own.primask, own.stretch.cycles, own.stretch.delay);
+  for (const Held &held : own.mayBeMasked() ? ArrayRef(core.registers) : ArrayRef<Held>())
+    shape += static_cast<char>(held.word.isCopyOf(own.callers));
+  return shape;
+}
+
 void leaveFill(Core &core) {
   core.requireClean("is left there on return");
+  core.handBackInterrupts("it returns without the caller's PRIMASK");
   if (core.read(0).kind == Word::Known && core.read(0).ones != 0)
     return;
   llvm::DenseSet<uint64_t> masks;
@@ -44,6 +55,7 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
   // A loop's later iterations differ from its first two only in public values.
   constexpr unsigned kVisits = 2;
   Program alone = program;
+  alone.maskedCycles = program.maskedCyclesOfFill;
   alone.arguments = {{.name = "words",
                       .isOutput = true,
                       .shares = 1,
@@ -76,7 +88,7 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
                 alone.instructions.contains(held.word.ones & INT32_MAX & ~1U))))
             key += llvm::formatv(" {0}:{1}", address, held.word.ones).str();
         });
-        if (++visits[key] > kVisits)
+        if (++visits[key + shapeOfInterrupts(core)] > kVisits || !core.requireShortStretch())
           break;
       }
       if (instruction->condition) {

@@ -54,6 +54,8 @@ private:
   bool summarise(MutableArrayRef<Core> heads, ArrayRef<Slack> slacks, const Region &loop,
                  Paths &exits, bool mustStand);
 
+  /// Follows a call of the entry to all its ends.
+  void call(Core start);
   void serveFill(Core &core);
   void fail(Core core);
   void fill(Core &core, bool fails) const;

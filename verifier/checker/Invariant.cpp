@@ -165,6 +165,7 @@ bool Invariant::absorb(Core &next, const Form &iteration) {
         mergeLists(mine, theirs, next, iteration);
       });
   holds &= !hasLost;
+  holds &= core.interrupts.absorb(next.interrupts, k, iteration, there);
   size_t before = constraints.size() + core.memory.records.size();
   llvm::erase_if(constraints, [&](const Form &constraint) {
     return !there.proves(constraint.substituted(k, iteration));

@@ -28,6 +28,7 @@ public:
       either.assumeWhere(*selector, side, constraint, least);
     one.tracker.constraints = std::move(either);
     one.memory.records = std::move(records);
+    one.interrupts.join(other.interrupts);
     one.forgetDeadSymbols();
   }
 

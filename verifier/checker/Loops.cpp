@@ -131,6 +131,7 @@ bool Explorer::summarise(MutableArrayRef<Core> heads, ArrayRef<Slack> slacks, co
                          Paths &exits, bool mustStand) {
   constexpr unsigned kMostRounds = 12;
   llvm::SaveAndRestore within(invariants, invariants + 1);
+  const Symbol firstOwn = seen.symbols.next();
   Invariant invariant(heads, slacks);
   Failures outer = std::exchange(failures, {});
   const Observations::Findings findings = seen.findings;
@@ -167,6 +168,7 @@ bool Explorer::summarise(MutableArrayRef<Core> heads, ArrayRef<Slack> slacks, co
   for (auto &[call, core] : outer)
     addFailure(call, std::move(core));
   for (Core &exit : own.takeAll()) {
+    exit.interrupts.stretch.leaveLoops(firstOwn, exit.tracker.constraints);
     exit.tracker.constraints.keepSymbolsOf(heads[0].tracker.constraints);
     exits.add(std::move(exit));
   }

@@ -82,6 +82,17 @@ static bool fromJSON(const Value &json, MicroOp &op, Path path) {
            object.map("target", own.target) && object.map("tested", own.tested) &&
            object.map("links", own.links);
   }
+  if (type == "Special") {
+    auto &own = op.emplace<Special>();
+    return mapName<Special::Kind>(object, "kind", {"read", "write", "mask", "unmask", "barrier"},
+                                  own.kind) &&
+           mapName<Special::Name>(
+               object, "name",
+               {"primask", "basepri", "basepri_max", "faultmask", "msp", "ipsr", "control"},
+               own.name) &&
+           object.map("register", own.reg) &&
+           require(own.reg.has_value() == (own.kind <= Special::Write) && own.reg < kPc, path);
+  }
   auto &own = op.emplace<Compute>();
   return type == "Compute" &&
          mapName<leakage::Kind>(object, "kind", leakage::kKindNames, own.kind) &&
@@ -135,6 +146,8 @@ static bool fromJSON(const Value &json, Contract &own, Path path) {
          object.map("return_address", own.returnAddress) &&
          object.map("stack_bottom", own.stackBottom) && object.map("stack_top", own.stackTop) &&
          object.map("first_argument", own.firstArgument) &&
+         object.map("masked_cycles", own.maskedCycles) &&
+         object.map("masked_cycles_of_fill", own.maskedCyclesOfFill) &&
          require(own.shares >= 1 && own.shares <= 32 && llvm::all_of(own.arguments, hasItsShares),
                  path);
 }
@@ -143,7 +156,7 @@ static bool fromJSON(const Value &json, Program &program, Path path) {
   ObjectMapper object(json, path);
   auto microOps = std::make_shared<std::vector<std::vector<MicroOp>>>();
   // Each has its address, its size, the number of its micro-operations, 1 more than the number of
-  // its condition in an IT block or else 0, and its successors.
+  // its condition in an IT block or else 0, its three numbers of cycles, and its successors.
   std::vector<std::vector<uint32_t>> instructions, variables;
   std::vector<Segment> constants;
   std::vector<Hint> hints;
@@ -161,7 +174,7 @@ static bool fromJSON(const Value &json, Program &program, Path path) {
         }
   program.microOps = microOps;
   for (ArrayRef<uint32_t> own : instructions) {
-    if (!require(own.size() >= 4 && own[0] <= INT32_MAX && own[2] < microOps->size(), path))
+    if (!require(own.size() >= 7 && own[0] <= INT32_MAX && own[2] < microOps->size(), path))
       return false;
     Instruction &instruction = program.instructions[own[0]] = {own[0], own[1], (*microOps)[own[2]]};
     instruction.isInBlock = own[3];
@@ -170,7 +183,10 @@ static bool fromJSON(const Value &json, Program &program, Path path) {
       instruction.condition = static_cast<Branch::Condition>(own[3] - 1);
     else if (const auto *branch = instruction.as<Branch>())
       instruction.condition = branch->condition;
-    llvm::append_range(instruction.successors, own.drop_front(4));
+    instruction.cycles = own[4];
+    instruction.cyclesAfterJump = own[5];
+    instruction.refill = own[6];
+    llvm::append_range(instruction.successors, own.drop_front(7));
   }
   for (ArrayRef<uint32_t> own : variables)
     if (own.size() == 2)

@@ -66,7 +66,13 @@ struct Branch {
   bool links = false;
 };
 
-using MicroOp = std::variant<Compute, Access, Branch>;
+struct Special {
+  enum Kind { Read, Write, Mask, Unmask, Barrier } kind = Barrier;
+  enum Name { Primask, Basepri, BasepriMax, Faultmask, Msp, Ipsr, Control } name = Primask;
+  std::optional<unsigned> reg;
+};
+
+using MicroOp = std::variant<Compute, Access, Branch, Special>;
 
 struct Instruction {
   uint32_t address = 0, size = 0;
@@ -80,6 +86,9 @@ struct Instruction {
   unsigned rank = 0, loopEnd = 0;
   /// Bit i is set if the value that register i has before it may still be read.
   uint32_t live = 0;
+  /// Simulated: its cycles after the instruction before it, or after a jump, and what it adds to
+  /// those if it jumps itself.
+  int64_t cycles = 0, cyclesAfterJump = 0, refill = 0;
 
   /// The first micro-operation, if it is a `T`.
   template <typename T>
@@ -116,6 +125,8 @@ struct Contract {
   bool isForeign = false;
   /// The register that the board's random source reads, or 0 if the board does not say.
   uint32_t randomData = 0;
+  /// If the entry is to mask interrupts, the most cycles for which it may. The same for `fill`.
+  std::optional<uint32_t> maskedCycles, maskedCyclesOfFill;
   unsigned shares = 0;
   /// The widths below 32 that the source gives the inputs of built-in gadgets.
   std::vector<unsigned> narrowWidths;

@@ -113,6 +113,13 @@ void Tracker::reportLeftover(StringRef problem, Transition transition) {
     report(problem, transition);
 }
 
+void Tracker::reportExposure(StringRef problem, Transition transition, bool isInRegister) {
+  if (program->isForeign)
+    seen->isExposed = true;
+  else if (isInRegister || !seen->onlyTiming)
+    reportTiming(problem, transition);
+}
+
 void Tracker::giveUp(const Twine &obstacle) {
   if (seen->obstacle.empty()) {
     seen->obstacle = obstacle.str();

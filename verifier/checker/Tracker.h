@@ -43,6 +43,8 @@ struct Observations {
   /// The secrets that foreign code leaves behind.
   Findings leftovers;
   std::set<Fact> facts;
+  /// Whether foreign code has a secret in the core when an interrupt may be taken.
+  bool isExposed = false;
   /// Why the code could not be followed, and where.
   std::string obstacle;
   uint32_t obstacleAt = 0;
@@ -140,6 +142,10 @@ public:
   void reportTiming(StringRef problem, Transition transition);
   /// For a secret that is left where other code could see it.
   void reportLeftover(StringRef problem, Transition transition);
+  /// For a secret that an interrupt would find. Where only timing is checked, the code need not be
+  /// hardened, so only registers count.
+  void reportExposure(StringRef problem, Transition transition, bool isInRegister);
+  bool isExposed() const { return seen->isExposed; }
   void giveUp(const Twine &obstacle);
 
   void beginLeaf(proof::Property claim, bool isAlone, unsigned flags = 0);

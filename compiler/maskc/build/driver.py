@@ -77,6 +77,9 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         assumes=[*program.assumptions(interface), *program.assumed_bounds()],
         checks_arguments=True,
         stack_bytes=interface.get("stack_bytes"),
+        interrupts="masked" if options.latency else "allowed",
+        interrupt_latency=options.latency,
+        masked_cycles=interface.get("masked_cycles"),
         array_bytes=interface.get("array_bytes"),
         residue_bias=interface.get("residue_bias"),
         hiding=interface["hiding"],
@@ -113,6 +116,6 @@ def _bounded(argument: Argument, program: Program) -> Argument:
 def _back_end(options: Options, program: Program) -> list[str]:
     if options.backend == "c":
         return ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
-    model = f"=model={MODEL}" if options.model_file else ""
+    settings = [f"latency={options.latency or 0}", *[f"model={MODEL}"] * bool(options.model_file)]
     name = f" stdin-name={os.fsencode(program.mlir_path).hex()}" if program.mlir_path else ""
-    return [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}{name}"]
+    return [f"--mask-compile-m4={' '.join(settings)}", f"--m4-print=output={_CODE}{name}"]

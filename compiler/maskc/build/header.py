@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from maskc.build.names import parameter_names
 from maskc.leakage_model import UNHARDENED
@@ -49,8 +49,24 @@ def _guarantee(manifest: Manifest) -> str:
         return "NOT HARDENED: shares overwrite each other in registers and latches, which can halve the order."
     return (
         f"Hardened against the transitions of the leakage model '{manifest.harden}', which nobody has measured. "
-        "It assumes that no interrupt is taken during the call, and that r4 to r11 hold no share when it starts."
+        "It assumes that r4 to r11 hold no share when the call starts."
     )
+
+
+def interrupts_text(manifests: Sequence[Manifest]) -> str:
+    """For functions that were built with the same options."""
+    if manifests[0].interrupts == "allowed":
+        text = "It does not mask interrupts, and assumes that no interrupt is taken during the call."
+    else:
+        cycles = max(own.masked_cycles or 0 for own in manifests)
+        text = (
+            f"Interrupts are masked while a secret is in the core, for at most {cycles} simulated cycles at a time. "
+            "PRIMASK is as the caller had it on return, and in maskc_rng_fill, which must protect its own words. "
+            "An unprivileged caller cannot mask them, and gets -6 with nothing touched. An NMI or a fault can still "
+            "store two shares one after the other, and DMA can read them."
+        )
+    r9 = " r9 is used like any other register, so an interrupt handler cannot rely on it as its static base."
+    return text + r9 * (manifests[0].backend == "m4")
 
 
 def _assumptions(manifest: Manifest) -> list[str]:
@@ -94,7 +110,7 @@ def header_text(manifest: Manifest) -> str:
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair, names) for pair in arguments.items()),
         *_assumptions(manifest),
-        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), *hiding)),
+        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), interrupts_text([manifest]), *hiding)),
     ]
     comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
     sizes: dict[str, int | str] = {"SHARES": manifest.order + 1}
@@ -102,6 +118,8 @@ def header_text(manifest: Manifest) -> str:
         sizes["INSECURE"] = 1
     if manifest.stack_bytes is not None:
         sizes["STACK_BYTES"] = manifest.stack_bytes
+    if manifest.masked_cycles is not None:
+        sizes["MASKED_CYCLES"] = manifest.masked_cycles
     for name, argument in arguments.items():
         if argument.count_from:
             sizes[f"{name}_STRIDE(length)"] = _stride_at_run_time(argument)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,10 +10,11 @@ from typing import Any, Literal
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
-from maskc.limits import MAX_ORDER
+from maskc.limits import DEFAULT_LATENCY, MAX_LATENCY, MAX_ORDER
 from maskc.manifest import Manifest
 
 BACKENDS = ("m4", "c")
+INTERRUPTS = ("masked", "allowed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,8 @@ class Options:
     parameters: dict[str, Any] = field(default_factory=dict)
     backend: Literal["m4", "c"] = "m4"
     harden: str | None = None  # a name or a file; by default DEFAULT_MODEL, or UNHARDENED for C
+    interrupts: str | None = None  # by default "masked", or "allowed" for C
+    interrupt_latency: int | None = None  # by default DEFAULT_LATENCY, if they are masked
     board: str = DEFAULT_BOARD
     entry: str | None = None
     reference: str | None = None
@@ -37,7 +41,22 @@ class Options:
             raise unknown("hardening", self.hardening, models)
         if self.backend == "c" and self.hardening != UNHARDENED:
             raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
+        self._check_interrupts()
         find_board(self.board)
+
+    def _check_interrupts(self) -> None:
+        if self.interrupts not in (None, *INTERRUPTS):
+            raise unknown("setting of interrupts", str(self.interrupts), INTERRUPTS)
+        if self.backend == "c" and (self.interrupts == "masked" or self.interrupt_latency is not None):
+            raise MaskcError("C output cannot mask interrupts; use the m4 backend, or mask them around the call")
+        if self.interrupt_latency is None:
+            return
+        if self.interrupts == "allowed":
+            raise MaskcError("an interrupt latency is for code that masks interrupts, but here they are allowed")
+        if not 1 <= self.interrupt_latency <= MAX_LATENCY:
+            raise MaskcError(
+                f"the interrupt latency must be from 1 to {MAX_LATENCY:,} cycles, but is {self.interrupt_latency}"
+            )
 
     @classmethod
     def of(cls, manifest: Manifest) -> Options:
@@ -46,6 +65,8 @@ class Options:
         return cls(
             **{name: getattr(manifest, name) for name in same},
             harden=manifest.model_source or manifest.harden,
+            interrupts=manifest.interrupts,
+            interrupt_latency=manifest.interrupt_latency,
             allow_insecure=manifest.insecure is not None,
         )
 
@@ -58,3 +79,20 @@ class Options:
     @property
     def model_file(self) -> Path | None:
         return None if self.hardening == UNHARDENED else resolve_model(self.hardening)
+
+    @property
+    def latency(self) -> int | None:
+        """None if interrupts are allowed."""
+        return (
+            None if self.backend == "c" or self.interrupts == "allowed" else self.interrupt_latency or DEFAULT_LATENCY
+        )
+
+
+def overridden(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's options with those of the command line on top, and without the ones that these rule out."""
+    ruled_out: tuple[str, ...] = ()
+    if given.get("backend") == "c":
+        ruled_out = ("harden", "interrupts", "interrupt_latency")
+    elif given.get("interrupts") == "allowed":
+        ruled_out = ("interrupt_latency",)
+    return {key: value for key, value in stored.items() if key not in ruled_out} | dict(given)

@@ -9,7 +9,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from maskc.build.options import Options
+from maskc.build.options import Options, overridden
 from maskc.errors import MaskcError, Place
 from maskc.files import FileReference
 from maskc.firmware.boards import find_board
@@ -26,6 +26,8 @@ class _ProjectFile(TypedDict, total=False):
     parameters: dict[str, Any]
     backend: str
     harden: str
+    interrupts: str
+    interrupt_latency: int
     board: str
     entry: str
     reference: str
@@ -48,10 +50,8 @@ def options_for(source: str, overrides: dict[str, Any]) -> Options:
     if "source" not in options:
         advice = "; this one is for 'maskc sweep'" if project.sweep or project.tables else ""
         raise MaskcError(f'a project needs a source, such as source = "a2b.one_hot"{advice}', Place(source))
-    if overrides.get("backend") == "c":
-        options.pop("harden", None)
     parameters = options.get("parameters", {}) | overrides.get("parameters", {})
-    return Options(**options | overrides | {"parameters": parameters})
+    return Options(**overridden(options, overrides) | {"parameters": parameters})
 
 
 class Project(TomlFile):

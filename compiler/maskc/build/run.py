@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import cycle
 from pathlib import Path
+from typing import Literal
 
 from maskc.build.cases import input_values
 from maskc.build.driver import built
@@ -84,7 +85,8 @@ def _request(manifest: Manifest, values: Values, masks: Masks, rng: random.Rando
 
 
 def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values]:
-    options = replace(Options.of(manifest), backend="c" if manifest.backend == "m4" else "m4", harden=None)
+    backend: Literal["m4", "c"] = "c" if manifest.backend == "m4" else "m4"
+    options = replace(Options.of(manifest), backend=backend, harden=None, interrupts=None, interrupt_latency=None)
     rng = random.Random(1)
     with built(options) as (folder, other):
         replies = boot(folder, other, [_request(other, values, "random", rng) for values in inputs])

@@ -15,12 +15,22 @@ from typing import Any, NoReturn
 from maskc.errors import MaskcError, nearest, unknown
 from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
-from maskc.limits import MAX_JOBS
+from maskc.limits import DEFAULT_LATENCY, MAX_JOBS
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.verify.limits import LARGEST_LIMIT, PROPERTIES, Limits
 
 _SOURCES = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
-_OPTIONS = ("order", "backend", "harden", "board", "entry", "reference", "allow_insecure")
+_OPTIONS = (
+    "order",
+    "backend",
+    "harden",
+    "interrupts",
+    "interrupt_latency",
+    "board",
+    "entry",
+    "reference",
+    "allow_insecure",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -109,6 +119,15 @@ def _add_point_options(parser: _Parser) -> None:
 
 def _add_target_options(parser: _Parser) -> None:
     parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
+    parser.add_argument(
+        "--interrupts", metavar="masked|allowed", help="while a secret is in the core (default masked; allowed for C)"
+    )
+    parser.add_argument(
+        "--interrupt-latency",
+        type=integer,
+        metavar="CYCLES",
+        help=f"the longest that they may stay masked, in simulated cycles (default {DEFAULT_LATENCY})",
+    )
     parser.add_argument(
         "--board", metavar="NAME|DIR", help="what firmware.elf is linked for (default stm32f4-discovery)"
     )

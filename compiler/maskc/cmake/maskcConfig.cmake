@@ -22,11 +22,13 @@ if(NOT IS_DIRECTORY "${maskc_RUNTIME_DIR}")
 endif()
 
 # maskc_add_gadget(<target> SOURCE <source> [ORDER <d>] [PARAMETERS <name>=<value>...] [ENTRY <name>]
-#                  [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE])
+#                  [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE]
+#                  [INTERRUPTS masked|allowed] [INTERRUPT_LATENCY <cycles>])
 #
 # Makes a library <target>, with the function and the header <entry>, which is <target> by default.
 function(maskc_add_gadget target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE" "SOURCE;ORDER;ENTRY;BACKEND;HARDEN;BOARD" "PARAMETERS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE"
+    "SOURCE;ORDER;ENTRY;BACKEND;HARDEN;BOARD;INTERRUPTS;INTERRUPT_LATENCY" "PARAMETERS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "maskc_add_gadget(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
@@ -46,9 +48,10 @@ function(maskc_add_gadget target)
     endif()
   endforeach()
   set(options "")
-  foreach(key ORDER ENTRY BACKEND HARDEN BOARD)
+  foreach(key ORDER ENTRY BACKEND HARDEN BOARD INTERRUPTS INTERRUPT_LATENCY)
     if(DEFINED arg_${key})
       string(TOLOWER "${key}" option)
+      string(REPLACE "_" "-" option "${option}")
       list(APPEND options "--${option}=${arg_${key}}")
     endif()
   endforeach()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from maskc.build.families import variants
-from maskc.build.options import Options
+from maskc.build.options import Options, overridden
 from maskc.build.sources import Source, find_reference, find_source, gadgets_in
 from maskc.build.user_code import own_imports
 from maskc.errors import MaskcError, unknown
@@ -63,6 +63,8 @@ def point_at(source: Source, options: Options, settings: Settings) -> Point:
         options,
         source=source.name,
         harden=_absolute(options.hardening),
+        interrupts="masked" if options.latency else "allowed",
+        interrupt_latency=options.latency,
         board=find_board(options.board).name,
         reference=str(reference.absolute()) if reference else None,
         # An insecure source gets its verdict and its witness, and no build is kept.
@@ -99,12 +101,12 @@ class Axes:
 
     def over(self, base: Axes) -> Axes:
         if self.options.get("backend") == "c":
-            base = replace(base, hardenings=None, options={**base.options, "harden": None})
+            base = replace(base, hardenings=None)
         return Axes(
             orders=self.orders or base.orders,
             hardenings=self.hardenings or base.hardenings,
             values={**base.values, **self.values},
-            options={**base.options, **self.options},
+            options=overridden(base.options, self.options),
             settings={**base.settings, **self.settings},
         )
 

@@ -24,6 +24,7 @@ from maskc.thumb.micro_ops import (
     IfThen,
     Instruction,
     MicroOp,
+    Special,
 )
 from maskc.thumb.terms import Term, carry_of, choice, constant
 
@@ -58,8 +59,9 @@ _SUMS: dict[str, Callable[[Term, Term], tuple[Term, Term, Term]]] = {
 _COMPARISONS = {"cmp": "sub", "cmn": "add", "tst": "and", "teq": "eor"}
 _MOVES = ("mov", "movs", "movw", "mvn")
 _FLEXIBLE = {*_MOVES, *_SHIFTS, *_LOGIC, *_SUMS, *_COMPARISONS, "addw", "subw"}
-_WITHOUT_EFFECT = ("nop", "dmb", "dsb", "isb", "pld", "pli", "cpsid", "cpsie")
+_WITHOUT_EFFECT = ("nop", "dmb", "dsb", "pld", "pli")
 _INTERRUPT_MASKS = ("primask", "basepri", "basepri_max", "faultmask")
+_SPECIAL_REGISTERS = {"msr": _INTERRUPT_MASKS, "mrs": (*_INTERRUPT_MASKS, "msp", "ipsr", "control")}
 _WIDTHS = {"ldr": 4, "ldrh": 2, "ldrsh": 2, "ldrb": 1, "ldrsb": 1, "str": 4, "strh": 2, "strb": 1, "tbb": 1, "tbh": 2}
 _MULTIPLE = ("push", "pop", "ldm", "ldmdb", "stm", "stmdb", "ldrd", "strd")
 _LOADS = ("ldr", "ldm", "pop", "vldr", "vldm", "vpop", "tbb", "tbh")
@@ -112,8 +114,8 @@ def _micro_ops(raw: Any) -> tuple[tuple[MicroOp, ...], bool]:
         *_, last = transfer = _transfer(raw, name, registers)
         steps_pc = isinstance(last, Compute) and PC in last.results
         return transfer, (name in _WIDTHS or name in _MULTIPLE) and not steps_pc
-    if name in ("mrs", "msr") and not set(raw.op_str.split(", ")).isdisjoint(_INTERRUPT_MASKS):
-        return ((Compute("constant", (core[0],)),) if name == "mrs" else ()), True
+    if special := _special(raw, core):
+        return special, True
     if core and len(core) == len(registers):
         with_pc = name == "adr" or PC in core
         if op := (_with_pc if with_pc else _computation)(raw, name, core, numbers):
@@ -122,6 +124,22 @@ def _micro_ops(raw: Any) -> tuple[tuple[MicroOp, ...], bool]:
     first, second = (*(own for own in read if own != PC), None, None)[:2]
     moves = 2 if name == "vmov" and len(registers) > 2 else 1
     return (Compute("alu", tuple(written), first=first, second=second),) * moves, False
+
+
+def _special(raw: Any, registers: list[int]) -> tuple[MicroOp, ...]:
+    """Nothing for any other instruction, or for one that is not modelled."""
+    name = raw.mnemonic.split(".")[0]
+    if name == "isb":
+        return (Special("barrier"),)
+    if name in ("cpsid", "cpsie"):
+        masks = [mask for letter, mask in (("i", "primask"), ("f", "faultmask")) if letter in raw.op_str]
+        return tuple(Special("mask" if name == "cpsid" else "unmask", mask) for mask in masks)
+    special = next((own for own in _SPECIAL_REGISTERS.get(name, ()) if own in raw.op_str.split(", ")), None)
+    if special is None or registers[0] in (SP, PC):
+        return ()
+    if name == "msr":
+        return (Special("write", special, registers[0]),)
+    return Compute("constant", (registers[0],)), Special("read", special, registers[0])
 
 
 def _condition(raw: Any) -> str | None:

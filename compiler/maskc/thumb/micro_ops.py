@@ -96,7 +96,16 @@ class IfThen:
     conditions: tuple[str | None, ...]  # one for each; None is "always"
 
 
-MicroOp = Compute | Access | Branch | IfThen
+@dataclass(frozen=True)
+class Special:
+    """Acts on a special register, which no leakage model sees. A read follows the `Compute` that writes `register`."""
+
+    kind: Literal["read", "write", "mask", "unmask", "barrier"]  # the last is `isb`
+    name: str | None = None  # such as "primask"
+    register: int | None = None
+
+
+MicroOp = Compute | Access | Branch | IfThen | Special
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ Fetching never stalls, and an instruction that an IT block skips costs as much a
 
 from __future__ import annotations
 
-from collections.abc import Container, Set
+from collections.abc import Container, Iterable, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from maskc.errors import CheckFailedError, MaskcError
 from maskc.thumb.decode import decode
-from maskc.thumb.micro_ops import Access, Branch, Compute, Constant, IfThen, Instruction
+from maskc.thumb.micro_ops import Access, Branch, Compute, Constant, IfThen, Instruction, Special
 
 CYCLES_PER_RANDOM_WORD = 10
 # The STM32F4's generator takes up to 40 ticks of 48 MHz for a word, whatever the core's clock.
@@ -81,7 +81,25 @@ def _time(instruction: Instruction) -> _Timing:
             return _Timing(width, _Unit.IF_THEN, 1)
         case Compute(is_variable_time=True):
             return _Timing(width, _Unit.OTHER, _DIVIDE_CYCLES)
-    return _Timing(width, _Unit.ARITHMETIC, max(len(micro_ops), 1), results=set(instruction.writes))
+        case Special(kind="barrier"):
+            return _Timing(width, _Unit.OTHER, 1 + _REFILL_REGISTER)
+    steps = sum(isinstance(op, Compute) for op in micro_ops)
+    return _Timing(width, _Unit.ARITHMETIC, max(steps, 1), results=set(instruction.writes))
+
+
+def _needs_two_fetches(address: int, width: int) -> bool:
+    return width == 4 and address % 4 != 0
+
+
+def costs_in(instructions: Iterable[Instruction]) -> dict[int, tuple[int, int, int]]:
+    """At each address: the most cycles after the instruction before it, those after a jump, and what its jump adds."""
+    timings = {own.address: _time(own) for own in instructions}
+    costs = {}
+    for address, own in timings.items():
+        before = [other for size in (2, 4) if (other := timings.get(address - size)) and other.width == size]
+        in_line = max(map(own.cycles_behind, before), default=own.cycles)
+        costs[address] = in_line, own.cycles + _needs_two_fetches(address, own.width), own.refill
+    return costs
 
 
 class Block:
@@ -117,8 +135,7 @@ class Block:
             return 0
         if self.follows(previous):
             return self._first.cycles_behind(previous._last) - self._first.cycles
-        needs_two_fetches = self._first.width == 4 and self.start % 4 != 0
-        return min(previous._last.refill + needs_two_fetches, _REFILL_MEMORY)
+        return min(previous._last.refill + _needs_two_fetches(self.start, self._first.width), _REFILL_MEMORY)
 
     def cycles_after(self, previous: Block | None) -> int:
         return self.entry_cycles(previous) + self._cycles

@@ -73,6 +73,9 @@ def run_on(linked: Linked, model: Path, prover: Prover, narrow_widths: Sequence[
         arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in (*options, *prover.options()))]
         result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(image.path)))
     result["model"] = name
+    for part, key in (("entry", "masked_cycles"), ("random_source", "masked_cycles_of_fill")):
+        if part in result and contract[key] is not None:
+            result[part]["masked_cycles"] = contract[key]
     lines = LineTable(image)
 
     def locate(fields: Verdict) -> None:

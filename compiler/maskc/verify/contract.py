@@ -10,8 +10,10 @@ from maskc.binary.linked import RandomSource
 from maskc.binary.listing import Listing
 from maskc.contract import Contract
 from maskc.lengths import Lengths, largest_lengths, lengths_near, with_count
+from maskc.limits import DEFAULT_LATENCY
 from maskc.manifest import Argument, Manifest
-from maskc.thumb.micro_ops import CONDITIONS, IfThen, Instruction, MicroOp
+from maskc.thumb.micro_ops import CONDITIONS, IfThen, Instruction, MicroOp, Special
+from maskc.thumb.timing import costs_in
 
 _RANDOM_DATA = "maskc_rng_data"  # a board's linker script may say which register gives its random words
 _ARGUMENTS_END = 0xE000_0000  # with room for the gaps that the checker leaves between them
@@ -43,6 +45,8 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
         "random_register": source.register,
         "is_foreign": image.is_foreign,
         "random_data": 0 if image.is_foreign else image.symbols.get(_RANDOM_DATA, 0),
+        "masked_cycles": manifest.masked_cycles,
+        "masked_cycles_of_fill": _masked_cycles_of_fill(image, manifest, source),
         "shares": manifest.order + 1,
         "arguments": [_argument(_at(argument, lengths), names) for argument in manifest.arguments],
         "return_address": memory_map.RETURN_ADDRESS,
@@ -50,6 +54,15 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
         "stack_top": memory_map.STACK.stop,
         "first_argument": memory_map.ARGUMENTS.start,
     }
+
+
+def _masked_cycles_of_fill(image: Image, manifest: Manifest, source: RandomSource) -> int | None:
+    """None for a board that makes no attempt to mask interrupts. The verdict then assumes that none is taken there."""
+    if manifest.interrupt_latency is None or _RANDOM_DATA not in image.symbols:
+        return None
+    micro_ops = (op for own in Listing(image, [source.fill]).running.values() for op in own.micro_ops)
+    masks = any(isinstance(op, Special) and op.name == "primask" for op in micro_ops)
+    return min(manifest.interrupt_latency, DEFAULT_LATENCY) if masks else None
 
 
 def _argument(argument: Argument, names: list[str]) -> dict[str, Any]:
@@ -71,13 +84,15 @@ def decoded(image: Image, listing: Listing) -> dict[str, Any]:
     """Each distinct list of micro-operations stands once, and an instruction has its number."""
     # By identity, since the decoder shares them, and long expressions are slow to hash.
     distinct: dict[int, tuple[int, tuple[MicroOp, ...]]] = {}
+    listed = (listing.shadows | listing.running).values()
+    costs = costs_in(listed)
 
     def row(own: Instruction) -> list[int]:
         number, _ = distinct.setdefault(id(own.micro_ops), (len(distinct), own.micro_ops))
         condition = 1 + CONDITIONS.index(own.condition) if own.condition else 0
-        return [own.address, own.size, number, condition, *listing.within_function(own)]
+        return [own.address, own.size, number, condition, *costs[own.address], *listing.within_function(own)]
 
-    instructions = [row(own) for own in (listing.shadows | listing.running).values()]
+    instructions = [row(own) for own in listed]
     return {
         "instructions": instructions,
         "micro_ops": [

@@ -53,6 +53,7 @@ def check_declassified(program: Program, origin: str | None, leaves_ignore_masks
         order=program.order,
         parameters=program.parameters | once,
         harden=UNHARDENED,
+        interrupts="allowed",
         board=_LARGEST_BOARD,
         entry=program.entry,
         allow_insecure=True,

@@ -29,7 +29,7 @@ def check_foreign_timing(contract: Contract, model: Path, prover: Prover) -> Ver
     return run
 
 
-def assumptions(contract: Contract) -> Iterator[str]:
+def assumptions(contract: Contract, masks_interrupts: bool) -> Iterator[str]:
     if name := contract.random_word or contract.random_fill:
         what = "its result" if contract.random_word else "its buffer"
         yield f"{name} is not followed: it does not fail, leaks nothing, and leaves its words only in {what}"
@@ -37,7 +37,10 @@ def assumptions(contract: Contract) -> Iterator[str]:
         yield f"each read of {contract.random_register:#x} gives a new random word, and its neighbours are public"
     yield "at the call, no register, latch or free word of the stack holds a secret, and neither does an output"
     yield "writable globals hold public values at the call"
-    yield "no interrupt is taken, and the caller lets no other secret meet those that the call leaves behind"
+    if masks_interrupts:
+        yield "the caller is privileged, the random source keeps PRIMASK, and handlers leave no secret behind"
+    taken = "no NMI or fault strikes" if masks_interrupts else "no interrupt is taken"
+    yield f"{taken}, and the caller lets no other secret meet those that the call leaves behind"
     yield "the arguments start at whole words and do not overlap, and no branch depends on the distance between two"
     yield "each share is within its bits or below its modulus"
 

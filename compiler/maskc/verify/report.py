@@ -29,6 +29,7 @@ _TIMING = {
     "leak": "FAILED, not constant time",
     "undecided": "undecided whether it is constant time",
 }
+_PRIMASK = "PRIMASK"
 _NOT_HIDDEN = "twiddle masks leave zero, the coset and ratios in view, and shuffling changes only the order"
 
 
@@ -39,7 +40,8 @@ def verdict_text(verdict: Verdict) -> str:
         lines += [f"binary, in the model '{binary['model']}': {_headline(binary, name)}"]
         lines += _indented(_binary_details(binary))
     elif timing := verdict.get("constant_time"):
-        lines += [f"binary: {_TIMING[timing['verdict']]}", *_indented([*_run_details(timing), *_facts(timing)])]
+        lines.append(f"binary: {_timing_headline(timing)}")
+        lines += _indented([*_run_details(timing), *_interrupts(timing), *_facts(timing)])
     else:
         lines.append(f"binary: not checked, since {verdict['binary_not_checked']}")
     if verdict["hiding"]:
@@ -49,8 +51,16 @@ def verdict_text(verdict: Verdict) -> str:
     lines += [f"assumes: {assumption}" for assumption in verdict["assumptions"]]
     overall = source if source and (not binary or source["verdict"] == verdict["verdict"]) else binary or {"parts": []}
     varies = verdict["verdict"] == "leak" and "constant_time" in verdict
-    headline = _TIMING["leak"] if varies else _headline(overall | {"verdict": verdict["verdict"]}, name)
+    overall = overall | {"verdict": verdict["verdict"]}
+    headline = _timing_headline(verdict["constant_time"]) if varies else _headline(overall, name)
     return "\n".join([f"{verdict['entry']} at order {verdict['order']}: {headline}", *_indented(lines)])
+
+
+def _timing_headline(run: Fields) -> str:
+    findings = run["findings"] if run["verdict"] == "leak" else []
+    if findings and all(own["state"] == _PRIMASK or "interrupt" in own["problem"] for own in findings):
+        return "FAILED, it does not mask interrupts as its manifest states"
+    return _TIMING[run["verdict"]]
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -203,6 +213,7 @@ def _binary_details(binary: Fields) -> Iterator[str]:
         where = f"{stuck['address']:#x}" + (f" ({stuck['place']})" if stuck.get("place") else "")
         yield f"the proof could not be split into gadgets at {where}, so the whole entry was taken as one circuit"
     yield from _run_details(binary["entry"])
+    yield from _interrupts(binary["entry"])
     yield from _facts(binary["entry"])
     yield from _leftovers(binary["entry"].get("leftovers", []))
     if "cited" in binary:
@@ -210,9 +221,28 @@ def _binary_details(binary: Fields) -> Iterator[str]:
     if "random_source" not in binary:
         return
     if binary["random_source"]["verdict"] == "proved":
-        yield f"maskc_rng_fill of {binary['board']}: its words never meet"
+        masks = ", and no interrupt finds one" * ("masked_cycles" in binary["random_source"])
+        yield f"maskc_rng_fill of {binary['board']}: its words never meet{masks}"
     else:
         yield from ["in maskc_rng_fill:", *_indented(_run_details(binary["random_source"]))]
+
+
+def _interrupts(run: Fields) -> Iterator[str]:
+    if run["verdict"] in ("leak", "undecided"):
+        return
+    if "masked_cycles" in run:
+        yield f"no interrupt finds a secret, and they stay masked for at most {run['masked_cycles']:,} simulated cycles"
+    elif run.get("masks_interrupts"):
+        yield "no interrupt finds a secret"
+
+
+def _fault_of_mask(finding: Fields) -> Iterator[str]:
+    *start, end = finding["values"]
+    cycles = finding.get("cycles", 0)
+    length = "with no bound" if cycles >= 2**31 - 1 else f"for up to {cycles:,} simulated cycles"
+    yield f"{finding['problem']}{f', {length}' if cycles else ''}:"
+    yield from (f"  masked {_instruction(own)}" for own in start)
+    yield f"  reached {_instruction(end)}"
 
 
 def _leftovers(leftovers: list[Fields]) -> Iterator[str]:
@@ -233,6 +263,9 @@ def _facts(run: Fields) -> Iterator[str]:
 def _run_details(run: Fields) -> Iterator[str]:
     yield from _parts(run["parts"])
     for finding in run["findings"][:_MOST_FINDINGS_SHOWN]:
+        if finding["state"] == _PRIMASK:
+            yield from _fault_of_mask(finding)
+            continue
         pair = len(finding["values"]) == 2 and finding["problem"].startswith(("meet", "are"))
         yield f"in {finding['state']}, {'these' if pair else 'this'} {finding['problem']}:"
         yield from _values(finding)

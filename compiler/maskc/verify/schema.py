@@ -29,6 +29,7 @@ class Transition(TypedDict):
     state: str
     values: list[HeldValue]
     problem: NotRequired[str]
+    cycles: NotRequired[int]  # for which interrupts may stay masked
 
 
 _Shares = TypedDict("_Shares", {"from": list[str]}, total=False)
@@ -111,6 +112,7 @@ class FunctionProof(Proof):
     from_source: list[Fact]
     findings: list[Transition]
     leftovers: NotRequired[list[Transition]]  # for foreign code
+    masks_interrupts: NotRequired[bool]  # for foreign code
     not_split_at: NotRequired[Location]  # for foreign code that was taken as one circuit
     obstacle: NotRequired[Obstacle]
     reason: NotRequired[str]

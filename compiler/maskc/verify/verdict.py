@@ -103,7 +103,7 @@ def _add_foreign(verdict: Verdict, contract: Contract, model: Path, prover: Prov
         return _add_timing(verdict, check_foreign_timing(contract, model, prover), "order 0 masks nothing")
     _add_binary(verdict, check_foreign(contract, model, prover), contract, model)
     if verdict["verdict"] == "proved":
-        verdict["assumptions"] = list(assumptions(contract))
+        verdict["assumptions"] = list(assumptions(contract, verdict["binary"]["entry"]["masks_interrupts"]))
     elif verdict["verdict"] != "leak":
         verdict["verdict"] = "undecided"
     return None
@@ -148,4 +148,10 @@ def _standing_assumptions(verdict: Verdict) -> Iterator[str]:
         yield f"the edited code declassifies only what its source does; that was tested on {tested['inputs']} inputs"
     if "random_source" not in binary:
         yield f"the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
-    yield "no interrupt is taken, and r4 to r11 hold no share at the call"
+    if "masked_cycles" not in binary["entry"]:
+        yield "no interrupt is taken, and r4 to r11 hold no share at the call"
+        return
+    if "masked_cycles" not in binary.get("random_source", {}):
+        yield f"{binary['board']}'s maskc_rng_fill keeps its words from interrupt handlers; it was not shown to"
+    yield "no NMI or fault strikes during the call, and no handler or DMA transfer touches its arguments or its stack"
+    yield "r4 to r11 hold no share at the call"

@@ -1,0 +1,104 @@
+"""What an interrupt handler sees of a call, in QEMU.
+
+Two runs on the same public values are interrupted at the same places. If their logs are equal, then no logged word
+depends on what differs between them.
+"""
+
+import random
+
+import numpy as np
+import pytest
+
+from interrupts.ticking import UNWRITTEN, Ticking
+from schemes.oracles import KEMS, parts_of, tampered
+from support.builds import Built
+
+COUNT = 64
+
+
+def operands(seed):
+    chance = random.Random(seed)
+    return {name: [chance.getrandbits(32) for _ in range(COUNT)] for name in "xy"}
+
+
+def product(values):
+    return {"z": [x & y for x, y in zip(values["x"], values["y"], strict=True)]}
+
+
+def gate(folder, **options):
+    return Ticking(Built(folder, "secand.pini", parameters={"bits": 32, "count": COUNT}, **options))
+
+
+def shares_in(run, name):
+    """How many words of the argument's shares the handler saw."""
+    return int(np.isin(np.array(run.inputs[name]), run.log).sum())
+
+
+@pytest.fixture(scope="module")
+def masked(tmp_path_factory):
+    return gate(tmp_path_factory.mktemp("masked"), interrupt_latency=400)
+
+
+@pytest.fixture(scope="module")
+def allowed(tmp_path_factory):
+    return gate(tmp_path_factory.mktemp("allowed"), interrupts="allowed")
+
+
+def test_a_handler_sees_nothing_of_secrets_or_masks(masked):
+    first, second = (masked.run(operands(seed), masks=seed) for seed in (1, 2))
+    assert (first.status, first.primask, first.outputs) == (0, 0, product(operands(1)))
+    assert first.inside >= 10
+    assert np.array_equal(first.log, second.log)
+    assert shares_in(first, "x") == 0
+
+
+def test_without_masking_it_sees_shares(allowed):
+    first, second = (allowed.run(operands(seed), masks=seed) for seed in (1, 2))
+    assert (first.status, first.outputs) == (0, product(operands(1)))
+    assert not np.array_equal(first.log, second.log)
+    assert shares_in(first, "x") > COUNT // 4
+
+
+@pytest.mark.parametrize(("fail_after", "status"), [(2**32 - 1, 0), (0, 1)])
+@pytest.mark.parametrize(("caller", "primask"), [("thread", 0), ("critical section", 1)])
+def test_the_caller_keeps_its_primask(masked, caller, primask, fail_after, status):
+    run = masked.run(operands(1), caller=caller, fail_after=fail_after)
+    assert (run.status, run.primask, len(run.log) == 0) == (status, primask, primask == 1)
+
+
+def test_an_unprivileged_caller_is_refused(masked, allowed):
+    run = masked.run(operands(1), caller="unprivileged")
+    assert (run.status, run.memory["z"]) == (-6, UNWRITTEN * 8 * COUNT)
+    assert masked.run(operands(1), caller="supervisor call").outputs == product(operands(1))
+    assert allowed.run(operands(1), caller="unprivileged").outputs == product(operands(1))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("order", "interrupts"), [(1, "masked"), (1, "allowed"), (2, "masked"), (3, "masked")])
+def test_a_key_exchange(tmp_path, order, interrupts):
+    oracle, chance = KEMS["ml-kem-768"], random.Random(order)
+    keygen, encaps, decaps = (
+        Ticking(Built(tmp_path / name, f"ml_kem_{name}", order=order, interrupts=interrupts))
+        for name in ("keygen", "encaps", "decaps")
+    )
+
+    def both(gadget, values, others):
+        first, second = (gadget.run(own, masks, period=211) for masks, own in enumerate((values, values | others)))
+        assert (first.status, second.status) == (0, 0)
+        assert first.inside > 1000
+        assert np.array_equal(first.log, second.log) == (interrupts == "masked")
+        return first
+
+    d, z, m = (chance.randbytes(32) for _ in range(3))
+    ek, dk = oracle._keygen_internal(d, z)
+    key, ciphertext = oracle._encaps_internal(ek, m)
+    stored = parts_of(dk)
+    # Another d or m would give other public values, so these two differ only in their masks.
+    assert both(keygen, {"d": d}, {}).outputs == {"ek": list(ek), "s_hat": stored["s_hat"]}
+    assert both(encaps, {"ek": ek, "m": m}, {}).outputs == {"key": list(key), "ciphertext": list(ciphertext)}
+    # The second key rejects this ciphertext, and not even that may show.
+    another = parts_of(oracle._keygen_internal(z, d)[1])
+    secrets = {name: another[name] for name in ("s_hat", "z")}
+    for given in (ciphertext, tampered(ciphertext, chance)):
+        run = both(decaps, {"ciphertext": given, **stored}, secrets)
+        assert bytes(run.outputs["key"]) == oracle._decaps_internal(dk, given)
