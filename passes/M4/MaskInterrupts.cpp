@@ -31,6 +31,8 @@ public:
     primask = MrsOp::create(b, b.reg(), SpecialRegister::Primask);
     visit(*function.getBody(), /*isMasked=*/false, Need::Open);
     openWindows(function, labels, primask, longest);
+    function.walk([&](LoopOp loop) { openHead(loop); });
+    function.walk([&](Block *block) { removeEmptyStretches(*block); });
   }
 
 private:
@@ -133,6 +135,40 @@ private:
     if (ends[0] != ends[1])
       maskBefore(choice->getRegion(ends[0] ? 1 : 0).front().getTerminator());
     return ends[0] || ends[1];
+  }
+
+  /// A window at the start of each iteration can take in the loop's branch, and both its ends.
+  void openHead(LoopOp loop) {
+    Operation *first = &loop.getBody()->front();
+    while (isa<Instruction, NameOp>(first) && !handlesSecret(first))
+      first = first->getNextNode();
+    if (!isa<MsrOp>(first) || !isa<IsbOp>(first->getNextNode()) || handlesSecret(loop))
+      return;
+    MachineBuilder b(loop);
+    for (Operation *op : {first, first->getNextNode()}) {
+      b.clone(*op);
+      op->moveBefore(loop.getBody()->getTerminator());
+    }
+    b.setInsertionPointAfter(loop);
+    CpsidOp::create(b);
+  }
+
+  void removeEmptyStretches(Block &block) {
+    Operation *start = nullptr;
+    SmallVector<Operation *> needless;
+    for (Operation &op : block) {
+      if (start && isa<MsrOp>(op)) {
+        needless.append({start, &op});
+        if (isa<IsbOp>(op.getNextNode()))
+          needless.push_back(op.getNextNode());
+      }
+      if (isa<CpsidOp>(op))
+        start = &op;
+      else if (isa<MsrOp>(op) || op.getNumRegions() || handlesSecret(&op))
+        start = nullptr;
+    }
+    for (Operation *op : needless)
+      op->erase();
   }
 
   FuncOp function;

@@ -29,7 +29,8 @@ def test_a_long_loop_has_few_windows(maskc, tmp_path, function, size, parameters
     allowed = Built(tmp_path / "allowed", source, parameters=given, interrupts="allowed")
     longest, _, cycles = timed(masked.folder, size)
     assert longest < masked.manifest.masked_cycles <= 10_000
-    assert cycles <= 1.02 * timed(allowed.folder, size)[2]
+    # A window in each iteration would add half as much again.
+    assert cycles <= 1.05 * timed(allowed.folder, size)[2]
     x = [random.Random(i).getrandbits(32) for i in range(size)]
     if parameters:
         assert masked.compute({"x": x}) == {"y": [(word ^ word << 1) % 2**32 for word in x]}

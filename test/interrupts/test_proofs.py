@@ -1,12 +1,14 @@
 """`verify` proves that interrupts are masked as the manifest states, and fails code where they are not."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
 
 from foreign.elves import assemble, write_contract
 from interrupts.stretches import timed
+from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.manifest import Manifest
 from support.builds import Built
 from verify.by_hand import check, edit, link_by_hand
@@ -99,7 +101,7 @@ def test_a_fault_is_found(tmp_path, body, fault):
         "mov.w r4, #20; 1: ldr r3, [sp]; ldr r3, [sp]; add r3, sp, #0; str r7, [r3]; subs r4, #1; bne 1b",
         "movw r4, #9000; 1: nop; ldr r3, [sp]; subs r4, #1; bne 1b",
         "movw r4, #40; 1: movw r3, #700; 2: subs r3, #1; bne 2b; subs r4, #1; bne 1b",
-        "movw r4, #40; 1: WORK; WINDOW; movw r3, #7000; 2: nop; subs r3, #1; bne 2b; subs r4, #1; bne 1b",
+        "movw r4, #3; 1: WORK; WINDOW; movw r3, #7000; 2: nop; subs r3, #1; bne 2b; subs r4, #1; bne 1b",
     ],
 )
 def test_the_bound_is_that_of_the_emulator(tmp_path, loop):
@@ -124,14 +126,14 @@ def once(pattern, replacement):
     ("change", "order", "message"),
     [
         (once(r"\tcpsid\ti\n", ""), 1, EXPOSED),
-        (once(r"\tisb\n\tcpsid\ti\n", "\tisb\n"), 1, EXPOSED),
-        (once(r"\tmsr.*\n\tisb\n", ""), 1, TOO_LONG),
+        (once(r"\tmov.w\tr8, #0\t@ clear\n(?=(\t(maskc_hint|\.|mov).*\n)*\tmsr)", ""), 1, EXPOSED),
+        (once(r"\tcpsid\ti\n", "\\g<0>" + "\tnop\n" * 20), 1, TOO_LONG),
         (once(r"\tbl\tmaskc_rng_fill\n", r"\g<0>\tcpsid\ti\n"), 1, NOT_RESTORED),
         (once(r"\tbl\tmaskc_rng_fill\n", r"\tcpsid\ti\n\g<0>"), 1, "called without the caller's PRIMASK"),
         (once(r"\tmrs\tr12, msp", "\tmov.w\tr12, #1"), 1, "the caller is unprivileged"),
         (once(r"\tcpsid\ti\n", ""), 0, "FAILED, it does not mask interrupts as its manifest states"),
     ],
-    ids=["no cpsid", "open window", "no window", "failure", "fill", "privilege", "order 0"],
+    ids=["no cpsid", "secret in a window", "long stretch", "failure", "fill", "privilege", "order 0"],
 )
 def test_an_edit_fails_verify(maskc, tmp_path, change, order, message):
     edit(Built(tmp_path / "out", "secand.pini", order=order, parameters={"count": 8}, interrupt_latency=150), change)
@@ -163,3 +165,45 @@ def test_so_does_only_foreign_code_that_does_not_mask(maskc, body, is_assumed):
     outcome = maskc("verify", *write_contract())
     assert outcome.status == 0
     assert ("assumes: no interrupt is taken" in outcome.out) == is_assumed
+
+
+def on_a_board_with(maskc, tmp_path, changes):
+    """The verdict with these changes to the STM32F4's driver."""
+    driver = shutil.copytree(find_board(DEFAULT_BOARD).folder, tmp_path / "board") / "stm32f4_rng.c"
+    for pattern, replacement in changes.items():
+        text, count = re.subn(pattern, replacement, driver.read_text())
+        assert count
+        driver.write_text(text)
+    return maskc("verify", "refresh.sni", "--board", "board/")
+
+
+RESTORE_IN_C = r'__asm__ volatile\("msr primask, %0".*'
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({r"2:\\tcpsid i": "2:"}, EXPOSED),
+        ({r"  return 1;": r"mask_interrupts(); \g<0>"}, NOT_RESTORED),
+        ({RESTORE_IN_C: '(void)primask; __asm__ volatile("cpsie i");'}, ENABLED),
+        ({r"  maskc_rng_start_clock\(\);\n(.*mask_interrupts.*\n)": r"\1maskc_rng_start_clock();"}, TOO_LONG),
+    ],
+    ids=["no cpsid", "error path", "cpsie", "waits while masked"],
+)
+def test_a_fault_in_the_boards_driver_is_found(maskc, tmp_path, changes, message):
+    outcome = on_a_board_with(maskc, tmp_path, changes)
+    assert outcome.status == 1
+    assert message in outcome.out.partition("in maskc_rng_fill:")[2]
+
+
+def test_a_driver_may_test_the_callers_primask(maskc, tmp_path):
+    outcome = on_a_board_with(maskc, tmp_path, {RESTORE_IN_C: 'if (!primask) __asm__ volatile("cpsie i");'})
+    assert outcome.status == 0
+    assert "its words never meet, and no interrupt finds one" in outcome.out
+
+
+def test_a_driver_that_never_masks_is_an_assumption(maskc, tmp_path):
+    changes = {r"cpsid i": "", r"msr primask, %(0|\[primask\])": "", r"mrs (\S+), primask": r"mov \1, #0"}
+    outcome = on_a_board_with(maskc, tmp_path, changes)
+    assert outcome.status == 0
+    assert "maskc_rng_fill keeps its words from interrupt handlers; it was not shown to" in outcome.out

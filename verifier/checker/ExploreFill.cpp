@@ -30,6 +30,7 @@ std::string shapeOfInterrupts(const Core &core) {
   const Interrupts &own = core.interrupts;
   std::string shape =
       llvm::formatv(" {0} {1} {2} ", own.primask, own.stretch.cycles, own.stretch.delay);
+  shape += static_cast<char>(core.tracker.resolve(own.callers).kind);
   for (const Held &held : own.mayBeMasked() ? ArrayRef(core.registers) : ArrayRef<Held>())
     shape += static_cast<char>(held.word.isCopyOf(own.callers));
   return shape;
@@ -50,6 +51,20 @@ std::optional<unsigned> newWordTested(Core &core, const Instruction &instruction
     count(0, held);
   core.memory.forEach(count);
   return copies == 1 ? branch->tested : std::nullopt;
+}
+
+/// Of all branches, only one that tests the caller's PRIMASK narrows a path, and only until PRIMASK
+/// is restored.
+void noteTestOfPrimask(Core &core, const Instruction &instruction, bool holds) {
+  Tracker &tracker = core.tracker;
+  if (core.interrupts.primask != Interrupts::Set) {
+    tracker.constraints = Constraints(tracker.symbols());
+    return;
+  }
+  auto isKnown = [&] { return tracker.resolve(core.interrupts.callers).kind == Word::Known; };
+  Constraints before = tracker.constraints;
+  if (isKnown() || !core.assume(instruction, holds) || !isKnown())
+    tracker.constraints = before;
 }
 
 void leaveFill(Core &core) {
@@ -115,6 +130,8 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
         Core &taken = paths.emplace_back(core);
         if (tested)
           (instruction->condition == Branch::EQ ? taken : core).set(*tested, Word::known(0));
+        noteTestOfPrimask(taken, *instruction, true);
+        noteTestOfPrimask(core, *instruction, false);
         taken.run(*instruction, true);
       }
       core.run(*instruction, !instruction->condition);

@@ -153,6 +153,12 @@ void Core::runSpecial(const Special &op) {
 
 void Core::countCycles(const Instruction &instruction, bool hasRun, bool wasMasked) {
   Stretch &stretch = interrupts.stretch;
+  // A branch has found that the caller had masked them too, so there is nothing to restore.
+  if (instruction.condition && interrupts.primask == Interrupts::Set &&
+      tracker.resolve(interrupts.callers).isCopyOf(Word::known(1))) {
+    interrupts.primask = Interrupts::AsCaller;
+    return stretch.end();
+  }
   if (!wasMasked && !interrupts.mayBeMasked()) {
     const auto *special = instruction.as<Special>();
     bool isBarrier = hasRun && special && special->kind == Special::Barrier;

@@ -43,13 +43,14 @@ m4.func @narrow_store_may_move_secret_neighbours {
 // CHECK:      m4.cpsid
 // CHECK-NEXT: m4.loop
 // CHECK:      iterations = 4
+// CHECK-NEXT: m4.msr
+// CHECK-NEXT: m4.isb
 // CHECK-NEXT: m4.loop
 // CHECK-NEXT: ^bb0
-// CHECK-NEXT:   m4.msr
-// CHECK-NEXT:   m4.isb
 // CHECK-NEXT:   m4.cpsid
-// CHECK:      m4.msr
-// CHECK-NEXT: m4.return
+// CHECK:        m4.msr
+// CHECK-NEXT:   m4.isb
+// CHECK-NEXT:   m4.repeat
 m4.func @only_a_long_loop_gets_a_window {
 ^entry(%p: !r, %n: !r):
   %short = m4.loop (%n) : (!r) -> !r {
