@@ -492,11 +492,9 @@ def MaskInterrupts : Pass<"m4-mask-interrupts", "::mlir::ModuleOp"> {
   let description = [{
     Each function saves the caller's PRIMASK, masks interrupts before it handles a secret, and
     restores PRIMASK before each call, its return, and long public work. A *window* restores it for
-    a moment. Runs before `m4-allocate`, so it can only estimate cycles.
-
-    With `finish`, it goes on to run `m4-allocate`, `m4-clear` and `m4-lay-out-frame`, bounds the
-    cycles of their result, and sets `m4.masked_cycles`. If that is above the latency, it starts
-    again with more windows.
+    a moment. Runs before `m4-allocate`, so it can only estimate cycles. With `finish`, it goes on
+    to run `m4-allocate`, `m4-clear` and `m4-lay-out-frame`, bounds the cycles of their result, and
+    sets `m4.masked_cycles`. If that is above the latency, it starts again with more windows.
     (* example M4/mask-interrupts.mlir @masks_only_around_secrets *)
   }];
   let options = [

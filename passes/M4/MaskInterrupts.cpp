@@ -26,6 +26,7 @@ public:
   void run() {
     if (!anyOpIn(function, [&](Operation *op) { return handlesSecret(op); }))
       return;
+    findUsesOfDeclassified();
     MachineBuilder b(&function.getBody()->front());
     b.setLoc(function.getLoc());
     primask = MrsOp::create(b, b.reg(), SpecialRegister::Primask);
@@ -38,13 +39,27 @@ public:
 private:
   enum class Need { Nothing, Masked, Open };
 
+  /// Such a value is public to the proofs, but may be a key that is on its way to the caller. So
+  /// the straight code that works on it stays masked too.
+  void findUsesOfDeclassified() {
+    function.walk([&](Instruction op) {
+      auto isDeclassified = [&](Value operand) {
+        Operation *producer = operand.getDefiningOp();
+        return onDeclassified.contains(producer) && producer->getBlock() == op->getBlock();
+      };
+      if (isa<RevealOp>(*op) || llvm::any_of(op->getOperands(), isDeclassified))
+        onDeclassified.insert(op);
+    });
+  }
+
   bool anySecret(auto &&values) const {
     return llvm::any_of(values, [&](Value value) { return labels.of(value).isSecret(); });
   }
 
   /// Apart from what its regions do. A narrow store may move its whole word.
   bool handlesSecret(Operation *op) const {
-    if (isa<StrhOp, StrbOp>(op) && !cast<Instruction>(op).getForm().isInPublicWord)
+    if (onDeclassified.contains(op) ||
+        (isa<StrhOp, StrbOp>(op) && !cast<Instruction>(op).getForm().isInPublicWord))
       return true;
     auto loop = dyn_cast<LoopOp>(op);
     return loop ? anySecret(loop.getBody()->getArguments())
@@ -175,6 +190,7 @@ private:
   Labels labels;
   double longest;
   Value primask;
+  DenseSet<Operation *> onDeclassified;
   DenseMap<Operation *, Need> needs;
 };
 

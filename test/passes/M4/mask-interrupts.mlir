@@ -39,6 +39,19 @@ m4.func @narrow_store_may_move_secret_neighbours {
   m4.return
 }
 
+// CHECK-LABEL: m4.func @declassified_value_is_stored_first
+// CHECK:      m4.cpsid
+// CHECK:      m4.str
+// CHECK-NEXT: m4.msr
+m4.func @declassified_value_is_stored_first {
+^entry(%p: !r):
+  %x = m4.ldr secret [%p] : (!r) -> !r
+  %key = m4.reveal %x : (!r) -> !r
+  %byte = m4.mov %key lsr 24 : (!r) -> !r
+  m4.str %byte, [%p] : (!r, !r) -> ()
+  m4.return
+}
+
 // CHECK-LABEL: m4.func @only_a_long_loop_gets_a_window
 // CHECK:      m4.cpsid
 // CHECK-NEXT: m4.loop

@@ -129,13 +129,22 @@ m4.func @forms {
   // CHECK-NEXT: str.w r0, [r1, #0]
   // CHECK-NEXT: strh.n r0, [r1, #62]
   // CHECK-NEXT: strb.w r0, [r1, #4095]
-  // CHECK-NEXT: bx lr
   %23 = m4.ldr public [%y + 124] {m4.narrow} : (!r1) -> !r0
   %24 = m4.ldrh public [%x, %y lsl 1] : (!r0, !r1) -> !r9
   %25 = m4.ldrb public [%x, %y] {m4.narrow} : (!r0, !r1) -> !r0
   m4.str %x, [%y] : (!r0, !r1) -> ()
   m4.strh %x, [%y + 62] {m4.narrow} : (!r0, !r1) -> ()
   m4.strb %x, [%y + 4095] : (!r0, !r1) -> ()
+
+  // CHECK-NEXT: mrs r0, primask
+  // CHECK-NEXT: cpsid i
+  // CHECK-NEXT: msr primask, r0
+  // CHECK-NEXT: isb
+  // CHECK-NEXT: bx lr
+  %primask = m4.mrs primask : !r0
+  m4.cpsid
+  m4.msr %primask : !r0
+  m4.isb
   m4.return
 }
 
