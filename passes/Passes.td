@@ -46,6 +46,8 @@ def WrapEntry : ModulePass<"mask-wrap-entry"> {
     Option<"count", "count", "unsigned", "1", "How many values a gadget on scalars handles">,
     Option<"once", "once", "bool", "false",
            "Take the count to be 1, unless the code for each value depends on it">,
+    ListOption<"subroutines", "subroutines", "std::string",
+               "The functions to mark `no_inline`, with `_` for all but letters and digits">,
   ];
 }
 
@@ -204,7 +206,8 @@ def Inline : ModulePass<"mask-inline"> {
   let description = [{
     Afterwards each call passes only arrays and public values, and returns nothing. Code that
     handles shares one by one is first wrapped in a `mask.leaf`, the unit of a proof. A function's
-    `mask.plain` and `mask.sliced` move to its loops and gadgets. The source must be checked.
+    `mask.plain` and `mask.sliced` move to its loops and gadgets. A function with `no_inline` stays
+    even if it is called once. The source must be checked.
     (* example Sharing/inline.mlir @leaf_keeps_the_claim_of_its_own_function *)
   }];
 }
@@ -413,6 +416,26 @@ def ExportIronMask : ModulePass<"mask-export-ironmask"> {
     (* example Verify/export-ironmask.mlir @refresh *)
   }];
   let options = [OutputOption];
+}
+
+def Save : ModulePass<"mask-save"> {
+  let summary = "Write the module with its locations, in a form that can stand inside another";
+  let description = [{
+    The driver compiles each entry of a library alone, saves it at the last stage before printing,
+    and hands all of them to `mask-link`.
+    (* example Lowering/save.mlir @saved *)
+  }];
+  let options = [OutputOption];
+}
+
+def Link : ModulePass<"mask-link"> {
+  let summary = "Join the modules inside a module, and keep one of each set of equal symbols";
+  let description = [{
+    Makes one program with several entries. Functions and tables that differ only in their names
+    and locations become one, so no entry's code changes. Each entry keeps its name, and gets the
+    `mask.interface` of its module. Runs on finished `m4` code, or before `mask-to-emitc`.
+    (* example Lowering/link.mlir @first *)
+  }];
 }
 
 // C/

@@ -57,8 +57,10 @@ void prepareForBackEnd(OpPassManager &passes, bool harden) {
   passes.addPass(createSimplify());
 }
 
+void prepareForC(OpPassManager &passes) { prepareForBackEnd(passes, /*harden=*/false); }
+
 void compileToC(OpPassManager &passes) {
-  prepareForBackEnd(passes, /*harden=*/false);
+  prepareForC(passes);
   passes.addPass(createLowerToEmitC());
 }
 
@@ -88,6 +90,8 @@ void registerPassesAndPipelines() {
                              prepareProof);
   PassPipelineRegistration<>("mask-explain", "The same, with a remark on all that is inserted",
                              [](OpPassManager &passes) { formLeaves(passes, /*explain=*/true); });
+  PassPipelineRegistration<>("mask-prepare-c", "From a wrapped source to just before EmitC",
+                             prepareForC);
   PassPipelineRegistration<>("mask-compile-c", "From a wrapped source to EmitC", compileToC);
   PassPipelineRegistration<MachineOptions>(
       "mask-compile-m4", "From a wrapped source to m4 code that is ready to print", compileToM4);

@@ -55,7 +55,7 @@ LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribut
        kNegativeAttr.on("arith.constant", isa<arith::ConstantOp>(op)),
        kAmountAttr.on("arith.andi", isa<arith::AndIOp>(op)),
        kComparedAttr.on("mask.embed", isa<EmbedOp>(op)),
-       kInterfaceAttr.on("the module", isa<ModuleOp>(op)),
+       kInterfaceAttr.on("the module or an entry", isa<ModuleOp>(op) || kEntryAttr.isOn(op)),
        kSameShareAttr.on("a store", isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op))});
 }
 

@@ -32,7 +32,7 @@ def Mask_Dialect : Dialect {
     | `mask.amount` | `arith.andi` | it cuts the amount of a shift to 5 bits, but a larger amount must give zero |
     | `mask.compared` | `mask.embed` | the value is compared, so it must not be cut to its low bits |
     | `mask.entry` | a function | firmware calls it |
-    | `mask.interface` | the module | the entry's name and arguments, as in `manifest.json` |
+    | `mask.interface` | the module, or an entry of a library | the entry's name and arguments, as in `manifest.json` |
     | `mask.same_share` | a store | it overwrites zero, or a share of the same index; a source may not say so |
   }];
   let discardableAttrs = (ins

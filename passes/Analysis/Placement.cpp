@@ -24,8 +24,10 @@ static bool mustBeApart(DictionaryAttr one, DictionaryAttr other) {
          (!has(one, "encoding", "public") && !has(other, "encoding", "public"));
 }
 
-SmallVector<Placement> mask::placementsOf(ModuleOp module) {
-  auto interface = kInterfaceAttr.of(module);
+SmallVector<Placement> mask::placementsOf(Operation *op) {
+  auto interface = kInterfaceAttr.of(op);
+  if (!interface && !isa<ModuleOp>(op))
+    return placementsOf(op->getParentOp());
   auto described = interface ? interface.getAs<ArrayAttr>("arguments") : nullptr;
   if (!described)
     return {};

@@ -19,7 +19,7 @@ struct Placement {
   SmallVector<unsigned> apartFrom, apartAtRunTimeFrom;
 };
 
-/// One for each argument of the entry, or none if the module has no `mask.interface`.
-SmallVector<Placement> placementsOf(ModuleOp module);
+/// One for each argument of the entry, or none without a `mask.interface` on `op` or its module.
+SmallVector<Placement> placementsOf(Operation *op);
 
 } // namespace maskc::mask

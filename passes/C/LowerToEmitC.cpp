@@ -29,16 +29,23 @@ Pools poolsOf(func::FuncOp function) {
   return pools;
 }
 
+uint64_t argumentBytes(func::FuncOp entry) {
+  uint64_t bytes = 0;
+  for (Type type : entry.getArgumentTypes())
+    if (auto array = dyn_cast<MemRefType>(type); array && array.hasStaticShape())
+      bytes += sizeBytes(array);
+  return bytes;
+}
+
 /// The RAM that the C needs, as far as it is known.
 class MemoryNeeds {
 public:
   explicit MemoryNeeds(ModuleOp module) {
     for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
       tables += sizeBytes(table.getType());
-    if (func::FuncOp entry = entryOf(module))
-      for (Type type : entry.getArgumentTypes())
-        if (auto array = dyn_cast<MemRefType>(type); array && array.hasStaticShape())
-          arguments += sizeBytes(array);
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
+      if (kEntryAttr.isOn(function))
+        arguments = std::max(arguments, argumentBytes(function));
 
     llvm::SetVector<std::pair<Operation *, Operation *>> calls;
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
@@ -120,7 +127,7 @@ public:
     c.line(needs.frameCheck(source));
     values.map(source.getArguments(), target.getArguments());
     if (isEntry)
-      checkArguments(placementsOf(source->getParentOfType<ModuleOp>()), target.getArguments());
+      checkArguments(placementsOf(source), target.getArguments());
 
     SmallVector<std::pair<Value, uint64_t>> pools = declarePools(source);
     if (fails)

@@ -181,8 +181,8 @@ struct Inline : impl::InlineBase<Inline> {
   }
 
   bool isInlined(func::FuncOp callee) {
-    return (calls.lookup(callee) == 1 && !calledFromMasked.contains(callee)) ||
-           passesValuesInRegisters(callee);
+    bool mustStay = callee.getNoInline() || calledFromMasked.contains(callee);
+    return (calls.lookup(callee) == 1 && !mustStay) || passesValuesInRegisters(callee);
   }
 
   void inlineInto(func::FuncOp caller) {
@@ -191,13 +191,13 @@ struct Inline : impl::InlineBase<Inline> {
     BoolAttr ownSliced = kSlicedAttr.of(caller);
     caller.walk([&](func::CallOp call) {
       func::FuncOp callee = calleeOf(call);
+      if (kEntryAttr.isOn(caller) && kPlainAttr.isOn(callee))
+        kPlainAttr.set(caller);
       if (!isInlined(callee))
         return;
       inlineInto(callee);
       if (llvm::none_of(callee.getArgumentTypes(), llvm::IsaPred<MemRefType>))
         inheritAttributes(callee, call);
-      if (kEntryAttr.isOn(caller) && kPlainAttr.isOn(callee))
-        kPlainAttr.set(caller);
       IRMapping copies;
       copies.map(callee.getArguments(), call.getOperands());
       OpBuilder builder(call);

@@ -348,6 +348,9 @@ struct WrapEntry : impl::WrapEntryBase<WrapEntry> {
     FailureOr<SmallVector<Argument>> arguments = argumentsOf(*gadget, values);
     if (failed(arguments))
       return signalPassFailure();
+    for (func::FuncOp callee : module.getOps<func::FuncOp>())
+      if (llvm::is_contained(subroutines, identifierFrom(callee.getName())))
+        callee.setNoInline(true);
     adoptSymbols(module, *gadget, entryName);
     // A proof would trust `exact`, while the compiled code would keep the bits that do not fit.
     module.walk([](WordResizeOp resize) { resize.setExact(false); });

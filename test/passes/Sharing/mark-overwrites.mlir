@@ -27,3 +27,21 @@ func.func @a_weak_leaf_forbids_it(%x: !mask.bool<32, 2>, %i: index) {
   }
   return
 }
+
+// -----
+
+!b = !mask.bool<32, 2>
+!row = memref<4x!b>
+
+// CHECK-LABEL: func.func private @shared_with_other_entries
+// CHECK:         memref.store {{.*}} {mask.same_share}
+// CHECK-LABEL: func.func @an_output_is_zeroed_for_it
+// CHECK-NEXT:    mask.wipe %arg0
+func.func private @shared_with_other_entries(%given: !row, %x: !b, %i: index) attributes {no_inline} {
+  memref.store %x, %given[%i] : !row
+  return
+}
+func.func @an_output_is_zeroed_for_it(%out: !row {mask.direction = "out"}, %x: !b, %i: index) {
+  call @shared_with_other_entries(%out, %x, %i) : (!row, !b, index) -> ()
+  return
+}
