@@ -3,6 +3,7 @@
 // function, to a fixpoint over each loop. It knows a few instructions that handle only zeros, and
 // asks the model which states they clear.
 
+#include "passes/M4/Declassified.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/RedundantClears.h"
 #include "passes/M4/StaleReads.h"
@@ -65,6 +66,7 @@ public:
     now.run(exposureOf(ClearKind::Store));
     bool storeClears = now.secretStates() != unknown;
     visitFrom(first);
+    zeroAfterDeclassifying(function);
     for (Value unused : {zeroSlot, zero})
       if (unused.use_empty() && !storeClears)
         unused.getDefiningOp()->erase();
