@@ -9,12 +9,11 @@ import hashlib
 import json
 import secrets
 import sys
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 from maskc.binary.emulator import Emulator
-from maskc.build.driver import build
+from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.errors import MaskcError
 from maskc.sharing import Rows, combine, split
@@ -30,9 +29,8 @@ class Compiled:
     """One gadget. A call takes byte strings, which it shares afresh, or the shares that another call gave."""
 
     def __init__(self, name: str, scheme: str, order: int) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            manifest = build(Options(source=name, order=order, parameters={"scheme": scheme}), Path(folder))
-            self.emulator = Emulator(Path(folder))
+        with built(Options(source=name, order=order, parameters={"scheme": scheme})) as (folder, manifest):
+            self.emulator = Emulator(folder)
         self.arguments = {argument.name: argument for argument in manifest.arguments}
         self.cycles = 0
 
