@@ -13,6 +13,7 @@ _GADGETS = [value for module in _MODULES for value in vars(module).values() if i
 LIBRARY: dict[str, Gadget[Any]] = {
     gadget.name: gadget for gadget in sorted(_GADGETS, key=lambda gadget: gadget.name) if gadget.name[0] != "_"
 }
+PARTS: dict[str, Gadget[Any]] = {gadget.name: gadget for gadget in _GADGETS if gadget.name[0] == "_"}
 
 # Each family, with a variant that composes safely. A bare name stands for a faster one if fastest.toml has that.
 FAMILIES = {

@@ -17,6 +17,7 @@ from maskc.schemas import Parsed, require_format, validate
 
 FORMAT = 2  # format 1 lacks `assumes` and `checks_arguments`, and is read with their defaults
 MANIFEST = "manifest.json"
+LIBRARY_MANIFEST = "library.json"
 FIRMWARE = "firmware.elf"
 FILL = "maskc_rng_fill"
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
@@ -84,6 +85,7 @@ class Manifest(Parsed):
     source_digest: str = ""
     insecure: str | None = None  # why the source would have been refused without --allow-insecure
     parameters: dict[str, Any] = field(default_factory=dict)
+    subroutines: list[str] = field(default_factory=list)  # not inlined, since other entries of its library call them
     reference: str | None = None  # `file.py:function`, where the source itself declares none
     claim: str | None = None
     assumes: list[str] = field(default_factory=list)  # what the code needs of its inputs, and does not check
@@ -156,16 +158,23 @@ class Manifest(Parsed):
     @classmethod
     def read(cls, folder: Path) -> Manifest:
         if not (path := folder / MANIFEST).exists():
+            if (folder / LIBRARY_MANIFEST).exists():
+                advice = f"'maskc build {folder / 'ENTRY'} -o DIR' writes one for an entry"
+                raise MaskcError(f"this is a library, not a build folder; {advice}", Place(str(folder)))
             inside = ", ".join(sorted(str(other.parent) for other in folder.glob(f"*/{MANIFEST}"))[:8])
             message = f"this is not a folder that 'maskc build' wrote: it has no {MANIFEST}"
             raise MaskcError(message + f"; these are: {inside}" * bool(inside), Place(str(folder)))
         fields = parse_json(read_text(path), path, "the manifest")
         with reported_at(Place(str(path)), "cannot read the manifest: "):
-            if not isinstance(fields, dict) or "format" not in fields:
-                raise MaskcError("it is not one that maskc wrote")
-            require_format(fields.pop("format"), FORMAT, "it has")
-            manifest = validate(cls, fields)
-            manifest._check()
+            return cls.from_json(fields, folder)
+
+    @classmethod
+    def from_json(cls, fields: object, folder: Path) -> Manifest:
+        if not isinstance(fields, dict) or "format" not in fields:
+            raise MaskcError("it is not one that maskc wrote")
+        require_format(fields.pop("format"), FORMAT, "it has")
+        manifest = validate(cls, fields)
+        manifest._check()
         return manifest._with_paths(lambda name: os.path.normpath(folder.resolve() / name))
 
     def check_entry(self, place: Place | None = None) -> None:

@@ -1,14 +1,15 @@
 """Between the plain byte strings of FIPS 203 and shares."""
 
+from hashlib import sha3_256
 from typing import Annotated
 
-from maskc import PINI, Array, ArrayOf, Int, ModQ, Public, Secret, UInt, gadget, loop, refresh
-from maskc.gadgets.keccak import word_of
+from maskc import PINI, Array, ArrayOf, Int, ModQ, Public, Secret, UInt, gadget, loop, refresh, unmasked
+from maskc.gadgets.keccak import sha3, word_of
 from maskc.gadgets.ntt import N
 from maskc.gadgets.schemes.bytes import publish, unpacked
 from maskc.gadgets.schemes.kem_parameters import SETS, Q, Scheme
 from maskc.gadgets.schemes.kem_polynomials import Seed
-from maskc.gadgets.schemes.ml_kem import NewKey, NewVector
+from maskc.gadgets.schemes.ml_kem import EncapsulationKey, NewKey, NewVector
 from maskc.gadgets.schemes.plain_polynomials import numbers_in
 
 
@@ -40,3 +41,11 @@ def ml_kem_unmask(plain: Annotated[Array[Int], ArrayOf(Public(8), 32, "out")], k
     Randomness: 8P words.
     """
     publish(plain, key, 0, 32)
+
+
+@gadget(name="_hash_ek", claims=PINI, reference=lambda ek: sha3_256(bytes(ek)).digest())
+def hash_ek(
+    h: Annotated[Array[Int], ArrayOf(Public(8), 32, "out")], ek: EncapsulationKey, *, scheme: Scheme = "ml-kem-768"
+) -> None:
+    """H(ek), which a decapsulation key holds."""
+    unmasked(sha3)(h, ek, strength=256, in_bytes=SETS[scheme].ek_bytes)

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 Q = 3329
+INVALID_KEY = -3  # the status of a call whose key fails its check
 Scheme = Literal["ml-kem-512", "ml-kem-768", "ml-kem-1024"]
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from hashlib import sha3_256, sha3_512, shake_128, shake_256
 from random import Random
 
+from maskc import FailedCall
 from maskc.gadgets.compress import compress
 from maskc.gadgets.ntt import N, interpolation, remainders
-from maskc.gadgets.schemes.kem_parameters import SETS, Q
+from maskc.gadgets.schemes.kem_parameters import INVALID_KEY, SETS, Q
 from maskc.gadgets.schemes.plain_polynomials import Polynomial, dot, encoded, numbers_in, split, total, vector_in
 
 Bytes = Sequence[int]
@@ -70,3 +71,29 @@ def valid_decapsulation(chance: Random, scheme: str) -> dict[str, Bytes]:
     ek, s_hat = keygen(chance.randbytes(32), scheme)
     _, ciphertext = encaps(ek, chance.randbytes(32), scheme)
     return {"ciphertext": ciphertext, "s_hat": s_hat, "ek": ek, "h": sha3_256(ek).digest()}
+
+
+def check_ek(ek: Bytes) -> tuple[()]:
+    if max(numbers_in(ek[:-32], 12)) >= Q:
+        raise FailedCall(INVALID_KEY)
+    return ()
+
+
+def check(s_hat: list[int], ek: Bytes, h: Bytes, scheme: str) -> tuple[()]:
+    k, eta1, *_ = SETS[scheme]
+    rows = ([_entry(ek[-32:], i, j) for j in range(k)] for i in range(k))
+    products = ([-x for x in dot(row, split(s_hat), scheme)] for row in rows)
+    e_hat = [total(pair, scheme) for pair in zip(vector_in(ek[:-32], 12), products, strict=True)]
+    is_small = all((x + eta1) % Q <= 2 * eta1 for f in (*split(s_hat), *e_hat) for x in interpolation(f, scheme))
+    if not is_small or sha3_256(bytes(ek)).digest() != bytes(h):
+        raise FailedCall(INVALID_KEY)
+    return check_ek(ek)
+
+
+def valid_key(chance: Random, scheme: str) -> dict[str, Bytes]:
+    ek, s_hat = keygen(chance.randbytes(32), scheme)
+    return {"s_hat": s_hat, "ek": ek, "h": sha3_256(ek).digest()}
+
+
+def valid_ek(chance: Random, scheme: str) -> dict[str, Bytes]:
+    return {"ek": valid_key(chance, scheme)["ek"]}

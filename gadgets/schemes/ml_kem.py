@@ -49,6 +49,7 @@ G, J = Sponge.sha3(512), Sponge.shake(256)
 _EK = partial(ArrayOf, Public(8), lambda scheme: SETS[scheme].ek_bytes)
 _CIPHERTEXT = partial(ArrayOf, Public(8), lambda scheme: SETS[scheme].ciphertext_bytes)
 _VECTOR = partial(ArrayOf, ModQ(Q), lambda scheme: SETS[scheme].k * N)
+EncapsulationKey = Annotated[Array[Int], _EK()]
 NewKey = Annotated[Array[Secret], ArrayOf(Bool(8), 32, "out")]
 NewVector = Annotated[Array[Secret], _VECTOR("out")]
 
@@ -140,7 +141,7 @@ def ml_kem_keygen(
 def ml_kem_encaps(
     key: NewKey,
     ciphertext: Annotated[Array[Int], _CIPHERTEXT("out")],
-    ek: Annotated[Array[Int], _EK()],
+    ek: EncapsulationKey,
     m: Seed,
     *,
     scheme: Scheme = "ml-kem-768",
@@ -169,7 +170,7 @@ def ml_kem_decaps(
     ciphertext: Annotated[Array[Int], _CIPHERTEXT()],
     s_hat: Annotated[Array[Secret], _VECTOR("inout", kept=True)],
     z: Annotated[Array[Secret], ArrayOf(Bool(8), 32, "inout", kept=True)],
-    ek: Annotated[Array[Int], _EK()],
+    ek: EncapsulationKey,
     h: Annotated[Array[Int], ArrayOf(Public(8), 32)],
     *,
     scheme: Scheme = "ml-kem-768",

@@ -21,6 +21,7 @@ COMMANDS = {
     "export": f"export {GADGET} --to ironmask",
     "build": f"build {GADGET} -o out",
     "boards that speak SimpleSerial": f"build {GADGET} -o out --board cw308-stm32f415",
+    "library": f"library {GADGET} --name lib -o out",
     "kem": "kem -o out",
     "run": f"run {GADGET}",
     "bench": f"bench {GADGET}",

@@ -33,7 +33,7 @@ def library(tmp_path_factory):
     (folder / "exchange.c").write_text(EXCHANGE)
     sizes = {"keys": ("out", 128), "sent": ("out", CT), "stored": ("out", SK), "dk": ("in", DK), "ct": ("in", CT)}
     library = Subject(folder, by_hand(folder, "exchange", 1, **sizes))
-    library.sources += [folder / "kem.c", *folder.glob("*/*.c")]
+    library.sources += [folder / "kem.c", folder / "crypto_kem_gadgets.c"]
     return library
 
 

@@ -19,7 +19,7 @@ from maskc.resources import MASKC_OPT
 
 
 @contextmanager
-def files_read(options: Options) -> Iterator[set[Path]]:
+def files_read(*builds: Options) -> Iterator[set[Path]]:
     """Afterwards the set holds all that the build inside depends on, data files that its Python opened included."""
     opened = ReadTracker({})
     try:
@@ -28,13 +28,14 @@ def files_read(options: Options) -> Iterator[set[Path]]:
     finally:
         opened.stop()
     paths.update(Path(name) for name, digest in opened.digests.items() if digest)
-    if source := FileReference.parse(options.source):
-        paths.add(source.path)
-    if options.model_file:
-        paths.add(options.model_file)
-    board = find_board(options.board)
-    # Installing maskc again writes its compiler again.
-    paths.update([board.linker_script, *board.sources, *board.users_files, MASKC_OPT])
+    for options in builds:
+        if source := FileReference.parse(options.source):
+            paths.add(source.path)
+        if options.model_file:
+            paths.add(options.model_file)
+        board = find_board(options.board)
+        # Installing maskc again writes its compiler again.
+        paths.update([board.linker_script, *board.sources, *board.users_files, MASKC_OPT])
 
 
 def write_depfile(path: Path, inputs: Collection[Path], outputs: Collection[Path], target: Path | None) -> None:

@@ -26,6 +26,7 @@ from maskc.manifest import FIRMWARE, MODEL, Argument, Manifest
 from maskc.output import write_together
 from maskc.programs import PassError
 
+SAVED = "saved.mlir"
 _CODE, _INTERFACE = "code.txt", "interface.json"
 
 
@@ -46,7 +47,17 @@ def contents(folder: Path, names: list[str]) -> dict[str, bytes]:
 
 
 def _build_in(folder: Path, options: Options) -> Manifest:
-    program = Program.of(options)
+    manifest = compile_entry(folder, options, Program.of(options))
+    (folder / _CODE).rename(folder / manifest.code)
+    (folder / f"{manifest.entry}.h").write_text(header_text(manifest), encoding="utf-8")
+    build_library(folder, manifest)
+    link_firmware(folder, manifest, options.board, folder / FIRMWARE)
+    manifest.write(folder)
+    return manifest
+
+
+def compile_entry(folder: Path, options: Options, program: Program, *, save: bool = False) -> Manifest:
+    """Writes the model and the code. With `save` it also writes SAVED, the IR that mask-link takes."""
     reference = options.reference and FileReference.parse(options.reference)
     if options.reference is not None:
         find_reference(options.reference)
@@ -56,10 +67,10 @@ def _build_in(folder: Path, options: Options) -> Manifest:
     if (leak := _check_separation(program, folder)) and not options.allow_insecure:
         leak.notes.append((None, "--allow-insecure builds it anyway, and marks the output"))
         raise leak
-    program.run([*_back_end(options, program), f"--mask-print-interface=output={_INTERFACE}"], folder)
+    program.run([*_back_end(options, program, save), f"--mask-print-interface=output={_INTERFACE}"], folder)
 
     interface = json.loads((folder / _INTERFACE).read_text(encoding="utf-8"))
-    manifest = Manifest(
+    return Manifest(
         entry=check_entry(interface["entry"]),
         order=options.order,
         arguments=tuple(_bounded(Argument(**argument), program) for argument in interface["arguments"]),
@@ -72,6 +83,7 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         source_digest=program.digest,
         insecure=leak.message if leak else None,
         parameters=program.parameters,
+        subroutines=list(program.subroutines),
         reference=str(reference.absolute()) if reference else None,
         claim=interface["claim"],
         assumes=[*program.assumptions(interface), *program.assumed_bounds()],
@@ -83,12 +95,6 @@ def _build_in(folder: Path, options: Options) -> Manifest:
         shuffle_bias=interface.get("shuffle_bias"),
         maskc=version("maskc"),
     )
-    (folder / _CODE).rename(folder / manifest.code)
-    (folder / f"{manifest.entry}.h").write_text(header_text(manifest), encoding="utf-8")
-    build_library(folder, manifest)
-    link_firmware(folder, manifest, options.board, folder / FIRMWARE)
-    manifest.write(folder)
-    return manifest
 
 
 def _check_separation(program: Program, folder: Path) -> CheckFailedError | None:
@@ -110,9 +116,10 @@ def _bounded(argument: Argument, program: Program) -> Argument:
     return replace(argument, below=below) if below < argument.limit else argument
 
 
-def _back_end(options: Options, program: Program) -> list[str]:
+def _back_end(options: Options, program: Program, save: bool) -> list[str]:
+    saving = [f"--mask-save=output={SAVED}"] * save
     if options.backend == "c":
-        return ["--mask-compile-c", f"--mask-print-c=output={_CODE}"]
+        return ["--mask-prepare-c", *saving, "--mask-to-emitc", f"--mask-print-c=output={_CODE}"]
     model = f"=model={MODEL}" if options.model_file else ""
     name = f" stdin-name={os.fsencode(program.mlir_path).hex()}" if program.mlir_path else ""
-    return [f"--mask-compile-m4{model}", f"--m4-print=output={_CODE}{name}"]
+    return [f"--mask-compile-m4{model}", *saving, f"--m4-print=output={_CODE}{name}"]

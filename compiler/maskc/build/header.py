@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from maskc.build.names import parameter_names
 from maskc.leakage_model import UNHARDENED
@@ -82,21 +82,34 @@ def _stride_at_run_time(argument: Argument) -> str:
     return f"(((length) + {spare}) / {spare + 1} * {spare + 1})" if spare else "(length)"
 
 
-def header_text(manifest: Manifest) -> str:
-    entry, prefix = manifest.entry, manifest.entry.upper()
-    arguments = dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
+def _arguments(manifest: Manifest) -> dict[str, Argument]:
+    """By their names in C."""
+    return dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
+
+
+def _paragraphs(manifest: Manifest) -> list[str]:
+    arguments = _arguments(manifest)
     contract = [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
     names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
     contract[2:2] = [_LENGTHS] * bool(largest)
     hiding = [_HIDING.format(" and ".join(manifest.hiding))] if manifest.hiding else []
-    paragraphs = [
-        f"{entry}, masked at order {manifest.order}. Written by maskc.",
+    return [
+        f"{manifest.entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair, names) for pair in arguments.items()),
         *_assumptions(manifest),
         *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), *hiding)),
     ]
-    comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
+
+
+def _comment(paragraphs: Iterable[str]) -> str:
+    lines = (_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
+    return "\n".join(["/*", *lines, " */"])
+
+
+def _declarations(manifest: Manifest) -> str:
+    entry, prefix, arguments = manifest.entry, manifest.entry.upper(), _arguments(manifest)
+    names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
     sizes: dict[str, int | str] = {"SHARES": manifest.order + 1}
     if manifest.insecure:
         sizes["INSECURE"] = 1
@@ -113,23 +126,26 @@ def header_text(manifest: Manifest) -> str:
         f"{'const ' * (a.direction == 'in')}uint{8 * a.element_bytes}_t *{name}" for name, a in arguments.items()
     )
     return f"""\
-/*
+/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
+{defines}
+
+int {entry}({parameters});"""
+
+
+def _file(name: str, comment: str, declarations: str) -> str:
+    return f"""\
 {comment}
- */
-#ifndef MASKC_{entry}_H
-#define MASKC_{entry}_H
+#ifndef MASKC_{name}_H
+#define MASKC_{name}_H
 
 #include <stddef.h>
 #include <stdint.h>
-
-/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
-{defines}
 
 #ifdef __cplusplus
 extern "C" {{
 #endif
 
-int {entry}({parameters});
+{declarations}
 
 /* The only source of masks, which the firmware supplies. Returns 0 on success. */
 int maskc_rng_fill(uint32_t *words, size_t count);
@@ -140,3 +156,22 @@ int maskc_rng_fill(uint32_t *words, size_t count);
 
 #endif
 """
+
+
+def header_text(manifest: Manifest) -> str:
+    return _file(manifest.entry, _comment(_paragraphs(manifest)), _declarations(manifest))
+
+
+def library_header_text(name: str, entries: Sequence[Manifest]) -> str:
+    """What holds for every entry is said once, at the top."""
+    own = [_paragraphs(manifest) for manifest in entries]
+    # An indented paragraph describes arguments.
+    common = [text for text in own[0][1:] if all(text in others for others in own) and not text.startswith(" ")]
+    parts = []
+    for manifest, (_, *paragraphs) in zip(entries, own, strict=True):
+        title = f"{manifest.entry}, masked at order {manifest.order}."
+        parts.append(
+            f"{_comment([title, *(text for text in paragraphs if text not in common)])}\n{_declarations(manifest)}"
+        )
+    opening = f"{name}, a library. Written by maskc. This comment holds for each of its functions."
+    return _file(name, _comment([opening, *common]), "\n\n".join(parts))

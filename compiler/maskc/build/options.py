@@ -26,6 +26,7 @@ class Options:
     entry: str | None = None
     reference: str | None = None
     allow_insecure: bool = False
+    subroutines: list[str] = field(default_factory=list)  # as in the manifest; only a library sets them
     inputs: str | None = None  # the file that `run`, `bench` and `leak` read, which changes no build
 
     def __post_init__(self) -> None:
@@ -42,7 +43,7 @@ class Options:
     @classmethod
     def of(cls, manifest: Manifest) -> Options:
         """The options that build it again."""
-        same = ("source", "order", "parameters", "backend", "board", "entry", "reference")
+        same = ("source", "order", "parameters", "backend", "board", "entry", "reference", "subroutines")
         return cls(
             **{name: getattr(manifest, name) for name in same},
             harden=manifest.model_source or manifest.harden,

@@ -8,7 +8,8 @@ from pathlib import Path
 from maskc.errors import MaskcError, Place
 from maskc.files import read_text
 from maskc.leakage_model import shipped_models
-from maskc.manifest import MODEL, Manifest
+from maskc.library_manifest import Library
+from maskc.manifest import LIBRARY_MANIFEST, MODEL, Manifest
 
 _MARK, _MARK_WITHIN_BYTES = b"Written by maskc", 4096
 _CODE = (".c", ".h", ".S")
@@ -16,7 +17,7 @@ _CODE = (".c", ".h", ".S")
 
 def changes_to(folder: Path, files: Mapping[str, bytes]) -> dict[str, bytes | None]:
     """What replaces the folder's build, if it has one, for `write_together`. Refuses to replace the user's work."""
-    built = _built_in(folder)
+    built = _library_in(folder) if LIBRARY_MANIFEST in files else _built_in(folder)
     changes: dict[str, bytes | None] = {name: None for name in built if (folder / name).is_file()}
     for name, data in files.items():
         path = folder / name
@@ -36,6 +37,13 @@ def _built_in(folder: Path) -> list[str]:
     # If the user's own model.toml lies in the build folder, it is not the build's to remove.
     is_original = manifest.model_source == str((folder / MODEL).resolve())
     return [name for name in manifest.files if not (name == MODEL and is_original)]
+
+
+def _library_in(folder: Path) -> list[str]:
+    try:
+        return Library.read(folder).files
+    except MaskcError:
+        return []
 
 
 def _is_users(path: Path) -> bool:

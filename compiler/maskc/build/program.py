@@ -14,11 +14,12 @@ from maskc.build.names import check_entry, identifier
 from maskc.build.options import Options
 from maskc.build.sources import Source, find_source
 from maskc.build.user_code import running_user_code
-from maskc.errors import MaskcError, Note
+from maskc.errors import MaskcError, Note, Place
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.language.gadget import Gadget, Module, OrderError
 from maskc.language.parameters import complete
 from maskc.language.types import call_with
+from maskc.manifest import Manifest
 from maskc.programs import run_passes
 
 
@@ -29,18 +30,29 @@ class Program:
     parameters: dict[str, Any]
     entry: str | None
     module: Module
+    subroutines: Sequence[str] = ()
 
     @classmethod
     def of(cls, options: Options) -> Program:
         if options.source in FAMILIES:
             return cls._of_family(options)
         try:
-            return cls._traced(find_source(options.source), options.order, options.parameters, options.entry)
+            program = cls._traced(find_source(options.source), options.order, options.parameters, options.entry)
         except OrderError as error:
             family = options.source.partition(".")[0]
             others = [gadget.name for gadget in variants(family) if options.order in gadget.orders and composes(gadget)]
             error.message += f"; use {' or '.join(others)}" if others and options.source in LIBRARY else ""
             raise
+        return replace(program, subroutines=options.subroutines)
+
+    @classmethod
+    def of_build(cls, manifest: Manifest, folder: str) -> Program:
+        """Refuses a source that no longer gives the code that was built."""
+        program = cls.of(Options.of(manifest))
+        if program.digest != manifest.source_digest:
+            message = f"{manifest.source}, or maskc itself, has changed since this was built; build it again"
+            raise MaskcError(message, Place(folder))
+        return program
 
     @classmethod
     def _of_family(cls, options: Options) -> Program:
@@ -57,7 +69,8 @@ class Program:
         return cls(source, order, parameters, entry, source.to_mlir(order, parameters))
 
     def with_parameters(self, changes: Mapping[str, Any]) -> Program:
-        return self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
+        changed = self._traced(self.source, self.order, {**self.parameters, **changes}, self.entry)
+        return replace(changed, subroutines=self.subroutines)
 
     def run(self, passes: Sequence[str], folder: Path, *, once: bool = False) -> list[Note]:
         """Runs `passes` on the checked source with its entry.
@@ -72,6 +85,8 @@ class Program:
             wrap.append(f"name={check_entry(identifier(source.gadget.name))}")
         if not source.gadget and source.file and source.file.function:
             wrap.append(f"function={source.file.function}")
+        if self.subroutines:
+            wrap.append(f"subroutines={','.join(map(identifier, self.subroutines))}")
         front = [f"--mask-set-order=order={self.order}", "--mask-check-source", f"--mask-wrap-entry={' '.join(wrap)}"]
         return run_passes(self.module.text, [*front, self._check_ranges(), *passes], folder, self.mlir_path)
 

@@ -29,7 +29,7 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
         raise MaskcError(f"the board's protocol has changed to '{protocol}'; build this again", Place(str(folder)))
     names = [manifest.library, *manifest.firmware]
     with scratch_folder() as scratch:
-        with _errors_in(folder / manifest.code):
+        with errors_in(folder / manifest.code):
             build_library(folder, manifest, scratch)
             link_firmware(scratch, manifest, manifest.board, scratch / FIRMWARE)
         files = {file: (scratch / file).read_bytes() for file in names}
@@ -56,7 +56,7 @@ def require_linked(folder: Path, manifest: Manifest) -> None:
 
     with scratch_folder() as scratch:
         if code.exists():
-            with _errors_in(code):
+            with errors_in(code):
                 build_library(folder, manifest, scratch)
             if not _is_linked_from(scratch, manifest, firmware):
                 raise stale(code)
@@ -77,7 +77,7 @@ def require_linked(folder: Path, manifest: Manifest) -> None:
 
 
 def _bundle_of(folder: Path, manifest: Manifest) -> Path | None:
-    """The library that `maskc kem` joined from this folder and its neighbours. It is what users link."""
+    """The library that an earlier `maskc kem` joined from this folder and its neighbours. It is what users link."""
     own = folder.resolve()
     prefix = manifest.entry.removesuffix(f"_{own.name}_gadget")
     bundle = own.parent / f"lib{prefix}.a"
@@ -102,7 +102,7 @@ def _links_to(library_folder: Path, manifest: Manifest, firmware: Path) -> bool:
 
 
 @contextmanager
-def _errors_in(code: Path) -> Iterator[None]:
+def errors_in(code: Path) -> Iterator[None]:
     """The tools compile a copy of `code`. This reports their errors at its own path and lines."""
     try:
         yield

@@ -11,7 +11,7 @@ from typing import Any
 from maskc.build.user_code import imports_of, load_module, running_user_code, use_imports_of
 from maskc.errors import MaskcError, Place, unknown
 from maskc.files import FileReference, read_text
-from maskc.gadgets import FAMILIES, LIBRARY
+from maskc.gadgets import FAMILIES, LIBRARY, PARTS
 from maskc.language.bindings import load_bindings
 from maskc.language.gadget import Gadget, Module
 from maskc.language.parameters import Between, Parameter
@@ -65,6 +65,8 @@ def _constants_in(text: str) -> frozenset[int]:
 
 
 def library_gadget(name: str) -> Gadget[Any]:
+    if name in PARTS:  # as `maskc kem` builds some
+        return PARTS[name]
     if (full_name := FAMILIES.get(name, name)) not in LIBRARY:
         raise unknown("gadget", name, [*LIBRARY, *FAMILIES])
     return LIBRARY[full_name]

@@ -69,7 +69,8 @@ def integer(text: str) -> int:
 
 
 def _source_or_folder(text: str) -> str:
-    if "/" not in text and os.path.isfile(os.path.join(text, "manifest.json")):  # noqa: PTH113, PTH118
+    manifests = (os.path.join(text, name) for name in ("manifest.json", "library.json"))  # noqa: PTH118
+    if "/" not in text and any(map(os.path.isfile, manifests)):
         # Slow to load.
         from maskc.gadgets import FAMILIES, LIBRARY
 
@@ -79,7 +80,7 @@ def _source_or_folder(text: str) -> str:
 
 
 def _add_build_options(parser: _Parser, folder: bool, nargs: str | None = None) -> None:
-    text = _SOURCES + ", or a build folder" * folder
+    text = _SOURCES + ", a build folder, or a library's DIR/ENTRY" * folder
     parser.add_argument("source", type=_source_or_folder if folder else str, metavar="SOURCE", nargs=nargs, help=text)
     _add_point_options(parser)
     _add_entry_options(parser)
@@ -117,9 +118,20 @@ def _add_target_options(parser: _Parser) -> None:
 def _add_entry_options(parser: _Parser) -> None:
     parser.add_argument("--entry", metavar="NAME", help="the C function's name (default: the gadget's)")
     parser.add_argument("--reference", metavar="FILE.py:FUNCTION", help="the plain function that 'run' compares with")
+    _add_insecure_option(parser)
+
+
+def _add_insecure_option(parser: _Parser) -> None:
     parser.add_argument(
         "--allow-insecure", action="store_true", default=None, help="build a source that leaks, and mark the output"
     )
+
+
+def _add_build_system_options(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("--depfile", type=Path, metavar="FILE", help="also list the files that were read, for Make")
+    add("--depfile-target", type=Path, metavar="FILE", help="its target (default: all that is written)")
+    add("--relative-paths", action="store_true", help="name sources in the manifest from DIR, not /")
 
 
 def _add_inputs_option(parser: _Parser) -> None:
@@ -232,9 +244,14 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(build, folder=False)
     build.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the build folder")
     build.add_argument("--explain", action="store_true", help="say what was converted, refreshed and sliced, and why")
-    build.add_argument("--depfile", type=Path, metavar="FILE", help="also list the files that were read, for Make")
-    build.add_argument("--depfile-target", type=Path, metavar="FILE", help="its target (default: all that is written)")
-    build.add_argument("--relative-paths", action="store_true", help="name sources in the manifest from DIR, not /")
+    _add_build_system_options(build)
+    library = command("library", "write several entries as one program, with one header and one archive")
+    library.add_argument("sources", metavar="SOURCE", nargs="+", help=_SOURCES)
+    library.add_argument("--name", metavar="NAME", required=True, help="gives NAME.h, NAME.S and libNAME.a")
+    library.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="where it goes")
+    _add_point_options(library)
+    _add_insecure_option(library)
+    _add_build_system_options(library)
     kem = command("kem", "write ML-KEM as a library with crypto_kem_keypair, _enc and _dec")
     _add_point_options(kem)
     kem.add_argument("--prefix", dest="entry", metavar="NAME", help="of the functions' names (default crypto_kem)")

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from maskc.binary.measure import PURPOSES
 from maskc.build.bench import bench
 from maskc.build.timed_inputs import inputs_text
 from maskc.cli.report import Report, columns
-from maskc.cli.sources import inputs_of, is_build_folder, linked_of
+from maskc.cli.sources import inputs_of, is_build_folder, is_entry, linked_of
+from maskc.firmware.archives import reachable_bytes
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 _SHOWN_ROWS = 20
@@ -24,6 +26,8 @@ def bench_command(arguments: Namespace) -> Report:
         has_source = not (arguments.contract or is_build_folder(arguments.source))
         given = inputs_of(arguments, manifest)
         figures = bench(folder, has_source=has_source, rng_cycles=rng_cycles, profile=arguments.profile, given=given)
+        if isinstance(folder, Path) and not has_source and is_entry(arguments.source):
+            figures["code_bytes"] = reachable_bytes(folder / manifest.library, manifest.entry)
     rows = [
         ["cycles", f"{figures['cycles']:,}", f"simulated, with {rng_cycles:,} for each random word"],
         ["  of them, clears", f"{figures['clear_cycles']:,}", ""],

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from maskc.build.depfile import files_read, write_depfile
 from maskc.build.driver import built, publish
+from maskc.build.library_folder import relink_library
 from maskc.build.options import Options
 from maskc.build.program import Program
 from maskc.build.project import is_project, options_for
@@ -18,10 +19,11 @@ from maskc.build.relink import relink
 from maskc.build.run import check
 from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
-from maskc.cli.sources import build_of, inputs_of, is_build_folder
+from maskc.cli.sources import build_of, inputs_of, is_build_folder, is_entry
 from maskc.errors import MaskcError, Note, Place
 from maskc.files import scratch_folder
-from maskc.manifest import Manifest
+from maskc.library_manifest import is_library
+from maskc.manifest import MANIFEST, Manifest
 
 
 def _build(options: Options, arguments: Namespace) -> Manifest:
@@ -47,8 +49,21 @@ def _remarks(program: Program) -> Counter[Note]:
     return Counter(remarks)
 
 
+def _extract(arguments: Namespace) -> Report:
+    """A build folder for one entry of a library, whose firmware runs the library's own code."""
+    for option in ("explain", "depfile", "depfile_target", "relative_paths", "allow_insecure"):
+        if getattr(arguments, option):
+            raise MaskcError(f"--{option.replace('_', '-')} is for a source, not for a library's entry")
+    with build_of(arguments) as (folder, manifest):
+        publish(folder, manifest.files, arguments.output)
+    text = f"linked {manifest.title} in {arguments.output}: {', '.join(manifest.files)}"
+    return Report(text, {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files})
+
+
 def build_command(arguments: Namespace) -> Report:
     if is_build_folder(arguments.source):
+        if is_entry(arguments.source):
+            return _extract(arguments)
         raise MaskcError("'build' needs a source, not a folder", Place(arguments.source))
     if arguments.depfile_target and not arguments.depfile:
         raise MaskcError("--depfile-target needs --depfile")
@@ -67,9 +82,14 @@ def build_command(arguments: Namespace) -> Report:
 
 def relink_command(arguments: Namespace) -> Report:
     folder = arguments.folder
-    manifest, files = relink(folder)
-    names = f"{', '.join(files[:-1])} and {files[-1]}"
     source = shlex.quote(str(folder) if is_build_folder(str(folder)) else f"./{folder}")
+    archives = [relink_library(folder).archive] if is_library(folder) else []
+    if archives and not (folder / MANIFEST).exists():
+        text = f"rebuilt {folder / archives[0]}; check it with 'maskc verify {source}'"
+        return Report(text, {"folder": str(folder), "files": archives})
+    manifest, files = relink(folder)
+    files += archives
+    names = f"{', '.join(files[:-1])} and {files[-1]}"
     text = f"rebuilt {names} from {folder / manifest.code}; check them with 'maskc verify {source}'"
     return Report(text, {"entry": manifest.entry, "folder": str(folder), "files": files})
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from maskc.build.driver import built
+from maskc.build.library_folder import opened
 from maskc.build.options import Options
 from maskc.build.program import Program
 from maskc.build.project import Project, is_project, options_for
@@ -20,22 +21,74 @@ from maskc.files import FileReference, require_file
 from maskc.gadgets import FAMILIES, LIBRARY
 from maskc.given_inputs import read_inputs
 from maskc.lengths import Given
+from maskc.library_manifest import Library, is_library
 from maskc.manifest import MANIFEST, Manifest
 
 
 def is_build_folder(source: str) -> bool:
-    """A library name wins over a folder of that name, which is then written ./NAME."""
-    return not _is_in_library(source) and Path(source).is_dir()
+    """Or a library's folder or entry. A gadget's name wins over a folder of that name, which is then written ./NAME."""
+    return not _is_in_library(source) and (Path(source).is_dir() or _names_entry(source))
+
+
+def _names_entry(source: str) -> bool:
+    path = Path(source)
+    return "/" in source and not path.suffix and not path.is_dir() and is_library(path.parent)
+
+
+def library_of(source: str) -> tuple[Path, Library, list[Manifest]] | None:
+    """The library's folder and manifest if `source` is DIR or DIR/ENTRY, and the entries that it names."""
+    if _is_in_library(source):
+        return None
+    if _names_entry(source):
+        library = Library.read(folder := Path(source).parent)
+        return folder, library, [library.entry(Path(source).name, Place(str(folder)))]
+    if not is_library(folder := Path(source)):
+        return None
+    library = Library.read(folder)
+    return folder, library, list(library.entries.values())
+
+
+def is_entry(source: str) -> bool:
+    """To a command on one gadget. If a gadget was built in a library's folder, the folder stands for that."""
+    return not (Path(source) / MANIFEST).exists() and library_of(source) is not None
+
+
+def _one_entry_of(source: str) -> tuple[Path, Library, Manifest] | None:
+    if not is_entry(source) or not (found := library_of(source)):
+        return None
+    folder, library, (manifest, *others) = found
+    if others:
+        choice = ", ".join(str(folder / name) for name in library.entries)
+        raise MaskcError(f"this library has several entries; choose from {choice}", Place(source))
+    return folder, library, manifest
+
+
+@contextmanager
+def folder_of(source: str) -> Iterator[tuple[Path, Manifest]]:
+    """The build folder that `source` is, or a temporary one for a library's entry. Its files must agree."""
+    if found := _one_entry_of(source):
+        folder, library, manifest = found
+        with opened(folder, library) as code, code.entry(manifest) as view:
+            yield view, manifest
+    else:
+        require_linked(Path(source), manifest := Manifest.read(Path(source)))
+        yield Path(source), manifest
 
 
 def _is_in_library(source: str) -> bool:
     return source in LIBRARY or source in FAMILIES
 
 
-def _manifest_of(arguments: Namespace) -> Manifest:
-    manifest = Manifest.read(folder := Path(arguments.source))
+def require_no_options(arguments: Namespace) -> None:
     if options := [name for name in given_options(arguments) if name != "allow_insecure"]:
-        raise MaskcError(f"this folder is built already, so its {', '.join(options)} cannot change", Place(str(folder)))
+        message = f"this folder is built already, so its {', '.join(options)} cannot change"
+        raise MaskcError(message, Place(str(Path(arguments.source))))
+
+
+def _manifest_of(arguments: Namespace) -> Manifest:
+    folder, found = Path(arguments.source), _one_entry_of(arguments.source)
+    manifest = found[2] if found else Manifest.read(folder)
+    require_no_options(arguments)
     if not manifest.arguments:
         raise MaskcError("the manifest lists no arguments, so there is nothing to check", Place(str(folder / MANIFEST)))
     return manifest
@@ -75,9 +128,9 @@ def _options_of(arguments: Namespace) -> Options:
 def build_of(arguments: Namespace) -> Iterator[tuple[Path, Manifest]]:
     """The folder that SOURCE is, or a temporary build of it."""
     if is_build_folder(arguments.source):
-        folder, manifest = Path(arguments.source), _manifest_of(arguments)
-        require_linked(folder, manifest)
-        yield folder, manifest
+        _manifest_of(arguments)
+        with folder_of(arguments.source) as result:
+            yield result
     else:
         with built(_options_of(arguments)) as result:
             yield result
@@ -94,11 +147,8 @@ def inputs_of(arguments: Namespace, manifest: Manifest) -> Given:
 def program_of(arguments: Namespace) -> tuple[Program, Options]:
     """The source that SOURCE is, or that it was built from, and its options."""
     if is_build_folder(arguments.source):
-        options = Options.of(manifest := _manifest_of(arguments))
-        if (program := Program.of(options)).digest != manifest.source_digest:
-            message = f"{options.source}, or maskc itself, has changed since this was built; build it again"
-            raise MaskcError(message, Place(arguments.source))
-        return program, options
+        manifest = _manifest_of(arguments)
+        return Program.of_build(manifest, arguments.source), Options.of(manifest)
     options = _options_of(arguments)
     # Only a build reads these two, and a wrong one must not pass for want of a build.
     if options.reference is not None:

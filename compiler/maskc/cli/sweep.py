@@ -15,7 +15,7 @@ from maskc.build.user_code import own_imports
 from maskc.cli.arguments import given_options
 from maskc.cli.progress import progress_bar
 from maskc.cli.report import Report, columns
-from maskc.cli.sources import is_build_folder
+from maskc.cli.sources import is_build_folder, is_entry
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.firmware.toolchain import QEMU, require_cross_compiler
 from maskc.manifest import Manifest
@@ -82,6 +82,10 @@ def _split_names(text: str) -> list[str]:
 
 
 def _options_of(folder: Path) -> Options:
+    if is_entry(str(folder)):
+        raise MaskcError(
+            "a sweep builds each gadget alone, so it takes no library; name its sources", Place(str(folder))
+        )
     require_linked(folder, manifest := Manifest.read(folder))
     with own_imports():
         is_from_source = is_compilers_own(folder)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from pathlib import Path
 
 from maskc.cli.report import Report
-from maskc.cli.sources import build_of, contract_of, is_build_folder, program_of
+from maskc.cli.sources import build_of, contract_of, is_build_folder, library_of, program_of, require_no_options
 from maskc.files import scratch_folder
 from maskc.leakage_model import resolve_model
+from maskc.manifest import MANIFEST
 from maskc.output import write_file
+from maskc.verify.library import library_text, summarize, verify_entries
 from maskc.verify.limits import Limits
-from maskc.verify.prover import cache_folder
+from maskc.verify.prover import Verdict, cache_folder
 from maskc.verify.report import verdict_text
 from maskc.verify.verdict import Question, status_of, verify, verify_foreign
 
@@ -26,17 +29,26 @@ def verify_command(arguments: Namespace) -> Report:
     if contract := contract_of(arguments):
         verdict = verify_foreign(contract, question, cache)
         return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))
+    if not (found := library_of(arguments.source)):
+        verdict = _verify_gadget(arguments, question, cache)
+        return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))
+    require_no_options(arguments)
+    folder, library, entries = found
+    verdicts = verify_entries(folder, library, entries, question, cache)
+    if folder != Path(arguments.source):
+        return Report(verdict_text(verdicts[0]), verdicts[0], status_of(verdicts[0]["verdict"]))
+    if (folder / MANIFEST).exists():  # a gadget was built there too
+        verdicts.append(_verify_gadget(arguments, question, cache))
+    verdict = summarize(folder, library, verdicts)
+    return Report(library_text(verdict), verdict, status_of(verdict["verdict"]))
+
+
+def _verify_gadget(arguments: Namespace, question: Question, cache: Path | None) -> Verdict:
     program, _ = program_of(arguments)
     # The source gets its own verdict, and the build is thrown away.
     arguments.allow_insecure = True
-    verdict = verify(
-        program,
-        lambda: build_of(arguments),
-        question,
-        cache,
-        is_untouched=not is_build_folder(arguments.source),
-    )
-    return Report(verdict_text(verdict), verdict, status_of(verdict["verdict"]))
+    is_untouched = not is_build_folder(arguments.source)
+    return verify(program, lambda: build_of(arguments), question, cache, is_untouched=is_untouched)
 
 
 def export_command(arguments: Namespace) -> Report:

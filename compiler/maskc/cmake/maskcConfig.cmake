@@ -1,4 +1,4 @@
-# find_package(maskc) defines maskc_add_gadget, maskc_EXECUTABLE and maskc_RUNTIME_DIR.
+# find_package(maskc) defines maskc_add_gadget, maskc_add_library, maskc_EXECUTABLE and maskc_RUNTIME_DIR.
 
 if(CMAKE_VERSION VERSION_LESS 3.20)
   set(maskc_FOUND FALSE)
@@ -21,32 +21,39 @@ if(NOT IS_DIRECTORY "${maskc_RUNTIME_DIR}")
   return()
 endif()
 
-# maskc_add_gadget(<target> SOURCE <source> [ORDER <d>] [PARAMETERS <name>=<value>...] [ENTRY <name>]
-#                  [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE])
-#
-# Makes a library <target>, with the function and the header <entry>, which is <target> by default.
-function(maskc_add_gadget target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE" "SOURCE;ORDER;ENTRY;BACKEND;HARDEN;BOARD" "PARAMETERS")
+# Parses the arguments that both functions take, and those in `single` and `several`, as arg_<KEYWORD>.
+macro(_maskc_parse function single several)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE" "${single};ORDER;BACKEND;HARDEN;BOARD" "${several};PARAMETERS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "maskc_add_gadget(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+    message(FATAL_ERROR "${function}(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "maskc_add_gadget(${target}): no value for ${arg_KEYWORDS_MISSING_VALUES}")
-  elseif(NOT DEFINED arg_SOURCE)
-    message(FATAL_ERROR "maskc_add_gadget(${target}): a gadget needs a SOURCE")
+    message(FATAL_ERROR "${function}(${target}): no value for ${arg_KEYWORDS_MISSING_VALUES}")
   endif()
-  if(NOT DEFINED arg_ENTRY)
-    string(MAKE_C_IDENTIFIER "${target}" arg_ENTRY)
-  endif()
+endmacro()
 
-  # Names of library gadgets, models and boards stay as they are.
-  foreach(key SOURCE HARDEN BOARD)
-    string(TOLOWER "${arg_${key}}" value)
-    if(value MATCHES "/|\\.(py|mlir|toml)(:.*)?$")
-      cmake_path(ABSOLUTE_PATH arg_${key})
-    endif()
-  endforeach()
+# Makes a path absolute. Names of library gadgets, models and boards stay as they are.
+function(_maskc_locate variable)
+  string(TOLOWER "${${variable}}" value)
+  if(value MATCHES "/|\\.(py|mlir|toml)(:.*)?$")
+    cmake_path(ABSOLUTE_PATH ${variable})
+    set(${variable} "${${variable}}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Runs `maskc <command>` on the sources, with the caller's arg_<KEYWORD>. It writes <name>.h, and lib<name>.a or <name>.c.
+function(_maskc_add_target target command name_option name sources)
+  if(name STREQUAL "")
+    string(MAKE_C_IDENTIFIER "${target}" name)
+  endif()
   set(options "")
-  foreach(key ORDER ENTRY BACKEND HARDEN BOARD)
+  foreach(source IN LISTS sources)
+    _maskc_locate(source)
+    list(APPEND options "${source}")
+  endforeach()
+  list(APPEND options "${name_option}=${name}")
+  _maskc_locate(arg_HARDEN)
+  _maskc_locate(arg_BOARD)
+  foreach(key ORDER BACKEND HARDEN BOARD)
     if(DEFINED arg_${key})
       string(TOLOWER "${key}" option)
       list(APPEND options "--${option}=${arg_${key}}")
@@ -61,14 +68,14 @@ function(maskc_add_gadget target)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/maskc/${target}")
   if(arg_BACKEND STREQUAL "c")
-    set(product "${folder}/${arg_ENTRY}.c")
+    set(product "${folder}/${name}.c")
   else()
-    set(product "${folder}/lib${arg_ENTRY}.a")
+    set(product "${folder}/lib${name}.a")
   endif()
-  set(header "${folder}/${arg_ENTRY}.h")
+  set(header "${folder}/${name}.h")
   set(outputs "${header}" "${product}")
   add_custom_command(OUTPUT ${outputs} DEPFILE "${folder}.d" COMMENT "Masking ${target}" VERBATIM
-    COMMAND "${maskc_EXECUTABLE}" build "${arg_SOURCE}" ${options} -o "${folder}"
+    COMMAND "${maskc_EXECUTABLE}" ${command} ${options} -o "${folder}"
             --depfile "${folder}.d" --depfile-target "${header}")
 
   if(arg_BACKEND STREQUAL "c")
@@ -79,4 +86,27 @@ function(maskc_add_gadget target)
     target_link_libraries(${target} INTERFACE "${product}")
   endif()
   target_include_directories(${target} INTERFACE "${folder}")
+endfunction()
+
+# maskc_add_library(<target> SOURCES <source>... [NAME <name>] [ORDER <d>] [PARAMETERS <name>=<value>...]
+#                   [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE])
+#
+# Makes a library <target>, with a function for each source and the header <name>, which is <target> by default.
+function(maskc_add_library target)
+  _maskc_parse(maskc_add_library NAME SOURCES)
+  if(NOT DEFINED arg_SOURCES)
+    message(FATAL_ERROR "maskc_add_library(${target}): a library needs SOURCES")
+  endif()
+  _maskc_add_target(${target} library --name "${arg_NAME}" "${arg_SOURCES}")
+endfunction()
+
+# maskc_add_gadget(<target> SOURCE <source> [ENTRY <name>] ...)
+#
+# The same for one source, whose function and header are <entry>. Its folder is a build folder, with a firmware.
+function(maskc_add_gadget target)
+  _maskc_parse(maskc_add_gadget "SOURCE;ENTRY" "")
+  if(NOT DEFINED arg_SOURCE)
+    message(FATAL_ERROR "maskc_add_gadget(${target}): a gadget needs a SOURCE")
+  endif()
+  _maskc_add_target(${target} build --entry "${arg_ENTRY}" "${arg_SOURCE}")
 endfunction()

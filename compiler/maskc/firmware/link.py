@@ -22,7 +22,7 @@ from maskc.files import scratch_folder
 from maskc.firmware import stack
 from maskc.firmware.boards import Board, find_board, is_shipped
 from maskc.firmware.glue import glue, glue_with_buffers
-from maskc.firmware.toolchain import AR, GCC, OBJCOPY, ToolFailedError
+from maskc.firmware.toolchain import AR, AR_TARGET, GCC, OBJCOPY, ToolFailedError
 from maskc.manifest import FIRMWARE, FIRMWARE_HEX, MANIFEST, SIMPLESERIAL, STACK_SYMBOL, Manifest
 from maskc.resources import RUNTIME
 
@@ -34,8 +34,6 @@ _C_FLAGS = ("-std=c99", "-O2", "-ffreestanding", "-mno-unaligned-access", "-ffun
 # GCC takes minutes to schedule the long straight code of a high order.
 _GADGET_C_FLAGS = (*_C_FLAGS, "-fno-schedule-insns", "-fno-schedule-insns2", "-g1", stack.FLAG)
 _INCLUDES = tuple(f"-I{RUNTIME / part}" for part in ("include", "cortex-m", "harness"))
-# Left to guess, ar loads every plugin of the machine, which takes most of its time.
-_AR_TARGET = "--target=elf32-littlearm"
 _LIBRARY = "gadget.a"  # sections.ld knows it by this name
 _GLUE = "glue.c"
 _C_STACK_SYMBOL = "maskc_c_stack_bytes"  # local to a library of C, so that an edit and its stack stay together
@@ -55,7 +53,7 @@ def build_library(folder: Path, manifest: Manifest, into: Path | None = None) ->
             depth = stack.deepest_bytes((scratch / f"{manifest.entry}.ci").read_text("utf-8", errors="replace"))
             source, flags = f"{manifest.entry}.s", [*flags, f"-Wa,--defsym,{_C_STACK_SYMBOL}={depth}"]
         GCC.run([*flags, "-c", source], scratch)
-        AR.run([_AR_TARGET, "rcsD", _LIBRARY, f"{manifest.entry}.o"], scratch)
+        AR.run([AR_TARGET, "rcsD", _LIBRARY, f"{manifest.entry}.o"], scratch)
         _copy(scratch / _LIBRARY, (into or folder) / manifest.library)
 
 
@@ -64,8 +62,8 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
     with scratch_folder() as scratch:
         GCC.run([*_TARGET_FLAGS, *_C_FLAGS, "-c", source.absolute()], scratch)
         for library in libraries:
-            AR.run([_AR_TARGET, "x", library.absolute()], scratch)
-        AR.run([_AR_TARGET, "rcsD", _LIBRARY, *sorted(path.name for path in scratch.glob("*.o"))], scratch)
+            AR.run([AR_TARGET, "x", library.absolute()], scratch)
+        AR.run([AR_TARGET, "rcsD", _LIBRARY, *sorted(path.name for path in scratch.glob("*.o"))], scratch)
         return (scratch / _LIBRARY).read_bytes()
 
 
@@ -73,8 +71,8 @@ def with_members_of(library: Path, bundle: Path) -> bytes:
     """`bundle`, with the objects of `library` in place of those of the same names."""
     with scratch_folder() as scratch:
         _copy(bundle, scratch / _LIBRARY)
-        AR.run([_AR_TARGET, "x", library.absolute()], scratch)
-        AR.run([_AR_TARGET, "rsD", _LIBRARY, *(path.name for path in scratch.glob("*.o"))], scratch)
+        AR.run([AR_TARGET, "x", library.absolute()], scratch)
+        AR.run([AR_TARGET, "rsD", _LIBRARY, *(path.name for path in scratch.glob("*.o"))], scratch)
         return (scratch / _LIBRARY).read_bytes()
 
 
@@ -171,7 +169,7 @@ def _reserved_stack_bytes(folder: Path, manifest: Manifest) -> int:
 def _c_stack_bytes(library: Path) -> int | None:
     """What `build_library` recorded. For a damaged library it is None, and the linker reports the damage."""
     with suppress(ToolFailedError, ELFError):
-        member = AR.run([_AR_TARGET, "p", library.absolute()], Path("/"))
+        member = AR.run([AR_TARGET, "p", library.absolute()], Path("/"))
         return symbols_of(ELFFile(io.BytesIO(member))).get(_C_STACK_SYMBOL)
     return None
 

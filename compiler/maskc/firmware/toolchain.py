@@ -72,6 +72,8 @@ GCC = Tool("arm-none-eabi-gcc", "the cross compiler", "gcc-arm-none-eabi")
 AR = Tool("arm-none-eabi-ar", "the cross compiler's archiver", "binutils-arm-none-eabi")
 OBJCOPY = Tool("arm-none-eabi-objcopy", "the cross compiler's converter", "binutils-arm-none-eabi")
 QEMU = Tool("qemu-system-arm", "the emulator", "qemu-system-arm")
+# Left to guess, ar loads every plugin of the machine, which takes most of its time.
+AR_TARGET = "--target=elf32-littlearm"
 
 
 def require_cross_compiler() -> None:

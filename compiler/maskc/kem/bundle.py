@@ -1,28 +1,43 @@
-"""One library with key generation, encapsulation, decapsulation and the import of a key."""
+"""The library of ML-KEM's gadgets, with the C that gives them the interface of pqm4 and PQClean."""
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
-from maskc.build.driver import built, contents, publish
+from maskc.build.driver import contents
+from maskc.build.library import add_glue, compiled_library, pack
 from maskc.build.names import check_entry
 from maskc.build.options import Options
 from maskc.build.overwrite import changes_to
 from maskc.build.sources import find_source
-from maskc.files import scratch_folder
-from maskc.firmware.link import join_libraries
-from maskc.gadgets.schemes.kem_parameters import SETS, Parameters
+from maskc.errors import MaskcError
+from maskc.gadgets.schemes.kem_parameters import INVALID_KEY, SETS, Parameters
 from maskc.gadgets.schemes.sampling import LIMIT_REACHED
 from maskc.language.parameters import complete
+from maskc.library_manifest import Library
 from maskc.manifest import Manifest
 from maskc.output import write_together
 
 KEY_FORMAT = 1
 DEFAULT_PREFIX = "crypto_kem"
+_GLUE = "kem.c"
+_SOURCES = {
+    "keygen": "ml_kem_keygen",
+    "encaps": "ml_kem_encaps",
+    "decaps": "ml_kem_decaps",
+    "import": "ml_kem_import",
+    "check": "ml_kem_check",
+    "check_ek": "_check_ek",
+    "hash": "_hash_ek",
+    "take": "_take",
+    "mask": "_mask",
+    "unmask": "_unmask",
+}
 _FRAME_BYTES = 256  # the saved registers and small buffers of kem.c
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("maskc.kem", "."),
@@ -34,66 +49,77 @@ _TEMPLATES = jinja2.Environment(
 
 @dataclass(frozen=True)
 class Bundle:
-    parts: dict[str, Manifest]  # by their folders
-    files: list[str]
+    library: Library
     secret_key_bytes: int
 
 
 def build_bundle(options: Options, folder: Path) -> Bundle:
-    """Each gadget gets a build folder of its own, to verify and measure. Nothing is written until all is built."""
+    """Nothing is written until all is built."""
     prefix = check_entry(DEFAULT_PREFIX if options.entry is None else options.entry, "--prefix")
     parameters = complete(find_source("ml_kem_decaps").parameters, options.parameters)
     p, shares = SETS[parameters["scheme"]], options.order + 1
-    wanted = {
-        **{name: replace(options, source=f"ml_kem_{name}") for name in ("keygen", "encaps", "decaps")},
-        "import": replace(options, source="ml_kem_import", parameters={"scheme": parameters["scheme"]}),
-        "unmask": replace(options, source="ml_kem_unmask", parameters={}),
-        "hash": replace(options, source="sha3", order=0, parameters={"in_bytes": p.ek_bytes}),
-    }
     key_bytes = 8 + shares * (512 * p.k + 32) + p.ek_bytes + 32
-    with ExitStack() as stack:
-        parts = {
-            name: stack.enter_context(built(replace(own, entry=f"{prefix}_{name}_gadget")))
-            for name, own in wanted.items()
-        }
-        manifests = {name: manifest for name, (_, manifest) in parts.items()}
+    sources = [_options_for(name, prefix, options, parameters) for name in _SOURCES]
+    with compiled_library(f"{prefix}_gadgets", sources) as (scratch, library):
+        parts = dict(zip(_SOURCES, library.entries.values(), strict=True))
+        library = replace(library, entries=parts, archive=f"lib{prefix}.a")
         values = {
             "prefix": prefix,
+            "size_prefixes": _size_prefixes(prefix),
+            "gadgets": library.name,
             "p": p,
             "shares": shares,
             "parameters": parameters,
-            "parts": manifests,
+            "parts": parts,
             "portable": options.backend == "c",
             "key_format": KEY_FORMAT,
             "key_bytes": key_bytes,
             "limit_reached": LIMIT_REACHED,
-            "stack_bytes": _stack_bytes(manifests, p, shares),
+            "invalid_key": INVALID_KEY,
+            "stack_bytes": _stack_bytes(parts, p, shares),
         }
-        texts = {name: _TEMPLATES.get_template(f"{name}.jinja").render(values).encode() for name in ("api.h", "kem.c")}
-        scratch = stack.enter_context(scratch_folder())
-        write_together(scratch, texts, "the build")
-        for name, (own, manifest) in parts.items():
-            publish(own, manifest.files, scratch / name)
-        libraries = [scratch / name / manifest.library for name, manifest in manifests.items()]
-        texts[f"lib{prefix}.a"] = join_libraries(scratch / "kem.c", libraries)
-        # Without removals: a single gadget that was built in the same folder stays.
-        changes = {name: data for name, data in changes_to(folder, texts).items() if name in texts}
-        for name, (own, manifest) in parts.items():
-            part = changes_to(folder / name, contents(own, manifest.files))
-            changes |= {f"{name}/{file}": data for file, data in part.items()}
-        write_together(folder, changes, "the build")
-    return Bundle(manifests, list(texts), key_bytes)
+        texts = {name: _TEMPLATES.get_template(f"{name}.jinja").render(values) for name in ("api.h", "pqm4.c", _GLUE)}
+        pack(scratch, library := add_glue(scratch, library, _GLUE, texts))
+        _publish(contents(scratch, library.files), folder)
+    return Bundle(library, key_bytes)
+
+
+def _options_for(name: str, prefix: str, options: Options, parameters: dict[str, Any]) -> Options:
+    declared = find_source(_SOURCES[name]).parameters
+    own = {key: value for key, value in parameters.items() if key in declared}
+    return replace(
+        options, source=_SOURCES[name], entry=check_entry(f"{prefix}_{name}_gadget", "--prefix"), parameters=own
+    )
+
+
+def _size_prefixes(prefix: str) -> list[str]:
+    """PQClean puts one namespace before both crypto_kem_keypair and CRYPTO_BYTES."""
+    namespaced = [f"{prefix.removesuffix(DEFAULT_PREFIX)}CRYPTO"] * prefix.endswith(DEFAULT_PREFIX)
+    return namespaced + [prefix.upper()] * (prefix != DEFAULT_PREFIX)
 
 
 def _stack_bytes(parts: dict[str, Manifest], p: Parameters, shares: int) -> int | None:
-    """The deepest gadget with the buffers that kem.c allocates for it. Unknown for C."""
+    """The deepest function, with the buffers that kem.c allocates for it. Unknown for C."""
     seed = 32 * shares
-    buffers = {
-        "keygen": seed,
-        "encaps": p.ek_bytes + p.ciphertext_bytes + 2 * seed,
-        "decaps": p.ciphertext_bytes + seed,
-        "import": p.dk_bytes,
-    }
-    helpers = max(parts[name].stack_bytes or 0 for name in ("hash", "unmask"))
-    deepest = max(own + max(parts[name].stack_bytes or 0, helpers) for name, own in buffers.items())
+    functions = [
+        (seed + 64, ("keygen", "hash", "take", "mask")),
+        (p.ek_bytes + p.ciphertext_bytes + 2 * seed + 32, ("encaps", "check_ek", "take", "mask", "unmask")),
+        (p.ciphertext_bytes + seed, ("decaps", "unmask")),
+        (p.dk_bytes, ("import", "check", "take")),
+    ]
+    deepest = max(buffers + (parts[name].stack_bytes or 0) for buffers, called in functions for name in called)
     return None if parts["decaps"].stack_bytes is None else deepest + _FRAME_BYTES
+
+
+def _publish(files: dict[str, bytes], folder: Path) -> None:
+    """An earlier version wrote a build folder for each gadget, which DIR/NAME would go on to mean."""
+    changes, earlier = changes_to(folder, files), []
+    for name in _SOURCES:
+        with suppress(MaskcError):
+            if Manifest.read(folder / name).entry.endswith(f"_{name}_gadget"):
+                changes |= {f"{name}/{file}": None for file in changes_to(folder / name, {})}
+                earlier.append(folder / name)
+    write_together(folder, changes, "the build")
+    for part in earlier:
+        with suppress(OSError):  # it has files of the user's
+            part.rmdir()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from maskc.errors import MaskcError, ParameterError, Place, reported_at
 from maskc.language.arrays import Array, type_of, unwrap, wrap
@@ -19,7 +20,7 @@ from maskc.language.passing import cut_to_lengths, require_apart
 from maskc.language.signature import Signature, implied_parameters
 from maskc.language.snapshot import ReachableState
 from maskc.language.trace import LogEntry, Origin, Trace, active, string_attribute
-from maskc.language.types import ArrayOf, RunTimeLength
+from maskc.language.types import ArrayOf, RunTimeLength, Sharing
 from maskc.language.words import Rng
 from maskc.limits import MAX_ORDER
 
@@ -62,6 +63,8 @@ class Gadget(Stateless, Generic[R]):
     sample: Callable[..., Mapping[str, Any]] | None = None
     other_orders: str | None = None
 
+    is_unmasked: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         self.description = inspect.getdoc(self.function) or ""
         code = self.function.__code__
@@ -85,9 +88,10 @@ class Gadget(Stateless, Generic[R]):
         """A module whose one public function is this gadget."""
         trace = Trace(order + 1)
         with trace.activated():
-            self._define(trace, complete(self.signature.parameters, parameters), "public")
+            self._call(trace, complete(self.signature.parameters, parameters), "public")
             instances = tuple((gadget, dict(values)) for gadget, _, *values in trace.definitions)
-            return Module(trace.text(places=True), trace.text(places=False), frozenset(trace.constants), instances)
+            texts = trace.text(places=True), trace.text(places=False)
+            return Module(*texts, frozenset(trace.constants), instances, frozenset(trace.calls))
 
     def __call__(self, *arguments: Any, **parameters: Any) -> R:
         trace, signature = active(), self.signature
@@ -99,7 +103,7 @@ class Gadget(Stateless, Generic[R]):
             parameters = implied_parameters(declared, type_of(given[name])) | parameters
         with reported_at(current_span().place):
             values = complete(signature.parameters, parameters)
-            symbol = self._define(trace, values, "private")
+            symbol = self._call(trace, values, "private")
         require_apart(self.name, signature, given)
         given = cut_to_lengths(self.name, signature, given)
         operands = [
@@ -120,6 +124,14 @@ class Gadget(Stateless, Generic[R]):
         returned: Any = results[0] if len(results) == 1 else results or None
         return returned  # type: ignore[no-any-return]
 
+    def _call(self, trace: Trace, parameters: dict[str, Any], visibility: str) -> str:
+        """`_define`, with a note of who calls it."""
+        caller = _identity(trace, *trace.running[-1]) if trace.running else None
+        symbol = self._define(trace, parameters, visibility)
+        if callee := _identity(trace, self, trace.is_unmasked, *parameters.items()):
+            trace.calls.add(Call(caller, callee, symbol))
+        return symbol
+
     def _define(self, trace: Trace, parameters: dict[str, Any], visibility: str) -> str:
         """Returns the name of its function. It is traced again only for other parameters or other Python state."""
         key = (self, trace.is_unmasked, *parameters.items())
@@ -136,9 +148,9 @@ class Gadget(Stateless, Generic[R]):
         state = ReachableState(self)
         outer = trace.scopes, trace.log, trace.retracing, trace.is_plain
         trace.scopes, trace.log, trace.retracing, trace.is_plain = [], [], False, False
-        trace.running.add(key)
+        trace.running.append(key)
         function = self._trace_function(trace, parameters)
-        trace.running.remove(key)
+        trace.running.pop()
         if symbol := known.symbols.get(code := tuple(trace.log)):
             function.erase()
         else:
@@ -210,12 +222,30 @@ class _Definitions:
     reusable: tuple[str, ReachableState] | None = None  # the latest, with the state that it was traced in
 
 
+def _identity(trace: Trace, gadget: Gadget[Any], is_unmasked: bool, *parameters: object) -> Hashable:
+    """The same in every trace, even if the gadget's file has been run again. None if it is always inlined."""
+    signature = gadget.signature
+    if signature.results or any(isinstance(type_, Sharing) for type_ in signature.inputs.values()):
+        return None
+    code, shares = gadget.function.__code__, None if is_unmasked or gadget.is_unmasked else trace.shares
+    return gadget.name, Path(code.co_filename).resolve(), code.co_firstlineno, shares, parameters
+
+
+class Call(NamedTuple):
+    """Of a gadget that can be a subroutine."""
+
+    caller: Hashable  # None for the entry, and for a gadget that is always inlined
+    callee: Hashable
+    symbol: str  # the callee's
+
+
 @dataclass(frozen=True)
 class Module:
     text: str
     code: str  # the text without its source locations
     constants: frozenset[int]  # the integers in the code, signed
     instances: tuple[tuple[Gadget[Any], dict[str, Any]], ...] = ()  # all that were traced, the entry first
+    calls: frozenset[Call] = frozenset()
 
     @property
     def gadgets(self) -> list[Gadget[Any]]:

@@ -87,7 +87,8 @@ class Trace:
         self.scopes: list[Scope] = []
         self.log: list[LogEntry] = []  # of the current gadget, to tell whether two tracings gave the same code
         self.symbols: dict[Hashable, str] = {}
-        self.running: set[Hashable] = set()
+        self.running: list[tuple[Any, ...]] = []  # the keys of the definitions that are being traced
+        self.calls: set[Any] = set()
         self.retracing = False  # whether a loop's body is being traced for the second time
         self.is_plain = False  # whether the gadget that is being traced has used a Secret
         self.is_unmasked = False  # whether it works on public values, with one share

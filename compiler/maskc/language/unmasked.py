@@ -42,6 +42,8 @@ class _PublicElement(Public):
 
 
 class _Unmasked(Gadget[None]):
+    is_unmasked = True
+
     def __init__(self, inner: Gadget[None]) -> None:
         super().__init__(inner.function, f"_unmasked_{inner.name.lstrip('_')}", Claim.NONE, None, None, range(1))
         self._inner = inner

@@ -110,19 +110,19 @@ def _confirm_facts(run: Verdict, folder: Path, origin: Origin) -> None:
 
 
 def is_compilers_own(folder: Path) -> bool:
-    """The hints and the arguments count too, since the check reads them."""
-
-    def checked_parts(build: Path) -> object:
-        image, manifest = Image.read(build / FIRMWARE), Manifest.read(build)
-        entry_points = [image.address_of(name) for name in (manifest.entry, FILL)]
-        return image.segments, entry_points, image.hints, manifest.arguments
-
     try:
         manifest = Manifest.read(folder)
-        with built(Options.of(manifest)) as (again, _):
-            return checked_parts(again) == checked_parts(folder)
+        with built(Options.of(manifest)) as (again, own):
+            return checked_parts(again, [own]) == checked_parts(folder, [manifest])
     except MaskcError:
         return False
+
+
+def checked_parts(build: Path, entries: Sequence[Manifest]) -> object:
+    """The hints and the arguments count too, since the check reads them."""
+    image = Image.read(build / FIRMWARE)
+    entry_points = [image.address_of(name) for name in (*(own.entry for own in entries), FILL)]
+    return image.segments, entry_points, image.hints, [own.arguments for own in entries]
 
 
 def check_binary_or_smaller(
