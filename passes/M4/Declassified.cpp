@@ -30,7 +30,7 @@ void m4::zeroAfterDeclassifying(FuncOp function) {
     if (!isa<NameOp>(op))
       written |= registersOf(op->getResults());
     isPending |= isa<RevealOp>(op);
-    if (isa<CallOp, ReturnOp>(op) && std::exchange(isPending, false))
+    if (isa<CallOp, MsrOp, ReturnOp>(op) && std::exchange(isPending, false))
       exits.push_back(op);
   });
   for (Operation *exit : exits) {

@@ -29,6 +29,7 @@ Core::Core(const Program &program, const leakage::Model &model, Observations &se
     set(reg, tracker.make(Word::Public));
   set(kSp, Word::known(program.stackTop));
   set(kLr, Word::known(program.returnAddress));
+  interrupts.callers = tracker.make(Word::Public, 1);
 }
 
 Word Core::read(unsigned reg) const {
@@ -38,11 +39,15 @@ Word Core::read(unsigned reg) const {
 void Core::forgetScratch() {
   for (unsigned reg : {0U, 1U, 2U, 3U, 12U, kLr})
     set(reg, tracker.make(Word::Foreign));
+  forgetStates();
+  forgetFlags();
+}
+
+void Core::forgetStates() {
   // A state that only comparisons reach holds flags, which decided the other code's branches.
   for (const leakage::Model::Effect &effect : model->effects)
     if (effect.kind != Kind::Compare)
       states[effect.state] = {{tracker.make(Word::Foreign), tracker.now}};
-  forgetFlags();
 }
 
 void Core::forgetFlags() {
@@ -96,12 +101,19 @@ void Core::returnWord(const Word &word) {
 }
 
 void Core::requireClean(StringRef problem) {
+  forEachSecret([&](StringRef state, const Held &held, bool) {
+    tracker.reportLeftover(problem, {state, std::nullopt, held});
+  });
+}
+
+void Core::forEachSecret(llvm::function_ref<void(StringRef, const Held &, bool)> visit) {
   auto check = [&](StringRef state, const Held &held) {
     if (held.word.isSecret())
-      tracker.reportLeftover(problem, {state, std::nullopt, held});
+      visit(state, held, false);
   };
   for (auto [reg, held] : llvm::enumerate(ArrayRef(registers).take_front(kCarry)))
-    check(nameOf(reg), held);
+    if (held.word.isSecret())
+      visit(nameOf(reg), held, true);
   for (auto [name, contents] : llvm::zip(model->states, states))
     for (const Held &held : contents)
       check(name, held);
@@ -160,7 +172,7 @@ bool Core::zip(Core &other, Merge merge, MergeLists mergeLists) {
     merge(mine, theirs, isLive(reg) ? Role::Word : Role::Piece);
   bool hasLost = tracker.joinElements(
       other.tracker, [&](Held &mine, const Held &theirs) { merge(mine, theirs, Role::Word); });
-  memory.zip(tracker, other.memory, other.tracker, merge);
+  hasLost |= memory.zip(tracker, other.memory, other.tracker, merge);
   for (auto [mine, theirs] : llvm::zip(states, other.states))
     mergeLists(mine, theirs);
   hasLost |= zipOverwritten(other, mergeLists);
@@ -246,6 +258,7 @@ void Core::write(unsigned reg, const Word &word) {
   if (model->neighbours && reg < 12)
     tracker.meet(nameOfNeighbours(reg), registers[reg ^ 1], word);
   noteOverwrite(reg);
+  interrupts.hasUsedFreeStack |= reg == kSp;
   set(reg, word);
 }
 
@@ -307,14 +320,23 @@ void Core::run(const Instruction &instruction, bool conditionHolds) {
   hasJumped = false;
   tracker.now = instruction.address;
   pc = instruction.address + instruction.size;
+  bool watches = watchesInterrupts(), wasMasked = interrupts.mayBeMasked();
+  if (watches && interrupts.mayBeTaken())
+    admitInterrupt();
   decode(instruction);
-  if (!conditionHolds)
-    return exposeOperands(instruction);
+  conditionHolds ? execute(instruction) : exposeOperands(instruction);
+  if (watches)
+    countCycles(instruction, conditionHolds, wasMasked);
+}
+
+void Core::execute(const Instruction &instruction) {
   for (const MicroOp &op : instruction.microOps) {
     if (const auto *access = std::get_if<Access>(&op))
       runAccess(*access);
     else if (const auto *compute = std::get_if<Compute>(&op))
       runComputation(*compute);
+    else if (const auto *special = std::get_if<Special>(&op))
+      runSpecial(*special);
     else
       runBranch(std::get<Branch>(op));
   }
@@ -327,6 +349,8 @@ void Core::run(const Instruction &instruction, bool conditionHolds) {
 //===----------------------------------------------------------------------===//
 
 Word Core::apply(Opcode opcode, const Word &lhs, const Word &rhs) {
+  if (std::optional<Word> unknown = applyToPointer(opcode, lhs, rhs))
+    return *unknown;
   // The processor then gives zeros or signs, by the amount's low byte. `Opcode` takes it mod 32.
   if (llvm::is_contained({Opcode::Shl, Opcode::Shr, Opcode::Sar}, opcode) && rhs.ones > 31 &&
       tracker.narrowed(rhs).range().most > 31) {
@@ -388,6 +412,8 @@ void Core::runComputation(const Compute &op) {
   if (op.carry) {
     setFlags(op, tracker.resolve(terms[0]), tracker.resolve(terms[1]),
              tracker.resolve(results.front()));
+    if (program->isForeign && op.carry == Compute::Carry::OfSum)
+      forgetOrderOfPointers(terms[0], terms[1], results.front());
     exposeFlags(op, results.front(), operands);
     if ((program->readsCarry || program->hasBlocks) && op.carry != Compute::Carry::Kept) {
       Word carry = op.carryOut ? evaluate(*op.carryOut) : tracker.mix(operands);

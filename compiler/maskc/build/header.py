@@ -34,6 +34,13 @@ _HIDING = (
     "It uses {}. That only hides: it makes an attack on one trace harder, and gives no probing security. It assumes "
     "that the time of a load or a store does not depend on its address."
 )
+# A linker would take the library for any core, and the call would fault. A host may still read the header's sizes.
+CORE_CHECK = """\
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_DSP)
+#error "maskc wrote this for a Cortex-M with the DSP extension, such as the M4; for another core, use --backend c"
+#endif
+
+"""
 
 
 def _guarantee(manifest: Manifest) -> str:
@@ -49,8 +56,24 @@ def _guarantee(manifest: Manifest) -> str:
         return "NOT HARDENED: shares overwrite each other in registers and latches, which can halve the order."
     return (
         f"Hardened against the transitions of the leakage model '{manifest.harden}', which nobody has measured. "
-        "It assumes that no interrupt is taken during the call, and that r4 to r11 hold no share when it starts."
+        "It assumes that r4 to r11 hold no share when the call starts."
     )
+
+
+def interrupts_text(manifests: Sequence[Manifest], refusal: str = "nothing touched") -> str:
+    """For functions that were built with the same options."""
+    if manifests[0].interrupts == "allowed":
+        text = "It does not mask interrupts, and assumes that no interrupt is taken during the call."
+    else:
+        cycles = max(own.masked_cycles or 0 for own in manifests)
+        text = (
+            f"Interrupts are masked while a secret is in the core, for at most {cycles} simulated cycles at a time. "
+            "PRIMASK is as the caller had it on return, and in maskc_rng_fill, which must protect its own words. "
+            f"An unprivileged caller cannot mask them, and gets -6 with {refusal}. An NMI or a fault can still "
+            "store two shares one after the other, and DMA can read them."
+        )
+    r9 = " r9 is used like any other register, so an interrupt handler cannot rely on it as its static base."
+    return text + r9 * (manifests[0].backend == "m4")
 
 
 def _assumptions(manifest: Manifest) -> list[str]:
@@ -87,7 +110,8 @@ def _arguments(manifest: Manifest) -> dict[str, Argument]:
     return dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
 
 
-def _paragraphs(manifest: Manifest) -> list[str]:
+def _paragraphs(manifest: Manifest, alike: Sequence[Manifest]) -> list[str]:
+    """`alike` are the entries that treat interrupts as this one does. One bound is stated for them all."""
     arguments = _arguments(manifest)
     contract = [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
     names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
@@ -98,7 +122,7 @@ def _paragraphs(manifest: Manifest) -> list[str]:
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair, names) for pair in arguments.items()),
         *_assumptions(manifest),
-        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), *hiding)),
+        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), interrupts_text(alike), *hiding)),
     ]
 
 
@@ -115,6 +139,8 @@ def _declarations(manifest: Manifest) -> str:
         sizes["INSECURE"] = 1
     if manifest.stack_bytes is not None:
         sizes["STACK_BYTES"] = manifest.stack_bytes
+    if manifest.masked_cycles is not None:
+        sizes["MASKED_CYCLES"] = manifest.masked_cycles
     for name, argument in arguments.items():
         if argument.count_from:
             sizes[f"{name}_STRIDE(length)"] = _stride_at_run_time(argument)
@@ -132,7 +158,7 @@ def _declarations(manifest: Manifest) -> str:
 int {entry}({parameters});"""
 
 
-def _file(name: str, comment: str, declarations: str) -> str:
+def _file(name: str, backend: str, comment: str, declarations: str) -> str:
     return f"""\
 {comment}
 #ifndef MASKC_{name}_H
@@ -141,7 +167,7 @@ def _file(name: str, comment: str, declarations: str) -> str:
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
+{CORE_CHECK * (backend == "m4")}#ifdef __cplusplus
 extern "C" {{
 #endif
 
@@ -159,12 +185,12 @@ int maskc_rng_fill(uint32_t *words, size_t count);
 
 
 def header_text(manifest: Manifest) -> str:
-    return _file(manifest.entry, _comment(_paragraphs(manifest)), _declarations(manifest))
+    return _file(manifest.entry, manifest.backend, _comment(_paragraphs(manifest, [manifest])), _declarations(manifest))
 
 
 def library_header_text(name: str, entries: Sequence[Manifest]) -> str:
     """What holds for every entry is said once, at the top."""
-    own = [_paragraphs(manifest) for manifest in entries]
+    own = [_paragraphs(one, [other for other in entries if other.interrupts == one.interrupts]) for one in entries]
     # An indented paragraph describes arguments.
     common = [text for text in own[0][1:] if all(text in others for others in own) and not text.startswith(" ")]
     parts = []
@@ -174,4 +200,4 @@ def library_header_text(name: str, entries: Sequence[Manifest]) -> str:
             f"{_comment([title, *(text for text in paragraphs if text not in common)])}\n{_declarations(manifest)}"
         )
     opening = f"{name}, a library. Written by maskc. This comment holds for each of its functions."
-    return _file(name, _comment([opening, *common]), "\n\n".join(parts))
+    return _file(name, entries[0].backend, _comment([opening, *common]), "\n\n".join(parts))

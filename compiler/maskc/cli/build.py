@@ -22,8 +22,9 @@ from maskc.cli.report import Report
 from maskc.cli.sources import build_of, inputs_of, is_build_folder, is_entry
 from maskc.errors import MaskcError, Note, Place
 from maskc.files import scratch_folder
+from maskc.firmware.boards import LAB_ONLY, find_board
 from maskc.library_manifest import is_library
-from maskc.manifest import MANIFEST, Manifest
+from maskc.manifest import FIRMWARE, MANIFEST, Manifest
 
 
 def _build(options: Options, arguments: Namespace) -> Manifest:
@@ -49,6 +50,11 @@ def _remarks(program: Program) -> Counter[Note]:
     return Counter(remarks)
 
 
+def _written(verb: str, manifest: Manifest, folder: Path) -> str:
+    warning = f"\nnever ship {FIRMWARE}: {LAB_ONLY}" * find_board(manifest.board).is_lab_only
+    return f"{verb} {manifest.title} in {folder}: {', '.join(manifest.files)}{warning}"
+
+
 def _extract(arguments: Namespace) -> Report:
     """A build folder for one entry of a library, whose firmware runs the library's own code."""
     for option in ("explain", "depfile", "depfile_target", "relative_paths", "allow_insecure"):
@@ -56,7 +62,7 @@ def _extract(arguments: Namespace) -> Report:
             raise MaskcError(f"--{option.replace('_', '-')} is for a source, not for a library's entry")
     with build_of(arguments) as (folder, manifest):
         publish(folder, manifest.files, arguments.output)
-    text = f"linked {manifest.title} in {arguments.output}: {', '.join(manifest.files)}"
+    text = _written("linked", manifest, arguments.output)
     return Report(text, {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files})
 
 
@@ -69,7 +75,7 @@ def build_command(arguments: Namespace) -> Report:
         raise MaskcError("--depfile-target needs --depfile")
     options = options_for(arguments.source, given_options(arguments))
     manifest = _build(options, arguments)
-    text = f"built {manifest.title} in {arguments.output}: {', '.join(manifest.files)}"
+    text = _written("built", manifest, arguments.output)
     data = {**manifest.to_json(), "folder": str(arguments.output), "files": manifest.files}
     if arguments.explain:
         lines, data["explanation"] = [], []

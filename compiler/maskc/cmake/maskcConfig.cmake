@@ -23,7 +23,8 @@ endif()
 
 # Parses the arguments that both functions take, and those in `single` and `several`, as arg_<KEYWORD>.
 macro(_maskc_parse function single several)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE" "${single};ORDER;BACKEND;HARDEN;BOARD" "${several};PARAMETERS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE"
+    "${single};ORDER;BACKEND;HARDEN;BOARD;INTERRUPTS;INTERRUPT_LATENCY" "${several};PARAMETERS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "${function}(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
@@ -53,9 +54,10 @@ function(_maskc_add_target target command name_option name sources)
   list(APPEND options "${name_option}=${name}")
   _maskc_locate(arg_HARDEN)
   _maskc_locate(arg_BOARD)
-  foreach(key ORDER BACKEND HARDEN BOARD)
+  foreach(key ORDER BACKEND HARDEN BOARD INTERRUPTS INTERRUPT_LATENCY)
     if(DEFINED arg_${key})
       string(TOLOWER "${key}" option)
+      string(REPLACE "_" "-" option "${option}")
       list(APPEND options "--${option}=${arg_${key}}")
     endif()
   endforeach()
@@ -84,12 +86,15 @@ function(_maskc_add_target target command name_option name sources)
     # The archive holds the very bytes that `maskc verify` checks, whatever the project's compiler and flags are.
     add_library(${target} INTERFACE ${outputs})
     target_link_libraries(${target} INTERFACE "${product}")
+    # Beside Clang's objects, GNU ld warns of one that says nothing of its stack, as GCC's and the archive's do.
+    target_link_options(${target} INTERFACE "$<$<C_COMPILER_ID:Clang>:LINKER:-z,noexecstack>")
   endif()
   target_include_directories(${target} INTERFACE "${folder}")
 endfunction()
 
 # maskc_add_library(<target> SOURCES <source>... [NAME <name>] [ORDER <d>] [PARAMETERS <name>=<value>...]
-#                   [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE])
+#                   [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE]
+#                   [INTERRUPTS masked|allowed] [INTERRUPT_LATENCY <cycles>])
 #
 # Makes a library <target>, with a function for each source and the header <name>, which is <target> by default.
 function(maskc_add_library target)

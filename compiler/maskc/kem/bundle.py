@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import jinja2
 
 from maskc.build.driver import contents
+from maskc.build.header import CORE_CHECK, interrupts_text
 from maskc.build.library import add_glue, compiled_library, pack
 from maskc.build.names import check_entry
 from maskc.build.options import Options
@@ -72,6 +74,9 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             "parameters": parameters,
             "parts": parts,
             "portable": options.backend == "c",
+            "core_check": CORE_CHECK,
+            "interrupts": textwrap.wrap(interrupts_text(list(parts.values()), "its outputs zeroed"), 96),
+            "masked_cycles": max(part.masked_cycles or 0 for part in parts.values()),
             "key_format": KEY_FORMAT,
             "key_bytes": key_bytes,
             "limit_reached": LIMIT_REACHED,

@@ -39,7 +39,7 @@ def verify_entries(
         is_untouched = not question.source_only and _is_compilers_own(code)
         for manifest, program in programs:
             with code.entry(manifest) as view:
-                build = partial(nullcontext, (view, manifest))
+                build = partial(nullcontext[tuple[Path, Manifest]], (view, manifest))
                 verdicts.append(verify(program, build, question, cache, is_untouched=is_untouched))
     return verdicts
 
