@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from maskc.build.names import parameter_names
 from maskc.leakage_model import UNHARDENED
@@ -60,7 +60,7 @@ def _guarantee(manifest: Manifest) -> str:
     )
 
 
-def interrupts_text(manifests: Sequence[Manifest]) -> str:
+def interrupts_text(manifests: Sequence[Manifest], refusal: str = "nothing touched") -> str:
     """For functions that were built with the same options."""
     if manifests[0].interrupts == "allowed":
         text = "It does not mask interrupts, and assumes that no interrupt is taken during the call."
@@ -69,7 +69,7 @@ def interrupts_text(manifests: Sequence[Manifest]) -> str:
         text = (
             f"Interrupts are masked while a secret is in the core, for at most {cycles} simulated cycles at a time. "
             "PRIMASK is as the caller had it on return, and in maskc_rng_fill, which must protect its own words. "
-            "An unprivileged caller cannot mask them, and gets -6 with nothing touched. An NMI or a fault can still "
+            f"An unprivileged caller cannot mask them, and gets -6 with {refusal}. An NMI or a fault can still "
             "store two shares one after the other, and DMA can read them."
         )
     r9 = " r9 is used like any other register, so an interrupt handler cannot rely on it as its static base."
@@ -105,21 +105,35 @@ def _stride_at_run_time(argument: Argument) -> str:
     return f"(((length) + {spare}) / {spare + 1} * {spare + 1})" if spare else "(length)"
 
 
-def header_text(manifest: Manifest) -> str:
-    entry, prefix = manifest.entry, manifest.entry.upper()
-    arguments = dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
+def _arguments(manifest: Manifest) -> dict[str, Argument]:
+    """By their names in C."""
+    return dict(zip(parameter_names([a.name for a in manifest.arguments]), manifest.arguments, strict=True))
+
+
+def _paragraphs(manifest: Manifest, alike: Sequence[Manifest]) -> list[str]:
+    """`alike` are the entries that treat interrupts as this one does. One bound is stated for them all."""
+    arguments = _arguments(manifest)
     contract = [text.format(alignment="its type" if manifest.backend == "c" else "4 bytes") for text in _CONTRACT]
     names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
     contract[2:2] = [_LENGTHS] * bool(largest)
     hiding = [_HIDING.format(" and ".join(manifest.hiding))] if manifest.hiding else []
-    paragraphs = [
-        f"{entry}, masked at order {manifest.order}. Written by maskc.",
+    return [
+        f"{manifest.entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair, names) for pair in arguments.items()),
         *_assumptions(manifest),
-        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), interrupts_text([manifest]), *hiding)),
+        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), interrupts_text(alike), *hiding)),
     ]
-    comment = "\n".join(_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
+
+
+def _comment(paragraphs: Iterable[str]) -> str:
+    lines = (_in_comment(line).rstrip() for line in "\n\n".join(paragraphs).split("\n"))
+    return "\n".join(["/*", *lines, " */"])
+
+
+def _declarations(manifest: Manifest) -> str:
+    entry, prefix, arguments = manifest.entry, manifest.entry.upper(), _arguments(manifest)
+    names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
     sizes: dict[str, int | str] = {"SHARES": manifest.order + 1}
     if manifest.insecure:
         sizes["INSECURE"] = 1
@@ -138,23 +152,26 @@ def header_text(manifest: Manifest) -> str:
         f"{'const ' * (a.direction == 'in')}uint{8 * a.element_bytes}_t *{name}" for name, a in arguments.items()
     )
     return f"""\
-/*
+/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
+{defines}
+
+int {entry}({parameters});"""
+
+
+def _file(name: str, backend: str, comment: str, declarations: str) -> str:
+    return f"""\
 {comment}
- */
-#ifndef MASKC_{entry}_H
-#define MASKC_{entry}_H
+#ifndef MASKC_{name}_H
+#define MASKC_{name}_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-{CORE_CHECK * (manifest.backend == "m4")}/* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
-{defines}
-
-#ifdef __cplusplus
+{CORE_CHECK * (backend == "m4")}#ifdef __cplusplus
 extern "C" {{
 #endif
 
-int {entry}({parameters});
+{declarations}
 
 /* The only source of masks, which the firmware supplies. Returns 0 on success. */
 int maskc_rng_fill(uint32_t *words, size_t count);
@@ -165,3 +182,22 @@ int maskc_rng_fill(uint32_t *words, size_t count);
 
 #endif
 """
+
+
+def header_text(manifest: Manifest) -> str:
+    return _file(manifest.entry, manifest.backend, _comment(_paragraphs(manifest, [manifest])), _declarations(manifest))
+
+
+def library_header_text(name: str, entries: Sequence[Manifest]) -> str:
+    """What holds for every entry is said once, at the top."""
+    own = [_paragraphs(one, [other for other in entries if other.interrupts == one.interrupts]) for one in entries]
+    # An indented paragraph describes arguments.
+    common = [text for text in own[0][1:] if all(text in others for others in own) and not text.startswith(" ")]
+    parts = []
+    for manifest, (_, *paragraphs) in zip(entries, own, strict=True):
+        title = f"{manifest.entry}, masked at order {manifest.order}."
+        parts.append(
+            f"{_comment([title, *(text for text in paragraphs if text not in common)])}\n{_declarations(manifest)}"
+        )
+    opening = f"{name}, a library. Written by maskc. This comment holds for each of its functions."
+    return _file(name, entries[0].backend, _comment([opening, *common]), "\n\n".join(parts))
