@@ -65,3 +65,10 @@ print("\n| Gadget | Precomputation | Each conversion |\n|---|--:|--:|")
 for variant in TABLES:
     split = amortize(Options(source=f"a2b.{variant}"))
     print(f"| `a2b.{variant}` | {split['precomputation_cycles']:,} | {split['conversion_cycles']:.0f} |")
+
+print("\n| Gadget | Order | Cycles | Cycles, `--interrupts allowed` | `masked_cycles` |\n|---|--:|--:|--:|--:|")
+for name, order in [("secand.pini", 1), *product(["ml_kem_decaps"], (1, 2, 3))]:
+    with built(Options(source=name, order=order)) as (folder, manifest):
+        masked = measure(folder).cycles
+    with built(Options(source=name, order=order, interrupts="allowed")) as (folder, _):
+        print(f"| `{name}` | {order} | {masked:,} | {measure(folder).cycles:,} | {manifest.masked_cycles:,} |")

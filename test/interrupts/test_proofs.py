@@ -127,7 +127,7 @@ def once(pattern, replacement):
     [
         (once(r"\tcpsid\ti\n", ""), 1, EXPOSED),
         (once(r"\tmov.w\tr8, #0\t@ clear\n(?=(\t(maskc_hint|\.|mov).*\n)*\tmsr)", ""), 1, EXPOSED),
-        (once(r"\tcpsid\ti\n", "\\g<0>" + "\tnop\n" * 20), 1, TOO_LONG),
+        (once(r"\tcpsid\ti\n", "\\g<0>" + "\tudiv r7, r7, r7\n" * 8), 1, TOO_LONG),
         (once(r"\tbl\tmaskc_rng_fill\n", r"\g<0>\tcpsid\ti\n"), 1, NOT_RESTORED),
         (once(r"\tbl\tmaskc_rng_fill\n", r"\tcpsid\ti\n\g<0>"), 1, "called without the caller's PRIMASK"),
         (once(r"\tmrs\tr12, msp", "\tmov.w\tr12, #1"), 1, "the caller is unprivileged"),
@@ -140,6 +140,11 @@ def test_an_edit_fails_verify(maskc, tmp_path, change, order, message):
     outcome = maskc("verify", "out")
     assert outcome.status == 1
     assert message in outcome.out
+
+
+def test_a_small_edit_does_not(tmp_path):
+    edit(Built(tmp_path, "secand.pini"), once(r"\tcpsid\ti\n", r"\g<0>\tnop\n\tnop\n"))
+    assert check(tmp_path)["verdict"] == "proved"
 
 
 @pytest.mark.parametrize(("interrupts", "is_assumed"), [("masked", False), ("allowed", True)])

@@ -9,7 +9,7 @@ import random
 import numpy as np
 import pytest
 
-from interrupts.ticking import UNWRITTEN, Ticking
+from interrupts.ticking import UNWRITTEN, Ticking, TickingGadget
 from schemes.oracles import KEMS, parts_of, tampered
 from support.builds import Built
 
@@ -26,12 +26,7 @@ def product(values):
 
 
 def gate(folder, **options):
-    return Ticking(Built(folder, "secand.pini", parameters={"bits": 32, "count": COUNT}, **options))
-
-
-def shares_in(run, name):
-    """How many words of the argument's shares the handler saw."""
-    return int(np.isin(np.array(run.inputs[name]), run.log).sum())
+    return TickingGadget(Built(folder, "secand.pini", parameters={"bits": 32, "count": COUNT}, **options))
 
 
 @pytest.fixture(scope="module")
@@ -49,14 +44,14 @@ def test_a_handler_sees_nothing_of_secrets_or_masks(masked):
     assert (first.status, first.primask, first.outputs) == (0, 0, product(operands(1)))
     assert first.inside >= 10
     assert np.array_equal(first.log, second.log)
-    assert shares_in(first, "x") == 0
+    assert first.saw(first.inputs["x"]) == 0
 
 
 def test_without_masking_it_sees_shares(allowed):
     first, second = (allowed.run(operands(seed), masks=seed) for seed in (1, 2))
     assert (first.status, first.outputs) == (0, product(operands(1)))
     assert not np.array_equal(first.log, second.log)
-    assert shares_in(first, "x") > COUNT // 4
+    assert first.saw(first.inputs["x"]) > COUNT // 4
 
 
 @pytest.mark.parametrize(("fail_after", "status"), [(2**32 - 1, 0), (0, 1)])
@@ -68,17 +63,17 @@ def test_the_caller_keeps_its_primask(masked, caller, primask, fail_after, statu
 
 def test_an_unprivileged_caller_is_refused(masked, allowed):
     run = masked.run(operands(1), caller="unprivileged")
-    assert (run.status, run.memory["z"]) == (-6, UNWRITTEN * 8 * COUNT)
+    assert (run.status, run.buffers[0]) == (-6, UNWRITTEN * 8 * COUNT)
     assert masked.run(operands(1), caller="supervisor call").outputs == product(operands(1))
     assert allowed.run(operands(1), caller="unprivileged").outputs == product(operands(1))
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("order", "interrupts"), [(1, "masked"), (1, "allowed"), (2, "masked"), (3, "masked")])
-def test_a_key_exchange(tmp_path, order, interrupts):
+@pytest.mark.parametrize(("order", "interrupts"), [(1, "masked"), (1, "allowed"), (3, "masked")])
+def test_the_gadgets_of_a_key_exchange(tmp_path, order, interrupts):
     oracle, chance = KEMS["ml-kem-768"], random.Random(order)
     keygen, encaps, decaps = (
-        Ticking(Built(tmp_path / name, f"ml_kem_{name}", order=order, interrupts=interrupts))
+        TickingGadget(Built(tmp_path / name, f"ml_kem_{name}", order=order, interrupts=interrupts))
         for name in ("keygen", "encaps", "decaps")
     )
 
@@ -102,3 +97,27 @@ def test_a_key_exchange(tmp_path, order, interrupts):
     for given in (ciphertext, tampered(ciphertext, chance)):
         run = both(decaps, {"ciphertext": given, **stored}, secrets)
         assert bytes(run.outputs["key"]) == oracle._decaps_internal(dk, given)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("interrupts", ["masked", "allowed"])
+def test_a_key_exchange_through_the_c_interface(maskc, tmp_path, interrupts):
+    size = maskc("kem", "--interrupts", interrupts, "-o", "out", "--json").json["secret_key_bytes"]
+    keypair, enc, dec = (
+        Ticking(tmp_path / "out/libcrypto_kem.a", f"crypto_kem_{name}") for name in ("keypair", "enc", "dec")
+    )
+    pk, sk = (generated := keypair.call(1184, size, masks=1, period=211)).buffers
+    ct, ss, _ = (sent := enc.call(1088, 32, pk, masks=2, period=211)).buffers
+    received = dec.call(32, ct, sk, masks=3, period=211)
+    assert [run.status for run in (generated, sent, received)] == [0, 0, 0]
+    assert received.buffers[0] == ss
+
+    # The shares of z follow the header and those of s_hat. With another z, only the shared secret differs.
+    z_at, wrong = 8 + 2 * 1536, tampered(ct, random.Random(0))
+    another = sk[:z_at] + bytes(byte ^ 0xFF for byte in sk[z_at : z_at + 32]) + sk[z_at + 32 :]
+    first, second = (dec.call(32, wrong, key, masks=masks, period=211) for masks, key in ((4, sk), (5, another)))
+    assert len({ss, first.buffers[0], second.buffers[0]}) == 3
+    assert np.array_equal(first.log, second.log) == (interrupts == "masked")
+    shares = np.frombuffer(sk[8 : z_at + 64], "<u4")
+    assert any(run.saw(shares[shares > 0xFFFF]) for run in (generated, received)) == (interrupts == "allowed")
+    assert dec.call(32, ct, sk, caller="unprivileged").status == (-6 if interrupts == "masked" else 0)

@@ -327,5 +327,5 @@ def test_a_verdict_says_what_its_model_lacks(maskc, tmp_path):
 
 def test_a_verdict_lists_what_it_takes_for_granted(maskc):
     assumptions = "; ".join(maskc("verify", "refresh.sni", "--property", "probing", "--json").json["assumptions"])
-    for words in "random words are uniform", "inputs are shared uniformly", "model 'm4'", "no interrupt", "r4 to r11":
+    for words in "random words are uniform", "inputs are shared uniformly", "model 'm4'", "no NMI", "r4 to r11":
         assert words in assumptions

@@ -214,5 +214,5 @@ def test_a_width_is_taken_only_from_the_source(tmp_path):
 
 def test_a_random_word_that_is_too_narrow_is_a_leak(tmp_path):
     built = Built(tmp_path, "secand.pini", parameters={"bits": 13})
-    edit(built, lambda text: re.sub(r"(ldr\S*\t(\w+), \[sp, #4\]\n(?s:.*?)ubfx\t\2, \2, #0), #13", r"\1, #12", text))
+    edit(built, lambda text: re.sub(r"(ldr\S*\t(\w+), \[sp, #8\]\n(?s:.*?)ubfx\t\2, \2, #0), #13", r"\1, #12", text))
     assert check(tmp_path, "pini", origin=replace(TRUSTED, narrow_widths=[13]))["verdict"] == "leak"
