@@ -175,7 +175,3 @@ def test_the_page_on_sweeps(maskc, tmp_path):
     (tmp_path / "page.toml").write_text(blocks["toml"])
     (row,) = maskc("sweep", "page.toml", "-o", "out", "--json").json["tables"][0]["rows"]
     assert [(cell["ours"], cell["quoted"]) for cell in row["cells"]] == [(4, 4), (12, 12)]
-
-
-def test_the_page_on_schemes(maskc):
-    assert [maskc(*shlex.split(line)[1:]).status for line in dict(blocks_of("schemes.md"))["sh"].splitlines()] == [0, 0]

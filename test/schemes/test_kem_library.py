@@ -19,11 +19,12 @@ from maskc.library_manifest import Library
 from schemes.kem_firmware import KemFirmware
 from schemes.oracles import KEMS, parts_of
 from support.builds import Built, BuiltForHost
-from support.files import ROOT, contents
+from support.files import ROOT, blocks_under, contents
 from support.shell import QEMU, shell
 
 ORACLE, EK, CT, SK = KEMS["ml-kem-512"], 800, 768, 8 + 2 * (1024 + 32) + 800 + 32
 INVALID_KEY, WRONG_FORMAT, MISALIGNED, OVERLAP = -3, -4, -5, -5
+PAGE = blocks_under("schemes.md")[0].splitlines()
 
 
 class Host:
@@ -264,32 +265,38 @@ def test_a_failure_at_any_fill_wipes_the_outputs(host):
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    """ML-KEM-768 at order 1, as the example builds it, and what that prints."""
-    folder = tmp_path_factory.mktemp("example")
-    output = shell('make --silent -C "$ROOT/examples/key-exchange" OUT="$PWD"', folder, ROOT=ROOT)
-    return KemFirmware(folder), output
+    """ML-KEM-768 at order 1, as the manual builds it."""
+    shell(PAGE[0], folder := tmp_path_factory.mktemp("example"))
+    return KemFirmware(folder / "kem")
 
 
-def test_the_example_firmware_exchanges_a_key(example):
-    (_, sent), (_, received), (_, tampered) = map(str.split, example[1].splitlines()[-3:])
+def test_the_page_verifies_the_decapsulation(example):
+    assert "binary, in the model 'm4'" in shell(PAGE[1], example.folder.parent)
+
+
+@pytest.mark.parametrize("order", [1, pytest.param(2, marks=pytest.mark.long)])
+def test_the_example_firmware_exchanges_a_key(example, tmp_path, order):
+    command = f'make --silent -C "$ROOT/examples/key-exchange" ORDER={order} OUT="$PWD"'
+    output = shell(command, example.folder if order == 1 else tmp_path, ROOT=ROOT)
+    (_, sent), (_, received), (_, tampered) = map(str.split, output.splitlines()[-3:])
     assert (len(sent), sent == received != tampered) == (64, True)
 
 
 def test_the_example_with_two_slots(example):
-    output = shell('make --silent -C "$ROOT/examples/key-slots" OUT="$PWD"', example[0].folder, ROOT=ROOT)
+    output = shell('make --silent -C "$ROOT/examples/key-slots" OUT="$PWD"', example.folder, ROOT=ROOT)
     assert (output.count("the power failed"), output.endswith("the key survived\n")) == (1, True)
 
 
 def test_all_of_it_has_two_keccaks_and_fits_80_kib(example):
-    image = example[0].image
+    image = example.image
     assert sum(len(segment.data) for segment in image.segments) <= 80 * 1024
     # Every copy of the permutation transposes its lanes with this mask, before and after its rounds.
-    functions = shell("arm-none-eabi-objdump -d all.elf", example[0].folder).split("\n\n")
+    functions = shell("arm-none-eabi-objdump -d all.elf", example.folder).split("\n\n")
     assert sum("0x33333333" in code and code.count(", ror #") > 20 for code in functions) == 2
 
 
 def test_the_stack_is_bounded_and_no_secret_stays_behind(example):
-    kem, coins, used = example[0], random.Random(2).randbytes(96), []
+    kem, coins, used = example, random.Random(2).randbytes(96), []
     ek, dk = KEMS["ml-kem-768"]._keygen_internal(coins[:32], coins[32:64])
     key, ciphertext = KEMS["ml-kem-768"]._encaps_internal(ek, coins[64:])
 
@@ -320,7 +327,7 @@ def test_the_stack_is_bounded_and_no_secret_stays_behind(example):
 
 
 def test_the_assembly_sees_every_bit_of_a_share(example):
-    kem = example[0]
+    kem = example
     sk = kem.call("keypair", kem.pk, kem.sk)[2]
     *flipped, plus_q, plus_more, erased, _ = damaged(sk, 8 + 3072)
     assert {kem.call("check", own)[0] for own in (flipped[0], flipped[-1], plus_q, plus_more, erased)} == {INVALID_KEY}
@@ -329,7 +336,7 @@ def test_the_assembly_sees_every_bit_of_a_share(example):
 @pytest.mark.long
 def test_the_c_reads_no_secret(example):
     """It may read its own frames' saved registers and public buffers, but no word that a secret has been in."""
-    kem, coins = KemFirmware(example[0].folder), random.Random(3).randbytes(64)
+    kem, coins = KemFirmware(example.folder), random.Random(3).randbytes(64)
     glue = shell("arm-none-eabi-ar p libcrypto_kem.a kem.o > kem.o; arm-none-eabi-nm kem.o", kem.folder)
     own = {line.split()[2] for line in glue.splitlines() if line[9] in "tT"}
     lines, loaded = LineTable(kem.image), bytearray()
@@ -352,7 +359,7 @@ def test_the_c_reads_no_secret(example):
 
 @pytest.mark.long
 def test_one_verify_covers_every_entry_but_no_edit_of_the_c(maskc, tmp_path, example):
-    folder = shutil.copytree(example[0].folder, tmp_path / "kem")
+    folder = shutil.copytree(example.folder, tmp_path / "kem")
     outcome = maskc("verify", "kem", "--json")
     assert (outcome.status, len(outcome.json["entries"])) == (0, 10)
     assert all(entry["binary"]["verdict"] in ("proved", "cited") for entry in outcome.json["entries"])
@@ -365,7 +372,7 @@ def test_one_verify_covers_every_entry_but_no_edit_of_the_c(maskc, tmp_path, exa
 
 def test_it_compiles_as_pqm4_does_it(example):
     """Every C and assembly file of the folder, for hard float, with randombytes as the only random source."""
-    (folder := example[0].folder / "pqm4").mkdir()
+    (folder := example.folder / "pqm4").mkdir()
     (folder / "randombytes.h").write_text("#include <stddef.h>\nint randombytes(unsigned char *bytes, size_t count);\n")
     (folder / "random.c").write_text(
         '#include "randombytes.h"\nint randombytes(unsigned char *bytes, size_t count) {\n  static unsigned next;\n'
