@@ -26,15 +26,31 @@ public:
   void run() {
     if (!anyOpIn(function, [&](Operation *op) { return handlesSecret(op); }))
       return;
+    findUsesOfDeclassified();
     MachineBuilder b(&function.getBody()->front());
     b.setLoc(function.getLoc());
     primask = MrsOp::create(b, b.reg(), SpecialRegister::Primask);
     visit(*function.getBody(), /*isMasked=*/false, Need::Open);
     openWindows(function, labels, primask, longest);
+    function.walk([&](LoopOp loop) { openHead(loop); });
+    function.walk([&](Block *block) { removeEmptyStretches(*block); });
   }
 
 private:
   enum class Need { Nothing, Masked, Open };
+
+  /// Such a value is public to the proofs, but may be a key that is on its way to the caller. So
+  /// the straight code that works on it stays masked too.
+  void findUsesOfDeclassified() {
+    function.walk([&](Instruction op) {
+      auto isDeclassified = [&](Value operand) {
+        Operation *producer = operand.getDefiningOp();
+        return onDeclassified.contains(producer) && producer->getBlock() == op->getBlock();
+      };
+      if (isa<RevealOp>(*op) || llvm::any_of(op->getOperands(), isDeclassified))
+        onDeclassified.insert(op);
+    });
+  }
 
   bool anySecret(auto &&values) const {
     return llvm::any_of(values, [&](Value value) { return labels.of(value).isSecret(); });
@@ -42,7 +58,8 @@ private:
 
   /// Apart from what its regions do. A narrow store may move its whole word.
   bool handlesSecret(Operation *op) const {
-    if (isa<StrhOp, StrbOp>(op) && !cast<Instruction>(op).getForm().isInPublicWord)
+    if (onDeclassified.contains(op) ||
+        (isa<StrhOp, StrbOp>(op) && !cast<Instruction>(op).getForm().isInPublicWord))
       return true;
     auto loop = dyn_cast<LoopOp>(op);
     return loop ? anySecret(loop.getBody()->getArguments())
@@ -135,10 +152,45 @@ private:
     return ends[0] || ends[1];
   }
 
+  /// A window at the start of each iteration can take in the loop's branch, and both its ends.
+  void openHead(LoopOp loop) {
+    Operation *first = &loop.getBody()->front();
+    while (isa<Instruction, NameOp>(first) && !handlesSecret(first))
+      first = first->getNextNode();
+    if (!isa<MsrOp>(first) || !isa<IsbOp>(first->getNextNode()) || handlesSecret(loop))
+      return;
+    MachineBuilder b(loop);
+    for (Operation *op : {first, first->getNextNode()}) {
+      b.clone(*op);
+      op->moveBefore(loop.getBody()->getTerminator());
+    }
+    b.setInsertionPointAfter(loop);
+    CpsidOp::create(b);
+  }
+
+  void removeEmptyStretches(Block &block) {
+    Operation *start = nullptr;
+    SmallVector<Operation *> needless;
+    for (Operation &op : block) {
+      if (start && isa<MsrOp>(op)) {
+        needless.append({start, &op});
+        if (isa<IsbOp>(op.getNextNode()))
+          needless.push_back(op.getNextNode());
+      }
+      if (isa<CpsidOp>(op))
+        start = &op;
+      else if (isa<MsrOp>(op) || op.getNumRegions() || handlesSecret(&op))
+        start = nullptr;
+    }
+    for (Operation *op : needless)
+      op->erase();
+  }
+
   FuncOp function;
   Labels labels;
   double longest;
   Value primask;
+  DenseSet<Operation *> onDeclassified;
   DenseMap<Operation *, Need> needs;
 };
 
