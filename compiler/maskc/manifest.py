@@ -153,6 +153,8 @@ class Manifest(Parsed):
             {k: v for k, v in a.items() if v is not None and not (a["count_from"] and k in ("count", "stride_bytes"))}
             for a in fields["arguments"]
         ]
+        if not self.subroutines:
+            del fields["subroutines"]
         return {"format": FORMAT, **fields}
 
     def write(self, folder: Path) -> None:

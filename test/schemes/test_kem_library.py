@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import json
 import random
 import re
 import shutil
@@ -217,8 +218,10 @@ def test_two_slots_keep_a_key_through_a_cut_at_every_word(host):
         flash.raw = before
         # The last word may have all its bits although its write was cut.
         assert (store(third, at), load()) in [(1, (0, key)) for key in (second, third)[: 1 + (at == words - 1)]], at
+    flash.raw = before
+    assert load() == (0, second)
     assert (store(third, words), load()) == (0, (0, third))
-    flash[100] = bytes([flash.raw[100] ^ 1])
+    flash[SK + 100] = bytes([flash.raw[SK + 100] ^ 1])  # in the newer slot
     assert (load(), store(first, words // 2), load()) == ((0, second), 1, (0, second))
 
 
@@ -324,6 +327,14 @@ def test_the_stack_is_bounded_and_no_secret_stays_behind(example):
     assert call("dec", 32, bytes(kem.ct), sk)[0] != key
     assert scratch() == after_dec
     assert kem.stack - 256 <= max(used) <= kem.stack
+
+
+def test_a_key_that_the_release_stored_still_works(example):
+    """Its crypto_kem_keypair, _enc and _dec gave these, for ML-KEM-768 at order 1."""
+    stored = json.loads((ROOT / "test/schemes/released_key.json").read_text())
+    sk, ciphertext, key, rejection = map(bytes.fromhex, stored.values())
+    assert (len(sk), example.call("check", sk)[0]) == (example.sk, 0)
+    assert [example.call("dec", 32, own, sk)[1] for own in (ciphertext, bytes(example.ct))] == [key, rejection]
 
 
 def test_the_assembly_sees_every_bit_of_a_share(example):

@@ -67,7 +67,8 @@ def join_libraries(source: Path, libraries: Sequence[Path]) -> bytes:
     """One library with their objects, and that of a C file. No path of the user's reaches it."""
     with scratch_folder() as scratch:
         _copy(source, scratch / source.name)
-        flags: list[str | Path] = [*_TARGET_FLAGS, "-I", source.parent.absolute(), f"-fdebug-prefix-map={scratch}=."]
+        (scratch / "headers").symlink_to(source.parent.absolute())
+        flags: list[str | Path] = [*_TARGET_FLAGS, "-Iheaders", f"-fdebug-prefix-map={scratch}=."]
         # -g1 gives the call frames, without which a backtrace would end there.
         GCC.run([*flags, "-c", _compile_for_any_abi(Path(source.name), [*flags, *_C_FLAGS, "-g1"], scratch)], scratch)
         for library in libraries:
