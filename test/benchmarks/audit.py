@@ -16,6 +16,7 @@ CYCLES_OF_ALL_TRACES, FEWEST_TRACES, MOST_TRACES = 5 * 10**7, 200, 20_000
 FINDINGS = {ExitStatus.FINE: "quiet", ExitStatus.UNDECIDED: "UNDECIDED"}
 # For any other gadget, a t-test that decides nothing fails the audit.
 BEYOND_THE_T_TEST = {
+    "ml_kem_check": "its path depends on the declassified answer",
     "ml_kem_import": "it has no masked input to vary",
     "ml_kem_keygen": "its path depends on the declassified seed of the matrix",
 }

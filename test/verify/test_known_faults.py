@@ -114,7 +114,7 @@ def test_the_checker_knows_every_form_that_the_printer_writes(tmp_path):
     image = Image.read(tmp_path / FIRMWARE)
     assert len({image.instruction_at(address).address for address in addresses}) > len(defined)
 
-    computations = re.findall(r"(?m)^\t((?!ldr|str|mrs)\S+\tr\d+, [^:\n]*)$", (tmp_path / "f.s").read_text())
+    computations = re.findall(r"(?m)^\t((?!ldr|str|mrs|\.)\S+\tr\d+, [^:\n]*)$", (tmp_path / "f.s").read_text())
     renamed = {"r0": "r2", "r1": "r3", "r9": "r12"}
     lines = [re.sub(r"\br\d+", lambda name: renamed[name[0]], line) for line in computations]
     assert len(lines) > 30

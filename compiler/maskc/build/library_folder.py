@@ -30,7 +30,7 @@ class Assembled:
     of_entries: Path  # an archive without the glue
 
     @contextmanager
-    def entry(self, manifest: Manifest) -> Iterator[Path]:
+    def entry(self, manifest: Manifest) -> Iterator[tuple[Path, Manifest]]:
         """A build folder that holds all the library's code, with a firmware that calls this entry."""
         with scratch_folder() as view:
             shutil.copyfile(self.folder / self.library.whole.code, view / manifest.code)
@@ -40,7 +40,7 @@ class Assembled:
                 (view / MODEL).write_bytes(read_bytes(self.folder / LIBRARY_MODEL))
             link_firmware(view, manifest, manifest.board, view / FIRMWARE)
             manifest.write(view)
-            yield view
+            yield view, manifest
 
     def archive(self) -> bytes:
         with errors_in(self.folder / (self.library.glue.file if self.library.glue else self.library.archive)):

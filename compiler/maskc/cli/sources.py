@@ -68,8 +68,8 @@ def folder_of(source: str) -> Iterator[tuple[Path, Manifest]]:
     """The build folder that `source` is, or a temporary one for a library's entry. Its files must agree."""
     if found := _one_entry_of(source):
         folder, library, manifest = found
-        with opened(folder, library) as code, code.entry(manifest) as view:
-            yield view, manifest
+        with opened(folder, library) as code, code.entry(manifest) as result:
+            yield result
     else:
         require_linked(Path(source), manifest := Manifest.read(Path(source)))
         yield Path(source), manifest

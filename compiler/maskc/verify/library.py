@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -34,14 +33,12 @@ def verify_entries(
     folder: Path, library: Library, entries: Iterable[Manifest], question: Question, cache: Path | None
 ) -> list[Verdict]:
     programs = [(manifest, Program.of_build(manifest, str(folder))) for manifest in entries]
-    verdicts = []
     with opened(folder, library) as code:
         is_untouched = not question.source_only and _is_compilers_own(code)
-        for manifest, program in programs:
-            with code.entry(manifest) as view:
-                build = partial(nullcontext[tuple[Path, Manifest]], (view, manifest))
-                verdicts.append(verify(program, build, question, cache, is_untouched=is_untouched))
-    return verdicts
+        return [
+            verify(program, partial(code.entry, manifest), question, cache, is_untouched=is_untouched)
+            for manifest, program in programs
+        ]
 
 
 def summarize(folder: Path, library: Library, entries: list[Verdict]) -> Verdict:
@@ -73,7 +70,7 @@ def _is_compilers_own(code: Assembled) -> bool:
 
     def parts(own: Assembled) -> object:
         manifests = list(own.library.entries.values())
-        with own.entry(manifests[0]) as view:
+        with own.entry(manifests[0]) as (view, _):
             return checked_parts(view, manifests)
 
     sources = [Options.of(manifest) for manifest in code.library.entries.values()]

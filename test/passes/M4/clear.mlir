@@ -418,3 +418,23 @@ m4.func entry @caller_of_the_entry_may_too spare {
   %x = m4.ldr secret [%p] : (!r0) -> !r1
   m4.return
 }
+
+// CHECK-LABEL: a_declassified_value_leaves_the_dead_registers:
+// CHECK:      str.w r3, [r4, #0]
+// CHECK-NOT:  mov.w r4, #0
+// CHECK-DAG:  mov.w r2, #0{{$}}
+// CHECK-DAG:  mov.w r3, #0{{$}}
+// CHECK-NOT:  mov.w r4, #0
+// CHECK:      bl other
+// CHECK:      str.w r4, [r4, #0]
+m4.func @a_declassified_value_leaves_the_dead_registers spare {
+^entry(%p: !r0):
+  %kept = m4.mov %p : (!r0) -> !r4
+  %x = m4.ldr secret [%p] : (!r0) -> !r1
+  %plain = m4.reveal %x : (!r1) -> !r2
+  %square = m4.mul %plain, %plain : (!r2, !r2) -> !r3
+  m4.str %square, [%kept] : (!r3, !r4) -> ()
+  m4.call @other() : () -> ()
+  m4.str %kept, [%kept] : (!r4, !r4) -> ()
+  m4.return
+}
