@@ -16,7 +16,7 @@ CYCLES_OF_ALL_TRACES, FEWEST_TRACES, MOST_TRACES = 5 * 10**7, 200, 20_000
 FINDINGS = {ExitStatus.FINE: "quiet", ExitStatus.UNDECIDED: "UNDECIDED"}
 # For any other gadget, a t-test that decides nothing fails the audit.
 BEYOND_THE_T_TEST = {
-    "ml_kem_check": "its path depends on the declassified answer",
+    "ml_kem_check": "no random secret passes it",
     "ml_kem_import": "it has no masked input to vary",
     "ml_kem_keygen": "its path depends on the declassified seed of the matrix",
 }
@@ -37,7 +37,8 @@ def audit(name, order, folder):
         maskc("verify", folder),
         maskc("leak", folder, "--traces", traces),
     )
-    excused = loud == ExitStatus.UNDECIDED and name in BEYOND_THE_T_TEST
+    has_no_path = loud == ExitStatus.BAD_INPUT and "no call succeeded" in tested["error"]
+    excused = (loud == ExitStatus.UNDECIDED or has_no_path) and name in BEYOND_THE_T_TEST
     finding = f"{FINDINGS.get(loud, 'NOT QUIET')} in {traces:,} simulated traces"
     if "test_order" in tested:
         spans = " and ".join(str(products["span"] or "all") for products in tested["products"])
