@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import json
 import random
 import re
 import shutil
@@ -19,11 +20,12 @@ from maskc.library_manifest import Library
 from schemes.kem_firmware import KemFirmware
 from schemes.oracles import KEMS, parts_of
 from support.builds import Built, BuiltForHost
-from support.files import ROOT, contents
+from support.files import ROOT, blocks_under, contents
 from support.shell import QEMU, shell
 
 ORACLE, EK, CT, SK = KEMS["ml-kem-512"], 800, 768, 8 + 2 * (1024 + 32) + 800 + 32
 INVALID_KEY, WRONG_FORMAT, MISALIGNED, OVERLAP = -3, -4, -5, -5
+PAGE = blocks_under("schemes.md")[0].splitlines()
 
 
 class Host:
@@ -216,8 +218,10 @@ def test_two_slots_keep_a_key_through_a_cut_at_every_word(host):
         flash.raw = before
         # The last word may have all its bits although its write was cut.
         assert (store(third, at), load()) in [(1, (0, key)) for key in (second, third)[: 1 + (at == words - 1)]], at
+    flash.raw = before
+    assert load() == (0, second)
     assert (store(third, words), load()) == (0, (0, third))
-    flash[100] = bytes([flash.raw[100] ^ 1])
+    flash[SK + 100] = bytes([flash.raw[SK + 100] ^ 1])  # in the newer slot
     assert (load(), store(first, words // 2), load()) == ((0, second), 1, (0, second))
 
 
@@ -264,32 +268,38 @@ def test_a_failure_at_any_fill_wipes_the_outputs(host):
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    """ML-KEM-768 at order 1, as the example builds it, and what that prints."""
-    folder = tmp_path_factory.mktemp("example")
-    output = shell('make --silent -C "$ROOT/examples/key-exchange" OUT="$PWD"', folder, ROOT=ROOT)
-    return KemFirmware(folder), output
+    """ML-KEM-768 at order 1, as the manual builds it."""
+    shell(PAGE[0], folder := tmp_path_factory.mktemp("example"))
+    return KemFirmware(folder / "kem")
 
 
-def test_the_example_firmware_exchanges_a_key(example):
-    (_, sent), (_, received), (_, tampered) = map(str.split, example[1].splitlines()[-3:])
+def test_the_page_verifies_the_decapsulation(example):
+    assert "binary, in the model 'm4'" in shell(PAGE[1], example.folder.parent)
+
+
+@pytest.mark.parametrize("order", [1, pytest.param(2, marks=pytest.mark.long)])
+def test_the_example_firmware_exchanges_a_key(example, tmp_path, order):
+    command = f'make --silent -C "$ROOT/examples/key-exchange" ORDER={order} OUT="$PWD"'
+    output = shell(command, example.folder if order == 1 else tmp_path, ROOT=ROOT)
+    (_, sent), (_, received), (_, tampered) = map(str.split, output.splitlines()[-3:])
     assert (len(sent), sent == received != tampered) == (64, True)
 
 
 def test_the_example_with_two_slots(example):
-    output = shell('make --silent -C "$ROOT/examples/key-slots" OUT="$PWD"', example[0].folder, ROOT=ROOT)
+    output = shell('make --silent -C "$ROOT/examples/key-slots" OUT="$PWD"', example.folder, ROOT=ROOT)
     assert (output.count("the power failed"), output.endswith("the key survived\n")) == (1, True)
 
 
 def test_all_of_it_has_two_keccaks_and_fits_80_kib(example):
-    image = example[0].image
+    image = example.image
     assert sum(len(segment.data) for segment in image.segments) <= 80 * 1024
     # Every copy of the permutation transposes its lanes with this mask, before and after its rounds.
-    functions = shell("arm-none-eabi-objdump -d all.elf", example[0].folder).split("\n\n")
+    functions = shell("arm-none-eabi-objdump -d all.elf", example.folder).split("\n\n")
     assert sum("0x33333333" in code and code.count(", ror #") > 20 for code in functions) == 2
 
 
 def test_the_stack_is_bounded_and_no_secret_stays_behind(example):
-    kem, coins, used = example[0], random.Random(2).randbytes(96), []
+    kem, coins, used = example, random.Random(2).randbytes(96), []
     ek, dk = KEMS["ml-kem-768"]._keygen_internal(coins[:32], coins[32:64])
     key, ciphertext = KEMS["ml-kem-768"]._encaps_internal(ek, coins[64:])
 
@@ -319,8 +329,16 @@ def test_the_stack_is_bounded_and_no_secret_stays_behind(example):
     assert kem.stack - 256 <= max(used) <= kem.stack
 
 
+def test_a_key_that_the_release_stored_still_works(example):
+    """Its crypto_kem_keypair, _enc and _dec gave these, for ML-KEM-768 at order 1."""
+    stored = json.loads((ROOT / "test/schemes/released_key.json").read_text())
+    sk, ciphertext, key, rejection = map(bytes.fromhex, stored.values())
+    assert (len(sk), example.call("check", sk)[0]) == (example.sk, 0)
+    assert [example.call("dec", 32, own, sk)[1] for own in (ciphertext, bytes(example.ct))] == [key, rejection]
+
+
 def test_the_assembly_sees_every_bit_of_a_share(example):
-    kem = example[0]
+    kem = example
     sk = kem.call("keypair", kem.pk, kem.sk)[2]
     *flipped, plus_q, plus_more, erased, _ = damaged(sk, 8 + 3072)
     assert {kem.call("check", own)[0] for own in (flipped[0], flipped[-1], plus_q, plus_more, erased)} == {INVALID_KEY}
@@ -329,7 +347,7 @@ def test_the_assembly_sees_every_bit_of_a_share(example):
 @pytest.mark.long
 def test_the_c_reads_no_secret(example):
     """It may read its own frames' saved registers and public buffers, but no word that a secret has been in."""
-    kem, coins = KemFirmware(example[0].folder), random.Random(3).randbytes(64)
+    kem, coins = KemFirmware(example.folder), random.Random(3).randbytes(64)
     glue = shell("arm-none-eabi-ar p libcrypto_kem.a kem.o > kem.o; arm-none-eabi-nm kem.o", kem.folder)
     own = {line.split()[2] for line in glue.splitlines() if line[9] in "tT"}
     lines, loaded = LineTable(kem.image), bytearray()
@@ -352,7 +370,7 @@ def test_the_c_reads_no_secret(example):
 
 @pytest.mark.long
 def test_one_verify_covers_every_entry_but_no_edit_of_the_c(maskc, tmp_path, example):
-    folder = shutil.copytree(example[0].folder, tmp_path / "kem")
+    folder = shutil.copytree(example.folder, tmp_path / "kem")
     outcome = maskc("verify", "kem", "--json")
     assert (outcome.status, len(outcome.json["entries"])) == (0, 10)
     assert all(entry["binary"]["verdict"] in ("proved", "cited") for entry in outcome.json["entries"])
@@ -365,7 +383,7 @@ def test_one_verify_covers_every_entry_but_no_edit_of_the_c(maskc, tmp_path, exa
 
 def test_it_compiles_as_pqm4_does_it(example):
     """Every C and assembly file of the folder, for hard float, with randombytes as the only random source."""
-    (folder := example[0].folder / "pqm4").mkdir()
+    (folder := example.folder / "pqm4").mkdir()
     (folder / "randombytes.h").write_text("#include <stddef.h>\nint randombytes(unsigned char *bytes, size_t count);\n")
     (folder / "random.c").write_text(
         '#include "randombytes.h"\nint randombytes(unsigned char *bytes, size_t count) {\n  static unsigned next;\n'
