@@ -70,8 +70,12 @@ private:
       return *most * iteration;
     // The paths through a leaf are proved one by one, and a strip of unknown length is a fork.
     bool addsPaths = !loop.getStaticTripCount() && loop->getParentOfType<LeafOp>();
-    if (kShortestStrip * iteration <= longest && !addsPaths && handlesWords(loop))
-      putInStrips(loop, static_cast<uint64_t>(longest / iteration));
+    if (kShortestStrip * iteration <= longest && !addsPaths && handlesWords(loop)) {
+      // Strips of one length count down, and the check of the binary sees that they fill an array.
+      auto length = static_cast<uint64_t>(longest / iteration);
+      peelLastStrip(loop, length);
+      putInStrips(loop, length);
+    }
     return std::nullopt;
   }
 

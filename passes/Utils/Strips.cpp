@@ -42,3 +42,20 @@ Strip mask::putInStrips(scf::ForOp loop, uint64_t most) {
   loop.getInitArgsMutable().assign(strips.getRegionIterArgs());
   return {span, iterations};
 }
+
+void mask::peelLastStrip(scf::ForOp loop, uint64_t most) {
+  std::optional<APInt> iterations = loop.getStaticTripCount();
+  if (!iterations || evenStrip(loop, most))
+    return;
+  WordBuilder b(loop);
+  uint64_t span = iterations->getZExtValue() / most * most * *constantOf(loop.getStep());
+  Value start = loop.getLowerBound();
+  Value end = b.createOrFold<arith::AddIOp>(
+      start, arith::ConstantOp::create(b, b.getIntegerAttr(start.getType(), span)));
+  b.setInsertionPointAfter(loop);
+  auto last = cast<scf::ForOp>(b.clone(*loop));
+  loop->replaceAllUsesWith(last);
+  last.getInitArgsMutable().assign(loop.getResults());
+  last.setLowerBound(end);
+  loop.setUpperBound(end);
+}

@@ -17,4 +17,8 @@ struct Strip {
 /// a time.
 Strip putInStrips(scf::ForOp loop, uint64_t most);
 
+/// If the iterations of `loop` are known, and strips of about `most` would not divide them, moves
+/// the last ones to a copy of the loop.
+void peelLastStrip(scf::ForOp loop, uint64_t most);
+
 } // namespace maskc::mask

@@ -29,12 +29,16 @@ def test_a_long_loop_has_few_windows(maskc, tmp_path, function, size, parameters
     allowed = Built(tmp_path / "allowed", source, parameters=given, interrupts="allowed")
     longest, _, cycles = timed(masked.folder, size)
     assert longest < masked.manifest.masked_cycles <= 10_000
-    # A window in each iteration would add half as much again.
-    assert cycles <= 1.05 * timed(allowed.folder, size)[2]
+    assert cycles <= 1.03 * timed(allowed.folder, size)[2]
     x = [random.Random(i).getrandbits(32) for i in range(size)]
     if parameters:
         assert masked.compute({"x": x}) == {"y": [(word ^ word << 1) % 2**32 for word in x]}
     assert maskc("verify", "masked").status == 0
+
+
+def test_a_million_iterations_are_proved_by_invariants(maskc, tmp_path):
+    source = f"{write_source(tmp_path, LOOPS)}:fixed"
+    assert maskc("verify", source, "-p", "size=1000003", "--time-limit", 10).status == 0
 
 
 @pytest.mark.parametrize(

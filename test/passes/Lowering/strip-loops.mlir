@@ -18,6 +18,23 @@ func.func @long_loop(%x: memref<1000x!w>, %y: memref<1000x!w>) {
   return
 }
 
+// CHECK-LABEL: func.func @known_remainder_gets_a_loop_of_its_own
+// CHECK:         scf.for %{{.+}} = %c0 to %[[END:c1008.*]] step %c56
+// CHECK:         %[[SUM:.+]] = scf.for %{{.+}} = %[[END]] to %c1009 step %c1
+// CHECK:         memref.store %[[SUM]]
+func.func @known_remainder_gets_a_loop_of_its_own(%x: memref<1009x!w>, %first: !w) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c1009 = arith.constant 1009 : index
+  %last = scf.for %i = %c0 to %c1009 step %c1 iter_args(%before = %first) -> !w {
+    %word = memref.load %x[%i] : memref<1009x!w>
+    memref.store %before, %x[%i] : memref<1009x!w>
+    scf.yield %word : !w
+  }
+  memref.store %last, %x[%c0] : memref<1009x!w>
+  return
+}
+
 // CHECK-LABEL: func.func @last_strip_of_an_unknown_length_is_short
 // CHECK:         scf.for %[[START:.+]] = %c0 to %arg2 step %[[STRIDE:.+]] {
 // CHECK-NEXT:      %[[LEFT:.+]] = arith.subi %arg2, %[[START]]
