@@ -3,6 +3,7 @@
 // function, to a fixpoint over each loop. It knows a few instructions that handle only zeros, and
 // asks the model which states they clear.
 
+#include "passes/M4/Declassified.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/RedundantClears.h"
 #include "passes/M4/StaleReads.h"
@@ -65,6 +66,7 @@ public:
     now.run(exposureOf(ClearKind::Store));
     bool storeClears = now.secretStates() != unknown;
     visitFrom(first);
+    zeroAfterDeclassifying(function);
     for (Value unused : {zeroSlot, zero})
       if (unused.use_empty() && !storeClears)
         unused.getDefiningOp()->erase();
@@ -292,7 +294,7 @@ private:
     now.learn(op->getResults(), labels);
   }
 
-  /// What follows is a branch or the epilogue, and reads no secret.
+  /// What follows is a branch, a window or the epilogue, and reads no secret.
   void clearEverything(Operation *op) {
     now.pause();
     clearStates(op, now.secretStates(), now.secretRegisters());
@@ -476,6 +478,15 @@ private:
               now.isolate();
           })
           .Case([&](ReturnOp) { clearEverything(op); })
+          .Case([&](MsrOp) {
+            clearEverything(op);
+            now.pause();
+          })
+          .Case([&](CpsidOp) {
+            // A handler may have left anything in the hidden states.
+            now.pause();
+            forget(0);
+          })
           .Case([&](CallOp call) { visitCall(call); });
       if (before && !isa<Instruction, HintOp>(op)) {
         removeRedundantClears(anchor ? anchor->getNextNode() : &op->getBlock()->front(), *before,

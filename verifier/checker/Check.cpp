@@ -64,6 +64,9 @@ public:
     for (const Finding &finding : ordered) {
       json::Object object = describeTransition(finding.transition);
       object["problem"] = finding.problem;
+      if (uint32_t cycles = finding.transition.after.word.ones;
+          cycles && finding.transition.state == kPrimask)
+        object["cycles"] = cycles;
       findings.push_back(std::move(object));
     }
     return findings;
@@ -83,8 +86,10 @@ public:
         {"from_source", std::move(facts)},
         {"findings", program.isForeign && !isLeak() ? json::Array() : describe(seen.findings)},
         {"parts", proofs.parts()}};
-    if (program.isForeign)
+    if (program.isForeign) {
       result["leftovers"] = describe(seen.leftovers);
+      result["masks_interrupts"] = !seen.isExposed;
+    }
     if (!seen.obstacle.empty() && (isLeak() || !isSuspect()))
       result["obstacle"] = json::Object{{"reason", seen.obstacle}, {"address", seen.obstacleAt}};
     else if (!whyNotComposed().empty())

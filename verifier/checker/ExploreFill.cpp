@@ -25,6 +25,17 @@ void sortWords(Core &core) {
       core.memory.store(core.tracker, address, 4, {core.tracker.make(Word::Public), held.at});
 }
 
+/// What decides whether the rest of a path masks interrupts as it should.
+std::string shapeOfInterrupts(const Core &core) {
+  const Interrupts &own = core.interrupts;
+  std::string shape =
+      llvm::formatv(" {0} {1} {2} ", own.primask, own.stretch.cycles, own.stretch.delay);
+  shape += static_cast<char>(core.tracker.resolve(own.callers).kind);
+  for (const Held &held : own.mayBeMasked() ? ArrayRef(core.registers) : ArrayRef<Held>())
+    shape += static_cast<char>(held.word.isCopyOf(own.callers));
+  return shape;
+}
+
 /// The register that `instruction` tests for zero, if it holds the only copy of a random word. The
 /// STM32's generator gives 0 for a word that it does not have. Such a branch reveals only that a
 /// word which is thrown away was 0, and that a mask is not.
@@ -42,8 +53,23 @@ std::optional<unsigned> newWordTested(Core &core, const Instruction &instruction
   return copies == 1 ? branch->tested : std::nullopt;
 }
 
+/// Of all branches, only one that tests the caller's PRIMASK narrows a path, and only until PRIMASK
+/// is restored.
+void noteTestOfPrimask(Core &core, const Instruction &instruction, bool holds) {
+  Tracker &tracker = core.tracker;
+  if (core.interrupts.primask != Interrupts::Set) {
+    tracker.constraints = Constraints(tracker.symbols());
+    return;
+  }
+  auto isKnown = [&] { return tracker.resolve(core.interrupts.callers).kind == Word::Known; };
+  Constraints before = tracker.constraints;
+  if (isKnown() || !core.assume(instruction, holds) || !isKnown())
+    tracker.constraints = before;
+}
+
 void leaveFill(Core &core) {
   core.requireClean("is left there on return");
+  core.handBackInterrupts("it returns without the caller's PRIMASK");
   if (core.read(0).kind == Word::Known && core.read(0).ones != 0)
     return;
   llvm::DenseSet<uint64_t> masks;
@@ -61,6 +87,7 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
   // A loop's later iterations differ from its first two only in public values.
   constexpr unsigned kVisits = 2;
   Program alone = program;
+  alone.maskedCycles = program.maskedCyclesOfFill;
   alone.arguments = {{.name = "words",
                       .isOutput = true,
                       .shares = 1,
@@ -93,7 +120,7 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
                 alone.instructions.contains(held.word.ones & INT32_MAX & ~1U))))
             key += llvm::formatv(" {0}:{1}", address, held.word.ones).str();
         });
-        if (++visits[key] > kVisits)
+        if (++visits[key + shapeOfInterrupts(core)] > kVisits || !core.requireShortStretch())
           break;
       }
       if (instruction->condition) {
@@ -103,6 +130,8 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
         Core &taken = paths.emplace_back(core);
         if (tested)
           (instruction->condition == Branch::EQ ? taken : core).set(*tested, Word::known(0));
+        noteTestOfPrimask(taken, *instruction, true);
+        noteTestOfPrimask(core, *instruction, false);
         taken.run(*instruction, true);
       }
       core.run(*instruction, !instruction->condition);

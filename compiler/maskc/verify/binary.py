@@ -70,6 +70,9 @@ def run_on(linked: Linked, model: Path, prover: Prover, narrow_widths: Sequence[
         arguments = ["binary", "-", "contract", MODEL, *(f"--{option}" for option in (*options, *prover.options()))]
         result: Verdict = dict(run_checker(BinaryProof, arguments, scratch, program, str(image.path)))
     result["model"] = name
+    for part, key in (("entry", "masked_cycles"), ("random_source", "masked_cycles_of_fill")):
+        if part in result and contract[key] is not None:
+            result[part]["masked_cycles"] = contract[key]
     if LAB_SEED in image.symbols:
         result["lab_only"] = True
     lines = LineTable(image)
@@ -107,16 +110,16 @@ def _confirm_facts(run: Verdict, folder: Path, origin: Origin) -> None:
 
 
 def is_compilers_own(folder: Path) -> bool:
-    """The hints and the arguments count too, since the check reads them."""
-
-    def checked_parts(build: Path) -> object:
-        image, manifest = Image.read(build / FIRMWARE), Manifest.read(build)
-        entry_points = [image.address_of(name) for name in (manifest.entry, FILL)]
-        return image.segments, entry_points, image.hints, manifest.arguments
-
     try:
         manifest = Manifest.read(folder)
-        with built(Options.of(manifest)) as (again, _):
-            return checked_parts(again) == checked_parts(folder)
+        with built(Options.of(manifest)) as (again, own):
+            return checked_parts(again, [own]) == checked_parts(folder, [manifest])
     except MaskcError:
         return False
+
+
+def checked_parts(build: Path, entries: Sequence[Manifest]) -> object:
+    """The hints and the arguments count too, since the check reads them."""
+    image = Image.read(build / FIRMWARE)
+    entry_points = [image.address_of(name) for name in (*(own.entry for own in entries), FILL)]
+    return image.segments, entry_points, image.hints, [own.arguments for own in entries]
