@@ -1,4 +1,5 @@
-/* A masked key that is written back after each use, and survives a power cut. Run it with `make`. */
+/* A masked key that is written back after each use, and survives a power cut. Run it with `make`.
+ */
 #include "board.h"
 #include "slots.h"
 #include "startup.h"
