@@ -41,17 +41,33 @@ void choices(u32 *out, const u32 *in) {
 
 void cases(u32 *out, const u32 *in) {
   switch (in[0] & 7) {
-  case 0: out[3] = in[1] + 3; break;
-  case 1: out[1] = in[2] ^ in[3]; break;
-  case 2: out[7] = in[4] << 3; break;
-  case 3: out[2] = ~in[5]; break;
-  case 4: out[9] = in[6] * 5; break;
-  case 5: out[4] = in[7] >> 9; break;
-  case 6: out[6] = 17; break;
+  case 0:
+    out[3] = in[1] + 3;
+    break;
+  case 1:
+    out[1] = in[2] ^ in[3];
+    break;
+  case 2:
+    out[7] = in[4] << 3;
+    break;
+  case 3:
+    out[2] = ~in[5];
+    break;
+  case 4:
+    out[9] = in[6] * 5;
+    break;
+  case 5:
+    out[4] = in[7] >> 9;
+    break;
+  case 6:
+    out[6] = 17;
+    break;
   }
 }
 
-typedef struct { u32 words[6]; } Block;
+typedef struct {
+  u32 words[6];
+} Block;
 
 void copies(u32 *out, const u32 *in) {
   Block block = *(const Block *)in;

@@ -373,7 +373,7 @@ def test_one_verify_covers_every_entry_but_no_edit_of_the_c(maskc, tmp_path, exa
     folder = shutil.copytree(example.folder, tmp_path / "kem")
     outcome = maskc("verify", "kem", "--json")
     assert (outcome.status, len(outcome.json["entries"])) == (0, 10)
-    assert all(entry["binary"]["verdict"] in ("proved", "cited") for entry in outcome.json["entries"])
+    assert all(entry["binary"]["verdict"] == "proved" for entry in outcome.json["entries"])
     (folder / "kem.c").write_text((folder / "kem.c").read_text().replace("  wipe_words(m, sizeof m);\n", ""))
     assert "run 'maskc relink kem'" in maskc("verify", "kem").err
     assert maskc("relink", "kem").status == 0

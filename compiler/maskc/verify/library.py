@@ -18,15 +18,8 @@ from maskc.verify.prover import Verdict
 from maskc.verify.report import verdict_text
 from maskc.verify.verdict import Question, verify
 
-_WORST_FIRST = ("leak", "undecided", "hiding", "cited", "reduced", "proved")
-_SUMMARIES = {
-    "leak": "LEAK or FAILED",
-    "undecided": "undecided",
-    "hiding": "hiding only",
-    "cited": "secure by a cited theorem; it is not proved here",
-    "reduced": "exhaustive at a reduced size; the full size is not proved",
-    "proved": "proved",
-}
+# The worst comes first.
+_SUMMARIES = {"leak": "LEAK or FAILED", "undecided": "undecided", "hiding": "hiding only", "proved": "proved"}
 
 
 def verify_entries(
@@ -52,7 +45,7 @@ def summarize(folder: Path, library: Library, entries: list[Verdict]) -> Verdict
         else:
             verdict["reason"] = f"{glue.file} has been edited, and no proof covers it; build the library again"
             kinds.append("undecided")
-    return {"verdict": min(kinds, key=_WORST_FIRST.index), **verdict}
+    return {"verdict": min(kinds, key=list(_SUMMARIES).index), **verdict}
 
 
 def library_text(verdict: Verdict) -> str:

@@ -77,6 +77,7 @@ def _obstacles(run: Fields) -> Iterator[str]:
         yield run["declassification"]["reason"]
     yield from (f"a rule may be broken in {finding['state']}" for finding in run.get("findings", []))
 
+
 def _timing_headline(run: Fields) -> str:
     findings = run["findings"] if run["verdict"] == "leak" else []
     if findings and all(own["state"] == _PRIMASK or "interrupt" in own["problem"] for own in findings):
