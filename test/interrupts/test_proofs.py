@@ -11,7 +11,7 @@ from interrupts.stretches import timed
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.manifest import Manifest
 from support.builds import Built
-from verify.by_hand import check, edit, link_by_hand
+from verify.by_hand import M4, check, edit, link_by_hand
 
 EXPOSED = "is there when an interrupt may be taken"
 TOO_LONG = "interrupts stay masked for longer than the manifest states"
@@ -65,6 +65,7 @@ def test_sound_code_is_proved(tmp_path, body):
         ("GUARD; MASK; FIRST; str r7, [sp]; ldr r7, [sp]; WINDOW; CLEAR; RESTORE", ("r2", EXPOSED)),
         ("GUARD; MASK; ldr r4, [r1]; CLEAR; WINDOW; mov.w r4, #0; RESTORE", ("r4", EXPOSED)),
         ("GUARD; MASK; FIRST; mul r2, r2, r7; mov.w r2, #0; WINDOW; CLEAR; RESTORE", ("multiplier_a", EXPOSED)),
+        ("GUARD; MASK; FIRST; uadd8 r2, r2, r2; CLEAR; WINDOW; uadd8 r7, r7, r7; RESTORE", ("the flags GE", EXPOSED)),
         ("GUARD; MASK; CLEAR; WINDOW; FIRST; CLEAR; RESTORE", ("load_latch", "meet")),
         (
             "GUARD; MASK; FIRST; str r7, [sp, #-8]; str r2, [sp, #-8]; CLEAR; WINDOW; str r7, [sp, #-8]; RESTORE",
@@ -110,6 +111,20 @@ def test_the_bound_is_that_of_the_emulator(tmp_path, loop):
     cycles = timed(tmp_path)[0] + 1
     assert stating(tmp_path, cycles)["verdict"] == "proved"
     assert faults(stating(tmp_path, cycles - 1)) == {("PRIMASK", TOO_LONG)}
+
+
+def test_a_window_that_is_too_short_counts_as_masked(tmp_path):
+    """The divisions alone take 70 cycles."""
+    body = f"GUARD; MASK; {'RESTORE; udiv r3, r7, r7; cpsid i; ' * 10}RESTORE"
+    assert faults(by_hand(tmp_path, body, 70)) == {("PRIMASK", TOO_LONG)}
+    assert stating(tmp_path, 130)["verdict"] == "proved"
+
+
+def test_an_interrupt_stores_the_flags_whatever_the_model_says(tmp_path):
+    model = tmp_path / "own.toml"
+    model.write_text(M4.read_text().partition("[state.flags]")[0].replace('"m4"', '"own"'))
+    by_hand(tmp_path, "GUARD; MASK; FIRST; cmp r2, #0; CLEAR; WINDOW; cmp r7, #0; RESTORE")
+    assert faults(check(tmp_path, model=model)["entry"]) == {("the flags", EXPOSED)}
 
 
 def test_an_invariant_counts_every_iteration(tmp_path):
@@ -172,16 +187,28 @@ def test_so_does_only_foreign_code_that_does_not_mask(maskc, body, is_assumed):
     assert ("assumes: no interrupt is taken" in outcome.out) == is_assumed
 
 
-def on_a_board_with(maskc, tmp_path, changes):
+def on_a_board_with(maskc, tmp_path, changes, *options):
     """The verdict with these changes to the STM32F4's driver."""
     driver = shutil.copytree(find_board(DEFAULT_BOARD).folder, tmp_path / "board") / "stm32f4_rng.c"
     for pattern, replacement in changes.items():
         text, count = re.subn(pattern, replacement, driver.read_text())
         assert count
         driver.write_text(text)
-    return maskc("verify", "refresh.sni", "--board", "board/")
+    return maskc("verify", "refresh.sni", "--board", "board/", *options)
 
 
+def before(line, instructions):
+    """A change that puts these before a line of the driver's assembly."""
+    return {re.escape(f'"{line}'): lambda found: f'"{instructions};" {found[0]}'}
+
+
+ON_THE_STACK = {"polls, public_word;": "polls, public_word[2];"}
+IN_A_VARIABLE = {"polls, public_word;": "polls; static uint32_t public_word[2];"}
+COPY = before("str.w %[zero], [%[slot]]", "str.w %[zero], [%[public_word], #4]; str.w %[carrier], [%[public_word], #4]")
+WIPE = "str.w %[zero], [%[public_word], #4]"
+LOOK = before("nop.w", f"ldr.w %[polls], [%[public_word], #4]; and.w %[polls], %[zero], %[zero]; {WIPE}")
+# The path that loses the saved PRIMASK is the third to reach the loop.
+LOSE = "ldr %[polls], [%[rng]]; cmp %[polls], #1; beq 8f; cmp %[polls], #2; beq 7f; b 7f"
 RESTORE_IN_C = r'__asm__ volatile\("msr primask, %0".*'
 
 
@@ -192,13 +219,36 @@ RESTORE_IN_C = r'__asm__ volatile\("msr primask, %0".*'
         ({r"  return 1;": r"mask_interrupts(); \g<0>"}, NOT_RESTORED),
         ({RESTORE_IN_C: '(void)primask; __asm__ volatile("cpsie i");'}, ENABLED),
         ({r"  maskc_rng_start_clock\(\);\n(.*mask_interrupts.*\n)": r"\1maskc_rng_start_clock();"}, TOO_LONG),
+        (ON_THE_STACK | COPY | LOOK, EXPOSED),
+        (IN_A_VARIABLE | COPY | LOOK, EXPOSED),
+        (ON_THE_STACK | COPY, EXPOSED),
+        (IN_A_VARIABLE | COPY, "is left there on return"),
+        (before(".p2align 2", f"{LOSE}; 8: mov %[primask], #0; 7: b 5f; 5: nop"), NOT_RESTORED),
     ],
-    ids=["no cpsid", "error path", "cpsie", "waits while masked"],
+    ids=["no cpsid", "error path", "cpsie", "waits while masked", "copy", "static copy", "left", "kept", "lost"],
 )
 def test_a_fault_in_the_boards_driver_is_found(maskc, tmp_path, changes, message):
     outcome = on_a_board_with(maskc, tmp_path, changes)
     assert outcome.status == 1
     assert message in outcome.out.partition("in maskc_rng_fill:")[2]
+
+
+def test_a_driver_may_keep_a_copy_while_it_masks(maskc, tmp_path):
+    changes = IN_A_VARIABLE | COPY | before("str.w %[zero], [%[public_word]]", WIPE)
+    assert on_a_board_with(maskc, tmp_path, changes).status == 0
+
+
+def test_a_driver_may_count_in_lr(maskc, tmp_path):
+    changes = before(".p2align 2", "mov lr, #0") | before("nop.w", "add lr, #1") | {'"cc", "memory"': r'\g<0>, "lr"'}
+    assert on_a_board_with(maskc, tmp_path, changes).status == 0
+
+
+def test_a_driver_with_endless_states_is_undecided(maskc, tmp_path):
+    """Each iteration has the caller's PRIMASK in one more word of memory."""
+    loop = "mov %[polls], #0x10000000; 8: str %[primask], [%[polls]], #4; ldr %[carrier], [%[rng]]; cbz %[carrier], 7f"
+    outcome = on_a_board_with(maskc, tmp_path, before(".p2align 2", f"{loop}; b 8b; 7: nop"), "--time-limit", 0.3)
+    assert outcome.status == 3
+    assert "the time limit was reached" in outcome.out.partition("maskc_rng_fill")[2]
 
 
 def test_a_driver_may_test_the_callers_primask(maskc, tmp_path):

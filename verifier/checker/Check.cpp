@@ -216,8 +216,9 @@ json::Object checker::check(const Program &program, const leakage::Model &model,
   if (program.randomData && !request.onlyTiming) {
     request.property = Property::Probing;
     request.cache = "";
-    Attempt fill(program, proof::Budget::of(request.seconds, request.mebibytes), request);
-    exploreFill(program, model, fill.seen);
+    proof::Budget budget = proof::Budget::of(request.seconds, request.mebibytes);
+    Attempt fill(program, budget, request);
+    exploreFill(program, model, budget, fill.seen);
     result["random_source"] = fill.describe();
   }
   return result;

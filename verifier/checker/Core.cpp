@@ -7,6 +7,8 @@ using namespace maskc::checker;
 using leakage::Kind;
 using leakage::Port;
 
+constexpr StringRef kFlags = "the flags", kFlagsGe = "the flags GE";
+
 static StringRef nameOf(unsigned reg) {
   constexpr std::array<StringRef, 16> kNames{"r0", "r1", "r2",  "r3",  "r4",  "r5", "r6", "r7",
                                              "r8", "r9", "r10", "r11", "r12", "sp", "lr", "pc"};
@@ -102,7 +104,9 @@ void Core::returnWord(const Word &word) {
 
 void Core::requireClean(StringRef problem) {
   forEachSecret([&](StringRef state, const Held &held, bool) {
-    tracker.reportLeftover(problem, {state, std::nullopt, held});
+    // An interrupt stores the flags in any model, but other code only overwrites them.
+    if (model->flags || (state != kFlags && state != kFlagsGe))
+      tracker.reportLeftover(problem, {state, std::nullopt, held});
   });
 }
 
@@ -121,8 +125,9 @@ void Core::forEachSecret(llvm::function_ref<void(StringRef, const Held &, bool)>
     for (const Held &held : old.values)
       check(nameOf(old.reg), held);
   for (const Flag &flag : flags)
-    for (const Held &held : model->flags ? ArrayRef(flag.sources) : ArrayRef<Held>())
-      check("the flags", held);
+    for (const Held &held : flag.sources)
+      check(kFlags, held);
+  check(kFlagsGe, registers[kLaneFlags]);
 }
 
 std::string Core::shape() const {
@@ -255,7 +260,7 @@ void Core::write(unsigned reg, const Word &word) {
   if (model->registers && reg < kCarry)
     tracker.meet(nameOf(reg), registers[reg], word);
   if (model->flags && reg == kLaneFlags)
-    tracker.meet("the flags GE", registers[reg], word);
+    tracker.meet(kFlagsGe, registers[reg], word);
   if (model->neighbours && reg < 12)
     tracker.meet(nameOfNeighbours(reg), registers[reg ^ 1], word);
   noteOverwrite(reg);

@@ -27,6 +27,7 @@ void exploreEntry(const Program &program, const leakage::Model &model, const pro
                   Way way, Observations &seen);
 
 /// Follows maskc_rng_fill both ways at every branch, until no new secret stands anywhere.
-void exploreFill(const Program &program, const leakage::Model &model, Observations &seen);
+void exploreFill(const Program &program, const leakage::Model &model, const proof::Budget &budget,
+                 Observations &seen);
 
 } // namespace maskc::checker

@@ -7,10 +7,18 @@ using namespace maskc::checker;
 
 namespace {
 
-/// A random word that the source keeps on its stack is thrown away, and so is public, unless it is
-/// a mask as well.
-void sortWords(Core &core) {
+/// Public values tell no two paths apart, except for the addresses that calls return to.
+bool isCodeAddress(const Program &program, const Word &word) {
+  return word.kind == Word::Known && program.instructionAt(word.ones & ~1U);
+}
+
+/// A random word that is not in the caller's buffer is thrown away, and so is public, once no
+/// register can make a mask of it. `live` is as in `Instruction`.
+void sortWords(Core &core, uint32_t live) {
   llvm::DenseSet<uint64_t> masks;
+  for (auto [reg, held] : llvm::enumerate(core.registers))
+    if (held.word.kind == Word::Fresh && live >> reg & 1)
+      masks.insert(held.word.serial);
   SmallVector<std::pair<uint32_t, Held>> kept;
   core.memory.forEach([&](uint32_t address, const Held &held) {
     if (held.word.kind != Word::Fresh)
@@ -25,14 +33,43 @@ void sortWords(Core &core) {
       core.memory.store(core.tracker, address, 4, {core.tracker.make(Word::Public), held.at});
 }
 
-/// What decides whether the rest of a path masks interrupts as it should.
-std::string shapeOfInterrupts(const Core &core) {
+/// A variable or a peripheral is public, unless this call has put a secret there.
+Word readVariable(Core &core, uint32_t address) {
+  SmallVector<Word, 4> secrets;
+  auto note = [&](uint32_t at, const Held &held) {
+    if ((at & ~3U) == address && held.word.isSecret())
+      secrets.push_back(held.word);
+  };
+  core.memory.forEach(note, address, address + 1);
+  if (secrets.empty())
+    return core.tracker.make(Word::Public);
+  bool isWhole = core.memory.contents(core.tracker, address, 4).size() == 1;
+  return isWhole ? secrets.front() : core.tracker.make(Word::Spent);
+}
+
+/// Paths with the same shape go on alike: where they return to, where the secrets are, and all that
+/// decides whether they mask interrupts as they should.
+std::string shapeOf(const Program &program, const Core &core, uint32_t live) {
   const Interrupts &own = core.interrupts;
+  Word back = core.read(kLr);
   std::string shape =
-      llvm::formatv(" {0} {1} {2} ", own.primask, own.stretch.cycles, own.stretch.delay);
+      core.shape() + llvm::formatv("{0} {1} {2} {3} {4} ", core.pc,
+                                   isCodeAddress(program, back) ? back.ones : 0, own.primask,
+                                   own.stretch.cycles, own.stretch.delay)
+                         .str();
   shape += static_cast<char>(core.tracker.resolve(own.callers).kind);
-  for (const Held &held : own.mayBeMasked() ? ArrayRef(core.registers) : ArrayRef<Held>())
-    shape += static_cast<char>(held.word.isCopyOf(own.callers));
+  for (auto [reg, held] : llvm::enumerate(core.registers))
+    shape += static_cast<char>(live >> reg & 1 && held.word.isCopyOf(own.callers));
+  core.memory.forEach([&](uint32_t address, const Held &held) {
+    const Word &word = held.word;
+    bool isFree = core.memory.isStack(address) && address < core.read(kSp).ones;
+    if (address % 4 || core.memory.argumentAt(address))
+      return;
+    if (word.isSecret() ||
+        (!isFree && (word.isCopyOf(own.callers) ||
+                     (core.memory.isStack(address) && isCodeAddress(program, word)))))
+      shape += llvm::formatv(" {0}:{1}", address, word.ones).str();
+  });
   return shape;
 }
 
@@ -68,7 +105,12 @@ void noteTestOfPrimask(Core &core, const Instruction &instruction, bool holds) {
 }
 
 void leaveFill(Core &core) {
-  core.requireClean("is left there on return");
+  constexpr StringRef kProblem = "is left there on return";
+  core.requireClean(kProblem);
+  core.memory.forEach([&](uint32_t address, const Held &held) {
+    if (held.word.isSecret() && !core.memory.argumentAt(address))
+      core.tracker.report(kProblem, {"a word of memory", std::nullopt, held});
+  });
   core.handBackInterrupts("it returns without the caller's PRIMASK");
   if (core.read(0).kind == Word::Known && core.read(0).ones != 0)
     return;
@@ -83,9 +125,12 @@ void leaveFill(Core &core) {
 
 } // namespace
 
-void checker::exploreFill(const Program &program, const leakage::Model &model, Observations &seen) {
+void checker::exploreFill(const Program &program, const leakage::Model &model,
+                          const proof::Budget &budget, Observations &seen) {
   // A loop's later iterations differ from its first two only in public values.
   constexpr unsigned kVisits = 2;
+  // The budget counts memory in nodes of a graph.
+  constexpr size_t kBytesOfNode = 256, kNodesOfPath = 64;
   Program alone = program;
   alone.maskedCycles = program.maskedCyclesOfFill;
   alone.arguments = {{.name = "words",
@@ -100,29 +145,30 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
   start.set(1, start.tracker.make(Word::Public));
   start.writesAnywhere = true;
   start.readElsewhere = [&](Core &core, uint32_t address) {
-    return core.tracker.make(address == program.randomData ? Word::Fresh : Word::Public);
+    return address == program.randomData ? core.tracker.make(Word::Fresh)
+                                         : readVariable(core, address);
   };
 
   std::map<std::string, unsigned> visits;
+  size_t bytesOfShapes = 0;
   std::vector<Core> paths{start};
   while (!paths.empty() && seen.obstacle.empty()) {
     Core core = std::move(paths.back());
     paths.pop_back();
     for (const Instruction *instruction;
          !core.hasReturned() && seen.obstacle.empty() && (instruction = core.fetch());) {
+      if (budget.isSpent())
+        return core.tracker.giveUp("the time limit was reached");
+      if (bytesOfShapes / kBytesOfNode + paths.size() * kNodesOfPath > budget.maxWeight)
+        return core.tracker.giveUp("the memory limit was reached");
       if (instruction->as<Branch>()) {
-        std::string key =
-            core.shape() + llvm::formatv("{0} {1}", core.pc, core.read(kLr).ones).str();
-        core.memory.forEach([&](uint32_t address, const Held &held) {
-          if (core.memory.isStack(address) && address % 4 == 0 && address >= core.read(kSp).ones &&
-              (held.word.isSecret() ||
-               (held.word.kind == Word::Known &&
-                alone.instructions.contains(held.word.ones & INT32_MAX & ~1U))))
-            key += llvm::formatv(" {0}:{1}", address, held.word.ones).str();
-        });
-        if (++visits[key + shapeOfInterrupts(core)] > kVisits || !core.requireShortStretch())
+        auto [visit, isNew] = visits.try_emplace(shapeOf(alone, core, instruction->live));
+        bytesOfShapes += isNew ? visit->first.size() : 0;
+        if (++visit->second > kVisits || !core.requireShortStretch())
           break;
       }
+      bool hasRandomWord = llvm::any_of(
+          core.registers, [](const Held &held) { return held.word.kind == Word::Fresh; });
       if (instruction->condition) {
         std::optional<unsigned> tested = newWordTested(core, *instruction);
         if (!tested)
@@ -135,8 +181,9 @@ void checker::exploreFill(const Program &program, const leakage::Model &model, O
         taken.run(*instruction, true);
       }
       core.run(*instruction, !instruction->condition);
-      if (const auto *access = instruction->as<Access>(); access && !access->loads())
-        sortWords(core);
+      if (const Instruction *next = alone.instructionAt(core.pc);
+          hasRandomWord || (instruction->as<Access>() && !instruction->as<Access>()->loads()))
+        sortWords(core, next ? next->live : 0);
     }
     if (core.hasReturned())
       leaveFill(core);

@@ -159,17 +159,16 @@ void Core::countCycles(const Instruction &instruction, bool hasRun, bool wasMask
     interrupts.primask = Interrupts::AsCaller;
     return stretch.end();
   }
-  if (!wasMasked && !interrupts.mayBeMasked()) {
-    const auto *special = instruction.as<Special>();
-    bool isBarrier = hasRun && special && special->kind == Special::Barrier;
-    if (stretch.delay && (isBarrier || --stretch.delay == 0))
-      stretch.end();
+  const auto *special = instruction.as<Special>();
+  if (wasMasked || interrupts.mayBeMasked())
+    stretch.delay = kDelay;
+  else if (!stretch.delay)
     return;
-  }
+  else if ((hasRun && special && special->kind == Special::Barrier) || --stretch.delay == 0)
+    return stretch.end();
   stretch.cycles += instruction.cycles;
   if (const Instruction *target = hasJumped ? program->instructionAt(pc) : nullptr)
     stretch.cycles += instruction.refill + target->cyclesAfterJump - target->cycles;
-  stretch.delay = kDelay;
-  if (!interrupts.mayBeMasked())
+  if (wasMasked && !interrupts.mayBeMasked())
     requireShortStretch();
 }
