@@ -8,7 +8,7 @@ enum { KEY_WORDS = CRYPTO_SECRETKEYBYTES / 4 };
 
 struct slot {
   uint32_t key[KEY_WORDS];
-  /* Written last. A write or an erase that is cut short does not leave them complementary. */
+  /* Written last, so they are complementary only once all of the key is written, z included. */
   uint32_t sequence, complement;
 };
 
