@@ -91,6 +91,8 @@ def test_mistakes_in_the_cmake_function(tmp_path):
         ("SOURCE secand ODRER 2", "unknown arguments: ODRER;2"),
         ("SOURCE secand ORDER", "no value for ORDER"),
         ("ORDER 2", "a gadget needs a SOURCE"),
+        ("SOURCES secand ENTRY f", "give SOURCE and ENTRY"),
+        ("SOURCE secand SOURCES secand", "give SOURCE and ENTRY"),
     ):
         project(tmp_path, f"maskc_add_gadget(g {arguments})")
         assert message in shell("cmake -B out", tmp_path, status=1)

@@ -203,7 +203,7 @@ def test_the_cmake_function(tmp_path):
     write_sources(tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nfind_package(maskc REQUIRED)\n"
-        f"maskc_add_library(my-lib SOURCES {' '.join(SOURCES)} ORDER 2 PARAMETERS flip=3)\n"
+        f"maskc_add_gadget(my-lib SOURCES {' '.join(SOURCES)} ORDER 2 PARAMETERS flip=3)\n"
     )
     output = shell("cmake -B out; cmake --build out; maskc verify out/maskc/my-lib", tmp_path)
     assert ("flipped at order 2" in output, output.endswith("my_lib, 3 entries: proved\n")) == (True, True)

@@ -1,4 +1,4 @@
-# find_package(maskc) defines maskc_add_gadget, maskc_add_library, maskc_EXECUTABLE and maskc_RUNTIME_DIR.
+# find_package(maskc) defines maskc_add_gadget, maskc_EXECUTABLE and maskc_RUNTIME_DIR.
 
 if(CMAKE_VERSION VERSION_LESS 3.20)
   set(maskc_FOUND FALSE)
@@ -20,17 +20,6 @@ if(NOT IS_DIRECTORY "${maskc_RUNTIME_DIR}")
   set(maskc_NOT_FOUND_MESSAGE "Cannot run the program maskc. Put it on the PATH, or set maskc_EXECUTABLE.")
   return()
 endif()
-
-# Parses the arguments that both functions take, and those in `single` and `several`, as arg_<KEYWORD>.
-macro(_maskc_parse function single several)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE"
-    "${single};ORDER;BACKEND;HARDEN;BOARD;INTERRUPTS;INTERRUPT_LATENCY" "${several};PARAMETERS")
-  if(DEFINED arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "${function}(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
-  elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "${function}(${target}): no value for ${arg_KEYWORDS_MISSING_VALUES}")
-  endif()
-endmacro()
 
 # Makes a path absolute. Names of library gadgets, models and boards stay as they are.
 function(_maskc_locate variable)
@@ -92,26 +81,27 @@ function(_maskc_add_target target command name_option name sources)
   target_include_directories(${target} INTERFACE "${folder}")
 endfunction()
 
-# maskc_add_library(<target> SOURCES <source>... [NAME <name>] [ORDER <d>] [PARAMETERS <name>=<value>...]
-#                   [BACKEND m4|c] [HARDEN <model>] [BOARD <board>] [ALLOW_INSECURE]
-#                   [INTERRUPTS masked|allowed] [INTERRUPT_LATENCY <cycles>])
+# maskc_add_gadget(<target> {SOURCE <source> [ENTRY <name>] | SOURCES <source>... [NAME <name>]}
+#                  [ORDER <d>] [PARAMETERS <name>=<value>...] [BACKEND m4|c] [HARDEN <model>] [BOARD <board>]
+#                  [ALLOW_INSECURE] [INTERRUPTS masked|allowed] [INTERRUPT_LATENCY <cycles>])
 #
-# Makes a library <target>, with a function for each source and the header <name>, which is <target> by default.
-function(maskc_add_library target)
-  _maskc_parse(maskc_add_library NAME SOURCES)
-  if(NOT DEFINED arg_SOURCES)
-    message(FATAL_ERROR "maskc_add_library(${target}): a library needs SOURCES")
-  endif()
-  _maskc_add_target(${target} library --name "${arg_NAME}" "${arg_SOURCES}")
-endfunction()
-
-# maskc_add_gadget(<target> SOURCE <source> [ENTRY <name>] ...)
-#
-# The same for one source, whose function and header are <entry>. Its folder is a build folder, with a firmware.
+# Makes a library <target> with the header <name>, which is <target> by default. SOURCES go to `maskc library`, and each
+# gives a function. A SOURCE gives the function <name>, and a build folder with a firmware.
 function(maskc_add_gadget target)
-  _maskc_parse(maskc_add_gadget "SOURCE;ENTRY" "")
-  if(NOT DEFINED arg_SOURCE)
-    message(FATAL_ERROR "maskc_add_gadget(${target}): a gadget needs a SOURCE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE"
+    "SOURCE;ENTRY;NAME;ORDER;BACKEND;HARDEN;BOARD;INTERRUPTS;INTERRUPT_LATENCY" "SOURCES;PARAMETERS")
+  set(call "maskc_add_gadget(${target})")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "${call}: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "${call}: no value for ${arg_KEYWORDS_MISSING_VALUES}")
+  elseif(NOT DEFINED arg_SOURCE AND NOT DEFINED arg_SOURCES)
+    message(FATAL_ERROR "${call}: a gadget needs a SOURCE, or SOURCES")
+  elseif((DEFINED arg_SOURCE OR DEFINED arg_ENTRY) AND (DEFINED arg_SOURCES OR DEFINED arg_NAME))
+    message(FATAL_ERROR "${call}: give SOURCE and ENTRY, or SOURCES and NAME")
+  elseif(DEFINED arg_SOURCES)
+    _maskc_add_target(${target} library --name "${arg_NAME}" "${arg_SOURCES}")
+  else()
+    _maskc_add_target(${target} build --entry "${arg_ENTRY}" "${arg_SOURCE}")
   endif()
-  _maskc_add_target(${target} build --entry "${arg_ENTRY}" "${arg_SOURCE}")
 endfunction()
