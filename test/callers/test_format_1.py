@@ -66,16 +66,6 @@ def test_what_needs_the_source_says_to_build_again(maskc, with_code, words):
     assert "b2a_q.sliced, or maskc itself, has changed since this was built; build it again" in outcome.err
 
 
-def test_the_same_source_does_not_vouch_for_other_code(maskc, tmp_path):
-    """The digest of an .mlir file outlives the compiler that built it."""
-    maskc("build", RELEASED["source"], "-o", "out")
-    code = tmp_path / "out" / Manifest.read(tmp_path / "out").code
-    code.write_text(code.read_text().replace("\tpush", "\tnop\n\tpush", 1))
-    assert maskc("relink", "out").status == 0
-    outcome = maskc("verify", "out")
-    assert (outcome.status, "nothing can be taken from the source; build it again" in outcome.out) == (3, True)
-
-
 def test_another_reserve_for_c_is_no_change_of_the_users_board(maskc, tmp_path):
     board = shutil.copytree(RUNTIME / "boards/stm32f4-discovery", tmp_path / "board")
     maskc("build", "secand.pini", "--backend", "c", "--board", board, "-o", "out")

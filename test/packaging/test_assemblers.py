@@ -16,6 +16,7 @@ from support.files import ROOT
 # An assembler has a choice where registers are low or equal, and where an immediate is small or has a twin.
 REGISTERS = ("r0", "r7", "r8", "lr")
 IMMEDIATES = (0, 1, 7, 8, 255, 256, 1020, 0x00AB00AB, 0xAB00AB00, 0xABABABAB, 0x80000000, 0xFF000000, 0xFFFFFFFF)
+SPECIAL_REGISTERS = ("primask", "msp")
 TWELVE_BITS = (257, 4095)
 SHIFTS = [f" {shift} {amount}" for shift in ("lsl", "lsr", "asr", "ror") for amount in (1, 31)]
 OFFSETS = (0, 1, 4, 31, 62, 124, 128, 255, 256, 1020, 1024, 4095)
@@ -62,9 +63,11 @@ def lines():
         for value in (*IMMEDIATES, *TWELVE_BITS, 0xFFFF, 0xFFFFFF00, 0x12340000, 0x12345678):
             yield f"%v{next(numbers)} = m4.constant {value} : {types([register])}"
         yield f"%v{next(numbers)} = m4.address @table : {types([register])}"
+        yield from (f"%v{next(numbers)} = m4.mrs {source} : {types([register])}" for source in SPECIAL_REGISTERS)
+        yield f"m4.msr %{register} : {types([register])}"
     for label, condition in enumerate(CONDITIONS, 2):
         yield from (f"m4.label {label}", f"m4.b {condition} {label}", f"m4.b {condition} 1")
-    yield from ("m4.nop", "m4.call @f() : () -> ()")
+    yield from ("m4.nop", "m4.cpsid", "m4.isb", "m4.call @f() : () -> ()")
 
 
 def module():
