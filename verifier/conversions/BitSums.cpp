@@ -45,6 +45,9 @@ bool BitSums::looksInto(TermId id, const Term &term) const {
     return false;
   if (term.opcode == Opcode::Add || term.opcode == Opcode::Sub)
     return wanted.contains(id) || terms.constantOf(term.rhs) == 0;
+  // The log may have forgotten the amount.
+  if (term.opcode == Opcode::Shl || term.opcode == Opcode::Shr)
+    return terms.constantOf(term.rhs).has_value();
   return id > horizon || terms.constantOf(term.lhs) || terms.constantOf(term.rhs);
 }
 
