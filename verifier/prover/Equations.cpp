@@ -102,8 +102,8 @@ LogicalResult proof::applyIdentities(Circuit &circuit, ArrayRef<Node> nodes,
     size_t next = graph.size();
     bool isConstant = node.kind == Node::Constant;
     size_t operands = isConstant ? 0 : node.kind == Node::Resize ? 1 : 2;
-    if (node.bits > 64 || node.value > lowBits(node.bits) || !(isConstant || isBitwise(node)) ||
-        node.operands.size() != operands ||
+    if (node.bits > 64 || node.modulus || node.value > lowBits(node.bits) ||
+        !(isConstant || isBitwise(node)) || node.operands.size() != operands ||
         llvm::any_of(node.operands, [&](NodeId id) { return id >= next; }) ||
         graph.add(node) != next)
       return failure();
