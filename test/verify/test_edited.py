@@ -42,6 +42,29 @@ def test_a_reduction_that_is_left_out_is_noticed(tmp_path):
     assert check(built.folder, "sni", origin=TRUSTED)["verdict"] == "leak"
 
 
+COPIED = """
+    Row = lambda way: Annotated[Array, ArrayOf(ModQ(3329), "n", way)]
+    @gadget(claims=PINI)
+    def f(y: Row("out"), x: Row("in"), n: Int) -> None:
+        for i in loop(n):
+            y[i] = x[i]
+        for i in loop(n):
+            y[i] = refresh(y[i])
+"""
+
+
+def test_the_padding_of_a_row_is_not_taken_to_be_reduced(tmp_path):
+    def rounded_up(text):
+        """The loops go on to an even length, which still lies within the rows."""
+        return re.sub(r"\tldr\S*\t(\w+), \[\1, #0\]\n", r"\g<0>\tadd.w\t\1, #1\n\tbic.w\t\1, #1\n", text, count=1)
+
+    built = build(tmp_path, COPIED)
+    assert check(built.folder, "pini")["verdict"] == "proved"
+    edit(built, rounded_up)
+    entry = check(built.folder, "pini", origin=TRUSTED, seconds=0.5)["entry"]
+    assert (entry["verdict"], "not known to be below 3329" in entry["obstacle"]["reason"]) == ("undecided", True)
+
+
 TRANSFORMED = """
     from maskc.gadgets.ntt import intt, ntt
     @gadget(claims=PINI)

@@ -291,9 +291,19 @@ Content Memory::summary(Tracker &tracker, const Extent &extent, unsigned width) 
     Content content = contentOfRow(tracker, *rowsOf(extent).begin());
     for (unsigned row : llvm::drop_begin(rowsOf(extent)))
       content = join(tracker, content, contentOfRow(tracker, row));
-    bool mayReachPadding = content.width < width && !isZero(content);
     content = resized(tracker, content, width);
-    content.held.word.ones |= mayReachPadding ? lowBits(8 * width) : 0;
+    // The label of an input is that of its elements, but its padding may hold anything.
+    const Argument &argument = program->arguments[*extent.argument];
+    auto mayReachPadding = [&](const Extent &row) {
+      Form end = row.start + countOf(tracker, argument) * argument.elementBytes;
+      return end != row.end && !tracker.constraints.proves(end - extent.end);
+    };
+    if (Word &word = content.held.word;
+        argument.isInput && word.kind != Word::Known && argument.elementBytes < 4 &&
+        llvm::any_of(rowsReached(tracker, extent), mayReachPadding)) {
+      word.ones = lowBits(8 * width);
+      word.forgetRange();
+    }
     return content;
   }
   if (program->constantAt(extent.range.least) &&
