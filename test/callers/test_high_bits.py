@@ -1,12 +1,14 @@
 """Whatever lies above the bits of a caller's shares changes no share of the result."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
 from support.builds import TARGETS, Built
 from support.sources import write_source
+from verify.by_hand import TRUSTED, check, edit
 
 LIBRARY = [
     *((name, {"bits": 13, "count": 3}) for name in ("a2b.circuit", "a2b.one_hot", "a2b.table", "b2a.goubin")),
@@ -116,3 +118,19 @@ def test_code_that_uses_those_bits_is_caught(tmp_path):
 def test_the_binary_is_still_proved(maskc, source):
     verdict = maskc("verify", *source.split(), "-p", "count=32", "--json").json
     assert (verdict["verdict"], verdict["binary"]["verdict"]) == ("proved", "proved")
+
+
+@pytest.mark.parametrize("type_", ["Bool(5)", "Mod2k(12)"])
+def test_a_gadget_that_cuts_its_own_inputs_still_composes(maskc, tmp_path, type_):
+    text = f"@gadget(claims=PINI)\ndef f(x: Annotated[Shares, {type_}]) -> Int: return declassify(x)"
+    assert maskc("verify", write_source(tmp_path, text), "--order", 2).status == 0
+
+
+def test_a_gate_that_keeps_those_bits_is_not_proved(tmp_path):
+    """It complements only 12 bits of x, so in the other four its mask cancels."""
+    build = Built(tmp_path, "secand.pini", parameters={"bits": 12})
+    edit(build, lambda text: re.sub(r"(ubfx\t\w+, \w+, #0), #12", r"\1, #16", text))
+    assert check(tmp_path, "pini", origin=TRUSTED, seconds=1)["verdict"] == "leak"
+    # Code of format 1 asks its callers to clear them.
+    replace(build.manifest, checks_arguments=False).write(tmp_path)
+    assert check(tmp_path, "pini", origin=TRUSTED, seconds=1)["verdict"] == "proved"

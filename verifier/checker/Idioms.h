@@ -25,6 +25,9 @@ enum class RawWords { SeeTheDraw, SeeNothing };
 /// Replaces each draw by one random value. Returns whether a probe depends on the choice of `raw`.
 bool liftDraws(proof::Circuit &circuit, MutableArrayRef<proof::NodeId> more, RawWords raw);
 
+/// Where only the low bits of a share are computed with, makes the others an input of their own.
+void splitInputs(proof::Circuit &circuit, MutableArrayRef<proof::NodeId> more);
+
 /// In a built-in gadget, the inputs of a gate are as wide as its draws. Where that is one of the
 /// `widths` that the source has, narrows them to it. Returns the new width of each, by its number.
 std::map<unsigned, unsigned> narrowInputs(proof::Circuit &circuit,

@@ -95,6 +95,8 @@ std::optional<Proof> LeafProver::prove(const Leaf &leaf, Lifted &lifted, Summary
   summary.needs.clear();
   llvm::append_range(summary.needs, liftReductions(circuit, sums));
   rawMatters = liftDraws(circuit, sums, raw);
+  if (!leaf.isAlone && (leaf.isBuiltin || !leaf.revealed.empty()))
+    splitInputs(circuit, sums);
   if (leaf.isBuiltin && !leaf.isAlone)
     for (auto [input, bits] : narrowInputs(circuit, sums, program.narrowWidths))
       summary.needs.emplace_back(leaf.shareOf(input), 1U << bits);

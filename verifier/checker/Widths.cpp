@@ -25,6 +25,52 @@ NodeId checker::addNarrowly(Graph &graph, Node node, const Graph &old, NodeId or
   return graph.add(std::move(node));
 }
 
+void checker::splitInputs(Circuit &circuit, MutableArrayRef<NodeId> more) {
+  Graph &old = circuit.graph;
+  SmallVector<NodeId> roots = circuit.roots();
+  llvm::append_range(roots, more);
+  // How many low bits of each share are computed with.
+  llvm::MapVector<NodeId, unsigned> used;
+  auto use = [&](NodeId id, unsigned bits) {
+    if (old[id].kind == Node::Share && !old[id].modulus)
+      used[id] = std::max(used[id], bits);
+  };
+  for (NodeId id : more)
+    use(id, old[id].bits);
+  for (NodeId id : old.cone(roots)) {
+    const Node &node = old[id];
+    bool readsLowBits = node.kind == Node::Resize ||
+                        (node.kind == Node::Binary && node.opcode <= Opcode::Mul && !node.modulus);
+    for (NodeId operand : node.operands)
+      use(operand, readsLowBits ? node.bits : old[operand].bits);
+  }
+  used.remove_if([&](const auto &own) { return own.second >= old[own.first].bits; });
+  if (used.empty())
+    return;
+
+  // The others are only seen, and so one bit stands for them all.
+  for (NodeId id : llvm::make_first_range(used)) {
+    Input upper = circuit.inputs[old[id].value];
+    upper.name = "the upper bits of " + upper.name;
+    for (auto [share, node] : llvm::enumerate(upper.shares))
+      node = old.add({.kind = Node::Share,
+                      .bits = 1,
+                      .value = circuit.inputs.size(),
+                      .share = static_cast<unsigned>(share)});
+    for (Probe &probe : circuit.probes)
+      if (llvm::is_contained(probe.values, id))
+        probe.values.push_back(upper.shares[old[id].share]);
+    circuit.inputs.push_back(std::move(upper));
+  }
+  circuit.rebuild(
+      [&](Graph &graph, NodeId id, Node node, ArrayRef<NodeId>) {
+        if (used.contains(id))
+          node.bits = used.lookup(id);
+        return graph.add(std::move(node));
+      },
+      more);
+}
+
 std::map<unsigned, unsigned> checker::narrowInputs(Circuit &circuit, MutableArrayRef<NodeId> more,
                                                    ArrayRef<unsigned> widths) {
   const Graph &old = circuit.graph;

@@ -37,7 +37,7 @@ def _at(argument: Argument, lengths: Lengths) -> Argument:
 
 def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
     source = RandomSource.of(image, manifest)
-    lengths, names = checked_lengths(manifest), [argument.name for argument in manifest.arguments]
+    lengths = checked_lengths(manifest)
     return {
         "entry": image.address_of(manifest.entry),
         "fill": source.fill,
@@ -48,7 +48,7 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
         "masked_cycles": manifest.masked_cycles,
         "masked_cycles_of_fill": _masked_cycles_of_fill(image, manifest, source),
         "shares": manifest.order + 1,
-        "arguments": [_argument(_at(argument, lengths), names) for argument in manifest.arguments],
+        "arguments": [_argument(_at(argument, lengths), manifest) for argument in manifest.arguments],
         "return_address": memory_map.RETURN_ADDRESS,
         "stack_bottom": memory_map.STACK.start,
         "stack_top": memory_map.STACK.stop,
@@ -65,10 +65,13 @@ def _masked_cycles_of_fill(image: Image, manifest: Manifest, source: RandomSourc
     return min(manifest.interrupt_latency, DEFAULT_LATENCY) if masks else None
 
 
-def _argument(argument: Argument, names: list[str]) -> dict[str, Any]:
+def _argument(argument: Argument, manifest: Manifest) -> dict[str, Any]:
+    names = [own.name for own in manifest.arguments]
     is_odd = argument.limit & (argument.limit - 1)
+    # Code that promises to ignore the bits above a share must be secure whatever they hold.
+    is_whole = manifest.checks_arguments and not is_odd and argument.encoding != "public"
     return vars(argument) | {
-        "bits": (argument.limit - 1).bit_length(),
+        "bits": 8 * argument.element_bytes if is_whole else (argument.limit - 1).bit_length(),
         "odd_modulus": argument.limit if is_odd else 0,
         "length_argument": names.index(argument.count_from) if argument.count_from else None,
     }
