@@ -12,7 +12,7 @@ using namespace maskc::proof;
 namespace {
 
 constexpr Budget kBudget{
-    .exactBits = 14, .searchBits = 14, .maxGates = 20'000, .maxWeight = 100'000};
+    .exactBits = 14, .searchBits = 14, .maxGates = 20'000, .maxWeight = 100'000, .maxStates = 16};
 /// Each operation always has its first `kFirsts` probes checked, and up to `kSmallOutlines` small
 /// probes whose outline (Shape.h) is new.
 constexpr unsigned kFirsts = 4, kSmallOutlines = 256;

@@ -11,7 +11,7 @@ using llvm::DynamicAPInt;
 
 namespace {
 
-constexpr size_t kMostStates = 2048, kMostVectors = 64, kMostSymbols = 256;
+constexpr size_t kMostVectors = 64, kMostSymbols = 256;
 
 /// Reads one bit of one variable, and writes the outputs that are known from then on.
 struct Step {
@@ -131,7 +131,7 @@ std::optional<std::vector<Step>> automatonOf(const Graph &graph, const Gates &ci
       }
     }
     step.symbols = symbols.size();
-    if (reached.size() > kMostStates || step.symbols > kMostSymbols || budget.isSpent())
+    if (reached.size() > budget.maxStates || step.symbols > kMostSymbols || budget.isSpent())
       return std::nullopt;
     states = std::move(reached);
     held = std::move(kept);

@@ -29,6 +29,8 @@ struct Budget {
   size_t maxGates;
   /// The largest `Graph::weight`.
   size_t maxWeight;
+  /// Of an automaton, after any one bit.
+  size_t maxStates = 2048;
 
   bool isSpent() const { return deadline != Clock::time_point::max() && Clock::now() > deadline; }
 
