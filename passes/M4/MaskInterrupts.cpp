@@ -209,8 +209,10 @@ struct MaskInterrupts : impl::MaskInterruptsBase<MaskInterrupts> {
         Masker(function, allowance).run();
       if (!finish)
         return;
-      FailureOr<double> longest = failure();
-      if (failed(runPipeline(rest, module)) || failed(longest = measure(allowances)))
+      if (failed(runPipeline(rest, module)))
+        return signalPassFailure();
+      FailureOr<double> longest = measure(allowances);
+      if (failed(longest))
         return signalPassFailure();
       if (*longest <= latency)
         return kMaskedCyclesAttr.set(

@@ -115,7 +115,7 @@ bool conflict(Operation *first, Operation *second) {
              if (lhs && rhs)
                return (lhs->writes || rhs->writes) && lhs->mayOverlap(*rhs);
              // A check may come before a load that came before it.
-             return acts(other) && !(lhs && !lhs->writes && isa<FailOp>(other));
+             return acts(other) && (!lhs || lhs->writes || !isa<FailOp>(other));
            });
   });
 }

@@ -23,8 +23,8 @@ struct Offset {
     Offset sum = *this;
     sum.constant += other.constant * factor;
     for (auto [value, multiple] : other.terms)
-      if ((sum.terms[value] += multiple * factor) == 0)
-        sum.terms.erase(value);
+      sum.terms[value] += multiple * factor;
+    sum.terms.remove_if([](const auto &term) { return term.second == 0; });
     return sum;
   }
   Offset plus(int64_t bytes) const { return plus({{}, bytes}); }

@@ -53,9 +53,12 @@ private:
   }
 
   void add(Polynomial &sum, const Polynomial &other, Opcode sign = Opcode::Add) const {
-    for (const auto &[monomial, coefficient] : other)
-      if ((sum[monomial] = apply(sign, sum[monomial], coefficient)) == 0)
+    for (const auto &[monomial, coefficient] : other) {
+      auto &own = sum[monomial];
+      own = apply(sign, own, coefficient);
+      if (own == 0)
         sum.erase(monomial);
+    }
   }
 
   Polynomial times(const Polynomial &lhs, const Polynomial &rhs) const {

@@ -180,8 +180,8 @@ bool Explorer::splitByAddress(Core &core, const Instruction &instruction, Region
   bool needsIdentity = access.loads() && core.memory.mayBeUnsettled(*extent);
   int64_t stride = std::max<int64_t>(extent->start.stride(), 1),
           last = range.most + 1 - access.width;
-  if ((last - range.least) / stride >= kMostCases ||
-      !(jumps || needsIdentity || (way >= Way::Apart && mayBeSecret)))
+  bool needsCases = jumps || needsIdentity || (way >= Way::Apart && mayBeSecret);
+  if (!needsCases || (last - range.least) / stride >= kMostCases)
     return false;
   if (needsIdentity && invariants) {
     tracker.giveUp("it reads a mask at an address that is known only at run time");

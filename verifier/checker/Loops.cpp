@@ -82,8 +82,9 @@ std::vector<Core> Explorer::runLoop(Core core, const Instruction &head, bool isO
     for (Core &next : heads)
       cleanUp(next);
     std::swap(earlier, region.slacks);
+    ++done;
     // Most loops are short, so a long one is looked at ever more rarely.
-    if (++done < 2 || heads.empty() ||
+    if (done < 2 || heads.empty() ||
         (keepsHistory ? history.size() < 2 : !llvm::isPowerOf2_64(done)))
       continue;
 

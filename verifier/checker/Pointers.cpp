@@ -10,7 +10,8 @@ using namespace maskc;
 using namespace maskc::checker;
 
 std::optional<unsigned> Core::argumentPointedAt(const Word &word) const {
-  if (!program->isForeign || !(word.kind == Word::Known || (word.isPublic() && word.form)))
+  bool hasForm = word.kind == Word::Known || (word.isPublic() && word.form);
+  if (!program->isForeign || !hasForm)
     return std::nullopt;
   // A pointer may stand a little before or after its array.
   uint32_t address = tracker.formOf(word).constant + Memory::kGap / 2;

@@ -29,9 +29,11 @@ bool mapName(ObjectMapper &object, llvm::StringLiteral key, ArrayRef<StringRef> 
   std::optional<std::string> name;
   std::optional<Enum> found =
       object.map(key, name) && name ? enumNamed<Enum>(names, *name) : std::nullopt;
-  if (found)
-    field = *found;
-  return found || !name;
+  if (!found)
+    return !name;
+  Enum value = *found;
+  field = value;
+  return true;
 }
 
 bool fromJSON(const Value &json, Segment &segment, Path path) {

@@ -233,6 +233,7 @@ std::optional<Equations> Equations::of(const Circuit &circuit, ArrayRef<Selectio
                                        ArrayRef<OpenedSum> sums, unsigned spare) {
   const Graph &graph = circuit.graph;
   std::vector<NodeIds> seen;
+  seen.reserve(circuit.probes.size());
   for (const Probe &probe : circuit.probes)
     seen.push_back(probe.values);
   for (const OpenedSum &sum : sums) {
