@@ -41,3 +41,8 @@ def test_a_random_program_is_right_and_passes(tmp_path, seed, order):
     verdict = verdict_on(tmp_path, seed, order)
     assert verdict["binary"]
     assert verdict["verdict"] == "proved"
+
+
+def test_a_branch_that_bounds_the_count_of_a_fill_bounds_its_loop(tmp_path):
+    """This program draws masks for (n & 7) + 1 iterations, where n is even."""
+    assert verdict_on(tmp_path, 272, 1)["verdict"] == "proved"

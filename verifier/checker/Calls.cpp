@@ -121,6 +121,10 @@ void Explorer::fill(Core &core, bool fails) const {
   Tracker &tracker = core.tracker;
   uint32_t buffer = core.read(0).ones;
   Range count = tracker.narrowed(core.read(1)).range();
+  // The loop that uses these words must be found to end as early.
+  if (count.least < count.most)
+    tracker.constraints.add(Form(count.most) -
+                            tracker.constraints.exact(tracker.formOf(core.read(1))));
   bool hides = std::exchange(core.drawsForHiding, false);
   Word::Kind kind = hides ? Word::Public : fails || seen.onlyTiming ? Word::Spent : Word::Fresh;
   for (uint32_t number = 0;

@@ -22,6 +22,8 @@ public:
 
   /// Returns whether the path can still be taken, as far as that is found.
   bool assume(const Form &constraint);
+  /// Keeps it even if it follows from the others, which a query from elsewhere may not find.
+  void add(const Form &constraint);
   /// From now on the word `form` is read as `value`, which is equal to it mod 2^32.
   void rename(const Form &form, const Form &value);
 
@@ -45,7 +47,6 @@ public:
                                                             const Constraints &other);
 
 private:
-  void add(const Form &constraint);
   /// All that bears on `form`. It `isConstrained` if that is more than definitions.
   SmallVector<Form> around(const Form &form, llvm::SmallSetVector<Symbol, 8> &reached,
                            bool &isConstrained) const;
