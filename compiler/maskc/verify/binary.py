@@ -25,7 +25,7 @@ from maskc.verify.limits import Limits
 from maskc.verify.prover import Prover, Verdict, annotate
 from maskc.verify.schema import BinaryProof
 
-_WORST_FIRST = ("leak", "undecided", "proved")
+_WORST_FIRST = ("leak", "undecided", "hiding", "proved")
 _TESTS = {"declassifies": "edited_declassification", "converts": "edited_conversion"}
 
 

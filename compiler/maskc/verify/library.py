@@ -13,12 +13,11 @@ from maskc.build.program import Program
 from maskc.errors import MaskcError
 from maskc.library_manifest import Library
 from maskc.manifest import Manifest
-from maskc.verify.binary import checked_parts
+from maskc.verify.binary import checked_parts, worst
 from maskc.verify.prover import Verdict
 from maskc.verify.report import verdict_text
 from maskc.verify.verdict import Question, verify
 
-# The worst comes first.
 _SUMMARIES = {"leak": "LEAK or FAILED", "undecided": "undecided", "hiding": "hiding only", "proved": "proved"}
 
 
@@ -45,7 +44,7 @@ def summarize(folder: Path, library: Library, entries: list[Verdict]) -> Verdict
         else:
             verdict["reason"] = f"{glue.file} has been edited, and no proof covers it; build the library again"
             kinds.append("undecided")
-    return {"verdict": min(kinds, key=list(_SUMMARIES).index), **verdict}
+    return {"verdict": worst(*kinds), **verdict}
 
 
 def library_text(verdict: Verdict) -> str:
