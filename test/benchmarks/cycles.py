@@ -63,7 +63,7 @@ for name in GATES:
 
 print("\n| Gadget | Precomputation | Each conversion |\n|---|--:|--:|")
 for variant in TABLES:
-    split = amortize(Options(source=f"a2b.{variant}"))
+    (split,) = amortize(Options(source=f"a2b.{variant}"), [None])
     print(f"| `a2b.{variant}` | {split['precomputation_cycles']:,} | {split['conversion_cycles']:.0f} |")
 
 print("\n| Gadget | Order | Cycles | Cycles, `--interrupts allowed` | `masked_cycles` |\n|---|--:|--:|--:|--:|")

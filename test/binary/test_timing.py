@@ -44,5 +44,5 @@ def test_cycles(tmp_path, code, cycles):
 
 def test_a_fill_costs_its_call_and_ten_cycles_a_word(tmp_path):
     build(tmp_path, thumb("push {r4, lr}; movs r1, #3; bl maskc_rng_fill; pop {r4, pc}"), [words("y", "out", 3)])
-    call = Emulator(tmp_path).call({}, lambda count: bytes(4 * count))
+    call = Emulator(tmp_path, price=10).call({}, lambda count: bytes(4 * count))
     assert call.cycles == 3 + 1 + 2 + 3 * 10 + 3 + 3

@@ -13,8 +13,14 @@ PURPOSES = ("work", "clears", "spills", "randomness")
 @pytest.mark.parametrize(("given", "price"), [("0", 0), ("57", 57), ("24mhz", 20), ("168MHz", 140)])
 def test_only_the_random_words_change_their_price(maskc, given, price):
     maskc("build", "secand.pini", "--order", 2, "-o", "out")
-    usual, priced = (maskc("bench", "out", *words, "--json").json for words in ([], ["--rng-cycles", given]))
-    assert priced == usual | {"cycles": usual["cycles"] + 3 * (price - 10), "rng_cycles": price}
+    usual, priced = (
+        maskc("bench", "out", *words, "--json").json for words in (["--rng-cycles", 10], ["--rng-cycles", given])
+    )
+    assert priced == usual | {
+        "cycles": usual["cycles"] + 3 * (price - 10),
+        "rng_cycles": price,
+        "random_cycles": 3 * price,
+    }
 
 
 def test_so_do_those_of_a_precomputation(maskc):
@@ -30,7 +36,7 @@ def test_every_cycle_is_counted_once_in_each_view(maskc, words):
     figures = maskc("bench", *words.split(), "--profile", "--json").json
     total = figures["profile"].pop("total")
     assert (total["cycles"], total["clears"]) == (figures["cycles"], figures["clear_cycles"])
-    assert 0 < total["randomness"] - figures["rng_cycles"] * figures["random_words"] < 9 * figures["random_words"]
+    assert 0 < total["randomness"] - figures["random_cycles"] < 9 * figures["random_words"]
     for rows in figures["profile"].values():
         assert {name: sum(row[name] for row in rows) for name in total} == total
         assert all(row["cycles"] == sum(row[name] for name in PURPOSES) for row in rows)

@@ -155,14 +155,14 @@ def test_hardened_tables_have_a_word_for_each_entry(tmp_path):
 
 
 def test_precomputation_is_told_apart_from_conversion(tmp_path):
-    cost = amortize(Options(source="a2b.debraize_fixed"))
+    (cost,) = amortize(Options(source="a2b.debraize_fixed"), [None])
     assert (cost["precomputation_words"], cost["conversion_words"]) == (5, 0)
     whole = measure(build(tmp_path, "debraize_fixed", count=100).folder)
     assert whole.cycles == pytest.approx(cost["precomputation_cycles"] + 100 * cost["conversion_cycles"], rel=0.03)
 
 
 def test_so_it_is_for_wide_values(tmp_path):
-    cost = amortize(Options(source="a2b.dual_lookup", parameters={"bits": 64, "chunk": 8}))
+    (cost,) = amortize(Options(source="a2b.dual_lookup", parameters={"bits": 64, "chunk": 8}), [None])
     whole = measure(build(tmp_path, "dual_lookup", bits=64, chunk=8, count=4).folder)
     assert whole.cycles == pytest.approx(cost["precomputation_cycles"] + 4 * cost["conversion_cycles"], rel=0.03)
 

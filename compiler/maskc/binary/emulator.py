@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
+from maskc.binary.generator import Driver, Generator
 from maskc.binary.linked import RandomSource, load
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
 from maskc.binary.memory_map import ARGUMENTS, SPARE_STACK_BYTES
+from maskc.binary.price import PERIODS, Price
+from maskc.binary.stopwatch import Stopwatch
 from maskc.contract import Linked
 from maskc.errors import MaskcError
 from maskc.lengths import bind_to_rows
 from maskc.manifest import FILL
 from maskc.sharing import Rows, junk, pack, unpack
-from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, Block
 
 Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
-Span = tuple[int, int]  # the address and size of a basic block
 
 _GUARD_BYTES = 0x10_0000
 _ROOM_BYTES = 0x100_0000  # for an array of run-time length
@@ -28,8 +28,9 @@ _ROOM_BYTES = 0x100_0000  # for an array of run-time length
 class Call:
     status: int  # always 0 for foreign code, which need not return one
     outputs: dict[str, Rows]  # the out and inout arguments
-    cycles: int  # simulated, with a fixed price for each random word
+    cycles: int  # simulated, with those of the random source
     draws: Counter[int]  # the random words that the call at each address asked for
+    source_cycles: Counter[int]  # what the random source took for them
     stack_bytes: int
 
     @property
@@ -37,26 +38,28 @@ class Call:
         return self.draws.total()
 
 
-class Emulator:
+class Emulator(Stopwatch):
     """Raises EmulationError for a fault, for an access outside the arguments, the stack and the
-    firmware's segments, and for a call that takes over `timeout` seconds.
+    firmware's segments, and for a call that takes over `timeout` seconds. If `price` is a clock at which
+    the board's driver cannot be timed, it raises NoGeneratorError.
     """
 
-    def __init__(self, linked: Linked, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(self, linked: Linked, *, price: Price = 0, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.image, self.manifest = load(linked)
         self.source = RandomSource.of(self.image, self.manifest)
-        self.machine = Machine(self.image, self.image.stack_bound(self.manifest) + SPARE_STACK_BYTES)
+        super().__init__(Machine(self.image, self.image.stack_bound(self.manifest) + SPARE_STACK_BYTES))
+        self.price = price
+        if isinstance(price, str):
+            self._driver = Driver(self.image, PERIODS[price])
+            self._generator = Generator(self, PERIODS[price], self._draw)
         self._replace_source()
-        self.machine.watch_blocks(self._enter_block)
         self._ends: dict[str, int] = {}
         self._addresses = self._map_arguments()
         self._timeout = timeout
         self._calls = 0
         self._fill: Fill = lambda _words: None
         self._draws: Counter[int] = Counter()
-        self.edges: dict[tuple[Span | None, Span], int] = {}  # how often the latest call took each
-        self._latest: Span | None = None
-        self._block_at = cache(lambda address, size: Block(address, self.machine.read(address, size)))
+        self._source_cycles: Counter[int] = Counter()
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
@@ -68,26 +71,16 @@ class Emulator:
             is_given = argument.direction != "out" or argument.name in inputs
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
-        self._fill, self._draws = fill, Counter()
-        self.edges, self._latest = defaultdict(int), None
+        self._fill, self._draws, self._source_cycles = fill, Counter(), Counter()
+        self.restart()
+        if isinstance(self.price, str):
+            self._generator.ready_at = 0
         self._calls += 1
         machine.prepare_call(list(self._addresses.values()))
         result = machine.run(manifest.entry, self._timeout)
         status = 0 if self.image.is_foreign else result
         outputs = {a.name: unpack(a, machine.read(self._addresses[a.name], a.size_bytes)) for a in manifest.outputs}
-        cycles = sum(times * block.cycles_after(previous) for previous, block, times in self.timed_edges())
-        cycles += CYCLES_PER_RANDOM_WORD * self._draws.total()
-        return Call(status, outputs, cycles, self._draws, len(machine.used_stack()))
-
-    def timed_edges(self) -> Iterator[tuple[Block | None, Block, int]]:
-        """`edges`, with each block decoded. The first block follows None."""
-        for (source, target), times in self.edges.items():
-            yield source and self._block_at(*source), self._block_at(*target), times
-
-    def _enter_block(self, _cpu: object, address: int, size: int, _data: object) -> None:
-        span = address, size
-        self.edges[self._latest, span] += 1
-        self._latest = span
+        return Call(status, outputs, self.elapsed, self._draws, self._source_cycles, len(machine.used_stack()))
 
     def _map_arguments(self) -> dict[str, int]:
         """Each argument ends where a page does, so that even an access which straddles its end faults."""
@@ -117,6 +110,8 @@ class Emulator:
         if (data := self._fill(1)) is None:
             raise ValueError("a source of single words cannot fail")
         self._draws[at] += 1
+        if isinstance(self.price, int):
+            self._charge(at, self.price)
         return int.from_bytes(data, "little")
 
     def _serve_fill(self) -> int:
@@ -129,5 +124,15 @@ class Emulator:
         if len(data) != 4 * words:
             raise ValueError(f"asked for {words} random words, but got {len(data)} bytes")
         self.machine.write(address, data)
-        self._draws[self.machine.call_site()] += words
+        self._draws[at := self.machine.call_site()] += words
+        if isinstance(self.price, int):
+            self._charge(at, self.price * words)
+        else:
+            cycles, wait = self._driver.fill(words, self._generator.wait)
+            self._charge(at, cycles)
+            self._generator.ready_at = self.elapsed + wait
         return 0
+
+    def _charge(self, at: int, cycles: int) -> None:
+        self._source_cycles[at] += cycles
+        self.elapsed += cycles

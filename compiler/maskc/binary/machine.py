@@ -99,6 +99,10 @@ class Machine:
     def set_register(self, name: str, value: int) -> None:
         self.cpu.reg_write(REGISTERS[name], value % 2**32)
 
+    @property
+    def pc(self) -> int:
+        return int(self.cpu.reg_read(arm_const.UC_ARM_REG_PC))
+
     def call_site(self) -> int:
         """At a function's entry, the address of the `bl` that called it."""
         return (int(self.cpu.reg_read(arm_const.UC_ARM_REG_LR)) & ~1) - 4
@@ -130,11 +134,13 @@ class Machine:
         """A peripheral whose register at `address` gives `draw(pc)` to each read."""
         self.map_memory(start := address - address % PERIPHERAL_BYTES, PERIPHERAL_BYTES)
         self.write(start, READY * (PERIPHERAL_BYTES // 4))
+        self.watch_reads(range(address, address + 4), lambda _: self.write(address, struct.pack("<I", draw(self.pc))))
 
-        def read(*_: object) -> None:
-            self.write(address, struct.pack("<I", draw(self._pc())))
-
-        self.cpu.hook_add(unicorn.UC_HOOK_MEM_READ, read, begin=address, end=address + 3)
+    def watch_reads(self, area: range, prepare: Callable[[int], None]) -> None:
+        """`prepare(address)` precedes each read, and may write what it gives."""
+        self.cpu.hook_add(
+            unicorn.UC_HOOK_MEM_READ, lambda _cpu, _kind, address, *_: prepare(address), begin=area[0], end=area[-1]
+        )
 
     def watch_blocks(self, observe: Callable[[object, int, int, object], None]) -> None:
         """`observe(_, address, size, _)` precedes each straight run of code. Unicorn calls it directly, for speed."""
@@ -169,11 +175,11 @@ class Machine:
         try:
             self.cpu.emu_start(self.image.address_of(symbol) | 1, RETURN_ADDRESS)
         except unicorn.UcError as error:
-            raise EmulationError(self._refusal or f"{symbol} faulted near {self._pc():#010x}: {error}") from error
+            raise EmulationError(self._refusal or f"{symbol} faulted near {self.pc:#010x}: {error}") from error
         finally:
             watchdog.cancel()
-        if self._pc() != RETURN_ADDRESS:
-            raise EmulationError(f"{symbol} did not return within {timeout:g} s; it was at {self._pc():#010x}")
+        if self.pc != RETURN_ADDRESS:
+            raise EmulationError(f"{symbol} did not return within {timeout:g} s; it was at {self.pc:#010x}")
         return (self.register("r0") + 2**31) % 2**32 - 2**31
 
     def used_stack(self) -> bytes:
@@ -181,9 +187,6 @@ class Machine:
         stack = self.read(self._stack_start, self._stack_top - self._stack_start)
         untouched = len(stack) - len(stack.lstrip(STACK_PAINT))
         return stack[untouched - untouched % 4 :]
-
-    def _pc(self) -> int:
-        return int(self.cpu.reg_read(arm_const.UC_ARM_REG_PC))
 
     def _map_pages(self, start: int, end: int, writable: bool) -> None:
         if start < end:
@@ -195,7 +198,7 @@ class Machine:
 
     def _refuse_access(self, _cpu: object, access: int, address: int, *_: object) -> None:
         # Kept, because Unicorn replaces a hook's exception with its own when the access cannot complete.
-        self._refusal = f"stray {_ACCESSES.get(access, 'jump to')} {address:#010x}, near {self._pc():#010x}"
+        self._refusal = f"stray {_ACCESSES.get(access, 'jump to')} {address:#010x}, near {self.pc:#010x}"
         raise EmulationError(self._refusal)
 
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from maskc.binary.emulator import Call, Emulator
+from maskc.binary.generator import NoGeneratorError
 from maskc.binary.image import GADGET
 from maskc.binary.listing import Listing
+from maskc.binary.price import DEFAULT_CLOCK, Price, flat
+from maskc.contract import Linked
 from maskc.errors import failed_call
 from maskc.lengths import bind, lengths_in, lengths_near
 from maskc.manifest import Argument
@@ -33,8 +37,16 @@ class Measurement:
     code_bytes: int
 
 
-def measure(folder: Path) -> Measurement:
-    emulator = Emulator(folder)
+def priced_emulator(linked: Linked, price: Price | None) -> Emulator:
+    """By default at DEFAULT_CLOCK; or, where no driver can be timed, with that clock's period for each word."""
+    if price is None:
+        with suppress(NoGeneratorError):
+            return Emulator(linked, price=DEFAULT_CLOCK)
+    return Emulator(linked, price=flat(DEFAULT_CLOCK) if price is None else price)
+
+
+def measure(folder: Path, price: Price | None = None) -> Measurement:
+    emulator = priced_emulator(folder, price)
     return measurement_of(emulator, typical_call(emulator))
 
 
@@ -46,10 +58,10 @@ def typical_call(emulator: Emulator) -> Call:
 
 
 def timed_call(
-    emulator: Emulator, given: Mapping[str, Sequence[int]], length: int = TYPICAL_LENGTH
+    emulator: Emulator, given: Mapping[str, Sequence[int]], length: int = TYPICAL_LENGTH, seed: int = 0
 ) -> tuple[Call, dict[str, list[int]]]:
     """With its inputs, unshared. What is not given is `length` for a length, random for a secret, and else zero."""
-    rng = random.Random(0)
+    rng = random.Random(seed)
     lengths = lengths_near(emulator.manifest, length) | lengths_in(emulator.manifest, given)
     manifest, given = bind(emulator.manifest, lengths), {**given, **{name: [n] for name, n in lengths.items()}}
     inputs = {
@@ -74,7 +86,7 @@ def _sample(argument: Argument, rng: random.Random) -> Rows:
     return split(argument, [rng.randrange(limit) for _ in range(argument.count)], rng.randrange)
 
 
-def spending(emulator: Emulator, call: Call, rng_cycles: int) -> Spending:
+def spending(emulator: Emulator, call: Call) -> Spending:
     """For the emulator's latest call. The random source is charged to the instruction that calls it."""
     hints, fill = emulator.image.hints, emulator.source.function
     clears = {hint.address for hint in hints if hint.kind == "clear"}
@@ -103,8 +115,8 @@ def spending(emulator: Emulator, call: Call, rng_cycles: int) -> Spending:
         for address, cycles in block.costs().items():
             charge(address, times * uncleared.get(address, 0))
             spent[address]["clears"] += times * (cycles - uncleared.get(address, 0))
-    for address, words in call.draws.items():
-        charge(address, rng_cycles * words)
+    for address, cycles in call.source_cycles.items():
+        charge(address, cycles)
     return spent
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -16,18 +17,20 @@ from maskc.binary.measure import (
     Spending,
     measure,
     measurement_of,
+    priced_emulator,
     spending,
     total,
 )
+from maskc.binary.price import Price, flat
 from maskc.build.callees import Callees
 from maskc.build.driver import built
 from maskc.build.options import Options
+from maskc.build.retries import retries
 from maskc.build.sources import COUNT, find_source
-from maskc.build.timed_inputs import call_to_time
+from maskc.build.timed_inputs import as_given, call_to_time
 from maskc.contract import Linked
 from maskc.errors import MaskcError
 from maskc.lengths import Given
-from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 Figures = dict[str, Any]  # as `maskc bench --json` prints them
 
@@ -37,42 +40,53 @@ _FEW, _ROW_BYTES = 256, 512
 
 
 def bench(
-    linked: Linked,
-    *,
-    has_source: bool,
-    rng_cycles: int = CYCLES_PER_RANDOM_WORD,
-    profile: bool = False,
-    given: Given = (),
-) -> Figures:
-    """Only with its source can a gadget be built again, to tell its precomputation from its conversions."""
-    emulator = Emulator(linked)
-    call, public_inputs = call_to_time(emulator, given, has_source=has_source)
-    spent = spending(emulator, call, rng_cycles)
-    figures: Figures = asdict(measurement_of(emulator, call))
-    figures |= {"clear_cycles": total(spent, "clears"), "rng_cycles": CYCLES_PER_RANDOM_WORD, "simulated": True}
-    figures |= {"public_inputs": public_inputs, "returned": call.status}
+    linked: Linked, prices: Sequence[Price | None], *, has_source: bool, profile: bool = False, given: Given = ()
+) -> list[Figures]:
+    """For each price. Only with its source can a gadget be built again, to tell its precomputation from the rest."""
+    emulators = [priced_emulator(linked, price) for price in prices]
+    figures = [_one_call(emulator, given, has_source=has_source, profile=profile) for emulator in emulators]
     if has_source:
-        figures |= amortize(Options.of(emulator.manifest))
+        phases = amortize(Options.of(emulators[0].manifest), [emulator.price for emulator in emulators])
+        return [own | more for own, more in zip(figures, phases, strict=True)]
+    return figures
+
+
+def _one_call(emulator: Emulator, given: Given, *, has_source: bool, profile: bool) -> Figures:
+    call, inputs = call_to_time(emulator, given, has_source=has_source)
+    spent, price, manifest = spending(emulator, call), emulator.price, emulator.manifest
+    is_timed = isinstance(price, str) and call.random_words
+    figures: Figures = asdict(measurement_of(emulator, call)) | {
+        "clear_cycles": total(spent, "clears"),
+        "clock": price if isinstance(price, str) else None,
+        "rng_cycles": round(call.source_cycles.total() / call.random_words) if is_timed else flat(price),
+        "random_cycles": call.source_cycles.total(),
+        "simulated": True,
+        "public_inputs": as_given(manifest, inputs),
+        "returned": call.status,
+    }
     if profile:
         figures["profile"] = _profile(emulator, spent)
-    return with_rng_cycles(figures, rng_cycles)
+    kept = {own.name for own in manifest.inputs if own.encoding == "public"} | {name for name, _ in given}
+    return figures | retries(emulator, {name: inputs[name] for name in kept}, has_source=has_source)
 
 
-def amortize(options: Options) -> Figures:
+def amortize(options: Options, prices: Sequence[Price | None]) -> list[Figures]:
     """What is spent once in a call, and what for each value: a line through builds at two counts.
 
     Empty if the gadget declares no `count`, or refuses those two.
     """
     source = find_source(options.source)
-    if source.adds_count or COUNT.name not in source.parameters:
-        return {}
-    try:
-        few, widest = _measure_at(options, _FEW)
-        if (count := min(_FEW, _ROW_BYTES // widest)) != _FEW:
-            few, _ = _measure_at(options, count)
-        many, _ = _measure_at(options, 2 * count)
-    except MaskcError:
-        return {}
+    if not source.adds_count and COUNT.name in source.parameters:
+        with suppress(MaskcError):
+            few, widest = _measure_at(options, _FEW, prices)
+            if (count := min(_FEW, _ROW_BYTES // widest)) != _FEW:
+                few, _ = _measure_at(options, count, prices)
+            many, _ = _measure_at(options, 2 * count, prices)
+            return [_phases(count, *pair) for pair in zip(few, many, strict=True)]
+    return [{} for _ in prices]
+
+
+def _phases(count: int, few: Measurement, many: Measurement) -> Figures:
     cycles, words = (many.cycles - few.cycles) / count, (many.random_words - few.random_words) / count
     return {
         "precomputation_cycles": max(round(few.cycles - count * cycles), 0),
@@ -82,18 +96,17 @@ def amortize(options: Options) -> Figures:
     }
 
 
-def _measure_at(options: Options, count: int) -> tuple[Measurement, int]:
+def _measure_at(options: Options, count: int, prices: Sequence[Price | None]) -> tuple[list[Measurement], int]:
     """Also returns the size of the widest element, in bytes."""
     with built(replace(options, parameters={**options.parameters, COUNT.name: count})) as (folder, manifest):
-        return measure(folder), max(argument.element_bytes for argument in manifest.arguments)
+        return [measure(folder, price) for price in prices], max(own.element_bytes for own in manifest.arguments)
 
 
 def with_rng_cycles(figures: Mapping[str, Any], rng_cycles: int) -> Figures:
-    """With another price for each random word."""
-    words_of = {
-        "cycles": "random_words",
-        "precomputation_cycles": "precomputation_words",
-        "conversion_cycles": "conversion_words",
+    """From one flat price for each random word to another."""
+    words_of = {"cycles": "random_words"}
+    words_of |= {
+        f"{part}_cycles": f"{part}_words" for part in ("random", "precomputation", "conversion", "mean", "attempt")
     }
     rise = rng_cycles - figures["rng_cycles"]
     changed = {name: figures[name] + rise * figures[words] for name, words in words_of.items() if name in figures}

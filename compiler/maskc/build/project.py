@@ -9,6 +9,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from maskc.binary.price import Price, clock_from, rng_cycles_from
 from maskc.build.options import Options, overridden
 from maskc.errors import MaskcError, Place
 from maskc.files import FileReference
@@ -33,6 +34,8 @@ class _ProjectFile(TypedDict, total=False):
     reference: str
     allow_insecure: bool
     inputs: str
+    clock: str
+    rng_cycles: int | str
     sweep: dict[str, Any]  # only a sweep looks into these two
     table: list[dict[str, Any]]
 
@@ -60,7 +63,18 @@ class Project(TomlFile):
         fields = self.checked(self.fields, _ProjectFile)
         self.sweep: dict[str, Any] = fields.pop("sweep", {})
         self.tables: list[dict[str, Any]] = fields.pop("table", [])
+        self.price = self.take_price(fields)
         self.options = self.checked_options(fields)
+
+    def take_price(self, fields: dict[str, Any], after: int = 0) -> Price | None:
+        """Removes `clock` or `rng_cycles` from `fields`."""
+        if "clock" in fields and "rng_cycles" in fields:
+            raise MaskcError("set 'clock' or 'rng_cycles', but not both", self.place_of("rng_cycles", after))
+        for key, parse in (("clock", clock_from), ("rng_cycles", rng_cycles_from)):
+            if key in fields:
+                with self.at(key, after):
+                    return parse(fields.pop(key))
+        return None
 
     def checked_options(self, fields: Mapping[str, Any], after: int = 0) -> dict[str, Any]:
         """With paths that lead from here, and not from the project's folder."""

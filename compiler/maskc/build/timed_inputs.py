@@ -21,11 +21,8 @@ _SAMPLES = 8
 _SHOWN_BYTES, _SHOWN_NUMBERS = 32, 8
 
 
-def call_to_time(emulator: Emulator, given: Given, *, has_source: bool) -> tuple[Call, dict[str, Any]]:
-    """The first that succeeds, or else the typical one if it fails by design.
-
-    Its public inputs come as a file of inputs has them.
-    """
+def call_to_time(emulator: Emulator, given: Given, *, has_source: bool) -> tuple[Call, Values]:
+    """The first that succeeds, or else the typical one if it fails by design; and its inputs."""
     values, manifest = {name: list(row) for name, row in given}, emulator.manifest
     call, inputs = timed_call(emulator, values)
     if call.status:
@@ -36,7 +33,7 @@ def call_to_time(emulator: Emulator, given: Given, *, has_source: bool) -> tuple
         else:
             call, inputs = timed_call(emulator, values)  # the emulator keeps only the latest call's path
             _require_stated(manifest, inputs, call.status)
-    return call, _as_given(manifest, inputs)
+    return call, inputs
 
 
 def _require_stated(manifest: Manifest, inputs: Values, status: int) -> None:
@@ -50,7 +47,7 @@ def _require_stated(manifest: Manifest, inputs: Values, status: int) -> None:
         return
     error = other_failure(manifest.entry, status, stated) if isinstance(stated, FailedCall) else None
     error = error or failed_call(manifest.entry, status)
-    publics = inputs_text(_as_given(manifest, inputs))
+    publics = inputs_text(as_given(manifest, inputs))
     given = f"that call had {publics}; " if publics else ""
     error.notes.insert(0, (None, f"{given}to time a call that succeeds, give its --inputs"))
     raise error
@@ -65,7 +62,8 @@ def _other_inputs(manifest: Manifest, given: Values, has_source: bool) -> Iterat
             yield merged(manifest, reference.sample(rng), given), TYPICAL_LENGTH
 
 
-def _as_given(manifest: Manifest, values: Values) -> dict[str, Any]:
+def as_given(manifest: Manifest, values: Values) -> dict[str, Any]:
+    """The public inputs, as a file of inputs has them."""
     described: dict[str, Any] = {}
     for argument in manifest.inputs:
         if argument.encoding == "public":

@@ -12,11 +12,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
+from maskc.binary.price import DEFAULT_CLOCK, PERIODS, clock_from, rng_cycles_from
 from maskc.errors import MaskcError, nearest, unknown
 from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
 from maskc.limits import DEFAULT_LATENCY, MAX_JOBS
-from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.verify.limits import LARGEST_LIMIT, PROPERTIES, Limits
 
 _SOURCES = "a library gadget, FILE.py[:FUNCTION], FILE.mlir[:FUNCTION] or a project FILE.toml"
@@ -177,10 +177,11 @@ def _add_verify_options(parser: _Parser) -> None:
     parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier results")
 
 
-def _add_rng_option(parser: _Parser) -> None:
-    presets = ", ".join(f"{name} is {cycles}" for name, cycles in RNG_PRESETS.items())
-    text = f"what a random word costs (default {CYCLES_PER_RANDOM_WORD}; for the STM32F4's generator, {presets})"
-    parser.add_argument("--rng-cycles", type=rng_cycles_from, metavar="N|PRESET", help=text)
+def _add_price_options(parser: _Parser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    text = f"count the board's random source, and its waiting, at this clock of the core (default {DEFAULT_CLOCK})"
+    add("--clock", dest="price", type=clock_from, metavar="|".join(PERIODS), help=text)
+    add("--rng-cycles", dest="price", type=rng_cycles_from, metavar="N", help="charge so much for each word instead")
 
 
 def _jobs(text: str) -> int:
@@ -238,7 +239,7 @@ def _add_sweep_options(parser: _Parser) -> None:
     _add_verify_options(parser)
     add("--leak", action="store_true", default=None, help="also t-test each point")
     add("--traces", type=integer, metavar="N", help="t-test each point, with so many simulated traces")
-    _add_rng_option(parser)
+    _add_price_options(parser)
     _add_job_options(parser)
     add("--fastest", action="store_true", help="sweep the library's families, and write the table behind their names")
 
@@ -282,7 +283,7 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(bench, folder=True)
     _add_contract_option(bench)
     _add_inputs_option(bench)
-    _add_rng_option(bench)
+    _add_price_options(bench)
     bench.add_argument("--profile", action="store_true", help="split the cycles by source line and by callee")
     relink = command("relink", "assemble and link a build folder's code again, after you have edited it")
     relink.add_argument("folder", type=Path, metavar="DIR", help="the build folder")

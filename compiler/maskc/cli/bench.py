@@ -8,29 +8,33 @@ from pathlib import Path
 from typing import Any
 
 from maskc.binary.measure import PURPOSES
+from maskc.binary.price import price_text
 from maskc.build.bench import bench
 from maskc.build.timed_inputs import inputs_text
 from maskc.cli.report import Report, columns
-from maskc.cli.sources import inputs_of, is_build_folder, is_entry, linked_of
+from maskc.cli.sources import inputs_of, is_build_folder, is_entry, linked_of, price_of
 from maskc.firmware.archives import reachable_bytes
-from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 
 _SHOWN_ROWS = 20
 _PROFILES = {"lines": "source line", "callees": "callee", "subroutines": "subroutine"}
 
 
 def bench_command(arguments: Namespace) -> Report:
-    rng_cycles = CYCLES_PER_RANDOM_WORD if arguments.rng_cycles is None else arguments.rng_cycles
     with linked_of(arguments) as (folder, manifest):
         # A build folder is measured as it is, whether or not its source is still there.
         has_source = not (arguments.contract or is_build_folder(arguments.source))
         given = inputs_of(arguments, manifest)
-        figures = bench(folder, has_source=has_source, rng_cycles=rng_cycles, profile=arguments.profile, given=given)
+        (figures,) = bench(folder, [price_of(arguments)], has_source=has_source, profile=arguments.profile, given=given)
         if isinstance(folder, Path) and not has_source and is_entry(arguments.source):
             figures["code_bytes"] = reachable_bytes(folder / manifest.library, manifest.entry)
     rows = [
-        ["cycles", f"{figures['cycles']:,}", f"simulated, with {rng_cycles:,} for each random word"],
+        [
+            "cycles",
+            f"{figures['cycles']:,}",
+            f"simulated, with {price_text(figures['clock'] or figures['rng_cycles'])}",
+        ],
         ["  of them, clears", f"{figures['clear_cycles']:,}", ""],
+        ["  of them, the source", f"{figures['random_cycles']:,}", ""],
         ["random words", f"{figures['random_words']:,}", ""],
         ["stack", f"{figures['stack_bytes']:,}", "bytes"],
         ["code size", f"{figures['code_bytes']:,}", "bytes"],
@@ -38,6 +42,11 @@ def bench_command(arguments: Namespace) -> Report:
     if "conversion_cycles" in figures:
         rows.append(["precomputation", f"{figures['precomputation_cycles']:,}", "simulated cycles, once in each call"])
         rows.append(["conversion", f"{figures['conversion_cycles']:,.0f}", "simulated cycles for each value"])
+    if "mean_cycles" in figures:
+        calls = f"simulated cycles, over {figures['timed_calls']} calls with other secrets"
+        rows.append(["mean", f"{figures['mean_cycles']:,}", calls])
+    if "attempt_cycles" in figures:
+        rows.append(["attempt", f"{figures['attempt_cycles']:,}", "simulated cycles for each further one"])
     parts = [f"{manifest.title}, one call:\n{columns(rows, '  ')}"]
     if figures["public_inputs"]:
         parts[0] += f"\npublic inputs: {inputs_text(figures['public_inputs'])}"

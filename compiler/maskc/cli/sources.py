@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from maskc.binary.price import Price
 from maskc.build.driver import built
 from maskc.build.library_folder import opened
 from maskc.build.options import Options
@@ -142,6 +143,14 @@ def inputs_of(arguments: Namespace, manifest: Manifest) -> Given:
     if path is None and is_project(arguments.source) and not is_build_folder(arguments.source):
         path = Project(Path(arguments.source)).options.get("inputs")
     return read_inputs(path, manifest)
+
+
+def price_of(arguments: Namespace) -> Price | None:
+    """That of --clock or --rng-cycles, or else of a project."""
+    if arguments.price is None and is_project(arguments.source) and not is_build_folder(arguments.source):
+        return Project(Path(arguments.source)).price
+    price: Price | None = arguments.price
+    return price
 
 
 def program_of(arguments: Namespace) -> tuple[Program, Options]:

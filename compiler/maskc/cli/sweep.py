@@ -69,7 +69,7 @@ def _plan(arguments: Namespace) -> Plan:
         settings={name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None},
     )
     if arguments.fastest:
-        if arguments.sources or axes.orders or hardenings or values or options or arguments.rng_cycles is not None:
+        if arguments.sources or axes.orders or hardenings or values or options or arguments.price is not None:
             raise MaskcError("--fastest has its own sources, orders, parameters, hardening and cost of random words")
         return fastest_plan(axes)
     if not arguments.sources:
@@ -107,7 +107,8 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
     checks = [*["lengths"] * sweep.has_lengths, "property", "verdict", *["t-test"] * tested, "status"]
     heading = ["gadget", "order", "harden", *formatting.FIGURES.values(), *checks]
     table = columns([heading, *map(cells, sweep.rows)], right=[1, *range(3, 3 + len(formatting.FIGURES))])
-    yield f"One call of each; cycles{' and traces' * tested} are simulated.\n{table}"
+    prices = formatting.prices_text(sweep.rows)
+    yield f"One call of each, with {prices}; cycles{' and traces' * tested} are simulated.\n{table}"
     failures = [row for row in sweep.rows if row.verdict == "leak" or row.data("leak").get("verdict") == "leak"]
     for row in failures[:_SHOWN_FAILURES]:
         yield f"{row.name}, harden {row.harden}: {row.text('verify' if row.verdict == 'leak' else 'leak')}"
@@ -119,8 +120,8 @@ def _paragraphs(sweep: Sweep) -> Iterator[str]:
 
 
 def _ranking_text(ranking: Mapping[str, Any]) -> str:
-    cost = formatting.rng_cost_text(ranking["rng_cycles"])
-    return f"fastest {ranking['job']}, {ranking['hardening']}, {cost}: {winners_text(ranking)}"
+    cost = formatting.cost_text(ranking)
+    return f"fastest {ranking['job']}, {ranking['hardening']}, with {cost}: {winners_text(ranking)}"
 
 
 def _table_text(table: Mapping[str, Any]) -> str:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from maskc.sweep.formatting import printable
+from maskc.sweep.formatting import prices_text, printable
 from maskc.sweep.ranking import Comparison
 from maskc.sweep.rows import Row
 
@@ -51,8 +51,7 @@ def chart(comparison: Comparison) -> bytes:
     series = {
         textwrap.fill(printable(label), _LABEL_WIDTH): rows for label, rows in sorted(fastest, key=lambda s: s[0])
     }
-    prices = sorted({row.point.settings.rng_cycles for row in comparison.rows})
-    title = f"{printable(comparison.title)}: one call, with {' or '.join(map(str, prices))} cycles for a random word"
+    title = f"{printable(comparison.title)}: one call, with {prices_text(comparison.rows)}"
     picture = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.

@@ -14,8 +14,8 @@ from maskc.sweep.plan import Plan
 from maskc.sweep.rows import Row
 
 _HEADER = f"""\
-# From `maskc sweep --fastest`. Simulated cycles of one hardened call, in a row for each order from a variant's lowest
-# to {ORDERS[-1]}: for 1 value and for {LANES}; and the same at the larger of the family's two sizes, if it has any.
+# From `maskc sweep --fastest`. Simulated cycles of one hardened call at 24 MHz, in a row for each order from a
+# variant's lowest to {ORDERS[-1]}: for 1 value and for {LANES}; and the same at the family's larger size, if it has two.
 format = 1
 
 [cycles]

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from maskc.binary.price import price_text
 from maskc.sweep.rows import WORST_FIRST, Row
-from maskc.thumb.timing import RNG_PRESETS
 
 FIGURES = {
     "cycles": "cycles",
@@ -40,9 +40,13 @@ def progress_text(row: Row) -> str:
     return printable(text).replace("\n", "\\n")
 
 
-def rng_cost_text(rng_cycles: int) -> str:
-    clocks = [name.replace("mhz", " MHz") for name, cycles in RNG_PRESETS.items() if cycles == rng_cycles]
-    return f"{rng_cycles:,} cycles a random word" + "".join(f" (STM32F4 at {clock})" for clock in clocks)
+def cost_text(ranking: Mapping[str, Any]) -> str:
+    return price_text(ranking["clock"] or ranking["rng_cycles"])
+
+
+def prices_text(rows: Sequence[Row]) -> str:
+    """What the rows' cycles include for their random words."""
+    return " or ".join(dict.fromkeys(price_text(row.price) for row in rows if row.figures)) or "no random source"
 
 
 def number_text(value: float | None, figure: str = "") -> str:

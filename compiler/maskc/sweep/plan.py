@@ -19,7 +19,6 @@ from maskc.leakage_model import resolve_model
 from maskc.sweep.grid import Axes, orders_from, require_few, require_known, sources_named
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.tables import Table, read_tables
-from maskc.thumb.timing import rng_cycles_from
 from maskc.verify.limits import LARGEST_LIMIT, PROPERTIES
 
 SETTINGS = tuple(setting.name for setting in fields(Settings))
@@ -32,6 +31,7 @@ class _SweepSection(TypedDict, total=False):
     orders: str | int | list[Any]
     harden: _Names
     parameters: dict[str, Any]
+    clock: str
     rng_cycles: int | str
     leak: bool
     traces: int
@@ -100,8 +100,10 @@ def _project(project: Project, command: Axes, result: Plan) -> list[tuple[Axes, 
     return [(axes, sources)]
 
 
-def _axes(project: Project, own: Mapping[str, Any], line: int) -> Axes:
-    settings, values = {}, {}
+def _axes(project: Project, own: dict[str, Any], line: int) -> Axes:
+    price = project.take_price(own, line)
+    settings: dict[str, Any] = {"price": project.price if price is None else price}
+    values = {}
     for name in own.keys() & SETTINGS:
         with project.at(name, line):
             settings[name] = _checked_setting(name, project.located(own[name]) if name == "model" else own[name])
@@ -122,8 +124,6 @@ def _names(fields: Mapping[str, Any], key: str) -> list[str]:
 
 
 def _checked_setting(name: str, value: Any) -> Any:
-    if name == "rng_cycles":
-        return rng_cycles_from(value)
     if name == "property":
         if value.lower() not in PROPERTIES:
             raise unknown(name, value, PROPERTIES)

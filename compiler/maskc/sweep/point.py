@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 
+from maskc.binary.price import Price
 from maskc.build.options import Options
-from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD
 from maskc.verify.limits import Limits
 from maskc.verify.verdict import Question
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    rng_cycles: int = CYCLES_PER_RANDOM_WORD
+    price: Price | None = None
     leak: bool = False
     traces: int | None = None  # implies `leak`
     property: str | None = None

@@ -11,10 +11,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from maskc.build.bench import with_rng_cycles
+from maskc.binary.price import DEFAULT_CLOCK, PERIODS, Price, flat
 from maskc.gadgets import LIBRARY
 from maskc.sweep.rows import Row, setting_text
-from maskc.thumb.timing import RNG_PRESETS
 
 
 @dataclass(frozen=True)
@@ -60,22 +59,23 @@ class Comparison:
         for hardening in sorted(self._hardenings):
             rows = [row for row in self.rows if _hardening(row) == hardening and row.status != "failed"]
             if len(set(map(self.label, rows))) > 1:
-                for price in dict.fromkeys([rows[0].point.settings.rng_cycles, *RNG_PRESETS.values()]):
+                is_timed = all(row.figures_at(DEFAULT_CLOCK)["clock"] for row in rows)
+                prices: list[Price] = [rows[0].price, *PERIODS]
+                for price in dict.fromkeys(prices if is_timed else map(flat, prices)):
                     by_order = ([row for row in rows if row.order == order] for order in self.orders)
                     winners = [self._winner(same_order, price) for same_order in by_order if same_order]
-                    rankings.append(
-                        {"job": self.title, "hardening": hardening, "rng_cycles": price, "winners": winners}
-                    )
+                    cost = {"clock": price if isinstance(price, str) else None, "rng_cycles": flat(price)}
+                    rankings.append({"job": self.title, "hardening": hardening, **cost, "winners": winners})
         return rankings
 
-    def _winner(self, rows: Sequence[Row], price: int) -> dict[str, Any]:
+    def _winner(self, rows: Sequence[Row], price: Price) -> dict[str, Any]:
         def cycles(row: Row) -> int:
-            return int(with_rng_cycles(row.figures, price)["cycles"])
+            return int(row.figures_at(price)["cycles"])
 
         best, *others = sorted(rows, key=cycles)
         # A slower gadget that draws fewer words catches up as a word costs more.
         prices = [
-            (price + (cycles(other) - cycles(best)) // saved + 1, self.label(other))
+            (flat(price) + (cycles(other) - cycles(best)) // saved + 1, self.label(other))
             for other in others
             if (saved := best.figures["random_words"] - other.figures["random_words"]) > 0
         ]

@@ -71,7 +71,7 @@ class Sweep:
     def _csv(self) -> str:
         fields = ["source", "parameters", "order", "backend", "harden", "status", "result", "property", "verdict"]
         fields += [*formatting.FIGURES, "rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
-        fields += ["t_test", "traces", "max_t", "reason", "lengths"]
+        fields += ["t_test", "traces", "max_t", "reason", "lengths", "clock", "mean_cycles", "attempt_cycles"]
         text = io.StringIO()
         writer = csv.DictWriter(text, fields, extrasaction="ignore")
         writer.writeheader()
@@ -108,7 +108,7 @@ class Sweep:
         """Each hardened row that was also swept without hardening, and that other row."""
 
         def key(row: Row) -> tuple[object, ...]:
-            return row.name, row.order, row.point.options.backend, row.point.settings.rng_cycles, row.lengths_text
+            return row.name, row.order, row.point.options.backend, row.point.settings.price, row.lengths_text
 
         plain = {key(row): row for row in self.rows if row.figures and row.harden == "none"}
         return [

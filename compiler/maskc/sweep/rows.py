@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from maskc.binary.price import DEFAULT_CLOCK, Price, flat
 from maskc.build.bench import with_rng_cycles
 from maskc.errors import ExitStatus
 from maskc.sweep.grid import shortened
@@ -19,6 +20,7 @@ Status = Literal["failed", "undecided", "inapplicable", "passed"]
 WORST_FIRST: tuple[Status, ...] = ("failed", "undecided", "inapplicable", "passed")
 
 _STATUS: dict[ExitStatus, Status] = {ExitStatus.CHECK_FAILED: "failed", ExitStatus.UNDECIDED: "undecided"}
+_NOT_TIMED = "its board's random source cannot be timed at a clock; give --rng-cycles instead"
 # A failed check comes first: it is a verdict, even if another point crashed.
 _BY_SEVERITY = (
     ExitStatus.CHECK_FAILED,
@@ -51,6 +53,8 @@ class Row:
             return cls(point, results, "inapplicable", point.refusal, cached)
         if findings := list(_findings(results)):
             return cls(point, results, *min(findings, key=lambda finding: WORST_FIRST.index(finding[0])), cached)
+        if isinstance(point.settings.price, str) and not results["build"]["clocks"]:
+            return cls(point, {}, "inapplicable", _NOT_TIMED, cached)
         return cls(point, results, "passed", None, cached)
 
     @property
@@ -90,8 +94,20 @@ class Row:
 
     @property
     def figures(self) -> dict[str, Any]:
-        measured = self.results.get("build", {}).get("figures")
-        return with_rng_cycles(measured, self.point.settings.rng_cycles) if measured else {}
+        return self.figures_at(self.point.settings.price)
+
+    def figures_at(self, price: Price | None) -> dict[str, Any]:
+        """Where no driver can be timed, a clock stands for its period."""
+        build, price = self.results.get("build", {}), DEFAULT_CLOCK if price is None else price
+        if price in build.get("clocks", {}):
+            return dict(build["clocks"][price])
+        return with_rng_cycles(build["figures"], flat(price)) if "figures" in build else {}
+
+    @property
+    def price(self) -> Price:
+        """The one that its figures have."""
+        price: Price = self.figures["clock"] or self.figures["rng_cycles"]
+        return price
 
     @property
     def lengths(self) -> dict[str, int]:

@@ -8,6 +8,8 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
+from maskc.binary.measure import priced_emulator
+from maskc.binary.price import PERIODS
 from maskc.build.bench import bench
 from maskc.build.driver import built
 from maskc.build.program import Program
@@ -48,17 +50,24 @@ def _require_same(digest: str, manifest: Manifest) -> None:
 def _run_stage(stage: str, task: Task, folder: Path, manifest: Manifest) -> Result:
     given = read_inputs(task.point.options.inputs, manifest)
     if stage == "build":
-        figures = bench(folder, has_source=True, given=given)
-        # A call that ends early must not be ranked among whole ones.
+        return {"manifest": manifest.to_json(), **_figures(folder, given)}
+    if stage == "run":
+        return {"data": asdict(check(folder, manifest, given))}
+    return _verify(task, folder, manifest) if stage == "verify" else _leak(task, folder, manifest, given)
+
+
+def _figures(folder: Path, given: Given) -> Result:
+    """With free random words and at each clock, so that the cache serves every price."""
+    clocks = list(PERIODS) if isinstance(priced_emulator(folder, None).price, str) else []
+    free, *timed = bench(folder, [0, *clocks], has_source=True, given=given)
+    # A call that ends early must not be ranked among whole ones.
+    for figures in (free, *timed):
         if status := figures.pop("returned"):
             message = f"the timed call fails with {status}, as the reference function states"
             raise CheckFailedError(
                 f"{message}; give the gadget a sample that succeeds, or set inputs in a project file"
             )
-        return {"manifest": manifest.to_json(), "figures": figures}
-    if stage == "run":
-        return {"data": asdict(check(folder, manifest, given))}
-    return _verify(task, folder, manifest) if stage == "verify" else _leak(task, folder, manifest, given)
+    return {"figures": free, "clocks": dict(zip(clocks, timed, strict=True))}
 
 
 def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Required
 from annotated_types import Ge, Interval, MinLen
 from typing_extensions import TypedDict
 
-from maskc.build.bench import with_rng_cycles
+from maskc.binary.price import Price
 from maskc.build.options import Options
 from maskc.build.project import Project
 from maskc.build.sources import find_source
@@ -17,15 +17,13 @@ from maskc.gadgets import FAMILIES
 from maskc.sweep.grid import point_at, require_few, require_known
 from maskc.sweep.point import Point, Settings
 from maskc.sweep.rows import Row
-from maskc.thumb.timing import rng_cycles_from
 
 _DERIVED: dict[str, Callable[[Mapping[str, Any]], float]] = {
     "random_bytes": lambda figures: 4 * figures["random_words"],
     "random_bits": lambda figures: 32 * figures["random_words"],
-    "random_cycles": lambda figures: figures["rng_cycles"] * figures["random_words"],
 }
-_Measured = Literal["cycles", "clear_cycles", "random_words", "stack_bytes", "code_bytes"]
-_Phase = Literal["precomputation_cycles", "conversion_cycles"]
+_Measured = Literal["cycles", "clear_cycles", "random_cycles", "random_words", "stack_bytes", "code_bytes"]
+_Phase = Literal["precomputation_cycles", "conversion_cycles", "mean_cycles", "attempt_cycles"]
 _Label = Annotated[str, MinLen(1), "a string that is not empty"]
 _Parts = Annotated[list[dict[str, Any]], MinLen(1), "a list of one or more tables"]
 _Number = Annotated[int | float, Interval(gt=-1e18, lt=1e18)]
@@ -39,7 +37,8 @@ class _CellKeys(TypedDict, total=False):
     order: int
     parameters: dict[str, Any]
     harden: str
-    figure: Literal[_Measured, _Phase, "random_bytes", "random_bits", "random_cycles", "overhead"]
+    figure: Literal[_Measured, _Phase, "random_bytes", "random_bits", "overhead"]
+    clock: str
     rng_cycles: int | str
     per: Annotated[int, Ge(1), "an integer of at least 1"]
 
@@ -64,7 +63,7 @@ class _RowKeys(_ColumnKeys, total=False):
 class Cell:
     point: Point | None
     figure: str
-    rng_cycles: int
+    price: Price | None
     per: int
     quoted: float | None
 
@@ -85,10 +84,10 @@ class Table:
         """`results` has the row of each point's key. An overhead is in percent of its column's first cell."""
 
         def ours(cell: Cell) -> float | None:
-            measured = results[cell.point.key].figures if cell.point else None
-            if not measured:
+            figures = results[cell.point.key].figures_at(cell.price) if cell.point else None
+            if not figures or (isinstance(cell.price, str) and not figures["clock"]):
                 return None
-            figures, name = with_rng_cycles(measured, cell.rng_cycles), cell.figure.replace("overhead", "cycles")
+            name = cell.figure.replace("overhead", "cycles")
             value = _DERIVED[name](figures) if name in _DERIVED else figures.get(name)
             return value if value is None or cell.per == 1 else value / cell.per
 
@@ -111,7 +110,8 @@ def read_tables(
     def checked(part: Mapping[str, Any], schema: type) -> dict[str, Any]:
         fields = project.checked(part, schema, line)
         own: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden") if key in fields}
-        return fields | project.checked_options(own, line)
+        price = project.take_price(fields, line)
+        return fields | project.checked_options(own, line) | ({} if price is None else {"price": price})
 
     tables, line = [], 0
     for given in project.tables:
@@ -143,10 +143,10 @@ def _quoted_in(row: Mapping[str, Any], table: Mapping[str, Any]) -> list[float |
 def _cell(
     parts: Sequence[Mapping[str, Any]], quoted: float | None, settings: Settings, orders: Sequence[int] | None
 ) -> Cell:
-    fields: dict[str, Any] = {"figure": "cycles", "rng_cycles": settings.rng_cycles, "per": 1}
+    fields: dict[str, Any] = {"figure": "cycles", "price": settings.price, "per": 1}
     for part in parts:
         fields |= {**part, "parameters": fields.get("parameters", {}) | part.get("parameters", {})}
-    point, rng_cycles = None, rng_cycles_from(fields["rng_cycles"])
+    point = None
     if "source" in fields:
         if fields["source"] in FAMILIES:
             raise MaskcError(f"a cell is one build, so name a variant of '{fields['source']}'")
@@ -155,4 +155,4 @@ def _cell(
             source = find_source(options.source)
             require_known(list(options.parameters), [source])
         point = point_at(source, options, settings) if not orders or options.order in orders else None
-    return Cell(point, fields["figure"], rng_cycles, fields["per"], quoted)
+    return Cell(point, fields["figure"], fields["price"], fields["per"], quoted)

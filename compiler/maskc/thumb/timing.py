@@ -9,25 +9,9 @@ from collections.abc import Container, Iterable, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from maskc.errors import CheckFailedError, MaskcError
+from maskc.errors import CheckFailedError
 from maskc.thumb.decode import decode
 from maskc.thumb.micro_ops import Access, Branch, Compute, Constant, IfThen, Instruction, Special
-
-CYCLES_PER_RANDOM_WORD = 10
-# The STM32F4's generator takes up to 40 ticks of 48 MHz for a word, whatever the core's clock.
-RNG_PRESETS = {"24mhz": 20, "168mhz": 140}
-MOST_RNG_CYCLES = 1_000_000
-
-
-def rng_cycles_from(given: object) -> int:
-    """The price of a random word, from a number or the name of a preset."""
-    text = "".join(str(given).lower().split())
-    if text in RNG_PRESETS:
-        return RNG_PRESETS[text]
-    if not (text.isdecimal() and len(text) < 10 and int(text) <= MOST_RNG_CYCLES):
-        choices = f"from 0 to {MOST_RNG_CYCLES:,}, or {' or '.join(RNG_PRESETS)}"
-        raise MaskcError(f"the cycles of a random word must be {choices}, but are '{given}'")
-    return int(text)
 
 
 class _Unit(Enum):
@@ -115,7 +99,8 @@ class Block:
             self._end += instruction.size
         self.start, self.last_address = address, max(self._timings)
         self._first, self._last = self._timings[address], self._timings[self.last_address]
-        self._cycles = sum(self.costs().values())
+        self._costs = self.costs()
+        self._cycles = sum(self._costs.values())
 
     def costs(self, without: Container[int] = ()) -> dict[int, int]:
         """The cycles of the instruction at each address, if the block ran alone and lacked some of them."""
@@ -125,6 +110,10 @@ class Block:
                 costs[address] = timing.cycles_behind(previous) if previous else timing.cycles
                 previous = timing
         return costs
+
+    def cycles_beyond(self, address: int) -> int:
+        """Of the instructions after the one at `address`."""
+        return sum(cycles for own, cycles in self._costs.items() if own > address)
 
     def follows(self, previous: Block) -> bool:
         return previous._end == self.start

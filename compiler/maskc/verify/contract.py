@@ -8,6 +8,7 @@ from maskc.binary import memory_map
 from maskc.binary.image import Image
 from maskc.binary.linked import RandomSource
 from maskc.binary.listing import Listing
+from maskc.binary.memory_map import RANDOM_DATA
 from maskc.contract import Contract
 from maskc.lengths import Lengths, largest_lengths, lengths_near, with_count
 from maskc.limits import DEFAULT_LATENCY
@@ -15,7 +16,6 @@ from maskc.manifest import Argument, Manifest
 from maskc.thumb.micro_ops import CONDITIONS, IfThen, Instruction, MicroOp, Special
 from maskc.thumb.timing import costs_in
 
-_RANDOM_DATA = "maskc_rng_data"  # a board's linker script may say which register gives its random words
 _ARGUMENTS_END = 0xE000_0000  # with room for the gaps that the checker leaves between them
 
 
@@ -44,7 +44,7 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
         "random_word": source.word,
         "random_register": source.register,
         "is_foreign": image.is_foreign,
-        "random_data": 0 if image.is_foreign else image.symbols.get(_RANDOM_DATA, 0),
+        "random_data": 0 if image.is_foreign else image.symbols.get(RANDOM_DATA, 0),
         "masked_cycles": manifest.masked_cycles,
         "masked_cycles_of_fill": _masked_cycles_of_fill(image, manifest, source),
         "shares": manifest.order + 1,
@@ -58,7 +58,7 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
 
 def _masked_cycles_of_fill(image: Image, manifest: Manifest, source: RandomSource) -> int | None:
     """None for a board that makes no attempt to mask interrupts. The verdict then assumes that none is taken there."""
-    if manifest.interrupt_latency is None or _RANDOM_DATA not in image.symbols:
+    if manifest.interrupt_latency is None or RANDOM_DATA not in image.symbols:
         return None
     micro_ops = (op for own in Listing(image, [source.fill]).running.values() for op in own.micro_ops)
     masks = any(isinstance(op, Special) and op.name == "primask" for op in micro_ops)

@@ -14,9 +14,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from maskc.binary.emulator import Emulator, Span
+from maskc.binary.emulator import Emulator
 from maskc.binary.lines import LineTable
 from maskc.binary.machine import EmulationError
+from maskc.binary.stopwatch import Span
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.build.program import Program
