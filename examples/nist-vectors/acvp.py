@@ -30,7 +30,7 @@ class Compiled:
 
     def __init__(self, name: str, scheme: str, order: int) -> None:
         with built(Options(source=name, order=order, parameters={"scheme": scheme})) as (folder, manifest):
-            self.emulator = Emulator(folder)
+            self.emulator = Emulator(folder, price="24mhz")
         self.arguments = {argument.name: argument for argument in manifest.arguments}
         self.cycles = 0
 
@@ -113,7 +113,7 @@ def run(files: list[Path], scheme: str, order: int) -> int:
             tally[f"{function}, right"] += 1
     print(f"{scheme} at order {order}", *(f"{count:5}  {what}" for what, count in sorted(tally.items())), sep="\n")
     if kem.decaps.cycles:
-        print(f"The last decapsulation took {kem.decaps.cycles:,} simulated cycles.")
+        print(f"The last decapsulation took {kem.decaps.cycles:,} simulated cycles at 24 MHz.")
     return 1 if failures else 0
 
 

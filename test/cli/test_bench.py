@@ -88,3 +88,46 @@ def test_a_gadget_whose_count_is_small_has_no_precomputation(maskc, tmp_path):
     )
     outcome = maskc("bench", source)
     assert (outcome.status, "precomputation" in outcome.out) == (0, False)
+
+
+def test_the_clock_is_stated_and_a_project_can_set_it(maskc, tmp_path):
+    (tmp_path / "p.toml").write_text('source = "refresh.sni"\nclock = "168 MHz"\n')
+    slow, fast = maskc("bench", "p.toml", "--clock", "24mhz", "--json").json, maskc("bench", "p.toml", "--json").json
+    assert (slow["clock"], fast["clock"]) == ("24mhz", "168mhz")
+    assert fast["cycles"] - slow["cycles"] == fast["random_cycles"] - slow["random_cycles"] > 140 - 20
+    assert "the board's random source at 24 MHz" in maskc("bench", "refresh.sni").out
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [
+        ("--clock 48mhz", "unknown clock '48mhz'"),
+        ("--clock 24mhz --rng-cycles 3", "not allowed with"),
+        ("--clock 24mhz --board qemu-mps2-an386", "cannot be timed at a clock"),
+    ],
+)
+def test_a_clock_that_cannot_be_counted_is_refused(maskc, words, error):
+    outcome = maskc("bench", "refresh.sni", *words.split())
+    assert (outcome.status, outcome.out, error in outcome.err) == (2, "", True)
+
+
+def test_a_gadget_that_retries_has_a_mean_and_the_cost_of_an_attempt(maskc, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        @gadget(claims=PINI)
+        def f(x: Annotated[Array, ArrayOf(Bool(32), 24, "inout")], *, tries: int = 24, always: bool = False):
+            is_done = Variable(0)
+            for i in loop(tries):
+                with when(is_done.value == 0):
+                    for _ in loop(200):
+                        x[i] = refresh(x[i])
+                    is_done.value = (declassify(x[i]) & 1) * (not always)
+        """,
+    )
+    figures = maskc("bench", source, "--json").json
+    few, many = (maskc("bench", source, "-p", "always=true", "-p", f"tries={n}", "--json").json for n in (10, 20))
+    each = (many["cycles"] - few["cycles"]) / 10
+    assert (figures["attempt_cycles"], figures["attempt_words"]) == (pytest.approx(each, rel=0.02), 201)
+    assert 1.4 * each < figures["mean_cycles"] < 2.8 * each, "every other attempt succeeds"
+    assert "mean_cycles" not in few

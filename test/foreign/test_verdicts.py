@@ -113,7 +113,7 @@ def test_each_source_gives_a_new_mask_every_time(maskc, key):
     figures = maskc("bench", *words, "--json", "--profile").json
     assert figures["random_words"] == 2
     assert figures["profile"]["total"]["cycles"] == figures["cycles"]
-    assert maskc("bench", *words, "--json", "--rng-cycles", 110).json["cycles"] == figures["cycles"] + 200
+    assert maskc("bench", *words, "--json", "--rng-cycles", 120).json["cycles"] == figures["cycles"] + 200
     assemble(f"{masked}; ldr r2, [r4]; eor r2, r6")
     assert verdicts(maskc, words) == ("leak", "leak")
 

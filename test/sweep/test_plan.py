@@ -61,7 +61,7 @@ def test_the_command_line_wins_over_a_project(tmp_path):
     )
     points = plan([str(project)], Axes()).points
     assert len(points) == 16
-    assert {(point.settings.rng_cycles, point.options.parameters["count"]) for point in points} == {(140, 2)}
+    assert {(point.settings.price, point.options.parameters["count"]) for point in points} == {(140, 2)}
     points = plan([str(project)], Axes(orders=[5], hardenings=["m4"], values={"bits": ["4"]})).points
     assert [(p.options.order, p.options.harden, p.options.parameters["bits"]) for p in points] == [(5, "m4", 4)] * 2
 

@@ -40,7 +40,7 @@ def csv_rows():
 
 
 def test_the_three_reports_have_the_figures_of_bench(maskc):
-    options = ["-p", "count=4", "--rng-cycles", "168mhz"]
+    options = ["-p", "count=4", "--clock", "168mhz"]
     outcome = maskc("sweep", "secand", "--orders", "1-2", *options, "--traces", 500, "-o", "out", "--json")
     report, page = json.loads(Path("out/report.json").read_text()), Page("out/report.html")
     assert (outcome.status, report["format"], report["models"]) == (0, 1, ["m4"])
@@ -152,7 +152,7 @@ def test_the_price_of_random_words_changes_the_winner(maskc, tmp_path):
     (cheap,) = report["crossovers"][0]["winners"]
     price = cheap["overtaken"]["rng_cycles"]
     assert (cheap["name"], cheap["overtaken"]["name"]) == ("source.py:lavish", "source.py:thrifty")
-    assert lavish["cycles"] + (price - 10) * lavish["random_words"] == thrifty["cycles"] + 1
+    assert lavish["cycles"] - lavish["random_cycles"] + price * lavish["random_words"] == thrifty["cycles"] + 1
     dear = maskc("sweep", "source.py", "--order", 1, "--rng-cycles", price, "-o", "out", "--json").json
     assert dear["crossovers"][0]["winners"][0]["name"] == "source.py:thrifty"
     assert all(point["cached"] for point in dear["points"])

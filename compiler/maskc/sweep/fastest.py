@@ -15,7 +15,7 @@ from maskc.sweep.rows import Row
 
 _HEADER = f"""\
 # From `maskc sweep --fastest`. Simulated cycles of one hardened call at 24 MHz, in a row for each order from a
-# variant's lowest to {ORDERS[-1]}: for 1 value and for {LANES}; and the same at the family's larger size, if it has two.
+# variant's lowest to {ORDERS[-1]}: for 1 value and for {LANES}; and the same at a family's larger size, if any.
 format = 1
 
 [cycles]

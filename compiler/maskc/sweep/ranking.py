@@ -69,13 +69,13 @@ class Comparison:
         return rankings
 
     def _winner(self, rows: Sequence[Row], price: Price) -> dict[str, Any]:
-        def cycles(row: Row) -> int:
-            return int(row.figures_at(price)["cycles"])
+        def cycles(row: Row, at: Price = price) -> int:
+            return int(row.figures_at(at)["cycles"])
 
         best, *others = sorted(rows, key=cycles)
         # A slower gadget that draws fewer words catches up as a word costs more.
         prices = [
-            (flat(price) + (cycles(other) - cycles(best)) // saved + 1, self.label(other))
+            ((cycles(other, 0) - cycles(best, 0)) // saved + 1, self.label(other))
             for other in others
             if (saved := best.figures["random_words"] - other.figures["random_words"]) > 0
         ]
