@@ -16,17 +16,19 @@ class Row:
     peer: str
     peer_cycles: int
     harden: str = "m4"
+    clock: str = "24mhz"
 
     @property
     def title(self):
         name, *settings = self.gadget.split()
-        return " ".join([f"`{name}`", *settings]) + ", not hardened" * (self.harden == "none")
+        remarks = ", not hardened" * (self.harden == "none") + ", at 168 MHz" * (self.clock == "168mhz")
+        return " ".join([f"`{name}`", *settings]) + remarks
 
     def measure(self):
         name, *settings = self.gadget.split()
         parameters = dict(setting.split("=") for setting in settings)
         with built(Options(source=name, order=self.order, harden=self.harden, parameters=parameters)) as (folder, _):
-            return measure(folder)
+            return measure(folder, self.clock)
 
     def line(self):
         ours = self.measure()
@@ -36,13 +38,13 @@ class Row:
         return f"| {' | '.join(map(str, cells))} |"
 
 
-def rows(gadget, peer, *cycles, first_order=1, harden="m4"):
-    return [Row(gadget, order, peer, figure, harden) for order, figure in enumerate(cycles, first_order)]
+def rows(gadget, peer, *cycles, first_order=1, **options):
+    return [Row(gadget, order, peer, figure, **options) for order, figure in enumerate(cycles, first_order)]
 
 
-def kyber_rows(gadget, first, *higher):
+def kyber_rows(gadget, first, *higher, **options):
     """The fastest code at order 1 has no other order."""
-    return rows(gadget, "mkm4", first) + rows(gadget, "pqm4_masked", *higher, first_order=2)
+    return rows(gadget, "mkm4", first, **options) + rows(gadget, "pqm4_masked", *higher, first_order=2, **options)
 
 
 def unmasked_row(gadget, peer, cycles):
@@ -50,19 +52,19 @@ def unmasked_row(gadget, peer, cycles):
 
 
 ROWS = [
-    *rows("a2b.one_hot bits=16 count=32", "one-hot C", 23_521, 45_578, 89_741, harden="none"),
-    *rows("a2b.one_hot bits=16 count=32", "one-hot C", 23_521, 45_578, 89_741),
-    *rows("a2b.one_hot bits=32 count=32", "one-hot C", 44_513, 87_018, 173_229),
-    *rows("compare.one_hot scheme=ml-kem-768", "one-hot C", 913_000, 2_298_000, 4_184_000),
-    *rows("a2b.debraize_fixed bits=16 chunk=4 count=256", "A2B-table", 49_339),
-    *rows("a2b.dual_lookup bits=16 chunk=4 count=256", "A2B-table", 54_937),
-    *rows("a2b bits=16 count=32", "pqm4_masked", 21_290, 42_678, 65_115),
-    *rows("a2b_q q=3329 count=32", "pqm4_masked", 18_520, 43_124, 71_238),
-    *rows("b2a_q q=3329 bits=12 count=64", "pqm4_masked", 79_600, 152_700, 237_000),
-    *kyber_rows("cbd q=3329 kappa=2 count=256", 88_324, 676_000, 1_032_000),
+    *rows("a2b.one_hot bits=16 count=32", "one-hot C", 24_286, 50_759, 89_738, harden="none"),
+    *rows("a2b.one_hot bits=16 count=32", "one-hot C", 24_286, 50_759, 89_738),
+    *rows("a2b.one_hot bits=32 count=32", "one-hot C", 46_046, 97_959, 173_226),
+    *rows("compare.one_hot scheme=ml-kem-768", "one-hot C", 912_098, 2_296_742, 4_182_893),
+    *rows("a2b.debraize_fixed bits=16 chunk=4 count=256", "A2B-table", 48_865),
+    *rows("a2b.dual_lookup bits=16 chunk=4 count=256", "A2B-table", 54_461),
+    *rows("a2b bits=16 count=32", "pqm4_masked", 21_732, 43_282, 65_881),
+    *rows("a2b_q q=3329 count=32", "pqm4_masked", 18_515, 43_117, 71_229),
+    *rows("b2a_q q=3329 bits=12 count=64", "pqm4_masked", 79_729, 152_681, 237_483),
+    *kyber_rows("cbd q=3329 kappa=2 count=256", 102_628, 674_706, 1_032_506),
     *rows("cbd q=12289 kappa=8 count=256", "Schneider et al.", 678_144, 1_426_688, 2_422_272),
-    *kyber_rows("decode q=3329 count=256", 57_822, 385_000, 571_000),
-    *kyber_rows("compare scheme=ml-kem-768", 342_549, 2_169_000, 3_270_000),
+    *kyber_rows("decode q=3329 count=256", 58_330, 384_544, 570_849),
+    *kyber_rows("compare scheme=ml-kem-768", 342_448, 2_169_393, 3_270_291),
     *unmasked_row("ntt scheme=ml-kem-768 masks=none shuffle=none", "pqm4", 4_435),
     *unmasked_row("ntt scheme=ml-kem-768 masks=1 shuffle=none", "Ravi et al.", 46_164),
     *unmasked_row("intt scheme=ml-kem-768 masks=1 shuffle=none", "Ravi et al.", 65_380),
@@ -72,9 +74,10 @@ ROWS = [
     *unmasked_row("ntt scheme=ml-dsa-65 masks=1 shuffle=none", "Ravi et al.", 92_547),
     *unmasked_row("ntt scheme=ml-dsa-65 masks=256 shuffle=none", "Ravi et al.", 296_466),
     *unmasked_row("keccak_f1600", "pqm4", 9_767),
-    *kyber_rows("keccak_f1600", 104_429, 775_000, 1_140_000),
-    *unmasked_row("ml_kem_decaps scheme=ml-kem-768 masks=none shuffle=none", "pqm4", 681_000),
-    *kyber_rows("ml_kem_decaps scheme=ml-kem-768 masks=none shuffle=none", 2_832_000, 14_860_000, 21_870_000),
+    *kyber_rows("keccak_f1600", 107_068, 775_160, 1_139_504),
+    *unmasked_row("ml_kem_decaps scheme=ml-kem-768", "pqm4", 681_678),
+    *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 2_956_138, 14_857_738, 21_882_886),
+    *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 3_935_486, 17_377_602, 27_955_630, clock="168mhz"),
 ]
 
 if __name__ == "__main__":
