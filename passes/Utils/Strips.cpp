@@ -2,6 +2,7 @@
 
 #include "passes/Utils/Strips.h"
 
+#include "passes/Analysis/Iterations.h"
 #include "passes/Utils/WordBuilder.h"
 
 using namespace maskc;
@@ -19,7 +20,9 @@ static std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
 Strip mask::putInStrips(scf::ForOp loop, uint64_t most) {
   WordBuilder b(loop);
   std::optional<uint64_t> even = evenStrip(loop, most);
-  uint64_t iterations = even.value_or(most);
+  // A strip that the loop can never fill would cost a larger buffer, and strips of its own.
+  uint64_t iterations =
+      even.value_or(std::min<uint64_t>(most, mostIterations(loop).value_or(most)));
   Value end = loop.getUpperBound();
   Value stride = arith::ConstantOp::create(
       b, b.getIntegerAttr(end.getType(), iterations * *constantOf(loop.getStep())));
