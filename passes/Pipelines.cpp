@@ -11,7 +11,18 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "passes/Passes.h.inc"
 
-struct MachineOptions : PassPipelineOptions<MachineOptions> {
+enum class RandomSource : uint8_t { Fill };
+
+template <typename Options>
+struct BackEndOptions : PassPipelineOptions<Options> {
+  mlir::detail::PassOptions::Option<RandomSource> rng{
+      *this, "rng", llvm::cl::desc("The source of masks"), llvm::cl::init(RandomSource::Fill),
+      llvm::cl::values(clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"))};
+};
+
+struct COptions : BackEndOptions<COptions> {};
+
+struct MachineOptions : BackEndOptions<MachineOptions> {
   Option<std::string> model{*this, "model",
                             llvm::cl::desc("The leakage model; without one, nothing is cleared")};
   Option<unsigned> latency{
@@ -48,7 +59,7 @@ void lowerToShares(OpPassManager &passes) {
   passes.addPass(createSplitSharings());
 }
 
-void prepareForBackEnd(OpPassManager &passes, bool harden) {
+void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
   lowerToShares(passes);
   passes.addPass(createSimplify());
   passes.addPass(createExpandModular());
@@ -57,20 +68,23 @@ void prepareForBackEnd(OpPassManager &passes, bool harden) {
   passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
   passes.addPass(createLowerLengths());
-  passes.addPass(createPlanRandomness({.wipe = harden}));
+  if (rng == RandomSource::Fill)
+    passes.addPass(createPlanRandomness({.wipe = harden}));
   passes.addPass(createSimplify());
 }
 
-void prepareForC(OpPassManager &passes) { prepareForBackEnd(passes, /*harden=*/false); }
+void prepareForC(OpPassManager &passes, const COptions &options) {
+  prepareForBackEnd(passes, /*harden=*/false, options.rng);
+}
 
-void compileToC(OpPassManager &passes) {
-  prepareForC(passes);
+void compileToC(OpPassManager &passes, const COptions &options) {
+  prepareForC(passes, options);
   passes.addPass(createLowerToEmitC());
 }
 
 void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   bool harden = !options.model.empty();
-  prepareForBackEnd(passes, harden);
+  prepareForBackEnd(passes, harden, options.rng);
   passes.addPass(createUnroll());
   if (options.latency)
     passes.addPass(createStripLoops({.latency = options.latency}));
@@ -99,9 +113,10 @@ void registerPassesAndPipelines() {
                              prepareProof);
   PassPipelineRegistration<>("mask-explain", "The same, with a remark on all that is inserted",
                              [](OpPassManager &passes) { formLeaves(passes, /*explain=*/true); });
-  PassPipelineRegistration<>("mask-prepare-c", "From a wrapped source to just before EmitC",
-                             prepareForC);
-  PassPipelineRegistration<>("mask-compile-c", "From a wrapped source to EmitC", compileToC);
+  PassPipelineRegistration<COptions>("mask-prepare-c", "From a wrapped source to just before EmitC",
+                                     prepareForC);
+  PassPipelineRegistration<COptions>("mask-compile-c", "From a wrapped source to EmitC",
+                                     compileToC);
   PassPipelineRegistration<MachineOptions>(
       "mask-compile-m4", "From a wrapped source to m4 code that is ready to print", compileToM4);
 }

@@ -15,7 +15,7 @@ from maskc.schemas import Parsed, require_format, validate
 
 FORMAT = 1
 LIBRARY_MODEL = "library.model.toml"  # not MODEL, so that a gadget's build in the same folder keeps its own
-COMMON = ("backend", "harden", "model_source", "board")  # what all entries must agree on
+COMMON = ("backend", "harden", "model_source", "rng", "board")  # what all entries must agree on
 
 
 @dataclass(frozen=True, kw_only=True)

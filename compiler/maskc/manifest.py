@@ -15,11 +15,13 @@ from maskc.files import parse_json, read_text
 from maskc.limits import MAX_ELEMENTS, MAX_LATENCY, MAX_ORDER
 from maskc.schemas import Parsed, require_format, validate
 
-FORMAT = 2  # format 1 lacks `assumes`, `checks_arguments` and the fields on interrupts, and gets their defaults
+FORMAT = 2  # format 1 lacks `assumes`, `checks_arguments`, `rng` and the fields on interrupts, and gets their defaults
 MANIFEST = "manifest.json"
 LIBRARY_MANIFEST = "library.json"
 FIRMWARE = "firmware.elf"
 FILL = "maskc_rng_fill"
+DEFAULT_RNG = "fill"
+RNGS = (DEFAULT_RNG,)  # the sources of masks
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
 STACK_SYMBOL = "maskc_stack_bytes"  # in the firmware: what is reserved for the stack
 Protocol = Literal["maskc", "simpleserial"]
@@ -91,6 +93,7 @@ class Manifest(Parsed):
     assumes: list[str] = field(default_factory=list)  # what the code needs of its inputs, and does not check
     checks_arguments: bool = False  # it refuses misplaced arguments, and ignores the bits above a share
     stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
+    rng: str = DEFAULT_RNG
     interrupts: Literal["masked", "allowed"] = "allowed"
     interrupt_latency: int | None = None  # the bound on `masked_cycles` that it was built for
     masked_cycles: int | None = None  # simulated: the longest that interrupts stay masked, outside maskc_rng_fill
@@ -103,6 +106,7 @@ class Manifest(Parsed):
     @property
     def title(self) -> str:
         how = "C" if self.backend == "c" else f"harden {self.harden}"
+        how += f", rng {self.rng}" * (self.rng != DEFAULT_RNG)
         return f"{self.entry} at order {self.order} ({how}{', INSECURE' if self.insecure else ''})"
 
     @property
@@ -194,6 +198,7 @@ class Manifest(Parsed):
         _require("the number of arguments", len(self.arguments), range(MAX_ARGUMENTS + 1))
         for name in ("stack_bytes", "array_bytes"):
             _require(name, getattr(self, name) or 0, range(_MAX_STACK_BYTES + 1))
+        _require("rng", self.rng, RNGS)
         masks = self.interrupts == "masked"
         _require("the backend of code that masks interrupts", self.backend if masks else "m4", ["m4"])
         _require("interrupt_latency", self.interrupt_latency, range(1, MAX_LATENCY + 1) if masks else [None])

@@ -33,7 +33,7 @@ def released(tmp_path):
 
 def test_every_field_is_read(released):
     added = {"format": 2, "assumes": [], "checks_arguments": False}
-    added |= {"interrupts": "allowed", "interrupt_latency": None, "masked_cycles": None}
+    added |= {"rng": "fill", "interrupts": "allowed", "interrupt_latency": None, "masked_cycles": None}
     assert json.loads(json.dumps(Manifest.read(released).to_json())) == RELEASED | added
 
 

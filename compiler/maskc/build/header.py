@@ -34,6 +34,7 @@ _HIDING = (
     "It uses {}. That only hides: it makes an attack on one trace harder, and gives no probing security. It assumes "
     "that the time of a load or a store does not depend on its address."
 )
+_MASKS = {"fill": "Every mask is a word from maskc_rng_fill."}
 # A linker would take the library for any core, and the call would fault. A host may still read the header's sizes.
 CORE_CHECK = """\
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_DSP)
@@ -74,6 +75,10 @@ def interrupts_text(manifests: Sequence[Manifest], refusal: str = "nothing touch
         )
     r9 = " r9 is used like any other register, so an interrupt handler cannot rely on it as its static base."
     return text + r9 * (manifests[0].backend == "m4")
+
+
+def masks_text(manifest: Manifest) -> str:
+    return _MASKS[manifest.rng]
 
 
 def _assumptions(manifest: Manifest) -> list[str]:
@@ -117,12 +122,13 @@ def _paragraphs(manifest: Manifest, alike: Sequence[Manifest]) -> list[str]:
     names, largest = {argument.name: name for name, argument in arguments.items()}, largest_lengths(manifest)
     contract[2:2] = [_LENGTHS] * bool(largest)
     hiding = [_HIDING.format(" and ".join(manifest.hiding))] if manifest.hiding else []
+    prose = (*contract, _guarantee(manifest), masks_text(manifest), interrupts_text(alike), *hiding)
     return [
         f"{manifest.entry}, masked at order {manifest.order}. Written by maskc.",
         *([textwrap.fill(_INSECURE, 96)] if manifest.insecure else []),
         "\n".join(_describe(*pair, names) for pair in arguments.items()),
         *_assumptions(manifest),
-        *(textwrap.fill(text, 96) for text in (*contract, _guarantee(manifest), interrupts_text(alike), *hiding)),
+        *(textwrap.fill(text, 96) for text in prose),
     ]
 
 
@@ -173,7 +179,7 @@ extern "C" {{
 
 {declarations}
 
-/* The only source of masks, which the firmware supplies. Returns 0 on success. */
+/* The source of random words, which the firmware supplies. Returns 0 on success. */
 int maskc_rng_fill(uint32_t *words, size_t count);
 
 #ifdef __cplusplus

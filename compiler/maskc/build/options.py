@@ -11,7 +11,7 @@ from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
 from maskc.limits import DEFAULT_LATENCY, MAX_LATENCY, MAX_ORDER
-from maskc.manifest import Manifest
+from maskc.manifest import DEFAULT_RNG, RNGS, Manifest
 
 BACKENDS = ("m4", "c")
 INTERRUPTS = ("masked", "allowed")
@@ -24,6 +24,7 @@ class Options:
     parameters: dict[str, Any] = field(default_factory=dict)
     backend: Literal["m4", "c"] = "m4"
     harden: str | None = None  # a name or a file; by default DEFAULT_MODEL, or UNHARDENED for C
+    rng: str = DEFAULT_RNG
     interrupts: str | None = None  # by default "masked", or "allowed" for C
     interrupt_latency: int | None = None  # by default DEFAULT_LATENCY, if they are masked
     board: str = DEFAULT_BOARD
@@ -42,6 +43,8 @@ class Options:
             raise unknown("hardening", self.hardening, models)
         if self.backend == "c" and self.hardening != UNHARDENED:
             raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
+        if self.rng not in RNGS:
+            raise unknown("random source", self.rng, RNGS)
         self._check_interrupts()
         find_board(self.board)
 
@@ -62,7 +65,7 @@ class Options:
     @classmethod
     def of(cls, manifest: Manifest) -> Options:
         """The options that build it again."""
-        same = ("source", "order", "parameters", "backend", "board", "entry", "reference", "subroutines")
+        same = ("source", "order", "parameters", "backend", "rng", "board", "entry", "reference", "subroutines")
         return cls(
             **{name: getattr(manifest, name) for name in same},
             harden=manifest.model_source or manifest.harden,

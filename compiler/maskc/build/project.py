@@ -26,6 +26,7 @@ class _ProjectFile(TypedDict, total=False):
     parameters: dict[str, Any]
     backend: str
     harden: str
+    rng: str
     interrupts: str
     interrupt_latency: int
     board: str

@@ -18,7 +18,7 @@ from maskc.errors import FailedCall, WrongResultError, failed_call, other_failur
 from maskc.firmware.protocol import Masks, Reply, Request
 from maskc.firmware.qemu import boot
 from maskc.lengths import Given, Lengths, bind, largest_lengths, lengths_in
-from maskc.manifest import Manifest
+from maskc.manifest import DEFAULT_RNG, Manifest
 from maskc.sharing import combine, split
 
 _MASKS: tuple[Masks, ...] = ("random", "random", "zeros", "ones")
@@ -83,7 +83,9 @@ def _request(manifest: Manifest, values: Values, masks: Masks, rng: random.Rando
 
 def _from_other_backend(manifest: Manifest, inputs: list[Values]) -> list[Values]:
     backend: Literal["m4", "c"] = "c" if manifest.backend == "m4" else "m4"
-    options = replace(Options.of(manifest), backend=backend, harden=None, interrupts=None, interrupt_latency=None)
+    options = replace(
+        Options.of(manifest), backend=backend, harden=None, rng=DEFAULT_RNG, interrupts=None, interrupt_latency=None
+    )
     rng = random.Random(1)
     with built(options) as (folder, other):
         replies = boot(folder, other, [_request(other, values, "random", rng) for values in inputs])

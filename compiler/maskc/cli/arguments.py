@@ -16,6 +16,7 @@ from maskc.errors import MaskcError, nearest, unknown
 from maskc.language.parameters import parse_integer
 from maskc.leak.settings import DEFAULT_TRACES, MAX_TEST_ORDER
 from maskc.limits import DEFAULT_LATENCY, MAX_JOBS
+from maskc.manifest import DEFAULT_RNG, RNGS
 from maskc.thumb.timing import CYCLES_PER_RANDOM_WORD, RNG_PRESETS, rng_cycles_from
 from maskc.verify.limits import LARGEST_LIMIT, PROPERTIES, Limits
 
@@ -24,6 +25,7 @@ _OPTIONS = (
     "order",
     "backend",
     "harden",
+    "rng",
     "interrupts",
     "interrupt_latency",
     "board",
@@ -120,6 +122,7 @@ def _add_point_options(parser: _Parser) -> None:
 
 def _add_target_options(parser: _Parser) -> None:
     parser.add_argument("--backend", metavar="m4|c", help="Cortex-M4 assembly (default) or portable C")
+    parser.add_argument("--rng", metavar="|".join(RNGS), help=f"the source of masks (default {DEFAULT_RNG})")
     parser.add_argument(
         "--interrupts", metavar="masked|allowed", help="while a secret is in the core (default masked; allowed for C)"
     )

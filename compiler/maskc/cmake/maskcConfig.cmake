@@ -43,7 +43,7 @@ function(_maskc_add_target target command name_option name sources)
   list(APPEND options "${name_option}=${name}")
   _maskc_locate(arg_HARDEN)
   _maskc_locate(arg_BOARD)
-  foreach(key ORDER BACKEND HARDEN BOARD INTERRUPTS INTERRUPT_LATENCY)
+  foreach(key ORDER BACKEND HARDEN BOARD RNG INTERRUPTS INTERRUPT_LATENCY)
     if(DEFINED arg_${key})
       string(TOLOWER "${key}" option)
       string(REPLACE "_" "-" option "${option}")
@@ -83,13 +83,13 @@ endfunction()
 
 # maskc_add_gadget(<target> {SOURCE <source> [ENTRY <name>] | SOURCES <source>... [NAME <name>]}
 #                  [ORDER <d>] [PARAMETERS <name>=<value>...] [BACKEND m4|c] [HARDEN <model>] [BOARD <board>]
-#                  [ALLOW_INSECURE] [INTERRUPTS masked|allowed] [INTERRUPT_LATENCY <cycles>])
+#                  [RNG <source>] [ALLOW_INSECURE] [INTERRUPTS masked|allowed] [INTERRUPT_LATENCY <cycles>])
 #
 # Makes a library <target> with the header <name>, which is <target> by default. SOURCES go to `maskc library`, and each
 # gives a function. A SOURCE gives the function <name>, and a build folder with a firmware.
 function(maskc_add_gadget target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_INSECURE"
-    "SOURCE;ENTRY;NAME;ORDER;BACKEND;HARDEN;BOARD;INTERRUPTS;INTERRUPT_LATENCY" "SOURCES;PARAMETERS")
+    "SOURCE;ENTRY;NAME;ORDER;BACKEND;HARDEN;BOARD;RNG;INTERRUPTS;INTERRUPT_LATENCY" "SOURCES;PARAMETERS")
   set(call "maskc_add_gadget(${target})")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "${call}: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from maskc.build.driver import contents
-from maskc.build.header import CORE_CHECK, interrupts_text
+from maskc.build.header import CORE_CHECK, interrupts_text, masks_text
 from maskc.build.library import add_glue, compiled_library, pack
 from maskc.build.names import check_entry
 from maskc.build.options import Options
@@ -75,6 +75,7 @@ def build_bundle(options: Options, folder: Path) -> Bundle:
             "parts": parts,
             "portable": options.backend == "c",
             "core_check": CORE_CHECK,
+            "masks": textwrap.wrap(masks_text(parts["decaps"]), 96),
             "interrupts": textwrap.wrap(interrupts_text(list(parts.values()), "its outputs zeroed"), 96),
             "masked_cycles": max(part.masked_cycles or 0 for part in parts.values()),
             "key_format": KEY_FORMAT,
