@@ -333,6 +333,19 @@ def PlanRandomness : ModulePass<"mask-plan-randomness"> {
   ];
 }
 
+def SeedGenerator : ModulePass<"mask-seed-generator"> {
+  let summary = "Take random words from ChaCha8, which is seeded once in each call";
+  let description = [{
+    Puts a generator's state in the frame of the entry's body, seeds it with 16 words of the random
+    source, and passes it to each function that draws. Every other `mask.fill` then takes its words
+    from that generator, and its buffer grows to whole blocks. Runs after `mask-plan-randomness`.
+    (* example Lowering/seed-generator.mlir @seeds_once_and_passes_the_state_on *)
+  }];
+  let options = [
+    Option<"wipe", "wipe", "bool", "false", "Zero the seed's words before they are filled">,
+  ];
+}
+
 def Unroll : ModulePass<"mask-unroll"> {
   let summary = "Unroll the short inner loops whose trip count is known";
   let description = [{

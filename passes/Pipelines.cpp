@@ -11,13 +11,18 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "passes/Passes.h.inc"
 
-enum class RandomSource : uint8_t { Fill };
+enum class RandomSource : uint8_t { Fill, ChaCha8 };
+
+/// Longer than for the random source, since each batch wastes the rest of its last block.
+constexpr unsigned kGeneratorBatch = 256;
 
 template <typename Options>
 struct BackEndOptions : PassPipelineOptions<Options> {
   mlir::detail::PassOptions::Option<RandomSource> rng{
       *this, "rng", llvm::cl::desc("The source of masks"), llvm::cl::init(RandomSource::Fill),
-      llvm::cl::values(clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"))};
+      llvm::cl::values(
+          clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"),
+          clEnumValN(RandomSource::ChaCha8, "chacha8", "ChaCha8, seeded in each call"))};
 };
 
 struct COptions : BackEndOptions<COptions> {};
@@ -70,6 +75,11 @@ void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
   passes.addPass(createLowerLengths());
   if (rng == RandomSource::Fill)
     passes.addPass(createPlanRandomness({.wipe = harden}));
+  if (rng == RandomSource::ChaCha8) {
+    // The generator zeroes each word before it writes a mask there.
+    passes.addPass(createPlanRandomness({.capacity = kGeneratorBatch}));
+    passes.addPass(createSeedGenerator({.wipe = harden}));
+  }
   passes.addPass(createSimplify());
 }
 

@@ -1,6 +1,7 @@
 //===- StructureOps.cpp - Scopes, memory and failure ----------------------===//
 
 #include "dialect/Mask/Shared.h"
+#include "support/Generator.h"
 
 using namespace maskc;
 using namespace maskc::mask;
@@ -121,8 +122,22 @@ LogicalResult WipeOp::verify() {
   return success();
 }
 
+static LogicalResult verifyGenerator(Operation *op, MemRefType state) {
+  if (bitsOf(state.getElementType()) != 32 || state.getNumElements() != generator::kStateWords)
+    return op->emitOpError() << "needs a generator of " << generator::kStateWords
+                             << " 32-bit words, but got " << state;
+  return success();
+}
+
+LogicalResult SeedOp::verify() { return verifyGenerator(*this, getGenerator().getType()); }
+
 LogicalResult FillOp::verify() {
   MemRefType buffer = getBuffer().getType();
+  if (getGenerator() && failed(verifyGenerator(*this, getGenerator().getType())))
+    return failure();
+  if (getGenerator() && buffer.getNumElements() % generator::kBlockWords)
+    return emitOpError() << "needs a buffer of whole blocks of " << generator::kBlockWords
+                         << " words, but got " << buffer;
   if (bitsOf(buffer.getElementType()) != 32)
     return emitOpError() << "needs a buffer of 32-bit words, but got " << buffer;
   if (std::optional<uint64_t> count = constantOf(getCount());

@@ -151,9 +151,25 @@ def Mask_FillOp : Mask_Op<"fill", [Mask_DrawsRandomness]> {
 
     Words in a buffer of `i32` only hide: proofs take them to be public, and no branch may depend on
     them.
+
+    With a `generator` that `mask.seed` has started, the words are ChaCha8's next ones instead. It
+    writes whole blocks of 16 words, and at least one.
   }];
-  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word, I32]>, "", [MemWrite]>:$buffer, Index:$count);
-  let assemblyFormat = "$buffer `,` $count attr-dict `:` type($buffer)";
+  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word, I32]>, "", [MemWrite]>:$buffer, Index:$count,
+                       Arg<Optional<Mask_ArrayOf<[Mask_Word]>>, "", [MemRead, MemWrite]>:$generator);
+  let builders = [OpBuilder<(ins "::mlir::Value":$buffer, "::mlir::Value":$count),
+                            [{ build($_builder, $_state, buffer, count, ::mlir::Value()); }]>];
+  let assemblyFormat = [{
+    $buffer `,` $count (`from` $generator^)? attr-dict `:` type($buffer) (`,` type($generator)^)?
+  }];
+  let hasVerifier = 1;
+}
+
+def Mask_SeedOp : Mask_Op<"seed"> {
+  let summary = "Make a generator's state of an array that starts with 16 random words";
+  let description = "Made by `mask-seed-generator`. From then on, only `mask.fill` may use the array.";
+  let arguments = (ins Arg<Mask_ArrayOf<[Mask_Word]>, "", [MemRead, MemWrite]>:$generator);
+  let assemblyFormat = "$generator attr-dict `:` type($generator)";
   let hasVerifier = 1;
 }
 

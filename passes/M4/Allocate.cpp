@@ -3,6 +3,7 @@
 // region is either pinned in a register for the whole region, or saved before it and reloaded
 // inside. So a region ends as it began, and only its own results need moves.
 
+#include "passes/M4/ChaCha.h"
 #include "passes/M4/Processor.h"
 #include "passes/M4/RegisterFile.h"
 #include "passes/M4/Rematerialize.h"
@@ -280,7 +281,7 @@ private:
     }
     deliver(operands.take_front(inRegisters), ArrayRef(places).take_front(inRegisters));
     file.vacate(kLostInCall);
-    if (harden && call.getCallee() == "maskc_rng_fill")
+    if (harden && (call.getCallee() == "maskc_rng_fill" || isGenerator(call.getCallee())))
       file.markUnknown(kLostInCall);
     if (call.getStatus())
       define(call.getStatus(), b.reg(Register::R0));

@@ -3,6 +3,7 @@
 // function, to a fixpoint over each loop. It knows a few instructions that handle only zeros, and
 // asks the model which states they clear.
 
+#include "passes/M4/ChaCha.h"
 #include "passes/M4/Declassified.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/RedundantClears.h"
@@ -59,7 +60,7 @@ public:
     mark(zeroSlot.getDefiningOp());
     // A compiled caller has cleared everything. Preserved registers are taken to be public.
     Operation *first = zeroSlot.getDefiningOp()->getNextNode();
-    if (function.getEntry())
+    if (function.getEntry() || isGenerator(function.getSymName()))
       forget(kLostInCall & ~setOf(Register::LR) & ~registersOf(body.getArguments()));
     // The store that zeroes the slot is a clear as well.
     StateSet unknown = now.secretStates();
@@ -451,7 +452,8 @@ private:
     clearEverything(call);
     now.pause();
     b.setInsertionPointAfter(call);
-    if (!call.resolveCallable() || (call.getStatus() && !deferToFailure(call)))
+    if (!call.resolveCallable() || isGenerator(call.getCallee()) ||
+        (call.getStatus() && !deferToFailure(call)))
       forget(kLostInCall & ~(call.getChecked() ? setOf(Register::R0) : 0));
     now.learn(call->getResults(), labels);
   }

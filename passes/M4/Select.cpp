@@ -5,6 +5,7 @@
 #include "passes/Analysis/Iterations.h"
 #include "passes/M4/Addresses.h"
 #include "passes/M4/Arithmetic.h"
+#include "passes/M4/ChaCha.h"
 #include "passes/Passes.h"
 #include "verifier/model/Hints.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -423,8 +424,12 @@ private:
           });
         })
         .Case([&](mask::FillOp fill) {
-          return call("maskc_rng_fill", of(op->getOperands()), /*checked=*/true,
+          return call(fill.getGenerator() ? kRunGenerator : "maskc_rng_fill", of(op->getOperands()),
+                      /*checked=*/true,
                       /*hiding=*/!isSecret(fill.getBuffer().getType()));
+        })
+        .Case([&](mask::SeedOp) {
+          return call(kSeedGenerator, of(op->getOperands()), /*checked=*/false);
         })
         .Case([&](mask::FailOp fail) {
           return call(nameOfFailure(fail), b.constant(fail.getStatus()), /*checked=*/true);
@@ -470,6 +475,8 @@ struct Select : impl::SelectBase<Select> {
       defineFailure(fail, selected);
       return WalkResult::interrupt();
     });
+    if (anyOpIn(module, [](mask::SeedOp) { return true; }))
+      defineGenerator(selected, &getContext(), domains);
     b.setInsertionPointToEnd(&selected);
     for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
       TableOp::create(b, table.getLoc(), table.getSymName(),

@@ -217,7 +217,8 @@ LogicalResult checkOperation(Operation *op) {
       .Default([](Operation *other) -> LogicalResult {
         if (opcodeOf(other) || isResize(other) ||
             (isa_and_present<MaskDialect>(other->getDialect()) &&
-             !isa<FillOp, TryOp, WrapsOp, OverlapsOp, DspOp, LoadHalfOp, StoreHalvesOp>(other)))
+             !isa<FillOp, SeedOp, TryOp, WrapsOp, OverlapsOp, DspOp, LoadHalfOp, StoreHalvesOp>(
+                 other)))
           return success();
         return other->emitOpError("is not supported in a source");
       });

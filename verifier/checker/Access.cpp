@@ -208,6 +208,10 @@ void Core::runAccess(const Access &access) {
   if (!access.loads())
     return store(access, address, ports);
   Word loaded = load(access, address, ports);
+  // With a copy, the code could turn the generator back.
+  if (loaded.isOfGenerator)
+    tracker.report("is read from the generator's state by other code",
+                   {"a word of memory", std::nullopt, {loaded, tracker.now}});
   if (Word spare = Word::known(32 - 8 * access.width); access.isSigned)
     loaded = tracker.finish(
         tracker.apply(Opcode::Sar, tracker.apply(Opcode::Shl, loaded, spare), spare), loaded);

@@ -1,5 +1,6 @@
 //===- Calls.cpp - Stands in for the caller and for the random source -----===//
 
+#include "support/Generator.h"
 #include "verifier/checker/Explorer.h"
 #include "verifier/checker/Join.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -38,6 +39,8 @@ void Explorer::run() {
   if (way == Way::AsOneLeaf)
     start.tracker.beginLeaf(proof::Property::None, /*isAlone=*/true);
   call(std::move(start));
+  if (mostGenerated && !hasStopped())
+    exploreGenerator(program, model, budget, *mostGenerated, seen);
 }
 
 void Explorer::call(Core start) {
@@ -57,13 +60,38 @@ void Explorer::addFailure(Position call, Core core) {
     join(earlier->second, core, /*areSidesOfBranch=*/false); // NOLINT(bugprone-use-after-move)
 }
 
+/// The generator writes whole blocks, and at least one.
+static int64_t wordsWritten(const Program &program, const Core &core, int64_t count) {
+  return core.pc == program.runGenerator
+             ? llvm::alignTo(std::max<int64_t>(count, 1), generator::kBlockWords)
+             : count;
+}
+
+void Explorer::handOver(Core &core) const {
+  constexpr StringRef kProblem = "is there when the random source is called";
+  Tracker &tracker = core.tracker;
+  tracker.now = (core.read(kLr).ones & ~1U) - 4;
+  core.requireClean(kProblem);
+  core.handBackInterrupts("the random source is called without the caller's PRIMASK");
+  if (core.watchesInterrupts() && core.interrupts.mayBeTaken())
+    core.admitInterrupt();
+  // Foreign code may leave secrets there, and its function may not overwrite them.
+  core.memory.forgetStackBelow(program.isForeign ? program.stackBottom : core.read(kSp).ones,
+                               [&](uint32_t, const Held &held) {
+                                 if (held.word.isSecret())
+                                   tracker.reportLeftover(kProblem,
+                                                          {"the free stack", std::nullopt, held});
+                               });
+}
+
 /// The random source may be the user's, so nothing is assumed of it but that its words do not meet.
 void Explorer::serveFill(Core &core) {
   Tracker &tracker = core.tracker;
   for (unsigned reg : {0, 1})
     core.registers[reg].word = tracker.resolve(core.read(reg));
   Word buffer = core.read(0), count = core.read(1), back = core.read(kLr), top = core.read(kSp);
-  int64_t most = count.isPublic() ? tracker.narrowed(count).range().most : kAnyWord.most;
+  int64_t most = wordsWritten(
+      program, core, count.isPublic() ? tracker.narrowed(count).range().most : kAnyWord.most);
   auto isWritable = [&](int64_t number) {
     uint32_t address = buffer.ones + 4 * number;
     return core.memory.isOurs(address) && !program.constantAt(address) &&
@@ -79,18 +107,9 @@ void Explorer::serveFill(Core &core) {
                    [](const Word &word) { return word.kind != Word::Known; }) ||
       !core.memory.isStack(top.ones) || buffer.ones % 4 || !fits)
     return tracker.giveUp("it calls the random source with a buffer that is not known");
-  tracker.now = (back.ones & ~1U) - 4;
-  constexpr StringRef kProblem = "is there when the random source is called";
-  core.requireClean(kProblem);
-  core.handBackInterrupts("the random source is called without the caller's PRIMASK");
-  if (core.watchesInterrupts() && core.interrupts.mayBeTaken())
-    core.admitInterrupt();
-  // Foreign code may leave secrets there, and its function may not overwrite them.
-  core.memory.forgetStackBelow(
-      program.isForeign ? program.stackBottom : top.ones, [&](uint32_t, const Held &held) {
-        if (held.word.isSecret())
-          tracker.reportLeftover(kProblem, {"the free stack", std::nullopt, held});
-      });
+  handOver(core);
+  if (core.pc == program.runGenerator)
+    requireState(core, most);
   // A failure wipes every frame and output, which is too much to follow for each call.
   if (!program.isForeign && way < Way::Apart && !tracker.leaf) {
     Position call = positionOf(program, core);
@@ -123,17 +142,26 @@ void Explorer::fill(Core &core, bool fails) const {
   Range count = tracker.narrowed(core.read(1)).range();
   bool hides = std::exchange(core.drawsForHiding, false);
   Word::Kind kind = hides ? Word::Public : fails || seen.onlyTiming ? Word::Spent : Word::Fresh;
-  for (uint32_t number = 0;
-       number < std::min<int64_t>(count.most, (program.stackTop + Memory::kGap - buffer) / 4);
-       ++number) {
+  bool isGenerator = core.pc == program.runGenerator;
+  int64_t written = std::min<int64_t>(wordsWritten(program, core, count.most),
+                                      (program.stackTop + Memory::kGap - buffer) / 4);
+  for (uint32_t number = 0; number < written; ++number) {
     Held random{tracker.make(kind), tracker.now};
     random.word.isHiding = hides;
     if (kind == Word::Fresh && number >= count.least)
       random.word.form = tracker.symbols().keep(
           tracker.constraints.exact(tracker.formOf(core.read(1))) - (number + 1));
+    if (kind == Word::Fresh && number >= count.most)
+      random.word = tracker.make(Word::Spent);
     for (const Held &old : core.memory.contents(tracker, buffer + 4 * number, 4)) {
       if (old.word.isPublic())
         continue;
+      // The generator is shown to zero a word first, but need not write each of these.
+      if (isGenerator) {
+        if (hides && (fails || number >= count.least))
+          random.word = tracker.make(Word::Spent);
+        continue;
+      }
       if (!program.isForeign)
         tracker.report("meet", {"a word of memory", old, random});
       else if (number < count.least)

@@ -133,6 +133,8 @@ private:
       return "what other code left there";
     if (word.isHiding && word.isPublic())
       return "a twiddle mask or a shuffled position";
+    if (word.isOfGenerator)
+      return "a word of the generator's state";
     if (word.isRandom)
       return "a random word";
     if (word.kind != Word::Shared)

@@ -64,8 +64,12 @@ bool Explorer::step(Core &core, Region &region, Paths &paths) {
     tracker.giveUp(isTooLarge ? "the memory limit was reached" : "the time limit was reached");
     return false;
   }
-  if (core.pc == program.fill) {
+  if (core.pc == program.fill || core.pc == program.runGenerator) {
     serveFill(core);
+    return true;
+  }
+  if (core.pc == program.seedGenerator) {
+    serveSeed(core);
     return true;
   }
   if (core.pc == program.randomWord) {

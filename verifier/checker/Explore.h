@@ -30,4 +30,8 @@ void exploreEntry(const Program &program, const leakage::Model &model, const pro
 void exploreFill(const Program &program, const leakage::Model &model, const proof::Budget &budget,
                  Observations &seen);
 
+/// Follows the two functions of the generator, for any state and any count up to `mostWords`.
+void exploreGenerator(const Program &program, const leakage::Model &model,
+                      const proof::Budget &budget, uint32_t mostWords, Observations &seen);
+
 } // namespace maskc::checker

@@ -1,6 +1,6 @@
 //===- Explorer.h - Follows the paths of the entry ------------------------===//
 // Explore.cpp follows straight code and branches, Loops.cpp loops, and Calls.cpp stands in for the
-// caller and the random source.
+// caller and the random source. GeneratorCalls.cpp does so for the generator of `--rng chacha8`.
 
 #pragma once
 
@@ -57,9 +57,16 @@ private:
   /// Follows a call of the entry to all its ends.
   void call(Core start);
   void serveFill(Core &core);
+  /// What holds at each call of the random source or the generator.
+  void handOver(Core &core) const;
   void fail(Core core);
   void fill(Core &core, bool fails) const;
   void leave(Core &core);
+
+  // GeneratorCalls.cpp has the following.
+  void serveSeed(Core &core);
+  /// Whether the call that fills `words` words has a state that only the generator has touched.
+  void requireState(Core &core, int64_t words);
 
   const Program &program;
   const leakage::Model &model;
@@ -73,6 +80,8 @@ private:
   /// The failures that the path has been through.
   unsigned failed = 0;
   uint64_t steps = 0, forks = 0;
+  /// The most words that a call asks the generator for, once it has been seeded.
+  std::optional<uint32_t> mostGenerated;
   /// The step at which the clock is read next.
   uint64_t nextLook = 0;
   /// The invariants that the path is within.

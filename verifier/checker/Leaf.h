@@ -85,6 +85,8 @@ public:
   /// `result` was computed from `operands` by an instruction of `domain`, or of none if that is 0.
   void recordResult(const Word &result, ArrayRef<Word> operands, unsigned domain, bool isLookup);
   void recordTransition(ArrayRef<Word> words, const Transition &transition);
+  /// Each set of secrets that have met, with where they first did.
+  ArrayRef<std::pair<NodeIds, Transition>> recordedTransitions() const { return transitions; }
 
   /// The origins of each group of inputs. No two groups have one in common.
   SmallVector<Origins::Id> groups(Origins &origins) const;

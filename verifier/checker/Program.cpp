@@ -146,6 +146,8 @@ static bool fromJSON(const Value &json, Contract &own, Path path) {
          object.map("fill", own.fill) && object.map("random_word", own.randomWord) &&
          object.map("random_register", own.randomRegister) &&
          object.map("is_foreign", own.isForeign) && object.map("random_data", own.randomData) &&
+         object.mapOptional("seed_generator", own.seedGenerator) &&
+         object.mapOptional("run_generator", own.runGenerator) &&
          object.map("shares", own.shares) && object.map("narrow_widths", own.narrowWidths) &&
          object.map("return_address", own.returnAddress) &&
          object.map("stack_bottom", own.stackBottom) && object.map("stack_top", own.stackTop) &&

@@ -126,6 +126,8 @@ struct Contract {
   bool isForeign = false;
   /// The register that the board's random source reads, or 0 if the board does not say.
   uint32_t randomData = 0;
+  /// With `--rng chacha8`, the generator's two functions (Generator.h), and otherwise 0.
+  uint32_t seedGenerator = 0, runGenerator = 0;
   /// If the entry is to mask interrupts, the most cycles for which it may. The same for `fill`.
   std::optional<uint32_t> maskedCycles, maskedCyclesOfFill;
   unsigned shares = 0;

@@ -69,6 +69,8 @@ struct Word {
   uint8_t share = 0;
   /// Whether it is a word from the random source, even if it is spent by now.
   bool isRandom = false;
+  /// It is spent, and is a word of the state of a generator at the address `element`.
+  bool isOfGenerator = false;
   /// For a public word: it depends on random words that hide, so it may decide no branch.
   bool isHiding = false;
   /// It stands for several values. If it is spent, each of those may still have a label.

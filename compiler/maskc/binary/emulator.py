@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from maskc.binary.generator import Driver, Generator
-from maskc.binary.linked import RandomSource, load
+from maskc.binary.linked import ChaCha8, RandomSource, load
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
 from maskc.binary.memory_map import ARGUMENTS, SPARE_STACK_BYTES
 from maskc.binary.price import PERIODS, Price
@@ -15,7 +15,7 @@ from maskc.binary.stopwatch import Stopwatch
 from maskc.contract import Linked
 from maskc.errors import MaskcError
 from maskc.lengths import bind_to_rows
-from maskc.manifest import FILL
+from maskc.manifest import CHACHA8_FILL, FILL
 from maskc.sharing import Rows, junk, pack, unpack
 
 Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
@@ -53,6 +53,10 @@ class Emulator(Stopwatch):
             self._driver = Driver(self.image, PERIODS[price])
             self._generator = Generator(self, PERIODS[price], self._draw)
         self._replace_source()
+        self.generated_words = 0  # that the latest call asked ChaCha8 for
+        self.chacha8 = ChaCha8.of(self.image, self.manifest)
+        if self.chacha8:
+            self.machine.watch_register(self.chacha8.fill, 1, self._count_generated)
         self._ends: dict[str, int] = {}
         self._addresses = self._map_arguments()
         self._timeout = timeout
@@ -72,6 +76,7 @@ class Emulator(Stopwatch):
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
         self._fill, self._draws, self._source_cycles = fill, Counter(), Counter()
+        self.generated_words = 0
         self.restart()
         if isinstance(self.price, str):
             self._generator.ready_at = 0
@@ -81,6 +86,14 @@ class Emulator(Stopwatch):
         status = 0 if self.image.is_foreign else result
         outputs = {a.name: unpack(a, machine.read(self._addresses[a.name], a.size_bytes)) for a in manifest.outputs}
         return Call(status, outputs, self.elapsed, self._draws, self._source_cycles, len(machine.used_stack()))
+
+    def bypass_chacha8(self) -> None:
+        """From now on a call's `fill` gives the masks themselves, which no seed could make all zeros or all ones."""
+        if self.chacha8:
+            self.machine.replace_function(CHACHA8_FILL, self._serve_fill)
+
+    def _count_generated(self, words: int) -> None:
+        self.generated_words += words
 
     def _map_arguments(self) -> dict[str, int]:
         """Each argument ends where a page does, so that even an access which straddles its end faults."""

@@ -8,7 +8,7 @@ from maskc.binary.image import Image
 from maskc.binary.memory_map import ARGUMENTS, RETURN_ADDRESS, STACK
 from maskc.contract import Contract, Linked, place_in
 from maskc.errors import MaskcError, Place, cited, nearest
-from maskc.manifest import FILL, FIRMWARE, Manifest
+from maskc.manifest import CHACHA8, CHACHA8_FILL, CHACHA8_SEED, FILL, FIRMWARE, Manifest
 
 _PAGE = 4096
 _RESERVED = (STACK, ARGUMENTS, range(RETURN_ADDRESS, RETURN_ADDRESS + _PAGE))
@@ -35,6 +35,19 @@ class RandomSource(NamedTuple):
     @property
     def function(self) -> int | None:
         return self.fill or self.word or None
+
+
+class ChaCha8(NamedTuple):
+    """The addresses of the generator's two functions."""
+
+    seed: int
+    fill: int
+
+    @classmethod
+    def of(cls, image: Image, manifest: Manifest) -> ChaCha8 | None:
+        if manifest.rng != CHACHA8 or not image.symbols.keys() >= {CHACHA8_SEED, CHACHA8_FILL}:
+            return None
+        return cls(image.symbols[CHACHA8_SEED], image.symbols[CHACHA8_FILL])
 
 
 def load(linked: Linked) -> tuple[Image, Manifest]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,7 +118,15 @@ def spending(emulator: Emulator, call: Call) -> Spending:
             spent[address]["clears"] += times * (cycles - uncleared.get(address, 0))
     for address, cycles in call.source_cycles.items():
         charge(address, cycles)
+    for address in in_chacha8(emulator, spent):
+        spent[address] = Counter({"randomness": spent[address].total()})
     return spent
+
+
+def in_chacha8(emulator: Emulator, addresses: Iterable[int]) -> list[int]:
+    """Those of `addresses` that are in the generator's functions."""
+    starts, own = sorted(emulator.image.functions), emulator.chacha8
+    return [address for address in addresses if own and starts[bisect_right(starts, address) - 1] in own]
 
 
 def total(spent: Spending, purpose: Purpose) -> int:

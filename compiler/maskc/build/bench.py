@@ -15,6 +15,7 @@ from maskc.binary.measure import (
     Measurement,
     Purpose,
     Spending,
+    in_chacha8,
     measure,
     measurement_of,
     priced_emulator,
@@ -64,6 +65,9 @@ def _one_call(emulator: Emulator, given: Given, *, has_source: bool, profile: bo
         "public_inputs": as_given(manifest, inputs),
         "returned": call.status,
     }
+    if emulator.chacha8:
+        figures["chacha8_cycles"] = sum(spent[address].total() for address in in_chacha8(emulator, spent))
+        figures["chacha8_words"] = emulator.generated_words
     if profile:
         figures["profile"] = _profile(emulator, spent)
     kept = {own.name for own in manifest.inputs if own.encoding == "public"} | {name for name, _ in given}

@@ -34,7 +34,11 @@ _HIDING = (
     "It uses {}. That only hides: it makes an attack on one trace harder, and gives no probing security. It assumes "
     "that the time of a load or a store does not depend on its address."
 )
-_MASKS = {"fill": "Every mask is a word from maskc_rng_fill."}
+_MASKS = {
+    "fill": "Every mask is a word from maskc_rng_fill.",
+    "chacha8": "Masks come from ChaCha8, which each call seeds with 16 words from maskc_rng_fill. No probing proof "
+    "covers that generator. A call that needs about 2^32 masks or more fails with 1.",
+}
 # A linker would take the library for any core, and the call would fault. A host may still read the header's sizes.
 CORE_CHECK = """\
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_DSP)

@@ -11,7 +11,7 @@ from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
 from maskc.limits import DEFAULT_LATENCY, MAX_LATENCY, MAX_ORDER
-from maskc.manifest import DEFAULT_RNG, RNGS, Manifest
+from maskc.manifest import CHACHA8, DEFAULT_RNG, RNGS, Manifest
 
 BACKENDS = ("m4", "c")
 INTERRUPTS = ("masked", "allowed")
@@ -45,6 +45,8 @@ class Options:
             raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
         if self.rng not in RNGS:
             raise unknown("random source", self.rng, RNGS)
+        if self.backend == "c" and self.rng == CHACHA8:
+            raise MaskcError("C output has no ChaCha8; use the m4 backend, or put a generator in your maskc_rng_fill")
         self._check_interrupts()
         find_board(self.board)
 

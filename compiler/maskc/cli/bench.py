@@ -39,6 +39,10 @@ def bench_command(arguments: Namespace) -> Report:
         ["stack", f"{figures['stack_bytes']:,}", "bytes"],
         ["code size", f"{figures['code_bytes']:,}", "bytes"],
     ]
+    if "chacha8_words" in figures:
+        rows.insert(
+            3, ["  of them, ChaCha8", f"{figures['chacha8_cycles']:,}", f"for {figures['chacha8_words']:,} words"]
+        )
     if "conversion_cycles" in figures:
         rows.append(["precomputation", f"{figures['precomputation_cycles']:,}", "simulated cycles, once in each call"])
         rows.append(["conversion", f"{figures['conversion_cycles']:,.0f}", "simulated cycles for each value"])

@@ -46,11 +46,11 @@ def verify_command(arguments: Namespace) -> Report:
 
 
 def _verify_gadget(arguments: Namespace, question: Question, cache: Path | None) -> Verdict:
-    program, _ = program_of(arguments)
+    program, options = program_of(arguments)
     # The source gets its own verdict, and the build is thrown away.
     arguments.allow_insecure = True
     is_untouched = not is_build_folder(arguments.source)
-    return verify(program, lambda: build_of(arguments), question, cache, is_untouched=is_untouched)
+    return verify(program, lambda: build_of(arguments), question, cache, is_untouched=is_untouched, rng=options.rng)
 
 
 def export_command(arguments: Namespace) -> Report:

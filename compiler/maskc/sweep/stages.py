@@ -78,6 +78,7 @@ def _verify(task: Task, folder: Path, manifest: Manifest) -> Result:
         lambda: nullcontext((folder, manifest)),
         task.point.settings.question(),
         cache_folder() if task.use_cache else None,
+        rng=manifest.rng,
     )
     return {"data": verdict, "text": verdict_text(verdict)}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from maskc.binary import memory_map
 from maskc.binary.image import Image
-from maskc.binary.linked import RandomSource
+from maskc.binary.linked import ChaCha8, RandomSource
 from maskc.binary.listing import Listing
 from maskc.binary.memory_map import RANDOM_DATA
 from maskc.contract import Contract
@@ -37,12 +37,15 @@ def _at(argument: Argument, lengths: Lengths) -> Argument:
 
 def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
     source = RandomSource.of(image, manifest)
+    chacha8 = ChaCha8.of(image, manifest) or ChaCha8(0, 0)
     lengths = checked_lengths(manifest)
     return {
         "entry": image.address_of(manifest.entry),
         "fill": source.fill,
         "random_word": source.word,
         "random_register": source.register,
+        "seed_generator": chacha8.seed,
+        "run_generator": chacha8.fill,
         "is_foreign": image.is_foreign,
         "random_data": 0 if image.is_foreign else image.symbols.get(RANDOM_DATA, 0),
         "masked_cycles": manifest.masked_cycles,

@@ -80,6 +80,7 @@ class _Build:
 
     def __init__(self, folder: Path) -> None:
         self.emulator = Emulator(folder, timeout=_SECONDS_FOR_A_CALL)
+        self.emulator.bypass_chacha8()
         self.places: list[Gap] = []
         self.cycles = 0
         self.results: Values = {}  # of the last call, unmasked

@@ -29,7 +29,7 @@ def verify_entries(
     with opened(folder, library) as code:
         is_untouched = not question.source_only and _is_compilers_own(code)
         return [
-            verify(program, partial(code.entry, manifest), question, cache, is_untouched=is_untouched)
+            verify(program, partial(code.entry, manifest), question, cache, is_untouched=is_untouched, rng=manifest.rng)
             for manifest, program in programs
         ]
 

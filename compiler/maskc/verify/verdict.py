@@ -13,7 +13,7 @@ from maskc.contract import Contract
 from maskc.errors import ExitStatus, MaskcError, Place
 from maskc.firmware.boards import LAB_ONLY
 from maskc.leakage_model import lacking_in, model_for
-from maskc.manifest import MANIFEST, Manifest
+from maskc.manifest import CHACHA8, DEFAULT_RNG, MANIFEST, Manifest
 from maskc.verify.binary import Origin, check_binary, check_timing, worst
 from maskc.verify.contract import checked_lengths
 from maskc.verify.foreign import assumptions, check_foreign, check_foreign_timing, layouts
@@ -22,6 +22,10 @@ from maskc.verify.prover import Prover, Verdict
 from maskc.verify.source import verify_source
 
 _PASSING = ("proved", "quiet")  # the last is the t-test's
+_CHACHA8 = (
+    "the words of ChaCha8 are as good as random ones, even to whoever probes its seed and its rounds, whose words "
+    "follow each other without clears; no probing proof covers that"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +49,7 @@ def verify(
     cache: Path | None,
     *,
     is_untouched: bool = True,
+    rng: str = DEFAULT_RNG,
 ) -> Verdict:
     limits = question.limits
     source = verify_source(program, question.property, limits, cache)
@@ -69,6 +74,7 @@ def verify(
                 _add_timing(verdict, check_timing(folder, model, limits, origin), "the source is not proved")
     if verdict["verdict"] in _PASSING:
         verdict["assumptions"] = [*_standing_assumptions(verdict), *verdict["assumptions"]]
+        verdict["assumptions"][1:1] = [_CHACHA8] * (rng == CHACHA8)
     return verdict
 
 
