@@ -128,7 +128,7 @@ void Explorer::fail(Core core) {
     return core.tracker.giveUp("it goes on calling the random source after failures");
   // The path on which the call succeeds shows that what was recombined so far is uniform.
   core.tracker.conversions = {};
-  fill(core, /*fails=*/true);
+  fill(core, /*fails=*/true); // at `program.fill`, or at `program.runGenerator`
   Region rest;
   if (core.hasReturned())
     return leave(core);

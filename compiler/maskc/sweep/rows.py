@@ -10,6 +10,7 @@ from typing import Any, Literal
 from maskc.binary.price import DEFAULT_CLOCK, Price, flat
 from maskc.build.bench import with_rng_cycles
 from maskc.errors import ExitStatus
+from maskc.manifest import DEFAULT_RNG
 from maskc.sweep.grid import shortened
 from maskc.sweep.point import Point
 from maskc.sweep.task import Results
@@ -81,8 +82,10 @@ class Row:
 
     @property
     def settings(self) -> list[str]:
-        """The parameters that were given."""
-        return [setting_text(name, self.point.options.parameters[name]) for name in self.point.given]
+        """The parameters that were given, and any source of masks but the default."""
+        options = self.point.options
+        given = [setting_text(name, options.parameters[name]) for name in self.point.given]
+        return given + [f"(rng {options.rng})"] * (options.rng != DEFAULT_RNG)
 
     @property
     def name(self) -> str:
@@ -155,6 +158,7 @@ class Row:
             "parameters": json.loads(json.dumps(options.parameters, default=str), parse_constant=str),
             "backend": options.backend,
             "harden": self.harden,
+            "rng": options.rng,
             "status": self.status,
             "reason": self.reason,
             "result": self.result,
