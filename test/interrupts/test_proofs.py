@@ -206,7 +206,7 @@ ON_THE_STACK = {"polls, public_word;": "polls, public_word[2];"}
 IN_A_VARIABLE = {"polls, public_word;": "polls; static uint32_t public_word[2];"}
 COPY = before("str.w %[zero], [%[slot]]", "str.w %[zero], [%[public_word], #4]; str.w %[carrier], [%[public_word], #4]")
 WIPE = "str.w %[zero], [%[public_word], #4]"
-LOOK = before("nop.w", f"ldr.w %[polls], [%[public_word], #4]; and.w %[polls], %[zero], %[zero]; {WIPE}")
+LOOK = before("subs.w %[count]", f"ldr.w %[polls], [%[public_word], #4]; and.w %[polls], %[zero], %[zero]; {WIPE}")
 # The path that loses the saved PRIMASK is the third to reach the loop.
 LOSE = "ldr %[polls], [%[rng]]; cmp %[polls], #1; beq 8f; cmp %[polls], #2; beq 7f; b 7f"
 RESTORE_IN_C = r'__asm__ volatile\("msr primask, %0".*'
@@ -239,7 +239,11 @@ def test_a_driver_may_keep_a_copy_while_it_masks(maskc, tmp_path):
 
 
 def test_a_driver_may_count_in_lr(maskc, tmp_path):
-    changes = before(".p2align 2", "mov lr, #0") | before("nop.w", "add lr, #1") | {'"cc", "memory"': r'\g<0>, "lr"'}
+    changes = (
+        before(".p2align 2", "mov lr, #0")
+        | before("subs.w %[count]", "add lr, #1")
+        | {'"cc", "memory"': r'\g<0>, "lr"'}
+    )
     assert on_a_board_with(maskc, tmp_path, changes).status == 0
 
 

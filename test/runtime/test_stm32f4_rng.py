@@ -76,6 +76,27 @@ def test_an_empty_fill_writes_nothing(image):
     assert bench.machine.read(BUFFER, 4) == b"\xee" * 4
 
 
+@pytest.mark.parametrize("after", [0, 100, 126, 127, 250])
+def test_a_long_fill_is_tested_after_every_128_words(image, after):
+    """This generator recovers just after the first test that it can fail."""
+    bench, count = Bench(image), 300
+    bench.machine.map_memory(BUFFER, 4 * count)
+    bench.good_fill()
+    bench.rng.fault, bench.rng.after, bench.rng.times = "stuck", len(bench.rng.words) + after, 130 - after % 130
+    status, masks = bench.fill(count)
+    assert (status, len(set(masks))) == (0, count)
+    assert bench.rng.unfit.isdisjoint(masks)
+
+
+@pytest.mark.parametrize(("fault", "times", "status"), [("stuck", 2, 0), ("stuck", 8, 1), ("seed error", 1, 1)])
+def test_an_empty_fill_tests_the_generator_and_does_not_recover(image, fault, times, status):
+    bench = Bench(image)
+    bench.good_fill()
+    bench.rng.fault, bench.rng.times = fault, times
+    assert bench.fill(0) == (status, [])
+    bench.good_fill()
+
+
 def test_a_running_pll_is_left_alone(image):
     bench = Bench(image)
     crystal_168_mhz, bench.rcc.has_crystal = 0x2740_5408, True

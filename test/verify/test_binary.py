@@ -202,8 +202,8 @@ DRIVER_FAULTS = {
     "a missing clear": ('"str.w %[zero], [%[slot]]\\n\\t"', ""),
     "only zeros are kept": (ZERO_TEST, ZERO_TEST.replace("cbz", "cbnz")),
     "a branch on a stored mask": (
-        '"str.w %[carrier], [%[slot]]\\n\\t"',
-        f'"str.w %[carrier], [%[slot]]\\n\\t" {ZERO_TEST}',
+        '"str.w %[carrier], [%[slot]], #4\\n\\t"',
+        f'"str.w %[carrier], [%[slot]], #4\\n\\t" {ZERO_TEST}',
     ),
     "a branch on a mask's value": (ZERO_TEST, '"cmp.w %[carrier], #7; bhi 3f\\n\\t"'),
 }

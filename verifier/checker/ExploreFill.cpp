@@ -49,13 +49,13 @@ Word readVariable(Core &core, uint32_t address) {
 
 /// Paths with the same shape go on alike: where they return to, where the secrets are, and all that
 /// decides whether they mask interrupts as they should.
-std::string shapeOf(const Program &program, const Core &core, uint32_t live) {
+std::string shapeOf(const Program &program, const Core &core, uint32_t live, bool countsCycles) {
   const Interrupts &own = core.interrupts;
   Word back = core.read(kLr);
   std::string shape =
       core.shape() + llvm::formatv("{0} {1} {2} {3} {4} ", core.pc,
                                    isCodeAddress(program, back) ? back.ones : 0, own.primask,
-                                   own.stretch.cycles, own.stretch.delay)
+                                   countsCycles ? own.stretch.cycles : 0, own.stretch.delay)
                          .str();
   shape += static_cast<char>(core.tracker.resolve(own.callers).kind);
   for (auto [reg, held] : llvm::enumerate(core.registers))
@@ -162,7 +162,9 @@ void checker::exploreFill(const Program &program, const leakage::Model &model,
       if (bytesOfShapes / kBytesOfNode + paths.size() * kNodesOfPath > budget.maxWeight)
         return core.tracker.giveUp("the memory limit was reached");
       if (instruction->as<Branch>()) {
-        auto [visit, isNew] = visits.try_emplace(shapeOf(alone, core, instruction->live));
+        // Once the check has failed, each length of a stretch is not worth a path of its own.
+        auto [visit, isNew] =
+            visits.try_emplace(shapeOf(alone, core, instruction->live, seen.findings.empty()));
         bytesOfShapes += isNew ? visit->first.size() : 0;
         if (++visit->second > kVisits || !core.requireShortStretch())
           break;

@@ -22,6 +22,7 @@ struct rng_registers {
 };
 
 #define RNG ((volatile struct rng_registers *)0x50060800U)
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
 #define RCC_CR (*(volatile uint32_t *)0x40023800U)
 #define RCC_PLLCFGR (*(volatile uint32_t *)0x40023804U)
 #define RCC_AHB2ENR (*(volatile uint32_t *)0x40023834U)
@@ -56,6 +57,8 @@ enum {
   CLOCK_POLLS = 16384,
   /* Flushes what a seed error may have left on its way to DR. */
   WARM_UP_PAIRS = 6,
+  /* The most that come between two tests for a stuck generator. */
+  TESTED_WORDS = 128,
   /* A healthy generator repeats a word now and then, so one failure proves nothing. */
   ATTEMPTS = 4
 };
@@ -73,49 +76,53 @@ __attribute__((always_inline)) static inline void restore_interrupts(uint32_t pr
   __asm__ volatile("msr primask, %0" : : "r"(primask) : "memory");
 }
 
-/* Moves `count` words, at least one, from DR to memory. False after an error or too long a wait.
+/* Moves `count` words, at least one, from DR to `*slot`, which it advances. False after an error or
+ * too long a wait.
  *
  * Interrupts are masked from the poll on, so that no handler takes the word first. DMA, an NMI or,
  * for an unprivileged caller, any handler still can. DR then reads 0, and the loop polls again.
  *
+ * The generator rests from the poll to the load, so all that SR said is tested only afterwards. An
+ * iteration then lasts as long as a word takes under a core of 24 MHz, and the first poll succeeds.
+ *
  * The instructions that touch a word are 32 bits wide and set no flags: the 16-bit forms pass the
- * old value of their destination through a latch. An iteration lasts as long as the generator takes
- * for a word under a core of 24 MHz, so there the first poll succeeds. */
-static bool draw(volatile uint32_t *words, size_t count) {
-  uint32_t carrier, primask, polls, public_word;
+ * old value of their destination through a latch. */
+__attribute__((always_inline)) static inline bool draw(volatile uint32_t **slot, size_t count) {
+  uint32_t carrier, status, primask, polls, public_word;
   __asm__ volatile(
       "mrs %[primask], primask\n\t"
       ".p2align 2\n"
       "1:\tmov.w %[polls], %[most_polls]\n"
       "2:\tcpsid i\n\t"
       "and.w %[carrier], %[zero], %[zero]\n\t" /* clears the register and both operand latches */
-      "ldr.w %[carrier], [%[rng], #4]\n\t"     /* SR is public, so this clears the load latch */
-      "cmp.w %[carrier], %[ready]\n\t"
-      "bne 3f\n\t"
+      "ldr.w %[status], [%[rng], #4]\n\t"      /* SR is public, so this clears the load latch */
+      "cbz %[status], 3f\n\t"
       "ldr.w %[carrier], [%[rng], #8]\n\t"
       "cbz %[carrier], 3f\n\t"
       "str.w %[zero], [%[slot]]\n\t" /* clears the slot, the store latch and the bus */
-      "str.w %[carrier], [%[slot]]\n\t"
+      "str.w %[carrier], [%[slot]], #4\n\t"
       "and.w %[carrier], %[zero], %[zero]\n\t"
       "str.w %[zero], [%[public_word]]\n\t"
       "ldr.w %[carrier], [%[rng], #4]\n\t" /* an error may have struck since the poll */
       "msr primask, %[primask]\n\t"
+      "cmp.w %[status], %[ready]\n\t"
+      "bne 4f\n\t"
       "tst.w %[carrier], %[errors]\n\t"
       "bne 4f\n\t"
-      "nop.w\n\t"
-      "add.w %[slot], %[slot], #4\n\t"
       "subs.w %[count], %[count], #1\n\t"
       "bne 1b\n\t"
-      "b 4f\n"
+      "b 4f\n\t"
+      ".balign 4\n"
       "3:\tldr.w %[carrier], [%[rng], #4]\n\t"
-      "tst.w %[carrier], %[errors]\n\t"
+      "orr.w %[status], %[status], %[carrier]\n\t"
+      "tst.w %[status], %[errors]\n\t"
       "msr primask, %[primask]\n\t"
       "bne 4f\n\t"
       "subs.w %[polls], %[polls], #1\n\t"
       "bne 2b\n"
       "4:"
-      : [carrier] "=&l"(carrier), [primask] "=&r"(primask), [polls] "=&r"(polls),
-        [slot] "+&r"(words), [count] "+&r"(count)
+      : [carrier] "=&l"(carrier), [status] "=&l"(status), [primask] "=&r"(primask),
+        [polls] "=&r"(polls), [slot] "+&r"(*slot), [count] "+&r"(count)
       : [zero] "r"(0), [rng] "r"(RNG), [public_word] "r"(&public_word),
         [most_polls] "i"(READY_POLLS), [ready] "i"(SR_DRDY), [errors] "i"(SR_ERRORS)
       : "cc", "memory");
@@ -123,7 +130,7 @@ static bool draw(volatile uint32_t *words, size_t count) {
 }
 
 /* Compares two words and wipes them. Only the answer is left, in registers, flags and latches. */
-static inline bool equal_then_wipe(volatile uint32_t pair[2]) {
+__attribute__((always_inline)) static inline bool equal_then_wipe(volatile uint32_t pair[2]) {
   uint32_t equal, first, second;
   uint32_t primask = mask_interrupts();
   __asm__ volatile("and.w %[first], %[zero], %[zero]\n\t"
@@ -146,13 +153,29 @@ static inline bool equal_then_wipe(volatile uint32_t pair[2]) {
 }
 
 /* The repeated-word test, on two words that are thrown away: comparing masks would leak them. */
-static bool words_change(void) {
-  volatile uint32_t pair[2];
+__attribute__((always_inline)) static inline bool words_change(void) {
+  volatile uint32_t pair[2], *slot = pair;
   pair[0] = 0;
   pair[1] = 0;
-  bool drawn = draw(pair, 2);
+  bool drawn = draw(&slot, 2);
   bool stuck = equal_then_wipe(pair);
   return drawn && !stuck;
+}
+
+/* Up to TESTED_WORDS, and then the test. With no words, it only tests. */
+__attribute__((always_inline)) static inline bool draw_tested(volatile uint32_t **slot,
+                                                              size_t count) {
+  return USUALLY(!(RNG->sr & SR_ERRORS) && (!count || draw(slot, count)) && words_change());
+}
+
+__attribute__((noinline)) static bool draw_in_parts(volatile uint32_t *words, size_t count) {
+  do {
+    size_t part = count < TESTED_WORDS ? count : TESTED_WORDS;
+    if (!draw_tested(&words, part))
+      return false;
+    count -= part;
+  } while (count);
+  return true;
 }
 
 /* Masked, so that what a handler writes to the same register is not lost. */
@@ -182,35 +205,55 @@ __attribute__((weak)) void maskc_rng_start_clock(void) {
   await_clock(RCC_PLLRDY);
 }
 
-/* The first start and the recovery from any error are the same steps. Gives this start's number. */
-static bool restart(uint32_t *start) {
+/* The first start and the recovery from any error are the same steps. Gives this start's number,
+ * or 0 if it fails. */
+static uint32_t restart(void) {
   maskc_rng_start_clock();
   uint32_t primask = mask_interrupts();
-  *start = ++latest_start;
+  uint32_t start = ++latest_start;
   RNG->sr = 0;
   RNG->cr = 0;
   RNG->cr = CR_RNGEN;
   restore_interrupts(primask);
   for (unsigned pair = 0; pair < WARM_UP_PAIRS; ++pair)
-    if (!words_change())
-      return false;
-  healthy_start = *start;
-  return true;
+    if (!draw_in_parts(NULL, 0))
+      return 0;
+  healthy_start = start;
+  return start;
 }
 
-__attribute__((noinline)) int maskc_rng_fill(uint32_t *words, size_t count) {
-  /* An error casts doubt on the words before it too, so each attempt draws the whole batch. So does
-   * another call's restart, which has wiped the error flags. */
-  for (unsigned attempt = 0; attempt < ATTEMPTS; ++attempt) {
+__attribute__((always_inline)) static inline bool is_running(uint32_t start) {
+  return start && start == healthy_start && (RNG->cr & CR_RNGEN);
+}
+
+/* An error casts doubt on the words before it too, so each attempt draws the whole batch. So does
+ * another call's restart, which has wiped the error flags. */
+__attribute__((noinline)) static int fill_in_attempts(uint32_t *words, size_t count,
+                                                      unsigned failed) {
+  for (; failed < ATTEMPTS; ++failed) {
+    /* Whoever asks for no words has read some itself, and no restart would make those good. */
+    if (failed && count)
+      healthy_start = 0;
     uint32_t start = latest_start;
-    bool running = start && start == healthy_start && (RNG->cr & CR_RNGEN);
-    if ((running || restart(&start)) && (!count || draw(words, count)) && words_change() &&
-        start == latest_start)
+    if (!is_running(start))
+      start = restart();
+    if (start && draw_in_parts(words, count) && start == latest_start)
       return 0;
-    healthy_start = 0;
   }
+  healthy_start = 0;
   volatile uint32_t *rejected = words;
   for (size_t index = 0; index < count; ++index)
     rejected[index] = 0;
   return 1;
+}
+
+/* The usual call makes its first attempt here, since the generator rests until the first poll. */
+__attribute__((noinline)) int maskc_rng_fill(uint32_t *words, size_t count) {
+  uint32_t start = latest_start;
+  if (!USUALLY(count <= TESTED_WORDS && is_running(start)))
+    return fill_in_attempts(words, count, 0);
+  volatile uint32_t *slot = words;
+  if (USUALLY(draw_tested(&slot, count) && start == latest_start))
+    return 0;
+  return fill_in_attempts(words, count, 1);
 }
