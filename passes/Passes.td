@@ -324,12 +324,17 @@ def PlanRandomness : ModulePass<"mask-plan-randomness"> {
   let description = [{
     Replaces each `mask.random` by a load from a buffer, which one `mask.fill` fills for many draws.
     Each word that is asked for is read exactly once. Runs after `mask-expand-gadgets`.
+    With `reads`, a batch of draws stays as it is, for `m4-select`. A fill of no words follows it,
+    which tests the generator, and a fill of one word starts that. A batch still gets a buffer if a
+    value may be declassified before its end, or if a read could fail between two stores to a kept
+    array.
     (* example Lowering/plan-randomness.mlir @each_draw_gets_a_word_of_its_own *)
   }];
   let options = [
     Option<"capacity", "capacity", "unsigned", "128",
            "The most words in the buffer, unless one leaf needs more">,
     Option<"wipe", "wipe", "bool", "false", "Zero the buffer before each fill">,
+    Option<"reads", "reads", "bool", "false", "Leave the draws that can read the generator themselves">,
   ];
 }
 
@@ -480,13 +485,15 @@ def Select : Pass<"m4-select", "::mlir::ModuleOp"> {
   let description = [{
     Translates the module to the `m4` dialect, in SSA form. Loads of words are `secret`, each
     instruction on words gets the number of its `mask.domain`, and hints enclose each outermost
-    leaf. Needs share-level code with no modulus, wide word or `mask.random`, whose calls pass no
-    words.
+    leaf. Needs share-level code with no modulus or wide word, whose calls pass no words. With a
+    `generator`, `mask.random` becomes `m4.read`; without one, it is an error.
     (* example M4/select.mlir @loop_walks_a_pointer_and_counts_down *)
   }];
   let dependentDialects = ["::maskc::m4::M4Dialect"];
   let options = [Option<"domains", "domains", "bool", "true",
-                        "Mark each instruction with its domain, for clearing">];
+                        "Mark each instruction with its domain, for clearing">,
+                 ListOption<"generator", "generator", "unsigned",
+                            "The status, data, ready and period of each m4.read">];
 }
 
 def Combine : MachinePass<"m4-combine"> {
@@ -505,6 +512,16 @@ def Schedule : MachinePass<"m4-schedule"> {
     instruction moves up by one. Each domain's instructions stay together. Runs before
     `m4-allocate`.
     (* example M4/schedule.mlir @address_is_computed_early *)
+  }];
+}
+
+def ScheduleReads : MachinePass<"m4-schedule-reads"> {
+  let summary = "Spread the reads of the generator, so that it works while the core does";
+  let description = [{
+    Each `m4.read` moves to the latest place that comes before its first use, and a period before
+    the next read. A word that is read before its leaf begins waits on the stack. No read passes a
+    call, a loop or a conditional. Runs before `m4-allocate`, so it can only estimate cycles.
+    (* example M4/schedule-reads.mlir @reads_move_apart *)
   }];
 }
 
@@ -565,12 +582,33 @@ def LayOutFrame : Pass<"m4-lay-out-frame", "::mlir::ModuleOp"> {
   }];
 }
 
+def PaceReads : MachinePass<"m4-pace-reads"> {
+  let summary = "Put nops before each read of the generator that would come too early";
+  let description = [{
+    On every path within the function, a period then passes between one `m4.read` and the poll of
+    the next. That only saves time, since a read that finds no word waits for one. Runs after
+    `m4-lay-out-frame`.
+    (* example M4/pace-reads.mlir @second_read_waits *)
+  }];
+}
+
 def Flatten : MachinePass<"m4-flatten"> {
   let summary = "Turn loops, conditionals and checked calls into labels and branches";
   let description = [{
     Afterwards each function is one list of instructions. Runs after `m4-lay-out-frame`.
     (* example M4/flatten.mlir @loop *)
   }];
+}
+
+def ExpandReads : Pass<"m4-expand-reads", "::mlir::ModuleOp"> {
+  let summary = "Write the instructions of each read of the generator, its wait and its failure";
+  let description = [{
+    A read that finds no word calls a function that moves every register to the stack, and polls
+    with interrupts as the caller had them. A failure clears the core, and returns 1 through the
+    epilogue. Runs after `m4-flatten`.
+    (* example M4/expand-reads.mlir @one_read *)
+  }];
+  let options = [Option<"model", "model", "std::string", "", "The leakage model">];
 }
 
 def CheckPrivilege : Pass<"m4-check-privilege", "::mlir::ModuleOp"> {

@@ -11,13 +11,15 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "passes/Passes.h.inc"
 
-enum class RandomSource : uint8_t { Fill };
+enum class RandomSource : uint8_t { Fill, Inline };
 
 template <typename Options>
 struct BackEndOptions : PassPipelineOptions<Options> {
   mlir::detail::PassOptions::Option<RandomSource> rng{
       *this, "rng", llvm::cl::desc("The source of masks"), llvm::cl::init(RandomSource::Fill),
-      llvm::cl::values(clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"))};
+      llvm::cl::values(
+          clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"),
+          clEnumValN(RandomSource::Inline, "inline", "Reads of the board's generator"))};
 };
 
 struct COptions : BackEndOptions<COptions> {};
@@ -28,6 +30,8 @@ struct MachineOptions : BackEndOptions<MachineOptions> {
   Option<unsigned> latency{
       *this, "latency",
       llvm::cl::desc("The most cycles for which interrupts stay masked; without it, none are")};
+  ListOption<unsigned> generator{
+      *this, "generator", llvm::cl::desc("For rng=inline: its status, data, ready and period")};
 };
 
 void formLeaves(OpPassManager &passes, bool explain) {
@@ -68,8 +72,7 @@ void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
   passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
   passes.addPass(createLowerLengths());
-  if (rng == RandomSource::Fill)
-    passes.addPass(createPlanRandomness({.wipe = harden}));
+  passes.addPass(createPlanRandomness({.wipe = harden, .reads = rng == RandomSource::Inline}));
   passes.addPass(createSimplify());
 }
 
@@ -89,15 +92,18 @@ void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   if (options.latency)
     passes.addPass(createStripLoops({.latency = options.latency}));
   passes.addPass(createSimplify());
-  passes.addPass(createSelect({.domains = harden}));
+  passes.addPass(
+      createSelect({.domains = harden, .generator = llvm::to_vector(options.generator)}));
   passes.addNestedPass<m4::FuncOp>(createCombine());
   passes.addNestedPass<m4::FuncOp>(createSchedule());
+  passes.addNestedPass<m4::FuncOp>(createScheduleReads());
   if (options.latency)
     passes.addPass(
         createMaskInterrupts({.latency = options.latency, .finish = true, .model = options.model}));
   else
     m4::addAllocation(passes, options.model);
   passes.addNestedPass<m4::FuncOp>(createFlatten());
+  passes.addPass(createExpandReads({.model = options.model}));
   passes.addPass(createCheckPrivilege());
   passes.addPass(createCheckArguments());
   passes.addNestedPass<m4::FuncOp>(createRelax());

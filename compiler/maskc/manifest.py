@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 
 from maskc.errors import MaskcError, Place, cited, reported_at
 from maskc.files import parse_json, read_text
+from maskc.generator_registers import GeneratorRegisters
 from maskc.limits import MAX_ELEMENTS, MAX_LATENCY, MAX_ORDER
 from maskc.schemas import Parsed, require_format, validate
 
@@ -21,7 +22,8 @@ LIBRARY_MANIFEST = "library.json"
 FIRMWARE = "firmware.elf"
 FILL = "maskc_rng_fill"
 DEFAULT_RNG = "fill"
-RNGS = (DEFAULT_RNG,)  # the sources of masks
+INLINE = "inline"
+RNGS = (DEFAULT_RNG, INLINE)  # the sources of masks
 FIRMWARE_HEX = "firmware.hex"  # for ChipWhisperer's programmer
 STACK_SYMBOL = "maskc_stack_bytes"  # in the firmware: what is reserved for the stack
 Protocol = Literal["maskc", "simpleserial"]
@@ -94,6 +96,7 @@ class Manifest(Parsed):
     checks_arguments: bool = False  # it refuses misplaced arguments, and ignores the bits above a share
     stack_bytes: int | None = None  # without maskc_rng_fill's own; unknown for C
     rng: str = DEFAULT_RNG
+    generator: GeneratorRegisters | None = None  # the one that INLINE code reads
     interrupts: Literal["masked", "allowed"] = "allowed"
     interrupt_latency: int | None = None  # the bound on `masked_cycles` that it was built for
     masked_cycles: int | None = None  # simulated: the longest that interrupts stay masked, outside maskc_rng_fill
@@ -159,6 +162,8 @@ class Manifest(Parsed):
         ]
         if not self.subroutines:
             del fields["subroutines"]
+        if not self.generator:
+            del fields["generator"]
         return {"format": FORMAT, **fields}
 
     def write(self, folder: Path) -> None:
@@ -199,6 +204,11 @@ class Manifest(Parsed):
         for name in ("stack_bytes", "array_bytes"):
             _require(name, getattr(self, name) or 0, range(_MAX_STACK_BYTES + 1))
         _require("rng", self.rng, RNGS)
+        if (self.rng == INLINE) != (self.generator is not None):
+            raise MaskcError(f"it must have a generator if, and only if, its rng is '{INLINE}'")
+        if self.generator:
+            _require("the backend of code that reads a generator", self.backend, ["m4"])
+            self.generator.check()
         masks = self.interrupts == "masked"
         _require("the backend of code that masks interrupts", self.backend if masks else "m4", ["m4"])
         _require("interrupt_latency", self.interrupt_latency, range(1, MAX_LATENCY + 1) if masks else [None])

@@ -1,6 +1,6 @@
 //===- Instructions.td - One record for each Thumb-2 instruction ----------===//
-// Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp`, `tst` and
-// `subs` set flags. `form` says which operand goes where, for the printer and the leakage model.
+// Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp`, `tst`,
+// `subs` and `ands` set flags. `form` says which operand goes where, for the printer and the model.
 
 class M4_Inst<string mnemonic, string text, string kind, string form, list<Trait> traits = [Pure]>
     : M4_Op<mnemonic, !listconcat([M4_Instruction], traits)> {
@@ -120,6 +120,7 @@ class M4_Compare<string mnemonic, string text, dag outputs>
 def M4_CmpOp : M4_Compare<"cmp", "The flags of lhs - operand", (outs)>;
 def M4_TstOp : M4_Compare<"tst", "The flags of lhs & operand", (outs)>;
 def M4_SubsOp : M4_Compare<"subs", "lhs - operand, and its flags", (outs M4_Reg:$result)>;
+def M4_AndsOp : M4_Compare<"ands", "lhs & operand, and its flags", (outs M4_Reg:$result)>;
 
 // An address is base + offset, or base + (index << amount).
 defvar address = (ins M4_Reg:$base, Optional<M4_Reg>:$index, DefaultValuedAttr<I32Attr, "0">:$offset,
@@ -153,6 +154,19 @@ class M4_Store<string mnemonic, string text, int bytes>
 def M4_StrOp : M4_Store<"str", "Store a word", 4>;
 def M4_StrhOp : M4_Store<"strh", "Store a halfword", 2>;
 def M4_StrbOp : M4_Store<"strb", "Store a byte", 1>;
+
+def M4_ReadOp : M4_Inst<"read", "A word from the board's generator; not one instruction", "Load",
+    ", .base = getBase(), .imm = 0, .bytes = 4, .secrecy = Secrecy::Secret",
+    [MemoryEffects<[MemRead, MemWrite]>]> {
+  let description = [{
+    Waits until the register at `status` reads `ready`, loads the one at `data`, and tests `status`
+    again for an error. After an error or too long a wait, the function returns 1. The next word
+    takes `period` cycles. It overwrites the flags, and leaves zero in r7. `m4-allocate` gives it
+    its `base`, in lr, and `m4-expand-reads` writes its instructions.
+  }];
+  let arguments = (ins I32Attr:$status, I32Attr:$data, I32Attr:$ready, I32Attr:$period,
+                       Optional<M4_Reg>:$base);
+}
 
 //===----------------------------------------------------------------------===//
 // Values that the allocator rematerialises instead of spilling them

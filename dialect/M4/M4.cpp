@@ -32,6 +32,7 @@ LogicalResult M4Dialect::verifyOperationAttribute(Operation *op, NamedAttribute 
        kLeafAttr.on("an instruction", isInstruction),
        kOutputAttr.on("an instruction with a result", isInstruction && op->getNumResults()),
        kClearAttr.on("an instruction", isInstruction || isa<NopOp>(op)),
+       kGeneratorAttr.on("an instruction or a branch", isInstruction || isa<BranchOp, NopOp>(op)),
        kNarrowAttr.on("an instruction or a branch", isInstruction || isa<BranchOp>(op)),
        kStackBytesAttr.on("the module", isa<ModuleOp>(op)),
        kMaskedCyclesAttr.on("the module", isa<ModuleOp>(op))});

@@ -39,6 +39,7 @@ constexpr Discardable<M4Dialect::DomainAttrHelper> kDomainAttr;
 constexpr Discardable<M4Dialect::LeafAttrHelper> kLeafAttr;
 constexpr Discardable<M4Dialect::OutputAttrHelper> kOutputAttr;
 constexpr Discardable<M4Dialect::ClearAttrHelper> kClearAttr;
+constexpr Discardable<M4Dialect::GeneratorAttrHelper> kGeneratorAttr;
 constexpr Discardable<M4Dialect::NarrowAttrHelper> kNarrowAttr;
 constexpr Discardable<M4Dialect::StackBytesAttrHelper> kStackBytesAttr;
 constexpr Discardable<M4Dialect::MaskedCyclesAttrHelper> kMaskedCyclesAttr;

@@ -37,6 +37,7 @@ def M4_Dialect : Dialect {
     | `m4.leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
     | `m4.output = N` | it gives output N of its leaf, which does not inherit the domains of its operands |
     | `m4.clear` | it is a clear |
+    | `m4.generator` | it is a part of an `m4.read`, or waits for one |
     | `m4.narrow` | it takes its 16-bit encoding |
 
     On the module, `m4.stack_bytes` is the most stack that the entry uses, apart from that of the
@@ -45,7 +46,7 @@ def M4_Dialect : Dialect {
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$domain, "::mlir::IntegerAttr":$leaf, "::mlir::IntegerAttr":$output,
     "::mlir::UnitAttr":$clear, "::mlir::UnitAttr":$narrow, "::mlir::IntegerAttr":$stack_bytes,
-    "::mlir::IntegerAttr":$masked_cycles);
+    "::mlir::IntegerAttr":$masked_cycles, "::mlir::UnitAttr":$generator);
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
 }

@@ -1,8 +1,11 @@
 //===- PlanRandomness.cpp - Draw random words in batches ------------------===//
 // A call of the random source costs its own cycles, and every share must leave the registers for
 // it. So one fill serves as many leaves, and as many iterations of a loop, as the buffer allows.
+// Draws that read the generator themselves come in the same batches, each followed by a test.
 
+#include "passes/Analysis/Effects.h"
 #include "passes/Analysis/Scalar.h"
+#include "passes/Lowering/ReadRules.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Strips.h"
 #include "passes/Utils/WordBuilder.h"
@@ -16,6 +19,8 @@ using namespace mask;
 
 /// Enough for any built-in gadget at the highest order. A larger leaf is refilled on its way.
 constexpr uint64_t kMaxLeafWords = 1024;
+/// Fewer reads save less than a test of their own costs.
+constexpr uint64_t kWordsWorthATest = 12;
 constexpr uint64_t kVaries = std::numeric_limits<uint64_t>::max();
 
 uint64_t wordsDrawn(Operation *op);
@@ -46,7 +51,9 @@ uint64_t wordsDrawn(Operation *op) {
 
 class Planner {
 public:
-  Planner(func::FuncOp function, uint64_t capacity, bool wipe) : capacity(capacity), wipe(wipe) {
+  /// Without `rules`, every batch gets the buffer.
+  Planner(func::FuncOp function, uint64_t capacity, bool wipe, const ReadRules *rules)
+      : capacity(capacity), wipe(wipe), rules(rules) {
     Operation *first = &function.front().front();
     WordBuilder b(first);
     b.setLoc(function.getLoc());
@@ -64,7 +71,13 @@ private:
     // The earlier the fill, the fewer shares are in registers that it would have to spill.
     Operation *fillPoint = first;
     auto flush = [&](Operation *nextFillPoint) {
-      if (batchWords) {
+      if (batchWords && batchWords <= capacity && mayRead(batch.front(), batch.back())) {
+        // As late as may be, where the results of the last leaf are in memory.
+        Operation *next = batch.back()->getNextNode();
+        while (next->getNextNode() && !wordsDrawn(next) && !rules->needsTestBefore(next))
+          next = next->getNextNode();
+        leaveDraws(batch, next);
+      } else if (batchWords) {
         WordBuilder b(fillPoint);
         b.setLoc(batch.front()->getLoc());
         fill(b, b.index(batchWords), batchWords);
@@ -76,6 +89,9 @@ private:
     };
     for (Operation *op = first, *next; (next = op->getNextNode()); op = next) {
       uint64_t words = wordsDrawn(op);
+      if (rules && batchWords >= kWordsWorthATest && rules->needsTestBefore(op) &&
+          mayRead(batch.front(), op->getPrevNode()))
+        flush(op);
       if (words > (isa<LeafOp>(op) ? std::max(capacity, kMaxLeafWords) : capacity)) {
         flush(next);
         planInside(op);
@@ -103,9 +119,30 @@ private:
   /// Puts `loop` inside another, which fills the buffer for as many iterations as fit.
   void runInStrips(scf::ForOp loop, uint64_t wordsPerIteration) {
     Strip strip = putInStrips(loop, capacity / wordsPerIteration);
+    if (mayRead(loop, loop))
+      return leaveDraws(loop.getOperation(), loop->getNextNode());
     WordBuilder b(loop);
     fill(b, scaled(b, strip.span, wordsPerIteration), strip.iterations * wordsPerIteration);
     serveIterations(loop, b.index(0));
+  }
+
+  bool mayRead(Operation *first, Operation *last) const {
+    return rules && rules->mayRead(first, last);
+  }
+
+  /// The draws in `ops` will read whole words of the generator, which is tested before `next`.
+  void leaveDraws(ArrayRef<Operation *> ops, Operation *next) {
+    WordBuilder after(next);
+    after.setLoc(ops.back()->getLoc());
+    FillOp::create(after, buffer, after.index(0));
+    for (Operation *op : ops) {
+      op->walk([](RandomOp draw) {
+        WordBuilder b(draw);
+        Value word = RandomOp::create(b, b.getType<WordType>(32), IntegerAttr());
+        draw.replaceAllUsesWith(b.resize(word, draw.getType().getBits()));
+        draw.erase();
+      });
+    }
   }
 
   void fill(WordBuilder &b, Value count, uint64_t most) {
@@ -157,9 +194,23 @@ private:
 
   uint64_t capacity;
   bool wipe;
+  const ReadRules *rules;
   Value buffer;
-  uint64_t largestFill = 0;
+  uint64_t largestFill = 1;
 };
+
+/// A fill of one word starts the generator, and recovers from an error before the call.
+void startGenerator(ModuleOp module, bool wipe) {
+  module.walk([&](TryOp attempt) {
+    func::FuncOp body = calleeOf(attempt);
+    WordBuilder b(&body.front().front());
+    b.setLoc(body.getLoc());
+    Value buffer = memref::AllocaOp::create(b, MemRefType::get({1}, b.getType<WordType>(32)));
+    if (wipe)
+      WipeOp::create(b, buffer, IntegerAttr());
+    FillOp::create(b, buffer, b.index(1));
+  });
+}
 
 struct PlanRandomness : impl::PlanRandomnessBase<PlanRandomness> {
   using Base::Base;
@@ -169,9 +220,15 @@ struct PlanRandomness : impl::PlanRandomnessBase<PlanRandomness> {
       emitError(getOperation().getLoc(), "the buffer must hold at least one word");
       return signalPassFailure();
     }
-    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+    ModuleOp module = getOperation();
+    std::optional<ReadRules> rules;
+    if (reads)
+      rules.emplace(module);
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
       if (wordsDrawn(function.getBody()))
-        Planner planner(function, capacity, wipe);
+        Planner planner(function, capacity, wipe, rules ? &*rules : nullptr);
+    if (reads && anyOpIn(module, [](RandomOp) { return true; }))
+      startGenerator(module, wipe);
   }
 };
 

@@ -15,6 +15,7 @@ namespace {
 using namespace mask;
 
 constexpr double kCyclesOfOperation = 2, kCyclesOfAccess = 4, kCyclesOfBranch = 8;
+constexpr double kCyclesOfRead = 28;
 /// With fewer iterations in a strip, each is long enough to pay for a window of its own.
 constexpr double kShortestStrip = 4;
 
@@ -54,6 +55,8 @@ private:
       return visit(op->getRegion(0));
     if (isa<func::CallOp, TryOp, FillOp, FailOp>(op))
       return std::nullopt;
+    if (isa<RandomOp>(op))
+      return kCyclesOfRead;
     if (op->hasTrait<OpTrait::IsTerminator>() || op->hasTrait<OpTrait::ConstantLike>() ||
         (isPure(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<IndexType>)))
       return 0;

@@ -15,6 +15,8 @@ using namespace mask;
 /// Fewer iterations do not repay the code.
 constexpr uint64_t kMinIterations = 16;
 constexpr uint64_t kMaxCopies = 8;
+/// A draw that is left reads the generator.
+constexpr uint64_t kLengthOfRead = 7;
 
 bool isStraight(scf::ForOp loop) {
   return !anyOpIn(loop, [&](Operation *op) {
@@ -29,6 +31,7 @@ uint64_t lengthOf(scf::ForOp loop) {
     bool isAddress = isPure(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<IndexType>);
     length += !isAddress && !op->getNumRegions() && !op->hasTrait<OpTrait::IsTerminator>() &&
               !isResize(op);
+    length += isa<RandomOp>(op) ? kLengthOfRead - 1 : 0;
   });
   return length;
 }

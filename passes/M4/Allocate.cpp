@@ -4,6 +4,7 @@
 // inside. So a region ends as it began, and only its own results need moves.
 
 #include "passes/M4/Processor.h"
+#include "passes/M4/Reads.h"
 #include "passes/M4/RegisterFile.h"
 #include "passes/M4/Rematerialize.h"
 #include "passes/Passes.h"
@@ -30,6 +31,11 @@ bool containsCall(Operation *op) {
   return anyOpIn(op, [](CallOp) { return true; });
 }
 
+RegisterSet usableIn(FuncOp function) {
+  return (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0) &
+         ~(firstReadIn(function) ? setOf(kGeneratorBase) : 0);
+}
+
 bool evictsSecrets(Operation *op) {
   return anyOpIn(op, [](Operation *inner) { return isa<CallOp, MsrOp>(inner); });
 }
@@ -51,8 +57,7 @@ class Allocator {
 public:
   Allocator(FuncOp function, bool harden, RegisterSet publicOnly)
       : b(function), labels(function), harden(harden),
-        file(b, labels, (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0),
-             publicOnly) {
+        file(b, labels, usableIn(function), publicOnly) {
     file.distanceOf = [&](Value value) { return nextUse(value) - scope->now; };
     SmallVector<Operation *> rematerialized;
     function.walk([&](Operation *op) {
@@ -137,6 +142,8 @@ private:
         allocateRegions(op);
       else if (auto call = dyn_cast<CallOp>(op))
         allocateCall(call);
+      else if (auto draw = dyn_cast<ReadOp>(op))
+        allocateRead(draw);
       else if (auto read = dyn_cast<MrsOp>(op))
         allocateSaving(read);
       else if (auto write = dyn_cast<MsrOp>(op))
@@ -179,6 +186,17 @@ private:
       hint == scope->hints.end() ? file.bindEarly(result, result) : file.bind(result, result);
       locked |= setOf(reg);
     }
+  }
+
+  void pointAtGenerator(ReadOp read) {
+    if (read && !generatorBase)
+      generatorBase = b.constant(baseOf(read), kGeneratorBase);
+  }
+
+  void allocateRead(ReadOp read) {
+    pointAtGenerator(read);
+    allocateInstruction(read);
+    read.getBaseMutable().assign(generatorBase);
   }
 
   /// The results overwrite the last two operands, so those are copied unless they end here.
@@ -280,6 +298,7 @@ private:
     }
     deliver(operands.take_front(inRegisters), ArrayRef(places).take_front(inRegisters));
     file.vacate(kLostInCall);
+    generatorBase = nullptr;
     if (harden && call.getCallee() == "maskc_rng_fill")
       file.markUnknown(kLostInCall);
     if (call.getStatus())
@@ -349,6 +368,10 @@ private:
   /// A loop or a conditional. Its results, and the values that a loop carries, have fixed places.
   void allocateRegions(Operation *op) {
     bool isLoop = isa<LoopOp>(op);
+    if (containsCall(op))
+      generatorBase = nullptr;
+    else
+      pointAtGenerator(firstReadIn(op));
     size_t inRegisters =
         std::min<size_t>(op->getNumResults(), file.capacity() - (kMinRegisters - 1));
     SmallVector<Type> slots;
@@ -388,8 +411,10 @@ private:
         llvm::map_to_vector(carried, [&](Move move) { return b.reg(move.second); });
     llvm::append_range(places, slots);
     file.pinned |= pinned;
-    for (Region &region : op->getRegions())
+    for (Region &region : op->getRegions()) {
+      llvm::SaveAndRestore outerBase(generatorBase);
       allocateBlock(region.front(), isLoop ? TypeRange(places) : TypeRange(), places);
+    }
     file.pinned &= ~pinned;
     for (auto [result, type] : llvm::zip(op->getResults(), places))
       define(result, type);
@@ -403,6 +428,8 @@ private:
   bool harden;
   RegisterFile file;
   Scope *scope = nullptr;
+  /// Null until it is in its register, and after each call.
+  Value generatorBase;
   /// That of the latest instruction that has one.
   std::optional<unsigned> domain;
 };
@@ -421,7 +448,8 @@ struct Allocate : impl::AllocateBase<Allocate> {
     if (failed(leakage))
       return signalPassFailure();
     markRematerializableLoads(function);
-    function.setSpare(harden || Liveness::demand(function) > kMaxNearPressure);
+    function.setSpare(harden || firstReadIn(function) ||
+                      Liveness::demand(function) > kMaxNearPressure);
     Allocator allocator(function, harden, leakage->neighbours ? kPublicNeighbours : 0);
   }
 };

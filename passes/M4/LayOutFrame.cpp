@@ -4,6 +4,7 @@
 #include "dialect/M4/Encoding.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "passes/M4/MachineBuilder.h"
+#include "passes/M4/Reads.h"
 #include "passes/Passes.h"
 #include "llvm/ADT/PostOrderIterator.h"
 
@@ -34,6 +35,13 @@ public:
         }
       }
     });
+    // Its wait is a call, and its failure clears through the frame's first word.
+    if (firstReadIn(function)) {
+      calls = true;
+      written |= setOf(kSpare);
+      uint32_t &slots = words[static_cast<size_t>(Area::Spill)];
+      slots = std::max(slots, 1U);
+    }
     spills = 4 * words[static_cast<size_t>(Area::Outgoing)];
     arrays = spills + 4 * words[static_cast<size_t>(Area::Spill)];
     used = uint64_t{arrays} + function.getLocals();

@@ -5,6 +5,7 @@
 
 #include "passes/M4/Allocation.h"
 #include "passes/M4/MachineBuilder.h"
+#include "passes/M4/Reads.h"
 #include "passes/M4/Stretches.h"
 #include "passes/M4/Windows.h"
 
@@ -228,6 +229,7 @@ struct MaskInterrupts : impl::MaskInterruptsBase<MaskInterrupts> {
     double longest = 0;
     for (auto [function, allowance] : llvm::zip(getOperation().getOps<FuncOp>(), allowances)) {
       double own = stretchesOf(*function.getBody(), mostCycles).inner;
+      own += firstReadIn(function) ? kMostMaskedCyclesOfWait : 0;
       longest = std::max(longest, own);
       if (own <= latency)
         continue;

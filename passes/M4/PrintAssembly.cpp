@@ -28,7 +28,7 @@ unsigned numberOf(Value value) { return static_cast<unsigned>(*registerOf(value)
 /// Whether `op` only carries a value about, and so neither begins nor ends a domain.
 bool isNeutral(Operation *op) {
   auto instruction = dyn_cast<Instruction>(op);
-  if (!instruction || kClearAttr.isOn(op))
+  if (!instruction || kClearAttr.isOn(op) || kGeneratorAttr.isOn(op))
     return !isa<CallOp>(op);
   Form form = instruction.getForm();
   bool isSlot =
@@ -88,6 +88,8 @@ public:
       hint(Hint::Declassified, numberOf(reveal.getInput()), 0, "becomes public");
     if (kClearAttr.isOn(op))
       hint(Hint::Clear, 0, 0, "");
+    if (kGeneratorAttr.isOn(op))
+      hint(Hint::Generator, 0, 0, "");
     if (auto access = dyn_cast<Instruction>(op); access && access.getForm().isSpill)
       hint(Hint::Spill, 0, 0, "");
     if (auto call = dyn_cast<CallOp>(op); call && call.getHiding())
@@ -237,7 +239,7 @@ public:
     os << "\t.cfi_startproc\n";
     CallFrames frames(os);
     for (Operation &op : *function.getBody()) {
-      if (op.getNumRegions() || isa<SpillOp, ReloadOp, LocalOp>(op) ||
+      if (op.getNumRegions() || isa<SpillOp, ReloadOp, LocalOp, ReadOp>(op) ||
           llvm::any_of(operandsAndResultsOf(&op), isVirtual))
         return op.emitOpError("must be allocated, laid out and flattened before it is printed");
       current = &op;

@@ -173,6 +173,7 @@ Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet
     exposure[Data] = exposure[Result];
   exposure.writes = registersOf(op->getResults());
   exposure.mayBeFar = mayBeFar(op);
+  exposure.isPolled = isa<ReadOp>(*op);
   // m4-relax gives a move its 16-bit encoding wherever it can.
   if (form.kind == Kind::Load || form.kind == Kind::Extract || startsWithMovw(op) ||
       exposure.mayBeFar || (form.kind == Kind::Move && hasNarrowEncoding(op))) {
@@ -209,7 +210,28 @@ StateSet Processor::decodeOn(SmallVectorImpl<Label> &states, const Exposure &exp
   return conflicts;
 }
 
+StateSet Processor::runPolledOn(SmallVectorImpl<Label> &states, Exposure load) const {
+  using enum Port;
+  Processor own = *this;
+  auto runPublic = [&](Kind kind, std::initializer_list<Port> ports) {
+    Exposure exposure{kind};
+    for (Port port : ports)
+      exposure[port] = Label();
+    own.run(exposure);
+  };
+  runPublic(Kind::Load, {Base, Address, Data, Result, Old});
+  runPublic(Kind::Compare, {First, Result});
+  load.isPolled = false;
+  StateSet conflicts = own.run(load);
+  runPublic(Kind::Load, {Base, Address, Data, Result, Old});
+  runPublic(Kind::Compare, {First, Second, Result});
+  states.assign(own.hidden);
+  return conflicts;
+}
+
 StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const {
+  if (exposure.isPolled)
+    return runPolledOn(states, exposure);
   StateSet conflicts = decodeOn(states, exposure), written = 0;
   for (const Model::Effect &effect : model->effects) {
     const std::optional<Label> &value = exposure.ports[static_cast<size_t>(effect.port)];
@@ -237,7 +259,7 @@ StateSet Processor::runOn(SmallVectorImpl<Label> &states, const Exposure &exposu
 StateSet Processor::run(const Exposure &exposure) {
   SmallVector<Label, 0> after = hidden;
   StateSet conflicts = runOn(after, exposure);
-  pause(exposure.writes);
+  pause(exposure.isPolled ? 0 : exposure.writes);
   hidden = std::move(after);
   return conflicts;
 }

@@ -27,6 +27,8 @@ struct Exposure {
   RegisterSet writes = 0;
   /// Whether m4-lay-out-frame may build an address in its destination first.
   bool mayBeFar = false;
+  /// Whether it is an `m4.read`, which loads and tests the generator's status before and after.
+  bool isPolled = false;
 
   std::optional<Label> &operator[](Port port) { return ports[static_cast<size_t>(port)]; }
   /// Makes this the store of zero that precedes `store`.
@@ -88,6 +90,7 @@ private:
 
   bool mayBeFar(Instruction op) const;
   StateSet runOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const;
+  StateSet runPolledOn(SmallVectorImpl<Label> &states, Exposure load) const;
   StateSet decodeOn(SmallVectorImpl<Label> &states, const Exposure &exposure) const;
 
   const Model *model;

@@ -32,7 +32,7 @@ public:
         lastLabel = std::max(lastLabel, label.getNumber());
       } else if (auto branch = dyn_cast<BranchOp>(op)) {
         kNarrowAttr.set(branch);
-        if (seen.contains(branch.getTarget()))
+        if (seen.contains(branch.getTarget()) && !kGeneratorAttr.isOn(branch))
           loopHeads.insert(branch.getTarget());
       }
     }

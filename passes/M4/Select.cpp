@@ -46,9 +46,9 @@ void defineFailure(mask::FailOp fail, Block &destination) {
 
 class Selector : OpBuilder::Listener {
 public:
-  Selector(func::FuncOp source, Block &destination, bool marksDomains)
-      : source(source), b(source.getLoc(), source.getContext()), arithmetic(b),
-        addresses(source, b, values), isUnmasked(mask::isUnmasked(source)),
+  Selector(func::FuncOp source, Block &destination, bool marksDomains, ArrayRef<unsigned> generator)
+      : source(source), generator(generator), b(source.getLoc(), source.getContext()),
+        arithmetic(b), addresses(source, b, values), isUnmasked(mask::isUnmasked(source)),
         marksDomains(marksDomains && !isUnmasked) {
     b.setInsertionPointToEnd(&destination);
     b.setListener(this);
@@ -346,6 +346,13 @@ private:
     b.zeroWords(b.constant(0), at.base, at.offset, words);
   }
 
+  Values selectRead(mask::RandomOp draw) {
+    if (generator.empty() || draw.getModulus() || draw.getType().getBits() != 32)
+      return refuse(draw);
+    return {ReadOp::create(b, b.reg(), generator[0], generator[1], generator[2], generator[3],
+                           Value())};
+  }
+
   Values selectValue(Operation *op) {
     Type type = op->getResult(0).getType();
     if (std::optional<uint64_t> known = mask::constantOf(op->getResult(0)))
@@ -408,6 +415,7 @@ private:
           return Values{load(addresses.ofLookup(lookup), mask::elementBytes(table),
                              lookup.getType(), isSecret(table), nullptr)};
         })
+        .Case([&](mask::RandomOp draw) { return selectRead(draw); })
         .Case([&](mask::RevealOp reveal) {
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
         })
@@ -442,6 +450,7 @@ private:
   }
 
   func::FuncOp source;
+  ArrayRef<unsigned> generator;
   MachineBuilder b;
   IRMapping values;
   Arithmetic arithmetic;
@@ -461,10 +470,14 @@ struct Select : impl::SelectBase<Select> {
     ModuleOp module = getOperation();
     if (failed(mask::requireBodies(module)))
       return signalPassFailure();
+    if (!generator.empty() && generator.size() != 4) {
+      emitError(module.getLoc(), "a generator is four numbers: status, data, ready and period");
+      return signalPassFailure();
+    }
     Block selected;
     OpBuilder b(&getContext());
     for (func::FuncOp function : module.getOps<func::FuncOp>())
-      if (failed(Selector(function, selected, domains).run()))
+      if (failed(Selector(function, selected, domains, *generator).run()))
         return signalPassFailure();
     module.walk([&](mask::FailOp fail) {
       defineFailure(fail, selected);

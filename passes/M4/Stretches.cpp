@@ -3,6 +3,7 @@
 #include "passes/M4/Stretches.h"
 
 #include "dialect/M4/Encoding.h"
+#include "passes/M4/Reads.h"
 
 using namespace maskc;
 using namespace maskc::m4;
@@ -46,6 +47,9 @@ double m4::estimatedCycles(Operation *op) {
   auto instruction = dyn_cast<Instruction>(op);
   if (!instruction)
     return cyclesOfControl(op);
+  // The work between two reads fills about half of the period.
+  if (auto read = dyn_cast<ReadOp>(op))
+    return kReadCycles + read.getPeriod() / 2.;
   Form form = instruction.getForm();
   return form.kind == Kind::Constant ? 0 : form.base ? kAccess : kComputation;
 }
@@ -54,6 +58,9 @@ double m4::mostCycles(Operation *op) {
   auto instruction = dyn_cast<Instruction>(op);
   if (!instruction)
     return cyclesOfControl(op);
+  // Its base may have been computed just before.
+  if (isa<ReadOp>(op))
+    return kReadCycles + 1;
   Form form = instruction.getForm();
   if (!form.base)
     return sizeOf(op) > 4 ? 2 : 1;

@@ -145,8 +145,8 @@ def test_a_board_without_a_random_source_does_not_link_until_it_has_one(maskc, b
     [
         ("board.toml", None, "it has no board.toml"),
         ("board.ld", None, "it has no board.ld"),
-        ("board.toml", "", "needs the line 'format = 1'"),
-        ("board.toml", "format = 2", "has format 2, and this maskc reads 1"),
+        ("board.toml", "", "needs the line 'format = 2'"),
+        ("board.toml", "format = 3", "has format 3, and this maskc reads 1 to 2"),
         ("board.toml", "format = true", "has format True"),
         ("board.toml", "format = 1\nborrow = [", r"board\.toml:2"),
         ("board.toml", "format = 1\nprotocl = 1", "did you mean 'protocol'"),

@@ -14,10 +14,11 @@ def test_a_project_file_sets_it_and_the_command_line_wins(tmp_path):
 
 
 def test_the_manifest_gives_it_back(tmp_path):
-    Manifest(entry="f", order=1, arguments=(), rng=RNGS[-1]).write(tmp_path)
-    assert Options.of(Manifest.read(tmp_path)).rng == RNGS[-1]
+    generator = Options(source="", rng="inline").generator
+    Manifest(entry="f", order=1, arguments=(), rng="inline", generator=generator).write(tmp_path)
+    assert Options.of(Manifest.read(tmp_path)).rng == "inline"
     fields = json.loads((tmp_path / "manifest.json").read_text())
-    del fields["rng"]
+    del fields["rng"], fields["generator"]
     assert Manifest.from_json(fields | {"format": 1}, tmp_path).rng == "fill"
 
 

@@ -24,10 +24,10 @@ def assert_computes(built, program, chance):
         assert (None if status else outputs) == program.evaluate(values), values
 
 
-def verdict_on(folder, seed, order, cache=None):
+def verdict_on(folder, seed, order, cache=None, rng="fill"):
     program, path = SteeredProgram(seed), folder / "steered.py"
     path.write_text(program.text)
-    built = Built(folder / "out", f"{path}:steered", order=order)
+    built = Built(folder / "out", f"{path}:steered", order=order, rng=rng)
     assert_computes(built, program, random.Random(seed))
     traced = Program.of(Options(source=f"{path}:steered", order=order))
     return verify(traced, lambda: nullcontext((built.folder, built.manifest)), Question(), cache)
@@ -41,3 +41,8 @@ def test_a_random_program_is_right_and_passes(tmp_path, seed, order):
     verdict = verdict_on(tmp_path, seed, order)
     assert verdict["binary"]
     assert verdict["verdict"] == "proved"
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, SEEDS // 10))])
+def test_it_does_so_with_inline_reads_too(tmp_path, seed):
+    assert verdict_on(tmp_path, seed, 2, rng="inline")["verdict"] == "proved"

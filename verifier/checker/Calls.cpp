@@ -19,7 +19,11 @@ void Explorer::run() {
   }
   if (!start.memory.fits())
     return start.tracker.giveUp("its arguments are too large");
-  if (program.randomRegister) {
+  if (program.statusRegister) {
+    start.readElsewhere = [this](Core &core, uint32_t address) {
+      return serveGenerator(core, address);
+    };
+  } else if (program.randomRegister) {
     // The generator's other registers say whether it is ready, which is public.
     start.readElsewhere = [&](Core &core, uint32_t address) -> std::optional<Word> {
       constexpr uint32_t kPeripheralBytes = 0x400;
@@ -109,7 +113,8 @@ void Explorer::fail(Core core) {
     return core.tracker.giveUp("it goes on calling the random source after failures");
   // The path on which the call succeeds shows that what was recombined so far is uniform.
   core.tracker.conversions = {};
-  fill(core, /*fails=*/true);
+  if (core.pc == program.fill)
+    fill(core, /*fails=*/true);
   Region rest;
   if (core.hasReturned())
     return leave(core);
@@ -163,6 +168,9 @@ void Explorer::leave(Core &core) {
   Word status = core.read(0);
   bool hasFailed =
       !program.isForeign && status.isPublic() && tracker.narrowed(status).range().least > 0;
+  if (core.hasLostGenerator && !hasFailed)
+    tracker.reportTiming("may be 0, although a read of the generator has failed",
+                         {"the status", std::nullopt, core.registers[0]});
   core.requireClean(kProblem);
   core.handBackInterrupts("it returns without the caller's PRIMASK");
   if (core.watchesInterrupts() && (program.isForeign || core.interrupts.mayBeTaken()))
@@ -177,7 +185,7 @@ void Explorer::leave(Core &core) {
     if (program.arguments[number].isPublic)
       return tracker.report(kProblem, {"a word of memory", std::nullopt, held});
     if (way == Way::AsOneLeaf)
-      return tracker.leaf->admits(word)
+      return tracker.leaf && tracker.leaf->admits(word)
                  ? tracker.markOutput(word, row)
                  : tracker.giveUp("it is not known which value an output holds");
     if (!word.isShare() || word.share != row)

@@ -52,6 +52,22 @@ void Core::forgetStates() {
       states[effect.state] = {{tracker.make(Word::Foreign), tracker.now}};
 }
 
+void Core::spendStates() {
+  // A state that only comparisons reach holds the flags of the poll that came just before.
+  for (const leakage::Model::Effect &effect : model->effects) {
+    if (effect.kind == Kind::Compare || !effect.changes)
+      continue;
+    // The same on all paths, so that joining them does not lengthen the list.
+    Word spent = tracker.make(Word::Spent);
+    spent.serial = uint64_t{1} << 61 | effect.state;
+    states[effect.state] = {{spent, tracker.now}};
+  }
+}
+
+bool Core::hasOnlyPublicStates() const {
+  return llvm::all_of(states, [](const auto &contents) { return contents.empty(); });
+}
+
 void Core::forgetFlags() {
   for (Flag &flag : flags)
     flag.value.reset();
@@ -173,6 +189,7 @@ void Core::settle(const EndedLeaf &ended) {
 
 bool Core::zip(Core &other, Merge merge, MergeLists mergeLists) {
   tracker.isMerged = true;
+  hasLostGenerator |= other.hasLostGenerator;
   tracker.joinConversions(other.tracker.conversions);
   for (auto [reg, mine, theirs] : llvm::enumerate(registers, other.registers))
     merge(mine, theirs, isLive(reg) ? Role::Word : Role::Piece);

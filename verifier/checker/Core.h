@@ -25,6 +25,8 @@ public:
   SmallVector<uint32_t, 8> calls;
   /// Whether the next words of the random source only hide.
   bool drawsForHiding = false;
+  /// Whether a read of the generator has failed, so that the call must.
+  bool hasLostGenerator = false;
   /// Serves a load from outside the stack, the arguments and the constants, if it may be made.
   std::function<std::optional<Word>(Core &, uint32_t address)> readElsewhere;
   /// Whether such a store may be made.
@@ -37,6 +39,9 @@ public:
   void forgetScratch();
   /// As after a foreign function that returns `word`, and of which nothing else is known.
   void returnWord(const Word &word);
+  /// Puts a secret that nothing may follow in each hidden state that an instruction writes.
+  void spendStates();
+  bool hasOnlyPublicStates() const;
   /// Reports each secret that a register or a hidden state holds.
   void requireClean(StringRef problem);
   /// Whether the code is to mask interrupts. Foreign code is, until it is found not to.

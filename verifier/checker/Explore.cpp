@@ -80,6 +80,8 @@ bool Explorer::step(Core &core, Region &region, Paths &paths) {
   else if (auto hints = program.hints.find(core.pc); hints != program.hints.end())
     for (const Hint &hint : hints->second)
       followHint(core, hint);
+  if (program.statusRegister && stepRead(core, *instruction))
+    return true;
   if (core.selectsBySecret(*instruction)) {
     core.select(*instruction);
     return true;

@@ -1,12 +1,13 @@
 //===- Explorer.h - Follows the paths of the entry ------------------------===//
-// Explore.cpp follows straight code and branches, Loops.cpp loops, and Calls.cpp stands in for the
-// caller and the random source.
+// Explore.cpp follows straight code and branches, Loops.cpp loops, and Reads.cpp reads of the
+// generator. Calls.cpp stands in for the caller and the random source.
 
 #pragma once
 
 #include "verifier/checker/Explore.h"
 #include "verifier/checker/Invariant.h"
 #include "verifier/checker/Paths.h"
+#include "verifier/checker/Reads.h"
 
 namespace maskc::checker {
 
@@ -60,6 +61,18 @@ private:
   void fail(Core core);
   void fill(Core &core, bool fails) const;
   void leave(Core &core);
+
+  /// Returns whether a read begins with `first`, and then runs all of it.
+  bool stepRead(Core &core, const Instruction &first);
+  std::optional<Word> serveGenerator(Core &core, uint32_t address);
+  /// Makes `core` stand for the path that has waited, too.
+  void allowForWait(Core &core, const Read &read);
+  void failRead(Core &core, const Read &read);
+  /// By their addresses and their bases.
+  std::map<std::pair<uint32_t, uint32_t>, std::optional<Read>> reads;
+  std::map<Wait::Call, Wait> waits;
+  /// What the next load from the generator gives, within a read.
+  std::optional<Word> served;
 
   const Program &program;
   const leakage::Model &model;

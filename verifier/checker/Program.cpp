@@ -145,6 +145,8 @@ static bool fromJSON(const Value &json, Contract &own, Path path) {
   return object && object.map("arguments", own.arguments) && object.map("entry", own.entry) &&
          object.map("fill", own.fill) && object.map("random_word", own.randomWord) &&
          object.map("random_register", own.randomRegister) &&
+         object.mapOptional("status_register", own.statusRegister) &&
+         object.mapOptional("ready_status", own.readyStatus) &&
          object.map("is_foreign", own.isForeign) && object.map("random_data", own.randomData) &&
          object.map("shares", own.shares) && object.map("narrow_widths", own.narrowWidths) &&
          object.map("return_address", own.returnAddress) &&
@@ -201,7 +203,7 @@ static bool fromJSON(const Value &json, Program &program, Path path) {
     program.recombines |= hint.kind == LeafBegins && hint.reg & leakage::kRecombiningLeaf;
     if (hint.kind == Domain)
       program.domains[hint.address] = hint.number;
-    else if (!llvm::is_contained({None, Clear, Spill}, hint.kind))
+    else if (!llvm::is_contained({None, Clear, Spill, Generator}, hint.kind))
       program.hints[hint.address].push_back(hint);
   }
   return true;

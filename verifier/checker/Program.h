@@ -121,6 +121,9 @@ struct Contract {
   /// Its sources of randomness, or 0: a function that fills a buffer, one that returns a word, and
   /// a register that it reads itself.
   uint32_t fill = 0, randomWord = 0, randomRegister = 0;
+  /// For maskc's own reads of that register: the one with its status, and what that holds when a
+  /// word is ready.
+  uint32_t statusRegister = 0, readyStatus = 0;
   /// Code that maskc did not compile starts on a processor that holds no secret, may leave secrets
   /// behind, and has a random source that does not fail.
   bool isForeign = false;

@@ -7,11 +7,22 @@
 
 namespace maskc::leakage {
 
-enum class Hint { None, LeafBegins, LeafEnds, Output, Domain, Declassified, Clear, Hiding, Spill };
+enum class Hint {
+  None,
+  LeafBegins,
+  LeafEnds,
+  Output,
+  Domain,
+  Declassified,
+  Clear,
+  Hiding,
+  Spill,
+  Generator
+};
 /// What Python calls them.
-constexpr std::array<StringRef, 9> kHintNames{"none",   "leaf_begins", "leaf_ends",
-                                              "output", "domain",      "declassified",
-                                              "clear",  "hiding",      "spill"};
+constexpr std::array<StringRef, 10> kHintNames{"none",   "leaf_begins",  "leaf_ends", "output",
+                                               "domain", "declassified", "clear",     "hiding",
+                                               "spill",  "generator"};
 
 /// Where a leaf begins, the record has these bits in place of a register.
 constexpr unsigned kBuiltinLeaf = 1, kRecombiningLeaf = 2;

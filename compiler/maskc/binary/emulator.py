@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from maskc.binary.generator import Driver, Generator
+from maskc.binary.generator import Driver, Generator, require_modelled
 from maskc.binary.linked import RandomSource, load
 from maskc.binary.machine import DEFAULT_TIMEOUT, EmulationError, Machine
 from maskc.binary.memory_map import ARGUMENTS, SPARE_STACK_BYTES
@@ -20,6 +20,7 @@ from maskc.sharing import Rows, junk, pack, unpack
 
 Fill = Callable[[int], bytes | None]  # the bytes of so many random words, or None to fail
 
+_ALL_ERRORS = 2**32 - 1
 _GUARD_BYTES = 0x10_0000
 _ROOM_BYTES = 0x100_0000  # for an array of run-time length
 
@@ -50,6 +51,7 @@ class Emulator(Stopwatch):
         super().__init__(Machine(self.image, self.image.stack_bound(self.manifest) + SPARE_STACK_BYTES))
         self.price = price
         if isinstance(price, str):
+            require_modelled(self.source)
             self._driver = Driver(self.image, PERIODS[price])
             self._generator = Generator(self, PERIODS[price], self._draw)
         self._replace_source()
@@ -58,6 +60,7 @@ class Emulator(Stopwatch):
         self._timeout = timeout
         self._calls = 0
         self._fill: Fill = lambda _words: None
+        self._has_failed = False
         self._draws: Counter[int] = Counter()
         self._source_cycles: Counter[int] = Counter()
 
@@ -75,7 +78,7 @@ class Emulator(Stopwatch):
         self.restart()
         if isinstance(self.price, str):
             self._generator.ready_at = 0
-        self._calls += 1
+        self._calls, self._has_failed = self._calls + 1, False
         machine.prepare_call(list(self._addresses.values()))
         result = machine.run(manifest.entry, self._timeout)
         status = 0 if self.image.is_foreign else result
@@ -103,12 +106,22 @@ class Emulator(Stopwatch):
             machine.replace_result(source.fill, self._serve_fill)
         elif source.word:
             machine.replace_result(source.word, lambda: self._draw(machine.call_site()))
-        elif source.register:
-            machine.map_generator(source.register, self._draw)
+        if source.register and isinstance(self.price, int):
+            machine.map_generator(source.register, source.ready, self._draw)
+        if source.status:
+            machine.watch_reads(range(source.status, source.status + 4), self._show_failure)
+
+    def _show_failure(self, status: int) -> None:
+        """A word that `fill` refuses is an error of the generator. This comes after the timed model's answer."""
+        if self._has_failed or isinstance(self.price, int):
+            self.machine.write(status, (_ALL_ERRORS if self._has_failed else self.source.ready).to_bytes(4, "little"))
 
     def _draw(self, at: int) -> int:
         if (data := self._fill(1)) is None:
-            raise ValueError("a source of single words cannot fail")
+            if not self.source.status:
+                raise ValueError("a source of single words cannot fail")
+            self._has_failed = True
+            return 0
         self._draws[at] += 1
         if isinstance(self.price, int):
             self._charge(at, self.price)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 from maskc.binary.image import Image
+from maskc.binary.linked import RandomSource
 from maskc.binary.machine import EmulationError, Machine
 from maskc.binary.memory_map import ARGUMENTS, PERIPHERAL_BYTES, RANDOM_DATA, SPARE_STACK_BYTES
 from maskc.binary.stopwatch import Stopwatch
@@ -23,6 +24,11 @@ _SECONDS_TO_START = 2.0
 class NoGeneratorError(MaskcError):
     def __init__(self, reason: str) -> None:
         super().__init__(f"the random source cannot be timed at a clock, since {reason}; give --rng-cycles instead")
+
+
+def require_modelled(source: RandomSource) -> None:
+    if source.status and (source.status, source.register, source.ready) != (_STATUS, _DATA, 1):
+        raise NoGeneratorError("the code reads a generator that is not like the STM32's")
 
 
 class Generator:

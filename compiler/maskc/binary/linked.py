@@ -15,15 +15,19 @@ _RESERVED = (STACK, ARGUMENTS, range(RETURN_ADDRESS, RETURN_ADDRESS + _PAGE))
 
 
 class RandomSource(NamedTuple):
-    """At most one address is not 0."""
+    """At most one of `fill`, `word` and `register` is not 0, except that maskc's own code always has a fill."""
 
     name: str
     fill: int = 0
     word: int = 0
     register: int = 0
+    status: int = 0  # the register that such code polls
+    ready: int = 1  # what every register near `register` holds: by default, an STM32's status when it has a word
 
     @classmethod
     def of(cls, image: Image, manifest: Manifest) -> RandomSource:
+        if own := manifest.generator:
+            return cls(FILL, fill=image.address_of(FILL), register=own.data, status=own.status, ready=own.ready)
         if not isinstance(manifest, Contract):
             return cls(FILL, fill=image.address_of(FILL))
         if manifest.random_fill:

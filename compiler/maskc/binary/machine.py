@@ -19,7 +19,6 @@ REGISTERS: dict[str, int] = {
 STACK_PAINT = b"\xa5"  # what the stack holds before a call
 DEFAULT_TIMEOUT = 300.0  # seconds
 BX_LR = struct.pack("<H", 0x4770)  # all that is left of a function that the host serves
-READY = struct.pack("<I", 1)  # in a generator's other registers: the status of an STM32's when it has a word
 
 _PAGE = 1024
 _FLAGS = 0xF800_0000  # N, Z, C, V and Q
@@ -130,10 +129,10 @@ class Machine:
             unicorn.UC_HOOK_CODE, lambda *_: self.set_register("r0", function()), begin=address, end=address
         )
 
-    def map_generator(self, address: int, draw: Callable[[int], int]) -> None:
-        """A peripheral whose register at `address` gives `draw(pc)` to each read."""
+    def map_generator(self, address: int, ready: int, draw: Callable[[int], int]) -> None:
+        """A peripheral whose register at `address` gives `draw(pc)` to each read. Its others hold `ready`."""
         self.map_memory(start := address - address % PERIPHERAL_BYTES, PERIPHERAL_BYTES)
-        self.write(start, READY * (PERIPHERAL_BYTES // 4))
+        self.write(start, struct.pack("<I", ready) * (PERIPHERAL_BYTES // 4))
         self.watch_reads(range(address, address + 4), lambda _: self.write(address, struct.pack("<I", draw(self.pc))))
 
     def watch_reads(self, area: range, prepare: Callable[[int], None]) -> None:

@@ -92,6 +92,7 @@ def spending(emulator: Emulator, call: Call) -> Spending:
     clears = {hint.address for hint in hints if hint.kind == "clear"}
     purposes: dict[int, Purpose] = {hint.address: "spills" for hint in hints if hint.kind == "spill"}
     purposes.update(dict.fromkeys(clears, "clears"))
+    purposes.update({hint.address: "randomness" for hint in hints if hint.kind == "generator"})
     purposes.update(dict.fromkeys(call.draws, "randomness"))
     spent: Spending = defaultdict(Counter)
     runs: Counter[Block] = Counter()

@@ -54,12 +54,13 @@ def bench(
 def _one_call(emulator: Emulator, given: Given, *, has_source: bool, profile: bool) -> Figures:
     call, inputs = call_to_time(emulator, given, has_source=has_source)
     spent, price, manifest = spending(emulator, call), emulator.price, emulator.manifest
+    source_cycles = total(spent, "randomness") if manifest.generator else call.source_cycles.total()
     is_timed = isinstance(price, str) and call.random_words
     figures: Figures = asdict(measurement_of(emulator, call)) | {
         "clear_cycles": total(spent, "clears"),
         "clock": price if isinstance(price, str) else None,
-        "rng_cycles": round(call.source_cycles.total() / call.random_words) if is_timed else flat(price),
-        "random_cycles": call.source_cycles.total(),
+        "rng_cycles": round(source_cycles / call.random_words) if is_timed else flat(price),
+        "random_cycles": source_cycles,
         "simulated": True,
         "public_inputs": as_given(manifest, inputs),
         "returned": call.status,

@@ -90,6 +90,7 @@ def compile_entry(folder: Path, options: Options, program: Program, *, save: boo
         checks_arguments=True,
         stack_bytes=interface.get("stack_bytes"),
         rng=options.rng,
+        generator=options.generator,
         interrupts="masked" if options.latency else "allowed",
         interrupt_latency=options.latency,
         masked_cycles=_with_margin(interface["masked_cycles"], options.latency) if options.latency else None,
@@ -130,5 +131,7 @@ def _back_end(options: Options, program: Program, save: bool) -> list[str]:
     if options.backend == "c":
         return [f"--mask-prepare-c=rng={options.rng}", *saving, "--mask-to-emitc", f"--mask-print-c=output={_CODE}"]
     settings = [f"rng={options.rng}", f"latency={options.latency or 0}", *[f"model={MODEL}"] * bool(options.model_file)]
+    if own := options.generator:
+        settings.append(f"generator={own.status},{own.data},{own.ready},{own.period}")
     name = f" stdin-name={os.fsencode(program.mlir_path).hex()}" if program.mlir_path else ""
     return [f"--mask-compile-m4={' '.join(settings)}", *saving, f"--m4-print=output={_CODE}{name}"]

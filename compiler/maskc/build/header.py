@@ -34,7 +34,12 @@ _HIDING = (
     "It uses {}. That only hides: it makes an attack on one trace harder, and gives no probing security. It assumes "
     "that the time of a load or a store does not depend on its address."
 )
-_MASKS = {"fill": "Every mask is a word from maskc_rng_fill."}
+_MASKS = {
+    "fill": "Every mask is a word from maskc_rng_fill.",
+    "inline": "It reads masks from the generator at {generator.data:#x} itself, and returns 1 after an error or too "
+    "long a wait. maskc_rng_fill must start that generator, and test it when asked for no words, as the board's does. "
+    "No DMA transfer or NMI may read the generator during the call.",
+}
 # A linker would take the library for any core, and the call would fault. A host may still read the header's sizes.
 CORE_CHECK = """\
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__ARM_FEATURE_DSP)
@@ -78,7 +83,7 @@ def interrupts_text(manifests: Sequence[Manifest], refusal: str = "nothing touch
 
 
 def masks_text(manifest: Manifest) -> str:
-    return _MASKS[manifest.rng]
+    return _MASKS[manifest.rng].format(generator=manifest.generator)
 
 
 def _assumptions(manifest: Manifest) -> list[str]:

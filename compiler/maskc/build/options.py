@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
+from maskc.generator_registers import GeneratorRegisters
 from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
 from maskc.limits import DEFAULT_LATENCY, MAX_LATENCY, MAX_ORDER
-from maskc.manifest import DEFAULT_RNG, RNGS, Manifest
+from maskc.manifest import DEFAULT_RNG, INLINE, RNGS, Manifest
 
 BACKENDS = ("m4", "c")
 INTERRUPTS = ("masked", "allowed")
@@ -46,7 +47,14 @@ class Options:
         if self.rng not in RNGS:
             raise unknown("random source", self.rng, RNGS)
         self._check_interrupts()
-        find_board(self.board)
+        board = find_board(self.board)
+        if self.rng == INLINE and self.backend == "c":
+            raise MaskcError("C output cannot read a generator inline; use the m4 backend, or --rng fill")
+        if self.rng == INLINE and not board.generator:
+            raise MaskcError(
+                f"--rng inline reads the board's generator, but the board.toml of {board.name} has no [generator]; "
+                "choose another board, or --rng fill"
+            )
 
     def _check_interrupts(self) -> None:
         if self.interrupts not in (None, *INTERRUPTS):
@@ -83,6 +91,11 @@ class Options:
     @property
     def model_file(self) -> Path | None:
         return None if self.hardening == UNHARDENED else resolve_model(self.hardening)
+
+    @property
+    def generator(self) -> GeneratorRegisters | None:
+        """The one that the code reads itself."""
+        return find_board(self.board).generator if self.rng == INLINE else None
 
     @property
     def latency(self) -> int | None:

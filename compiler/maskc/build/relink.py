@@ -27,6 +27,8 @@ def relink(folder: Path) -> tuple[Manifest, list[str]]:
     require_cross_compiler()
     if (protocol := find_board(manifest.board).protocol) != manifest.protocol:
         raise MaskcError(f"the board's protocol has changed to '{protocol}'; build this again", Place(str(folder)))
+    if manifest.generator not in (None, find_board(manifest.board).generator):
+        raise MaskcError("the board's generator has changed; build this again", Place(str(folder)))
     names = [manifest.library, *manifest.firmware]
     with scratch_folder() as scratch:
         with errors_in(folder / manifest.code):

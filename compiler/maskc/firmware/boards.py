@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from maskc.errors import MaskcError, Place, reported_at, unknown
 from maskc.files import parse_toml, read_text, require_file
+from maskc.generator_registers import GeneratorRegisters
 from maskc.manifest import OWN_PROTOCOL, SIMPLESERIAL, Protocol
 from maskc.resources import RUNTIME
 from maskc.schemas import Parsed, require_format, validate
 
 DEFAULT_BOARD = "stm32f4-discovery"
 QEMU_BOARD = "qemu-mps2-an386"
-FORMAT = 1
+FORMAT = 2  # format 1 lacks the generator
 LAB_SEED = "maskc_lab_only_seed"  # the function by which a board without a generator takes its masks from the host
 LAB_ONLY = "its masks follow from a seed that the host sends in the clear, so it is for the lab only"
 
@@ -28,6 +30,7 @@ class _Description(Parsed):
     format: object
     protocol: Protocol = OWN_PROTOCOL
     borrow: list[str] = field(default_factory=list)
+    generator: GeneratorRegisters | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Board:
     folder: Path
     protocol: Protocol
     borrowed: tuple[Path, ...]  # sources of shipped boards
+    generator: GeneratorRegisters | None
 
     @property
     def linker_script(self) -> Path:
@@ -103,11 +107,18 @@ def _read_board(name: str, folder: Path) -> Board:
             raise MaskcError(f"a board's description needs the line 'format = {FORMAT}'")
         require_format(fields["format"], FORMAT, "this board has")
         # Every build reads a board. Those that maskc ships are not worth the time that pydantic takes to load.
-        description = _Description(**fields) if is_shipped(name) else validate(_Description, fields)
-        board = Board(name, folder, description.protocol, tuple(map(_borrow, dict.fromkeys(description.borrow))))
+        description = _trusted(**fields) if is_shipped(name) else validate(_Description, fields)
+        if description.generator:
+            description.generator.check()
+        borrowed = tuple(map(_borrow, dict.fromkeys(description.borrow)))
+        board = Board(name, folder, description.protocol, borrowed, description.generator)
         if board.protocol != SIMPLESERIAL and (source := next(filter(_is_lab_only, board.borrowed), None)):
             raise MaskcError(f"only a board with the protocol '{SIMPLESERIAL}' may borrow {source.name}: {LAB_ONLY}")
         return board
+
+
+def _trusted(generator: dict[str, int] | None = None, **fields: Any) -> _Description:
+    return _Description(**fields, generator=GeneratorRegisters(**generator) if generator else None)
 
 
 def _is_lab_only(source: Path) -> bool:

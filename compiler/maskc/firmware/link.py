@@ -20,7 +20,7 @@ from maskc.binary.image import symbols_of
 from maskc.errors import MaskcError, ParameterError, Place
 from maskc.files import scratch_folder
 from maskc.firmware import stack
-from maskc.firmware.boards import Board, find_board, is_shipped
+from maskc.firmware.boards import QEMU_BOARD, Board, find_board, is_shipped
 from maskc.firmware.glue import glue, glue_with_buffers
 from maskc.firmware.toolchain import AR, AR_TARGET, GCC, OBJCOPY, ToolFailedError
 from maskc.manifest import FIRMWARE, FIRMWARE_HEX, MANIFEST, SIMPLESERIAL, STACK_SYMBOL, Manifest
@@ -136,6 +136,11 @@ def _link(scratch: Path, manifest: Manifest, board: Board, reserve: int) -> None
     # A user's C may need what GCC calls for a copy or a fill, as generated C does.
     support = [_MEMORY] * (manifest.backend == "c" or not is_shipped(board.name))
     sources = [_STARTUP, *(RUNTIME / "harness" / name for name in harness), *board.sources, *support]
+    emulation = []
+    if (own := manifest.generator) and board.name == QEMU_BOARD:
+        sources.append(RUNTIME / "harness" / "emulated_generator.c")
+        symbols = (f"--defsym=maskc_generator_{key}={getattr(own, key)}" for key in ("status", "data", "ready"))
+        emulation = [f"-Wl,--wrap=maskc_serial_start,{','.join(symbols)}"]
     command: list[str | Path] = [
         *_TARGET_FLAGS,
         *_C_FLAGS,
@@ -146,6 +151,7 @@ def _link(scratch: Path, manifest: Manifest, board: Board, reserve: int) -> None
         f"-Wl,--whole-archive,{_LIBRARY},--no-whole-archive",
         "-Wl,--gc-sections,--require-defined=maskc_rng_fill",
         f"-Wl,--defsym={STACK_SYMBOL}={reserve}",
+        *emulation,
         *_layout_flags(board),
         "-lgcc",
         f"-o{FIRMWARE}",

@@ -14,7 +14,7 @@ from unicorn.unicorn_py3.unicorn import uclib
 
 from maskc.binary.image import Image
 from maskc.binary.linked import RandomSource
-from maskc.binary.machine import BX_LR, CODE, DATA, READY, REGISTERS, EmulationError, cortex_m4, stacked
+from maskc.binary.machine import BX_LR, CODE, DATA, REGISTERS, EmulationError, cortex_m4, stacked
 from maskc.binary.memory_map import ARGUMENTS, RETURN_ADDRESS, SPARE_STACK_BYTES, STACK
 from maskc.errors import MaskcError, failed_call
 from maskc.leak.native import FLAGS, WATCHED_VISITS, Outcome, Region, State, library
@@ -213,5 +213,6 @@ def _areas(image: Image, source: RandomSource) -> list[tuple[int, bytes, int]]:
         if source.function and 0 <= (offset := source.function - start) < len(content):
             content[offset : offset + len(BX_LR)] = BX_LR
     if source.register:
-        areas.append((source.register - source.register % _PAGE, bytearray(READY * (_PAGE // 4)), DATA))
+        registers = bytearray(source.ready.to_bytes(4, "little") * (_PAGE // 4))
+        areas.append((source.register - source.register % _PAGE, registers, DATA))
     return [(start, bytes(content), rights) for start, content, rights in areas]

@@ -28,6 +28,7 @@ class Flow:
     def __init__(self, image: Image, random_function: int | None) -> None:
         self._image = image
         self._random_function = random_function
+        self._polls = set() if image.is_foreign else {hint.address for hint in image.hints if hint.kind == "generator"}
 
     def at(self, address: int) -> Instruction | None:
         """None for the random source, which is not traced, and for what maskc does not model."""
@@ -37,8 +38,8 @@ class Flow:
             return None
 
     def choices(self, address: int) -> tuple[Edge, ...]:
-        """The edges between which the instruction chooses at run time, if any."""
-        if (instruction := self.at(address)) is None:
+        """The edges between which the instruction chooses at run time, if any. No input decides a poll."""
+        if (instruction := self.at(address)) is None or address in self._polls:
             return ()
         if instruction.branch and instruction.branch.condition:
             return tuple((address, target) for target in instruction.successors)

@@ -43,6 +43,8 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
         "fill": source.fill,
         "random_word": source.word,
         "random_register": source.register,
+        "status_register": source.status,
+        "ready_status": source.ready,
         "is_foreign": image.is_foreign,
         "random_data": 0 if image.is_foreign else image.symbols.get(RANDOM_DATA, 0),
         "masked_cycles": manifest.masked_cycles,

@@ -88,6 +88,7 @@ def verify_foreign(contract: Contract, question: Question, cache: Path | None) -
 
 def _add_binary(verdict: Verdict, binary: Verdict, manifest: Manifest, model: Path) -> None:
     binary["model_lacks"] = lacking_in(model)
+    binary |= {"reads_generator": True} if manifest.generator else {}
     binary |= {"largest_lengths": lengths} if (lengths := checked_lengths(manifest)) else {}
     verdict |= {"verdict": worst(verdict["verdict"], binary["verdict"]), "binary": binary}
 
@@ -150,6 +151,8 @@ def _standing_assumptions(verdict: Verdict) -> Iterator[str]:
         yield f"the edited code declassifies only what its source does; that was tested on {tested['inputs']} inputs"
     if tested := binary["entry"].get("edited_conversion"):
         yield f"the edited code converts the values that its source does; that was tested on {tested['inputs']} inputs"
+    if binary.get("reads_generator"):
+        yield "the generator has a new word whenever its status says so, and no DMA transfer or NMI takes that word"
     if "random_source" not in binary:
         yield f"the words of {binary['board']}'s maskc_rng_fill never meet; it was not checked"
     if "masked_cycles" not in binary["entry"]:
