@@ -11,7 +11,7 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "passes/Passes.h.inc"
 
-enum class RandomSource : uint8_t { Fill, ChaCha8 };
+enum class RandomSource : uint8_t { Fill, Inline, ChaCha8 };
 
 /// Longer than for the random source, since each batch wastes the rest of its last block.
 constexpr unsigned kGeneratorBatch = 256;
@@ -22,6 +22,7 @@ struct BackEndOptions : PassPipelineOptions<Options> {
       *this, "rng", llvm::cl::desc("The source of masks"), llvm::cl::init(RandomSource::Fill),
       llvm::cl::values(
           clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"),
+          clEnumValN(RandomSource::Inline, "inline", "Reads of the board's generator"),
           clEnumValN(RandomSource::ChaCha8, "chacha8", "ChaCha8, seeded in each call"))};
 };
 
@@ -33,6 +34,8 @@ struct MachineOptions : BackEndOptions<MachineOptions> {
   Option<unsigned> latency{
       *this, "latency",
       llvm::cl::desc("The most cycles for which interrupts stay masked; without it, none are")};
+  ListOption<unsigned> generator{
+      *this, "generator", llvm::cl::desc("For rng=inline: its status, data, ready and period")};
 };
 
 void formLeaves(OpPassManager &passes, bool explain) {
@@ -73,12 +76,12 @@ void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
   passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
   passes.addPass(createLowerLengths());
-  if (rng == RandomSource::Fill)
-    passes.addPass(createPlanRandomness({.wipe = harden}));
   if (rng == RandomSource::ChaCha8) {
     // The generator zeroes each word before it writes a mask there.
     passes.addPass(createPlanRandomness({.capacity = kGeneratorBatch}));
     passes.addPass(createSeedGenerator({.wipe = harden}));
+  } else {
+    passes.addPass(createPlanRandomness({.wipe = harden, .reads = rng == RandomSource::Inline}));
   }
   passes.addPass(createSimplify());
 }
@@ -99,15 +102,18 @@ void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   if (options.latency)
     passes.addPass(createStripLoops({.latency = options.latency}));
   passes.addPass(createSimplify());
-  passes.addPass(createSelect({.domains = harden}));
+  passes.addPass(
+      createSelect({.domains = harden, .generator = llvm::to_vector(options.generator)}));
   passes.addNestedPass<m4::FuncOp>(createCombine());
   passes.addNestedPass<m4::FuncOp>(createSchedule());
+  passes.addNestedPass<m4::FuncOp>(createScheduleReads());
   if (options.latency)
     passes.addPass(
         createMaskInterrupts({.latency = options.latency, .finish = true, .model = options.model}));
   else
     m4::addAllocation(passes, options.model);
   passes.addNestedPass<m4::FuncOp>(createFlatten());
+  passes.addPass(createExpandReads({.model = options.model}));
   passes.addPass(createCheckPrivilege());
   passes.addPass(createCheckArguments());
   passes.addNestedPass<m4::FuncOp>(createRelax());

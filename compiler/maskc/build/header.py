@@ -38,6 +38,9 @@ _MASKS = {
     "fill": "Every mask is a word from maskc_rng_fill.",
     "chacha8": "Masks come from ChaCha8, which each call seeds with 16 words from maskc_rng_fill. No probing proof "
     "covers that generator. A call that needs about 2^32 masks or more fails with 1.",
+    "inline": "It reads masks from the generator at {generator.data:#x} itself, and returns 1 after an error or too "
+    "long a wait. maskc_rng_fill must start that generator, and test it when asked for no words, as the board's does. "
+    "No DMA transfer or NMI may read the generator during the call.",
 }
 # A linker would take the library for any core, and the call would fault. A host may still read the header's sizes.
 CORE_CHECK = """\
@@ -82,7 +85,7 @@ def interrupts_text(manifests: Sequence[Manifest], refusal: str = "nothing touch
 
 
 def masks_text(manifest: Manifest) -> str:
-    return _MASKS[manifest.rng]
+    return _MASKS[manifest.rng].format(generator=manifest.generator)
 
 
 def _assumptions(manifest: Manifest) -> list[str]:

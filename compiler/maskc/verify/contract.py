@@ -46,6 +46,8 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
         "random_register": source.register,
         "seed_generator": chacha8.seed,
         "run_generator": chacha8.fill,
+        "status_register": source.status,
+        "ready_status": source.ready,
         "is_foreign": image.is_foreign,
         "random_data": 0 if image.is_foreign else image.symbols.get(RANDOM_DATA, 0),
         "masked_cycles": manifest.masked_cycles,
