@@ -11,10 +11,13 @@ namespace {
 
 constexpr NodeId kOne = LeafSums::kOne;
 
-/// The AND of two nodes, in order. One alone is followed by `kOne`.
-using Monomial = std::pair<NodeId, NodeId>;
+/// The AND of up to three nodes, in order, and then `kOne`. The third occurs only on the way, where
+/// one cross term is in the mask of the next.
+using Monomial = std::array<NodeId, 3>;
 /// Each monomial that occurs, in order, with the bits in which it does.
 using Polynomial = std::vector<std::pair<Monomial, uint64_t>>;
+
+Monomial alone(NodeId id) { return {id, kOne, kOne}; }
 
 Polynomial collected(Polynomial all, uint64_t bits = ~uint64_t{0}) {
   llvm::sort(all);
@@ -33,7 +36,7 @@ Polynomial plus(Polynomial lhs, const Polynomial &rhs) {
   return collected(std::move(lhs));
 }
 
-/// Nothing if its degree may be above two.
+/// Nothing if its degree may be above three.
 std::optional<Polynomial> times(const Polynomial &lhs, const Polynomial &rhs) {
   constexpr size_t kMostProducts = 1 << 14;
   if (lhs.size() * rhs.size() > kMostProducts)
@@ -41,13 +44,13 @@ std::optional<Polynomial> times(const Polynomial &lhs, const Polynomial &rhs) {
   Polynomial all;
   for (auto [left, first] : lhs) {
     for (auto [right, second] : rhs) {
-      SmallVector<NodeId, 5> nodes{left.first, left.second, right.first, right.second, kOne};
+      SmallVector<NodeId, 7> nodes{left[0], left[1], left[2], right[0], right[1], right[2], kOne};
       llvm::sort(nodes);
       nodes.erase(llvm::unique(nodes), nodes.end());
-      if (nodes.size() > 3 && first & second)
+      if (nodes.size() > 4 && first & second)
         return std::nullopt;
-      nodes.push_back(kOne);
-      all.push_back({{nodes[0], nodes[1]}, first & second});
+      nodes.resize(3, kOne);
+      all.push_back({{nodes[0], nodes[1], nodes[2]}, first & second});
     }
   }
   return collected(std::move(all));
@@ -61,7 +64,7 @@ public:
     for (NodeId id : graph.cone(roots)) {
       isRandom[id] = graph[id].kind == Node::Random ||
                      llvm::any_of(graph[id].operands, [&](NodeId own) { return isRandom[own]; });
-      expanded[id] = collected(expand(id).value_or(Polynomial{{{id, kOne}, graph[id].ones}}),
+      expanded[id] = collected(expand(id).value_or(Polynomial{{alone(id), graph[id].ones}}),
                                lowBits(graph[id].bits));
     }
   }
@@ -75,10 +78,10 @@ private:
     const Node &node = graph[id];
     if (auto alias = aliases.find(id); alias != aliases.end()) {
       auto [other, difference] = alias->second;
-      return Polynomial{{{other, kOne}, graph[other].ones}, {{kOne, kOne}, difference}};
+      return Polynomial{{alone(other), graph[other].ones}, {alone(kOne), difference}};
     }
     if (node.kind == Node::Constant)
-      return Polynomial{{{kOne, kOne}, node.value}};
+      return Polynomial{{alone(kOne), node.value}};
     if (node.kind == Node::Resize)
       return expanded[node.operands[0]];
     if (node.kind != Node::Binary || node.opcode > Opcode::Xor || node.modulus)
@@ -95,19 +98,19 @@ private:
   std::vector<Polynomial> expanded;
 };
 
-/// What `node` is multiplied by, in the `bits`.
+/// What `node` is multiplied by, in the `bits` of a quadratic `sum`.
 Polynomial cofactor(const Polynomial &sum, NodeId node, uint64_t bits) {
   Polynomial factor;
   for (auto [monomial, ones] : sum)
-    if (monomial.first == node || monomial.second == node)
-      factor.push_back({{monomial.first ^ monomial.second ^ node, kOne}, ones});
+    if (monomial[0] == node || monomial[1] == node)
+      factor.emplace_back(alone(monomial[0] ^ monomial[1] ^ node), ones);
   return collected(std::move(factor), bits);
 }
 
 LeafSums::Linear linear(const Polynomial &sum) {
   LeafSums::Linear parts;
   for (auto [monomial, ones] : sum)
-    parts.emplace_back(monomial.first, ones);
+    parts.emplace_back(monomial[0], ones);
   return parts;
 }
 
@@ -149,8 +152,8 @@ LeafSums::LeafSums(const Graph &graph, ArrayRef<NodeId> outputs, bool expands,
   llvm::IntEqClasses sharings(outputs.size());
   llvm::DenseMap<NodeId, unsigned> firstUser;
   for (auto [number, output] : llvm::enumerate(outputs))
-    for (auto [first, second] : llvm::make_first_range(expansion[output]))
-      for (NodeId id : {first, second})
+    for (const Monomial &monomial : llvm::make_first_range(expansion[output]))
+      for (NodeId id : monomial)
         if (isRandom(id))
           sharings.join(number, firstUser.try_emplace(id, number).first->second);
 
@@ -167,14 +170,14 @@ LeafSums::LeafSums(const Graph &graph, ArrayRef<NodeId> outputs, bool expands,
         ones |= own;
     }
     if (llvm::any_of(llvm::make_first_range(rest),
-                     [&](Monomial own) { return isRandom(own.first) || isRandom(own.second); }))
+                     [&](Monomial own) { return own[2] != kOne || llvm::any_of(own, isRandom); }))
       continue;
     // Where x y occurs, the product of their cofactors has all the monomials with x or y.
-    auto isProduct = [](const auto &own) { return own.first.second != kOne; };
+    auto isProduct = [](const auto &own) { return own.first[1] != kOne; };
     for (auto next = llvm::find_if(rest, isProduct); next != rest.end();
          next = llvm::find_if(rest, isProduct)) {
-      Polynomial lhs = cofactor(rest, next->first.second, next->second),
-                 rhs = cofactor(rest, next->first.first, next->second);
+      Polynomial lhs = cofactor(rest, next->first[1], next->second),
+                 rhs = cofactor(rest, next->first[0], next->second);
       std::optional<Polynomial> product = times(lhs, rhs);
       if (!product)
         return;

@@ -5,6 +5,7 @@
 #include "support/Diagnostic.h"
 #include "verifier/prover/Batch.h"
 #include "verifier/prover/Certify.h"
+#include "verifier/prover/Multiplexers.h"
 #include "verifier/prover/Products.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -165,6 +166,8 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
       proof = {key, Verdict::Proved, describe(circuit, provedAtOnce(circuit), nullptr)};
     } else if (std::optional<json::Object> report = certify(circuit, property, outputs, budget)) {
       proof = {key, Verdict::Proved, std::move(*report)};
+    } else if (provesByMultiplexers(circuit, property, budget)) {
+      proof = {key, Verdict::Proved, describe(circuit, provedAtOnce(circuit), nullptr)};
     } else {
       Verdict verdict = search(circuit, property, budget, patience);
       proof = {key, verdict.kind, describe(circuit, verdict, annotate)};
