@@ -83,8 +83,12 @@ def masked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) 
         for index, (source, rotation) in sorted(moved.items(), key=lambda move: move[1][0] % PLANE):
             B[index] = mixed(source).rotl(rotation).unrotated(0)
         for row in loop(WORDS // 5):
-            for x, result in enumerate(chi([Half(B[5 * row + x]) for x in range(5)])):
-                A[5 * row + x] = result.word
+            # From the last word down, each gate loads one word, which is also an operand of the next.
+            first, second = B[5 * row], B[5 * row + 1]
+            for x in reversed(range(5)):
+                product = ~first & second
+                first, second = B[5 * row + x], first
+                A[5 * row + x] = first ^ product
         for half in range(2):
             A[word_index(0, 0, half)] ^= iota[2 * i + half]
 
