@@ -16,7 +16,7 @@ def kogge_stone(x: Boolean, y: Boolean, *, bits: Bits = 32) -> Boolean:
     Coron, Grossschaedl, Tibouchi and Vadnala, "Conversion from Arithmetic to Boolean Masking with Logarithmic
     Complexity", FSE 2015, with PINI gates. Each time that `bits` doubles, the adder takes two more ANDs.
 
-    Randomness: 2L P words, with k = `bits` in L. ISW gates would take (3L - 1)P, since they need refreshes.
+    Randomness: 2L G words, with k = `bits` in L. ISW gates would take (3L - 1)P, since they need refreshes.
     """
     return x + y
 
@@ -27,7 +27,7 @@ def ripple(x: Boolean, y: Boolean, *, bits: Bits = 32) -> Boolean:
 
     Bronchain and Cassiers, "Bitslicing Arithmetic/Boolean Masking Conversions for Fun and Profit", TCHES 2022.
 
-    Randomness: (bits - 1)P words for 32 values.
+    Randomness: (bits - 1)G words for 32 values.
     """
     return x + y
 
@@ -66,8 +66,8 @@ def a2b_circuit(x: Annotated[Shares, Mod2k("bits")], *, bits: Bits = 16) -> Anno
     Coron, Grossschaedl and Vadnala, "Secure Conversion between Boolean and Arithmetic Masking of Any Order", CHES 2014,
     with PINI gates.
 
-    Randomness: max(bits - 1, 1)T words. The paper also masks each half before it is added, which PINI gates do not
-    need.
+    Randomness: max(bits - 1, 1)T words, with P in place of G. The paper also masks each half before it is added, which
+    PINI gates do not need.
     """
     return sum_of_shares(x, 0, len(x))
 
@@ -80,6 +80,6 @@ def b2a(x: Boolean, *, bits: Bits = 16) -> Arithmetic:
 
     Bronchain and Cassiers, "Bitslicing Arithmetic/Boolean Masking Conversions for Fun and Profit", TCHES 2022.
 
-    Randomness: (bits - 1)(T(n - 1) + P) + bits (n - 1 + P) words for 32 values.
+    Randomness: (bits - 1)(T(n - 1) + G) + bits (n - 1 + P) words for 32 values.
     """
     return x

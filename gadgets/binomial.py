@@ -152,7 +152,7 @@ def cbd_sliced(
     Algorithm 15 (SecSampler2) of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019. Its Algorithms 11 to 13
     compute HW(x) - HW(y) + kappa. That equals HW(x) + HW(~y), so one tree of full adders replaces all three.
 
-    Randomness: (2 kappa - HW(2 kappa))P words for 32 values, plus that of one conversion of the count, which has as
+    Randomness: (2 kappa - HW(2 kappa))G words for 32 values, plus that of one conversion of the count, which has as
     many bits as the number 2 kappa. The paper's counters take 2 kappa (lambda - 1)P, and its addition of kappa more.
     """
     z = weight([*Secret(x).split(1), *(~Secret(y)).split(1)])

@@ -86,7 +86,7 @@ def add_sliced(x: BooleanResidue, y: BooleanResidue, *, q: Modulus = 3329) -> Bo
 
     Bronchain and Cassiers, TCHES 2022: add x and y, subtract q, and add q again if the result is negative.
 
-    Randomness: fewer than 3k P words for 32 values, where q - 1 has k bits. Each of the three adders takes one AND for
+    Randomness: fewer than 3k G words for 32 values, where q - 1 has k bits. Each of the three adders takes one AND for
     each bit.
     """
     k = x.bits
@@ -141,7 +141,7 @@ def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue
     Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates. The proof requires them
     from the random shares up to the recombination.
 
-    Randomness: n - 1 values mod q, and at most 6L(n - 1)P + P words. That is fewer than in the paper: PINI gates need
+    Randomness: n - 1 values mod q, and at most 6L(n - 1)G + P words. That is fewer than in the paper: PINI gates need
     no refresh, no share is added to zero, and the last refresh takes P words where its FullRefreshXOR takes 2P.
     """
     return from_boolean(x, q, serial=True)
@@ -155,7 +155,7 @@ def b2a_quadratic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Res
 
     Algorithms 1 and 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: n - 1 values mod q, and at most 6L(T(n - 1) + P) + P words. That is fewer than the paper's for the
+    Randomness: n - 1 values mod q, and at most 6L(T(n - 1) + G) + P words. That is fewer than the paper's for the
     reasons given under a2b_q.quadratic, and since only the n - 1 random shares are converted.
     """
     return from_boolean(x, q)
@@ -167,7 +167,7 @@ def b2a_sliced(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residu
 
     Bronchain and Cassiers, TCHES 2022.
 
-    Randomness: for 32 values, fewer than 3k(T(n - 1) + P) + kP words, where q - 1 has k bits; and n - 1 values mod q
+    Randomness: for 32 values, fewer than 3k(T(n - 1) + G) + kP words, where q - 1 has k bits; and n - 1 values mod q
     for each value.
     """
     return from_boolean(x, q)

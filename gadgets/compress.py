@@ -84,7 +84,7 @@ def decode_one_hot(x: Residue, *, q: Modulus = 3329) -> Bit:
     Algorithm 3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. Its equation 27 gives floor(2x / q), whereas this
     gadget rounds to the nearest integer.
 
-    Randomness: 2P words for each chunk of the scaled value.
+    Randomness: R words for each chunk of the scaled value.
     """
     D = with_bit_on_top(x, q)
     top = 1 << D.bits - 1
@@ -173,7 +173,7 @@ def compare_one_hot(u: U, v: V, cu: CU, cv: CV, *, scheme: Scheme = "ml-kem-768"
     Algorithm 3 and section 5.3 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. For Saber it rounds as that scheme's
     reference code does, and not as the paper's equation 21.
 
-    Randomness: 2P words for each chunk of each scaled coefficient.
+    Randomness: R words for each chunk of each scaled coefficient.
     """
     register = Variable(embed(1, Bool(WIDTH)))
     for part, x, c in zip(SCHEMES[scheme], (u, v), (cu, cv), strict=True):
@@ -190,8 +190,8 @@ def compare_sliced(u: U, v: V, cu: CU, cv: CV, *, scheme: Scheme = "ml-kem-768")
     Each coefficient is scaled as in compare.one_hot, and the ciphertext's is subtracted. The difference is converted as
     in a2b.sliced, and ANDs test that its top bits are zero in every coefficient.
 
-    Randomness: (k - 1)T + dP words for 32 coefficients that are scaled to k bits and compressed to d bits, and
-    12P more in all.
+    Randomness: (k - 1)T + dG words for 32 coefficients that are scaled to k bits and compressed to d bits, and
+    12G more in all.
     """
     equal = Variable(Secret(1, UInt(1)))
     for part, x, c in zip(SCHEMES[scheme], (u, v), (cu, cv), strict=True):

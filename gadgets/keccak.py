@@ -59,7 +59,7 @@ def keccak_f1600(state: State) -> None:
     NIST, FIPS 202, section 3. Each 64-bit lane is kept as two words, of its even and of its odd bits: see Bertoni et
     al., "Keccak implementation overview", section 2.1.
 
-    Randomness: 1,200 P words, since the permutation has 1,200 ANDs of 32 bits.
+    Randomness: 1,200 G words, since the permutation has 1,200 ANDs of 32 bits.
     """
     permute(state.packed(32), rotations(), round_constants())
 

@@ -118,7 +118,7 @@ def a2b(x: Arithmetic, *, bits: Bits = 16, chunk: Chunk = None) -> Boolean:
     3. Folding the register mod 2^k gives the digit as a Johnson code: 2^(k-1) bits, in which the length and the end of
        a run of ones stand for the number. The codes of several chunks are packed into one word and decoded together.
 
-    Randomness: 2P words for each chunk.
+    Randomness: R words for each chunk.
     """
     register, y = embed(1 << WIDTH - 1, Bool(WIDTH)), embed(2**bits - 1, Bool(bits))
     for group in groups_by_word(chunks(bits, len(x), chunk)):
@@ -163,7 +163,7 @@ def apply(
     equation 12 of D'Anvers, "One-Hot Conversion", EUROCRYPT 2023. It holds only for a single chunk, so the table has at
     most 32 entries.
 
-    Randomness: 2P words.
+    Randomness: R words.
     """
     register = rotated(embed(1, Bool(WIDTH)), x, 0, x.bits)
     bits = range(entry_bits(table))

@@ -161,11 +161,23 @@ def Batch : PlainPass<"mask-batch"> {
                  Option<"registers", "registers", "unsigned", "13", "How many registers there are">];
 }
 
+def ChooseGates : PlainPass<"mask-choose-gates"> {
+  let summary = "Make an AND of plain code an ISW gate, where that is allowed and faster";
+  let description = [{
+    An ISW gate needs operands that are shared independently. Unless the entry claims only NI or
+    SNI, at most one of them may depend on its inputs. Up to order 3 the PINI gate draws fewer
+    random words, and stays. `mask-prove` checks the result with an analysis of its own. Runs after
+    `mask-batch`.
+    (* example Bitslice/choose-gates.mlir @one_operand_is_fresh *)
+  }];
+}
+
 def RefreshOutputs : PlainPass<"mask-refresh-outputs"> {
   let summary = "Refresh the outputs that keep a plain gadget from being SNI, if it claims that";
   let description = [{
     A gadget is SNI only if every path from an input to an output passes an SNI gadget. In a plain
-    gadget that claims SNI, this pass refreshes each output that has another path. Runs after
+    gadget that claims SNI, this pass refreshes each output that has another path. If ISW in place
+    of its last AND gates closes those paths for fewer random words, it does that instead. Runs after
     `mask-choose-sharings`.
     (* example Bitslice/insert-refresh.mlir @sni *)
   }];

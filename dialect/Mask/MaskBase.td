@@ -26,7 +26,7 @@ def Mask_Dialect : Dialect {
     | `mask.length` | an array argument whose type has a `?` | the position of the `i32` argument that is its length |
     | `mask.kept` | an `"inout"` argument | a failure does not zero it |
     | `mask.unmasked` | a function | it works on public values, as sharings with one share (`mask.view`) |
-    | `mask.plain` | a function, a loop or a gadget | the compiler may bitslice its loops, and refresh the operands of its gadgets |
+    | `mask.plain` | a function, a loop or a gadget | the compiler may bitslice its loops, choose its AND gates, and refresh the operands of its gadgets |
     | `mask.sliced` | a function or a loop | `true` to bitslice it whatever that costs, and `false` never to |
     | `mask.negative` | `arith.constant` | in the Python source, the value is 2^32 less than these unsigned bits |
     | `mask.amount` | `arith.andi` | it cuts the amount of a shift to 5 bits, but a larger amount must give zero |

@@ -11,6 +11,9 @@ def Mask_SecAndOp : Mask_Op<"secand", [SameOperandsAndResultType, Mask_DrawsRand
     SNI, and needs operands that are shared independently. `pini` (Cassiers and Standaert, IEEE
     TIFS 2020) is PINI, and takes any operands.
 
+    A `pini` gate with `mask.plain` is the compiler's to choose. At orders 2 and 3 it draws one word
+    fewer, and `mask-choose-gates` may make it `isw`.
+
     With `among`, a set of share indices, the other shares of both operands are zero, and so are
     those of the result. A `batched` gate becomes one leaf with the gate before it. Only the
     compiler may set either.
@@ -73,7 +76,7 @@ def Mask_RotateByShareOp : Mask_Op<"rotate_by_share",
   let summary = "Rotate a Boolean sharing left by an arithmetically shared amount";
   let description = [{
     Rotates by each share of `amount` in turn, with a linear refresh after each: n(n-1) random
-    words in all. The width of `input` must divide the modulus of `amount`. It is SNI.
+    words in all. On 32 bits, up to order 3, it leaves out the last refresh. The width of `input` must divide the modulus of `amount`. It is SNI.
   }];
   let arguments = (ins Mask_Bool:$input, Mask_Mod2k:$amount);
   let results = (outs Mask_Bool:$result);

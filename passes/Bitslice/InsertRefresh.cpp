@@ -5,6 +5,7 @@
 #include "passes/Analysis/Access.h"
 #include "passes/Analysis/Effects.h"
 #include "passes/Analysis/Names.h"
+#include "passes/Bitslice/ChooseGates.h"
 #include "passes/Bitslice/SharingBuilder.h"
 #include "passes/Passes.h"
 
@@ -15,103 +16,6 @@ namespace maskc {
 
 namespace {
 using namespace mask;
-
-// A probe on a sharing reveals shares of all that it is computed from, back to the nearest SNI
-// gadgets. This searches backwards for those. The proof has an analysis of its own, so that a
-// mistake here is caught there.
-
-class Dependencies {
-public:
-  explicit Dependencies(ModuleOp module) {
-    for (BlockArgument argument : entryOf(module).getArguments())
-      if (isSecret(argument.getType()) && directionOf(argument) != Direction::Out) {
-        inputs.push_back(argument);
-        origins.emplace_back(argument.getAsOpaquePointer(), argument);
-      }
-    module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (auto leaf = dyn_cast<LeafOp>(op)) {
-        addLeaf(leaf);
-        return WalkResult::skip();
-      }
-      for (OpOperand &use : op->getOpOperands()) {
-        Value alias = isSecret(use.get().getType()) ? aliasThrough(use) : nullptr;
-        if (alias)
-          add(use.get(), alias);
-        if (alias && isa<MemRefType>(alias.getType()))
-          add(alias, use.get());
-      }
-      if (auto loop = dyn_cast<LoopLikeOpInterface>(op)) {
-        add(loop.getInits(), loop.getRegionIterArgs());
-        add(loop.getYieldedValues(), loop.getRegionIterArgs());
-        add(loop.getRegionIterArgs(), op->getResults());
-      } else if (op->hasTrait<OpTrait::ReturnLike>()) {
-        add(op->getOperands(), op->getParentOp()->getResults());
-      } else if (isa<memref::StoreOp, StoreWordOp>(op)) {
-        add(op->getOperand(0), op->getOperand(1));
-      } else if (!op->getNumRegions() && claimOfGadget(op) != Claim::SNI) {
-        for (Value operand : op->getOperands())
-          add(SmallVector(op->getNumResults(), operand), op->getResults());
-      }
-      return WalkResult::advance();
-    });
-  }
-
-  bool dependsOnInput(Value sharing) const {
-    llvm::SetVector<Node> ancestors = ancestorsOf(sharing);
-    return llvm::any_of(
-        inputs, [&](Value input) { return ancestors.contains(input.getAsOpaquePointer()); });
-  }
-
-  /// An input of the entry, or an output of a gadget, that both depend on. Else null.
-  Value commonOrigin(Value first, Value second) const {
-    llvm::SetVector<Node> ofFirst = ancestorsOf(first), ofSecond = ancestorsOf(second);
-    for (auto [node, name] : origins)
-      if (ofFirst.contains(node) && ofSecond.contains(node))
-        return name;
-    return nullptr;
-  }
-
-private:
-  /// A value, or a leaf, which stands for all its outputs. An array is one node.
-  using Node = const void *;
-
-  void add(ValueRange from, ValueRange to) {
-    for (auto [parent, child] : llvm::zip(from, to))
-      if (isSecret(parent.getType()))
-        parents[child.getAsOpaquePointer()].push_back(parent.getAsOpaquePointer());
-  }
-
-  void addLeaf(LeafOp leaf) {
-    Node node = leaf.getOperation();
-    SmallVector<Value> outputs;
-    for (Value used : capturedBy(leaf)) {
-      bool isArray = isa<MemRefType>(used.getType());
-      if (isSecret(used.getType()) && leaf.getClaim() != Claim::SNI && (!isArray || mayRead(used)))
-        parents[node].push_back(used.getAsOpaquePointer());
-      if (isArray && isSecret(used.getType()) && mayWrite(used))
-        outputs.push_back(used);
-    }
-    for (Operation *pack : llvm::make_filter_range(leaf->getUsers(), llvm::IsaPred<PackOp>))
-      outputs.push_back(pack->getResult(0));
-    for (Value output : outputs)
-      parents[output.getAsOpaquePointer()].push_back(node);
-    if (!outputs.empty())
-      origins.emplace_back(node, outputs.front());
-  }
-
-  llvm::SetVector<Node> ancestorsOf(Value value) const {
-    llvm::SetVector<Node> ancestors;
-    ancestors.insert(value.getAsOpaquePointer());
-    for (size_t next = 0; next < ancestors.size(); ++next)
-      ancestors.insert_range(parents.lookup(ancestors[next]));
-    return ancestors;
-  }
-
-  DenseMap<Node, SmallVector<Node, 2>> parents;
-  SmallVector<Value> inputs;
-  /// The inputs and the leaves, each with a value that names it.
-  SmallVector<std::pair<Node, Value>> origins;
-};
 
 bool isMasked(Value value) {
   SharingType sharing = sharingIn(value.getType());
@@ -134,11 +38,14 @@ struct RefreshOutputs : impl::RefreshOutputsBase<RefreshOutputs> {
     Dependencies dependencies(module);
     SymbolTableCollection symbols;
     SymbolUserMap calls(symbols, module);
+    bool composes = leavesCompose(module);
     module.walk([&](Operation *op) {
       std::optional<Access> store = Access::of(op);
       if (!store || !store->writes || !isMasked(store->array) ||
           !dependencies.dependsOnInput(op->getOperand(0)) ||
           llvm::none_of(originsOf(store->array, &calls), llvm::IsaPred<BlockArgument>))
+        return;
+      if (composes && shieldByIsw(dependencies, op->getOperand(0), explain))
         return;
       if (explain)
         emitRemark(op->getOperand(0).getLoc())

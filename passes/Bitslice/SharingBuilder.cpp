@@ -40,7 +40,9 @@ Value SharingBuilder::invert(Value input, ShareSet among) {
 }
 
 Value SharingBuilder::bitAnd(Value lhs, Value rhs, ShareSet among) {
-  return SecAndOp::create(*this, AndVariant::PINI, lhs, rhs, attrOf(among));
+  auto gate = SecAndOp::create(*this, AndVariant::PINI, lhs, rhs, attrOf(among));
+  kPlainAttr.set(gate);
+  return gate;
 }
 
 Value SharingBuilder::add(Value lhs, Value rhs, ShareSet among, bool subtracts) {

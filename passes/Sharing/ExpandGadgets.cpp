@@ -1,7 +1,7 @@
 //===- ExpandGadgets.cpp - From sharings to single shares -----------------===//
 
 #include "passes/Passes.h"
-#include "passes/Utils/WordBuilder.h"
+#include "passes/Utils/AndGates.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_EXPANDGADGETS
@@ -15,8 +15,6 @@ using namespace mask;
 // can leak.
 
 using enum Opcode;
-
-Value randomLike(WordBuilder &b, Value share) { return b.random(bitsOf(share.getType())); }
 
 /// The ring that the shares of a sharing are summed in.
 struct Group {
@@ -51,65 +49,6 @@ Values buildIswProduct(WordBuilder &b, const Values &x, const Values &y, Type sh
       z[j] = b.domainOfOne([&] { return group.plus(z[j], cross); });
     }
   }
-  return z;
-}
-
-Value unless(WordBuilder &b, Value word, Value condition) {
-  Type type = condition.getType();
-  uint64_t allOnes = lowBits(bitsOf(type));
-  Value ones = isWide(type) ? ConstantOp::create(b, type, allOnes) : b.constant(allOnes);
-  return b.apply(And, word, b.apply(Xor, condition, ones));
-}
-
-/// The same gate as below, with x_i y_i taken into the second half: both shares then use one y ^ r.
-Values buildPiniAndOfTwo(WordBuilder &b, const Values &x, const Values &y) {
-  Values first = b.domain([&] {
-    Value r = randomLike(b, x[0]);
-    return Values{r, b.apply(Xor, y[0], r), unless(b, r, x[0])};
-  });
-  Value ownHalf = b.domainOfOne([&] { return unless(b, first[0], x[1]); });
-  Values second = b.domain([&] {
-    Value blinded = b.apply(Xor, first[1], y[1]);
-    return Values{blinded, b.apply(And, x[1], blinded)};
-  });
-  Value crossHalf = b.domainOfOne([&] { return b.apply(And, x[0], second[0]); });
-  Value z1 = b.domainOfOne([&] { return b.apply(Xor, ownHalf, second[1]); });
-  return {b.domainOfOne([&] { return b.apply(Xor, first[2], crossHalf); }), z1};
-}
-
-/// Share i gains (~x_i & r) ^ (x_i & (y_j ^ r)), which is r ^ x_i y_j. A domain that held y_j ^ r
-/// next to r, or next to ~x_i & r, would reveal y_j. So the second half has a domain of its own,
-/// and joins the sum in the next domain of share i.
-Values buildPiniAnd(WordBuilder &b, const Values &x, const Values &y) {
-  size_t n = x.size();
-  if (n == 2)
-    return buildPiniAndOfTwo(b, x, y);
-  Values z(n), crossHalves(n);
-  auto sumSoFar = [&](size_t i) {
-    if (!z[i])
-      return b.apply(And, x[i], y[i]);
-    return b.apply(Xor, z[i], crossHalves[i]);
-  };
-  // Returns y_i ^ r. It draws r if that is null.
-  auto blind = [&](size_t i, Value &r) {
-    Values results = b.domain([&] {
-      Value sum = sumSoFar(i), mask = r ? r : randomLike(b, x[i]);
-      sum = b.apply(Xor, sum, unless(b, mask, x[i]));
-      return Values{sum, b.apply(Xor, y[i], mask), mask};
-    });
-    z[i] = results[0];
-    r = r ? r : results[2];
-    return results[1];
-  };
-  for (size_t i = 0; i < n; ++i) {
-    for (size_t j = i + 1; j < n; ++j) {
-      Value r, fromI = blind(i, r), fromJ = blind(j, r);
-      crossHalves[i] = b.domainOfOne([&] { return b.apply(And, x[i], fromJ); });
-      crossHalves[j] = b.domainOfOne([&] { return b.apply(And, x[j], fromI); });
-    }
-  }
-  for (size_t i = 0; i < n; ++i)
-    z[i] = b.domainOfOne([&] { return sumSoFar(i); });
   return z;
 }
 
@@ -190,13 +129,25 @@ Values buildFresh(WordBuilder &b, SharingType sharing) {
   return y;
 }
 
-/// Algorithm 2 of "One-Hot Conversion" (D'Anvers, EUROCRYPT 2023).
+/// Algorithm 2 of "One-Hot Conversion" (D'Anvers, EUROCRYPT 2023), which refreshes after each
+/// rotation. It is SNI without the last refresh too, if the others, from the second on, are in no
+/// domain with an amount. That has no certificate, and the search decides it only on whole
+/// registers.
 Values buildRotateByShare(WordBuilder &b, const Values &x, const Values &amount) {
   Type sharing = b.getType<BoolType>(bitsOf(x[0].getType()), static_cast<unsigned>(x.size()));
+  bool isSearched = x.size() <= kMostSearchedShares && bitsOf(sharing) == kRegisterBits;
   Values rotated = x;
-  for (Value by : amount)
-    rotated =
-        stepAndRefresh(b, rotated, sharing, [&](Value share) { return b.apply(Rotl, share, by); });
+  for (auto [number, by] : llvm::enumerate(amount)) {
+    auto rotate = [&](Value share) { return b.apply(Rotl, share, by); };
+    if (number == 0 || !isSearched) {
+      rotated = stepAndRefresh(b, rotated, sharing, rotate);
+      continue;
+    }
+    for (Value &share : rotated)
+      share = b.domainOfOne([&] { return rotate(share); });
+    if (number + 1 < amount.size())
+      rotated = buildLinearRefresh(b, rotated, sharing);
+  }
   return rotated;
 }
 
@@ -209,7 +160,7 @@ Values buildAnd(WordBuilder &b, SecAndOp op, const Values &x, const Values &y) {
   };
   Values some = op.getVariant() == AndVariant::ISW
                     ? buildIswProduct(b, among(x), among(y), op.getType())
-                    : buildPiniAnd(b, among(x), among(y));
+                    : buildPiniAnd(b, among(x), among(y), canSaveAWord(op));
   if (some.size() == x.size())
     return some;
   Values z(x.size(), ConstantOp::create(b, x[0].getType(), 0));

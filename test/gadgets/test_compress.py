@@ -135,17 +135,17 @@ def test_mixed_chunk_sizes(tmp_path, order, chunk):
     built = Built(tmp_path, "a2b.one_hot", order=order, parameters={"chunk": chunk, "count": 64})
     x = samples(2**16, 64, random.Random(order))
     assert built.compute({"x": x}) == {"y": x}
-    assert measure(built.folder).random_words == 64 * len(built.manifest.parameters["chunk"]) * order * (order + 1)
+    assert measure(built.folder).random_words == 64 * len(built.manifest.parameters["chunk"]) * order**2
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("apply.one_hot", 6),
-        ("decode.one_hot", 4 * 6),  # 14 bits in chunks of 3, 3, 3 and 5
-        ("decode.sliced", 13 * 4),
-        ("compare.one_hot", (768 * 7 + 256 * 5) * 6),
-        ("compare.sliced", 24 * (22 * 4 + 10 * 3) + 8 * (16 * 4 + 4 * 3) + 12 * 3),
+        ("apply.one_hot", 4),
+        ("decode.one_hot", 4 * 4),  # 14 bits in chunks of 3, 3, 3 and 5
+        ("decode.sliced", 13 * 3),
+        ("compare.one_hot", (768 * 7 + 256 * 5) * 4),
+        ("compare.sliced", 24 * (22 * 3 + 10 * 2) + 8 * (16 * 3 + 4 * 2) + 12 * 2),
     ],
 )
 def test_random_words_at_three_shares(tmp_path, name, words):

@@ -71,7 +71,7 @@ def test_count_changes_the_work_and_not_the_code(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("secand.isw", 6), ("secand.pini", 6), ("refresh.sni", 6), ("refresh.linear", 3), ("a2b.one_hot", 5 * 12)],
+    [("secand.isw", 6), ("secand.pini", 6), ("refresh.sni", 6), ("refresh.linear", 3), ("a2b.one_hot", 5 * 9)],
 )
 def test_random_words_at_four_shares(tmp_path, name, words):
     assert measure(Built(tmp_path, name, order=3).folder).random_words == words

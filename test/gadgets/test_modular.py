@@ -109,8 +109,13 @@ def pairs(n):
     return n * (n - 1) // 2
 
 
-def tree(n):
-    return 0 if n == 1 else tree(n // 2) + tree(n - n // 2) + pairs(n)
+def gate(n):
+    """For orders up to 3."""
+    return pairs(n) - (n >= 3)
+
+
+def tree(n, each=gate):
+    return 0 if n == 1 else tree(n // 2, each) + tree(n - n // 2, each) + each(n)
 
 
 RESIDUE, L = 2, 4  # the words of a value mod 3329, and ceil(log2(k - 1)) for its 12 and 13 bits
@@ -122,19 +127,19 @@ EXACT = {
     "b2a_q.bitwise": lambda n: RESIDUE * 2 * 12 * pairs(n),
     "b2a.bitwise": lambda n: 2 * 16 * pairs(n),
     "cbd.bitwise": lambda n: RESIDUE * 4 * 2 * pairs(n),
-    "secadd.kogge_stone": lambda n: 2 * 5 * pairs(n),
-    "secadd.sliced": lambda n: 31 * pairs(n),
+    "secadd.kogge_stone": lambda n: 2 * 5 * gate(n),
+    "secadd.sliced": lambda n: 31 * gate(n),
     "a2b.sliced": lambda n: 15 * tree(n),
-    "a2b.circuit": lambda n: 15 * tree(n),
-    "b2a.sliced": lambda n: 15 * (tree(n - 1) + pairs(n)) + 16 * (n - 1 + pairs(n)),
+    "a2b.circuit": lambda n: 15 * tree(n, pairs),
+    "b2a.sliced": lambda n: 15 * (tree(n - 1) + gate(n)) + 16 * (n - 1 + pairs(n)),
 }
 AT_MOST = {
-    "secadd_q.sliced": lambda n: 3 * 12 * pairs(n) - 1,
+    "secadd_q.sliced": lambda n: 3 * 12 * gate(n) - 1,
     "a2b_q.quadratic": lambda n: 6 * L * tree(n),
     "a2b_q.sliced": lambda n: 3 * 12 * tree(n) - 1,
-    "b2a_q.cubic": lambda n: RESIDUE * (n - 1) + (6 * L * (n - 1) + 1) * pairs(n),
-    "b2a_q.quadratic": lambda n: RESIDUE * (n - 1) + 6 * L * (tree(n - 1) + pairs(n)) + pairs(n),
-    "b2a_q.sliced": lambda n: RESIDUE * (n - 1) + 3 * 12 * (tree(n - 1) + pairs(n)) + 12 * pairs(n) - 1,
+    "b2a_q.cubic": lambda n: RESIDUE * (n - 1) + 6 * L * (n - 1) * gate(n) + pairs(n),
+    "b2a_q.quadratic": lambda n: RESIDUE * (n - 1) + 6 * L * (tree(n - 1) + gate(n)) + pairs(n),
+    "b2a_q.sliced": lambda n: RESIDUE * (n - 1) + 3 * 12 * (tree(n - 1) + gate(n)) + 12 * pairs(n) - 1,
 }
 
 
@@ -150,7 +155,7 @@ def test_random_words_are_as_the_reference_page_says(tmp_path, name, shares):
 def test_the_sliced_sampler_draws_for_its_full_adders_and_one_conversion(tmp_path):
     parameters = {"kappa": 8, "conversion": "bitwise", "count": 32}
     words = measure(Built(tmp_path, "cbd.sliced", order=2, parameters=parameters).folder).random_words
-    assert words == (16 - 1) * 3 + 32 * RESIDUE * 2 * 5 * 3
+    assert words == (16 - 1) * 2 + 32 * RESIDUE * 2 * 5 * 3
 
 
 def test_the_manifest_states_the_bias_and_the_assumed_range(tmp_path):

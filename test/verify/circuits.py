@@ -100,12 +100,12 @@ def engine_verdict(circuit, property_, seconds=60):
     return json.loads(optimise(circuit.mlir(), *passes, "-o", "/dev/null"))
 
 
-def builtin(operation, inputs, shares):
+def builtin(operation, inputs, shares, attributes=""):
     """The compiler's own expansion of an operation, with its domains."""
     types = [f"!mask.{kind}<{size}, {shares}>" for kind, size in inputs]
     names = [f"%x{number}" for number in range(len(inputs))]
     signature = ", ".join(f"{name}: {type_}" for name, type_ in zip(names, types, strict=True))
-    use = f"mask.{operation} {', '.join(names)} : {', '.join(dict.fromkeys(types))}"
+    use = f"mask.{operation} {', '.join(names)} {attributes} : {', '.join(dict.fromkeys(types))}"
     text = f"func.func @f({signature}) -> {types[0]} {{ %y = {use}\n return %y : {types[0]} }}"
     circuit, domain = Circuit(shares, inputs), None
     values = {f"%arg{at}": at for at in range(len(circuit.steps))}
@@ -128,7 +128,7 @@ def builtin(operation, inputs, shares):
             circuit.output = tuple(values[value] for value in used)
         elif constant := re.search(r"arith.constant (\d+)", line):
             values[name] = circuit.add("constant", bits=circuit.steps[0].bits, value=int(constant[1]), domain=domain)
-        elif op := re.search(r"mask\.(?:word\.)?(\w+)", head):
+        elif op := re.search(r"= mask\.(?:word\.)?(\w+)", head):
             words = re.findall(r"word<(\d+)>", types_text)
             modulus = int(found[1]) if (found := re.search(r"mod (\d+)", head)) else 0
             bits = int(words[-1] if "->" in types_text else words[0])

@@ -2,6 +2,7 @@
 
 import os
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -38,10 +39,35 @@ def compare(circuit):
 
 @pytest.mark.parametrize(
     ("name", "failures"),
-    [("isw", {"pini"}), ("pini", {"sni"}), ("refresh", set()), ("refresh-mod-5", set()), ("linear", {"sni"})],
+    [("isw", {"pini"}), ("pini", set()), ("refresh", set()), ("refresh-mod-5", set()), ("linear", {"sni"})],
 )
 def test_known_gadgets(name, failures):
     assert compare(LIBRARY[name]()) == failures
+
+
+def small_rotation(shares):
+    """That of a 32-bit word, which leaves out the last refresh, on two bits."""
+    whole = builtin("rotate_by_share", [("bool", 32), ("mod2k", 5)], shares)
+    steps = [replace(step, bits=2 if step.bits == 32 else 1) for step in whole.steps]
+    return replace(whole, inputs=[("bool", 2), ("mod2k", 1)], steps=steps)
+
+
+@pytest.mark.parametrize("shares", [2, pytest.param(3, marks=pytest.mark.long)])
+def test_a_rotation_needs_no_last_refresh(shares):
+    rotation = small_rotation(shares)
+    assert sum(step.op == "random" for step in rotation.steps) == (shares - 1) ** 2
+    assert "sni" not in compare(rotation)
+
+
+def test_then_the_refresh_before_may_not_see_an_amount():
+    """With an output, that domain would show the last two amounts."""
+    rotation = small_rotation(3)
+    assert engine_verdict(rotation, "sni")["verdict"] == "proved"
+    steps = list(rotation.steps)
+    at = max(at for at, step in enumerate(steps) if step.op == "random" and steps[at - 1].domain != step.domain)
+    assert steps[at - 1].op == "rotl"
+    steps[at - 1] = replace(steps[at - 1], domain=steps[at].domain)
+    assert engine_verdict(replace(rotation, steps=steps), "sni")["verdict"] == "leak"
 
 
 def test_the_published_flaw():

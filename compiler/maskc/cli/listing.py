@@ -29,7 +29,9 @@ Arguments are listed outputs first, with their types at the default parameters.
 Randomness is for one value, unless it says otherwise, and for n shares:
 
 - P = n(n - 1)/2;
-- T = T(n) = T(floor(n/2)) + T(ceil(n/2)) + P, with T(1) = 0;
+- G = P, for [the compiler's AND gate](plain-style.md#and-gates). Up to order 3, G = P - 1 if n is 3 or 4;
+- R = 2P, for `rotate_by_share`. Up to order 3, R = (n - 1)^2;
+- T = T(n) = T(floor(n/2)) + T(ceil(n/2)) + G, with T(1) = 0;
 - L = max(1, ceil(log2(k - 1))), for k bits.
 
 A random value takes a whole 32-bit word, however narrow it is. One mod an odd q takes two words, or three if q is above

@@ -1,0 +1,29 @@
+"""The AND gates that the compiler chooses: what they draw, and that the program keeps its claim."""
+
+import pytest
+
+from plain.test_explain import source
+
+FOLD = "all_ = Variable(x[0])\nfor i in loop(3):\n    all_.value = all_.value & y[i]\nreturn all_.value.resize(8)"
+WORDS = "Annotated[Array[Secret], ArrayOf(UInt(32), 3)]"
+
+
+@pytest.mark.parametrize(
+    ("order", "claim", "head", "body", "isw", "words"),
+    [
+        (2, "PINI", "(x: U, y: U) -> U", "return x & (x ^ y)", 0, 2),
+        (3, "PINI", "(x: U, y: U) -> U", "return x & (x ^ y)", 0, 5),
+        (2, "SNI", "(x: U, y: U) -> U", "return x | refresh(y)", 0, 3 + 2 + 3),
+        (2, "SNI", "(x: U, y: U) -> U", "return ~(x & y)", 1, 3),
+        (2, "SNI", "(x: U, y: U) -> U", "return x & (x ^ y)", 0, 2 + 3),
+        (4, "PINI", "(x: U, y: U) -> U", "return x & y & refresh(x)", 1, 3 * 10),
+        (4, "NI", f"(x: {WORDS}, y: {WORDS}) -> U", FOLD, 1, 3 * 10),
+    ],
+)
+def test_the_cheapest_gate_that_keeps_the_claim(maskc, tmp_path, order, claim, head, body, isw, words):
+    path = source(tmp_path, head, body, f"claims={claim}, sliced=False")
+    decisions = maskc("build", path, "--order", order, "-o", "out", "--explain", "--json").json["explanation"]
+    assert sum(decision["text"].startswith("chose an ISW gate") for decision in decisions) == isw
+    assert maskc("bench", "out", "--json").json["random_words"] == words
+    verdict = maskc("verify", "out", "--json").json
+    assert (verdict["verdict"], verdict["binary"]["verdict"]) == ("proved", "proved")
