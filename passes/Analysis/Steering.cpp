@@ -64,6 +64,14 @@ static bool comesAtRunTime(ValueRange values, Operation *scope) {
   return false;
 }
 
+/// As a permutation does over its rounds. It is proved alone, and would swamp the leaf around it.
+static bool keepsAState(LeafOp leaf) {
+  return (leaf.getClaim() == Claim::SNI || leaf.getClaim() == Claim::PINI) &&
+         llvm::any_of(leaf.getBody()->getOps<memref::AllocaOp>(), [](memref::AllocaOp array) {
+           return isa<WordType>(array.getType().getElementType());
+         });
+}
+
 bool mask::isSteered(Operation *op, Operation *scope) {
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     int64_t iterations = 1;
@@ -74,6 +82,8 @@ bool mask::isSteered(Operation *op, Operation *scope) {
   }
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return comesAtRunTime(branch.getCondition(), scope);
+  if (auto leaf = dyn_cast<LeafOp>(op))
+    return keepsAState(leaf);
   if (func::FuncOp callee = calleeOf(op))
     return !isUnmasked(callee) &&
            (anyOpIn(callee, [](LeafOp) { return true; }) || holdsSteered(callee));

@@ -2,10 +2,13 @@
 // Samples.h picks the paths to follow, and Attacks.h checks the values on each.
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Steering.h"
 #include "passes/Passes.h"
 #include "passes/Verify/Attacks.h"
 #include "passes/Verify/Flow.h"
+#include "passes/Verify/Interpreter.h"
 #include "passes/Verify/Samples.h"
+#include "verifier/prover/UniformState.h"
 
 #include <set>
 
@@ -71,11 +74,34 @@ LogicalResult refuseUnfollowed(LeafOp leaf, const Coverage &coverage) {
   return error;
 }
 
+/// Over many rounds, that proof takes much less time than the search for an attack.
+bool isPiniByUniformState(LeafOp leaf) {
+  constexpr Budget kBudget{.maxGates = 1 << 19, .maxWeight = 1 << 19};
+  auto isProduct = [](mask::WordAndOp op) {
+    return llvm::all_of(op->getOperandTypes(), mask::isSecret);
+  };
+  if (!anyOpIn(leaf, isProduct) || sweepsAnArray(leaf))
+    return false;
+  SourceCircuit circuit = extract(leaf, kBudget);
+  if (!circuit.incomplete.empty())
+    return false;
+  dropProbesOnUniformState(circuit, Property::PINI, kBudget);
+  return circuit.probes.empty();
+}
+
 LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves, unsigned shares) {
-  auto handWritten = llvm::filter_to_vector(leaves, [](LeafOp leaf) { return !leaf.getBuiltin(); });
+  CodeFacts facts;
+  SmallVector<LeafOp> handWritten;
+  for (LeafOp leaf : leaves) {
+    if (leaf.getBuiltin())
+      continue;
+    if (shares == 2 && isPiniByUniformState(leaf))
+      facts.provedLeaves.insert(leaf);
+    else
+      handWritten.push_back(leaf);
+  }
   if (handWritten.empty())
     return success();
-  CodeFacts facts;
   AttackSearch search;
   std::set<std::string> checked;
   auto checkAll = [&](Operation *code, size_t spareSteps) {

@@ -50,7 +50,8 @@ bool CodeFacts::handlesShares(Operation *op) {
   auto find = [&](Operation *inner) {
     auto leaf = dyn_cast<LeafOp>(inner);
     func::FuncOp callee = calleeOf(inner);
-    return leaf ? !leaf.getBuiltin() : callee && !isUnmasked(callee) && handlesShares(callee);
+    return leaf ? !leaf.getBuiltin() && !provedLeaves.contains(leaf)
+                : callee && !isUnmasked(callee) && handlesShares(callee);
   };
   bool isFound = anyOpIn(op, find);
   return knownHandling[op] = isFound;

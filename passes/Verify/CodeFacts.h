@@ -26,6 +26,9 @@ public:
   bool mayWrite(Operation *op, Value array);
   ArrayRef<Operation *> callsOf(func::FuncOp function);
 
+  /// Hand-written leaves that are known to be PINI, and so need not be followed.
+  DenseSet<Operation *> provedLeaves;
+
 private:
   DenseMap<std::pair<Operation *, unsigned>, double> knownSteps;
   DenseMap<Operation *, bool> knownHandling, knownTransforms;

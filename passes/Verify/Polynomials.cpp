@@ -4,6 +4,8 @@
 
 #include "passes/Verify/Polynomials.h"
 
+#include "verifier/prover/MaskParts.h"
+
 #include <map>
 
 using namespace maskc;
@@ -148,7 +150,10 @@ private:
 } // namespace
 
 bool proof::outputsIgnoreMasks(const Circuit &circuit, const Budget &budget) {
-  return circuit.incomplete.empty() && llvm::all_of(circuit.outputs, [&](const Sharing &output) {
-           return Ring(circuit, output).ignoresMasks(budget);
-         });
+  auto ignoresMasks = [&](const Sharing &output) {
+    return Ring(circuit, output).ignoresMasks(budget);
+  };
+  // Over many rounds the polynomials are too large.
+  return circuit.incomplete.empty() &&
+         (masksCancelInOutputs(circuit, budget) || llvm::all_of(circuit.outputs, ignoresMasks));
 }

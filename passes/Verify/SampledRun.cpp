@@ -397,7 +397,7 @@ private:
   bool isSkipped(Operation *op) {
     auto leaf = dyn_cast<LeafOp>(op);
     bool isCall = isa<func::CallOp>(op), isGate = leaf && leaf.getClaim() == Claim::PINI;
-    if (isCall && isUnmasked(calleeOf(op)))
+    if ((isCall && isUnmasked(calleeOf(op))) || facts.provedLeaves.contains(op))
       return true;
     // The shares of a region must be treated alike.
     if (recorder.isInDomain() || (isInHandWritten && !isCall && !isGate) ||

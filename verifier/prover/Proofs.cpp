@@ -6,6 +6,7 @@
 #include "verifier/prover/Batch.h"
 #include "verifier/prover/Certify.h"
 #include "verifier/prover/Products.h"
+#include "verifier/prover/UniformState.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <set>
@@ -123,6 +124,29 @@ std::optional<json::Object> certify(const Circuit &circuit, Property property,
   return report;
 }
 
+/// Tries each method in turn. The proof has no key yet.
+Proof decide(Circuit &circuit, Property property, ArrayRef<Probe> outputs, const Budget &budget,
+             double patience, Annotate annotate) {
+  const Verdict whole = provedAtOnce(circuit);
+  dropProbesOnUniformState(circuit, property, budget);
+  const double dropped = whole.totalSets - countSets(circuit);
+  auto proofOf = [&](const Verdict &verdict) {
+    Proof proof{"", verdict.kind, describe(circuit, verdict, annotate)};
+    if (dropped > 0)
+      proof.report["uniform_state"] = true;
+    return proof;
+  };
+  if ((dropped > 0 && circuit.probes.empty() && circuit.incomplete.empty()) ||
+      provesByProducts(circuit, property, outputs, budget))
+    return proofOf(whole);
+  if (std::optional<json::Object> report = certify(circuit, property, outputs, budget))
+    return {"", Verdict::Proved, std::move(*report)};
+  Verdict verdict = search(circuit, property, budget, patience);
+  verdict.decidedSets += dropped;
+  verdict.totalSets += dropped;
+  return proofOf(verdict);
+}
+
 } // namespace
 
 std::optional<Proof> Proofs::recall(StringRef key) const {
@@ -161,14 +185,8 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
 
   std::optional<Proof> proof = circuit.incomplete.empty() ? recall(key) : std::nullopt;
   if (!proof) {
-    if (provesByProducts(circuit, property, outputs, budget)) {
-      proof = {key, Verdict::Proved, describe(circuit, provedAtOnce(circuit), nullptr)};
-    } else if (std::optional<json::Object> report = certify(circuit, property, outputs, budget)) {
-      proof = {key, Verdict::Proved, std::move(*report)};
-    } else {
-      Verdict verdict = search(circuit, property, budget, patience);
-      proof = {key, verdict.kind, describe(circuit, verdict, annotate)};
-    }
+    proof = decide(circuit, property, outputs, budget, patience, annotate);
+    proof->key = key;
     if (proof->kind == Verdict::Proved)
       remember(*proof);
   }

@@ -172,6 +172,7 @@ def _parts(parts: Iterable[Fields]) -> Iterator[str]:
             given = ", and what it recombines is uniform" if part.get("recombines") else ""
             cached = " (cached)" if all(own.get("cached") for own in group) else ""
             how = ", by a certificate" if "certificate_steps" in part else ""
+            how += ", by a uniform state" if part.get("uniform_state") else ""
             yield f"{place}{_name(part['property'])} in all {sets}{circuits}{how}{given}{cached}"
 
 

@@ -67,6 +67,7 @@ class Part(TypedDict):
     total_sets: int | float
     secure_up_to: int
     certificate_steps: NotRequired[int]  # if a certificate proved it, and not the search
+    uniform_state: NotRequired[bool]  # if some probes were proved by the uniformity of a state
     cached: NotRequired[bool]
     recombines: NotRequired[bool]
     reason: NotRequired[str]
