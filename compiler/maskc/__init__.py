@@ -23,6 +23,7 @@ from maskc.language.shares import Shares
 from maskc.language.tables import Table, table
 from maskc.language.transforms import Coefficient, Shuffle, cooley_tukey, gentleman_sande, transform
 from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public, UInt
+from maskc.language.uniform import OneShare, UniformState, toffoli
 from maskc.language.unmasked import unmasked
 from maskc.language.words import Rng, Word, xor
 
@@ -42,6 +43,7 @@ __all__ = [
     "Int",
     "Mod2k",
     "ModQ",
+    "OneShare",
     "Packed",
     "ParameterError",
     "Public",
@@ -51,6 +53,7 @@ __all__ = [
     "Shuffle",
     "Table",
     "UInt",
+    "UniformState",
     "Variable",
     "Word",
     "array",
@@ -73,6 +76,7 @@ __all__ = [
     "sharewise",
     "sharewise_parity",
     "table",
+    "toffoli",
     "transform",
     "unmasked",
     "when",
