@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from maskc import PINI, Array, ArrayOf, Between, Bool, Int, Public, Secret, UInt, array, concat, gadget, loop
 from maskc.gadgets.keccak_rounds import permute
+from maskc.gadgets.keccak_toffoli import toffoli_rounds
 
 STATE_BYTES, LANES, ROUNDS = 200, 25, 24
 State = Annotated[Array[Secret], ArrayOf(Bool(8), STATE_BYTES, "inout")]
@@ -59,9 +60,10 @@ def keccak_f1600(state: State) -> None:
     NIST, FIPS 202, section 3. Each 64-bit lane is kept as two words, of its even and of its odd bits: see Bertoni et
     al., "Keccak implementation overview", section 2.1.
 
-    Randomness: 1,200 P words, since the permutation has 1,200 ANDs of 32 bits.
+    Randomness: 1,200 P words, since the permutation has 1,200 ANDs of 32 bits. At order 1 it is 51 words, since chi is
+    then made of Toffoli gates: see Daemen et al., TCHES 2020.
     """
-    permute(state.packed(32), rotations(), round_constants())
+    permute(state.packed(32), rotations(), round_constants(), toffoli_rounds)
 
 
 def word_of(part: Bytes, index: Int | int) -> Secret | Int:

@@ -9,11 +9,12 @@ from itertools import product
 from operator import xor
 from typing import NamedTuple
 
-from maskc import Int, Packed, Secret, UInt, array, loop, table
+from maskc import Array, Int, Packed, Secret, UInt, array, loop, table
 
 WORDS, PLANE = 50, 10
 Offsets = Mapping[tuple[int, int], int]
 Moves = Mapping[int, tuple[int, int]]
+Rounds = Callable[[Array[Secret], Moves, Sequence[int]], None]
 # Each step exchanges the bits `mask` of a lane's high word with those `distance` above them in its low word.
 INTERLEAVING = [(16, 0x0000FFFF), (8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)]
 
@@ -123,16 +124,19 @@ def lanes() -> Iterator[tuple[Int, Int]]:
     return ((PLANE * y + 2 * x, PLANE * y + x) for y in loop(5) for x in range(5))
 
 
-def permute(state: Packed, offsets: Offsets, round_constants: Sequence[int]) -> None:
+def permute(state: Packed, offsets: Offsets, round_constants: Sequence[int], at_order_1: Rounds) -> None:
     constants = [
         sum((constant >> 2 * bit + half & 1) << bit for bit in range(32))
         for constant in round_constants
         for half in range(2)
     ]
-    A, B = (array(UInt(32), WORDS).packed(32) for _ in range(2))
+    words = array(UInt(32), WORDS)
+    A, B = words.packed(32), array(UInt(32), WORDS).packed(32)
     for lane, even in lanes():
         A[even], A[even + 5] = swap_move(state[lane], state[lane + 1], INTERLEAVING)
-    rounds = masked_rounds if len(A[0].shares()) > 1 else unmasked_rounds
-    rounds(A, B, moves(offsets), constants)
+    if (shares := len(A[0].shares())) == 2:
+        at_order_1(words, moves(offsets), constants)
+    else:
+        (masked_rounds if shares > 1 else unmasked_rounds)(A, B, moves(offsets), constants)
     for lane, even in lanes():
         state[lane], state[lane + 1] = swap_move(A[even], A[even + 5], INTERLEAVING[::-1])
