@@ -124,27 +124,61 @@ std::optional<json::Object> certify(const Circuit &circuit, Property property,
   return report;
 }
 
-/// Tries each method in turn. The proof has no key yet.
+/// Calls of one permutation often differ only in the constants that it refreshes, such as a nonce.
+/// A proof for all values of those serves each call. Gives nothing where that would save little.
+std::optional<Circuit> withAnyConstantsUnderMasks(const Circuit &circuit) {
+  constexpr size_t kFewestNodes = 4096;
+  const Graph &old = circuit.graph;
+  auto masksAConstant = [&](NodeId id) {
+    return old[id].is(Opcode::Xor) && old[old[id].operands[0]].kind == Node::Constant &&
+           old[old[id].operands[1]].kind == Node::Random;
+  };
+  if (circuit.shares != 2 || !circuit.incomplete.empty() || old.size() < kFewestNodes ||
+      llvm::none_of(llvm::seq<NodeId>(old.size()), masksAConstant))
+    return std::nullopt;
+  Circuit general = circuit;
+  general.rebuild([&](Graph &graph, NodeId id, Node node, ArrayRef<NodeId>) {
+    if (masksAConstant(id))
+      node.operands[0] = graph.variable(Node::Public, node.bits);
+    return graph.add(std::move(node));
+  });
+  // The constants themselves are still in that graph.
+  general.rebuild(
+      [](Graph &graph, NodeId, Node node, ArrayRef<NodeId>) { return graph.add(std::move(node)); });
+  return general;
+}
+
+Proof proofOf(const Circuit &circuit, const Verdict &verdict, bool usesUniformState,
+              Annotate annotate) {
+  Proof proof{"", verdict.kind, describe(circuit, verdict, annotate)};
+  if (usesUniformState)
+    proof.report["uniform_state"] = true;
+  return proof;
+}
+
+std::optional<Proof> proveByUniformState(Circuit circuit, Property property, const Budget &budget) {
+  const Verdict whole = provedAtOnce(circuit);
+  dropProbesOnUniformState(circuit, property, budget);
+  if (!circuit.probes.empty())
+    return std::nullopt;
+  return proofOf(circuit, whole, /*usesUniformState=*/true, nullptr);
+}
+
+/// Tries each method in turn.
 Proof decide(Circuit &circuit, Property property, ArrayRef<Probe> outputs, const Budget &budget,
              double patience, Annotate annotate) {
   const Verdict whole = provedAtOnce(circuit);
   dropProbesOnUniformState(circuit, property, budget);
   const double dropped = whole.totalSets - countSets(circuit);
-  auto proofOf = [&](const Verdict &verdict) {
-    Proof proof{"", verdict.kind, describe(circuit, verdict, annotate)};
-    if (dropped > 0)
-      proof.report["uniform_state"] = true;
-    return proof;
-  };
   if ((dropped > 0 && circuit.probes.empty() && circuit.incomplete.empty()) ||
       provesByProducts(circuit, property, outputs, budget))
-    return proofOf(whole);
+    return proofOf(circuit, whole, dropped > 0, nullptr);
   if (std::optional<json::Object> report = certify(circuit, property, outputs, budget))
     return {"", Verdict::Proved, std::move(*report)};
   Verdict verdict = search(circuit, property, budget, patience);
   verdict.decidedSets += dropped;
   verdict.totalSets += dropped;
-  return proofOf(verdict);
+  return proofOf(circuit, verdict, dropped > 0, annotate);
 }
 
 } // namespace
@@ -179,22 +213,34 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
   circuit.dropWeakerProbes();
   if (property != Property::Probing)
     dropRepeatedParts(circuit, property, budget);
-  std::string key = circuit.digest() + "-" + nameOf(property).str() + circuit.incomplete;
-  if (auto earlier = known.find(key); earlier != known.end())
-    return earlier->second;
-
-  std::optional<Proof> proof = circuit.incomplete.empty() ? recall(key) : std::nullopt;
-  if (!proof) {
-    proof = decide(circuit, property, outputs, budget, patience, annotate);
-    proof->key = key;
-    if (proof->kind == Verdict::Proved)
-      remember(*proof);
+  // `make` may give up, and is not asked if the proof is known.
+  auto once = [&](const Circuit &own, llvm::function_ref<std::optional<Proof>()> make) {
+    std::string key = own.digest() + "-" + nameOf(property).str() + own.incomplete;
+    if (auto earlier = known.find(key); earlier != known.end())
+      return std::optional(earlier->second);
+    std::optional<Proof> proof = own.incomplete.empty() ? recall(key) : std::nullopt;
+    if (!proof && (proof = make())) {
+      proof->key = key;
+      if (proof->holds())
+        remember(*proof);
+    }
+    if (!proof)
+      return proof;
+    if (own.recombines)
+      proof->report["recombines"] = true;
+    proof->report["property"] = nameOf(property);
+    proof->report["place"] = json::Object(place);
+    return std::optional(known.try_emplace(key, *proof).first->second);
+  };
+  if (std::optional<Circuit> general = withAnyConstantsUnderMasks(circuit)) {
+    std::optional<Proof> proof =
+        once(*general, [&] { return proveByUniformState(*general, property, budget); });
+    if (proof && proof->holds())
+      return *proof;
   }
-  if (circuit.recombines)
-    proof->report["recombines"] = true;
-  proof->report["property"] = nameOf(property);
-  proof->report["place"] = std::move(place);
-  return known.try_emplace(key, *proof).first->second;
+  return *once(circuit, [&]() -> std::optional<Proof> {
+    return decide(circuit, property, outputs, budget, patience, annotate);
+  });
 }
 
 Verdict::Kind Proofs::worst() const {
