@@ -17,6 +17,9 @@ namespace json = llvm::json;
 
 namespace {
 
+/// In nodes. Such a circuit has too many rounds for the search.
+constexpr size_t kLargeCircuit = 4096;
+
 std::string nameOfShare(const Circuit &circuit, uint64_t input, unsigned share) {
   return jsonText(llvm::formatv("share {0} of {1}", share, circuit.inputs[input].name).str());
 }
@@ -127,13 +130,12 @@ std::optional<json::Object> certify(const Circuit &circuit, Property property,
 /// Calls of one permutation often differ only in the constants that it refreshes, such as a nonce.
 /// A proof for all values of those serves each call. Gives nothing where that would save little.
 std::optional<Circuit> withAnyConstantsUnderMasks(const Circuit &circuit) {
-  constexpr size_t kFewestNodes = 4096;
   const Graph &old = circuit.graph;
   auto masksAConstant = [&](NodeId id) {
     return old[id].is(Opcode::Xor) && old[old[id].operands[0]].kind == Node::Constant &&
            old[old[id].operands[1]].kind == Node::Random;
   };
-  if (circuit.shares != 2 || !circuit.incomplete.empty() || old.size() < kFewestNodes ||
+  if (circuit.shares != 2 || !circuit.incomplete.empty() || old.size() < kLargeCircuit ||
       llvm::none_of(llvm::seq<NodeId>(old.size()), masksAConstant))
     return std::nullopt;
   Circuit general = circuit;
@@ -164,14 +166,37 @@ std::optional<Proof> proveByUniformState(Circuit circuit, Property property, con
   return proofOf(circuit, whole, /*usesUniformState=*/true, nullptr);
 }
 
+/// A mistake in a round shows first where the least is computed. Later probes would take the search
+/// all its time.
+std::optional<Proof> findEarlyLeak(Circuit circuit, Property property, Budget budget,
+                                   const Verdict &whole, Annotate annotate) {
+  constexpr size_t kEarliest = 32;
+  constexpr double kSeconds = 2, kPatience = 0.1;
+  const double dropped = whole.totalSets - countSets(circuit);
+  std::ranges::stable_sort(circuit.probes, {},
+                           [](const Probe &probe) { return std::ranges::max(probe.values); });
+  circuit.probes.resize(std::min(circuit.probes.size(), kEarliest));
+  budget.deadline = std::min(budget.deadline, Budget::after(kSeconds));
+  Verdict verdict = search(circuit, property, budget, kPatience);
+  if (verdict.kind != Verdict::Leak)
+    return std::nullopt;
+  verdict.decidedSets += dropped;
+  verdict.totalSets = whole.totalSets;
+  return proofOf(circuit, verdict, /*usesUniformState=*/true, annotate);
+}
+
 /// Tries each method in turn.
 Proof decide(Circuit &circuit, Property property, ArrayRef<Probe> outputs, const Budget &budget,
              double patience, Annotate annotate) {
   const Verdict whole = provedAtOnce(circuit);
   dropProbesOnUniformState(circuit, property, budget);
   const double dropped = whole.totalSets - countSets(circuit);
-  if ((dropped > 0 && circuit.probes.empty() && circuit.incomplete.empty()) ||
-      provesByProducts(circuit, property, outputs, budget))
+  if (dropped > 0 && circuit.probes.empty() && circuit.incomplete.empty())
+    return proofOf(circuit, whole, /*usesUniformState=*/true, nullptr);
+  if (dropped > 0 && circuit.graph.size() >= kLargeCircuit)
+    if (std::optional<Proof> leak = findEarlyLeak(circuit, property, budget, whole, annotate))
+      return *leak;
+  if (provesByProducts(circuit, property, outputs, budget))
     return proofOf(circuit, whole, dropped > 0, nullptr);
   if (std::optional<json::Object> report = certify(circuit, property, outputs, budget))
     return {"", Verdict::Proved, std::move(*report)};

@@ -127,7 +127,7 @@ struct View {
           all.push_back(term.other);
       }
     }
-    llvm::sort(all);
+    std::ranges::sort(all);
     all.erase(llvm::unique(all), all.end());
     return all;
   }
@@ -155,12 +155,14 @@ public:
 
   /// For each view, whether its masked bits were shown to be uniform and independent.
   llvm::BitVector run(const Budget &budget) {
+    constexpr unsigned kMostObstacles = 64;
     takeReadySteps();
-    while (!waiting.empty() && !budget.isSpent()) {
+    for (unsigned obstacles = 0; !waiting.empty() && !budget.isSpent();) {
       if (takeGates())
         continue;
       changeVariables();
-      if (!takeGates() && !abandonViewsOf(steps[std::ranges::min(waiting)].reads.front()))
+      if (!takeGates() && (++obstacles > kMostObstacles ||
+                           !abandonViewsOf(steps[std::ranges::min(waiting)].reads.front())))
         break;
     }
     return isUniform;
@@ -261,7 +263,7 @@ private:
     auto changed = llvm::filter_to_vector(live, [&](Name name) {
       return !names[name].sum.empty() && mixed.contains(names[name].sum.front());
     });
-    llvm::sort(changed);
+    std::ranges::sort(changed);
     Basis basis(/*tracks=*/true);
     const Variable first = holders.size();
     for (Name name : changed) {
