@@ -16,7 +16,8 @@ bool isLong(scf::ForOp loop, int64_t iterations);
 bool sweepsAnArray(Operation *code);
 
 /// Whether `op` is a long loop, or a loop, a branch or an access to secrets that depends on a value
-/// which `scope` gets at run time. So is a call that reaches one of those, or a leaf.
+/// which `scope` gets at run time. So is a call that reaches one of those, or a leaf; and so is a
+/// leaf that keeps a state.
 bool isSteered(Operation *op, Operation *scope);
 /// The same for any operation in `scope`, outside built-in gadgets.
 bool holdsSteered(Operation *scope);

@@ -37,6 +37,7 @@ def test_the_permutation_squeezes_as_shake_does(tmp_path, order, target):
         state = built.compute({"state": state})["state"]
         output += state[:168]
     assert bytes(output) == hashlib.shake_128(message).digest(2 * 168)
+    assert order != 1 or measure(built.folder).random_words == 51
 
 
 @pytest.mark.parametrize(

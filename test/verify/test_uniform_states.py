@@ -52,9 +52,10 @@ def test_ascon_gives_the_published_states(tmp_path, target):
     assert measure(built.folder).random_words == 12
 
 
-@pytest.mark.parametrize("model", ["m4", pytest.param("strict", marks=pytest.mark.long)])
-def test_ascon_is_proved(maskc, model):
-    assert_proved(maskc("verify", EXAMPLE, "--harden", model, "--json"))
+@pytest.mark.long
+@pytest.mark.parametrize("source", [EXAMPLE, "keccak_f1600"], ids=["ascon", "keccak"])
+def test_the_strict_model(maskc, source):
+    assert_proved(maskc("verify", source, "--harden", "strict", "--json"))
 
 
 def test_the_manual_shows_the_example():
