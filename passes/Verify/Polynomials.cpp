@@ -1,6 +1,7 @@
 //===- Polynomials.cpp - Whether a gadget's results depend on its masks ---===//
 // It multiplies out the sum of an output's shares, in the ring of that sharing. The variable for
 // share 0 of an input stands for its secret, so the share is that less the other shares.
+// Where that fails and the inputs are a few Boolean bits, it tries each value of their shares.
 
 #include "passes/Verify/Polynomials.h"
 
@@ -22,20 +23,25 @@ public:
       bits = std::max(bits, graph[share].bits);
   }
 
-  bool ignoresMasks(const Budget &budget) {
+  std::optional<Polynomial> secret(const Budget &budget) {
     for (NodeId id : graph.cone(output.shares, [&](NodeId own) { return !graph[own].hidden; }))
       if (std::optional<Polynomial> own = budget.isSpent() ? std::nullopt : expand(id))
         expanded[id] = std::move(*own);
       else
-        return false;
+        return std::nullopt;
     Polynomial sum;
     for (NodeId share : output.shares)
       add(sum, of(share));
-    return llvm::all_of(llvm::make_first_range(sum), [&](const NodeIds &monomial) {
-      return llvm::all_of(monomial, [&](NodeId id) {
-        return !graph[id].hidden || (graph[id].kind == Node::Share && graph[id].share == 0);
-      });
-    });
+    return sum;
+  }
+
+  bool ignoresMasks(const Budget &budget) {
+    std::optional<Polynomial> sum = secret(budget);
+    return sum && llvm::all_of(llvm::make_first_range(*sum), [&](const NodeIds &monomial) {
+             return llvm::all_of(monomial, [&](NodeId id) {
+               return !graph[id].hidden || (graph[id].kind == Node::Share && graph[id].share == 0);
+             });
+           });
   }
 
 private:
@@ -145,10 +151,57 @@ private:
   std::map<NodeId, Polynomial> expanded;
 };
 
+/// With constants for the input shares, the secret of `output` must be a constant too, and the same
+/// one for all sharings of the same secrets.
+bool ignoresMasksInEachCase(const Circuit &circuit, const Sharing &output, const Budget &budget) {
+  constexpr unsigned kMostBits = 12;
+  const Graph &graph = circuit.graph;
+  SmallVector<NodeId> cone = graph.cone(output.shares);
+  // Also the shares that are not read, on which the secrets depend all the same.
+  llvm::SetVector<NodeId> shares;
+  for (NodeId id : cone)
+    if (graph[id].kind == Node::Share)
+      shares.insert_range(circuit.inputs[graph[id].value].shares);
+  unsigned bits = 0;
+  for (NodeId id : shares)
+    bits += circuit.inputs[graph[id].value].isBoolean ? graph[id].bits : kMostBits + 1;
+  if (bits > kMostBits)
+    return false;
+
+  std::map<std::map<uint64_t, uint64_t>, Polynomial> results;
+  for (uint64_t number = 0; number >> bits == 0; ++number) {
+    Circuit fixed;
+    llvm::DenseMap<NodeId, NodeId> copies;
+    std::map<uint64_t, uint64_t> secrets;
+    uint64_t rest = number;
+    for (NodeId id : shares) {
+      copies[id] = fixed.graph.constant(rest, graph[id].bits);
+      secrets[graph[id].value] ^= rest & lowBits(graph[id].bits);
+      rest >>= graph[id].bits;
+    }
+    for (NodeId id : cone) {
+      Node node = graph[id];
+      for (NodeId &operand : node.operands)
+        operand = copies.at(operand);
+      if (node.kind != Node::Share)
+        copies[id] = fixed.graph.add(std::move(node));
+    }
+    Sharing own = output;
+    for (NodeId &share : own.shares)
+      share = copies.at(share);
+    std::optional<Polynomial> sum = Ring(fixed, own).secret(budget);
+    if (!sum || sum->size() > sum->count({}) ||
+        results.try_emplace(secrets, *sum).first->second != *sum)
+      return false;
+  }
+  return true;
+}
+
 } // namespace
 
 bool proof::outputsIgnoreMasks(const Circuit &circuit, const Budget &budget) {
   return circuit.incomplete.empty() && llvm::all_of(circuit.outputs, [&](const Sharing &output) {
-           return Ring(circuit, output).ignoresMasks(budget);
+           return Ring(circuit, output).ignoresMasks(budget) ||
+                  ignoresMasksInEachCase(circuit, output, budget);
          });
 }

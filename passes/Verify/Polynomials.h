@@ -7,8 +7,8 @@
 
 namespace maskc::proof {
 
-/// Whether the secret of each output is a polynomial in the secrets of the inputs and in public
-/// values. False if that cannot be shown, as for a conversion between two kinds of sharing.
+/// Whether the secret of each output is a function of the secrets of the inputs and of public
+/// values. False if that cannot be shown, as for a conversion of more than a few bits.
 bool outputsIgnoreMasks(const Circuit &circuit, const Budget &budget);
 
 } // namespace maskc::proof

@@ -38,6 +38,28 @@ def test_an_edit_has_what_is_declassified_tested(maskc, tmp_path, old, new):
     assert (binary["verdict"], binary["entry"]["edited_declassification"]["verdict"]) == ("proved", "tested")
 
 
+@pytest.mark.parametrize(
+    ("second", "status"), [("x[1].mod(3329) - r", 0), ("-r", 1), ("x[1].mod(3329) - r - r * x[1]", 1)]
+)
+def test_the_masks_of_a_narrow_conversion_are_proved_to_cancel(maskc, tmp_path, second, status):
+    text = f"""
+        @gadget(claims=PINI)
+        def _convert(x: Annotated[Shares, Bool(1)], rng: Rng) -> Q:
+            r = rng.residue(3329)
+            with domain():
+                t = r * ~x[1] - r * x[1]
+            t += x[0]
+            with domain():
+                t = t * ~x[1] - t * x[1]
+            return Shares([t, {second}])
+        @gadget(claims=PINI)
+        def f(x: Annotated[Shares, Bool(1)]) -> Int:
+            return declassify(_convert(x))
+    """
+    outcome = maskc("verify", write_source(tmp_path, text), "--source-only", "--json")
+    assert (outcome.status, "the masks cancel in each gadget" in outcome.out) == (status, status == 0)
+
+
 def leaf(flags, body):
     return f"hint 1, {flags}, 4; {body}; hint 2, 0, 0; nop"
 
