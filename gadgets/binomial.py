@@ -36,15 +36,16 @@ Conversion = Literal["bitwise", "cubic", "quadratic", "sliced"]
 
 def add_share(A: Sequence[Word], x_n: Word, q: int, rng: Rng) -> list[Word]:
     """Algorithm 7: from n - 1 shares of a bit to n shares of its XOR with x_n. An unreduced B_j would leak."""
-    R = [rng.residue(q) for _ in A]
+    # Their sum reads them all, so nothing is lost if they share random words.
+    with domain():
+        R = [rng.residue(q) for _ in A]
+        total = sum(R[1:], R[0])
     B = []
     for A_j, R_j in zip(A, R, strict=True):
         with domain():
             B.append(A_j - R_j)
-    with domain():
-        B.append(sum(R[1:], R[0]))
     C: list[Word] = []
-    for B_j in B:
+    for B_j in (*B, total):
         with domain():
             product = B_j * x_n
             C_j = B_j - (product + product)

@@ -214,6 +214,17 @@ def Inline : ModulePass<"mask-inline"> {
   }];
 }
 
+def PairDraws : ModulePass<"mask-pair-draws"> {
+  let summary = "Run two iterations in step, so that their random residues share words";
+  let description = [{
+    Two residues that are drawn in one domain take fewer random words than two that are drawn apart.
+    This pass takes each short loop with an even number of independent iterations, whose only gadgets
+    are SNI refreshes or `mask.fresh` mod a q up to 46,340. It halves that loop, and expands the two
+    copies of each gadget to one leaf, in which their domains are merged. Runs after `mask-bitslice`.
+    (* example Sharing/pair-draws.mlir @two_refreshes_draw_in_one_domain *)
+  }];
+}
+
 def FormSharewise : ModulePass<"mask-form-sharewise"> {
   let summary = "Turn linear operations, parities, loads and stores into mask.sharewise";
   let description = [{
@@ -282,7 +293,8 @@ def ExpandModular : ModulePass<"mask-expand-modular"> {
   let summary = "Compute mod q without a division or a branch, and reduce only where that is needed";
   let description = [{
     Replaces each word operation that has a modulus by 32-bit arithmetic. Each becomes a domain,
-    since the values inside a reduction reveal no more than its operands do together. Needs
+    since the values inside a reduction reveal no more than its operands do together. Two random
+    values mod a q up to 46,340 that one domain draws become the digits of one mod q^2. Needs
     share-level code.
     (* example Lowering/expand-modular.mlir @difference *)
   }];

@@ -31,6 +31,7 @@ void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createBitslice({.explain = explain}));
   passes.addPass(createExpandAdders());
   passes.addPass(createBatch({.explain = explain}));
+  passes.addPass(createPairDraws());
   passes.addPass(createFormSharewise());
   passes.addPass(createFuseSharewise());
   passes.addPass(createExpandGadgets({.keepSharewise = true}));

@@ -1,8 +1,8 @@
 //===- Bitslice.cpp - Run 32 iterations of a loop at once -----------------===//
 
-#include "passes/Bitslice/Lanes.h"
 #include "passes/Bitslice/Slicer.h"
 #include "passes/Passes.h"
+#include "passes/Utils/Lanes.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_BITSLICE

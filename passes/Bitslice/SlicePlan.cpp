@@ -3,7 +3,7 @@
 #include "passes/Bitslice/Slicer.h"
 
 #include "passes/Bitslice/Costs.h"
-#include "passes/Bitslice/Lanes.h"
+#include "passes/Utils/Lanes.h"
 
 using namespace maskc;
 using namespace maskc::mask;

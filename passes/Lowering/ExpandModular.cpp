@@ -4,6 +4,7 @@
 // sum that is not reduced is not uniform, and can leak. Every result there is reduced at once.
 
 #include "passes/Passes.h"
+#include "passes/Utils/Draws.h"
 #include "passes/Utils/WordBuilder.h"
 
 namespace maskc {
@@ -74,17 +75,23 @@ public:
     return correct(x.most < 2 * uint64_t{q} ? x.word : scale(x.word, 1).word, b.constant(q));
   }
 
-  /// The same, by an exact quotient where one fits. The proof of a leaf does not know this form.
+  /// The quotient and the remainder, or nothing if no reciprocal is exact. Below 2^31, one is.
   /// Granlund and Montgomery: the reciprocal is rounded up, and its excess never adds up to one.
-  Bounded reduceByQuotient(Bounded x) {
-    for (unsigned shift = 0; x.most >= 2 * uint64_t{q} && 1ULL << shift < q; ++shift) {
+  Values divide(Bounded x) {
+    for (unsigned shift = 0; 1ULL << shift < q; ++shift) {
       uint64_t one = uint64_t{1} << (32 + shift), reciprocal = llvm::divideCeil(one, q);
       if ((reciprocal * q - one) * x.most >= one)
         continue;
       Value quotient = b.apply(Shr, wide(MulHi, x.word, b.constant(reciprocal)), shift);
-      return {wide(Sub, x.word, b.apply(Mul, quotient, q)), q - 1};
+      return {quotient, wide(Sub, x.word, b.apply(Mul, quotient, q))};
     }
-    return reduce(x);
+    return {};
+  }
+
+  /// Below q, by an exact quotient where one fits. The proof of a leaf does not know this form.
+  Bounded reduceByQuotient(Bounded x) {
+    Values parts = x.most >= 2 * uint64_t{q} ? divide(x) : Values();
+    return parts.empty() ? reduce(x) : Bounded{parts.back(), q - 1};
   }
 
   /// The same as `reduce(subtract(x, y))`, with one step fewer if both are below q.
@@ -147,6 +154,23 @@ public:
     replace(op, b, [&] { return Residues(b, *op.getModulus()).draw(); });
   }
 
+  /// The two digits of one draw mod q^2, which together have no more than its bias.
+  void expand(RandomOp first, RandomOp second) {
+    WordBuilder b(first);
+    uint32_t q = *first.getModulus();
+    Values digits = b.domain([&] {
+      Values parts = Residues(b, q).divide(Residues(b, q * q).draw());
+      for (Value &part : parts)
+        part = b.resize(part, bitsOf(first.getType()), /*exact=*/true);
+      return parts;
+    });
+    for (auto [op, digit] : llvm::zip(std::array{first, second}, digits)) {
+      bounds[digit] = q - 1;
+      op->getResult(0).replaceAllUsesWith(digit);
+      op->erase();
+    }
+  }
+
   void expand(BinaryWordOp op) {
     WordBuilder b(op);
     Residues residues(b, *op.getModulus());
@@ -202,6 +226,22 @@ private:
   DenseMap<Value, uint64_t> bounds;
 };
 
+/// A probe on the words of a pair reveals both residues, which it may only within one domain.
+SmallVector<std::pair<RandomOp, RandomOp>> pairsIn(ModuleOp module) {
+  SmallVector<std::pair<RandomOp, RandomOp>> pairs;
+  DenseMap<std::pair<Block *, uint32_t>, RandomOp> waiting;
+  module.walk([&](RandomOp op) {
+    std::optional<uint32_t> q = op.getModulus();
+    if (!q || !isDrawnInPairs(*q) || !outermostDomainOf(op) || op->use_empty())
+      return;
+    RandomOp &first = waiting[{op->getBlock(), *q}];
+    if (first)
+      pairs.emplace_back(first, op);
+    first = first ? nullptr : op;
+  });
+  return pairs;
+}
+
 void stateBias(ModuleOp module) {
   if (anyOpIn(module, [](RandomOp op) { return op.getModulus().has_value(); }))
     setInterfaceField(module, "residue_bias",
@@ -212,6 +252,8 @@ struct ExpandModular : impl::ExpandModularBase<ExpandModular> {
   void runOnOperation() override {
     Expander expander;
     stateBias(getOperation());
+    for (auto [first, second] : pairsIn(getOperation()))
+      expander.expand(first, second);
     getOperation().walk([&](Operation *op) {
       TypeSwitch<Operation *>(op).Case<RandomOp, BinaryWordOp>([&](auto known) {
         if (known.getModulus())

@@ -1,5 +1,7 @@
 //===- ExpandGadgets.cpp - From sharings to single shares -----------------===//
 
+#include "passes/Sharing/ExpandGadgets.h"
+
 #include "passes/Passes.h"
 #include "passes/Utils/WordBuilder.h"
 
@@ -277,13 +279,10 @@ Values buildBatch(WordBuilder &b, ArrayRef<Operation *> batch,
   return llvm::map_to_vector(words, [&](Value word) { return copies.lookup(word); });
 }
 
-bool isBatched(Operation *op) { return isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched(); }
+} // namespace
 
-/// `last` and the gadgets that it is batched with.
-void expandBatch(Operation *last) {
-  SmallVector<Operation *> batch{last};
-  while (isBatched(batch.front()))
-    batch.insert(batch.begin(), batch.front()->getPrevNode());
+void mask::expandInStep(ArrayRef<Operation *> batch) {
+  Operation *last = batch.back();
   WordBuilder b(batch.front());
   auto inputs = llvm::map_to_vector<1>(batch, [&](Operation *op) {
     return llvm::to_vector_of<Values>(
@@ -304,6 +303,18 @@ void expandBatch(Operation *last) {
   }
   for (Operation *op : batch)
     op->erase();
+}
+
+namespace {
+
+bool isBatched(Operation *op) { return isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched(); }
+
+/// `last` and the gadgets that it is batched with.
+void expandBatch(Operation *last) {
+  SmallVector<Operation *> batch{last};
+  while (isBatched(batch.front()))
+    batch.insert(batch.begin(), batch.front()->getPrevNode());
+  expandInStep(batch);
 }
 
 /// Runs the body of `op` on one share. `scalar` gives that share of a sharing among the operands.

@@ -34,7 +34,11 @@ SmallVector<Value> operandsOf(LeafOp leaf) {
 
 LogicalResult checkIndependence(ModuleOp module, ArrayRef<LeafOp> leaves) {
   auto isSni = [](LeafOp leaf) { return leaf.getClaim() == mask::Claim::SNI; };
-  auto needsIt = [&](LeafOp leaf) { return isSni(leaf) && operandsOf(leaf).size() > 1; };
+  auto needsIt = [&](LeafOp leaf) {
+    // Refreshes that run in step have one operand for each result, and never combine them.
+    size_t results = leaf.getBuiltin() ? Boundary::of(leaf).outputs.size() : 0;
+    return isSni(leaf) && operandsOf(leaf).size() > std::max<size_t>(results, 1);
+  };
   if (llvm::none_of(leaves, needsIt))
     return success();
   // With two shares, a linear refresh is the SNI one.

@@ -3,7 +3,8 @@
 // one share index, the same of all its sources (Flow.h). A probe in an SNI leaf needs one index of
 // each input. So t probes need at most t indices of any source, provided that the inputs of an SNI
 // leaf have no source in common. That is NI, and so probing security. It is SNI if no output
-// reaches an input of the entry, and PINI if at most one input of each SNI leaf does.
+// reaches an input of the entry, and PINI if at most one input of each SNI leaf does. A leaf that
+// is SNI with the same indices for all its inputs has, in effect, only one.
 //
 // Where those rules do not apply, it proves each path through the entry as one circuit (Paths.h),
 // or looks for a witness (Instances.h).
@@ -24,6 +25,7 @@
 #include "verifier/prover/Proofs.h"
 
 #include "llvm/ADT/SetOperations.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <set>
 
@@ -237,6 +239,9 @@ private:
                                             property == Property::PINI &&
                                             takeFreshSharesAsInputs(circuit))
       freshLeaves.insert(code);
+    if (code == withOneInput)
+      for (Input &input : circuit.inputs)
+        input.group = 0;
     return proofs.prove(std::move(circuit), property, describePlace(code->getLoc()), locate);
   }
 
@@ -283,6 +288,12 @@ private:
     return Property::None;
   }
 
+  /// Whether `leaf` is SNI if the indices that are needed of all its inputs count together.
+  bool isSniWithOneInput(LeafOp leaf) {
+    llvm::SaveAndRestore<Operation *> joined(withOneInput, leaf);
+    return prove(leaf, Property::SNI, /*always=*/false) == Verdict::Proved;
+  }
+
   static std::string at(Operation *op) {
     FileLineColRange place = placeOf(op->getLoc());
     return place ? "the gadget at line " + std::to_string(place.getStartLine()) : "a gadget";
@@ -323,8 +334,11 @@ private:
     for (LeafOp leaf :
          llvm::make_filter_range(leaves, [&](LeafOp leaf) { return sni.contains(leaf); })) {
       SmallVector<Value> inputs = Boundary::of(leaf).inputs;
-      if (flow.overlapAmong(inputs))
+      if (flow.overlapAmong(inputs)) {
+        if (isSniWithOneInput(leaf))
+          continue;
         return at(leaf) + " is SNI, and its inputs may depend on each other";
+      }
       if (property == Property::PINI && llvm::count_if(inputs, reachesEntry) > 1 &&
           llvm::count_if(inputs, [&](Value input) { return isStale(input, leaf); }) > 1)
         return unlessLate(at(leaf) +
@@ -394,6 +408,7 @@ private:
   Proofs proofs;
   std::optional<Proof> unproved, witness;
   bool hasSought = false;
+  Operation *withOneInput = nullptr;
   /// The leaves that draw the shares of a conversion.
   DenseSet<Operation *> freshLeaves;
   /// Those that a converted value is taken to be below.

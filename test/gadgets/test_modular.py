@@ -114,14 +114,26 @@ def tree(n):
 
 
 RESIDUE, L = 2, 4  # the words of a value mod 3329, and ceil(log2(k - 1)) for its 12 and 13 bits
+
+
+def together(residues):
+    """The words of the values mod 3329 that one domain draws."""
+    return RESIDUE * -(-residues // 2)
+
+
+def refresh_q(n):
+    """Also those of Algorithm 7, for each share but the first."""
+    return sum(map(together, range(n)))
+
+
 EXACT = {
     "secmul": lambda n: RESIDUE * pairs(n),
-    "refresh_q": lambda n: RESIDUE * pairs(n),
+    "refresh_q": refresh_q,
     "secadd_q.kogge_stone": lambda n: (6 * L + 2) * pairs(n),
     "a2b_q.cubic": lambda n: ((6 * L + 3) * (n - 1) + 1) * pairs(n),
-    "b2a_q.bitwise": lambda n: RESIDUE * 2 * 12 * pairs(n),
+    "b2a_q.bitwise": lambda n: 2 * 12 * refresh_q(n),
     "b2a.bitwise": lambda n: 2 * 16 * pairs(n),
-    "cbd.bitwise": lambda n: RESIDUE * 4 * 2 * pairs(n),
+    "cbd.bitwise": lambda n: 4 * 2 * refresh_q(n),
     "secadd.kogge_stone": lambda n: 2 * 5 * pairs(n),
     "secadd.sliced": lambda n: 31 * pairs(n),
     "a2b.sliced": lambda n: 15 * tree(n),
@@ -150,7 +162,7 @@ def test_random_words_are_as_the_reference_page_says(tmp_path, name, shares):
 def test_the_sliced_sampler_draws_for_its_full_adders_and_one_conversion(tmp_path):
     parameters = {"kappa": 8, "conversion": "bitwise", "count": 32}
     words = measure(Built(tmp_path, "cbd.sliced", order=2, parameters=parameters).folder).random_words
-    assert words == (16 - 1) * 3 + 32 * RESIDUE * 2 * 5 * 3
+    assert words == (16 - 1) * 3 + 32 * 2 * 5 * refresh_q(3)
 
 
 def test_the_manifest_states_the_bias_and_the_assumed_range(tmp_path):

@@ -5,6 +5,8 @@
 //   Shoup's product   f x - q mulhi(x, m)   is f x mod q, or that plus q, if m = floor(2^32 f / q).
 //   wide draw         the sum of 2^(32 i) r_i mod q is uniform within 2^-40, if the random words
 //                     r_i have 40 bits more than q and serve nothing else.
+//   digits            h = mulhi(y, m) >> s and y - q h are y's digits in base q, if y is a residue
+//                     mod q^2 and m and s give the exact quotient (Digits.h).
 //   narrow draw       the low bits of a random word are uniform, if it serves nothing else.
 
 #pragma once

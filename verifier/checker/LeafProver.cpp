@@ -2,6 +2,7 @@
 
 #include "verifier/checker/LeafProver.h"
 
+#include "verifier/checker/Digits.h"
 #include "verifier/prover/Openings.h"
 
 using namespace maskc;
@@ -95,6 +96,7 @@ std::optional<Proof> LeafProver::prove(const Leaf &leaf, Lifted &lifted, Summary
   summary.needs.clear();
   llvm::append_range(summary.needs, liftReductions(circuit, sums));
   rawMatters = liftDraws(circuit, sums, raw);
+  liftDigits(circuit, sums);
   if (!leaf.isAlone && (leaf.isBuiltin || !leaf.revealed.empty()))
     splitInputs(circuit, sums);
   if (leaf.isBuiltin && !leaf.isAlone)

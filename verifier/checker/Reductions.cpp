@@ -1,5 +1,6 @@
 //===- Reductions.cpp - Conditional adds and Shoup's products -------------===//
 
+#include "verifier/checker/Digits.h"
 #include "verifier/checker/Idioms.h"
 
 using namespace maskc;
@@ -43,6 +44,7 @@ public:
   explicit Matcher(const Graph &graph) : graph(graph), sums(graph.size()) {}
 
   llvm::DenseMap<NodeId, Residue> residues;
+  llvm::DenseMap<NodeId, HighDigit> highDigits;
   /// The q that each input was taken to be below.
   llvm::DenseMap<NodeId, uint32_t> assumed;
 
@@ -57,8 +59,12 @@ public:
       sums[id] = sums[node.operands[0]];
     if (std::optional<Sign> sign = signOf(node))
       signs[id] = *sign;
+    auto modulusOf = [&](NodeId number) { return residues.lookup(number).q; };
+    if (std::optional<HighDigit> digit = highDigitAt(graph, id, modulusOf))
+      highDigits[id] = *digit;
     std::optional<Sum> sum = uncutSum(node);
-    if (!sum || sum->terms.size() > kMostTerms || matchConditionalAdd(id, *sum))
+    if (!sum || sum->terms.size() > kMostTerms || matchConditionalAdd(id, *sum) ||
+        matchLowDigit(id, *sum))
       return;
     if (node.bits == 32 || !mayBeCut(node))
       sums[id] = *sum;
@@ -69,6 +75,8 @@ private:
     auto residue = residues.find(id);
     if (residue != residues.end())
       return residue->second.q - 1;
+    if (auto digit = highDigits.find(id); digit != highDigits.end())
+      return digit->second.base - 1;
     // A product by one bit needs no reduction.
     const Node &node = graph[id];
     for (unsigned side = 0; side < 2 && node.is(Opcode::Mul); ++side)
@@ -130,6 +138,20 @@ private:
         continue;
       if (std::optional<Residue> residue = boundedResidue(rest, q)) {
         residues[id] = *residue;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  bool matchLowDigit(NodeId id, const Sum &sum) {
+    for (NodeId term : llvm::make_first_range(sum.terms)) {
+      auto digit = highDigits.find(term);
+      if (digit == highDigits.end())
+        continue;
+      auto [number, q] = digit->second;
+      if (sum == Sum{{{number, 1}, {term, -q}}} && q <= lowBits(graph[id].bits)) {
+        residues[id] = {q, {{number, 1}}};
         return true;
       }
     }
@@ -232,6 +254,11 @@ llvm::DenseMap<NodeId, uint32_t> checker::liftReductions(Circuit &circuit,
       [&](Graph &graph, NodeId id, Node node, ArrayRef<NodeId> copies) {
         if (auto residue = matcher.residues.find(id); residue != matcher.residues.end())
           return build(graph, residue->second, copies);
+        if (uint32_t q = matcher.highDigits.lookup(id).base) {
+          unsigned bits = llvm::bit_width(q);
+          NodeId quotient = graph.add(std::move(node));
+          return graph.binary(Opcode::Mul, quotient, graph.constant(1, bits), bits, q);
+        }
         if (uint32_t q = matcher.assumed.lookup(id)) {
           node.bits = llvm::bit_width(q);
           node.modulus = q;

@@ -74,12 +74,7 @@ void Conversions::draw(Terms &terms, MutableArrayRef<FreshShare> drawn, ArrayRef
     share.run = run;
     share.term = terms.add({.kind = Term::FreshShare, .ones = bits});
   }
-  // A lane mod q takes one share of each index from its run.
-  for (const FreshShare &share : drawn)
-    if (!share.modulus || llvm::count_if(drawn, [&](const FreshShare &other) {
-                            return other.index == share.index;
-                          }) == 1)
-      unused.push_back(share);
+  llvm::append_range(unused, drawn);
   firstUsable = std::min(firstUsable, run);
 }
 

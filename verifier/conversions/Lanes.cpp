@@ -164,13 +164,15 @@ private:
     llvm::SmallSetVector<TermId, 2> runs;
     uint32_t indices = 0;
     for (uint32_t id : fresh) {
-      runs.insert(wiring.shareOfWire.at(id)->run);
+      const FreshShare *share = wiring.shareOfWire.at(id);
+      runs.insert(share->run);
       indices |= wiring.wires[id].support;
+      if (auto known = laneOfShare.find(share); known != laneOfShare.end())
+        earlier.insert(known->second);
     }
-    if (modulus && !runs.empty())
-      earlier.insert(laneOfRun.try_emplace(runs.front(), lanes.size()).first->second);
     bool bringsOneOfEach = fresh.size() == shares - 1 && indices == lowBits(shares) - 1;
-    if (earlier.size() > 1 || runs.size() > 1 || (modulus ? earlier.empty() : !bringsOneOfEach))
+    if (earlier.size() > 1 || runs.size() > 1 ||
+        (modulus ? earlier.empty() && fresh.empty() : !bringsOneOfEach))
       return failure();
 
     size_t number = earlier.empty() ? lanes.size() : earlier.front();
@@ -178,6 +180,9 @@ private:
       lanes.push_back({{shares, modulus}});
     for (uint32_t id : reached)
       laneOfWire[id] = number;
+    for (uint32_t id : modulus ? fresh : ArrayRef<uint32_t>())
+      if (failed(give(wiring.shareOfWire.at(id), number)))
+        return failure();
     auto &[lane, bits] = lanes[number];
     for (uint32_t id : modulus ? ArrayRef<uint32_t>() : fresh)
       wiring.wires[id].position = bits.size();
@@ -187,9 +192,24 @@ private:
     return success(bits.size() <= kMostBits);
   }
 
+  /// A lane mod q has at most one fresh share of each index, and all from one run.
+  LogicalResult give(const FreshShare *share, size_t lane) {
+    if (!laneOfShare.try_emplace(share, lane).second)
+      return success();
+    SmallVector<const FreshShare *, 3> &own = sharesOfLane[lane];
+    bool fits = llvm::all_of(own, [&](const FreshShare *other) {
+      return other->run == share->run && other->index != share->index;
+    });
+    own.push_back(share);
+    return success(fits);
+  }
+
   unsigned shares;
   uint32_t modulus;
-  llvm::DenseMap<uint32_t, size_t> laneOfWire, laneOfRun;
+  llvm::DenseMap<uint32_t, size_t> laneOfWire;
+  /// Only mod q.
+  llvm::DenseMap<const FreshShare *, size_t> laneOfShare;
+  llvm::DenseMap<size_t, SmallVector<const FreshShare *, 3>> sharesOfLane;
 };
 
 } // namespace

@@ -33,7 +33,7 @@ Randomness is for one value, unless it says otherwise, and for n shares:
 - L = max(1, ceil(log2(k - 1))), for k bits.
 
 A random value takes a whole 32-bit word, however narrow it is. One mod an odd q takes two words, or three if q is above
-2^24, and has a bias of at most 2^-40.
+2^24, and has a bias of at most 2^-40. Two of them often [share their words](language.md#on-sharings).
 """
 
 

@@ -17,3 +17,24 @@ func.func @one_more_bit_takes_a_third_word() -> !mask.word<25> {
   %r = mask.random mod 16777217 : !mask.word<25>
   return %r : !mask.word<25>
 }
+
+// CHECK-LABEL: func.func @one_domain_draws_two_digits
+// CHECK-COUNT-2: mask.random : !mask.word<32>
+// CHECK:        return
+func.func @one_domain_draws_two_digits() -> (!mask.word<12>, !mask.word<12>) {
+  %r:2 = mask.domain -> !mask.word<12>, !mask.word<12> {
+    %first = mask.random mod 3329 : !mask.word<12>
+    %second = mask.random mod 3329 : !mask.word<12>
+    mask.yield %first, %second : !mask.word<12>, !mask.word<12>
+  }
+  return %r#0, %r#1 : !mask.word<12>, !mask.word<12>
+}
+
+// CHECK-LABEL: func.func @no_probe_sees_both_so_they_share_no_word
+// CHECK-COUNT-4: mask.random : !mask.word<32>
+// CHECK:        return
+func.func @no_probe_sees_both_so_they_share_no_word() -> (!mask.word<12>, !mask.word<12>) {
+  %first = mask.random mod 3329 : !mask.word<12>
+  %second = mask.random mod 3329 : !mask.word<12>
+  return %first, %second : !mask.word<12>, !mask.word<12>
+}

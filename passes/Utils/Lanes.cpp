@@ -1,6 +1,6 @@
 //===- Lanes.cpp - Loops whose iterations are independent -----------------===//
 
-#include "passes/Bitslice/Lanes.h"
+#include "passes/Utils/Lanes.h"
 
 #include "passes/Analysis/Effects.h"
 
