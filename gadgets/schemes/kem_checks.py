@@ -31,7 +31,7 @@ from maskc.gadgets.ntt import Masks, N, intt
 from maskc.gadgets.schemes import kem_reference
 from maskc.gadgets.schemes.bytes import copy, public_bytes, unpacked
 from maskc.gadgets.schemes.kem_parameters import INVALID_KEY, SETS, Q, Scheme
-from maskc.gadgets.schemes.kem_polynomials import Polynomial, multiply_add, polynomials, public_polynomial, sample_ntt
+from maskc.gadgets.schemes.kem_polynomials import Polynomial, polynomials, times_matrix
 from maskc.gadgets.schemes.ml_kem import EncapsulationKey
 
 
@@ -95,12 +95,9 @@ def ml_kem_check(
     for row in loop(2 * p.k):
         f_hat, f = polynomials(), polynomials()
         with when(row < p.k):
-            a = public_polynomial()
-            for j in loop(p.k):
-                sample_ntt(a, rho, row, j)
-                multiply_add(f_hat, fresh, j, a)
+            product = times_matrix(fresh, rho, row)
             for i, t in unpacked(ek, 384 * row, 12):
-                f_hat[i] -= t
+                f_hat[i] = product[i] - t
         with otherwise():
             copy(f_hat, 0, fresh, (row - p.k) * N, N)
         intt(f, f_hat, masks=masks, shuffle=shuffle)

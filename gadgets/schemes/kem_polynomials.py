@@ -1,4 +1,4 @@
-"""The sampling, compression and arithmetic of FIPS 203, section 4, on one polynomial at a time.
+"""The matrix, compression and arithmetic of FIPS 203, section 4, on one polynomial at a time.
 
 A gadget on arrays that is called from several places is compiled once.
 """
@@ -15,24 +15,21 @@ from maskc import (
     ModQ,
     Public,
     Secret,
-    UInt,
-    Variable,
     array,
     declassify,
     gadget,
     loop,
+    table,
 )
-from maskc.gadgets.binomial import weight
-from maskc.gadgets.compress import Part, decode_sliced, fixed_point
+from maskc.gadgets.compress import decode_sliced, fixed_point
 from maskc.gadgets.keccak import Sponge
-from maskc.gadgets.ntt import N, products
+from maskc.gadgets.ntt import N, ring_of
 from maskc.gadgets.schemes.bytes import Position, pack, secret_bytes, unpacked
 from maskc.gadgets.schemes.kem_parameters import Q
 from maskc.gadgets.schemes.sampling import PublicStream, sample
 
 RING = "ml-kem-768"  # all three parameter sets have the same ring
-SMALL_BITS = 3
-XOF, PRF = Sponge.shake(128), Sponge.shake(256)
+XOF = Sponge.shake(128)
 
 Seed = Annotated[Array[Secret], ArrayOf(Bool(8), 32)]
 Polynomial = Annotated[Array[Secret], ArrayOf(ModQ(Q), N)]
@@ -45,8 +42,8 @@ def polynomials(count: int = 1) -> Array[Secret]:
     return array(ModQ(Q), count * N, Secret)
 
 
-def public_polynomial() -> Array[Int]:
-    return array(Public(16), N)
+def public_polynomials(count: int = 1) -> Array[Int]:
+    return array(Public(16), count * N)
 
 
 @gadget(name="_sample_ntt")
@@ -63,39 +60,34 @@ def sample_ntt(a: NewPublicPolynomial, rho: Annotated[Array[Int], ArrayOf(Public
     sample(a, 5, stream.advance, candidates)
 
 
-@gadget(name="_to_residues", claims=PINI, sliced=True)
-def to_residues(f: NewPolynomial, small: Annotated[Array[Secret], ArrayOf(Bool(SMALL_BITS), N)]) -> None:
-    for i in loop(N):
-        f[i] = small[i].mod(Q)
-
-
-@gadget(name="_sample_cbd", claims=PINI, sliced=True)
-def sample_cbd(f: NewPolynomial, seed: Seed, nonce: Int, *, eta: int = 2) -> None:
-    """Algorithm 8, on the bytes of the PRF."""
-    stream, coins, weights = secret_bytes(64 * eta), array(Bool(2 * eta), N, Secret), array(Bool(SMALL_BITS), N, Secret)
-    PRF.hash(stream, [seed], nonce)
-    for i, bits in unpacked(stream, 0, 2 * eta):
-        coins[i] = bits.resize(2 * eta)
-    # x - y + eta is the weight of the bits of x and the inverted bits of y.
-    for i in loop(N):
-        weights[i] = weight((coins[i] ^ ((1 << eta) - 1 << eta)).split(1))
-    to_residues(f, weights)
-    for i in loop(N):
-        f[i] -= eta
-
-
-@gadget(name="_multiply_add", claims=PINI)
-def multiply_add(
-    total: Annotated[Array[Secret], ArrayOf(ModQ(Q), N, "inout")],
+@gadget(name="_inner_product", claims=PINI)
+def inner_product(
+    f: NewPolynomial,
     vector: Annotated[Array[Secret], ArrayOf(ModQ(Q), "length")],
-    j: Int,
-    p: PublicPolynomial,
+    row: Annotated[Array[Int], ArrayOf(Public(16), "length")],
     *,
     length: int = N,
 ) -> None:
-    """Algorithm 11: adds the product of p and polynomial j of the vector."""
-    for i, product in products(vector, j * N, p, 0, RING):
-        total[i] += product
+    """The sum of Algorithm 11 over all polynomials. Each coefficient is reduced once, and each root used once."""
+    roots = table(ring_of(RING).roots)
+    for part in loop(N // 2):
+        sums: list[Secret] = []
+        for start in range(0, length, N):
+            i = start + 2 * part
+            x0, x1, p0, p1 = vector[i], vector[i + 1], row[i], row[i + 1]
+            terms = [x0 * p0, x0 * p1, x1 * p1]
+            sums = [total + term for total, term in zip(sums, terms, strict=True)] if sums else terms
+            sums[1] += x1 * p0
+        f[2 * part], f[2 * part + 1] = sums[0] + sums[2] * roots[part], sums[1]
+
+
+def times_matrix(vector: Array[Secret], rho: Array[Int], i: Int, *, transposed: bool = False) -> Array[Secret]:
+    """Polynomial i of the product of the matrix and the vector."""
+    f, row = polynomials(), array(Public(16), len(vector))
+    for j in loop(len(vector) // N):
+        sample_ntt(row[j * N : (j + 1) * N], rho, *((j, i) if transposed else (i, j)))
+    inner_product(f, vector, row)
+    return f
 
 
 def add(f: Array[Secret], g: Array[Secret]) -> None:
@@ -103,29 +95,12 @@ def add(f: Array[Secret], g: Array[Secret]) -> None:
         f[i] += g[i]
 
 
-def byte_decode(data: Array[Int], start: Position, d: int) -> Array[Int]:
-    """Algorithm 6. Numbers of 12 bits are not reduced, since a product with a secret does that."""
-    f = public_polynomial()
-    for i, number in unpacked(data, start, d):
-        f[i] = number
+def decompress(c: Array[Int], start: Position, d: int) -> Array[Int]:
+    """Algorithm 6, and then equation 4.8."""
+    f = public_polynomials()
+    for i, number in unpacked(c, start, d):
+        f[i] = number * Q + (1 << d - 1) >> d
     return f
-
-
-def decompress(f: Array[Int], d: int) -> Array[Int]:
-    """Equation 4.8, in place."""
-    for i in loop(N):
-        f[i] = f[i] * Q + (1 << d - 1) >> d
-    return f
-
-
-def add_message(v: Array[Secret], m: Array[Secret]) -> None:
-    """Adds Decompress_1(ByteDecode_1(m))."""
-    bits, mu = array(Bool(SMALL_BITS), N, Secret), polynomials()
-    for i, bit in unpacked(m, 0, 1):
-        bits[i] = bit.resize(SMALL_BITS)
-    to_residues(mu, bits)
-    for i in loop(N):
-        v[i] += mu[i] * ((Q + 1) // 2)
 
 
 def message_of(w: Array[Secret]) -> Array[Secret]:
@@ -151,12 +126,3 @@ def publish_pairs(c: NewPublicPolynomial, compressed: Annotated[Array[Secret], A
     for i in loop(N // 2):
         pair = declassify(compressed.packed(32)[i])
         c[2 * i], c[2 * i + 1] = pair, pair >> 16
-
-
-@gadget(name="_compresses_to", claims=PINI, sliced=True)
-def compresses_to(f: Polynomial, c: PublicPolynomial, *, d: int = 4) -> Annotated[Secret, UInt(1)]:
-    """One secret bit: whether Compress_d(f) is c."""
-    equal = Variable(Secret(1, UInt(1)))
-    for i in loop(N):
-        equal.value &= Secret(Part(N, Q, d).distance(f[i].shares(), c[i]))[-d:] == 0
-    return equal.value

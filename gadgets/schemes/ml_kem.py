@@ -14,8 +14,6 @@ from maskc import (
     Public,
     Secret,
     Shuffle,
-    UInt,
-    Variable,
     declassify,
     gadget,
     loop,
@@ -26,22 +24,20 @@ from maskc import (
 from maskc.gadgets.keccak import Sponge, sha3
 from maskc.gadgets.ntt import Masks, N, intt, ntt
 from maskc.gadgets.schemes import kem_reference
-from maskc.gadgets.schemes.bytes import Position, copy, pack, part_of, public_bytes, publish, secret_bytes
+from maskc.gadgets.schemes.bytes import Position, copy, pack, part_of, public_bytes, publish, secret_bytes, unpacked
+from maskc.gadgets.schemes.kem_comparison import LANES, find_mismatches, is_clean, with_message
+from maskc.gadgets.schemes.kem_noise import add_message, coins_of, sample_cbd, weights_of
 from maskc.gadgets.schemes.kem_parameters import SETS, Parameters, Q, Scheme
 from maskc.gadgets.schemes.kem_polynomials import (
     Seed,
     add,
-    add_message,
-    byte_decode,
-    compresses_to,
     decompress,
+    inner_product,
     message_of,
-    multiply_add,
     polynomials,
-    public_polynomial,
+    public_polynomials,
     publish_compressed,
-    sample_cbd,
-    sample_ntt,
+    times_matrix,
 )
 
 G, J = Sponge.sha3(512), Sponge.shake(256)
@@ -62,44 +58,40 @@ def noise_transform(seed: Array[Secret], nonce: Position, eta: int, protection: 
 
 
 def encrypt(
-    ek: Array[Int], m: Array[Secret], r: Array[Secret], p: Parameters, protection: dict[str, Any]
-) -> Iterator[tuple[Array[Secret], Position, int]]:
-    """Algorithm 14. Loops over the uncompressed polynomials of u and v, with their offsets in c and their d."""
+    ek: Array[Int], r: Array[Secret], p: Parameters, protection: dict[str, Any]
+) -> Iterator[tuple[Array[Secret], Position, Position, int]]:
+    """Algorithm 14, up to the noise and the message, which are left to the caller.
+
+    Loops over the polynomials of u and v, with the nonces of their noise, their offsets in c, and their d.
+    """
     rho, y_hat = public_bytes(32), polynomials(p.k)
     copy(rho, 0, ek, 384 * p.k, 32)
     for i in loop(p.k):
         copy(y_hat, i * N, noise_transform(r, i, p.eta1, protection), 0, N)
-
-    def with_noise(f_hat: Array[Secret], nonce: Position) -> Array[Secret]:
-        f, e = polynomials(), polynomials()
-        intt(f, f_hat, **protection)
-        sample_cbd(e, r, nonce, eta=p.eta2)
-        add(f, e)
-        return f
-
     for i in loop(p.k):
-        u_hat, a = polynomials(), public_polynomial()
-        for j in loop(p.k):
-            sample_ntt(a, rho, j, i)
-            multiply_add(u_hat, y_hat, j, a)
-        yield with_noise(u_hat, p.k + i), 32 * p.du * i, p.du
-    v_hat = polynomials()
+        u = polynomials()
+        intt(u, times_matrix(y_hat, rho, i, transposed=True), **protection)
+        yield u, p.k + i, 32 * p.du * i, p.du
+    t_hat, v_hat, v = public_polynomials(p.k), polynomials(), polynomials()
+    # These numbers are not reduced, since a product with a secret does that.
     for j in loop(p.k):
-        multiply_add(v_hat, y_hat, j, byte_decode(ek, 384 * j, 12))
-    v = with_noise(v_hat, 2 * p.k)
-    add_message(v, m)
-    yield v, 32 * p.du * p.k, p.dv
+        for i, number in unpacked(ek, 384 * j, 12):
+            t_hat[j * N + i] = number
+    inner_product(v_hat, y_hat, t_hat)
+    intt(v, v_hat, **protection)
+    yield v, 2 * p.k, 32 * p.du * p.k, p.dv
 
 
 def decrypt(s_hat: Array[Secret], c: Array[Int], p: Parameters, protection: dict[str, Any]) -> Array[Secret]:
     """Algorithm 15."""
-    product_hat, w = polynomials(), polynomials()
+    u_hat, product_hat, w = public_polynomials(p.k), polynomials(), polynomials()
     for j in loop(p.k):
-        u_hat = public_polynomial()
-        unmasked(ntt)(u_hat, decompress(byte_decode(c, 32 * p.du * j, p.du), p.du))
-        multiply_add(product_hat, s_hat, j, u_hat)
+        own = public_polynomials()
+        unmasked(ntt)(own, decompress(c, 32 * p.du * j, p.du))
+        copy(u_hat, j * N, own, 0, N)
+    inner_product(product_hat, s_hat, u_hat)
     intt(w, product_hat, **protection)
-    v = decompress(byte_decode(c, 32 * p.du * p.k, p.dv), p.dv)
+    v = decompress(c, 32 * p.du * p.k, p.dv)
     for i in loop(N):
         w[i] = v[i] - w[i]
     return message_of(w)
@@ -129,10 +121,8 @@ def ml_kem_keygen(
     for i in loop(p.k):
         copy(s_hat, i * N, noise_transform(sigma, i, p.eta1, protection), 0, N)
     for i in loop(p.k):
-        t_hat, a = noise_transform(sigma, p.k + i, p.eta1, protection), public_polynomial()
-        for j in loop(p.k):
-            sample_ntt(a, rho, i, j)
-            multiply_add(t_hat, s_hat, j, a)
+        t_hat = noise_transform(sigma, p.k + i, p.eta1, protection)
+        add(t_hat, times_matrix(s_hat, rho, i))
         pack(ek, 384 * i, 12, lambda at, t_hat=t_hat: declassify(t_hat[at]))  # type: ignore[misc]
     copy(ek, 384 * p.k, rho, 0, 32)
 
@@ -157,8 +147,13 @@ def ml_kem_encaps(
     h, key_r = public_bytes(32), secret_bytes(64)
     unmasked(sha3)(h, ek, strength=256)
     G.hash(key_r, [m, h])
-    for f, start, d in encrypt(ek, m, part_of(key_r, 32, 32), SETS[scheme], {"masks": masks, "shuffle": shuffle}):
-        compressed = public_polynomial()
+    p, r = SETS[scheme], part_of(key_r, 32, 32)
+    for f, nonce, start, d in encrypt(ek, r, p, {"masks": masks, "shuffle": shuffle}):
+        e, compressed = polynomials(), public_polynomials()
+        sample_cbd(e, r, nonce, eta=p.eta2)
+        add(f, e)
+        if d == p.dv:
+            add_message(f, m)
         publish_compressed(compressed, f, d=d)
         pack(ciphertext, start, d, compressed.__getitem__)
     copy(key, 0, key_r, 0, 32)
@@ -192,8 +187,11 @@ def ml_kem_decaps(
     m, key_r, rejection = decrypt(s_hat, ciphertext, p, protection), secret_bytes(64), secret_bytes(32)
     G.hash(key_r, [m, h])
     J.hash(rejection, [z, ciphertext])
-    equal = Variable(Secret(1, UInt(1)))
-    for f, start, d in encrypt(ek, m, part_of(key_r, 32, 32), p, protection):
-        equal.value &= compresses_to(f, byte_decode(ciphertext, start, d), d=d)
+    found, r = secret_bytes(LANES), part_of(key_r, 32, 32)
+    for f, nonce, start, d in encrypt(ek, r, p, protection):
+        noise = weights_of(coins_of(r, nonce, p.eta2), p.eta2)
+        added = with_message(noise, m) if d == p.dv else noise
+        find_mismatches(found, f, added, ciphertext[start : start + 32 * d], d=d)
+    equal = is_clean(found)
     for i in loop(8):
-        key.packed(32)[i] = select(equal.value, key_r.packed(32)[i], rejection.packed(32)[i])
+        key.packed(32)[i] = select(equal, key_r.packed(32)[i], rejection.packed(32)[i])

@@ -162,7 +162,7 @@ def test_a_missing_clear_deep_inside_is_found(maskc, tmp_path):
     built = Built(tmp_path / "out", "ml_kem_decaps", parameters={"scheme": "ml-kem-512"})
 
     def without_clears(text):
-        start = re.search(r"(?m)^\w+_multiply_add\w*:", text).end()
+        start = re.search(r"(?m)^\w+_inner_product\w*:", text).end()
         end = text.index(".size", start)
         return text[:start] + re.sub(r".*@ clear\n", "", text[start:end]) + text[end:]
 
