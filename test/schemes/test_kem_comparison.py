@@ -44,7 +44,7 @@ def test_no_rounding_error_changes_the_result(d, has_message):
 
 @pytest.mark.parametrize(
     ("order", "d", "has_message", "target"),
-    [(1, 10, False, "hardened"), (3, 4, True, "host-c"), (2, 11, False, "host-c")],
+    [(1, 10, False, "hardened"), (3, 4, True, "host-c"), pytest.param(2, 11, False, "host-c", marks=pytest.mark.long)],
 )
 def test_each_end_of_an_interval(tmp_path, order, d, has_message, target):
     built = TARGETS[target](

@@ -190,7 +190,7 @@ def after_the_draw(instruction):
     """Changes the last fresh share 2 once its leaf has ended: in its register {r}, and wherever it is loaded again."""
 
     def plant(text):
-        draws = re.finditer(r"1, 1, 4.*\n((?:(?!\t(?:eor|bic)|.*gadget ends).*\n)*).*gadget ends\n", text)
+        draws = re.finditer(r"1, 1, 4.*\n((?:(?!\t(?:eor(?!.*#0\n)|bic)|.*gadget ends).*\n)*).*gadget ends\n", text)
         leaf = [draw for draw in draws if ", 2\t@ a share of an output" in draw[1]][-1]
         register = re.search(r"maskc_hint\t3, (\d+), 2", leaf[1])[1]
         rest = text[leaf.end() :]

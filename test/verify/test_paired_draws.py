@@ -52,19 +52,23 @@ NEAR_MISSES = {
 }
 
 
-@pytest.mark.parametrize("name", NEAR_MISSES)
-def test_what_is_not_both_digits_is_not_proved(tmp_path, name):
+def test_what_is_not_both_digits_is_not_proved(tmp_path):
     built = Built(tmp_path, "refresh_q", parameters={"count": 2})
     assert check(built.folder, "sni", origin=TRUSTED)["verdict"] == "proved"
-    edit(built, NEAR_MISSES[name])
-    assert check(built.folder, "sni", origin=TRUSTED, seconds=0.3)["verdict"] != "proved"
+    clean = (built.folder / built.manifest.code).read_text()
+    for name, change in NEAR_MISSES.items():
+        assert change(clean) != clean, name
+        edit(built, lambda _, change=change: change(clean))
+        assert check(built.folder, "sni", origin=TRUSTED, seconds=0.2)["verdict"] != "proved", name
 
 
 def test_two_lanes_may_not_have_one_fresh_share(tmp_path):
     built = Built(tmp_path, "b2a_q.sliced", parameters={"bits": 3, "count": 32})
     assert check(built.folder, "pini", origin=TRUSTED)["verdict"] == "proved"
     edit(built, with_one_digit_twice)
-    assert check(built.folder, "pini", origin=TRUSTED, seconds=0.3)["verdict"] != "proved"
+    assert check(built.folder, "pini", origin=TRUSTED, seconds=1)["entry"]["obstacle"]["reason"].endswith(
+        "a secret less all its fresh shares"
+    )
 
 
 @pytest.mark.parametrize(("first", "method", "verdict"), [(0, "composition", "proved"), (1, "whole", "leak")])
