@@ -13,6 +13,7 @@ from maskc.gadgets.schemes.kem_parameters import Q
 from maskc.gadgets.schemes.kem_polynomials import NewPolynomial, Seed, polynomials
 
 SMALL_BITS = 3
+MOST_COUNTED = 4  # the proof of count_two enumerates the shares of its coins
 PRF = Sponge.shake(256)
 
 Residue = Annotated[Shares, ModQ(Q)]
@@ -104,7 +105,7 @@ def to_residues(f: NewPolynomial, small: Annotated[Array[Secret], ArrayOf(Bool(S
 
 def count(f: Array[Secret], coins: Array[Secret], added: int) -> None:
     """For each coefficient, the weight of its first `added` coins less that of the others."""
-    if len(coins[0].shares()) == 2:
+    if len(coins[0].shares()) == 2 and coins[0].bits <= MOST_COUNTED:
         for i in loop(N // 2):
             f[2 * i], f[2 * i + 1] = map(Secret, count_two(coins[2 * i], coins[2 * i + 1], added=added))
     else:
