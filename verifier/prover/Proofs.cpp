@@ -202,7 +202,7 @@ Proof decide(Circuit &circuit, Property property, ArrayRef<Probe> outputs, const
   if (std::optional<json::Object> report = certify(circuit, property, outputs, budget))
     return {"", Verdict::Proved, std::move(*report)};
   if (provesByMultiplexers(circuit, property, budget))
-    return {"", Verdict::Proved, describe(circuit, provedAtOnce(circuit), nullptr)};
+    return proofOf(circuit, whole, dropped > 0, nullptr);
   Verdict verdict = search(circuit, property, budget, patience);
   verdict.decidedSets += dropped;
   verdict.totalSets += dropped;
