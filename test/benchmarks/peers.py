@@ -16,18 +16,21 @@ class Row:
     peer: str
     peer_cycles: int
     harden: str = "m4"
+    rng: str = "fill"
     clock: str = "24mhz"
 
     @property
     def title(self):
         name, *settings = self.gadget.split()
-        remarks = ", not hardened" * (self.harden == "none") + ", at 168 MHz" * (self.clock == "168mhz")
+        remarks = ", not hardened" * (self.harden == "none") + f", `{self.rng}`" * (self.rng != "fill")
+        remarks += ", at 168 MHz" * (self.clock == "168mhz")
         return " ".join([f"`{name}`", *settings]) + remarks
 
     def measure(self):
         name, *settings = self.gadget.split()
         parameters = dict(setting.split("=") for setting in settings)
-        with built(Options(source=name, order=self.order, harden=self.harden, parameters=parameters)) as (folder, _):
+        options = Options(source=name, order=self.order, harden=self.harden, rng=self.rng, parameters=parameters)
+        with built(options) as (folder, _):
             return measure(folder, self.clock)
 
     def line(self):
@@ -54,6 +57,7 @@ def unmasked_row(gadget, peer, cycles):
 ROWS = [
     *rows("a2b.one_hot bits=16 count=32", "one-hot C", 24_286, 50_759, 89_738, harden="none"),
     *rows("a2b.one_hot bits=16 count=32", "one-hot C", 24_286, 50_759, 89_738),
+    *rows("a2b.one_hot bits=16 count=32", "one-hot C", 24_286, 50_759, 89_738, rng="inline"),
     *rows("a2b.one_hot bits=32 count=32", "one-hot C", 46_046, 97_959, 173_226),
     *rows("compare.one_hot scheme=ml-kem-768", "one-hot C", 912_098, 2_296_742, 4_182_893),
     *rows("a2b.debraize_fixed bits=16 chunk=4 count=256", "A2B-table", 48_865),
@@ -75,9 +79,12 @@ ROWS = [
     *unmasked_row("ntt scheme=ml-dsa-65 masks=256 shuffle=none", "Ravi et al.", 296_466),
     *unmasked_row("keccak_f1600", "pqm4", 9_767),
     *kyber_rows("keccak_f1600", 107_068, 775_160, 1_139_504),
+    *rows("keccak_f1600", "pqm4_masked", 775_160, 1_139_504, first_order=2, rng="inline"),
     *unmasked_row("ml_kem_decaps scheme=ml-kem-768", "pqm4", 681_678),
     *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 2_956_138, 14_857_738, 21_882_886),
+    *rows("ml_kem_decaps scheme=ml-kem-768", "pqm4_masked", 14_857_738, 21_882_886, first_order=2, rng="inline"),
     *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 3_935_486, 17_377_602, 27_955_630, clock="168mhz"),
+    *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 3_935_486, 17_377_602, 27_955_630, rng="chacha8", clock="168mhz"),
 ]
 
 if __name__ == "__main__":

@@ -238,7 +238,7 @@ def require_certified(outcome):
         "ml_kem_unmask --order 7",
         *(
             pytest.param(f"{name} --order {order}", marks=pytest.mark.long)
-            for name in ("a2b.circuit", "a2b.one_hot", "a2b_q.cubic", "a2b_q.quadratic", "b2a.bitwise", "cbd.bitwise")
+            for name in ("a2b.circuit", "a2b.one_hot", "b2a.bitwise", "cbd.bitwise")
             for order in (7, 15)
         ),
         *(pytest.param(f"{name} --order 31", marks=pytest.mark.long) for name in ("secand.pini", "secand.isw")),
@@ -246,6 +246,13 @@ def require_certified(outcome):
 )
 def test_the_library_at_high_orders(maskc, words):
     require_certified(maskc("verify", *words.split(), "--json"))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("order", [7, 15])
+@pytest.mark.parametrize("name", ["a2b_q.cubic", "a2b_q.quadratic"])
+def test_the_search_proves_the_small_leaves_that_have_no_certificate(maskc, name, order):
+    assert maskc("verify", name, "--order", order, "--json").json["verdict"] == "proved"
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ def test_a_random_program_is_right_and_passes(tmp_path, seed, order):
 def test_it_does_so_with_inline_reads_too(tmp_path, seed):
     assert verdict_on(tmp_path, seed, 2, rng="inline")["verdict"] == "proved"
 
+
 def test_a_branch_that_bounds_the_count_of_a_fill_bounds_its_loop(tmp_path):
     """This program draws masks for (n & 7) + 1 iterations, where n is even."""
     assert verdict_on(tmp_path, 272, 1)["verdict"] == "proved"
