@@ -7,7 +7,7 @@ from support.builds import Built
 
 
 def clear_cycles(folder):
-    return bench(folder, has_source=False)["clear_cycles"]
+    return bench(folder, [None], has_source=False)[0]["clear_cycles"]
 
 
 def test_it_is_what_deleting_the_clears_saves(tmp_path):
