@@ -22,6 +22,8 @@ using mask::LeafOp;
 
 /// For paths that reach no new code: through the entry, and through all leaves together.
 constexpr size_t kSpareSteps = 200'000, kFewestSpareSteps = 5'000;
+/// A longer leaf is not followed if a uniform state proves it.
+constexpr unsigned kManySteps = 4'096;
 
 /// The sharings that a leaf takes, once for each operand of a built-in gadget.
 SmallVector<Value> operandsOf(LeafOp leaf) {
@@ -106,6 +108,10 @@ LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves, unsigned sha
   }
   if (handWritten.empty())
     return success();
+  // The others may swap the shares that a proved leaf takes, or combine its results with those.
+  for (LeafOp leaf : leaves)
+    if (facts.provedLeaves.contains(leaf) && facts.stepsOf(leaf, kManySteps) < kManySteps)
+      facts.provedLeaves.erase(leaf);
   AttackSearch search;
   std::set<std::string> checked;
   auto checkAll = [&](Operation *code, size_t spareSteps) {

@@ -3,6 +3,7 @@
 import pytest
 
 from plain.test_explain import source
+from support.sources import write_source
 
 FOLD = "all_ = Variable(x[0])\nfor i in loop(3):\n    all_.value = all_.value & y[i]\nreturn all_.value.resize(8)"
 WORDS = "Annotated[Array[Secret], ArrayOf(UInt(32), 3)]"
@@ -27,3 +28,17 @@ def test_the_cheapest_gate_that_keeps_the_claim(maskc, tmp_path, order, claim, h
     assert maskc("bench", "out", "--json").json["random_words"] == words
     verdict = maskc("verify", "out", "--json").json
     assert (verdict["verdict"], verdict["binary"]["verdict"]) == ("proved", "proved")
+
+
+def test_a_share_that_is_spilled_inside_a_pini_gate_is_no_origin_of_its_result(maskc, tmp_path):
+    path = write_source(
+        tmp_path,
+        """
+        S = Annotated[Secret, UInt(8)]
+
+        @gadget(claims=SNI)
+        def f(x: S, y: S, z: S) -> S:
+            return ((x + y) & z) ^ (x & (y >> 1))
+        """,
+    )
+    assert maskc("verify", path, "--order", 2, "--json").json["verdict"] == "proved"

@@ -84,6 +84,9 @@ def test_its_traces_are_quiet_only_with_masks(maskc, step):
 
 def test_a_generator_of_another_layout_is_run_and_proved(maskc, board):
     (board / "board.toml").write_text(GENERATOR)
+    refused = maskc("verify", "secand.pini", "--rng", "inline", "--board", board)
+    assert "the board's maskc_rng_data is 0x50060808" in refused.err
+    (board / "board.ld").write_text((board / "board.ld").read_text().replace("maskc_rng_data = 0x50060808;", ""))
     assert maskc("build", "secand.pini", "--rng", "inline", "--board", board, "-o", "out").status == 0
     assert [maskc(command, "out").status for command in ("run", "verify", "bench")] == [0, 0, 0]
     (board / "board.toml").write_text(GENERATOR.replace("0x10\n", "1\n"))

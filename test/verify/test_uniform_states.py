@@ -266,3 +266,26 @@ def test_misuse_is_refused(maskc, tmp_path, body, message):
 def test_other_orders_are_refused(maskc, tmp_path, order):
     source = write_source(tmp_path, CHI.format(element="Bool(8)", size=3))
     assert f"works only at order 1, not at order {order}" in maskc("build", source, "--order", order, "-o", "out").err
+
+
+def test_a_build_follows_swapped_shares_into_a_proved_gate(maskc, tmp_path):
+    source = write_source(
+        tmp_path,
+        """
+        @gadget(claims=PINI)
+        def _gate(t: B, x: B, y: B, rng: Rng) -> B:
+            t = [t[0] ^ x[0], t[1] ^ x[1]]
+            t, x, y = ([own[0] ^ mask, own[1] ^ mask] for own in (t, x, y) for mask in [rng.word(8)])
+            return Shares([t[i] ^ x[i] & y[0] ^ x[i] & y[1] for i in range(2)])
+
+        @gadget(claims=NI)
+        def _swap(z: B) -> B:
+            return Shares([z[1], z[0]])
+
+        @gadget(claims=PINI)
+        def f(x: B, y: B) -> B:
+            return _gate(x, _swap(x), y)
+        """,
+    )
+    outcome = maskc("build", source, "-o", "out")
+    assert (outcome.status, "one probe on it reveals a secret" in outcome.err) == (1, True)

@@ -18,10 +18,11 @@ bool Leaf::areOfOneIndex(ArrayRef<Word> words) const {
   const Word *share = llvm::find_if(words, [](auto &word) { return word.kind == Word::Shared; });
   if (share == words.end())
     return false;
-  // As an input, a bystander that comes from two inputs would make SNI count them as one.
-  bool hasBystander = claim == proof::Property::SNI && llvm::any_of(words, [&](const Word &word) {
-                        return word.kind == Word::Shared && !nodes.contains(word.serial);
-                      });
+  // As an input, a bystander would pass its origins on to the outputs of a PINI leaf. One that
+  // comes from two inputs would make SNI count them as one.
+  bool hasBystander = llvm::any_of(words, [&](const Word &word) {
+    return word.kind == Word::Shared && !nodes.contains(word.serial);
+  });
   auto isOfIndex = [&](NodeId id) {
     const Node &node = graph[id];
     return node.kind == Node::Share ? node.share == share->share : node.kind != Node::Random;

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maskc.binary.image import Image
-from maskc.binary.memory_map import ARGUMENTS, RETURN_ADDRESS, STACK
+from maskc.binary.memory_map import ARGUMENTS, RANDOM_DATA, RETURN_ADDRESS, STACK
 from maskc.contract import Contract, Linked, place_in
 from maskc.errors import MaskcError, Place, cited, nearest
 from maskc.manifest import CHACHA8, CHACHA8_FILL, CHACHA8_SEED, FILL, FIRMWARE, Manifest
@@ -27,6 +27,12 @@ class RandomSource(NamedTuple):
     @classmethod
     def of(cls, image: Image, manifest: Manifest) -> RandomSource:
         if own := manifest.generator:
+            # The driver would pass its tests on the right register, while the masks came from the wrong one.
+            if (data := image.symbols.get(RANDOM_DATA, own.data)) != own.data:
+                raise MaskcError(
+                    f"the generator's 'data' is {own.data:#x}, but the board's {RANDOM_DATA} is {data:#x}; "
+                    "correct board.toml or board.ld, and build this again"
+                )
             return cls(FILL, fill=image.address_of(FILL), register=own.data, status=own.status, ready=own.ready)
         if not isinstance(manifest, Contract):
             return cls(FILL, fill=image.address_of(FILL))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maskc.errors import MaskcError, unknown
+from maskc.errors import MaskcError, cited
 
 Price = str | int  # a key of PERIODS, or the cycles of one word
 
@@ -14,7 +14,7 @@ MOST_RNG_CYCLES = 1_000_000
 
 def clock_from(given: object) -> str:
     if (name := _compact(given)) not in PERIODS:
-        raise unknown("clock", str(given), PERIODS)
+        raise MaskcError(f"unknown clock {cited(str(given))}; choose from {', '.join(PERIODS)}")
     return name
 
 

@@ -230,13 +230,14 @@ __attribute__((always_inline)) static inline bool is_running(uint32_t start) {
  * another call's restart, which has wiped the error flags. */
 __attribute__((noinline)) static int fill_in_attempts(uint32_t *words, size_t count,
                                                       unsigned failed) {
+  bool may_start = count || !latest_start;
   for (; failed < ATTEMPTS; ++failed) {
     /* Whoever asks for no words has read some itself, and no restart would make those good. */
     if (failed && count)
       healthy_start = 0;
     uint32_t start = latest_start;
     if (!is_running(start))
-      start = restart();
+      start = may_start ? restart() : 0;
     if (start && draw_in_parts(words, count) && start == latest_start)
       return 0;
   }
