@@ -24,6 +24,10 @@ struct BackEndOptions : PassPipelineOptions<Options> {
           clEnumValN(RandomSource::Fill, "fill", "Calls of maskc_rng_fill"),
           clEnumValN(RandomSource::Inline, "inline", "Reads of the board's generator"),
           clEnumValN(RandomSource::ChaCha8, "chacha8", "ChaCha8, seeded in each call"))};
+
+private:
+  BackEndOptions() = default;
+  friend Options;
 };
 
 struct COptions : BackEndOptions<COptions> {};

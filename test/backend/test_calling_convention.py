@@ -47,14 +47,14 @@ def test_the_frame_is_zero_apart_from_saved_registers(built):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_failure_of_any_fill_wipes_the_outputs(tmp_path, target):
-    built = TARGETS[target](tmp_path, "a2b.one_hot", order=2, parameters={"count": 13})
-    rows = built.share({"x": list(range(1, 14))}, random.Random(0).randrange)
+    built = TARGETS[target](tmp_path, "a2b.one_hot", order=2, parameters={"count": 19})
+    rows = built.share({"x": list(range(1, 20))}, random.Random(0).randrange)
     for good_fills in itertools.count():
         left = iter(range(good_fills))
         status, outputs = built.call(rows, lambda n, left=left: None if next(left, None) is None else b"\x5a" * 4 * n)
         if status == 0:
             break
-        assert (status, outputs) == (1, {"y": [[0] * 13] * 3})
+        assert (status, outputs) == (1, {"y": [[0] * 19] * 3})
     assert good_fills == 4
 
 

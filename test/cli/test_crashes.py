@@ -43,7 +43,7 @@ def breaking(folder, package, text="raise ImportError('no AVX2')"):
 
 @pytest.mark.parametrize("text", ["raise ImportError", "1 / 0", "import ctypes; ctypes.CDLL(None).exit(1)"])
 def test_a_library_that_fails_while_the_command_loads(tmp_path, text):
-    output = shell("maskc list", tmp_path, status=4, **breaking(tmp_path, "capstone", text))
+    output = shell("maskc bench secand", tmp_path, status=4, **breaking(tmp_path, "capstone", text))
     assert ("maskc: error:" in output) == ("exit" not in text)
 
 

@@ -54,10 +54,11 @@ def test_traces_are_quiet(maskc, q):
     assert maskc("leak", NAME, "-p", f"q={q}", "-p", "count=2", "--traces", 2000, "--jobs", 1).status == 0
 
 
-@pytest.mark.parametrize(("q", "words_for_a_value"), [(2**13, 1), (3329, 2), (2**31 - 1, 3)])
-def test_three_random_values_for_each_bit(tmp_path, q, words_for_a_value):
+@pytest.mark.parametrize(("q", "words_for_three"), [(2**13, 3), (3329, 4), (2**31 - 1, 9)])
+def test_three_random_values_for_each_bit(tmp_path, q, words_for_three):
+    """Mod 3329, two of them share their two words."""
     built = Built(tmp_path, NAME, parameters={"q": q, "kappa": 5})
-    assert measure(built.folder).random_words == 3 * 5 * words_for_a_value
+    assert measure(built.folder).random_words == 5 * words_for_three
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ def forms():
                 (op, f"%{n}, {operand}", [d]) for op in ("and", "bic", "orr", "orn", "eor", "add", "sub", "rsb")
             )
             yield from (("cmp", f"%{n}, {operand}", ["flags"]), ("subs", f"%{n}, {operand}", [d, "flags"]))
+            yield "ands", f"%{n}, {operand}", [d, "flags"]
             yield "tst", f"%{n}, {operand}", ["flags"]
         for op in ("lsl", "lsr", "asr", "ror", "mul", "smmulr", "smulwb", "smulwt", "qadd16", "qsub16", "pkhtb"):
             yield op, f"%{n}, %{m}", [d]
@@ -85,7 +86,9 @@ def module():
 def test_every_form(tmp_path, passes):
     text = module()
     declared = set(re.findall(r'(?m)^def \w+ : \w+<"(\w+)"', (ROOT / "dialect/M4/Instructions.td").read_text()))
-    assert declared - set(re.findall(r"m4\.(\w+)", text)) == {"local", "spill", "reload"}, "these are never printed"
+    assert declared - set(re.findall(r"m4\.(\w+)", text)) == {"local", "spill", "reload", "read"}, (
+        "these are never printed"
+    )
     command = [MASKC_OPT, *passes, "--m4-print=output=forms.S", "-o", "/dev/null"]
     subprocess.run(command, input=text, text=True, cwd=tmp_path, check=True)
     assert_assemblers_agree(tmp_path / "forms.S")

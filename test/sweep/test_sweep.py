@@ -201,10 +201,11 @@ def test_a_table_has_our_figures_beside_the_quoted_ones(maskc, tmp_path):
     )
     outcome = maskc("sweep", "p.toml", "--orders", 1, "-o", "out", "--json")
     refresh, secand = (point["cycles"] for point in outcome.json["points"])
+    own = [point["cycles"] - point["random_cycles"] for point in outcome.json["points"]]
     ours = [[cell["ours"] for cell in row["cells"]] for row in outcome.json["tables"][0]["rows"]]
     assert ours == [
-        [refresh / 2 + 90, 8, 0, None],
-        [secand / 2 + 90, 8, pytest.approx(100 * (secand - refresh) / refresh), None],
+        [own[0] / 2 + 100, 8, 0, None],
+        [own[1] / 2 + 100, 8, pytest.approx(100 * (secand - refresh) / refresh), None],
         [None] * 4,
     ]
     text = Page("out/report.html").text

@@ -103,7 +103,9 @@ def test_a_far_branch_and_a_far_constant(maskc, tmp_path):
 def test_the_checker_knows_every_form_that_the_printer_writes(tmp_path):
     forms = (ROOT / "test/passes/M4/print-assembly.mlir").read_text().split("//--- ")[1].removeprefix("forms")
     defined = set(re.findall(r'(?m)^def \w+ : M4_\w+<"(\w+)"', (ROOT / "dialect/M4/Instructions.td").read_text()))
-    assert defined - set(re.findall(r"\bm4\.(\w+)", forms)) == {"local", "spill", "reload"}, "frames replace these"
+    assert defined - set(re.findall(r"\bm4\.(\w+)", forms)) == {"local", "spill", "reload", "read"}, (
+        "these are expanded"
+    )
     subprocess.run(
         [MASKC_OPT, "--m4-print=output=f.s", "-o", "/dev/null"], input=forms.encode(), cwd=tmp_path, check=True
     )

@@ -26,7 +26,7 @@ from maskc.firmware.toolchain import AR, AR_TARGET, GCC, OBJCOPY, ToolFailedErro
 from maskc.manifest import FIRMWARE, FIRMWARE_HEX, MANIFEST, SIMPLESERIAL, STACK_SYMBOL, Manifest
 from maskc.resources import RUNTIME
 
-RUNTIME_STACK_BYTES = 256  # the harness, the random source and one exception frame
+RUNTIME_STACK_BYTES = 384  # the harness, the random source and one exception frame
 
 _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft", "-pipe")
 # The firmware traps unaligned accesses and has no C library.

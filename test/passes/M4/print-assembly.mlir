@@ -56,6 +56,7 @@ m4.func @forms {
   // CHECK-NEXT: cmp.w r0, r1
   // CHECK-NEXT: subs.w r0, r0, #1
   // CHECK-NEXT: tst.w r0, #3
+  // CHECK-NEXT: ands.w r0, r0, #3
   %0 = m4.and %x, %y : (!r0, !r1) -> !r0
   %1 = m4.bic %x, imm 1 : (!r0) -> !r0
   %2 = m4.orr %x, %y ror 8 : (!r0, !r1) -> !r9
@@ -67,6 +68,7 @@ m4.func @forms {
   %8 = m4.cmp %x, %y : (!r0, !r1) -> !m4.flags
   %9:2 = m4.subs %x, imm 1 : (!r0) -> (!r0, !m4.flags)
   %tested = m4.tst %x, imm 3 : (!r0) -> !m4.flags
+  %anded:2 = m4.ands %x, imm 3 : (!r0) -> (!r0, !m4.flags)
 
   // CHECK-NEXT: mov.n r0, r1
   // CHECK-NEXT: mov.w r0, r1
