@@ -36,15 +36,16 @@ Conversion = Literal["bitwise", "cubic", "quadratic", "sliced"]
 
 def add_share(A: Sequence[Word], x_n: Word, q: int, rng: Rng) -> list[Word]:
     """Algorithm 7: from n - 1 shares of a bit to n shares of its XOR with x_n. An unreduced B_j would leak."""
-    R = [rng.residue(q) for _ in A]
+    # Their sum reads them all, so nothing is lost if they share random words.
+    with domain():
+        R = [rng.residue(q) for _ in A]
+        total = sum(R[1:], R[0])
     B = []
     for A_j, R_j in zip(A, R, strict=True):
         with domain():
             B.append(A_j - R_j)
-    with domain():
-        B.append(sum(R[1:], R[0]))
     C: list[Word] = []
-    for B_j in B:
+    for B_j in (*B, total):
         with domain():
             product = B_j * x_n
             C_j = B_j - (product + product)
@@ -152,7 +153,7 @@ def cbd_sliced(
     Algorithm 15 (SecSampler2) of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019. Its Algorithms 11 to 13
     compute HW(x) - HW(y) + kappa. That equals HW(x) + HW(~y), so one tree of full adders replaces all three.
 
-    Randomness: (2 kappa - HW(2 kappa))P words for 32 values, plus that of one conversion of the count, which has as
+    Randomness: (2 kappa - HW(2 kappa))G words for 32 values, plus that of one conversion of the count, which has as
     many bits as the number 2 kappa. The paper's counters take 2 kappa (lambda - 1)P, and its addition of kappa more.
     """
     z = weight([*Secret(x).split(1), *(~Secret(y)).split(1)])

@@ -161,11 +161,23 @@ def Batch : PlainPass<"mask-batch"> {
                  Option<"registers", "registers", "unsigned", "13", "How many registers there are">];
 }
 
+def ChooseGates : PlainPass<"mask-choose-gates"> {
+  let summary = "Make an AND of plain code an ISW gate, where that is allowed and faster";
+  let description = [{
+    An ISW gate needs operands that are shared independently. Unless the entry claims only NI or
+    SNI, at most one of them may depend on its inputs. Up to order 3 the PINI gate draws fewer
+    random words, and stays. `mask-prove` checks the result with an analysis of its own. Runs after
+    `mask-batch`.
+    (* example Bitslice/choose-gates.mlir @one_operand_is_fresh *)
+  }];
+}
+
 def RefreshOutputs : PlainPass<"mask-refresh-outputs"> {
   let summary = "Refresh the outputs that keep a plain gadget from being SNI, if it claims that";
   let description = [{
     A gadget is SNI only if every path from an input to an output passes an SNI gadget. In a plain
-    gadget that claims SNI, this pass refreshes each output that has another path. Runs after
+    gadget that claims SNI, this pass refreshes each output that has another path. If ISW in place
+    of its last AND gates closes those paths for fewer random words, it does that instead. Runs after
     `mask-choose-sharings`.
     (* example Bitslice/insert-refresh.mlir @sni *)
   }];
@@ -211,6 +223,17 @@ def Inline : ModulePass<"mask-inline"> {
     `mask.plain` and `mask.sliced` move to its loops and gadgets. A function with `no_inline` stays
     even if it is called once. The source must be checked.
     (* example Sharing/inline.mlir @leaf_keeps_the_claim_of_its_own_function *)
+  }];
+}
+
+def PairDraws : ModulePass<"mask-pair-draws"> {
+  let summary = "Run two iterations in step, so that their random residues share words";
+  let description = [{
+    Two residues that are drawn in one domain take fewer random words than two that are drawn apart.
+    This pass takes each short loop with an even number of independent iterations, whose only gadgets
+    are SNI refreshes or `mask.fresh` mod a q up to 46,340. It halves that loop, and expands the two
+    copies of each gadget to one leaf, in which their domains are merged. Runs after `mask-bitslice`.
+    (* example Sharing/pair-draws.mlir @two_refreshes_draw_in_one_domain *)
   }];
 }
 
@@ -282,7 +305,8 @@ def ExpandModular : ModulePass<"mask-expand-modular"> {
   let summary = "Compute mod q without a division or a branch, and reduce only where that is needed";
   let description = [{
     Replaces each word operation that has a modulus by 32-bit arithmetic. Each becomes a domain,
-    since the values inside a reduction reveal no more than its operands do together. Needs
+    since the values inside a reduction reveal no more than its operands do together. Two random
+    values mod a q up to 46,340 that one domain draws become the digits of one mod q^2. Needs
     share-level code.
     (* example Lowering/expand-modular.mlir @difference *)
   }];
@@ -324,12 +348,30 @@ def PlanRandomness : ModulePass<"mask-plan-randomness"> {
   let description = [{
     Replaces each `mask.random` by a load from a buffer, which one `mask.fill` fills for many draws.
     Each word that is asked for is read exactly once. Runs after `mask-expand-gadgets`.
+    With `reads`, a batch of draws stays as it is, for `m4-select`. A fill of no words follows it,
+    which tests the generator, and a fill of one word starts that. A batch still gets a buffer if a
+    value may be declassified before its end, or if a read could fail between two stores to a kept
+    array.
     (* example Lowering/plan-randomness.mlir @each_draw_gets_a_word_of_its_own *)
   }];
   let options = [
     Option<"capacity", "capacity", "unsigned", "128",
            "The most words in the buffer, unless one leaf needs more">,
     Option<"wipe", "wipe", "bool", "false", "Zero the buffer before each fill">,
+    Option<"reads", "reads", "bool", "false", "Leave the draws that can read the generator themselves">,
+  ];
+}
+
+def SeedGenerator : ModulePass<"mask-seed-generator"> {
+  let summary = "Take random words from ChaCha8, which is seeded once in each call";
+  let description = [{
+    Puts a generator's state in the frame of the entry's body, seeds it with 16 words of the random
+    source, and passes it to each function that draws. Every other `mask.fill` then takes its words
+    from that generator, and its buffer grows to whole blocks. Runs after `mask-plan-randomness`.
+    (* example Lowering/seed-generator.mlir @seeds_once_and_passes_the_state_on *)
+  }];
+  let options = [
+    Option<"wipe", "wipe", "bool", "false", "Zero the seed's words before they are filled">,
   ];
 }
 
@@ -480,13 +522,15 @@ def Select : Pass<"m4-select", "::mlir::ModuleOp"> {
   let description = [{
     Translates the module to the `m4` dialect, in SSA form. Loads of words are `secret`, each
     instruction on words gets the number of its `mask.domain`, and hints enclose each outermost
-    leaf. Needs share-level code with no modulus, wide word or `mask.random`, whose calls pass no
-    words.
+    leaf. Needs share-level code with no modulus or wide word, whose calls pass no words. With a
+    `generator`, `mask.random` becomes `m4.read`; without one, it is an error.
     (* example M4/select.mlir @loop_walks_a_pointer_and_counts_down *)
   }];
   let dependentDialects = ["::maskc::m4::M4Dialect"];
   let options = [Option<"domains", "domains", "bool", "true",
-                        "Mark each instruction with its domain, for clearing">];
+                        "Mark each instruction with its domain, for clearing">,
+                 ListOption<"generator", "generator", "unsigned",
+                            "The status, data, ready and period of each m4.read">];
 }
 
 def Combine : MachinePass<"m4-combine"> {
@@ -505,6 +549,16 @@ def Schedule : MachinePass<"m4-schedule"> {
     instruction moves up by one. Each domain's instructions stay together. Runs before
     `m4-allocate`.
     (* example M4/schedule.mlir @address_is_computed_early *)
+  }];
+}
+
+def ScheduleReads : MachinePass<"m4-schedule-reads"> {
+  let summary = "Spread the reads of the generator, so that it works while the core does";
+  let description = [{
+    Each `m4.read` moves to the latest place that comes before its first use, and a period before
+    the next read. A word that is read before its leaf begins waits on the stack. No read passes a
+    call, a loop or a conditional. Runs before `m4-allocate`, so it can only estimate cycles.
+    (* example M4/schedule-reads.mlir @reads_move_apart *)
   }];
 }
 
@@ -565,12 +619,33 @@ def LayOutFrame : Pass<"m4-lay-out-frame", "::mlir::ModuleOp"> {
   }];
 }
 
+def PaceReads : MachinePass<"m4-pace-reads"> {
+  let summary = "Put nops before each read of the generator that would come too early";
+  let description = [{
+    On every path within the function, a period then passes between one `m4.read` and the poll of
+    the next. That only saves time, since a read that finds no word waits for one. Runs after
+    `m4-lay-out-frame`.
+    (* example M4/pace-reads.mlir @second_read_waits *)
+  }];
+}
+
 def Flatten : MachinePass<"m4-flatten"> {
   let summary = "Turn loops, conditionals and checked calls into labels and branches";
   let description = [{
     Afterwards each function is one list of instructions. Runs after `m4-lay-out-frame`.
     (* example M4/flatten.mlir @loop *)
   }];
+}
+
+def ExpandReads : Pass<"m4-expand-reads", "::mlir::ModuleOp"> {
+  let summary = "Write the instructions of each read of the generator, its wait and its failure";
+  let description = [{
+    A read that finds no word calls a function that moves every register to the stack, and polls
+    with interrupts as the caller had them. A failure clears the core, and returns 1 through the
+    epilogue. Runs after `m4-flatten`.
+    (* example M4/expand-reads.mlir @one_read *)
+  }];
+  let options = [Option<"model", "model", "std::string", "", "The leakage model">];
 }
 
 def CheckPrivilege : Pass<"m4-check-privilege", "::mlir::ModuleOp"> {

@@ -5,6 +5,7 @@
 #include "passes/Analysis/Iterations.h"
 #include "passes/M4/Addresses.h"
 #include "passes/M4/Arithmetic.h"
+#include "passes/M4/ChaCha.h"
 #include "passes/Passes.h"
 #include "verifier/model/Hints.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -46,9 +47,9 @@ void defineFailure(mask::FailOp fail, Block &destination) {
 
 class Selector : OpBuilder::Listener {
 public:
-  Selector(func::FuncOp source, Block &destination, bool marksDomains)
-      : source(source), b(source.getLoc(), source.getContext()), arithmetic(b),
-        addresses(source, b, values), isUnmasked(mask::isUnmasked(source)),
+  Selector(func::FuncOp source, Block &destination, bool marksDomains, ArrayRef<unsigned> generator)
+      : source(source), generator(generator), b(source.getLoc(), source.getContext()),
+        arithmetic(b), addresses(source, b, values), isUnmasked(mask::isUnmasked(source)),
         marksDomains(marksDomains && !isUnmasked) {
     b.setInsertionPointToEnd(&destination);
     b.setListener(this);
@@ -346,6 +347,13 @@ private:
     b.zeroWords(b.constant(0), at.base, at.offset, words);
   }
 
+  Values selectRead(mask::RandomOp draw) {
+    if (generator.empty() || draw.getModulus() || draw.getType().getBits() != 32)
+      return refuse(draw);
+    return {ReadOp::create(b, b.reg(), generator[0], generator[1], generator[2], generator[3],
+                           Value())};
+  }
+
   Values selectValue(Operation *op) {
     Type type = op->getResult(0).getType();
     if (std::optional<uint64_t> known = mask::constantOf(op->getResult(0)))
@@ -408,6 +416,7 @@ private:
           return Values{load(addresses.ofLookup(lookup), mask::elementBytes(table),
                              lookup.getType(), isSecret(table), nullptr)};
         })
+        .Case([&](mask::RandomOp draw) { return selectRead(draw); })
         .Case([&](mask::RevealOp reveal) {
           return Values{RevealOp::create(b, b.reg(), of(reveal.getInput()))};
         })
@@ -423,8 +432,12 @@ private:
           });
         })
         .Case([&](mask::FillOp fill) {
-          return call("maskc_rng_fill", of(op->getOperands()), /*checked=*/true,
+          return call(fill.getGenerator() ? kRunGenerator : "maskc_rng_fill", of(op->getOperands()),
+                      /*checked=*/true,
                       /*hiding=*/!isSecret(fill.getBuffer().getType()));
+        })
+        .Case([&](mask::SeedOp) {
+          return call(kSeedGenerator, of(op->getOperands()), /*checked=*/false);
         })
         .Case([&](mask::FailOp fail) {
           return call(nameOfFailure(fail), b.constant(fail.getStatus()), /*checked=*/true);
@@ -442,6 +455,7 @@ private:
   }
 
   func::FuncOp source;
+  ArrayRef<unsigned> generator;
   MachineBuilder b;
   IRMapping values;
   Arithmetic arithmetic;
@@ -461,15 +475,21 @@ struct Select : impl::SelectBase<Select> {
     ModuleOp module = getOperation();
     if (failed(mask::requireBodies(module)))
       return signalPassFailure();
+    if (!generator.empty() && generator.size() != 4) {
+      emitError(module.getLoc(), "a generator is four numbers: status, data, ready and period");
+      return signalPassFailure();
+    }
     Block selected;
     OpBuilder b(&getContext());
     for (func::FuncOp function : module.getOps<func::FuncOp>())
-      if (failed(Selector(function, selected, domains).run()))
+      if (failed(Selector(function, selected, domains, *generator).run()))
         return signalPassFailure();
     module.walk([&](mask::FailOp fail) {
       defineFailure(fail, selected);
       return WalkResult::interrupt();
     });
+    if (anyOpIn(module, [](mask::SeedOp) { return true; }))
+      defineGenerator(selected, &getContext(), domains);
     b.setInsertionPointToEnd(&selected);
     for (memref::GlobalOp table : module.getOps<memref::GlobalOp>())
       TableOp::create(b, table.getLoc(), table.getSymName(),

@@ -2,10 +2,13 @@
 // Samples.h picks the paths to follow, and Attacks.h checks the values on each.
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Steering.h"
 #include "passes/Passes.h"
 #include "passes/Verify/Attacks.h"
 #include "passes/Verify/Flow.h"
+#include "passes/Verify/Interpreter.h"
 #include "passes/Verify/Samples.h"
+#include "verifier/prover/UniformState.h"
 
 #include <set>
 
@@ -19,6 +22,8 @@ using mask::LeafOp;
 
 /// For paths that reach no new code: through the entry, and through all leaves together.
 constexpr size_t kSpareSteps = 200'000, kFewestSpareSteps = 5'000;
+/// A longer leaf is not followed if a uniform state proves it.
+constexpr unsigned kManySteps = 4'096;
 
 /// The sharings that a leaf takes, once for each operand of a built-in gadget.
 SmallVector<Value> operandsOf(LeafOp leaf) {
@@ -34,7 +39,11 @@ SmallVector<Value> operandsOf(LeafOp leaf) {
 
 LogicalResult checkIndependence(ModuleOp module, ArrayRef<LeafOp> leaves) {
   auto isSni = [](LeafOp leaf) { return leaf.getClaim() == mask::Claim::SNI; };
-  auto needsIt = [&](LeafOp leaf) { return isSni(leaf) && operandsOf(leaf).size() > 1; };
+  auto needsIt = [&](LeafOp leaf) {
+    // Refreshes that run in step have one operand for each result, and never combine them.
+    size_t results = leaf.getBuiltin() ? Boundary::of(leaf).outputs.size() : 0;
+    return isSni(leaf) && operandsOf(leaf).size() > std::max<size_t>(results, 1);
+  };
   if (llvm::none_of(leaves, needsIt))
     return success();
   // With two shares, a linear refresh is the SNI one.
@@ -71,11 +80,38 @@ LogicalResult refuseUnfollowed(LeafOp leaf, const Coverage &coverage) {
   return error;
 }
 
+/// Over many rounds, that proof takes much less time than the search for an attack.
+bool isPiniByUniformState(LeafOp leaf) {
+  constexpr Budget kBudget{.maxGates = 1 << 19, .maxWeight = 1 << 19};
+  auto isProduct = [](mask::WordAndOp op) {
+    return llvm::all_of(op->getOperandTypes(), mask::isSecret);
+  };
+  if (!anyOpIn(leaf, isProduct) || sweepsAnArray(leaf))
+    return false;
+  SourceCircuit circuit = extract(leaf, kBudget);
+  if (!circuit.incomplete.empty())
+    return false;
+  dropProbesOnUniformState(circuit, Property::PINI, kBudget);
+  return circuit.probes.empty();
+}
+
 LogicalResult checkValues(ModuleOp module, ArrayRef<LeafOp> leaves, unsigned shares) {
-  auto handWritten = llvm::filter_to_vector(leaves, [](LeafOp leaf) { return !leaf.getBuiltin(); });
+  CodeFacts facts;
+  SmallVector<LeafOp> handWritten;
+  for (LeafOp leaf : leaves) {
+    if (leaf.getBuiltin())
+      continue;
+    if (shares == 2 && isPiniByUniformState(leaf))
+      facts.provedLeaves.insert(leaf);
+    else
+      handWritten.push_back(leaf);
+  }
   if (handWritten.empty())
     return success();
-  CodeFacts facts;
+  // The others may swap the shares that a proved leaf takes, or combine its results with those.
+  for (LeafOp leaf : leaves)
+    if (facts.provedLeaves.contains(leaf) && facts.stepsOf(leaf, kManySteps) < kManySteps)
+      facts.provedLeaves.erase(leaf);
   AttackSearch search;
   std::set<std::string> checked;
   auto checkAll = [&](Operation *code, size_t spareSteps) {

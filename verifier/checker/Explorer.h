@@ -1,12 +1,14 @@
 //===- Explorer.h - Follows the paths of the entry ------------------------===//
-// Explore.cpp follows straight code and branches, Loops.cpp loops, and Calls.cpp stands in for the
-// caller and the random source.
+// Explore.cpp follows straight code and branches, Loops.cpp loops, and Reads.cpp reads of the
+// board's generator. Calls.cpp stands in for the caller and the random source, and
+// GeneratorCalls.cpp for the generator of `--rng chacha8`.
 
 #pragma once
 
 #include "verifier/checker/Explore.h"
 #include "verifier/checker/Invariant.h"
 #include "verifier/checker/Paths.h"
+#include "verifier/checker/Reads.h"
 
 namespace maskc::checker {
 
@@ -57,9 +59,28 @@ private:
   /// Follows a call of the entry to all its ends.
   void call(Core start);
   void serveFill(Core &core);
+  /// What holds at each call of the random source or the generator.
+  void handOver(Core &core) const;
   void fail(Core core);
   void fill(Core &core, bool fails) const;
   void leave(Core &core);
+
+  // GeneratorCalls.cpp has the following.
+  void serveSeed(Core &core);
+  /// Whether the call that fills `words` words has a state that only the generator has touched.
+  void requireState(Core &core, int64_t words);
+
+  /// Returns whether a read begins with `first`, and then runs all of it.
+  bool stepRead(Core &core, const Instruction &first);
+  std::optional<Word> serveGenerator(Core &core, uint32_t address);
+  /// Makes `core` stand for the path that has waited, too.
+  void allowForWait(Core &core, const Read &read);
+  void failRead(Core &core, const Read &read);
+  /// By their addresses and their bases.
+  std::map<std::pair<uint32_t, uint32_t>, std::optional<Read>> reads;
+  std::map<Wait::Call, Wait> waits;
+  /// What the next load from the generator gives, within a read.
+  std::optional<Word> served;
 
   const Program &program;
   const leakage::Model &model;
@@ -73,6 +94,8 @@ private:
   /// The failures that the path has been through.
   unsigned failed = 0;
   uint64_t steps = 0, forks = 0;
+  /// The most words that a call asks the generator for, once it has been seeded.
+  std::optional<uint32_t> mostGenerated;
   /// The step at which the clock is read next.
   uint64_t nextLook = 0;
   /// The invariants that the path is within.

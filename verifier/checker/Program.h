@@ -121,11 +121,16 @@ struct Contract {
   /// Its sources of randomness, or 0: a function that fills a buffer, one that returns a word, and
   /// a register that it reads itself.
   uint32_t fill = 0, randomWord = 0, randomRegister = 0;
+  /// For maskc's own reads of that register: the one with its status, and what that holds when a
+  /// word is ready.
+  uint32_t statusRegister = 0, readyStatus = 0;
   /// Code that maskc did not compile starts on a processor that holds no secret, may leave secrets
   /// behind, and has a random source that does not fail.
   bool isForeign = false;
   /// The register that the board's random source reads, or 0 if the board does not say.
   uint32_t randomData = 0;
+  /// With `--rng chacha8`, the generator's two functions (Generator.h), and otherwise 0.
+  uint32_t seedGenerator = 0, runGenerator = 0;
   /// If the entry is to mask interrupts, the most cycles for which it may. The same for `fill`.
   std::optional<uint32_t> maskedCycles, maskedCyclesOfFill;
   unsigned shares = 0;

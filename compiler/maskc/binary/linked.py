@@ -5,25 +5,35 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maskc.binary.image import Image
-from maskc.binary.memory_map import ARGUMENTS, RETURN_ADDRESS, STACK
+from maskc.binary.memory_map import ARGUMENTS, RANDOM_DATA, RETURN_ADDRESS, STACK
 from maskc.contract import Contract, Linked, place_in
 from maskc.errors import MaskcError, Place, cited, nearest
-from maskc.manifest import FILL, FIRMWARE, Manifest
+from maskc.manifest import CHACHA8, CHACHA8_FILL, CHACHA8_SEED, FILL, FIRMWARE, Manifest
 
 _PAGE = 4096
 _RESERVED = (STACK, ARGUMENTS, range(RETURN_ADDRESS, RETURN_ADDRESS + _PAGE))
 
 
 class RandomSource(NamedTuple):
-    """At most one address is not 0."""
+    """At most one of `fill`, `word` and `register` is not 0, except that maskc's own code always has a fill."""
 
     name: str
     fill: int = 0
     word: int = 0
     register: int = 0
+    status: int = 0  # the register that such code polls
+    ready: int = 1  # what every register near `register` holds: by default, an STM32's status when it has a word
 
     @classmethod
     def of(cls, image: Image, manifest: Manifest) -> RandomSource:
+        if own := manifest.generator:
+            # The driver would pass its tests on the right register, while the masks came from the wrong one.
+            if (data := image.symbols.get(RANDOM_DATA, own.data)) != own.data:
+                raise MaskcError(
+                    f"the generator's 'data' is {own.data:#x}, but the board's {RANDOM_DATA} is {data:#x}; "
+                    "correct board.toml or board.ld, and build this again"
+                )
+            return cls(FILL, fill=image.address_of(FILL), register=own.data, status=own.status, ready=own.ready)
         if not isinstance(manifest, Contract):
             return cls(FILL, fill=image.address_of(FILL))
         if manifest.random_fill:
@@ -35,6 +45,19 @@ class RandomSource(NamedTuple):
     @property
     def function(self) -> int | None:
         return self.fill or self.word or None
+
+
+class ChaCha8(NamedTuple):
+    """The addresses of the generator's two functions."""
+
+    seed: int
+    fill: int
+
+    @classmethod
+    def of(cls, image: Image, manifest: Manifest) -> ChaCha8 | None:
+        if manifest.rng != CHACHA8 or not image.symbols.keys() >= {CHACHA8_SEED, CHACHA8_FILL}:
+            return None
+        return cls(image.symbols[CHACHA8_SEED], image.symbols[CHACHA8_FILL])
 
 
 def load(linked: Linked) -> tuple[Image, Manifest]:

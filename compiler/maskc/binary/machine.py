@@ -19,7 +19,6 @@ REGISTERS: dict[str, int] = {
 STACK_PAINT = b"\xa5"  # what the stack holds before a call
 DEFAULT_TIMEOUT = 300.0  # seconds
 BX_LR = struct.pack("<H", 0x4770)  # all that is left of a function that the host serves
-READY = struct.pack("<I", 1)  # in a generator's other registers: the status of an STM32's when it has a word
 
 _PAGE = 1024
 _FLAGS = 0xF800_0000  # N, Z, C, V and Q
@@ -99,6 +98,10 @@ class Machine:
     def set_register(self, name: str, value: int) -> None:
         self.cpu.reg_write(REGISTERS[name], value % 2**32)
 
+    @property
+    def pc(self) -> int:
+        return int(self.cpu.reg_read(arm_const.UC_ARM_REG_PC))
+
     def call_site(self) -> int:
         """At a function's entry, the address of the `bl` that called it."""
         return (int(self.cpu.reg_read(arm_const.UC_ARM_REG_LR)) & ~1) - 4
@@ -126,15 +129,17 @@ class Machine:
             unicorn.UC_HOOK_CODE, lambda *_: self.set_register("r0", function()), begin=address, end=address
         )
 
-    def map_generator(self, address: int, draw: Callable[[int], int]) -> None:
-        """A peripheral whose register at `address` gives `draw(pc)` to each read."""
+    def map_generator(self, address: int, ready: int, draw: Callable[[int], int]) -> None:
+        """A peripheral whose register at `address` gives `draw(pc)` to each read. Its others hold `ready`."""
         self.map_memory(start := address - address % PERIPHERAL_BYTES, PERIPHERAL_BYTES)
-        self.write(start, READY * (PERIPHERAL_BYTES // 4))
+        self.write(start, struct.pack("<I", ready) * (PERIPHERAL_BYTES // 4))
+        self.watch_reads(range(address, address + 4), lambda _: self.write(address, struct.pack("<I", draw(self.pc))))
 
-        def read(*_: object) -> None:
-            self.write(address, struct.pack("<I", draw(self._pc())))
-
-        self.cpu.hook_add(unicorn.UC_HOOK_MEM_READ, read, begin=address, end=address + 3)
+    def watch_reads(self, area: range, prepare: Callable[[int], None]) -> None:
+        """`prepare(address)` precedes each read, and may write what it gives."""
+        self.cpu.hook_add(
+            unicorn.UC_HOOK_MEM_READ, lambda _cpu, _kind, address, *_: prepare(address), begin=area[0], end=area[-1]
+        )
 
     def watch_blocks(self, observe: Callable[[object, int, int, object], None]) -> None:
         """`observe(_, address, size, _)` precedes each straight run of code. Unicorn calls it directly, for speed."""
@@ -169,11 +174,11 @@ class Machine:
         try:
             self.cpu.emu_start(self.image.address_of(symbol) | 1, RETURN_ADDRESS)
         except unicorn.UcError as error:
-            raise EmulationError(self._refusal or f"{symbol} faulted near {self._pc():#010x}: {error}") from error
+            raise EmulationError(self._refusal or f"{symbol} faulted near {self.pc:#010x}: {error}") from error
         finally:
             watchdog.cancel()
-        if self._pc() != RETURN_ADDRESS:
-            raise EmulationError(f"{symbol} did not return within {timeout:g} s; it was at {self._pc():#010x}")
+        if self.pc != RETURN_ADDRESS:
+            raise EmulationError(f"{symbol} did not return within {timeout:g} s; it was at {self.pc:#010x}")
         return (self.register("r0") + 2**31) % 2**32 - 2**31
 
     def used_stack(self) -> bytes:
@@ -181,9 +186,6 @@ class Machine:
         stack = self.read(self._stack_start, self._stack_top - self._stack_start)
         untouched = len(stack) - len(stack.lstrip(STACK_PAINT))
         return stack[untouched - untouched % 4 :]
-
-    def _pc(self) -> int:
-        return int(self.cpu.reg_read(arm_const.UC_ARM_REG_PC))
 
     def _map_pages(self, start: int, end: int, writable: bool) -> None:
         if start < end:
@@ -195,7 +197,7 @@ class Machine:
 
     def _refuse_access(self, _cpu: object, access: int, address: int, *_: object) -> None:
         # Kept, because Unicorn replaces a hook's exception with its own when the access cannot complete.
-        self._refusal = f"stray {_ACCESSES.get(access, 'jump to')} {address:#010x}, near {self._pc():#010x}"
+        self._refusal = f"stray {_ACCESSES.get(access, 'jump to')} {address:#010x}, near {self.pc:#010x}"
         raise EmulationError(self._refusal)
 
 

@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 from maskc.errors import MaskcError, unknown
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
+from maskc.generator_registers import GeneratorRegisters
 from maskc.leakage_model import DEFAULT_MODEL, UNHARDENED, is_model_file, resolve_model, shipped_models
 from maskc.limits import DEFAULT_LATENCY, MAX_LATENCY, MAX_ORDER
-from maskc.manifest import Manifest
+from maskc.manifest import CHACHA8, DEFAULT_RNG, INLINE, RNGS, Manifest
 
 BACKENDS = ("m4", "c")
 INTERRUPTS = ("masked", "allowed")
@@ -24,6 +25,7 @@ class Options:
     parameters: dict[str, Any] = field(default_factory=dict)
     backend: Literal["m4", "c"] = "m4"
     harden: str | None = None  # a name or a file; by default DEFAULT_MODEL, or UNHARDENED for C
+    rng: str = DEFAULT_RNG
     interrupts: str | None = None  # by default "masked", or "allowed" for C
     interrupt_latency: int | None = None  # by default DEFAULT_LATENCY, if they are masked
     board: str = DEFAULT_BOARD
@@ -42,8 +44,19 @@ class Options:
             raise unknown("hardening", self.hardening, models)
         if self.backend == "c" and self.hardening != UNHARDENED:
             raise MaskcError(f"C output cannot be hardened for '{self.hardening}'; use the m4 backend, or harden none")
+        if self.rng not in RNGS:
+            raise unknown("random source", self.rng, RNGS)
+        if self.backend == "c" and self.rng == CHACHA8:
+            raise MaskcError("C output has no ChaCha8; use the m4 backend, or put a generator in your maskc_rng_fill")
         self._check_interrupts()
-        find_board(self.board)
+        board = find_board(self.board)
+        if self.rng == INLINE and self.backend == "c":
+            raise MaskcError("C output cannot read a generator inline; use the m4 backend, or --rng fill")
+        if self.rng == INLINE and not board.generator:
+            raise MaskcError(
+                f"--rng inline reads the board's generator, but the board.toml of {board.name} has no [generator]; "
+                "choose another board, or --rng fill"
+            )
 
     def _check_interrupts(self) -> None:
         if self.interrupts not in (None, *INTERRUPTS):
@@ -62,7 +75,7 @@ class Options:
     @classmethod
     def of(cls, manifest: Manifest) -> Options:
         """The options that build it again."""
-        same = ("source", "order", "parameters", "backend", "board", "entry", "reference", "subroutines")
+        same = ("source", "order", "parameters", "backend", "rng", "board", "entry", "reference", "subroutines")
         return cls(
             **{name: getattr(manifest, name) for name in same},
             harden=manifest.model_source or manifest.harden,
@@ -80,6 +93,11 @@ class Options:
     @property
     def model_file(self) -> Path | None:
         return None if self.hardening == UNHARDENED else resolve_model(self.hardening)
+
+    @property
+    def generator(self) -> GeneratorRegisters | None:
+        """The one that the code reads itself."""
+        return find_board(self.board).generator if self.rng == INLINE else None
 
     @property
     def latency(self) -> int | None:

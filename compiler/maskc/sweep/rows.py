@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from maskc.binary.price import DEFAULT_CLOCK, Price, flat
 from maskc.build.bench import with_rng_cycles
 from maskc.errors import ExitStatus
+from maskc.manifest import DEFAULT_RNG
 from maskc.sweep.grid import shortened
 from maskc.sweep.point import Point
 from maskc.sweep.task import Results
@@ -19,6 +21,7 @@ Status = Literal["failed", "undecided", "inapplicable", "passed"]
 WORST_FIRST: tuple[Status, ...] = ("failed", "undecided", "inapplicable", "passed")
 
 _STATUS: dict[ExitStatus, Status] = {ExitStatus.CHECK_FAILED: "failed", ExitStatus.UNDECIDED: "undecided"}
+_NOT_TIMED = "its board's random source cannot be timed at a clock; give --rng-cycles instead"
 # A failed check comes first: it is a verdict, even if another point crashed.
 _BY_SEVERITY = (
     ExitStatus.CHECK_FAILED,
@@ -51,6 +54,8 @@ class Row:
             return cls(point, results, "inapplicable", point.refusal, cached)
         if findings := list(_findings(results)):
             return cls(point, results, *min(findings, key=lambda finding: WORST_FIRST.index(finding[0])), cached)
+        if isinstance(point.settings.price, str) and not results["build"]["clocks"]:
+            return cls(point, {}, "inapplicable", _NOT_TIMED, cached)
         return cls(point, results, "passed", None, cached)
 
     @property
@@ -77,8 +82,10 @@ class Row:
 
     @property
     def settings(self) -> list[str]:
-        """The parameters that were given."""
-        return [setting_text(name, self.point.options.parameters[name]) for name in self.point.given]
+        """The parameters that were given, and any source of masks but the default."""
+        options = self.point.options
+        given = [setting_text(name, options.parameters[name]) for name in self.point.given]
+        return given + [f"(rng {options.rng})"] * (options.rng != DEFAULT_RNG)
 
     @property
     def name(self) -> str:
@@ -90,8 +97,20 @@ class Row:
 
     @property
     def figures(self) -> dict[str, Any]:
-        measured = self.results.get("build", {}).get("figures")
-        return with_rng_cycles(measured, self.point.settings.rng_cycles) if measured else {}
+        return self.figures_at(self.point.settings.price)
+
+    def figures_at(self, price: Price | None) -> dict[str, Any]:
+        """Where no driver can be timed, a clock stands for its period."""
+        build, price = self.results.get("build", {}), DEFAULT_CLOCK if price is None else price
+        if price in build.get("clocks", {}):
+            return dict(build["clocks"][price])
+        return with_rng_cycles(build["figures"], flat(price)) if "figures" in build else {}
+
+    @property
+    def price(self) -> Price:
+        """The one that its figures have."""
+        price: Price = self.figures["clock"] or self.figures["rng_cycles"]
+        return price
 
     @property
     def lengths(self) -> dict[str, int]:
@@ -139,6 +158,7 @@ class Row:
             "parameters": json.loads(json.dumps(options.parameters, default=str), parse_constant=str),
             "backend": options.backend,
             "harden": self.harden,
+            "rng": options.rng,
             "status": self.status,
             "reason": self.reason,
             "result": self.result,

@@ -6,8 +6,9 @@ from typing import Any
 
 from maskc.binary import memory_map
 from maskc.binary.image import Image
-from maskc.binary.linked import RandomSource
+from maskc.binary.linked import ChaCha8, RandomSource
 from maskc.binary.listing import Listing
+from maskc.binary.memory_map import RANDOM_DATA
 from maskc.contract import Contract
 from maskc.lengths import Lengths, largest_lengths, lengths_near, with_count
 from maskc.limits import DEFAULT_LATENCY
@@ -15,7 +16,6 @@ from maskc.manifest import Argument, Manifest
 from maskc.thumb.micro_ops import CONDITIONS, IfThen, Instruction, MicroOp, Special
 from maskc.thumb.timing import costs_in
 
-_RANDOM_DATA = "maskc_rng_data"  # a board's linker script may say which register gives its random words
 _ARGUMENTS_END = 0xE000_0000  # with room for the gaps that the checker leaves between them
 
 
@@ -37,14 +37,19 @@ def _at(argument: Argument, lengths: Lengths) -> Argument:
 
 def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
     source = RandomSource.of(image, manifest)
+    chacha8 = ChaCha8.of(image, manifest) or ChaCha8(0, 0)
     lengths = checked_lengths(manifest)
     return {
         "entry": image.address_of(manifest.entry),
         "fill": source.fill,
         "random_word": source.word,
         "random_register": source.register,
+        "seed_generator": chacha8.seed,
+        "run_generator": chacha8.fill,
+        "status_register": source.status,
+        "ready_status": source.ready,
         "is_foreign": image.is_foreign,
-        "random_data": 0 if image.is_foreign else image.symbols.get(_RANDOM_DATA, 0),
+        "random_data": 0 if image.is_foreign else image.symbols.get(RANDOM_DATA, 0),
         "masked_cycles": manifest.masked_cycles,
         "masked_cycles_of_fill": _masked_cycles_of_fill(image, manifest, source),
         "shares": manifest.order + 1,
@@ -58,7 +63,7 @@ def contract_of(image: Image, manifest: Manifest) -> dict[str, Any]:
 
 def _masked_cycles_of_fill(image: Image, manifest: Manifest, source: RandomSource) -> int | None:
     """None for a board that makes no attempt to mask interrupts. The verdict then assumes that none is taken there."""
-    if manifest.interrupt_latency is None or _RANDOM_DATA not in image.symbols:
+    if manifest.interrupt_latency is None or RANDOM_DATA not in image.symbols:
         return None
     micro_ops = (op for own in Listing(image, [source.fill]).running.values() for op in own.micro_ops)
     masks = any(isinstance(op, Special) and op.name == "primask" for op in micro_ops)
