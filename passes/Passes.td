@@ -144,6 +144,7 @@ def ExpandAdders : ModulePass<"mask-expand-adders"> {
   let description = [{
     Replaces each remaining `mask.secadd` and `mask.secless` by PINI gates on whole words, in a
     circuit whose depth is the logarithm of the width (Kogge and Stone, IEEE Trans. Computers 1973).
+    A sum that is only added to stays in carry-save form, so each further addend takes one gate.
     Runs after `mask-choose-sharings`.
     (* example Bitslice/expand-adders.mlir @two_gates_for_each_doubling *)
   }];

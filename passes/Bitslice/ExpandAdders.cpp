@@ -2,6 +2,7 @@
 
 #include "passes/Bitslice/SharingBuilder.h"
 #include "passes/Passes.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_EXPANDADDERS
@@ -55,16 +56,61 @@ Value buildLess(SharingBuilder &b, Value x, Value y, ShareSet among) {
   return b.sized(b.shiftRight(borrows, bits - 1), 1);
 }
 
+bool isSumOfAllShares(Operation *op) {
+  auto sum = dyn_cast<SecAddOp>(op);
+  return sum && !sum.getSubtracts() && sum.getType().getShares() > 1 &&
+         sharesAmong(op) == allSharesOf(sum.getType());
+}
+
+/// A sum that is only added to can stay two addends. That costs one gate for each use, and saves
+/// its adder. The sums of a conversion to arithmetic shares never do, so its proof sees each whole.
+bool staysCarrySave(Operation *op) {
+  if (!isSumOfAllShares(op) || op->use_empty())
+    return false;
+  unsigned bits = bitsOf(op->getResultTypes()[0]);
+  unsigned gates = bits > 2 ? 2 * llvm::Log2_32_Ceil(bits - 1) : 0;
+  return op->getResult(0).getNumUses() < gates && llvm::all_of(
+                                                      op->getUsers(),
+                                                      [&](Operation *user) {
+                                                        return isSumOfAllShares(user) &&
+                                                               user->getBlock() == op->getBlock();
+                                                      });
+}
+
+/// Two addends with the same sum as all of `addends`.
+Values buildCarrySave(SharingBuilder &b, Values addends, ShareSet among) {
+  while (addends.size() > 2) {
+    Value z = addends.pop_back_val(), y = addends.pop_back_val(), x = addends.pop_back_val();
+    Value differ = b.bitXor(x, y);
+    Value majority = b.bitXor(b.bitAnd(differ, b.bitXor(x, z), among), x);
+    addends.append({b.bitXor(differ, z), b.shiftLeft(majority, 1)});
+  }
+  return addends;
+}
+
 struct ExpandAdders : impl::ExpandAddersBase<ExpandAdders> {
   void runOnOperation() override {
-    auto expand = [](Operation *op) -> LogicalResult {
+    llvm::MapVector<Value, Values> carrySave;
+    auto addendsOf = [&](Operation *op) {
+      Values addends;
+      for (Value operand : op->getOperands())
+        addends.append(carrySave.contains(operand) ? carrySave[operand] : Values{operand});
+      return addends;
+    };
+    auto expand = [&](Operation *op) -> LogicalResult {
       if (!isa<SecAddOp, SecLessOp>(op))
         return success();
-      Value x = op->getOperand(0), y = op->getOperand(1);
+      Type type = op->getOperand(0).getType();
       ShareSet among = sharesAmong(op);
-      if (!isa<BoolType>(x.getType()) || !among)
+      if (!isa<BoolType>(type) || !among)
         return op->emitOpError("is still open: run mask-set-order and mask-choose-sharings first");
-      SharingBuilder b(op, x.getType());
+      SharingBuilder b(op, type);
+      Values addends = buildCarrySave(b, addendsOf(op), among);
+      if (staysCarrySave(op)) {
+        carrySave[op->getResult(0)] = addends;
+        return success();
+      }
+      Value x = addends[0], y = addends[1];
       auto sum = dyn_cast<SecAddOp>(op);
       op->getResult(0).replaceAllUsesWith(sum ? buildSum(b, x, y, sum.getSubtracts(), among)
                                               : buildLess(b, x, y, among));
@@ -72,7 +118,9 @@ struct ExpandAdders : impl::ExpandAddersBase<ExpandAdders> {
       return success();
     };
     if (failed(checkEach(getOperation(), expand)))
-      signalPassFailure();
+      return signalPassFailure();
+    for (Value sum : llvm::make_first_range(llvm::reverse(carrySave)))
+      sum.getDefiningOp()->erase();
   }
 };
 

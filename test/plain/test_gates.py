@@ -42,3 +42,27 @@ def test_a_share_that_is_spilled_inside_a_pini_gate_is_no_origin_of_its_result(m
         """,
     )
     assert maskc("verify", path, "--order", 2, "--json").json["verdict"] == "proved"
+
+
+@pytest.mark.parametrize(
+    ("result", "value", "words"),
+    [
+        ("UInt(8)", "x + y + z + 5", 6 + 2),
+        pytest.param("UInt(8)", "(t := x + y + z) + x ^ t + t", 2 * 6 + 1 + 1 + 2, marks=pytest.mark.long),
+        pytest.param("Mod2k(8)", "(x + y + z) & 255", 6 + 1 + 6 + 2, marks=pytest.mark.long),
+    ],
+)
+def test_each_further_term_of_a_sum_takes_one_gate(maskc, tmp_path, result, value, words):
+    path = write_source(
+        tmp_path,
+        f"""
+        S = Annotated[Secret, Bool(8)]
+
+        @gadget(claims=PINI, reference=lambda x, y, z: {value})
+        def f(x: S, y: S, z: S) -> Annotated[Secret, {result}]:
+            return {value}
+        """,
+    )
+    maskc("build", path, "-o", "out")
+    assert maskc("bench", "out", "--json").json["random_words"] == words
+    assert [maskc(command, "out").status for command in ("run", "verify")] == [0, 0]

@@ -36,3 +36,22 @@ func.func @one_share_needs_no_gate(%x: !b, %y: !b) -> !b {
   %z = mask.secadd %lhs, %rhs : !b
   return %z : !b
 }
+
+// CHECK-LABEL: func.func @each_further_addend_takes_one_gate
+// CHECK-COUNT-12: mask.secand pini
+// CHECK-NOT:      mask.sec
+func.func @each_further_addend_takes_one_gate(%w: !b, %x: !b, %y: !b, %z: !b) -> !b {
+  %left = mask.secadd %w, %x : !b
+  %right = mask.secadd %y, %z : !b
+  %all = mask.secadd %left, %right : !b
+  return %all : !b
+}
+
+// CHECK-LABEL: func.func @a_sum_that_is_needed_whole_has_its_adder
+// CHECK-COUNT-20: mask.secand pini
+// CHECK-NOT:      mask.sec
+func.func @a_sum_that_is_needed_whole_has_its_adder(%x: !b, %y: !b, %z: !b) -> (!b, !b) {
+  %part = mask.secadd %x, %y : !b
+  %all = mask.secadd %part, %z : !b
+  return %part, %all : !b, !b
+}
