@@ -10,4 +10,7 @@ namespace maskc::mask {
 /// compute the bounds, so that the check of the binary finds the same.
 std::optional<uint32_t> mostIterations(scf::ForOp loop);
 
+/// Whether the bounds of `loop` show that it has an iteration, as those of `loop(n + 1)` do.
+bool isSureToRun(scf::ForOp loop);
+
 } // namespace maskc::mask

@@ -1,6 +1,7 @@
 //===- Simplify.cpp - Clean up without regrouping shares ------------------===//
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Scalar.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Cleanup.h"
 
@@ -11,7 +12,7 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-/// A function that has lost its last way to fail, with a loop that never runs, returns no status.
+/// A function that has lost its last way to fail, with code that never runs, returns no status.
 void callIfSure(TryOp attempt) {
   func::FuncOp callee = calleeOf(attempt);
   if (mayFail(callee))
@@ -19,6 +20,23 @@ void callIfSure(TryOp attempt) {
   IRRewriter rewriter(attempt);
   func::CallOp::create(rewriter, attempt.getLoc(), callee, attempt.getInputs());
   rewriter.replaceOpWithNewOp<arith::ConstantIntOp>(attempt, 0, kRegisterBits);
+}
+
+/// A failure keeps its branch, since what follows it would be dead.
+LogicalResult takeKnownSide(scf::IfOp branch, PatternRewriter &rewriter) {
+  std::optional<uint64_t> condition = constantOf(branch.getCondition());
+  if (!condition)
+    return failure();
+  Block *side = *condition ? branch.thenBlock() : branch.elseBlock();
+  if (!side)
+    return rewriter.eraseOp(branch), success();
+  if (!side->getOps<FailOp>().empty())
+    return failure();
+  Operation *yield = side->getTerminator();
+  rewriter.inlineBlockBefore(side, branch);
+  rewriter.replaceOp(branch, yield->getOperands());
+  rewriter.eraseOp(yield);
+  return success();
 }
 
 struct Simplify : impl::SimplifyBase<Simplify> {
@@ -33,6 +51,7 @@ struct Simplify : impl::SimplifyBase<Simplify> {
       RewritePatternSet patterns(&getContext());
       DomainOp::getCanonicalizationPatterns(patterns, &getContext());
       LeafOp::getCanonicalizationPatterns(patterns, &getContext());
+      patterns.add(takeKnownSide);
       if (failed(rewriteGreedily(function, std::move(patterns))))
         return signalPassFailure();
       auto isPublic = [](Operation *op) {

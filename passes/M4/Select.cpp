@@ -174,6 +174,8 @@ private:
     if (span.terms.empty())
       return span.constant > 0 ? inRegion([&] { return selectIterations(loop, span.constant); })
                                : skip();
+    if (mask::isSureToRun(loop))
+      return inRegion([&] { return selectIterations(loop, std::nullopt); });
     Value flags = b.compare(of(loop.getLowerBound()), of(loop.getUpperBound()));
     return choose(
         {Condition::LT, flags}, loop.getNumResults(),

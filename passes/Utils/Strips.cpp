@@ -17,12 +17,29 @@ static std::optional<uint64_t> evenStrip(scf::ForOp loop, uint64_t most) {
   return std::nullopt;
 }
 
+/// For a loop that never needs a second strip.
+static Strip putInOneStrip(scf::ForOp loop, uint64_t iterations) {
+  WordBuilder b(loop);
+  Value start = loop.getLowerBound(), end = loop.getUpperBound();
+  Value runs = arith::CmpIOp::create(b, arith::CmpIPredicate::slt, start, end);
+  auto branch = scf::IfOp::create(b, loop.getResultTypes(), runs, /*addThenBlock=*/true,
+                                  /*addElseBlock=*/true);
+  loop->replaceAllUsesWith(branch);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, loop.getInitArgs());
+  b.setInsertionPointToStart(branch.thenBlock());
+  Value span = arith::SubIOp::create(b, end, start);
+  loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
+  return {span, iterations};
+}
+
 Strip mask::putInStrips(scf::ForOp loop, uint64_t most) {
+  // A strip that the loop can never fill would cost a larger buffer, and strips of its own.
+  if (std::optional<uint32_t> bound = mostIterations(loop); bound && *bound <= most)
+    return putInOneStrip(loop, *bound);
   WordBuilder b(loop);
   std::optional<uint64_t> even = evenStrip(loop, most);
-  // A strip that the loop can never fill would cost a larger buffer, and strips of its own.
-  uint64_t iterations =
-      even.value_or(std::min<uint64_t>(most, mostIterations(loop).value_or(most)));
+  uint64_t iterations = even.value_or(most);
   Value end = loop.getUpperBound();
   Value stride = arith::ConstantOp::create(
       b, b.getIntegerAttr(end.getType(), iterations * *constantOf(loop.getStep())));

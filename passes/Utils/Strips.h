@@ -14,7 +14,7 @@ struct Strip {
 };
 
 /// Puts `loop`, whose step is constant, inside another that runs it on at most `most` iterations at
-/// a time.
+/// a time, or inside a branch if that is all of them.
 Strip putInStrips(scf::ForOp loop, uint64_t most);
 
 /// If the iterations of `loop` are known, and strips of about `most` would not divide them, moves

@@ -12,6 +12,7 @@ from maskc.manifest import Argument, Manifest
 Publics = tuple[tuple[int, ...], ...]  # the elements of each of `public_inputs`
 
 FIRST_LENGTH = 35  # a few blocks and a tail
+_NEARLY_FULL = 63  # a last block that has no room for padding
 _LONGEST = 520  # that the search for other paths tries
 _SMALL = 16
 _RANDOM_DRAWS = 3
@@ -55,6 +56,9 @@ def first_guesses(manifest: Manifest, seed: int) -> Iterator[Publics]:
     yield draw_publics(manifest, seed)
     for value in (2, 1, 0, 2**64):
         yield as_given(manifest, tuple((min(value, a.value_limit - 1),) * a.count for a in public_inputs(manifest)))
+    if lengths := lengths_near(manifest, _NEARLY_FULL):
+        drawn = zip(public_inputs(manifest), draw_publics(manifest, seed), strict=True)
+        yield as_given(manifest, tuple((lengths[a.name],) if a.name in lengths else row for a, row in drawn))
     for attempt in range(1, _RANDOM_DRAWS + 1):
         yield draw_publics(manifest, seed, attempt)
         yield draw_publics(manifest, seed, attempt, below=_SMALL)

@@ -50,3 +50,25 @@ func.func @idle_domain_goes(%x: !w) -> !w {
   }
   return %y : !w
 }
+
+// CHECK-LABEL: func.func @a_known_branch_goes_unless_it_fails
+// CHECK:      scf.if %true
+// CHECK-NEXT:   mask.fail
+// CHECK-NOT:  scf.if
+// CHECK:      return %arg1
+func.func @a_known_branch_goes_unless_it_fails(%x: !w, %y: !w, %array: memref<4x!w>, %i: index) -> !w {
+  %true = arith.constant true
+  %false = arith.constant false
+  scf.if %true {
+    mask.fail -1
+  }
+  scf.if %false {
+    memref.store %x, %array[%i] : memref<4x!w>
+  }
+  %z = scf.if %false -> !w {
+    scf.yield %x : !w
+  } else {
+    scf.yield %y : !w
+  }
+  return %z : !w
+}

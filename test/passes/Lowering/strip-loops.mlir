@@ -68,3 +68,51 @@ func.func @short_loops_and_public_ones_stay(%x: memref<8x!w>, %p: memref<1000xi3
   }
   return
 }
+
+// CHECK-LABEL: func.func @loops_within_a_block_stay
+// CHECK-COUNT-3: scf.for
+// CHECK-NOT:     scf.for
+func.func @loops_within_a_block_stay(%x: memref<16x!w>, %n: i32, %byte: i8) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %c16 = arith.constant 16 : i32
+  %whole = arith.constant -4 : i32
+  %first = arith.constant 0 : index
+  %word = memref.load %x[%first] : memref<16x!w>
+  %isShort = arith.cmpi ult, %n, %c16 : i32
+  %length = scf.if %isShort -> i32 {
+    scf.yield %n : i32
+  } else {
+    scf.yield %c16 : i32
+  }
+  %words = arith.shrui %length, %c2 : i32
+  scf.for %i = %c0 to %words step %c1 : i32 {
+    memref.store %word, %x[%first] : memref<16x!w>
+  }
+  %rest = arith.andi %n, %whole : i32
+  scf.for %i = %rest to %n step %c1 : i32 {
+    memref.store %word, %x[%first] : memref<16x!w>
+  }
+  %start = arith.extui %byte : i8 to i32
+  scf.for %i = %start to %length step %c1 : i32 {
+    memref.store %word, %x[%first] : memref<16x!w>
+  }
+  return
+}
+
+// CHECK-LABEL: func.func @the_greater_of_two_has_no_bound
+// CHECK-COUNT-2: scf.for
+func.func @the_greater_of_two_has_no_bound(%x: memref<16x!w>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c16 = arith.constant 16 : i32
+  %first = arith.constant 0 : index
+  %word = memref.load %x[%first] : memref<16x!w>
+  %isLong = arith.cmpi ugt, %n, %c16 : i32
+  %length = arith.select %isLong, %n, %c16 : i32
+  scf.for %i = %c0 to %length step %c1 : i32 {
+    memref.store %word, %x[%first] : memref<16x!w>
+  }
+  return
+}

@@ -96,6 +96,46 @@ func.func @loop_that_may_not_run_is_guarded(%array: memref<1xi32>, %from: i32, %
   return
 }
 
+// CHECK-LABEL: m4.func @only_a_length_plus_one_is_not_zero
+// CHECK-NOT:  m4.if
+// CHECK:      m4.loop
+// CHECK:      m4.if lt
+// CHECK-NEXT:   m4.loop
+func.func @only_a_length_plus_one_is_not_zero(%text: memref<?xi8> {mask.length = 1 : i64}, %n: i32,
+                                              %other: i32, %array: memref<1xi32>) {
+  %first = arith.constant 0 : index
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %padded = arith.addi %n, %c1 : i32
+  scf.for %i = %c0 to %padded step %c1 : i32 {
+    memref.store %i, %array[%first] : memref<1xi32>
+  }
+  %wrapping = arith.addi %other, %c1 : i32
+  scf.for %i = %c0 to %wrapping step %c1 : i32 {
+    memref.store %i, %array[%first] : memref<1xi32>
+  }
+  return
+}
+
+// CHECK-LABEL: m4.func @what_is_left_of_a_running_loop_is_not_zero
+// CHECK:     m4.if lt
+// CHECK-NOT: m4.if lt
+func.func @what_is_left_of_a_running_loop_is_not_zero(%array: memref<1xi32>, %n: i32) {
+  %first = arith.constant 0 : index
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c16 = arith.constant 16 : i32
+  scf.for %start = %c0 to %n step %c16 : i32 {
+    %left = arith.subi %n, %start : i32
+    %isLast = arith.cmpi ult, %left, %c16 : i32
+    %length = arith.select %isLast, %left, %c16 : i32
+    scf.for %i = %c0 to %length step %c1 : i32 {
+      memref.store %i, %array[%first] : memref<1xi32>
+    }
+  }
+  return
+}
+
 // CHECK-LABEL: m4.func @fills locals 8
 // CHECK:      %[[BUFFER:.+]] = m4.local 0
 // CHECK-NEXT: m4.call checked @maskc_rng_fill(%[[BUFFER]], %arg0)
