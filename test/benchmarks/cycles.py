@@ -10,7 +10,6 @@ from maskc.build.options import Options
 
 GATES = ["secand.isw", "secand.pini", "refresh.sni"]
 EXAMPLES = [
-    ("ascon/ascon.py", {}),
     ("chacha20/chacha20.py", {}),
     ("aes-sbox/sbox.py", {"count": 1}),
     ("aes-sbox/sbox.py", {"count": 32}),

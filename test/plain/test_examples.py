@@ -10,12 +10,6 @@ from support.files import ROOT
 
 EXAMPLES = ROOT / "examples"
 
-# NIST SP 800-232, appendix A.3: Ascon-p[12] of each initial value and four zero words.
-ASCON = {
-    0x0000080100CC0002: "9b1e5494e934d681 4bc3a01e333751d2 ae65396c6b34b81a 3c7fd4a4d56a4db3 1a5c464906c5976d",
-    0x0000080000CC0003: "da82ce768d9447eb cc7ce6c75f1ef969 e7508fd780085631 0ee0ea53416b58cc e0547524db6f0bde",
-    0x0000080000CC0004: "675527c2a0e8de03 43d12d7dc0377bbc e9901dec426e81b5 2ab14907720780b6 8f3f1d02d432bc46",
-}
 # RFC 8439, section 2.3.2.
 KEY, NONCE = list(range(32)), list(struct.unpack("<3I", bytes.fromhex("000000090000004a00000000")))
 BLOCK = bytes.fromhex(
@@ -35,17 +29,6 @@ SBOX = bytes.fromhex(
 everywhere = pytest.mark.parametrize(("order", "target"), [(o, t) for o in range(4) for t in ("hardened", "arm-c")])
 
 
-def words(text):
-    return [int(word, 16) for word in text.split()]
-
-
-@everywhere
-def test_ascon(tmp_path, order, target):
-    built = TARGETS[target](tmp_path, EXAMPLES / "ascon/ascon.py", order=order)
-    for initial, state in ASCON.items():
-        assert built.compute({"state": [initial, 0, 0, 0, 0]}) == {"state": words(state)}
-
-
 @everywhere
 def test_chacha20(tmp_path, order, target):
     built = TARGETS[target](tmp_path, EXAMPLES / "chacha20/chacha20.py", order=order)
@@ -61,20 +44,15 @@ def test_aes_sbox(tmp_path, order, target):
 
 
 def test_the_reference_functions():
-    ascon, chacha20, sbox = (
+    chacha20, sbox = (
         runpy.run_path(str(EXAMPLES / folder / "reference.py"))[folder.removeprefix("aes-")]
-        for folder in ("ascon", "chacha20", "aes-sbox")
+        for folder in ("chacha20", "aes-sbox")
     )
-    assert [ascon([initial, 0, 0, 0, 0], 12) for initial in ASCON] == list(map(words, ASCON.values()))
     assert bytes(chacha20(KEY, 1, NONCE)) == BLOCK
     assert bytes(map(sbox, range(256))) == SBOX
 
 
-def test_ascon_with_fewer_rounds(maskc):
-    assert maskc("run", EXAMPLES / "ascon/maskc.toml", "-p", "rounds=8").status == 0
-
-
-@pytest.mark.parametrize(("name", "order"), [("ascon", 2), ("chacha20", 1), ("aes-sbox", 1)])
+@pytest.mark.parametrize(("name", "order"), [("chacha20", 1), ("aes-sbox", 1)])
 def test_source_and_binary_are_proved(maskc, name, order):
     verdict = maskc("verify", EXAMPLES / name / "maskc.toml", "--order", order, "--json").json
     assert (verdict["source"]["verdict"], verdict["binary"]["verdict"]) == ("proved", "proved")

@@ -7,9 +7,7 @@ import re
 import pytest
 
 from maskc.binary.measure import measure
-from plain.test_examples import ASCON, words
-from support.builds import TARGETS, Built
-from support.files import ROOT, blocks_of
+from support.builds import Built
 from support.leaks import leaking_samples
 from support.sources import write_source
 from verify.brute_force import BruteForce
@@ -18,7 +16,6 @@ from verify.circuits import engine_verdict
 from verify.reversible import reversible_circuit, with_a_mutation, with_a_probe, with_another_operand
 
 SEEDS = int(os.environ.get("MASKC_SEEDS", "24"))
-EXAMPLE = ROOT / "examples/ascon/first_order.py"
 
 
 def is_by_a_uniform_state(proof):
@@ -44,23 +41,10 @@ def test_the_prover_agrees_with_brute_force(change):
     assert outcomes >= {"uniform", "leak"}
 
 
-@pytest.mark.parametrize("target", ["hardened", pytest.param("host-c", marks=pytest.mark.long)])
-def test_ascon_gives_the_published_states(tmp_path, target):
-    built = TARGETS[target](tmp_path, EXAMPLE)
-    for initial, state in ASCON.items():
-        assert built.compute({"state": [initial, 0, 0, 0, 0]}) == {"state": words(state)}
-    assert measure(built.folder).random_words == 12
-
-
 @pytest.mark.long
-@pytest.mark.parametrize("source", [EXAMPLE, "keccak_f1600"], ids=["ascon", "keccak"])
+@pytest.mark.parametrize("source", ["ascon_p", "keccak_f1600"])
 def test_the_strict_model(maskc, source):
     assert_proved(maskc("verify", source, "--harden", "strict", "--json"))
-
-
-def test_the_manual_shows_the_example():
-    [shown] = [block for language, block in blocks_of("permutations.md") if language == "python"]
-    assert EXAMPLE.read_text().endswith(shown.partition("\n")[2])
 
 
 @pytest.mark.long

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from maskc.language.arrays import Array, position
+from maskc.language.arrays import Array, Packed, position
 from maskc.language.bindings import memref, scf
 from maskc.language.control import Variable, domain
 from maskc.language.locations import refusal
@@ -65,14 +65,14 @@ class UniformState:
     `scratch` more words follow those of the array, and start as zeros.
     """
 
-    def __init__(self, source: Array[Any], *, scratch: int = 0) -> None:
+    def __init__(self, source: Array[Any] | Packed, *, scratch: int = 0) -> None:
         _require_two_shares("UniformState")
-        if not isinstance(source, Array) or not isinstance(source.type.element, Bool | UInt):
+        if not isinstance(element := _element_of(source), Bool | UInt):
             given = source.type if isinstance(source, Array) else type(source).__name__
             raise refusal(f"a UniformState is made from an array of Bool or UInt, not from {given}")
         if not isinstance(scratch, int) or scratch < 0:
             raise refusal("the scratch words of a UniformState are counted by a constant, from 0 on")
-        self._length, self._type = len(source), Bool(source.type.element.bits)
+        self._length, self._type = len(source), Bool(element.bits)
         bits = self._type.bits
         ArrayOf(self._type, self._length + scratch).resolve({})
         self._shares = [OneShare(bits, self._length + scratch) for _ in range(2)]
@@ -118,9 +118,9 @@ class UniformState:
         self._guard.value = words[size][0]
         return [Shares(word) for word in words[:size]]
 
-    def copy_to(self, target: Array[Any]) -> None:
+    def copy_to(self, target: Array[Any] | Packed) -> None:
         """Writes the words of the state, without the scratch words."""
-        if not isinstance(target, Array) or len(target) != self._length:
+        if not isinstance(target, Array | Packed) or len(target) != self._length:
             raise refusal(f"this state is copied to an array of {self._length} elements")
 
         def copy(index: Int | int) -> None:
@@ -202,6 +202,12 @@ def _rotated(word: Word, amount: int) -> Word:
 
 def _sized(word: Word, bits: int) -> Word:
     return word if word.bits == bits else word.resize(bits)
+
+
+def _element_of(source: object) -> object:
+    if isinstance(source, Packed):
+        return getattr(source[0], "type", None)
+    return source.type.element if isinstance(source, Array) else None
 
 
 def _boolean(element: Secret | Shares) -> Shares:
