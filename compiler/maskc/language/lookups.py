@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from maskc.circuits import circuit_of
 from maskc.language.locations import refusal
 from maskc.language.secret import Secret, broadcast, concat
 from maskc.language.types import UInt
@@ -28,6 +29,27 @@ def look_up(values: Sequence[int], index: Secret) -> Secret:
     entries = [*values[: index.modulus], *[0] * ((1 << index.bits) - index.modulus)]
     low, high = bits[:_BITS_IN_ONE_WORD], bits[_BITS_IN_ONE_WORD:]
     return _evaluate(_normal_form(entries), _products(low), high, max(max(values).bit_length(), 1))
+
+
+def look_up_planes(values: Sequence[int], planes: Sequence[Secret]) -> list[Secret]:
+    """Plane i holds bit i of an index in each lane, and so does each plane of the result."""
+    if not isinstance(planes, Sequence) or not all(isinstance(plane, Secret) for plane in planes):
+        raise refusal("bitsliced() takes a list of secrets, one for each bit of the index")
+    if not 1 <= len(planes) <= MAX_INDEX_BITS or len(values) != 1 << len(planes):
+        raise refusal(
+            f"bitsliced() takes k planes for a table of 2^k entries, with k from 1 to {MAX_INDEX_BITS}, "
+            f"but got {len(planes)} planes for {len(values):,} entries"
+        )
+    if any(not isinstance(plane.type, UInt) or plane.type != planes[0].type for plane in planes):
+        raise refusal("the planes of bitsliced() are integers of one width; resize() them")
+    circuit, wires = circuit_of(tuple(values)), [Secret(0, planes[0].type), *planes]
+
+    def read(edge: int) -> Secret:
+        return ~wires[edge // 2] if edge % 2 else wires[edge // 2]
+
+    for is_and, lhs, rhs in circuit.gates:
+        wires.append(read(lhs) & read(rhs) if is_and else read(lhs) ^ read(rhs))
+    return [read(edge) for edge in circuit.outputs]
 
 
 def _normal_form(entries: list[int]) -> list[int]:

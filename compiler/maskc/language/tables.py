@@ -9,7 +9,7 @@ from typing import overload
 from maskc.language.arrays import Array, position
 from maskc.language.bindings import ir, mask, memref
 from maskc.language.locations import current_span, refusal
-from maskc.language.lookups import look_up
+from maskc.language.lookups import look_up, look_up_planes
 from maskc.language.public import Int
 from maskc.language.secret import Secret
 from maskc.language.sensitive import Sensitive
@@ -79,6 +79,10 @@ class Constants(Array[Int]):
         if isinstance(index, Word):
             return _lookup(self.node, len(self), self.type.element.bits, index)
         return super().__getitem__(index)
+
+    def bitsliced(self, planes: Sequence[Secret]) -> list[Secret]:
+        """Looks up an index in each bit position. Plane i holds bit i of every index, or of every entry."""
+        return look_up_planes(self._values, planes)
 
 
 def _lookup(entries: Node, length: int, bits: int, index: Word) -> Word:
