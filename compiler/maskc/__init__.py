@@ -1,7 +1,7 @@
 """maskc, a masking compiler. The names here are its gadget language: see docs/language.md."""
 
 from maskc.errors import FailedCall, ParameterError
-from maskc.language.arrays import Array, Packed, array
+from maskc.language.arrays import Array, Packed, PublicWords, array
 from maskc.language.branches import otherwise, require, select, when
 from maskc.language.control import Variable, domain, loop
 from maskc.language.gadget import NI, PINI, PROBING, SNI, Claim, Gadget, gadget
@@ -47,6 +47,7 @@ __all__ = [
     "Packed",
     "ParameterError",
     "Public",
+    "PublicWords",
     "Rng",
     "Secret",
     "Shares",

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Generic, NoReturn, TypeVar, cast, overload
+from functools import reduce
+from typing import Any, Generic, Literal, NoReturn, TypeVar, cast, overload
 
 from maskc.language.bindings import arith, mask, memref
 from maskc.language.locations import refusal
@@ -28,6 +29,7 @@ from maskc.language.types import (
 )
 
 T = TypeVar("T", Secret, Shares, Int)
+ByteOrder = Literal["little", "big"]
 
 
 class Elements:
@@ -122,16 +124,32 @@ class Array(Traced, Elements, Generic[T]):
         if self.type.direction == "in":
             raise refusal('this array is only read: it is a table, or an input; declare an argument "out" or "inout"')
 
-    def packed(self, bits: int) -> Packed:
-        """The same memory as little-endian secrets of 32 or 64 bits. Elements that do not fill one are left out."""
-        element = self.type.element
+    @overload
+    def packed(self: Array[Int], bits: int, byteorder: ByteOrder = ...) -> PublicWords: ...
+    @overload
+    def packed(self, bits: int, byteorder: ByteOrder = ...) -> Packed: ...
+    def packed(self, bits: int, byteorder: ByteOrder = "little") -> Packed | PublicWords:
+        """The same memory as words of `bits` bits. Elements that do not fill one are left out."""
+        element, is_big = self.type.element, byteorder == "big"
+        if byteorder not in ("little", "big"):
+            raise refusal(f'the byte order of packed() is "little" or "big", not {byteorder!r}')
+        if isinstance(element, Public):
+            if bits not in (16, 32) or bits < element.bits:
+                raise refusal(
+                    f"packed() joins public elements into an Int of 16 or 32 bits, not {element} into {bits}"
+                    + "; take two words of 32" * (bits == 64)
+                )
+            return PublicWords(self, bits, is_big=is_big)
         if not isinstance(element, Bool | UInt) or element.bits not in (8, 16, 32, 64) or bits not in (32, 64):
             raise refusal(
                 f"packed() makes 32 or 64 bits of Boolean elements of 8, 16, 32 or 64, not {bits} of {element}"
             )
+        if is_big and bits < element.bits:
+            raise refusal(f'a "big" view joins elements, but these have {element.bits} bits; write x[i].split({bits})')
         node = unwrap(self, ArrayOf(Bool(element.bits), self.type.length), "this array")
         shift = bits.bit_length() - element.bits.bit_length()
-        return Packed(self, node, bits, self.length >> shift if shift > 0 else self.length * (1 << -shift))
+        length = self.length >> shift if shift > 0 else self.length * (1 << -shift)
+        return Packed(self, node, bits, length, is_big=is_big and shift > 0)
 
 
 def _slice_op(type_: Any, array: Any, start: Any, length: Any = None, **where: Any) -> Any:
@@ -148,11 +166,11 @@ def _fixed(length: Int | int) -> int:
     return length
 
 
-class Packed(Elements):
-    """Made by `Array.packed()`."""
+class _Words(Elements):
+    """A view of an array, in which the first element of a word is its lowest part or, if `is_big`, its highest."""
 
-    def __init__(self, whole: Array[Any], node: Node, bits: int, length: Int | int) -> None:
-        self._whole, self._node, self._bits, self._length = whole, node, bits, length
+    def __init__(self, whole: Array[Any], bits: int, length: Int | int, is_big: bool) -> None:
+        self._whole, self._bits, self._length, self._is_big = whole, bits, length, is_big
 
     @property
     def length(self) -> Int | int:
@@ -161,22 +179,68 @@ class Packed(Elements):
     def __len__(self) -> int:
         return _fixed(self.length)
 
+
+class PublicWords(_Words):
+    """Made by `Array.packed()` of a public array. It moves single elements, so they may lie at any address."""
+
+    def __init__(self, whole: Array[Any], bits: int, *, is_big: bool) -> None:
+        parts = bits // whole.type.element.bits
+        super().__init__(whole, bits, whole.length >> parts.bit_length() - 1, is_big)
+
+    def __iter__(self) -> Iterator[Int]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: Int | int) -> Int:
+        whole: Array[Int] = self._whole
+        return reduce(Int.__or__, (whole[at] << shift if shift else whole[at] for at, shift in self._parts(index)))
+
+    def __setitem__(self, index: Int | int, value: Int | int) -> None:
+        if isinstance(value, int) and value >> self._bits > 0:
+            raise refusal(f"{value:#x} does not fit a public value of {self._bits} bits")
+        word = Int(unwrap(value, Public(), "an element of this array")) & (1 << self._bits) - 1
+        for at, shift in self._parts(index):
+            self._whole[at] = word >> shift
+
+    def _parts(self, index: Int | int) -> list[tuple[Int | int, int]]:
+        """The index of each element of a word, and its place in that word."""
+        index, shifts = checked_index(index, self.length), range(0, self._bits, self._whole.type.element.bits)
+        if isinstance(index, Int):
+            # The word's index is checked, since that of an element could wrap round into the array.
+            self._whole.view(0, self.length).view(index, 1)
+        ordered = reversed(shifts) if self._is_big else shifts
+        return [(index * len(shifts) + part, shift) for part, shift in enumerate(ordered)]
+
+
+class Packed(_Words):
+    """Made by `Array.packed()` of a secret array."""
+
+    def __init__(self, whole: Array[Any], node: Node, bits: int, length: Int | int, *, is_big: bool) -> None:
+        super().__init__(whole, bits, length, is_big)
+        self._node = node
+
     def __iter__(self) -> Iterator[Secret]:
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, index: Int | int) -> Secret:
         word = Bool(REGISTER_BITS)
-        return concat(*(Shares.emit(mask.LoadWordOp, word, self._node, at) for at in self._words(index)))
+        return concat(*(self._ordered(Shares.emit(mask.LoadWordOp, word, self._node, at)) for at in self._words(index)))
 
     def __setitem__(self, index: Int | int, value: Secret | Shares | Int | int) -> None:
         self._whole.require_writable()
         whole = wrap(unwrap(value, UInt(self._bits), "an element of this array"), UInt(self._bits))
         for part, at in zip(whole.split(REGISTER_BITS), self._words(index), strict=True):
-            active().emit(mask.StoreWordOp, None, part.shares().node, self._node, at)
+            active().emit(mask.StoreWordOp, None, self._ordered(part.shares()).node, self._node, at)
 
     def _words(self, index: Int | int) -> list[Node]:
         first, words = checked_index(index, self.length), self._bits // REGISTER_BITS
-        return [_as_index(first * words + word) for word in range(words)]
+        return [_as_index(first * words + word) for word in range(words)][:: -1 if self._is_big else 1]
+
+    def _ordered(self, word: Shares) -> Shares:
+        """With its elements reversed, in a big-endian view."""
+        bits = self._whole.type.element.bits
+        if not self._is_big or bits == REGISTER_BITS:
+            return word
+        return word.rotl(16) if bits == 16 else (word & 0x00FF00FF).rotl(24) ^ word.rotl(8) & 0x00FF00FF
 
 
 def position(index: Int | int, length: Int | int) -> Node:

@@ -18,7 +18,9 @@ from maskc.language.words import check_width, word_constant
 _INSTEAD = {
     "Word": "make a sharing of the words first, with Shares(words)",
     "Variable": "write its .value",
-    **dict.fromkeys(("Array", "Packed", "Constants", "list", "tuple"), "take one element at a time, in a loop"),
+    **dict.fromkeys(
+        ("Array", "Packed", "PublicWords", "Constants", "list", "tuple"), "take one element at a time, in a loop"
+    ),
 }
 
 
