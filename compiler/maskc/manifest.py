@@ -53,6 +53,8 @@ class Argument(Parsed):
     shares: int
     count: int = 0
     count_from: str | None = None  # the argument that is its length
+    member: str | None = None  # as the source writes it, if it is the field of a context: "ctx.state"
+    struct: str | None = None  # the class of that context
     element_bytes: int
     stride_bytes: int = 0
 

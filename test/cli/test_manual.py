@@ -38,7 +38,9 @@ def test_the_readme(tmp_path):
     assert "saturating_sum at order 2: PINI, proved" in printed
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "extending.md", "security.md", "lengths.md", "permutations.md"])
+@pytest.mark.parametrize(
+    "page", ["tutorial.md", "extending.md", "security.md", "lengths.md", "contexts.md", "permutations.md"]
+)
 def test_a_page_as_it_is_written(maskc, tmp_path, page):
     """A command that must fail ends in `# exits N`.
 

@@ -73,7 +73,7 @@ def compile_entry(folder: Path, options: Options, program: Program, *, save: boo
     return Manifest(
         entry=check_entry(interface["entry"]),
         order=options.order,
-        arguments=tuple(_bounded(Argument(**argument), program) for argument in interface["arguments"]),
+        arguments=tuple(_as_declared(Argument(**argument), program) for argument in interface["arguments"]),
         backend=options.backend,
         harden=harden,
         model_source=str(model.resolve()) if model and is_model_file(options.hardening) else None,
@@ -121,8 +121,13 @@ def _check_separation(program: Program, folder: Path) -> CheckFailedError | None
     return None
 
 
-def _bounded(argument: Argument, program: Program) -> Argument:
-    below = bounds_of(program.source.gadget, program.parameters).get(argument.name, argument.limit)
+def _as_declared(argument: Argument, program: Program) -> Argument:
+    """With what only a Python source says of it."""
+    gadget = program.source.gadget
+    for record in gadget.signature.records.values() if gadget else ():
+        if member := dict(record.paths()).get(argument.name):
+            argument = replace(argument, member=member, struct=record.kind.__name__)
+    below = bounds_of(gadget, program.parameters).get(argument.name, argument.limit)
     return replace(argument, below=below) if below < argument.limit else argument
 
 

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
 from maskc.build.names import parameter_names
+from maskc.build.structs import pointer_to, struct_declarations
 from maskc.leakage_model import UNHARDENED
 from maskc.lengths import largest_lengths
 from maskc.manifest import Argument, Manifest
@@ -161,14 +162,12 @@ def _declarations(manifest: Manifest) -> str:
         sizes |= {f"{name}_COUNT": argument.count, f"{name}_STRIDE": argument.stride_bytes // argument.element_bytes}
     sizes |= {f"{names[name]}_MAX": length for name, length in largest.items()}
     defines = "\n".join(f"#define {prefix}_{name} {value}" for name, value in sizes.items())
-    parameters = ", ".join(
-        f"{'const ' * (a.direction == 'in')}uint{8 * a.element_bytes}_t *{name}" for name, a in arguments.items()
-    )
+    parameters = ", ".join(pointer_to(argument, name) for name, argument in arguments.items())
     return f"""\
 /* Share i of element j of argument a is a[i * {prefix}_a_STRIDE + j]. */
 {defines}
 
-int {entry}({parameters});"""
+int {entry}({parameters});{struct_declarations(entry, arguments)}"""
 
 
 def _file(name: str, backend: str, comment: str, declarations: str) -> str:

@@ -12,6 +12,7 @@ from maskc.build.sources import find_reference, find_source
 from maskc.build.user_code import imports_of, running_user_code
 from maskc.errors import FailedCall, MaskcError
 from maskc.files import FileReference
+from maskc.language.signature import Signature
 from maskc.language.types import ArrayOf, call_with
 from maskc.lengths import bind, lengths_in
 from maskc.manifest import Manifest
@@ -25,6 +26,7 @@ class Reference:
     function: Callable[..., Any]
     arrays: frozenset[str]  # the arguments that the function takes or gives as lists
     sampler: Callable[..., Mapping[str, Any]] | None = None
+    signature: Signature | None = None  # of a Python source
 
     @classmethod
     def of(cls, manifest: Manifest) -> Reference | None:
@@ -36,7 +38,8 @@ class Reference:
             arrays = [name for name, type_ in gadget.signature.inputs.items() if isinstance(type_, ArrayOf)]
         else:
             arrays = [a.name for a in manifest.arguments if a.count_from or a.count != manifest.parameters.get("count")]
-        return cls(manifest, function, frozenset(arrays), gadget.sample if gadget else None)
+        sampler, signature = (gadget.sample, gadget.signature) if gadget else (None, None)
+        return cls(manifest, function, frozenset(arrays), sampler, signature)
 
     def sample(self, chance: random.Random) -> Values:
         """Inputs that the gadget wants to be tried on, if it has any."""
@@ -45,7 +48,8 @@ class Reference:
         values: Values = {}
         for _ in range(1 if self.arrays else self.manifest.arguments[0].count):
             with imports_of(_file_in(self.manifest.source)), running_user_code():
-                for name, value in call_with(self.sampler, {**self.manifest.parameters, "chance": chance}).items():
+                drawn = call_with(self.sampler, {**self.manifest.parameters, "chance": chance})
+                for name, value in self._fields_in(drawn, "in the gadget's sample").items():
                     values.setdefault(name, []).extend(value if name in self.arrays else [value])
         inputs = {argument.name: argument for argument in self.manifest.inputs}
         for name, row in values.items():
@@ -74,7 +78,9 @@ class Reference:
         expected: Values = {argument.name: [] for argument in outputs}
         for element in range(1 if self.arrays else self.manifest.arguments[0].count):
             given = {name: list(row) if name in self.arrays else row[element] for name, row in inputs.items()}
-            for argument, result in zip(outputs, self._results(given, len(outputs)), strict=True):
+            results = self._results(given, [argument.name for argument in outputs])
+            for argument in outputs:
+                result: Any = results.get(argument.name)
                 values = result if isinstance(result, Sequence) else [result]
                 if not all(isinstance(value, int) for value in values):
                     raise MaskcError(f"the reference function must give integers for '{argument.name}', not {result!r}")
@@ -86,16 +92,26 @@ class Reference:
                 )
         return expected
 
-    def _results(self, inputs: Mapping[str, Any], count: int) -> Sequence[Any]:
+    def _results(self, inputs: Mapping[str, Any], outputs: Sequence[str]) -> Mapping[str, Any]:
+        """A context is one argument of the function, and one result."""
+        owners = self.signature.owners if self.signature else {}
+        names = list(dict.fromkeys(owners.get(name, name) for name in outputs))
         with running_user_code():
-            result = call_with(self.function, {**self.manifest.parameters, **inputs})
-        if count == 0 and result is None:
-            return []
-        if count == 1:
-            return [result]
-        if not isinstance(result, Sequence) or len(result) != count:
-            raise MaskcError(f"the reference function must return a tuple of {count} results, not {result!r}")
-        return result
+            whole = self.signature.gather(inputs) if self.signature else inputs
+            result = call_with(self.function, {**self.manifest.parameters, **whole})
+        if not names and result is None:
+            return {}
+        results = [result] if len(names) == 1 else result
+        if not isinstance(results, Sequence) or len(results) != len(names):
+            raise MaskcError(f"the reference function must return a tuple of {len(names)} results, not {result!r}")
+        return self._fields_in(dict(zip(names, results, strict=True)), "from the reference function")
+
+    def _fields_in(self, values: Mapping[str, Any], role: str) -> Mapping[str, Any]:
+        """Each field of a context by its own name, unless it is None."""
+        if not self.signature:
+            return values
+        fields = self.signature.scatter(values, role)
+        return {name: value for name, value in fields.items() if value is not None or name in values}
 
 
 def _file_in(name: str) -> Path | None:

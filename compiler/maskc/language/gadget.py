@@ -95,10 +95,13 @@ class Gadget(Stateless, Generic[R]):
 
     def __call__(self, *arguments: Any, **parameters: Any) -> R:
         trace, signature = active(), self.signature
-        given = dict(zip(signature.inputs, arguments, strict=False))
-        given |= {name: parameters.pop(name) for name in signature.inputs if name in parameters and name not in given}
-        if len(given) != len(signature.inputs) or len(arguments) > len(given):
-            raise refusal(f"{self.name} takes the arguments {', '.join(signature.inputs)}")
+        names = dict.fromkeys(signature.owners.values())
+        given = dict(zip(names, arguments, strict=False))
+        given |= {name: parameters.pop(name) for name in names if name in parameters and name not in given}
+        if len(given) != len(names) or len(arguments) > len(given):
+            raise refusal(f"{self.name} takes the arguments {', '.join(names)}")
+        with reported_at(current_span().place):
+            given = signature.scatter(given, f"of {self.name}")
         for name, declared in signature.inputs.items():
             parameters = implied_parameters(declared, type_of(given[name])) | parameters
         with reported_at(current_span().place):
@@ -166,7 +169,20 @@ class Gadget(Stateless, Generic[R]):
         return self.function, *(value for name, value in vars(self).items() if name not in self._own_attributes)
 
     def _run(self, arguments: dict[str, Any], parameters: dict[str, Any]) -> R:
-        return self.function(**arguments, **parameters)
+        signature = self.signature
+        whole = signature.gather(arguments)
+        returned = self.function(**whole, **({signature.rng: Rng()} if signature.rng else {}), **parameters)
+        for owner, record in signature.records.items():
+            with reported_at(self.place):
+                now = record.scatter(whole[owner], f"of {self.name}")
+            for name, path in record.paths():
+                if now[name] is not arguments[name]:
+                    raise MaskcError(
+                        f"{self.name} assigns the field '{path}', which its caller would not see; "
+                        "keep the value in an array, and assign its elements",
+                        self.place,
+                    )
+        return returned
 
     def _trace_function(self, trace: Trace, parameters: dict[str, Any]) -> Any:
         """Returns its `func.func`, which has no name yet."""
@@ -177,14 +193,14 @@ class Gadget(Stateless, Generic[R]):
         scope, nodes = trace.open("gadget", [type_.mlir(trace.shares) for type_ in inputs.values()], self._span)
         spans = argument_spans(self.function.__code__)
         arguments = {}
-        for name, node in zip(inputs, nodes, strict=True):
-            node.span = spans.get(name, self._span)
+        for (name, owner), node in zip(signature.owners.items(), nodes, strict=True):
+            node.span = spans.get(owner, self._span)
             node.origin = Origin(node.span, name) if "!mask." in node.type else None
             arguments[name] = wrap(node, inputs[name], plain=name in signature.plain)
         for name, length in signature.lengths.items():
             whole = arguments[name]
             arguments[name] = Array(whole.node, whole.type, plain=name in signature.plain, length=arguments[length])
-        returned = self._run(arguments | ({signature.rng: Rng()} if signature.rng else {}), parameters)
+        returned = self._run(arguments, parameters)
 
         trace.require_innermost(scope)
         values = returned if isinstance(returned, tuple) else () if returned is None else (returned,)

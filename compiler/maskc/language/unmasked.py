@@ -51,7 +51,7 @@ class _Unmasked(Gadget[None]):
     @cached_property
     def signature(self) -> Signature:
         inputs = {name: _public_form(type_) for name, type_ in self._inner.signature.inputs.items()}
-        return Signature(inputs, {}, self._inner.signature.parameters, None)
+        return Signature(inputs, {}, self._inner.signature.parameters, None, records=self._inner.signature.records)
 
     def _define(self, trace: Trace, parameters: dict[str, Any], visibility: str) -> str:
         outer = trace.shares, trace.is_unmasked
@@ -68,7 +68,7 @@ class _Unmasked(Gadget[None]):
                 node = active().emit_one(mask.ViewOp, type_.mlir(1), arguments[name].node)
                 length = self.signature.lengths.get(name)
                 arguments[name] = Array(node, type_, length=arguments[length] if length else None)
-        self._inner(**arguments, **parameters)
+        self._inner(**self.signature.gather(arguments), **parameters)
 
 
 def _public_form(type_: Type) -> Type:
