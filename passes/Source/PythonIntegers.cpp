@@ -10,6 +10,9 @@ using namespace maskc::mask;
 constexpr StringLiteral kForPublicCode =
     "keep it from being negative with require() or when(), or move the term across, as in "
     "'i < n + 1' for 'i - 1 < n'";
+constexpr StringLiteral kForDivisions =
+    "keep it from being negative with require() or when(), or add a multiple of the divisor, as in "
+    "'(i + 4) % 5' for '(i - 1) % 5'";
 constexpr StringLiteral kForResidues =
     "take each constant mod q, as in '-17 % q', and add q before a subtraction; or start from "
     "Secret(value, ModQ(q)), and compute on that";
@@ -32,6 +35,9 @@ static std::optional<Misreading> inComparison(arith::CmpIOp comparison, const Fi
   if (isEquality && std::min(lhs->agreed, rhs->agreed) == kRegisterBits &&
       Interval(1 - kWords, kWords - 1).contains(lhs->whole - rhs->whole))
     return std::nullopt;
+  // The tracer leaves this on each operand of a division.
+  if (comparison->use_empty() && rhs->whole == Interval(kWords - 1))
+    return Misreading{&comparison.getLhsMutable(), *lhs, "a division", kForDivisions};
   return Misreading{&comparison->getOpOperand(lhs->getsNegative() ? 0 : 1),
                     lhs->getsNegative() ? *lhs : *rhs, "a comparison", kForPublicCode};
 }

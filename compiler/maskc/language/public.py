@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NoReturn
 
-from maskc.language.bindings import arith, ir
+from maskc.language.bindings import arith, ir, mask, scf
 from maskc.language.locations import refusal
+from maskc.language.reciprocals import Reciprocal, checked_divisor
 from maskc.language.trace import AMOUNT, NEGATIVE, Node, Op, Traced, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
+_OUT_OF_RANGE = -4  # the status, as for an index
 
 
 def _comparison(predicate: str) -> Callable[[Int, Int | int], Int]:
@@ -88,10 +90,28 @@ class Int(Traced):
     __lt__, __le__ = _comparison("ult"), _comparison("ule")
     __gt__, __ge__ = _comparison("ugt"), _comparison("uge")
 
-    def __floordiv__(self, other: object) -> NoReturn:
-        raise refusal("a public value has no division, since its time varies; write >> or & for a power of two")
+    def __divmod__(self, other: Int | int) -> tuple[Int, Int]:
+        return _divide(self, other) if isinstance(other, Int | int) else NotImplemented
 
-    __truediv__ = __mod__ = __divmod__ = __floordiv__
+    def __rdivmod__(self, other: int) -> tuple[Int, Int]:
+        return _divide(Int(public_node(other)), self) if isinstance(other, int) else NotImplemented
+
+    def __floordiv__(self, other: Int | int) -> Int:
+        return divmod(self, other)[0] if isinstance(other, Int | int) else NotImplemented
+
+    def __rfloordiv__(self, other: int) -> Int:
+        return divmod(other, self)[0]
+
+    def __mod__(self, other: Int | int) -> Int:
+        return divmod(self, other)[1] if isinstance(other, Int | int) else NotImplemented
+
+    def __rmod__(self, other: int) -> Int:
+        return divmod(other, self)[1]
+
+    def __truediv__(self, other: object) -> NoReturn:
+        raise refusal("a public value is an integer, so it has no /; write //")
+
+    __rtruediv__ = __truediv__
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
 
     def __bool__(self) -> NoReturn:
@@ -115,6 +135,69 @@ def _binary(op: Op, lhs: Int | int, rhs: Int | int) -> Int:
     if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
         return NotImplemented
     return Int(active().emit_one(op, "i32", public_node(lhs), public_node(rhs)))
+
+
+def _divide(dividend: Int, divisor: Int | int) -> tuple[Int, Int]:
+    """Small cores have no divider, and the time of the others varies. So the compiled code never divides."""
+    if isinstance(divisor, Int):
+        return _long_division(_unsigned(dividend), _unsigned(divisor))
+    if checked_divisor(divisor) >= _WORD:
+        raise refusal(f"{divisor:#x} does not fit a public value, which has 32 bits")
+    if divisor.bit_count() == 1:
+        return dividend >> divisor.bit_length() - 1, dividend & divisor - 1
+    increment, factor, shift = Reciprocal.of(divisor, REGISTER_BITS, least_shift=REGISTER_BITS)
+    # The top word of the product, from halves.
+    whole, (upper, lower) = _unrelated(_unsigned(dividend)), divmod(factor, 2**16)
+    high, low = whole >> 16, (whole & 0xFFFF) + increment
+    middle = high * lower + (low * lower >> 16)
+    top = high * upper + (middle >> 16) + (low * upper + (middle & 0xFFFF) >> 16)
+    quotient = _unrelated(top >> shift - REGISTER_BITS)
+    return quotient, _unrelated(_evidently_below(whole - quotient * divisor, divisor))
+
+
+def _unrelated(value: Int) -> Int:
+    """The same number, with the same upper bound, but by a step that is not linear.
+
+    Otherwise every proof about an index would have to solve the inequalities of a whole long product.
+    """
+    return value & (value | 1)
+
+
+def _unsigned(value: Int) -> Int:
+    """This comparison always holds, and nothing reads it. The pass mask-check-ranges refuses it on a negative value."""
+    active().emit(arith.CmpIOp, "i1", arith.CmpIPredicate.ule, value.node, public_node(_WORD - 1))
+    return value
+
+
+def _evidently_below(remainder: Int, divisor: int) -> Int:
+    """The same number, in a form whose range shows that an index needs no check."""
+    places = REGISTER_BITS - divisor.bit_length()
+    scale = (1 << places) // divisor + 1
+    if (divisor - 1) * scale >> places:
+        return remainder & (1 << divisor.bit_length()) - 1
+    return (remainder * scale & (1 << places) - 1) * divisor >> places
+
+
+def _long_division(dividend: Int, divisor: Int) -> tuple[Int, Int]:
+    trace = active()
+    is_zero = test_of(divisor == 0)
+    failing, _ = trace.open("branch", [])
+    trace.emit(mask.FailOp, None, _OUT_OF_RANGE)
+    trace.close(failing, scf.YieldOp, [])
+    passing, _ = trace.open("branch", [])
+    trace.close(passing, scf.YieldOp, [])
+    trace.emit(scf.IfOp, [], is_zero, bodies=[failing, passing])
+
+    def step(counter: Node, quotient: Node, remainder: Node) -> list[Node]:
+        place, left = 31 - Int(counter), Int(remainder)
+        top = left >> place
+        # The complement of the borrow. A comparison would be a branch, and fork the binary's proof at every step.
+        fits = ((top & ~divisor | ~((top ^ divisor) | top - divisor)) & _WORD - 1) >> 31
+        return [((Int(quotient) * 2 | fits) & _WORD - 1).node, (left - (divisor * fits << place) & _WORD - 1).node]
+
+    bounds = [public_node(bound) for bound in (0, REGISTER_BITS, 1)]
+    quotient, remainder = trace.repeat(bounds, [public_node(0), dividend.node], step)
+    return _unrelated(Int(quotient)), _unrelated(Int(remainder))
 
 
 def test_of(condition: Int) -> Node:

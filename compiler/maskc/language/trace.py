@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from inspect import signature
 from typing import Any
 
 from maskc.errors import MaskcError, Place, unknown
-from maskc.language.bindings import ir, mask
+from maskc.language.bindings import ir, mask, scf
 from maskc.language.locations import Span, current_span, refusal, text_at
 
 MAX_OPERATIONS = 200_000
@@ -166,6 +166,13 @@ class Trace:
 
     def emit_one(self, op: Op, result: str, *arguments: Any, **attributes: Any) -> Node:
         return self.emit(op, result, *arguments, **attributes)[0]
+
+    def repeat(self, bounds: list[Node], carried: list[Node], body: Callable[..., list[Node]]) -> list[Node]:
+        """A loop inside one of the language's operators. `body` takes the counter and the carried values."""
+        types = [node.type for node in carried]
+        scope, arguments = self.open("loop", ["i32", *types])
+        self.close(scope, scf.YieldOp, body(*arguments))
+        return self.emit(scf.ForOp, types, *bounds, carried, bodies=[scope])
 
     def create(
         self,
