@@ -39,6 +39,18 @@ LogicalResult takeKnownSide(scf::IfOp branch, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A branch then tests the comparison itself, and the check of the binary learns from it.
+LogicalResult invertComparison(arith::CmpIOp isFalse, PatternRewriter &rewriter) {
+  auto widened = isFalse.getLhs().getDefiningOp<arith::ExtUIOp>();
+  auto test = widened ? widened.getIn().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (!test || isFalse.getPredicate() != arith::CmpIPredicate::eq ||
+      constantOf(isFalse.getRhs()) != 0)
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::CmpIOp>(isFalse, arith::invertPredicate(test.getPredicate()),
+                                             test.getLhs(), test.getRhs());
+  return success();
+}
+
 struct Simplify : impl::SimplifyBase<Simplify> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
@@ -51,7 +63,7 @@ struct Simplify : impl::SimplifyBase<Simplify> {
       RewritePatternSet patterns(&getContext());
       DomainOp::getCanonicalizationPatterns(patterns, &getContext());
       LeafOp::getCanonicalizationPatterns(patterns, &getContext());
-      patterns.add(takeKnownSide);
+      patterns.add(takeKnownSide).add(invertComparison);
       if (failed(rewriteGreedily(function, std::move(patterns))))
         return signalPassFailure();
       auto isPublic = [](Operation *op) {

@@ -72,3 +72,14 @@ func.func @a_known_branch_goes_unless_it_fails(%x: !w, %y: !w, %array: memref<4x
   }
   return %z : !w
 }
+
+// CHECK-LABEL: func.func @a_false_comparison_is_its_opposite
+// CHECK-NEXT: %[[OPPOSITE:.+]] = arith.cmpi uge, %arg0, %arg1
+// CHECK-NEXT: return %[[OPPOSITE]]
+func.func @a_false_comparison_is_its_opposite(%p: i32, %q: i32) -> i1 {
+  %zero = arith.constant 0 : i32
+  %less = arith.cmpi ult, %p, %q : i32
+  %number = arith.extui %less : i1 to i32
+  %isFalse = arith.cmpi eq, %number, %zero : i32
+  return %isFalse : i1
+}
