@@ -19,10 +19,12 @@ constexpr double kCyclesOfRead = 28;
 /// With fewer iterations in a strip, each is long enough to pay for a window of its own.
 constexpr double kShortestStrip = 4;
 
+/// A loop that only stores constants, as a wipe does, runs with interrupts on.
 bool handlesWords(Operation *root) {
   return anyOpIn(root, [](Operation *op) {
-    return llvm::any_of(operandsAndResultsOf(op),
-                        [](Value value) { return isa<WordType>(value.getType()); });
+    return llvm::any_of(operandsAndResultsOf(op), [](Value value) {
+      return isa<WordType>(value.getType()) && !value.getDefiningOp<ConstantOp>();
+    });
   });
 }
 
