@@ -197,10 +197,10 @@ Proof decide(Circuit &circuit, Property property, ArrayRef<Probe> outputs, const
   if (dropped > 0 && circuit.graph.size() >= kLargeCircuit)
     if (std::optional<Proof> leak = findEarlyLeak(circuit, property, budget, whole, annotate))
       return *leak;
-  if (provesByProducts(circuit, property, outputs, budget))
-    return proofOf(circuit, whole, dropped > 0, nullptr);
   if (std::optional<json::Object> report = certify(circuit, property, outputs, budget))
     return {"", Verdict::Proved, std::move(*report)};
+  if (provesByProducts(circuit, property, outputs, budget))
+    return proofOf(circuit, whole, dropped > 0, nullptr);
   if (provesByMultiplexers(circuit, property, budget))
     return proofOf(circuit, whole, dropped > 0, nullptr);
   Verdict verdict = search(circuit, property, budget, patience);
