@@ -3,7 +3,9 @@
 from maskc.errors import FailedCall, ParameterError
 from maskc.language.arrays import Array, Packed, PublicWords, array
 from maskc.language.branches import otherwise, require, select, when
+from maskc.language.carryless import clmul
 from maskc.language.control import Variable, domain, loop
+from maskc.language.fields import GF, FieldElement
 from maskc.language.gadget import NI, PINI, PROBING, SNI, Claim, Gadget, gadget
 from maskc.language.operations import (
     declassify,
@@ -28,6 +30,7 @@ from maskc.language.unmasked import unmasked
 from maskc.language.words import Rng, Word, xor
 
 __all__ = [
+    "GF",
     "NI",
     "PINI",
     "PROBING",
@@ -39,6 +42,7 @@ __all__ = [
     "Claim",
     "Coefficient",
     "FailedCall",
+    "FieldElement",
     "Gadget",
     "Int",
     "Mod2k",
@@ -58,6 +62,7 @@ __all__ = [
     "Variable",
     "Word",
     "array",
+    "clmul",
     "concat",
     "cooley_tukey",
     "declassify",

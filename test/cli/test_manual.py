@@ -39,7 +39,7 @@ def test_the_readme(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial.md", "extending.md", "security.md", "lengths.md", "contexts.md", "permutations.md"]
+    "page", ["tutorial.md", "extending.md", "security.md", "lengths.md", "contexts.md", "fields.md", "permutations.md"]
 )
 def test_a_page_as_it_is_written(maskc, tmp_path, page):
     """A command that must fail ends in `# exits N`.

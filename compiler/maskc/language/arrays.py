@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Any, Generic, Literal, NoReturn, TypeVar, cast, overload
 
 from maskc.language.bindings import arith, mask, memref
+from maskc.language.compounds import C, Compound, Interpreted
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret, concat
@@ -28,7 +29,7 @@ from maskc.language.types import (
     UInt,
 )
 
-T = TypeVar("T", Secret, Shares, Int)
+T = TypeVar("T", bound=Secret | Shares | Int | Compound)
 ByteOrder = Literal["little", "big"]
 
 
@@ -125,7 +126,7 @@ class Array(Traced, Elements, Generic[T]):
             raise refusal('this array is only read: it is a table, or an input; declare an argument "out" or "inout"')
 
     @overload
-    def packed(self: Array[Int], bits: int, byteorder: ByteOrder = ...) -> PublicWords: ...
+    def packed(self: Array[Int], bits: int, byteorder: ByteOrder = ...) -> PublicWords: ...  # type: ignore[overload-overlap]
     @overload
     def packed(self, bits: int, byteorder: ByteOrder = ...) -> Packed: ...
     def packed(self, bits: int, byteorder: ByteOrder = "little") -> Packed | PublicWords:
@@ -275,18 +276,26 @@ def wrap(node: Node, type_: Element | ArrayOf, *, plain: bool = False) -> Any:
         return Array(node, type_, plain=plain)
     if not isinstance(type_, Sharing):
         return Int(node)
+    if isinstance(type_, Interpreted):
+        return type_(wrap(node, UInt(type_.bits)))
     shares = Shares.of(node, type_)
     return Secret(shares) if plain or isinstance(type_, UInt) else shares
 
 
 def type_of(value: object) -> Element | ArrayOf | None:
-    if isinstance(value, Secret | Shares | Array):
+    if isinstance(value, Secret | Shares | Array | Compound):
         return value.type
     return Public() if isinstance(value, Int | int) else None
 
 
 def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = False) -> Node:
     """The node of `value`, which must have the expected type. A Secret is converted, and with `plain` any value."""
+    if isinstance(expected, Interpreted):
+        if isinstance(value, Compound) and value.type != expected:
+            raise refusal(f"{role} must be {expected}, but is {value.type}")
+        value, expected = expected(value) if isinstance(value, int) else value, UInt(expected.bits)
+    if isinstance(value, Compound) and isinstance(expected, Element):
+        value = value.stored()
     actual, shares = type_of(value), active().shares
     if isinstance(expected, Public) and isinstance(value, Sensitive):
         raise value.unmasking()
@@ -312,7 +321,8 @@ def _may_pin(actual: ArrayOf, expected: ArrayOf) -> bool:
     return (
         actual.length == expected.length
         and actual.element.modulus == expected.element.modulus
-        and {type(element) for element in elements} in ({UInt, Bool}, {UInt, Mod2k})
+        and {UInt if isinstance(element, UInt) else type(element) for element in elements}
+        in ({UInt, Bool}, {UInt, Mod2k})
     )
 
 
@@ -336,6 +346,8 @@ def _advice_on_shape(value: object, expected: Element | ArrayOf) -> str:
     return "; take one element, or join several with concat()" if isinstance(value, Array | list | tuple) else ""
 
 
+@overload
+def array(element: Interpreted[C], length: int) -> Array[C]: ...  # type: ignore[overload-overlap]
 @overload
 def array(element: UInt, length: int) -> Array[Secret]: ...  # type: ignore[overload-overlap]
 @overload

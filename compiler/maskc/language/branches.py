@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn, overload
 
 from maskc.language.bindings import mask, scf
 from maskc.language.blocks import Block
+from maskc.language.compounds import C, Compound
 from maskc.language.control import Variable, visible_variables
 from maskc.language.introspection import Stateless
 from maskc.language.locations import current_span, refusal, users_frame
@@ -133,9 +134,16 @@ def require(condition: Int | int, status: int = -1) -> None:
 def select(condition: Int | int, if_true: Int | int, if_false: Int | int) -> Int: ...  # type: ignore[overload-overlap]
 @overload
 def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret: ...
-def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret | Int:
+@overload
+def select(condition: Operand, if_true: C, if_false: C | Int | int) -> C: ...
+@overload
+def select(condition: Operand, if_true: Int | int, if_false: C) -> C: ...
+def select(condition: Operand, if_true: Any, if_false: Any) -> Secret | Int | Compound:
     """One of two values. A secret condition has one bit, and decides no branch."""
     sides = if_true, if_false
+    for side in sides:
+        if isinstance(side, Compound):
+            return _select_parts(condition, *map(side.type.operand, sides))
     secrets = [Secret(side) for side in sides if not isinstance(side, Int | int)]
     if isinstance(condition, Int | int):
         first: Any = Secret(if_false, secrets[0].type) if secrets else if_false
@@ -151,6 +159,12 @@ def select(condition: Operand, if_true: Operand, if_false: Operand) -> Secret | 
     type_ = secrets[0].type if secrets else UInt(max(map(_width_of, sides))).resolve({})
     one, zero = (side % type_.modulus if isinstance(side, int) else Secret(side, type_) for side in sides)
     return multiplex(bit, one, zero, type_)
+
+
+def _select_parts(condition: Operand, if_true: Compound, if_false: Compound) -> Compound:
+    if if_true.is_secret or if_false.is_secret or not isinstance(condition, Int | int):
+        if_true, if_false = if_true.masked(), if_false.masked()
+    return if_true.with_parts(select(condition, *pair) for pair in zip(if_true.parts, if_false.parts, strict=True))
 
 
 def _width_of(public: Secret | Shares | Int | int) -> int:

@@ -7,11 +7,12 @@ import sys
 import weakref
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar, overload
 
 from maskc.language.arrays import type_of
 from maskc.language.bindings import mask, scf
 from maskc.language.blocks import Block, is_for_statement
+from maskc.language.compounds import Compound
 from maskc.language.locations import Span, current_span, refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
@@ -21,7 +22,7 @@ from maskc.language.snapshot import Scoped
 from maskc.language.trace import LogEntry, Node, Scope, Trace, active
 from maskc.language.words import Word
 
-T = TypeVar("T", Secret, Shares, Word, Int)
+T = TypeVar("T", bound=Secret | Shares | Word | Int | Compound)
 
 _ADVICE = "keep it in a Variable or an array, compute it from the counter, or use range()"
 
@@ -29,27 +30,42 @@ _ADVICE = "keep it in a Variable or an array, compute it from the counter, or us
 class Variable(Scoped, Generic[T]):
     """A value that a loop or a branch may change. Read and assign `.value`."""
 
-    __slots__ = ("__weakref__", "_value")  # no loop or branch would carry an attribute that a user adds
+    __slots__ = ("__weakref__", "_parts", "_value")  # no loop or branch would carry an attribute that a user adds
 
+    @overload
+    def __init__(self: Variable[Int], value: int) -> None: ...
+    @overload
+    def __init__(self, value: T) -> None: ...
     def __init__(self, value: T | int) -> None:
-        self._value: Any = _traced(value)
         self.scope = active().scopes[-1]
+        self._parts: list[Variable[Secret]] = []
+        if isinstance(value, Compound):  # loops and branches carry its parts, which must be able to take a secret
+            self._value: Any = value
+            self._parts = [Variable(part) for part in value.masked().parts]
+            return
+        self._value = _traced(value)
         self.scope.variables.append(self)
 
     @property
     def value(self) -> T:
-        self._scopes_inside()
-        value: T = self._value
+        if not self._parts:
+            self._scopes_inside()
+        value: T = self._value.with_parts(part.value for part in self._parts) if self._parts else self._value
         return value
 
     @value.setter
     def value(self, value: T | int) -> None:
+        if self._parts:
+            for part, own in zip(self._parts, self._value.type.operand(value).parts, strict=True):
+                part.value = own
+            return
         inside, old = self._scopes_inside(), self._value
         if any(scope.kind == "sharewise function" for scope in inside):
             raise refusal("the function of sharewise is traced once for all shares; assign this Variable outside it")
         if inside:
             active().use(old.node)  # the old value must be usable, since it stays if the block does not run
-        new = Secret(value, old.type) if isinstance(old, Secret) and not isinstance(value, Word) else _traced(value)
+        given: Any = value
+        new = Secret(given, old.type) if isinstance(old, Secret) and not isinstance(given, Word) else _traced(given)
         if _kind(new) != _kind(old):
             raise refusal(f"this Variable holds {_kind(old)}, so it cannot take {_kind(new)}")
         self._value = new

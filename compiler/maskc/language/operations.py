@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from maskc.language.bindings import mask
+from maskc.language.compounds import Compound
 from maskc.language.locations import refusal
 from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret
@@ -14,10 +15,12 @@ from maskc.language.trace import active, enum_case
 from maskc.language.types import REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
 from maskc.language.words import Word
 
-Whole = TypeVar("Whole", Secret, Shares)
+Whole = TypeVar("Whole", bound=Secret | Shares | Compound)
 
 
 def _require(function: str, value: Shares, *kinds: type[Sharing]) -> None:
+    if isinstance(value, Compound):
+        raise value.needs_bits(function)
     if not isinstance(value, Shares) or not isinstance(value.type, kinds):
         actual = value.type if isinstance(value, Shares) else type(value).__name__
         advice = f"; write x.shares({kinds[0].__name__})" if isinstance(value, Secret) else ""
@@ -53,10 +56,13 @@ def secmul(x: Shares, y: Shares) -> Shares:
 
 def refresh(x: Whole, variant: Literal["sni", "linear"] = "sni") -> Whole:
     """New shares of the same secret."""
-    if not isinstance(x, Secret):
-        _require("refresh", x, Bool, Mod2k, ModQ)
-    new = Shares.emit(mask.RefreshOp, x.type, enum_case(mask.RefreshVariant, "variant", variant), x.node)
-    return Secret(new) if isinstance(x, Secret) else new
+    whole: Any = x
+    if isinstance(whole, Compound):
+        return cast("Whole", whole.with_parts(refresh(part, variant) for part in whole.masked().parts))
+    if not isinstance(whole, Secret):
+        _require("refresh", whole, Bool, Mod2k, ModQ)
+    new = Shares.emit(mask.RefreshOp, whole.type, enum_case(mask.RefreshVariant, "variant", variant), whole.node)
+    return cast("Whole", Secret(new) if isinstance(x, Secret) else new)
 
 
 def rotate_by_share(x: Shares, amount: Shares) -> Shares:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from maskc.language.bindings import mask
+from maskc.language.compounds import Compound, Interpreted
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
 from maskc.language.sensitive import Sensitive
@@ -35,6 +36,12 @@ class Secret(Sensitive):
         """The secret of a sharing, or a public value as a secret of the given type."""
         if not isinstance(type_, Sharing | None):
             raise refusal("the type of a secret is written UInt(bits) or ModQ(q)")
+        if isinstance(type_, Interpreted):
+            raise refusal(f"a Secret is unsigned; for a value of {type_}, write {type_}(value)")
+        if isinstance(value, Compound):
+            raise refusal(
+                f"this mixes an unsigned secret and a {value.type}; write {value.conversion}, or {value.type}(y)"
+            )
         if isinstance(value, Secret | Shares):
             wanted = plain_type((type_ or value.type).resolve({}))
             if wanted.modulus != value.type.modulus:
@@ -127,6 +134,8 @@ class Secret(Sensitive):
         return _emit(mask.SharewiseParityOp, UInt(len(masks)).resolve({}), self.node, tuple(masks))
 
     def __xor__(self, other: Operand) -> Secret:
+        if isinstance(other, Compound):
+            return NotImplemented
         self._require_fit(other)
         return self._require_integer("^")._binary(mask.XorOp, self._coerce(other).node)
 

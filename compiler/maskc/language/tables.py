@@ -8,6 +8,7 @@ from typing import overload
 
 from maskc.language.arrays import Array, position
 from maskc.language.bindings import ir, mask, memref
+from maskc.language.compounds import Compound
 from maskc.language.locations import current_span, refusal
 from maskc.language.lookups import look_up
 from maskc.language.public import Int
@@ -74,6 +75,8 @@ class Constants(Array[Int]):
     @overload
     def __getitem__(self, index: slice) -> Array[Int]: ...
     def __getitem__(self, index: Secret | Word | Int | int | slice) -> Secret | Word | Int | Array[Int]:
+        if isinstance(index, Compound):
+            raise index.needs_bits("a table")
         if isinstance(index, Secret):
             return look_up(self._values, index)
         if isinstance(index, Word):

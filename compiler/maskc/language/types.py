@@ -26,7 +26,7 @@ def call_with(function: Callable[..., Any], available: Mapping[str, Any]) -> Any
     return function(**{name: available[name] for name in wanted if name in available})
 
 
-def _evaluate(size: Size, parameters: Mapping[str, Any], what: str, least: int, most: int) -> int:
+def evaluated(size: Size, parameters: Mapping[str, Any], what: str, least: int, most: int) -> int:
     if isinstance(size, str) and size not in parameters:
         raise unknown("parameter", size, parameters)
     value = parameters[size] if isinstance(size, str) else call_with(size, parameters) if callable(size) else size
@@ -47,7 +47,7 @@ class Element:
         return f"{type(self).__name__}({self.size!r})"
 
     def resolve(self, parameters: Mapping[str, Any]) -> Self:
-        return replace(self, size=_evaluate(self.size, parameters, "a number of bits", 1, MAX_BITS))
+        return replace(self, size=evaluated(self.size, parameters, "a number of bits", 1, MAX_BITS))
 
     @property
     def number(self) -> int:
@@ -94,8 +94,8 @@ class ModQ(Sharing):
     keyword = "modq"
 
     def resolve(self, parameters: Mapping[str, Any]) -> Any:
-        q = _evaluate(self.size, parameters, "a modulus", 2, 2**MAX_BITS)
-        return ModQ(_evaluate(q, {}, "a modulus", 2, MAX_MODULUS)) if q & (q - 1) else Mod2k(q.bit_length() - 1)
+        q = evaluated(self.size, parameters, "a modulus", 2, 2**MAX_BITS)
+        return ModQ(evaluated(q, {}, "a modulus", 2, MAX_MODULUS)) if q & (q - 1) else Mod2k(q.bit_length() - 1)
 
     @property
     def modulus(self) -> int:
@@ -144,7 +144,7 @@ class ArrayOf:
             raise MaskcError('only an "inout" array can be kept after a failure')
         length = self.length
         if not isinstance(length, RunTimeLength):
-            length = _evaluate(length, parameters, "the length of an array", 1, MAX_ELEMENTS)
+            length = evaluated(length, parameters, "the length of an array", 1, MAX_ELEMENTS)
         return ArrayOf(self.element.resolve(parameters), length, self.direction, self.kept)
 
     def mlir(self, shares: int) -> str:
