@@ -29,9 +29,14 @@ def assert_old_shares_in_outputs_change_nothing(built):
     assert "Arguments must not overlap" in " ".join(header.replace(" * ", " ").split())
 
 
-@pytest.mark.parametrize("name", [name for name in SOUND if not name.startswith("ml_")])
+@pytest.mark.parametrize(
+    "name", [name for name in SOUND if not name.startswith("ml_") and not LIBRARY[name].signature.lengths]
+)
 def test_every_sound_gadget_is_verified_and_divides_nothing(maskc, tmp_path, name):
-    """At order 2 where it can be; `./dev audit` goes through all of the orders 1 to 3. test/schemes has the rest."""
+    """At order 2 where it can be; `./dev audit` goes through all of the orders 1 to 3.
+
+    test/schemes and test/ciphers have the rest.
+    """
     order = min(2, LIBRARY[name].orders[-1])
     built = Built(tmp_path / "build", name, order=order)
     assert_old_shares_in_outputs_change_nothing(built)

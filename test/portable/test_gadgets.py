@@ -21,7 +21,9 @@ LARGE = [
     "sha3",
 ]
 SOUND = [
-    name for name, gadget in LIBRARY.items() if gadget.reference and not gadget.flawed and not name.startswith("_")
+    name
+    for name, gadget in LIBRARY.items()
+    if gadget.reference and not gadget.flawed and not name.startswith("_") and not gadget.signature.lengths
 ]
 
 

@@ -1,0 +1,1 @@
+"""Symmetric ciphers, their modes, and hashes."""
