@@ -68,7 +68,7 @@ def test_without_barriers_clang_still_makes_that_branch(tmp_path):
     assert paths(clangover.check(t.X86_CLANG("-Os"))) > 1
 
 
-@pytest.mark.parametrize("expression", ["x / 3", "x // 3", "x % 3", "3 // x", "divmod(x, 3)[0]", "x.shares()[0] % 3"])
+@pytest.mark.parametrize("expression", ["x / 3", "x // x", "3 // x", "divmod(3, x)[0]", "x.shares()[0] % 3"])
 def test_a_secret_is_not_divided(maskc, tmp_path, expression):
     byte = "Annotated[Secret, UInt(8)]"
     source = write_source(tmp_path, f"@gadget()\ndef f(x: {byte}) -> {byte}:\n    return {expression}\n")

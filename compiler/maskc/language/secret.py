@@ -9,11 +9,12 @@ from maskc.language.bindings import mask
 from maskc.language.compounds import Compound, Interpreted
 from maskc.language.locations import refusal
 from maskc.language.public import Int, checked_shift, public_node
+from maskc.language.reciprocals import Reciprocal, checked_divisor
 from maskc.language.sensitive import Sensitive
-from maskc.language.shares import Kind, Shares
+from maskc.language.shares import Kind, Shares, on_each_share
 from maskc.language.trace import COMPARED, Node, Op, active
 from maskc.language.types import MAX_BITS, REGISTER_BITS, Bool, Mod2k, ModQ, Sharing, UInt
-from maskc.language.words import check_width, word_constant
+from maskc.language.words import Word, check_width, word_constant
 
 # Advice for values that cannot be operands. The classes are given by name, since their modules import this one.
 _INSTEAD = {
@@ -189,6 +190,28 @@ class Secret(Sensitive):
             return self._binary(mask.MulOp, public_node(other, self.modulus))
         return self._binary(mask.SecMulOp, self._coerce(other).node)
 
+    def __floordiv__(self, divisor: int) -> Secret:  # type: ignore[override]
+        if not isinstance(divisor, int):
+            return super().__floordiv__(divisor)
+        self._require_integer("//")
+        if checked_divisor(divisor).bit_count() == 1 or divisor >= self.modulus:
+            return self >> (divisor - 1).bit_length()
+        return _quotient(self, divisor).resize(self.bits)
+
+    def __mod__(self, divisor: int) -> Secret:  # type: ignore[override]
+        return divmod(self, divisor)[1]
+
+    def __divmod__(self, divisor: int) -> tuple[Secret, Secret]:  # type: ignore[override]
+        quotient = self._require_integer("%") // divisor
+        return quotient, self if divisor >= self.modulus else self.remainder_by(divisor, quotient)
+
+    def remainder_by(self, divisor: int, quotient: Secret) -> Secret:
+        """From the quotient. Only as many bits of each count as the remainder has."""
+        if divisor.bit_count() == 1:
+            return self & divisor - 1
+        bits = divisor.bit_length()
+        return (self.resize(bits) - _scaled(quotient.resize(bits), divisor)).resize(self.bits)
+
     __rxor__, __rand__, __ror__, __radd__, __rmul__ = __xor__, __and__, __or__, __add__, __mul__
 
     # Comparisons, which give a secret of one bit
@@ -238,7 +261,7 @@ class Secret(Sensitive):
         raise refusal("secrets have no operator @; write the sums and products, or parities() for a binary matrix")
 
     def __abs__(self) -> NoReturn:
-        raise refusal("a secret is unsigned, so it has no abs(); write select(x[-1], -x, x) for two's complement")
+        raise refusal("a Secret is unsigned, so it has no abs(); write abs(signed(x)) for two's complement")
 
     def __iter__(self) -> NoReturn:
         raise refusal("a secret is one value, not a sequence; write x.split(1) for its bits, or x.shares()")
@@ -367,6 +390,50 @@ def multiplex(bit: Secret, if_one: Secret | int, if_zero: Secret | int, type_: U
     if isinstance(type_, ModQ):
         return bit.mod(type_.modulus) * (if_one - if_zero) + if_zero
     return broadcast(bit, type_.bits) & (if_one ^ if_zero) ^ if_zero
+
+
+def _quotient(dividend: Secret, divisor: int) -> Secret:
+    """As wide as it can get. The divisor is no power of two, and below the modulus."""
+    bits = ((dividend.modulus - 1) // divisor).bit_length()
+    if bits == 1:
+        return dividend >= divisor
+    if zeros := (divisor & -divisor).bit_length() - 1:
+        return _quotient(dividend[zeros:], divisor >> zeros)
+    if dividend.bits > REGISTER_BITS:
+        return _long_division(dividend, divisor, bits)
+    increment, factor, shift = Reciprocal.of(divisor, dividend.bits)
+    wide = dividend.resize(shift + bits)
+    return _scaled(wide + increment if increment else wide, factor)[shift:]
+
+
+def _long_division(dividend: Secret, divisor: int, bits: int) -> Secret:
+    """For a product that would be too wide. Each step takes a bit from `rest`, and puts the quotient's there."""
+    first = dividend[bits:].resize(divisor.bit_length()), dividend[:bits]
+
+    def step(_: Node, *carried: Node) -> list[Node]:
+        remainder, rest = (Secret(Shares.of(node, own.type)) for node, own in zip(carried, first, strict=True))
+        doubled = concat(rest[-1], remainder)
+        difference = doubled - divisor
+        borrow = difference[-1]
+        return [multiplex(borrow, doubled[:-1], difference[:-1]).node, concat(~borrow, rest[:-1]).node]
+
+    _, quotient = active().repeat([public_node(bound) for bound in (0, bits, 1)], [own.node for own in first], step)
+    return Secret(Shares.of(quotient, UInt(bits)))
+
+
+def _scaled(x: Secret, factor: int) -> Secret:
+    """x times a constant, also above 32 bits. There each arithmetic share is multiplied in halves."""
+    if x.bits <= REGISTER_BITS:
+        return x * factor
+    upper, lower = divmod(factor, 2**REGISTER_BITS)
+
+    def times(share: Word) -> Word:
+        low, high = share.resize(REGISTER_BITS), share.field(REGISTER_BITS, REGISTER_BITS)
+        top = low.mulhi(lower) + high * lower + low * upper
+        product: Word = (low * lower).resize(x.bits) ^ top.resize(x.bits) << REGISTER_BITS
+        return product
+
+    return Secret(on_each_share(times, [x.shares(Mod2k)], None))
 
 
 def _secless(lhs: Secret, rhs: Secret) -> Secret:

@@ -46,7 +46,7 @@ class Sensitive(Traced):
     def __floordiv__(self, other: object) -> NoReturn:
         raise self.leak(
             "cannot divide with {secret}: the time of a division depends on its operands",
-            "write >> or resize() for a power of two, and a Secret's mod(q) for a remainder",
+            "a Secret has // and % by a constant, which need no division; for a sharing, write Secret(x)",
         )
 
     __lt__ = __le__ = __gt__ = __ge__ = __eq__
