@@ -22,6 +22,7 @@ from maskc.language.parameters import Between
 from maskc.language.public import Int
 from maskc.language.secret import Secret, concat
 from maskc.language.shares import Shares
+from maskc.language.signed import Signed, SignedInt, SInt, signed
 from maskc.language.tables import Table, table
 from maskc.language.transforms import Coefficient, Shuffle, cooley_tukey, gentleman_sande, transform
 from maskc.language.types import ArrayOf, Bool, Mod2k, ModQ, Public, UInt
@@ -53,9 +54,12 @@ __all__ = [
     "Public",
     "PublicWords",
     "Rng",
+    "SInt",
     "Secret",
     "Shares",
     "Shuffle",
+    "Signed",
+    "SignedInt",
     "Table",
     "UInt",
     "UniformState",
@@ -81,6 +85,7 @@ __all__ = [
     "select",
     "sharewise",
     "sharewise_parity",
+    "signed",
     "table",
     "toffoli",
     "transform",

@@ -22,8 +22,8 @@ LEAKS = [
     ("a[x]", "secret 'x' as an index", "select() among the elements"),
     ("[1, 2][x]", "secret 'x' as a loop bound or an index", "table(values)"),
     ("{1: 2}[x]", "secret 'x' as an index", "table()"),
-    ("x % 3", "cannot divide with secret 'x'", "mod(q)"),
-    ("x // 2", "cannot divide with secret 'x'", "write >>"),
+    ("x % p", "cannot divide with secret 'x'", "by a constant"),
+    ("3 // x", "cannot divide with secret 'x'", "by a constant"),
     ("f'{x:02x}'", "secret 'x' as a public value", "declassify(x)"),
 ]
 
@@ -57,7 +57,7 @@ SLIPS = [
     ("Secret(3, 8)", "the type of a secret", "UInt(bits)"),
     # Unsupported operators
     ("x ** 2", "no operator **", "x * x"),
-    ("abs(x)", "no abs()", "select("),
+    ("abs(x)", "no abs()", "abs(signed(x))"),
     ("round(x)", "an integer already", ">> n"),
     ("w * w", "at most 32 bits", "shifts and sums"),
     ("q ^ q", "^ works on bits", "integer()"),

@@ -13,6 +13,7 @@ from maskc.build.user_code import imports_of, running_user_code
 from maskc.errors import FailedCall, MaskcError
 from maskc.files import FileReference
 from maskc.language.signature import Signature
+from maskc.language.signed import SInt
 from maskc.language.types import ArrayOf, call_with
 from maskc.lengths import bind, lengths_in
 from maskc.manifest import Manifest
@@ -54,6 +55,8 @@ class Reference:
         inputs = {argument.name: argument for argument in self.manifest.inputs}
         for name, row in values.items():
             argument = inputs.get(name)
+            if argument and self._is_signed(name):
+                row[:] = [value + argument.limit if value in range(-argument.limit // 2, 0) else value for value in row]
             fits = argument and (argument.count_from or len(row) == argument.count)
             if not argument or not fits or not all(value in range(argument.limit) for value in row):
                 raise MaskcError(f"the gadget's sample gives values for '{name}' that fit none of its inputs")
@@ -75,6 +78,8 @@ class Reference:
 
     def _expected(self, inputs: Values) -> Values:
         outputs = bind(self.manifest, lengths_in(self.manifest, inputs)).outputs
+        halves = {a.name: a.limit // 2 for a in self.manifest.inputs if self._is_signed(a.name)}
+        inputs = inputs | {name: [(value ^ half) - half for value in inputs[name]] for name, half in halves.items()}
         expected: Values = {argument.name: [] for argument in outputs}
         for element in range(1 if self.arrays else self.manifest.arguments[0].count):
             given = {name: list(row) if name in self.arrays else row[element] for name, row in inputs.items()}
@@ -105,6 +110,10 @@ class Reference:
         if not isinstance(results, Sequence) or len(results) != len(names):
             raise MaskcError(f"the reference function must return a tuple of {len(names)} results, not {result!r}")
         return self._fields_in(dict(zip(names, results, strict=True)), "from the reference function")
+
+    def _is_signed(self, name: str) -> bool:
+        declared = self.signature.inputs.get(name) if self.signature else None
+        return isinstance(declared.element if isinstance(declared, ArrayOf) else declared, SInt)
 
     def _fields_in(self, values: Mapping[str, Any], role: str) -> Mapping[str, Any]:
         """Each field of a context by its own name, unless it is None."""

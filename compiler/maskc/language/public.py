@@ -25,12 +25,16 @@ def _comparison(predicate: str) -> Callable[[Int, Int | int], Int]:
             raise refusal(f"a public value is from 0 to 2^32 - 1, so it cannot be compared with {rhs}")
         if isinstance(rhs, int) and (predicate, rhs) in (("ult", 0), ("ugt", _WORD - 1)):
             raise refusal("a public value is from 0 to 2^32 - 1, so this comparison never holds")
-        test = active().emit_one(arith.CmpIOp, "i1", arith.CmpIPredicate[predicate], lhs.node, public_node(rhs))
-        truth = Int(active().emit_one(arith.ExtUIOp, "i32", test))
-        truth.test = test
-        return truth
+        return compared(predicate, lhs, rhs)
 
     return compare
+
+
+def compared(predicate: str, lhs: Int, rhs: Int | int) -> Int:
+    test = active().emit_one(arith.CmpIOp, "i1", arith.CmpIPredicate[predicate], lhs.node, public_node(rhs))
+    truth = Int(active().emit_one(arith.ExtUIOp, "i32", test))
+    truth.test = test
+    return truth
 
 
 class Int(Traced):
@@ -135,6 +139,10 @@ def _binary(op: Op, lhs: Int | int, rhs: Int | int) -> Int:
     if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
         return NotImplemented
     return Int(active().emit_one(op, "i32", public_node(lhs), public_node(rhs)))
+
+
+def signed_shift(value: Int, amount: int) -> Int:
+    return _binary(arith.ShRSIOp, value, checked_shift(amount))
 
 
 def _divide(dividend: Int, divisor: Int | int) -> tuple[Int, Int]:
