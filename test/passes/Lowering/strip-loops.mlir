@@ -123,7 +123,7 @@ func.func @the_greater_of_two_has_no_bound(%x: memref<16x!w>, %n: i32) {
 func.func @a_wipe_stays(%x: memref<1000x!w>, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %zero = mask.constant 0 : !w
+  %zero = mask.word.constant 0 : !w
   scf.for %i = %c0 to %n step %c1 {
     memref.store %zero, %x[%i] : memref<1000x!w>
   }
