@@ -84,7 +84,7 @@ bool Core::isLive(unsigned reg) const {
 }
 
 void Core::forgetDeadSymbols() {
-  constexpr uint32_t kSpillBytes = 512;
+  constexpr uint32_t kSpillBytes = 512, kSavedBytes = 40;
   SmallVector<Form, 16> live;
   auto note = [&](uint32_t, const Held &held) {
     if (tracker.isSymbolic(held.word))
@@ -100,6 +100,9 @@ void Core::forgetDeadSymbols() {
   for (const Held &held : tracker.nextElements)
     note(0, held);
   memory.forEach(note, read(kSp).ones, read(kSp).ones + kSpillBytes);
+  // What the callers go on with lies beyond a large frame: their saved registers and their spills.
+  for (uint32_t stack : stacksAtCalls)
+    memory.forEach(note, stack - kSavedBytes, stack + kSpillBytes);
   for (const Record &record : memory.records)
     live.append({record.extent.start, record.extent.end});
   for (const Pool &pool : memory.pools)
@@ -307,8 +310,10 @@ void Core::jump(const Word &given) {
     tracker.giveUp("it jumps to address 0, or into an IT block");
   hasJumped = true;
   emptyPipeline();
-  if (!calls.empty() && pc == calls.back())
+  if (!calls.empty() && pc == calls.back()) {
     calls.pop_back();
+    stacksAtCalls.pop_back();
+  }
 }
 
 void Core::runBranch(const Branch &op) {
@@ -316,6 +321,7 @@ void Core::runBranch(const Branch &op) {
   if (op.links) {
     write(kLr, Word::known(pc | 1));
     calls.push_back(pc);
+    stacksAtCalls.push_back(read(kSp).ones);
   }
   jump(target);
 }

@@ -23,6 +23,8 @@ public:
   std::array<Held, kRegisters> registers;
   /// The calls that it is inside of, by the addresses that they return to.
   SmallVector<uint32_t, 8> calls;
+  /// The stack pointer at each of those.
+  SmallVector<uint32_t, 8> stacksAtCalls;
   /// Whether the next words of the random source only hide.
   bool drawsForHiding = false;
   /// Whether a read of the generator has failed, so that the call must.
