@@ -22,7 +22,6 @@ from maskc import (
     gadget,
     loop,
     otherwise,
-    select,
     when,
 )
 
@@ -61,24 +60,26 @@ def _powers(h: Array[Secret], blocks: Int) -> Array[Secret]:
     """H, H^2 and so on, as far as so many blocks need them."""
     powers = array(UInt(32), WORDS * POWERS)
     _write(powers, 0, FIELD(*map(_reflected, h.packed(32))))
-    for i in loop(1, select(blocks < POWERS, blocks, POWERS)):
-        with when(i & 1):
-            _write(powers, i, _read(powers, i >> 1).square())
-        with otherwise():
-            _write(powers, i, _read(powers, i - 1) * _read(powers, 0))
+    for i in loop(1, POWERS):
+        with when(i < blocks):
+            with when(i & 1):
+                _write(powers, i, _read(powers, i >> 1).square())
+            with otherwise():
+                _write(powers, i, _read(powers, i - 1) * _read(powers, 0))
     return powers
 
 
 def _fetch(block: Array[Int], string: Array[Int], start: Int) -> None:
-    """As little-endian words, padded with zeros."""
+    """As little-endian words, padded with zeros. At least one byte is left."""
     left = string.length - start
     with when(left >= BLOCK_BYTES):
         for i, word in enumerate(string[start : start + BLOCK_BYTES].packed(32)):
             block[i] = word
     with otherwise():
-        for i in range(WORDS):
+        block[0] = string[start]
+        for i in range(1, WORDS):
             block[i] = 0
-        for j in loop(left):
+        for j in loop(1, left & 15):
             block[j >> 2] |= string[start + j] << 8 * (j & 3)
 
 
