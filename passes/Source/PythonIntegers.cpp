@@ -122,7 +122,8 @@ void Misreading::report() const {
   if (value.cause && value.cause->getLoc() != operand->getOwner()->getLoc())
     error.attachNote(value.cause->getLoc()) << "it leaves the range from 0 to 2^32 - 1 here";
   if (value.agreed < kRegisterBits && !value.lostSign)
-    error.attachNote() << "to mean those 32 bits, write (number) & 0xFFFFFFFF before the shift";
+    error.attachNote() << "to mean those 32 bits, write (number) & 0xFFFFFFFF before the shift "
+                          "or the division";
   else
     error.attachNote() << advice << "; to mean those 32 bits, write (value) & 0xFFFFFFFF";
 }
