@@ -43,6 +43,7 @@ def test_against_struct(tmp_path, target):
     }
 
 
+@pytest.mark.long
 def test_a_length_at_run_time_needs_no_check(maskc, tmp_path):
     path = write_source(
         tmp_path,

@@ -18,7 +18,7 @@ DIVISORS = {
     40: [1000, 2**33 + 1],
     64: [10, 2**61 - 1, 2**63 + 1],
 }
-QUICK = {(8, "hardened", 1, False), (32, "host-c", 1, False), (40, "unhardened", 0, False)}
+QUICK = {(8, "hardened", 1, False), (32, "unhardened", 0, False), (40, "unhardened", 0, False)}
 WAYS = [
     ("unhardened", 0, False),
     ("hardened", 1, False),

@@ -93,7 +93,7 @@ def check(folder, polynomial, expressions, target, order, count):
 
 
 def point(name, target, order):
-    is_quick = (name, target, order) in {("8", "hardened", 1), ("13", "host-c", 2), ("100 dense", "hardened", 0)}
+    is_quick = (name, target, order) in {("8", "hardened", 1), ("13", "host-c", 2)}
     return pytest.param(name, target, order, marks=[] if is_quick else [pytest.mark.long])
 
 

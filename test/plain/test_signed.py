@@ -33,7 +33,7 @@ NAMES = {"signed": lambda bits: Word((bits + 2**31) % 2**32 - 2**31), "select": 
 
 
 def point(*values):
-    return pytest.param(*values, marks=[] if values == (4, "hardened", 1) else [pytest.mark.long])
+    return pytest.param(*values, marks=[] if values == (4, "unhardened", 0) else [pytest.mark.long])
 
 
 @pytest.mark.parametrize(
