@@ -5,7 +5,7 @@ from random import Random
 
 from maskc import FailedCall
 from maskc.gadgets.ciphers.ascon_permutation import permute_bytes
-from maskc.gadgets.ciphers.strings import WRONG_TAG
+from maskc.gadgets.ciphers.strings import WRONG_TAG, sample_lengths
 
 IV, RATE = 0x00001000808C0001, 16
 Bytes = Sequence[int]
@@ -43,6 +43,6 @@ def decrypt(key: Bytes, nonce: Bytes, ad: Bytes, ciphertext: Bytes, tag: Bytes) 
 
 
 def authentic(chance: Random) -> dict[str, Bytes]:
-    key, nonce, ad, message = map(chance.randbytes, (16, 16, chance.randrange(40), chance.randrange(70)))
+    key, nonce, ad, message = map(chance.randbytes, (16, 16, *sample_lengths(chance)))
     ciphertext, tag = encrypt(key, nonce, ad, message)
     return {"key": key, "nonce": nonce, "ad": ad, "ciphertext": ciphertext, "tag": tag}

@@ -17,6 +17,7 @@ from maskc.gadgets.ciphers.strings import (
     Text,
     publish,
     require_tag,
+    sample_lengths,
     xor_into,
 )
 from maskc.gadgets.schemes.bytes import public_bytes, secret_bytes
@@ -72,7 +73,7 @@ def decrypt_bytes(key: Bytes, nonce: Bytes, ad: Bytes, ciphertext: Bytes, tag: B
 
 
 def authentic(chance: Random, key_bits: int) -> dict[str, Bytes]:
-    key, nonce, ad, message = map(chance.randbytes, (key_bits // 8, NONCE_BYTES, *chance.choices(range(70), k=2)))
+    key, nonce, ad, message = map(chance.randbytes, (key_bits // 8, NONCE_BYTES, *sample_lengths(chance)))
     ciphertext, tag = encrypt_bytes(key, nonce, ad, message)
     return {"key": key, "nonce": nonce, "ad": ad, "ciphertext": ciphertext, "tag": tag}
 

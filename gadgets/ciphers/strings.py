@@ -6,6 +6,7 @@ Strings move as whole words, and then as the bytes that are left.
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
+from random import Random
 from typing import Annotated, Any
 
 from maskc import Array, ArrayOf, Bool, Int, ParameterError, Public, Secret, declassify, loop, require, select
@@ -18,6 +19,13 @@ NewText = Annotated[Array[Int], ArrayOf(Public(8), "n", "out")]
 SecretText = Annotated[Array[Secret], ArrayOf(Bool(8), "n")]
 Tag = Annotated[Array[Int], ArrayOf(Public(8), TAG_BYTES)]
 NewTag = Annotated[Array[Int], ArrayOf(Public(8), TAG_BYTES, "out")]
+
+
+def sample_lengths(chance: Random) -> tuple[int, int]:
+    """Of associated data and of a message. An empty pair and a long one together take every branch of a mode."""
+    if chance.randrange(2):
+        return 0, 0
+    return 32 + chance.randrange(1, 4), 32 * chance.randrange(3, 5) + chance.randrange(1, 4)
 
 
 def at_most(limit: Int | int, number: Int) -> Int:
