@@ -101,6 +101,7 @@ def aes_expand(
     """
     length, words = key_bits // 32, 4 * rounds_of(key_bits) + 4
     rcon = table([RCON[i // length - 1] if i % length == 0 else 0 for i in range(words)])
+    rotation = table([8 * (i % length == 0) for i in range(words)])
     is_substituted = table([i % length == 0 or (length == 8 and i % 4 == 0) for i in range(words)])
     w = array(UInt(32), words)
     for i in loop(length):
@@ -108,7 +109,7 @@ def aes_expand(
     for i in loop(length, words):
         temp = Variable(w[i - 1])
         with when(is_substituted[i]):
-            temp.value = sub_word(temp.value.rotr(8 * (rcon[i] != 0))) ^ rcon[i]
+            temp.value = sub_word(temp.value.rotr(rotation[i])) ^ rcon[i]
         w[i] = w[i - length] ^ temp.value
     for i in loop(words // 4):
         for bit, plane in enumerate(transpose([w[4 * i + column] for column in range(4) for _ in range(2)])):
