@@ -110,6 +110,18 @@ def ChooseSharings : PlainPass<"mask-choose-sharings"> {
   }];
 }
 
+def SliceRounds : PlainPass<"mask-slice-rounds"> {
+  let summary = "Run the parallel S-boxes of a cipher at once, and keep its state in bit planes";
+  let description = [{
+    Unrolls the short loops of a round, and makes values of the small arrays that it indexes by
+    constants. Independent `mask.substitute`s with one table then become one circuit on planes, with
+    a lane for each. The moves and linear maps between them are followed bit by bit, and written
+    again on the planes. The loop over the rounds stays, and carries the planes. Runs after
+    `mask-choose-sharings`.
+    (* example Bitslice/slice-rounds.mlir @two_lookups_share_a_gate *)
+  }];
+}
+
 def ExpandConversions : ModulePass<"mask-expand-conversions"> {
   let summary = "Write each conversion with adders on Boolean sharings";
   let description = [{
@@ -136,6 +148,16 @@ def Bitslice : PlainPass<"mask-bitslice"> {
     each. One masked AND then serves all 32. A loop with `mask.sliced = true` is sliced if it can
     be, and one with `mask.plain` if that is faster too. Runs after `mask-expand-conversions`.
     (* example Bitslice/bitslice.mlir @an_adder_has_one_gate_for_each_carry *)
+  }];
+}
+
+def ExpandSubstitutions : ModulePass<"mask-expand-substitutions"> {
+  let summary = "Write the S-boxes that were not sliced as gates on whole words";
+  let description = [{
+    Replaces each remaining `mask.substitute` by its own circuit, with independent ANDs side by side
+    in one word. If that costs less, it evaluates the table's algebraic normal form instead. Runs
+    after `mask-choose-sharings`.
+    (* example Bitslice/expand-substitutions.mlir @independent_ands_share_a_word *)
   }];
 }
 

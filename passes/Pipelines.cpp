@@ -48,10 +48,12 @@ void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createInline());
   passes.addPass(createExpandTransforms());
   passes.addPass(createChooseSharings({.explain = explain}));
+  passes.addPass(createSliceRounds({.explain = explain}));
   passes.addPass(createRefreshOutputs({.explain = explain}));
   passes.addPass(createExpandConversions());
   passes.addPass(createNarrowGates());
   passes.addPass(createBitslice({.explain = explain}));
+  passes.addPass(createExpandSubstitutions());
   passes.addPass(createExpandAdders());
   passes.addPass(createBatch({.explain = explain}));
   passes.addPass(createChooseGates({.explain = explain}));

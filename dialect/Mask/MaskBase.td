@@ -27,7 +27,7 @@ def Mask_Dialect : Dialect {
     | `mask.kept` | an `"inout"` argument | a failure does not zero it |
     | `mask.unmasked` | a function | it works on public values, as sharings with one share (`mask.view`) |
     | `mask.plain` | a function, a loop or a gadget | the compiler may bitslice its loops, choose its AND gates, and refresh the operands of its gadgets |
-    | `mask.sliced` | a function or a loop | `true` to bitslice it whatever that costs, and `false` never to |
+    | `mask.sliced` | a function, a loop or `mask.substitute` | `true` to bitslice it whatever that costs, and `false` never to |
     | `mask.negative` | `arith.constant` | in the Python source, the value is 2^32 less than these unsigned bits |
     | `mask.amount` | `arith.andi` | it cuts the amount of a shift to 5 bits, but a larger amount must give zero |
     | `mask.compared` | `mask.embed` | the value is compared, so it must not be cut to its low bits |

@@ -2,6 +2,8 @@
 
 #include "dialect/Mask/Shared.h"
 
+#include <bitset>
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -51,6 +53,44 @@ static LogicalResult verifySameKind(Operation *op) {
 LogicalResult SecLessOp::verify() {
   if (getType().getBits() != 1)
     return emitOpError() << "gives one bit, but its result is " << getType();
+  return verifySameKind(*this);
+}
+
+LogicalResult SubstituteOp::verify() {
+  constexpr unsigned kIndexBits = 8;
+  using Column = std::bitset<1U << kIndexBits>;
+  unsigned bits = getInput().getType().getBits();
+  ArrayRef<int64_t> table = getTable(), gates = getGates(), outputs = getOutputs();
+  if (bits > kIndexBits || table.size() != size_t{1} << bits)
+    return emitOpError() << "needs an index of at most " << kIndexBits
+                         << " bits and an entry for each of its values, but got " << bits
+                         << " bits and " << table.size() << " entries";
+  if (gates.size() % 3 || outputs.size() != getType().getBits())
+    return emitOpError("needs three numbers for each gate, and an edge for each bit of the result");
+  if (failed(verifyNarrow(*this)))
+    return failure();
+  std::vector<Column> wires(1 + bits);
+  for (size_t index = 0; index < table.size(); ++index)
+    for (unsigned bit = 0; bit < bits; ++bit)
+      wires[1 + bit][index] = index >> bit & 1;
+  auto isEdge = [&](int64_t edge) { return edge >= 0 && edge / 2 < std::ssize(wires); };
+  auto valueOf = [&](int64_t edge) { return edge % 2 ? ~wires[edge / 2] : wires[edge / 2]; };
+  for (; !gates.empty(); gates = gates.drop_front(3)) {
+    if (gates[0] & ~1 || !isEdge(gates[1]) || !isEdge(gates[2]))
+      return emitOpError() << "needs an XOR or an AND of earlier wires for wire " << wires.size();
+    Column lhs = valueOf(gates[1]), rhs = valueOf(gates[2]);
+    wires.push_back(gates[0] ? lhs & rhs : lhs ^ rhs);
+  }
+  if (!llvm::all_of(outputs, isEdge))
+    return emitOpError("has an output that is no wire");
+  for (auto [index, entry] : llvm::enumerate(table)) {
+    int64_t computed = 0;
+    for (auto [bit, edge] : llvm::enumerate(outputs))
+      computed |= (int64_t{wires[edge / 2][index]} ^ edge % 2) << bit;
+    if (computed != entry)
+      return emitOpError() << "has " << entry << " at index " << index << ", but its circuit gives "
+                           << computed;
+  }
   return verifySameKind(*this);
 }
 

@@ -60,6 +60,26 @@ def Mask_SecLessOp : Mask_Op<"secless", [SameTypeOperands, Mask_DrawsRandomness]
   let hasVerifier = 1;
 }
 
+def Mask_SubstituteOp : Mask_Op<"substitute", [Mask_DrawsRandomness]> {
+  let summary = "An S-box: the entry of a constant table at a secret index";
+  let description = [{
+    It becomes a circuit of PINI gates, so no address depends on the secret. `gates` and `outputs`
+    give the circuit for bit planes, and the verifier compares that with `table`.
+
+    Wire 0 is zero, the bits of `input` follow, and then the gates. An *edge* is twice the number of
+    a wire, plus 1 if it is inverted. Each gate is three numbers: 0 for XOR or 1 for AND, and two
+    edges from earlier wires. `outputs` has an edge for each bit of the result.
+  }];
+  let arguments = (ins Mask_Bits:$input, DenseI64ArrayAttr:$table, DenseI64ArrayAttr:$gates,
+                       DenseI64ArrayAttr:$outputs);
+  let results = (outs Mask_Bits:$result);
+  let assemblyFormat = [{
+    $input `table` $table `gates` $gates `outputs` $outputs attr-dict `:` qualified(type($input))
+    `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
 def Mask_RefreshOp : Mask_Op<"refresh", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
   let summary = "Re-randomise a sharing without changing its secret";
   let description = [{

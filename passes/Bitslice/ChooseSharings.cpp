@@ -129,8 +129,8 @@ uint64_t timesRun(Value value) {
 std::optional<Node> requiredKind(Operation *op) {
   auto widens = [&] { return bitsOf(op->getResultTypes()[0]) > bitsOf(op->getOperandTypes()[0]); };
   return TypeSwitch<Operation *, std::optional<Node>>(op)
-      .Case<XorOp, AndOp, ShrOp, RotlOp, SecAndOp, SecAddOp, SecLessOp, SharewiseParityOp>(
-          [](auto) { return kBoolean; })
+      .Case<XorOp, AndOp, ShrOp, RotlOp, SecAndOp, SecAddOp, SecLessOp, SharewiseParityOp,
+            SubstituteOp>([](auto) { return kBoolean; })
       .Case([](SecMulOp) { return kArithmetic; })
       .Case([](MulOp product) {
         return constantOf(product.getRhs()) ? std::nullopt : std::optional(kArithmetic);
@@ -149,9 +149,34 @@ uint64_t factorOf(MulOp product) {
   return *constantOf(product.getRhs()) & lowBits(bitsOf(product.getType()));
 }
 
+/// The bits that may be set, as far as the masks and shifts just before show.
+uint64_t possibleBitsOf(Value value) {
+  Operation *op = value.getDefiningOp();
+  uint64_t all = lowBits(bitsOf(value.getType()));
+  if (isa_and_present<ResizeOp>(op))
+    return all & possibleBitsOf(op->getOperand(0));
+  std::optional<uint64_t> known =
+      isa_and_present<AndOp, ShrOp>(op) ? constantOf(op->getOperand(1)) : std::nullopt;
+  if (!known)
+    return all;
+  uint64_t before = possibleBitsOf(op->getOperand(0));
+  return isa<AndOp>(op) ? before & *known : before >> *known % (isWide(value.getType()) ? 64 : 32);
+}
+
+/// Whether no two of its shifted terms have a bit in common, as in `(x >> 7) * 0x1b`.
+bool hasNoCarries(MulOp product) {
+  uint64_t bits = possibleBitsOf(product.getLhs()), taken = 0;
+  for (uint64_t factor = factorOf(product); factor; factor &= factor - 1) {
+    uint64_t term = bits << llvm::countr_zero(factor);
+    if (term & std::exchange(taken, taken | term))
+      return false;
+  }
+  return true;
+}
+
 unsigned addersIfBoolean(Operation *op) {
   if (auto product = dyn_cast<MulOp>(op))
-    return std::max(llvm::popcount(factorOf(product)), 1) - 1;
+    return hasNoCarries(product) ? 0 : llvm::popcount(factorOf(product)) - 1;
   return isa<AddOp, SubOp>(op);
 }
 
@@ -322,11 +347,12 @@ private:
       use->set(other->getResult(0));
   }
 
-  static Value buildBooleanProduct(SharingBuilder &b, Value x, uint64_t factor) {
-    Value sum;
-    for (; factor; factor &= factor - 1) {
+  static Value buildBooleanProduct(SharingBuilder &b, MulOp product) {
+    Value x = product.getLhs(), sum;
+    bool carries = !hasNoCarries(product);
+    for (uint64_t factor = factorOf(product); factor; factor &= factor - 1) {
       Value term = b.shiftLeft(x, llvm::countr_zero(factor));
-      sum = sum ? b.add(sum, term, allSharesOf(x.getType())) : term;
+      sum = sum && carries ? b.add(sum, term, allSharesOf(x.getType())) : b.accumulate(sum, term);
     }
     return sum ? sum : b.literal(0, x.getType());
   }
@@ -343,7 +369,7 @@ private:
     if (isa<ShlOp>(op)) {
       result = MulOp::create(b, lhs, b.constant(1U << *constantOf(rhs) % kRegisterBits));
     } else if (auto product = dyn_cast<MulOp>(op)) {
-      result = buildBooleanProduct(b, lhs, factorOf(product));
+      result = buildBooleanProduct(b, product);
     } else {
       if (std::optional<uint64_t> known = constantOf(rhs))
         rhs = b.literal(*known & lowBits(bitsOf(type)), type);

@@ -7,6 +7,13 @@
 
 namespace maskc::mask {
 
+constexpr uint64_t kCyclesOfUnit = 50;
+
+/// With the loads and stores that they bring.
+inline uint64_t cyclesOfLinear(uint64_t instructions, unsigned shares) {
+  return 2 * instructions * shares;
+}
+
 inline uint64_t costOfGate(unsigned shares, unsigned bits = kRegisterBits) {
   return uint64_t{shares} * (shares - 1) / 2 * llvm::divideCeil(bits, kRegisterBits);
 }

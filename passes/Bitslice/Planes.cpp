@@ -20,7 +20,7 @@ bool PlaneCircuit::supports(Operation *op) {
     return isa<BoolType>(operand.getType()) || constantOf(operand);
   };
   return isa<LinearOp, ResizeOp, SharewiseParityOp, EmbedOp, LiteralOp, IsolateOp, SecAndOp,
-             SecAddOp, SecLessOp, RefreshOp, FreshOp, RecombineOp>(op) &&
+             SecAddOp, SecLessOp, SubstituteOp, RefreshOp, FreshOp, RecombineOp>(op) &&
          llvm::all_of(op->getOperands(), isKnown);
 }
 
@@ -70,6 +70,17 @@ Planes PlaneCircuit::carries(const Planes &x, const Planes &y, bool borrows) {
   for (auto [lhs, rhs] : llvm::zip(x, y))
     all.push_back(majority(lhs ^ borrows, rhs, all.back()));
   return all;
+}
+
+Planes PlaneCircuit::substitute(SubstituteOp box, const Planes &index) {
+  Planes wires{kZero};
+  wires.append(index);
+  auto read = [&](int64_t edge) -> Plane { return wires[edge / 2] ^ edge % 2; };
+  for (ArrayRef<int64_t> rest = box.getGates(); !rest.empty(); rest = rest.drop_front(3)) {
+    Plane lhs = read(rest[1]), rhs = read(rest[2]);
+    wires.push_back(rest[0] ? both(lhs, rhs) : differ(lhs, rhs));
+  }
+  return llvm::map_to_vector<32>(box.getOutputs(), read);
 }
 
 Plane PlaneCircuit::gadget(Plane lhs, Plane rhs) {
@@ -125,6 +136,8 @@ Planes PlaneCircuit::apply(Operation *op, ArrayRef<Planes> operands) {
   current = op;
   if (isa<SecLessOp>(op))
     return {carries(operands[0], operands[1], /*borrows=*/true).back()};
+  if (auto box = dyn_cast<SubstituteOp>(op))
+    return substitute(box, operands[0]);
   Planes result;
   if (auto sum = dyn_cast<SecAddOp>(op)) {
     Planes incoming = carries(operands[0], operands[1], sum.getSubtracts());

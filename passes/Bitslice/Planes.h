@@ -52,6 +52,7 @@ private:
   Plane both(Plane lhs, Plane rhs);
   Plane majority(Plane first, Plane second, Plane third);
   Planes carries(const Planes &x, const Planes &y, bool borrows);
+  Planes substitute(SubstituteOp box, const Planes &index);
   Plane gadget(Plane lhs, Plane rhs);
   Plane bitOf(unsigned bit, ArrayRef<Planes> operands);
   SmallVector<Plane, 2> operandsOf(Plane plane) const;

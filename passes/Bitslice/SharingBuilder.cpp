@@ -31,6 +31,20 @@ Value SharingBuilder::shiftRight(Value input, unsigned amount) {
   return amount ? ShrOp::create(*this, input, constant(amount)) : input;
 }
 
+Value SharingBuilder::rotateLeft(Value input, int amount) {
+  return amount & 31 ? RotlOp::create(*this, input, constant(amount & 31)) : input;
+}
+
+Value SharingBuilder::select(Value input, uint32_t bits) {
+  return ~bits ? AndOp::create(*this, input, constant(bits)) : input;
+}
+
+Value SharingBuilder::flip(Value input, uint32_t bits) {
+  if (!input)
+    return literal(bits, boolean(kRegisterBits));
+  return bits ? bitXor(input, literal(bits, input.getType())) : input;
+}
+
 IntegerAttr SharingBuilder::attrOf(ShareSet among) {
   return among == lowBits(shares) ? nullptr : getI32IntegerAttr(static_cast<int32_t>(among));
 }

@@ -22,6 +22,14 @@ public:
   Value bitXor(Value lhs, Value rhs) { return XorOp::create(*this, lhs, rhs); }
   Value shiftLeft(Value input, unsigned amount);
   Value shiftRight(Value input, unsigned amount);
+  /// On 32 bits. A negative amount rotates right.
+  Value rotateLeft(Value input, int amount);
+  /// Keeps only these bits, of up to 32.
+  Value select(Value input, uint32_t bits);
+
+  /// For both, null stands for a word of zeros.
+  Value accumulate(Value sum, Value term) { return sum ? bitXor(sum, term) : term; }
+  Value flip(Value input, uint32_t bits);
 
   /// Each keeps its result within the shares `among`, if its operands are.
   Value invert(Value input, ShareSet among);

@@ -3,6 +3,7 @@
 #include "passes/Bitslice/Slicer.h"
 
 #include "passes/Bitslice/Costs.h"
+#include "passes/Bitslice/Substitution.h"
 #include "passes/Utils/Lanes.h"
 
 using namespace maskc;
@@ -151,7 +152,9 @@ uint64_t Slicer::costBefore() const {
   for (Operation *op : sliced) {
     unsigned shares = llvm::popcount(sharesAmong(op));
     unsigned bits = bitsOf((op->getNumOperands() ? op->getOperand(0) : op->getResult(0)).getType());
-    if (!isPure(op))
+    if (auto box = dyn_cast<SubstituteOp>(op))
+      cost += shares > 1 ? cyclesOnWords(box) / kCyclesOfUnit : 0;
+    else if (!isPure(op))
       cost += isa<SecAddOp, SecLessOp>(op) ? costOfAdder(shares, bits) : costOfGate(shares, bits);
   }
   return cost * iterations;

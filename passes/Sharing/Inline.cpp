@@ -153,7 +153,7 @@ void pushAttributesDown(func::FuncOp function, BoolAttr sliced) {
     bool isLoop = isa<scf::ForOp>(op);
     if (kPlainAttr.isOn(function) && (isLoop || isa<LeafOp>(op) || claimOfGadget(op)))
       kPlainAttr.set(op);
-    if (sliced && isLoop)
+    if (sliced && (isLoop || isa<SubstituteOp>(op)))
       kSlicedAttr.set(op, sliced);
   });
 }

@@ -134,7 +134,7 @@ def test_the_readme_leads_to_every_page():
 PLAIN_STYLE = "\n".join(block for _, block in blocks_of("plain-style.md"))
 
 
-@pytest.mark.parametrize("name", re.findall(r"(?m)^def (\w+)", PLAIN_STYLE))
+@pytest.mark.parametrize("name", re.findall(r"(?m)^@gadget.*\ndef (\w+)", PLAIN_STYLE))
 def test_the_plain_style_reference(maskc, tmp_path, name):
     """A loop whose comment says whether it is sliced must be so."""
     (tmp_path / "page.py").write_text(PLAIN_STYLE)

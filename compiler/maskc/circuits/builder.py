@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from maskc.circuits.linear import Span, combine, short_program, transpose
@@ -33,8 +34,9 @@ def columns_of(entries: Sequence[int]) -> list[int]:
     return transpose(entries, max(max(entries).bit_length(), 1))
 
 
-def variables(bits: int) -> list[int]:
-    return columns_of(range(1 << bits))
+@cache
+def variables(bits: int) -> tuple[int, ...]:
+    return tuple(columns_of(range(1 << bits)))
 
 
 class Builder:

@@ -68,6 +68,17 @@ class Span:
         return bool(rest)
 
 
+def canonical_basis(vectors: Iterable[int]) -> list[int]:
+    """The reduced echelon form, which depends only on the span."""
+    rows: list[int] = []
+    for vector in vectors:
+        for row in rows:
+            vector = min(vector, vector ^ row)
+        if vector:
+            rows = [*(min(row, row ^ vector) for row in rows), vector]
+    return sorted(rows)
+
+
 def short_program(targets: Sequence[int], dimension: int, known: Sequence[int] = ()) -> Program:
     """Computes the targets from the unit vectors, and perhaps from others that are `known`."""
     targets = [target for target in dict.fromkeys(targets) if target.bit_count() > 1 and target not in known]

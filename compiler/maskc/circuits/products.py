@@ -12,7 +12,7 @@ from maskc.circuits.linear import Span, all_sums, combine, ones
 Layer = list[tuple[int, int]]  # the operands of independent ANDs
 
 _EXHAUSTIVE = 8  # up to this dimension, every function in the span is tried as an operand
-_EFFORT = 150_000  # products that a search may look at: a few tenths of a second
+_EFFORT = 50_000  # products that a search may look at
 _MOST_SPARE = 3
 
 
@@ -43,7 +43,7 @@ def layers_of(inputs: Sequence[int], products: Layer) -> list[Layer]:
 
 
 def _without_constants(bits: int, functions: Sequence[int]) -> list[int]:
-    return [Builder(bits).normal(function) for function in functions]
+    return list(map(Builder(bits).normal, functions))
 
 
 class _Search:

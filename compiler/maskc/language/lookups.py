@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from maskc.circuits import circuit_of
+from maskc.circuits.builder import variables
+from maskc.circuits.linear import Span, canonical_basis, transpose
+from maskc.language.bindings import mask
 from maskc.language.locations import refusal
-from maskc.language.secret import Secret, broadcast, concat
+from maskc.language.secret import Secret
+from maskc.language.shares import Shares
 from maskc.language.types import UInt
 
 MAX_INDEX_BITS = 8
-_BITS_IN_ONE_WORD = 5  # five bits have 32 products, which fit in one register
 
 
 def look_up(values: Sequence[int], index: Secret) -> Secret:
@@ -25,10 +28,26 @@ def look_up(values: Sequence[int], index: Secret) -> Secret:
             f"this index has {index.modulus:,} values, but the table has {len(values):,} entries; "
             "write index[start:stop], or lengthen the table"
         )
-    bits = index.integer().split(1)
-    entries = [*values[: index.modulus], *[0] * ((1 << index.bits) - index.modulus)]
-    low, high = bits[:_BITS_IN_ONE_WORD], bits[_BITS_IN_ONE_WORD:]
-    return _evaluate(_normal_form(entries), _products(low), high, max(max(values).bit_length(), 1))
+    entries = (*values[: index.modulus], *[0] * ((1 << index.bits) - index.modulus))
+    width = max(max(values).bit_length(), 1)
+    # Tables with redundant bits, such as those that hold an S-box and a linear layer, come down to one table.
+    columns = transpose([entry ^ entries[0] for entry in entries], width)
+    basis, bits = Span(canonical_basis(columns)), Span(variables(index.bits))
+    if all(column in bits for column in columns):
+        core, basis = index.integer(), bits
+    elif len(basis) < width:
+        core = _substitute(tuple(transpose(basis.basis, len(entries))), index.integer())
+    else:
+        return _substitute(entries, index.integer())
+    linear = core.parities([basis.reduce(column)[1] for column in columns])
+    return linear ^ entries[0] if entries[0] else linear
+
+
+def _substitute(entries: tuple[int, ...], index: Secret) -> Secret:
+    circuit = circuit_of(entries)
+    gates = tuple(int(number) for gate in circuit.gates for number in gate)
+    type_ = UInt(len(circuit.outputs))
+    return Secret(Shares.emit(mask.SubstituteOp, type_, index.node, entries, gates, circuit.outputs))
 
 
 def look_up_planes(values: Sequence[int], planes: Sequence[Secret]) -> list[Secret]:
@@ -50,30 +69,3 @@ def look_up_planes(values: Sequence[int], planes: Sequence[Secret]) -> list[Secr
     for is_and, lhs, rhs in circuit.gates:
         wires.append(read(lhs) & read(rhs) if is_and else read(lhs) ^ read(rhs))
     return [read(edge) for edge in circuit.outputs]
-
-
-def _normal_form(entries: list[int]) -> list[int]:
-    """Entry m is the coefficient of the product of the index's bits in m (the Moebius transform)."""
-    if len(entries) == 1:
-        return entries
-    low, high = entries[: len(entries) // 2], entries[len(entries) // 2 :]
-    return _normal_form(low) + _normal_form([a ^ b for a, b in zip(low, high, strict=True)])
-
-
-def _products(bits: list[Secret]) -> Secret:
-    """Bit m is the product of the bits in m."""
-    products = concat(Secret(1, UInt(1)), bits[0])
-    for bit in bits[1:]:
-        products = concat(products, products & broadcast(bit, products.bits))
-    return products
-
-
-def _evaluate(coefficients: list[int], products: Secret, high: list[Secret], width: int) -> Secret:
-    """Horner's rule in the high bits. In the low ones, the polynomial is a linear map of their products."""
-    if not high:
-        return products.parities([sum((c >> bit & 1) << m for m, c in enumerate(coefficients)) for bit in range(width)])
-    without, with_top = coefficients[: len(coefficients) // 2], coefficients[len(coefficients) // 2 :]
-    rest = _evaluate(without, products, high[:-1], width)
-    if not any(with_top):
-        return rest
-    return rest ^ broadcast(high[-1], width) & _evaluate(with_top, products, high[:-1], width)

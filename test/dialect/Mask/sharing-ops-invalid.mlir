@@ -186,3 +186,27 @@ func.func @sharewise_calls(%x: !mask.bool<8, 2>) {
   }
   return
 }
+
+// -----
+
+func.func @circuit_is_not_the_table(%x: !mask.bool<2>) {
+  // expected-error @+1 {{has 1 at index 3, but its circuit gives 0}}
+  %y = mask.substitute %x table [0, 1, 1, 1] gates [0, 2, 4] outputs [6] : !mask.bool<2> -> !mask.bool<1>
+  return
+}
+
+// -----
+
+func.func @gate_reads_itself(%x: !mask.bool<2>) {
+  // expected-error @+1 {{needs an XOR or an AND of earlier wires for wire 3}}
+  %y = mask.substitute %x table [0, 0, 0, 1] gates [1, 2, 6] outputs [6] : !mask.bool<2> -> !mask.bool<1>
+  return
+}
+
+// -----
+
+func.func @table_is_too_short(%x: !mask.bool<2>) {
+  // expected-error @+1 {{but got 2 bits and 2 entries}}
+  %y = mask.substitute %x table [0, 1] gates [] outputs [2] : !mask.bool<2> -> !mask.bool<1>
+  return
+}
