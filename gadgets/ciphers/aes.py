@@ -5,6 +5,8 @@ rotation by 8 bits moves every column by one row, and ShiftRows stays within eac
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import xor
 from typing import Annotated, Literal
 
 from maskc import (
@@ -53,6 +55,15 @@ def transpose(words: Sequence[Secret]) -> Planes:
     return w
 
 
+def sub_bytes(planes: Planes, blocks: int) -> Planes:
+    if blocks > 1:
+        return table(SBOX).bitsliced(planes)
+    # The compiler slices these lookups itself, and puts two of their ANDs into each word.
+    lanes = [8 * row + 2 * column for column in range(4) for row in range(4)]
+    entries = {lane: table(SBOX)[concat(*(plane[lane] for plane in planes))] for lane in lanes}
+    return [reduce(xor, (entry[i].resize(32) << lane for lane, entry in entries.items())) for i in range(8)]
+
+
 def shift_rows(plane: Secret) -> Secret:
     """Rows 2 and 3 move by two columns, and then rows 1 and 3 by one."""
     difference = (plane ^ plane >> 4) & 0x0F0F0000
@@ -67,7 +78,7 @@ def mix_columns(s: Planes) -> Planes:
     return [doubled[i] ^ s[i].rotr(8) ^ t[i].rotr(16) for i in range(8)]
 
 
-def cipher(planes: Planes, round_keys: Array[Secret], rounds: int) -> Planes:
+def cipher(planes: Planes, round_keys: Array[Secret], rounds: int, blocks: int) -> Planes:
     state = array(UInt(32), 8)
 
     def add_round_key(planes: Planes, number: Int | int) -> None:
@@ -76,7 +87,7 @@ def cipher(planes: Planes, round_keys: Array[Secret], rounds: int) -> Planes:
 
     add_round_key(planes, 0)
     for number in loop(1, rounds + 1):
-        for i, plane in enumerate(table(SBOX).bitsliced(list(state))):
+        for i, plane in enumerate(sub_bytes(list(state), blocks)):
             state[i] = plane
         with when(number < rounds):
             add_round_key(mix_columns([shift_rows(plane) for plane in state]), number)
@@ -98,6 +109,8 @@ def aes_expand(
     """The round keys of AES, for `aes_encrypt`.
 
     NIST, FIPS 197, section 5.2. Each round key is stored as eight bit planes, in 32 bytes.
+
+    Randomness: 7 G words for each SubWord, of which there are 10, 8 and 13 for the three lengths of key.
     """
     length, words = key_bits // 32, 4 * rounds_of(key_bits) + 4
     rcon = table([RCON[i // length - 1] if i % length == 0 else 0 for i in range(words)])
@@ -126,14 +139,14 @@ def aes_encrypt(
 ) -> None:
     """AES on each block of 16 bytes, with the round keys from `aes_expand`.
 
-    NIST, FIPS 197, section 5.1. Two blocks are bitsliced together, and cost as much as one.
+    NIST, FIPS 197, section 5.1. Two blocks are bitsliced together, so an even number is cheapest.
 
-    Randomness: 32 G words for each round of each two blocks.
+    Randomness: 32 G words for each round of each two blocks; 17 G if there is only one block.
     """
     for first in loop(0, blocks, 2):
         # An odd block at the end fills both halves, and the first half is stored last.
         second = first + 1 if blocks % 2 == 0 else first + (first + 1 < blocks)
         columns = [4 * block + column for column in range(4) for block in (first, second)]
-        planes = cipher(transpose([x.packed(32)[i] for i in columns]), round_keys, rounds_of(key_bits))
+        planes = cipher(transpose([x.packed(32)[i] for i in columns]), round_keys, rounds_of(key_bits), blocks)
         for i, word in reversed(list(zip(columns, transpose(planes), strict=True))):
             y.packed(32)[i] = word
