@@ -12,8 +12,7 @@ GATES = ["secand.isw", "secand.pini", "refresh.sni"]
 EXAMPLES = [
     ("ascon/ascon.py", {}),
     ("chacha20/chacha20.py", {}),
-    ("aes-sbox/sbox.py", {"count": 1}),
-    ("aes-sbox/sbox.py", {"count": 32}),
+    ("aes/aes.py", {}),
 ]
 TRANSFORMS = [(masks, "none") for masks in ("none", 1, 8, 256, "random")]
 TRANSFORMS += [("none", shuffle) for shuffle in ("full", "group", "fine", "fine_bitwise")]

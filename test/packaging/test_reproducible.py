@@ -56,7 +56,7 @@ def test_c_from_python_differs_only_in_the_absolute_paths_of_its_manifest(tmp_pa
     [
         *(
             (name, f'build "$PWD/maskc.toml" --relative-paths --backend {backend}')
-            for name in ("aes-sbox", "ascon", "chacha20", "majority")
+            for name in ("aes", "ascon", "chacha20", "majority")
             for backend in ("m4", "c")
         ),
         ("chi", 'build "$PWD/leaky.py" --relative-paths --allow-insecure'),

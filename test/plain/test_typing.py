@@ -46,7 +46,7 @@ def test_the_package_says_that_it_is_typed():
 
 def test_mypy_infers_secrets_and_accepts_the_examples(tmp_path):
     (tmp_path / "use.py").write_text(USE)
-    sources = [ROOT / "examples" / name for name in ("ascon/ascon.py", "chacha20/chacha20.py", "aes-sbox/sbox.py")]
+    sources = [ROOT / "examples" / name for name in ("ascon/ascon.py", "chacha20/chacha20.py", "aes/aes.py")]
     # An editable install is invisible to mypy, so it is given the package's folder, and keeps quiet about that.
     (tmp_path / "mypy.ini").write_text(f"[mypy]\nstrict = True\nfollow_imports = silent\nmypy_path = {ROOT}/compiler\n")
     outcome = subprocess.run(
