@@ -7,6 +7,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from maskc.binary.measure import measure
 from maskc.gadgets.ciphers import aes_reference
+from maskc.resources import MODELS
 from support.builds import TARGETS, Built
 from support.files import ROOT
 from support.leaks import leaking_samples
@@ -70,4 +71,4 @@ def test_it_is_proved_and_quiet(maskc, tmp_path, name, parameters, order):
     folder = Built(tmp_path / "build", name, order=order, parameters=parameters).folder
     verdict = maskc("verify", folder, "--json").json
     assert (verdict["source"]["verdict"], verdict["binary"]["verdict"]) == ("proved", "proved")
-    assert order > 1 or not leaking_samples(folder, None, 2000)
+    assert order > 1 or not leaking_samples(folder, MODELS / "m4.toml", 2000)
