@@ -11,8 +11,7 @@ from maskc.build.options import Options
 GATES = ["secand.isw", "secand.pini", "refresh.sni"]
 EXAMPLES = [
     ("chacha20/chacha20.py", {}),
-    ("aes-sbox/sbox.py", {"count": 1}),
-    ("aes-sbox/sbox.py", {"count": 32}),
+    ("aes/aes.py", {}),
 ]
 TRANSFORMS = [(masks, "none") for masks in ("none", 1, 8, 256, "random")]
 TRANSFORMS += [("none", shuffle) for shuffle in ("full", "group", "fine", "fine_bitwise")]
