@@ -94,10 +94,15 @@ static uint32_t liveBefore(const Instruction &instruction, uint32_t after) {
   return instruction.condition ? live | after : live;
 }
 
+static SmallVector<Instruction *> lastFirst(Program &program) {
+  SmallVector<Instruction *> all(
+      llvm::make_pointer_range(llvm::make_second_range(program.instructions)));
+  std::ranges::sort(all, std::greater(), &Instruction::rank);
+  return all;
+}
+
 void checker::findLiveRegisters(Program &program) {
-  auto backwards =
-      llvm::to_vector(llvm::make_pointer_range(llvm::make_second_range(program.instructions)));
-  std::ranges::sort(backwards, std::greater(), &Instruction::rank);
+  SmallVector<Instruction *> backwards = lastFirst(program);
   for (bool hasGrown = true; std::exchange(hasGrown, false);) {
     for (Instruction *instruction : backwards) {
       uint32_t after = 0;
@@ -106,6 +111,62 @@ void checker::findLiveRegisters(Program &program) {
           after |= next->live;
       uint32_t live = liveBefore(*instruction, after);
       hasGrown |= std::exchange(instruction->live, live) != live;
+    }
+  }
+}
+
+constexpr uint32_t kAllFlags = 1 << kCarry | 1 << kTested | 1 << kOverflow;
+
+static uint32_t flagsLiveBefore(const Instruction &instruction) {
+  if (instruction.isInBlock)
+    return kAllFlags;
+  uint32_t live = instruction.liveFlags;
+  for (const MicroOp &op : llvm::reverse(instruction.microOps)) {
+    const auto *compute = std::get_if<Compute>(&op);
+    if (compute && compute->carry)
+      live &= compute->carry == Compute::Carry::OfSum        ? 0
+              : compute->carry == Compute::Carry::ShiftedOut ? 1 << kOverflow
+                                                             : 1 << kCarry | 1 << kOverflow;
+    if (compute && compute->readsCarry)
+      live |= 1 << kCarry;
+  }
+  return live;
+}
+
+/// Where it may go next, into a call too. Nothing if the code does not show that.
+static SmallVector<uint32_t, 2> targetsOf(const Instruction &instruction) {
+  SmallVector<uint32_t, 2> targets{instruction.address + instruction.size};
+  for (const MicroOp &op : instruction.microOps) {
+    const auto *compute = std::get_if<Compute>(&op);
+    const auto *access = std::get_if<Access>(&op);
+    const auto *branch = std::get_if<Branch>(&op);
+    if ((compute && llvm::is_contained(compute->results, kPc)) || (access && access->reg == kPc) ||
+        (branch && branch->target.form != Expression::Constant))
+      return {};
+    if (branch && !instruction.condition)
+      targets.clear();
+    if (branch)
+      targets.push_back(branch->target.value & ~1U);
+  }
+  return targets;
+}
+
+void checker::findLiveFlags(Program &program) {
+  uint32_t everRead = program.hasBlocks ? kAllFlags : program.readsCarry ? 1 << kCarry : 0;
+  SmallVector<Instruction *> backwards = lastFirst(program);
+  for (bool hasGrown = true; std::exchange(hasGrown, false);) {
+    for (Instruction *instruction : backwards) {
+      SmallVector<uint32_t, 2> targets = targetsOf(*instruction);
+      uint32_t live = targets.empty() ? everRead : 0;
+      for (uint32_t address : targets) {
+        // A source of randomness may be left out, and return the flags as they were.
+        const Instruction *next = program.instructionAt(address);
+        bool isSource = llvm::is_contained(
+            {program.fill, program.randomWord, program.seedGenerator, program.runGenerator},
+            address);
+        live |= next && !isSource ? flagsLiveBefore(*next) : everRead;
+      }
+      hasGrown |= std::exchange(instruction->liveFlags, live) != live;
     }
   }
 }

@@ -16,4 +16,8 @@ void rankInstructions(Program &program);
 /// work of relating dead values to others, so it may be wrong.
 void findLiveRegisters(Program &program);
 
+/// Gives each ranked instruction its `liveFlags`. The circuit of a flag that nothing reads would
+/// only hide the idioms that the proofs look for.
+void findLiveFlags(Program &program);
+
 } // namespace maskc::checker

@@ -357,7 +357,7 @@ void Core::execute(const Instruction &instruction) {
     if (const auto *access = std::get_if<Access>(&op))
       runAccess(*access);
     else if (const auto *compute = std::get_if<Compute>(&op))
-      runComputation(*compute);
+      runComputation(*compute, instruction.liveFlags);
     else if (const auto *special = std::get_if<Special>(&op))
       runSpecial(*special);
     else
@@ -395,7 +395,7 @@ Word Core::evaluate(const Expression &value, std::array<Word, 2> *terms) {
   return apply(value.opcode, own[0], own[1]);
 }
 
-void Core::runComputation(const Compute &op) {
+void Core::runComputation(const Compute &op, uint32_t liveFlags) {
   if (!op.kind)
     return write(op.results.front(), evaluate(op.values.front()));
   Ports ports = operandsOf(op);
@@ -443,11 +443,11 @@ void Core::runComputation(const Compute &op) {
     if (program->isForeign && op.carry == Compute::Carry::OfSum)
       forgetOrderOfPointers(terms[0], terms[1], results.front());
     exposeFlags(op, results.front(), operands);
-    if ((program->readsCarry || program->hasBlocks) && op.carry != Compute::Carry::Kept) {
+    if (liveFlags & (1 << kCarry | 1 << kOverflow) && op.carry != Compute::Carry::Kept) {
       Word carry = op.carryOut ? evaluate(*op.carryOut) : tracker.mix(operands);
       set(kCarry, tracker.finish(tracker.apply(Opcode::And, carry, Word::known(1)), operands));
     }
-    if (program->hasBlocks)
+    if (liveFlags & (1 << kTested | 1 << kOverflow))
       keepFlags(op, terms, results.front());
   }
   for (auto [reg, result] : llvm::zip(op.results, results))

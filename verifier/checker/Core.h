@@ -105,7 +105,7 @@ private:
   bool zipOverwritten(const Core &other, MergeLists mergeLists);
   void runBranch(const Branch &op);
   void runShadow(uint32_t address);
-  void runComputation(const Compute &op);
+  void runComputation(const Compute &op, uint32_t liveFlags);
   Word apply(Opcode opcode, const Word &lhs, const Word &rhs);
   /// `terms` gets the operands of its last operation.
   Word evaluate(const Expression &value, std::array<Word, 2> *terms = nullptr);

@@ -230,6 +230,7 @@ llvm::Expected<Program> Program::read(StringRef decodedPath, StringRef contractP
     return error;
   rankInstructions(*program);
   findLiveRegisters(*program);
+  findLiveFlags(*program);
   return program;
 }
 

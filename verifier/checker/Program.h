@@ -87,6 +87,8 @@ struct Instruction {
   unsigned rank = 0, loopEnd = 0;
   /// Bit i is set if the value that register i has before it may still be read.
   uint32_t live = 0;
+  /// The same for `kCarry`, `kTested` and `kOverflow`, after it. Here no reader is left out.
+  uint32_t liveFlags = 0;
   /// Simulated: its cycles after the instruction before it, or after a jump, and what it adds to
   /// those if it jumps itself.
   int64_t cycles = 0, cyclesAfterJump = 0, refill = 0;
