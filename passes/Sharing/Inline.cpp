@@ -136,7 +136,7 @@ bool passesValuesInRegisters(func::FuncOp function) {
 }
 
 /// The callee's `mask.sliced` and `mask.plain` go to the loop round the call. Without such a loop,
-/// `mask.sliced` goes to the caller.
+/// `mask.sliced` goes to the caller. Where declarations meet on one loop, `true` wins.
 void inheritAttributes(func::FuncOp callee, func::CallOp call) {
   auto caller = call->getParentOfType<func::FuncOp>();
   Operation *heir = call->getParentOfType<scf::ForOp>();
@@ -144,17 +144,22 @@ void inheritAttributes(func::FuncOp callee, func::CallOp call) {
     kPlainAttr.set(heir);
   heir = heir ? heir : caller;
   auto sliced = kSlicedAttr.of(callee);
-  if (sliced && (!kSlicedAttr.isOn(heir) || (sliced.getValue() && heir != caller)))
+  if (sliced && (!kSlicedAttr.isOn(heir) || sliced.getValue()))
     kSlicedAttr.set(heir, sliced);
 }
 
-void pushAttributesDown(func::FuncOp function, BoolAttr sliced) {
+/// A loop that has a declaration, such as that of an inlined callee, keeps it.
+void declareLoops(func::FuncOp function, BoolAttr sliced) {
+  function.walk([&](scf::ForOp loop) {
+    if (sliced && !kSlicedAttr.isOn(loop))
+      kSlicedAttr.set(loop, sliced);
+  });
+}
+
+void pushPlainDown(func::FuncOp function) {
   function.getBody().walk([&](Operation *op) {
-    bool isLoop = isa<scf::ForOp>(op);
-    if (kPlainAttr.isOn(function) && (isLoop || isa<LeafOp>(op) || claimOfGadget(op)))
+    if (kPlainAttr.isOn(function) && (isa<scf::ForOp, LeafOp>(op) || claimOfGadget(op)))
       kPlainAttr.set(op);
-    if (sliced && isLoop)
-      kSlicedAttr.set(op, sliced);
   });
 }
 
@@ -189,6 +194,7 @@ struct Inline : impl::InlineBase<Inline> {
     if (!finished.insert(caller).second)
       return;
     BoolAttr ownSliced = kSlicedAttr.of(caller);
+    declareLoops(caller, ownSliced);
     caller.walk([&](func::CallOp call) {
       func::FuncOp callee = calleeOf(call);
       if (kEntryAttr.isOn(caller) && kPlainAttr.isOn(callee))
@@ -208,7 +214,8 @@ struct Inline : impl::InlineBase<Inline> {
         result.replaceAllUsesWith(copies.lookup(returned));
       call.erase();
     });
-    pushAttributesDown(caller, ownSliced);
+    declareLoops(caller, ownSliced);
+    pushPlainDown(caller);
   }
 
   DenseMap<Operation *, unsigned> calls;
