@@ -2,10 +2,10 @@
 // A result stays unreduced only in sharewise code, and only if all that reads it is arithmetic mod
 // q in the same domain: one probe there reveals all that it is computed from anyway. In a leaf, a
 // sum that is not reduced is not uniform, and can leak. Every result there is reduced at once.
+// In sharewise code a sum of long products is kept in two words, and reduced once.
 
+#include "passes/Lowering/Residues.h"
 #include "passes/Passes.h"
-#include "passes/Utils/Draws.h"
-#include "passes/Utils/WordBuilder.h"
 
 namespace maskc {
 #define GEN_PASS_DEF_EXPANDMODULAR
@@ -14,123 +14,6 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-/// A word that is right mod q, and the most that it can be.
-struct Bounded {
-  Value word;
-  uint64_t most;
-};
-
-using enum Opcode;
-
-bool fits(uint64_t most) { return most <= UINT32_MAX; }
-
-/// No step can overflow: an operand is reduced first where one could.
-class Residues {
-public:
-  Residues(WordBuilder &b, uint32_t q) : b(b), q(q) {}
-
-  Bounded add(Bounded x, Bounded y) {
-    if (!fits(x.most + y.most)) {
-      x = reduce(x);
-      y = reduce(y);
-    }
-    return {wide(Add, x.word, y.word), x.most + y.most};
-  }
-
-  Bounded subtract(Bounded x, Bounded y) {
-    if (!fits(x.most + llvm::alignTo(y.most, q))) {
-      x = reduce(x);
-      y = reduce(y);
-    }
-    uint64_t multiple = llvm::alignTo(y.most, q);
-    return {wide(Add, wide(Sub, x.word, y.word), b.constant(multiple)), x.most + multiple};
-  }
-
-  Bounded multiply(Bounded x, Bounded y) {
-    if (constantOf(x.word))
-      std::swap(x, y);
-    if (std::optional<uint64_t> known = constantOf(y.word)) {
-      uint64_t factor = *known % q;
-      // A small product is left as it is. A large one would need the same steps later, and one
-      // more.
-      bool isSmall = factor <= 2 && fits(factor * x.most);
-      return isSmall ? Bounded{wide(Mul, x.word, b.constant(factor)), factor * x.most}
-                     : scale(x.word, factor);
-    }
-    if (x.most < y.most)
-      std::swap(x, y);
-    if (!fits(x.most * y.most) && fits((2 * uint64_t{q} - 1) * y.most))
-      x = scale(x.word, 1);
-    Value low = wide(Mul, x.word, y.word);
-    if (fits(x.most * y.most))
-      return {low, x.most * y.most};
-    Bounded lower = reduce({low, UINT32_MAX});
-    return add(lower, reduce(scale(wide(MulHi, x.word, y.word), (uint64_t{1} << 32) % q)));
-  }
-
-  /// Below q.
-  Bounded reduce(Bounded x) {
-    if (x.most < q)
-      return x;
-    return correct(x.most < 2 * uint64_t{q} ? x.word : scale(x.word, 1).word, b.constant(q));
-  }
-
-  /// The quotient and the remainder, or nothing if no reciprocal is exact. Below 2^31, one is.
-  /// Granlund and Montgomery: the reciprocal is rounded up, and its excess never adds up to one.
-  Values divide(Bounded x) {
-    for (unsigned shift = 0; 1ULL << shift < q; ++shift) {
-      uint64_t one = uint64_t{1} << (32 + shift), reciprocal = llvm::divideCeil(one, q);
-      if ((reciprocal * q - one) * x.most >= one)
-        continue;
-      Value quotient = b.apply(Shr, wide(MulHi, x.word, b.constant(reciprocal)), shift);
-      return {quotient, wide(Sub, x.word, b.apply(Mul, quotient, q))};
-    }
-    return {};
-  }
-
-  /// Below q, by an exact quotient where one fits. The proof of a leaf does not know this form.
-  Bounded reduceByQuotient(Bounded x) {
-    Values parts = x.most >= 2 * uint64_t{q} ? divide(x) : Values();
-    return parts.empty() ? reduce(x) : Bounded{parts.back(), q - 1};
-  }
-
-  /// The same as `reduce(subtract(x, y))`, with one step fewer if both are below q.
-  Bounded subtractAndReduce(Bounded x, Bounded y) {
-    return x.most < q && y.most < q ? correct(x.word, y.word) : reduce(subtract(x, y));
-  }
-
-  /// A random number of at least `kBiasBits` bits more than q has, reduced.
-  Bounded draw() {
-    Bounded sum = reduce({b.random(32), UINT32_MAX});
-    uint64_t weight = 1;
-    for (unsigned bits = 32; bits < llvm::Log2_32_Ceil(q) + kBiasBits; bits += 32) {
-      weight = (weight << 32) % q;
-      sum = reduce(add(sum, reduce(scale(b.random(32), weight))));
-    }
-    return sum;
-  }
-
-private:
-  Value wide(Opcode opcode, Value x, Value y) { return b.apply(opcode, x, y, kRegisterBits); }
-
-  /// x - y mod q, for x - y from -q to q - 1.
-  Bounded correct(Value x, Value y) {
-    Value difference = wide(Sub, x, y);
-    return {wide(Add, difference, b.apply(And, b.apply(Sar, difference, 31), q)), q - 1};
-  }
-
-  /// Below 2q, for any x.
-  /// Shoup's method. The estimate of the quotient is exact or one too small.
-  Bounded scale(Value x, uint64_t factor) {
-    Value quotient = wide(MulHi, x, b.constant((factor << 32) / q));
-    Value product = factor == 1 ? x : wide(Mul, x, b.constant(factor));
-    return {wide(Sub, product, b.apply(Mul, quotient, q)), 2 * uint64_t{q} - 1};
-  }
-
-  WordBuilder &b;
-  uint32_t q;
-};
-
 Operation *outermostDomainOf(Operation *op) {
   Operation *outermost = nullptr;
   while ((op = op->getParentOfType<DomainOp>()))
@@ -138,10 +21,19 @@ Operation *outermostDomainOf(Operation *op) {
   return outermost;
 }
 
+bool isSharewise(Operation *op) { return outermostDomainOf(op) && !op->getParentOfType<LeafOp>(); }
+
+/// The sum or difference that is all that reads the result of `op`, if there is one.
+BinaryWordOp sumAfter(BinaryWordOp op) {
+  auto next = op->hasOneUse() ? dyn_cast<BinaryWordOp>(*op->user_begin()) : nullptr;
+  bool continues = next && next.getOpcode() != Opcode::Mul &&
+                   next.getModulus() == op.getModulus() && next->getBlock() == op->getBlock();
+  return continues ? next : nullptr;
+}
+
 bool mayStayUnreduced(BinaryWordOp op) {
   Operation *domain = outermostDomainOf(op);
-  return domain && !op->getParentOfType<LeafOp>() &&
-         llvm::all_of(op->getUsers(), [&](Operation *user) {
+  return isSharewise(op) && llvm::all_of(op->getUsers(), [&](Operation *user) {
            auto next = dyn_cast<BinaryWordOp>(user);
            return next && next.getModulus() == op.getModulus() && domain->isAncestor(user);
          });
@@ -171,9 +63,42 @@ public:
     }
   }
 
+  /// Finds the products whose sum has enough of them to repay the reduction of two words.
+  void findLongProducts(ModuleOp module) {
+    constexpr size_t kFewestProducts = 3;
+    SmallVector<BinaryWordOp> ops;
+    module.walk([&](BinaryWordOp op) {
+      if (op.getModulus() && isSharewise(op))
+        ops.push_back(op);
+    });
+    DenseMap<Operation *, Operation *> wholeSums;
+    DenseMap<Operation *, SmallVector<Operation *>> products;
+    for (BinaryWordOp op : llvm::reverse(ops)) {
+      BinaryWordOp next = sumAfter(op);
+      Operation *whole = next ? wholeSums.lookup(next) : op.getOperation();
+      wholeSums[op] = whole;
+      if (op.getOpcode() == Opcode::Mul && !fits(operandOf(op, 0).most * operandOf(op, 1).most))
+        products[whole].push_back(op);
+    }
+    for (const auto &own : llvm::make_second_range(products))
+      if (own.size() >= kFewestProducts)
+        longProducts.insert_range(own);
+  }
+
   void expand(BinaryWordOp op) {
     WordBuilder b(op);
     Residues residues(b, *op.getModulus());
+    if (std::optional<Term> term = longTermOf(op, residues)) {
+      if (sumAfter(op)) {
+        pending[op->getResult(0)] = *term;
+        absorbed.push_back(op);
+        return;
+      }
+      return replace(op, b, [&] {
+        Bounded result = residues.shorten(*term);
+        return mayStayUnreduced(op) ? result : residues.reduceByQuotient(result);
+      });
+    }
     Bounded x = operandOf(op, 0), y = operandOf(op, 1);
     bool isLazy = mayStayUnreduced(op);
     replace(op, b, [&] {
@@ -185,6 +110,11 @@ public:
       return op->getParentOfType<LeafOp>() ? residues.reduce(result)
                                            : residues.reduceByQuotient(result);
     });
+  }
+
+  void eraseAbsorbed() {
+    for (Operation *op : llvm::reverse(absorbed))
+      op->erase();
   }
 
 private:
@@ -209,6 +139,25 @@ private:
     return {word, std::min(assumed, mostOf(word))};
   }
 
+  Term termOf(BinaryWordOp op, unsigned number) const {
+    auto known = pending.find(op->getOperand(number));
+    return known == pending.end() ? Term(operandOf(op, number)) : known->second;
+  }
+
+  /// The result of `op`, if it takes two words.
+  std::optional<Term> longTermOf(BinaryWordOp op, Residues &residues) {
+    if (op.getOpcode() == Opcode::Mul) {
+      Product product{operandOf(op, 0), operandOf(op, 1)};
+      if (longProducts.erase(op) ||
+          (isSharewise(op) && residues.needsTwoWords(product.x, product.y)))
+        return product;
+      return std::nullopt;
+    }
+    if (llvm::none_of(op->getOperands(), [&](Value operand) { return pending.contains(operand); }))
+      return std::nullopt;
+    return residues.accumulate(termOf(op, 0), termOf(op, 1), op.getOpcode() == Opcode::Sub);
+  }
+
   /// An unreduced result is wider than the one that it replaces.
   void replace(Operation *op, WordBuilder &b, function_ref<Bounded()> build) {
     Bounded result;
@@ -224,6 +173,10 @@ private:
   }
 
   DenseMap<Value, uint64_t> bounds;
+  DenseSet<Operation *> longProducts;
+  /// The parts of long sums. Their operations stay until the whole sums have been replaced.
+  DenseMap<Value, Term> pending;
+  SmallVector<Operation *> absorbed;
 };
 
 /// A probe on the words of a pair reveals both residues, which it may only within one domain.
@@ -254,12 +207,14 @@ struct ExpandModular : impl::ExpandModularBase<ExpandModular> {
     stateBias(getOperation());
     for (auto [first, second] : pairsIn(getOperation()))
       expander.expand(first, second);
+    expander.findLongProducts(getOperation());
     getOperation().walk([&](Operation *op) {
       TypeSwitch<Operation *>(op).Case<RandomOp, BinaryWordOp>([&](auto known) {
         if (known.getModulus())
           expander.expand(known);
       });
     });
+    expander.eraseAbsorbed();
   }
 };
 
