@@ -6,7 +6,7 @@ from math import gcd
 from operator import xor
 from typing import Any
 
-from maskc import Array, Bool, Int, Public, Secret, array, declassify, loop
+from maskc import Array, Bool, Int, Packed, Public, Secret, array, declassify, loop
 from maskc.gadgets.ntt import N
 
 Position = Int | int
@@ -45,28 +45,29 @@ def publish(target: Array[Int], source: Array[Secret], start: int, length: int) 
             target[4 * i + byte] = word >> 8 * byte
 
 
-def unpacked(data: Array[Any], start: Position, bits: int) -> Iterator[tuple[Int, Any]]:
-    """Loops over the N numbers of `bits` bits that start at byte `start`. Secret ones are extended to 32 bits."""
-    numbers, length = _group(bits)
-    for group in loop(N // numbers):
+def unpacked(data: Array[Any] | Packed, start: Position, bits: int, count: int = N) -> Iterator[tuple[Int, Any]]:
+    """Loops over the numbers of `bits` bits that start at element `start`. Secret ones are extended to 32 bits."""
+    width, numbers, length = _group(data, bits)
+    for group in loop(count // numbers):
         parts = [_wide(data[start + group * length + i]) for i in range(length)]
         for i in range(numbers):
-            yield group * numbers + i, _field(parts, 8, i * bits, bits) & (1 << bits) - 1
+            yield group * numbers + i, _field(parts, width, i * bits, bits) & (1 << bits) - 1
 
 
-def pack(data: Array[Any], start: Position, bits: int, number: Callable[[Int], Any]) -> None:
-    """Writes N numbers, which must be below 2^bits, starting at byte `start`."""
-    numbers, length = _group(bits)
+def pack(data: Array[Any] | Packed, start: Position, bits: int, number: Callable[[Int], Any]) -> None:
+    """Writes N numbers, which must be below 2^bits, starting at element `start`."""
+    width, numbers, length = _group(data, bits)
     for group in loop(N // numbers):
         parts = [_wide(number(group * numbers + i)) for i in range(numbers)]
         for i in range(length):
-            byte = _field(parts, bits, 8 * i, 8)
-            data[start + group * length + i] = byte.resize(8) if isinstance(byte, Secret) else byte
+            element = _field(parts, bits, width * i, width)
+            data[start + group * length + i] = element.resize(width) if isinstance(element, Secret) else element
 
 
-def _group(bits: int) -> tuple[int, int]:
-    """The fewest numbers that fill whole bytes, and how many bytes they fill."""
-    return 8 // gcd(bits, 8), bits // gcd(bits, 8)
+def _group(data: Array[Any] | Packed, bits: int) -> tuple[int, int, int]:
+    """The width of an element, a byte or a word; the fewest numbers that fill whole ones; and how many they fill."""
+    width = 32 if isinstance(data, Packed) else 8
+    return width, width // gcd(bits, width), bits // gcd(bits, width)
 
 
 def _wide(value: Secret | Int) -> Any:

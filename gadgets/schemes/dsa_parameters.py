@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 Q, D = 8380417, 13
 Scheme = Literal["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"]
-MOST_ATTEMPTS = 814  # Appendix C
+MOST_ATTEMPTS = 821  # Appendix C has 814, which NIST's errata correct
+INVALID_KEY = -3
 
 
 class Parameters(NamedTuple):
@@ -52,8 +53,12 @@ class Parameters(NamedTuple):
         return 32 + 320 * self.k
 
     @property
+    def t0_bytes(self) -> int:
+        return 32 * D * self.k
+
+    @property
     def sk_bytes(self) -> int:
-        return self.t0_start + 32 * D * self.k
+        return self.t0_start + self.t0_bytes
 
     @property
     def signature_bytes(self) -> int:

@@ -3,12 +3,23 @@
 from collections.abc import Iterable, Sequence
 from hashlib import shake_128, shake_256
 from random import Random
+from typing import NamedTuple
 
+from maskc import FailedCall
 from maskc.gadgets.ntt import N, interpolation, product_of, remainders
-from maskc.gadgets.schemes.dsa_parameters import MOST_ATTEMPTS, SETS, D, Q
-from maskc.gadgets.schemes.plain_polynomials import Polynomial, dot, encoded, numbers_in, total, vector_in
+from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, MOST_ATTEMPTS, SETS, D, Q
+from maskc.gadgets.schemes.plain_polynomials import Polynomial, dot, encoded, numbers_in, split, total, vector_in
+from maskc.gadgets.schemes.sampling import LIMIT_REACHED
 
 Bytes = Sequence[int]
+
+
+class StoredKey(NamedTuple):
+    s1_hat: Polynomial
+    key: Bytes
+    pk: Bytes
+    tr: Bytes
+    t0: Bytes
 
 
 def _hash(data: Iterable[int], length: int) -> bytes:
@@ -23,9 +34,19 @@ def _matrix(rho: Bytes, scheme: str) -> list[list[Polynomial]]:
     return [[entry(i, j) for j in range(SETS[scheme].ell)] for i in range(SETS[scheme].k)]
 
 
-def _bounded(seed: Bytes, nonce: int, eta: int) -> Polynomial:
+def _seeded(seed: Bytes, nonce: int, length: int) -> bytes:
+    return _hash([*seed, nonce & 255, nonce >> 8 & 255], length)
+
+
+def expand_s(seed: Bytes, nonce: int, scheme: str) -> Polynomial:
+    eta = SETS[scheme].eta
     values = 2 * eta + 1
-    return [eta - b % values for b in numbers_in(_hash([*seed, nonce, 0], 544), 4) if b < 16 - 16 % values][:N]
+    return [eta - b % values for b in numbers_in(_seeded(seed, nonce, 544), 4) if b < 16 - 16 % values][:N]
+
+
+def expand_mask(seed: Bytes, nonce: int, scheme: str) -> Polynomial:
+    p = SETS[scheme]
+    return [(p.gamma1 - v) % Q for v in numbers_in(_seeded(seed, nonce, 32 * p.z_bits), p.z_bits)]
 
 
 def _challenge(seed: Bytes, tau: int) -> Polynomial:
@@ -54,26 +75,96 @@ def decompose(r: int, gamma2: int) -> tuple[int, int]:
     return (0, r0 - 1) if r - r0 == Q - 1 else ((r - r0) // (2 * gamma2), r0)
 
 
+def high_bits(w: Polynomial, scheme: str) -> Polynomial:
+    return [decompose(x, SETS[scheme].gamma2)[0] for x in w]
+
+
+def check_low_bits(r: Polynomial, scheme: str) -> bool:
+    p = SETS[scheme]
+    return all(abs(decompose(x, p.gamma2)[1]) < p.gamma2 - p.beta for x in r)
+
+
+def check_norm(f: Polynomial, bound: int) -> bool:
+    return _norm([f]) < bound
+
+
+def _products(rho: Bytes, s1_hat: list[Polynomial], scheme: str) -> list[Polynomial]:
+    return [interpolation(dot(row, s1_hat, scheme), scheme) for row in _matrix(rho, scheme)]
+
+
+def _key_pair(rho: Bytes, key: Bytes, s: list[Polynomial], scheme: str) -> tuple[bytes, bytes]:
+    p = SETS[scheme]
+    products = _products(rho, [remainders(f, scheme) for f in s[: p.ell]], scheme)
+    t = [total(pair, scheme) for pair in zip(products, s[p.ell :], strict=True)]
+    t0 = [[_centred(x, 1 << D) for x in f] for f in t]
+    pk = bytes(rho) + encoded(([x - _centred(x, 1 << D) >> D for x in f] for f in t), 10)
+    secrets = encoded(_from(p.eta, s), p.s_bits) + encoded(_from(1 << D - 1, t0), D)
+    return pk, bytes([*rho, *key]) + _hash(pk, 64) + secrets
+
+
 def keygen(seed: Bytes, scheme: str) -> tuple[bytes, bytes]:
     p = SETS[scheme]
     seeds = _hash([*seed, p.k, p.ell], 128)
-    s = [_bounded(seeds[32:96], nonce, p.eta) for nonce in range(p.ell + p.k)]
-    s1_hat = [remainders(f, scheme) for f in s[: p.ell]]
-    rows = zip(_matrix(seeds[:32], scheme), s[p.ell :], strict=True)
-    t = [total([interpolation(dot(row, s1_hat, scheme), scheme), s2], scheme) for row, s2 in rows]
-    t0 = [[_centred(x, 1 << D) for x in f] for f in t]
-    pk = seeds[:32] + encoded(([x - _centred(x, 1 << D) >> D for x in f] for f in t), 10)
-    secrets = encoded(_from(p.eta, s), p.s_bits) + encoded(_from(1 << D - 1, t0), D)
-    return pk, seeds[:32] + seeds[96:] + _hash(pk, 64) + secrets
+    s = [expand_s(seeds[32:96], nonce, scheme) for nonce in range(p.ell + p.k)]
+    return _key_pair(seeds[:32], seeds[96:], s, scheme)
+
+
+def _s_in(sk: Bytes, scheme: str) -> list[Polynomial]:
+    p = SETS[scheme]
+    return _from(p.eta, vector_in(sk[128 : p.t0_start], p.s_bits))
+
+
+def _stored(pk: Bytes, sk: Bytes, scheme: str) -> StoredKey:
+    p = SETS[scheme]
+    s1_hat = [x for f in _s_in(sk, scheme)[: p.ell] for x in remainders(f, scheme)]
+    return StoredKey(s1_hat, sk[32:64], pk, sk[64:128], sk[p.t0_start :])
+
+
+def keygen_stored(seed: Bytes, scheme: str) -> StoredKey:
+    return _stored(*keygen(seed, scheme), scheme)
+
+
+def import_key(sk: Bytes, scheme: str) -> StoredKey:
+    s = _s_in(sk, scheme)
+    if _norm(s) > SETS[scheme].eta:
+        raise FailedCall(INVALID_KEY)
+    pk, expected = _key_pair(sk[:32], sk[32:64], s, scheme)
+    if bytes(sk) != expected:
+        raise FailedCall(INVALID_KEY)
+    return _stored(pk, sk, scheme)
+
+
+def _secrets_of(s1_hat: Polynomial, pk: Bytes, tr: Bytes, t0: Bytes, scheme: str) -> list[Polynomial]:
+    """s1, and then t - A s1."""
+    if bytes(tr) != _hash(pk, 64):
+        raise FailedCall(INVALID_KEY)
+    high = ([x << D for x in f] for f in vector_in(pk[32:], 10))
+    terms = zip(
+        high, _from(1 << D - 1, vector_in(t0, D)), _from(0, _products(pk[:32], split(s1_hat), scheme)), strict=True
+    )
+    return [interpolation(f, scheme) for f in split(s1_hat)] + [total(row, scheme) for row in terms]
+
+
+def check(s1_hat: Polynomial, pk: Bytes, tr: Bytes, t0: Bytes, scheme: str) -> tuple[()]:
+    if _norm(_secrets_of(s1_hat, pk, tr, t0, scheme)) > SETS[scheme].eta:
+        raise FailedCall(INVALID_KEY)
+    return ()
 
 
 def sign(sk: Bytes, mu: Bytes, rnd: Bytes, scheme: str) -> bytes:
+    return _signature(sk[:32], _s_in(sk, scheme), sk[SETS[scheme].t0_start :], mu, [*sk[32:64], *rnd], scheme)
+
+
+def sign_stored(
+    s1_hat: Polynomial, key: Bytes, pk: Bytes, tr: Bytes, t0: Bytes, mu: Bytes, rnd: Bytes, scheme: str
+) -> tuple[bytes, Polynomial, Bytes]:
+    return _signature(pk[:32], _secrets_of(s1_hat, pk, tr, t0, scheme), t0, mu, [*key, *rnd], scheme), s1_hat, key
+
+
+def _signature(rho: Bytes, s: list[Polynomial], t0: Bytes, mu: Bytes, key_rnd: Bytes, scheme: str) -> bytes:
     p = SETS[scheme]
-    a_hat, seed = _matrix(sk[:32], scheme), _hash([*sk[32:64], *rnd, *mu], 64)
-    secrets = _from(p.eta, vector_in(sk[128 : p.t0_start], p.s_bits)) + _from(
-        1 << D - 1, vector_in(sk[p.t0_start :], D)
-    )
-    secrets_hat = [remainders(f, scheme) for f in secrets]
+    a_hat, seed = _matrix(rho, scheme), _hash([*key_rnd, *mu], 64)
+    secrets_hat = [remainders(f, scheme) for f in s + _from(1 << D - 1, vector_in(t0, D))]
 
     def parts(vector: Iterable[Polynomial], which: int) -> list[Polynomial]:
         return [[decompose(x, p.gamma2)[which] for x in f] for f in vector]
@@ -82,8 +173,7 @@ def sign(sk: Bytes, mu: Bytes, rnd: Bytes, scheme: str) -> bytes:
         return [total(pair, scheme) for pair in zip(left, right, strict=True)]
 
     for kappa in range(0, MOST_ATTEMPTS * p.ell, p.ell):
-        streams = (_hash(seed + (kappa + j).to_bytes(2, "little"), 32 * p.z_bits) for j in range(p.ell))
-        y = _from(p.gamma1, vector_in(b"".join(streams), p.z_bits))
+        y = [expand_mask(seed, kappa + j, scheme) for j in range(p.ell)]
         y_hat = [remainders(f, scheme) for f in y]
         w = [interpolation(dot(row, y_hat, scheme), scheme) for row in a_hat]
         challenge = _hash(bytes(mu) + encoded(parts(w, 0), p.w1_bits), p.challenge_bytes)
@@ -97,8 +187,35 @@ def sign(sk: Bytes, mu: Bytes, rnd: Bytes, scheme: str) -> bytes:
         if is_short and len(positions) <= p.omega:
             ends = bytes(sum(map(len, hints[: j + 1])) for j in range(p.k))
             return challenge + encoded(_from(p.gamma1, z), p.z_bits) + positions.ljust(p.omega, b"\0") + ends
-    raise ValueError("this key gives no signature")
+    raise FailedCall(LIMIT_REACHED)
 
 
 def valid_key(chance: Random, scheme: str) -> dict[str, Bytes]:
     return {"sk": keygen(chance.randbytes(32), scheme)[1]}
+
+
+def valid_stored_key(chance: Random, scheme: str) -> dict[str, Bytes]:
+    return keygen_stored(chance.randbytes(32), scheme)._asdict()
+
+
+def valid_key_without_seed(chance: Random, scheme: str) -> dict[str, Bytes]:
+    return {name: part for name, part in valid_stored_key(chance, scheme).items() if name != "key"}
+
+
+def _nearly_below(chance: Random, bound: int) -> Polynomial:
+    """About half of the time, one coefficient reaches the bound."""
+    f = [chance.choice((1 - bound, bound - 1, chance.randrange(1 - bound, bound))) for _ in range(N)]
+    if chance.random() < 0.5:
+        f[chance.randrange(N)] = chance.choice((-bound, bound))
+    return f
+
+
+def nearly_short(chance: Random, bound: int) -> dict[str, Polynomial]:
+    return {"f": [x % Q for x in _nearly_below(chance, bound)]}
+
+
+def nearly_low(chance: Random, scheme: str) -> dict[str, Polynomial]:
+    p = SETS[scheme]
+    return {
+        "r": [(x + 2 * p.gamma2 * chance.randrange(p.w1_values)) % Q for x in _nearly_below(chance, p.gamma2 - p.beta)]
+    }

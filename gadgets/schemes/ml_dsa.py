@@ -1,5 +1,7 @@
-"""ML-DSA, as in NIST's FIPS 204, section 6. It is not masked: only its secret transforms can be protected."""
+"""ML-DSA, as in NIST's FIPS 204, section 6. docs/schemes.md says what is declassified, and why that may be."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -9,60 +11,122 @@ from maskc import (
     ArrayOf,
     Bool,
     Int,
+    ModQ,
     Public,
     Secret,
     Shuffle,
     UInt,
     Variable,
+    array,
     declassify,
     gadget,
     loop,
+    refresh,
     require,
     unmasked,
     when,
 )
-from maskc.gadgets.keccak import shake
+from maskc.gadgets.keccak import shake, word_of
 from maskc.gadgets.ntt import Masks, N, intt, ntt
 from maskc.gadgets.schemes import dsa_reference
 from maskc.gadgets.schemes.bytes import copy, pack, part_of, public_bytes, publish, secret_bytes
-from maskc.gadgets.schemes.dsa_parameters import MOST_ATTEMPTS, SETS, D, Parameters, Scheme
-from maskc.gadgets.schemes.dsa_polynomials import (
-    H,
-    bit_unpack,
-    bounded,
-    high_bits,
-    is_below,
-    mask,
-    matrix_entry,
-    multiply_add,
-    polynomials,
+from maskc.gadgets.schemes.dsa_parameters import MOST_ATTEMPTS, SETS, D, Parameters, Q, Scheme
+from maskc.gadgets.schemes.dsa_polynomials import dot_product, polynomials, protection_of, response_row
+from maskc.gadgets.schemes.dsa_public import (
+    HALF,
+    Matrix,
+    Rows,
+    decode_t,
+    encode_t,
+    high_part,
+    public_intt,
+    public_ntt,
     public_polynomials,
-    residue,
+    public_unpack,
+    reduced,
+    require_hash,
     sample_in_ball,
 )
+from maskc.gadgets.schemes.dsa_rounding import ml_dsa_check_low_bits, ml_dsa_check_norm, ml_dsa_high_bits
+from maskc.gadgets.schemes.dsa_sampling import H, bit_unpack, ml_dsa_expand_mask, ml_dsa_expand_s
 from maskc.gadgets.schemes.sampling import LIMIT_REACHED
 
+PK = partial(ArrayOf, Public(8), lambda scheme: SETS[scheme].pk_bytes)
+S1_HAT = partial(ArrayOf, ModQ(Q), lambda scheme: SETS[scheme].ell * N)
+T0 = partial(ArrayOf, Public(8), lambda scheme: SETS[scheme].t0_bytes)
 _SK = partial(ArrayOf, Bool(8), lambda scheme: SETS[scheme].sk_bytes)
 Seed = Annotated[Array[Secret], ArrayOf(Bool(8), 32)]
-
-unmasked_scheme = partial(
-    gadget,
-    claims=PINI,
-    orders=range(1),
-    other_orders="ML-DSA is not masked yet; give --order 0, where masks and shuffle protect its NTTs",
-    sliced=False,
-)
+Digest = Annotated[Array[Int], ArrayOf(Public(8), 64)]
+NewSignature = Annotated[Array[Int], ArrayOf(Public(8), lambda scheme: SETS[scheme].signature_bytes, "out")]
+Rowwise = Callable[[Int], Array[Int]]
 
 
-def transformed(f: Array[Secret], protection: dict[str, Any], direction: Any = ntt) -> Array[Secret]:
-    result = polynomials()
-    direction(result, f, **protection)
-    return result
+def declassified(f: Array[Secret]) -> Array[Int]:
+    public = public_polynomials()
+    for i in loop(N):
+        public[i] = declassify(f[i])
+    return public
 
 
-@unmasked_scheme(reference=dsa_reference.keygen)
+def rows_of_t(
+    s1_hat: Array[Secret], a_hat: Matrix, small: Callable[[Int], Array[Secret]], protection: dict[str, Any]
+) -> Iterator[tuple[Int, Array[Int]]]:
+    """Algorithm 6, line 5. Writes s1_hat, and loops over the rows of t. `small` gives each polynomial of s1 and s2."""
+    p = a_hat.p
+    # One loop for both vectors, so that `small` is compiled once.
+    for number in loop(p.ell + p.k):
+        s = small(number)
+        with when(number < p.ell):
+            ntt(s, s, **protection)
+            copy(s1_hat, number * N, s, 0, N)
+        with when(number >= p.ell):
+            t = polynomials()
+            dot_product(t, s1_hat, a_hat.row(number - p.ell))
+            intt(t, t, **protection)
+            for i in loop(N):
+                t[i] += s[i]
+            yield number - p.ell, declassified(t)
+
+
+def expanded_seed(pk: Array[Int], seed: Array[Secret], p: Parameters) -> tuple[Array[Secret], Array[Secret]]:
+    """Algorithm 6, line 1. Declassifies rho to the start of pk, and gives rho' and K."""
+    seeds = secret_bytes(128)
+    H.hash(seeds, [seed], p.k, p.ell)
+    publish(pk, seeds, 0, 32)
+    return part_of(seeds, 32, 64), part_of(seeds, 96, 32)
+
+
+def decoded_s(encoded: Array[Secret], number: Int, p: Parameters) -> Array[Secret]:
+    """Algorithm 25, for one polynomial of s1 or s2."""
+    s, length = polynomials(), 32 * p.s_bits
+    bit_unpack(s, encoded[number * length : (number + 1) * length], bits=p.s_bits, b=p.eta)
+    return s
+
+
+@gadget(name="_encode_s", claims=PINI, sliced=True)
+def encode_s(
+    encoded: Annotated[Array[Secret], ArrayOf(Bool(8), lambda scheme: 32 * SETS[scheme].s_bits, "out")],
+    s: Annotated[Array[Secret], ArrayOf(ModQ(Q), N)],
+    *,
+    scheme: Scheme = "ml-dsa-65",
+) -> None:
+    """Algorithm 24, for one polynomial of s1 or s2."""
+    p = SETS[scheme]
+    numbers = array(Bool(p.s_bits), N, Secret)
+    for i in loop(N):
+        numbers[i] = (p.eta - s[i]).integer().resize(p.s_bits)
+    pack(encoded.packed(32), 0, p.s_bits, lambda i: numbers[i])
+
+
+def embed_bytes(sk: Array[Secret], at: Int | int, data: Array[Int], length: int) -> None:
+    """Public words become shares, from word `at` on."""
+    for i in loop(length // 4):
+        sk.packed(32)[at + i] = Secret(word_of(data, i), UInt(32))
+
+
+@gadget(claims=PINI, reference=dsa_reference.keygen)
 def ml_dsa_keygen(
-    pk: Annotated[Array[Int], ArrayOf(Public(8), lambda scheme: SETS[scheme].pk_bytes, "out")],
+    pk: Annotated[Array[Int], PK("out")],
     sk: Annotated[Array[Secret], _SK("out")],
     seed: Seed,
     *,
@@ -70,156 +134,209 @@ def ml_dsa_keygen(
     masks: Masks = "none",
     shuffle: Shuffle = "none",
 ) -> None:
-    """ML-DSA.KeyGen_internal.
+    """ML-DSA.KeyGen_internal. sk is the standard's private key, in Boolean shares.
+
+    It declassifies rho, t, and which half-bytes ExpandS rejects.
 
     NIST, FIPS 204, Algorithm 6. See [ML-KEM and ML-DSA](schemes.md).
 
-    Randomness: that of one transform for each polynomial of s1 and of s2.
+    Randomness: that of its parts, which `maskc bench` counts.
     """
-    p, protection = SETS[scheme], {"scheme": scheme, "masks": masks, "shuffle": shuffle}
-    seeds, s1_hat, tr = secret_bytes(128), polynomials(p.ell), public_bytes(64)
-    H.hash(seeds, [seed], p.k, p.ell)
-    publish(pk, seeds, 0, 32)
-    rho_prime = part_of(seeds, 32, 64)
+    p, t0, tr = SETS[scheme], public_bytes(32 * D), public_bytes(64)
+    rho_prime, key = expanded_seed(pk, seed, p)
 
     def small(number: Int) -> Array[Secret]:
-        s = bounded(rho_prime, number, p.eta)
-        pack(sk, 128 + 32 * p.s_bits * number, p.s_bits, lambda i: (p.eta - s[i]).integer())
+        s, length = polynomials(), 32 * p.s_bits
+        ml_dsa_expand_s(s, rho_prime, number, scheme=scheme)
+        encode_s(sk[128:][number * length : (number + 1) * length], s, scheme=scheme)
         return s
 
-    def make_t(i: Int) -> None:
-        product_hat = polynomials()
-        for j in loop(p.ell):
-            multiply_add(product_hat, s1_hat, j, matrix_entry(pk, i, j), 0)
-        t, s2 = transformed(product_hat, protection, intt), small(p.ell + i)
-
-        def rounded(at: Int) -> Secret:
-            """Algorithm 35. The low D bits are 2^(D-1) - 1 + t0, and the rest is t1."""
-            return (t[at] + s2[at]).integer() + ((1 << D - 1) - 1)
-
-        pack(pk, 32 + 320 * i, 10, lambda at: declassify(rounded(at)[D:]))
-        pack(sk, p.t0_start + 32 * D * i, D, lambda at: ~rounded(at)[:D])
-
-    for j in loop(p.ell):
-        copy(s1_hat, j * N, transformed(small(j), protection), 0, N)
-    for i in loop(p.k):
-        make_t(i)
+    for i, t in rows_of_t(polynomials(p.ell), Matrix(pk, p), small, protection_of(masks, shuffle)):
+        encode_t(pk, t0, t, i, 0)
+        embed_bytes(sk, p.t0_start // 4 + 8 * D * i, t0, 32 * D)
     unmasked(shake)(tr, pk, out_bytes=64)
-    copy(sk, 0, seeds, 0, 32)
-    copy(sk, 32, seeds, 96, 32)
-    copy(sk, 64, tr, 0, 64)
+    embed_bytes(sk, 0, pk, 32)
+    copy(sk, 32, key, 0, 32)
+    embed_bytes(sk, 16, tr, 64)
 
 
+@dataclass
 class Signer:
-    """Algorithm 7, from its line 2 on."""
+    """Algorithm 7, from its line 7 on. `t_hat` and `t0` give one row of each."""
 
-    def __init__(self, sk: Array[Secret], p: Parameters, protection: dict[str, Any]) -> None:
-        self.p, self.protection, rho = p, protection, public_bytes(32)
-        # s1, s2 and t0, one after the other.
-        self.secrets_hat, self.a_hat = polynomials(p.ell + 2 * p.k), public_polynomials(p.k * p.ell)
-        for j in loop(p.ell + p.k):
-            s = bit_unpack(sk, 128 + 32 * p.s_bits * j, p.s_bits, p.eta)
-            copy(self.secrets_hat, j * N, transformed(s, protection), 0, N)
-        for i in loop(p.k):
-            t0 = bit_unpack(sk, p.t0_start + 32 * D * i, D, 1 << D - 1)
-            copy(self.secrets_hat, (p.ell + p.k + i) * N, transformed(t0, protection), 0, N)
-        publish(rho, sk, 0, 32)
-        for i in loop(p.k):
-            for j in loop(p.ell):
-                copy(self.a_hat, (i * p.ell + j) * N, matrix_entry(rho, i, j), 0, N)
+    scheme: Scheme
+    protection: dict[str, Any]
+    a_hat: Matrix
+    s1_hat: Array[Secret]
+    t_hat: Rowwise
+    t0: Rowwise
 
-    def attempt(self, signature: Array[Int], seed: Array[Secret], kappa: Int, mu: Array[Int]) -> Int:
-        """Whether it wrote a signature. Of a rejected attempt, only the challenge becomes public."""
-        p, y_hat, w, c_hat = self.p, polynomials(self.p.ell), polynomials(self.p.k), public_polynomials()
-        for j in loop(p.ell):
-            copy(y_hat, j * N, transformed(mask(seed, kappa + j, p), self.protection), 0, N)
-        challenge = self._commit(w, y_hat, mu)
-        unmasked(ntt)(c_hat, sample_in_ball(challenge, p.tau), scheme=self.protection["scheme"])
+    @property
+    def p(self) -> Parameters:
+        return SETS[self.scheme]
 
-        def plus_c_times(total_hat: Array[Secret], which: Int) -> Array[Secret]:
-            multiply_add(total_hat, self.secrets_hat, which, c_hat, 0)
-            return transformed(total_hat, self.protection, intt)
+    def sign(self, signature: Array[Int], key: Array[Secret], mu: Array[Int], rnd: Array[Secret]) -> None:
+        seed = secret_bytes(64)
+        H.hash(seed, [key, rnd, mu])
+        is_done: Variable[Int] = Variable(0)
+        for kappa in loop(0, MOST_ATTEMPTS * self.p.ell, self.p.ell):
+            with when(is_done.value == 0):
+                y_hat = self.mask(seed, kappa)
+                challenge = self.commit(y_hat, mu)
+                c_hat = public_ntt(sample_in_ball(challenge, self.p.tau))
+                is_short = declassify(self.respond(y_hat, c_hat))
+                with when(is_short):
+                    self.encode(signature, challenge, y_hat)
+                # Apart from the block above, so that its arrays can take the place of y_hat.
+                with when(is_short):
+                    is_done.value = self.make_hints(signature, c_hat)
+        require(is_done.value, LIMIT_REACHED)
 
-        is_good, hint_count = Variable(Secret(1, UInt(1))), Variable(Secret(0, UInt(32)))
-        z, hints = y_hat, w  # each overwrites what it is computed from
-        for j in loop(p.ell):
-            copy(total_hat := polynomials(), 0, y_hat, j * N, N)
-            z_j = plus_c_times(total_hat, j)
-            for i in loop(N):
-                is_good.value &= is_below(z_j[i], p.gamma1 - p.beta)
-                z[j * N + i] = z_j[i]
-        for j in loop(p.k):
-            c_s2, c_t0 = plus_c_times(polynomials(), p.ell + j), plus_c_times(polynomials(), p.ell + p.k + j)
-            for i in loop(N):
-                r = w[j * N + i] - c_s2[i]
-                r1 = high_bits(r, p)
-                is_good.value &= is_below(r - residue(r1) * (2 * p.gamma2), p.gamma2 - p.beta)
-                is_good.value &= is_below(c_t0[i], p.gamma2)
-                hint = (high_bits(r + c_t0[i], p) ^ r1) > 0
-                hint_count.value += hint.resize(32)
-                hints[j * N + i] = residue(hint)
-        is_accepted = declassify(is_good.value & (hint_count.value <= p.omega))
-        with when(is_accepted):
-            self._encode(signature, challenge, z, hints)
-        return is_accepted
+    def mask(self, seed: Array[Secret], kappa: Int) -> Array[Secret]:
+        """Line 11."""
+        y_hat = polynomials(self.p.ell)
+        for j in loop(self.p.ell):
+            ml_dsa_expand_mask(y := polynomials(), seed, kappa + j, scheme=self.scheme)
+            ntt(y, y, **self.protection)
+            copy(y_hat, j * N, y, 0, N)
+        return y_hat
 
-    def _commit(self, w: Array[Secret], y_hat: Array[Secret], mu: Array[Int]) -> Array[Int]:
+    def commit(self, y_hat: Array[Secret], mu: Array[Int]) -> Array[Int]:
+        """Lines 12 to 15. w1 is hashed in shares, since that of a rejected attempt must stay secret."""
         p = self.p
-        w1, digest, challenge = (
-            secret_bytes(32 * p.w1_bits * p.k),
-            secret_bytes(p.challenge_bytes),
-            public_bytes(p.challenge_bytes),
-        )
+        encoded, digest = secret_bytes(32 * p.w1_bits * p.k), secret_bytes(p.challenge_bytes)
         for i in loop(p.k):
-            w_hat = polynomials()
-            for j in loop(p.ell):
-                multiply_add(w_hat, y_hat, j, self.a_hat, i * p.ell + j)
-            w_i = transformed(w_hat, self.protection, intt)
-            copy(w, i * N, w_i, 0, N)
-            pack(w1, 32 * p.w1_bits * i, p.w1_bits, lambda at, w_i=w_i: high_bits(w_i[at], p))  # type: ignore[misc]
-        H.hash(digest, [mu, w1])
-        publish(challenge, digest, 0, p.challenge_bytes)
+            w, w1 = polynomials(), array(Bool(p.w1_bits), N, Secret)
+            dot_product(w, y_hat, self.a_hat.row(i))
+            intt(w, w, **self.protection)
+            ml_dsa_high_bits(w1, w, scheme=self.scheme)
+            pack(encoded.packed(32), 8 * p.w1_bits * i, p.w1_bits, w1.__getitem__)
+        H.hash(digest, [mu, encoded])
+        publish(challenge := public_bytes(p.challenge_bytes), digest, 0, p.challenge_bytes)
         return challenge
 
-    def _encode(self, signature: Array[Int], challenge: Array[Int], z: Array[Secret], hints: Array[Secret]) -> None:
-        """Algorithms 20 and 26."""
-        p, positions = self.p, public_bytes(128)
-        count: Variable[Int] = Variable(0)
+    def respond(self, y_hat: Array[Secret], c_hat: Array[Int]) -> Secret:
+        """Lines 18 to 23. Turns y_hat into the transform of z, and says whether both z and r0 are short."""
+        p, is_short = self.p, Variable(Secret(1, UInt(1)))
+        for j in loop(p.ell):
+            z = polynomials()
+            for i in loop(N):
+                y_hat[j * N + i] = z[i] = y_hat[j * N + i] + self.s1_hat[j * N + i] * c_hat[i]
+            intt(z, z, **self.protection)
+            is_short.value &= ml_dsa_check_norm(z, bound=p.gamma1 - p.beta, largest=p.gamma1 + p.beta)
+        for i in loop(p.k):
+            response_row(r := polynomials(), y_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
+            intt(r, r, **self.protection)
+            is_short.value &= ml_dsa_check_low_bits(r, scheme=self.scheme)
+        return is_short.value
+
+    def encode(self, signature: Array[Int], challenge: Array[Int], z_hat: Array[Secret]) -> None:
+        """Algorithm 26, up to the hints. z may be public only now that both checks have passed."""
+        p = self.p
         copy(signature, 0, challenge, 0, p.challenge_bytes)
         for j in loop(p.ell):
+            z = public_intt(declassified(z_hat[j * N : (j + 1) * N]))
             start = p.challenge_bytes + 32 * p.z_bits * j
-            pack(signature, start, p.z_bits, lambda i, j=j: declassify(p.gamma1 - z[j * N + i]))  # type: ignore[misc]
-        for j in loop(p.k):
-            for i in loop(N):
-                with when(declassify(hints[j * N + i])):
-                    positions[count.value & 127] = i
+            pack(signature, start, p.z_bits, lambda i, z=z: reduced(Q + p.gamma1 - z[i]))  # type: ignore[misc]
+
+    def make_hints(self, signature: Array[Int], c_hat: Array[Int]) -> Int:
+        """Lines 25 to 28, and Algorithm 20: whether the attempt is accepted. It reads only z, c and t."""
+        p, z_hat, positions = self.p, public_polynomials(self.p.ell), public_bytes(128)
+        count: Variable[Int] = Variable(0)
+        is_long: Variable[Int] = Variable(0)
+        for j in loop(p.ell):
+            z = public_unpack(signature, p.challenge_bytes + 32 * p.z_bits * j, p.z_bits, p.gamma1)
+            copy(z_hat, j * N, public_ntt(z), 0, N)
+        for i in loop(p.k):
+            unmasked(response_row)(r := public_polynomials(), z_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
+            c_t0 = public_ntt(self.t0(i))
+            unmasked(dot_product)(c_t0, c_t0, c_hat)
+            public_intt(r)
+            public_intt(c_t0)
+            for at in loop(N):
+                if p.tau * HALF >= p.gamma2:
+                    is_long.value |= (c_t0[at] >= p.gamma2) & (c_t0[at] <= Q - p.gamma2)
+                with when(high_part(r[at], p) != high_part(reduced(r[at] + c_t0[at]), p)):
+                    positions[count.value & 127] = at
                     count.value += 1
-            signature[p.hints_start + p.omega + j] = count.value
+            signature[p.hints_start + p.omega + i] = count.value
         copy(signature, p.hints_start, positions, 0, p.omega)
+        return (count.value <= p.omega) & (is_long.value == 0)
 
 
-@unmasked_scheme(reference=dsa_reference.sign, sample=dsa_reference.valid_key)
+@gadget(claims=PINI, reference=dsa_reference.sign, sample=dsa_reference.valid_key)
 def ml_dsa_sign(
-    signature: Annotated[Array[Int], ArrayOf(Public(8), lambda scheme: SETS[scheme].signature_bytes, "out")],
+    signature: NewSignature,
     sk: Annotated[Array[Secret], _SK()],
-    mu: Annotated[Array[Int], ArrayOf(Public(8), 64)],
+    mu: Digest,
     rnd: Seed,
     *,
     scheme: Scheme = "ml-dsa-65",
     masks: Masks = "none",
     shuffle: Shuffle = "none",
+    rows: Rows = 8,
 ) -> None:
-    """ML-DSA.Sign_internal, on the message representative mu. Its time depends on the number of attempts.
+    """ML-DSA.Sign_internal, on the message representative mu. sk is the standard's private key, in Boolean shares.
+
+    Each call first converts s1 and s2 to shares mod q, and declassifies rho and t. Of a rejected attempt, it
+    declassifies the challenge. Its time depends on the number of attempts. It keeps up to `rows` rows of the matrix.
 
     NIST, FIPS 204, Algorithm 7. See [ML-KEM and ML-DSA](schemes.md).
 
-    Randomness: that of one transform for each polynomial of s1, s2 and t0, and of 2l + 3k for each attempt.
+    Randomness: that of its parts, which `maskc bench` counts.
     """
-    p, seed = SETS[scheme], secret_bytes(64)
-    signer = Signer(sk, p, {"scheme": scheme, "masks": masks, "shuffle": shuffle})
-    H.hash(seed, [part_of(sk, 32, 32), rnd, mu])
-    is_done: Variable[Int] = Variable(0)
-    for kappa in loop(0, MOST_ATTEMPTS * p.ell, p.ell):
-        with when(is_done.value == 0):
-            is_done.value = signer.attempt(signature, seed, kappa, mu)
-    require(is_done.value, LIMIT_REACHED)
+    p, protection, rho = SETS[scheme], protection_of(masks, shuffle), public_bytes(32)
+    publish(rho, sk, 0, 32)
+    a_hat, s1_hat, t_hat = Matrix(rho, p, rows), polynomials(p.ell), public_polynomials(p.k)
+    for i, t in rows_of_t(s1_hat, a_hat, lambda number: decoded_s(sk[128:], number, p), protection):
+        copy(t_hat, i * N, public_ntt(t), 0, N)
+
+    def t0(i: Int) -> Array[Int]:
+        encoded = public_bytes(32 * D)
+        publish(encoded, sk[p.t0_start :][32 * D * i : 32 * D * (i + 1)], 0, 32 * D)
+        return public_unpack(encoded, 0, D, HALF)
+
+    signer = Signer(scheme, protection, a_hat, s1_hat, lambda i: t_hat[i * N : (i + 1) * N], t0)
+    signer.sign(signature, part_of(sk, 32, 32), mu, rnd)
+
+
+@gadget(claims=PINI, reference=dsa_reference.sign_stored, sample=dsa_reference.valid_stored_key)
+def ml_dsa_sign_stored(
+    signature: NewSignature,
+    s1_hat: Annotated[Array[Secret], S1_HAT("inout", kept=True)],
+    key: Annotated[Array[Secret], ArrayOf(Bool(8), 32, "inout", kept=True)],
+    pk: Annotated[Array[Int], PK()],
+    tr: Digest,
+    t0: Annotated[Array[Int], T0()],
+    mu: Digest,
+    rnd: Seed,
+    *,
+    scheme: Scheme = "ml-dsa-65",
+    masks: Masks = "none",
+    shuffle: Shuffle = "none",
+    rows: Rows = 8,
+) -> None:
+    """ml_dsa_sign with the parts of a masked key: the transform of s1, K, pk, tr and t0. Returns -3 unless tr is H(pk).
+
+    It refreshes s1_hat and key in place. Unlike other outputs they are not zeroed if the call fails, so the key
+    survives.
+
+    NIST, FIPS 204, Algorithm 7. See [ML-KEM and ML-DSA](schemes.md).
+
+    Randomness: that of its parts, which `maskc bench` counts.
+    """
+    p = SETS[scheme]
+    require_hash(tr, pk)
+    for stored in (s1_hat, key.packed(32)):
+        for i in loop(len(stored)):
+            stored[i] = refresh(stored[i])
+    # The key holds t already. Transforming it for each use saves k KiB.
+    signer = Signer(
+        scheme,
+        protection_of(masks, shuffle),
+        Matrix(pk, p, rows),
+        s1_hat,
+        lambda i: public_ntt(decode_t(pk, t0, i)),
+        lambda i: public_unpack(t0, 32 * D * i, D, HALF),
+    )
+    signer.sign(signature, key, mu, rnd)

@@ -23,7 +23,7 @@ from maskc import (
 )
 from maskc.gadgets.compress import fixed_point
 from maskc.gadgets.schemes.dsa_parameters import SETS, Q
-from maskc.gadgets.schemes.dsa_polynomials import high_bits, residue
+from maskc.gadgets.schemes.dsa_rounding import high_bits
 
 Coefficient = Annotated[Secret, ModQ(3329)]
 Bit = Annotated[Secret, UInt(1)]
@@ -56,7 +56,7 @@ def decompose(
 ) -> tuple[Annotated[Secret, UInt(32)], Annotated[Secret, ModQ(Q)]]:
     """As signing has it."""
     r1 = high_bits(r, SETS[scheme])
-    return r1, r - residue(r1) * (2 * SETS[scheme].gamma2)
+    return r1, r - r1.mod(Q) * (2 * SETS[scheme].gamma2)
 
 
 @gadget(reference=lambda x: x % 3329, sliced=False)
