@@ -102,9 +102,12 @@ public:
     Bounded x = operandOf(op, 0), y = operandOf(op, 1);
     bool isLazy = mayStayUnreduced(op);
     replace(op, b, [&] {
-      if (op.getOpcode() == Opcode::Sub)
-        return isLazy ? residues.subtract(x, y) : residues.subtractAndReduce(x, y);
-      Bounded result = op.getOpcode() == Opcode::Add ? residues.add(x, y) : residues.multiply(x, y);
+      bool areReduced = std::max(x.most, y.most) < *op.getModulus();
+      if (op.getOpcode() == Opcode::Sub && !isLazy && areReduced)
+        return residues.subtractReduced(x, y);
+      Bounded result = op.getOpcode() == Opcode::Add   ? residues.add(x, y)
+                       : op.getOpcode() == Opcode::Sub ? residues.subtract(x, y)
+                                                       : residues.multiply(x, y);
       if (isLazy)
         return result;
       return op->getParentOfType<LeafOp>() ? residues.reduce(result)

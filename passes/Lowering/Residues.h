@@ -51,6 +51,8 @@ public:
       y = reduce(y);
     }
     uint64_t multiple = llvm::alignTo(y.most, q);
+    if (constantOf(x.word) == 0)
+      return {wide(Sub, b.constant(multiple), y.word), multiple};
     return {wide(Add, wide(Sub, x.word, y.word), b.constant(multiple)), x.most + multiple};
   }
 
@@ -144,10 +146,8 @@ public:
     return parts.empty() ? reduce(x) : Bounded{parts.back(), q - 1};
   }
 
-  /// The same as `reduce(subtract(x, y))`, with one step fewer if both are below q.
-  Bounded subtractAndReduce(Bounded x, Bounded y) {
-    return x.most < q && y.most < q ? correct(x.word, y.word) : reduce(subtract(x, y));
-  }
+  /// The same as `reduce(subtract(x, y))` with one step fewer, if both are below q.
+  Bounded subtractReduced(Bounded x, Bounded y) { return correct(x.word, y.word); }
 
   /// A random number of at least `kBiasBits` bits more than q has, reduced.
   Bounded draw() {

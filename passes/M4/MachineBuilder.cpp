@@ -23,20 +23,22 @@ Value MachineBuilder::constant(uint32_t value, std::optional<Register> into) {
   return ConstantOp::create(*this, reg(into), attrOf(value));
 }
 
+static bool fitsSum(uint32_t imm) { return imm <= kMaxOffset || isModifiedImmediate(imm); }
+
 Value MachineBuilder::add(Value lhs, Value rhs) {
-  auto fits = [](uint32_t imm) { return imm <= kMaxOffset || isModifiedImmediate(imm); };
   std::optional<uint32_t> imm = constantLast(lhs, rhs);
   if (imm == 0)
     return lhs;
-  if (imm && fits(*imm))
+  if (imm && fitsSum(*imm))
     return immediate<AddOp>(lhs, *imm);
-  if (imm && fits(-*imm))
+  if (imm && fitsSum(-*imm))
     return immediate<SubOp>(lhs, -*imm);
   return data<AddOp>(lhs, rhs);
 }
 
 Value MachineBuilder::subtract(Value lhs, Value rhs) {
-  if (std::optional<uint32_t> imm = knownValue(rhs))
+  // A long constant, such as a modulus, is often in a register already, and its negative is not.
+  if (std::optional<uint32_t> imm = knownValue(rhs); imm && (fitsSum(*imm) || fitsSum(-*imm)))
     return add(lhs, -*imm);
   if (std::optional<uint32_t> imm = knownValue(lhs); imm && isModifiedImmediate(*imm))
     return immediate<RsbOp>(rhs, *imm);
