@@ -128,19 +128,26 @@ def lanes() -> Iterator[tuple[Int, Int]]:
     return ((PLANE * y + 2 * x, PLANE * y + x) for y in loop(5) for x in range(5))
 
 
-def permute(state: Packed, offsets: Offsets, round_constants: Sequence[int], at_order_1: Rounds) -> None:
+def permute_interleaved(
+    words: Array[Secret], offsets: Offsets, round_constants: Sequence[int], at_order_1: Rounds
+) -> None:
     constants = [
         sum((constant >> 2 * bit + half & 1) << bit for bit in range(32))
         for constant in round_constants
         for half in range(2)
     ]
-    words = array(UInt(32), WORDS)
     A, B = words.packed(32), array(UInt(32), WORDS).packed(32)
-    for lane, even in lanes():
-        A[even], A[even + 5] = swap_move(state[lane], state[lane + 1], INTERLEAVING)
     if (shares := len(A[0].shares())) == 2:
         at_order_1(words, moves(offsets), constants)
     else:
         (masked_rounds if shares > 1 else unmasked_rounds)(A, B, moves(offsets), constants)
+
+
+def permute(state: Packed, offsets: Offsets, round_constants: Sequence[int], at_order_1: Rounds) -> None:
+    words = array(UInt(32), WORDS)
+    A = words.packed(32)
+    for lane, even in lanes():
+        A[even], A[even + 5] = swap_move(state[lane], state[lane + 1], INTERLEAVING)
+    permute_interleaved(words, offsets, round_constants, at_order_1)
     for lane, even in lanes():
         state[lane], state[lane + 1] = swap_move(A[even], A[even + 5], INTERLEAVING[::-1])

@@ -57,6 +57,7 @@ def ring_of(scheme: str) -> Ring:
 _RESIDUE = ModQ(lambda scheme: ring_of(scheme).q)
 Input = Annotated[Array[Shares], ArrayOf(_RESIDUE, N)]
 Output = Annotated[Array[Shares], ArrayOf(_RESIDUE, N, "out")]
+InPlace = Annotated[Array[Shares], ArrayOf(_RESIDUE, N, "inout")]
 PublicInput = Annotated[Array[Int], ArrayOf(Public(lambda scheme: 16 if ring_of(scheme).q < 2**16 else 32), N)]
 
 
@@ -93,6 +94,32 @@ def product_of(x: list[int], p: list[int], scheme: str) -> list[int]:
     return [value % ring.q for value in y]
 
 
+def forward(y: Array[Shares], x: Array[Shares], scheme: str, masks: Masks, shuffle: Shuffle) -> None:
+    ring = ring_of(scheme)
+    exponents = table(ring.exponents)
+    with transform(y, x, root=ring.zeta, shuffle=shuffle) as f:
+        for layer in range(ring.layers):
+            groups, span = 1 << layer, N >> layer + 1
+            own = masks if layer < ring.layers - 1 else None
+            for group in loop(groups):
+                for j in loop(2 * span * group, 2 * span * group + span):
+                    f[j], f[j + span] = cooley_tukey(f[j], f[j + span], exponents[groups + group], masks=own)
+
+
+def backward(y: Array[Shares], x: Array[Shares], scheme: str, masks: Masks, shuffle: Shuffle) -> None:
+    ring = ring_of(scheme)
+    # The standards multiply b - a, and zeta^parts is -1.
+    exponents = table([exponent + ring.parts for exponent in ring.exponents])
+    with transform(y, x, root=ring.zeta, scale=pow(ring.parts, -1, ring.q), shuffle=shuffle) as f:
+        for layer in reversed(range(ring.layers)):
+            groups, span = 1 << layer, N >> layer + 1
+            own = masks if layer > 0 else None
+            for group in loop(groups):
+                for j in loop(2 * span * group, 2 * span * group + span):
+                    exponent = exponents[2 * groups - 1 - group]
+                    f[j], f[j + span] = gentleman_sande(f[j], f[j + span], exponent, masks=own)
+
+
 @gadget(claims=PINI, reference=remainders)
 def ntt(
     y: Output, x: Input, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
@@ -109,15 +136,7 @@ def ntt(
       256 masks, and takes 2 more words in all.
     - `shuffle` takes, for each layer, 48 words for `full`, 32 or 48 for `group`, and 32 for `fine` and `fine_bitwise`.
     """
-    ring = ring_of(scheme)
-    exponents = table(ring.exponents)
-    with transform(y, x, root=ring.zeta, shuffle=shuffle) as f:
-        for layer in range(ring.layers):
-            groups, span = 1 << layer, N >> layer + 1
-            own = masks if layer < ring.layers - 1 else None
-            for group in loop(groups):
-                for j in loop(2 * span * group, 2 * span * group + span):
-                    f[j], f[j + span] = cooley_tukey(f[j], f[j + span], exponents[groups + group], masks=own)
+    forward(y, x, scheme, masks, shuffle)
 
 
 @gadget(claims=PINI, reference=interpolation)
@@ -128,17 +147,22 @@ def intt(
 
     Randomness: as for `ntt`.
     """
-    ring = ring_of(scheme)
-    # The standards multiply b - a, and zeta^parts is -1.
-    exponents = table([exponent + ring.parts for exponent in ring.exponents])
-    with transform(y, x, root=ring.zeta, scale=pow(ring.parts, -1, ring.q), shuffle=shuffle) as f:
-        for layer in reversed(range(ring.layers)):
-            groups, span = 1 << layer, N >> layer + 1
-            own = masks if layer > 0 else None
-            for group in loop(groups):
-                for j in loop(2 * span * group, 2 * span * group + span):
-                    exponent = exponents[2 * groups - 1 - group]
-                    f[j], f[j + span] = gentleman_sande(f[j], f[j + span], exponent, masks=own)
+    backward(y, x, scheme, masks, shuffle)
+
+
+@gadget(name="_ntt_in_place", claims=PINI)
+def ntt_in_place(
+    f: InPlace, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
+) -> None:
+    """A subroutine cannot tell that two of its arguments are one array, so ntt(f, f) starts with a copy."""
+    forward(f, f, scheme, masks, shuffle)
+
+
+@gadget(name="_intt_in_place", claims=PINI)
+def intt_in_place(
+    f: InPlace, *, scheme: Scheme = "ml-kem-768", masks: Masks = "none", shuffle: Shuffle = "none"
+) -> None:
+    backward(f, f, scheme, masks, shuffle)
 
 
 @gadget(claims=PINI, reference=product_of)

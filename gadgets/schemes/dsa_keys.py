@@ -27,15 +27,23 @@ from maskc import (
     when,
 )
 from maskc.gadgets.keccak import shake, word_of
-from maskc.gadgets.ntt import Masks, N, intt
+from maskc.gadgets.ntt import Masks, N, intt_in_place
 from maskc.gadgets.schemes import dsa_reference
 from maskc.gadgets.schemes.bytes import copy, secret_bytes
 from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, SETS, D, Q, Scheme
 from maskc.gadgets.schemes.dsa_polynomials import dot_product, polynomials, protection_of
-from maskc.gadgets.schemes.dsa_public import Matrix, decode_t, encode_t, public_ntt, require_equal, require_hash
+from maskc.gadgets.schemes.dsa_public import (
+    Matrix,
+    decode_t,
+    encode_t,
+    public_intt,
+    public_ntt,
+    require_equal,
+    require_hash,
+)
 from maskc.gadgets.schemes.dsa_rounding import ml_dsa_check_norm
 from maskc.gadgets.schemes.dsa_sampling import ml_dsa_expand_s
-from maskc.gadgets.schemes.ml_dsa import PK, S1_HAT, T0, Digest, Seed, decoded_s, expanded_seed, rows_of_t
+from maskc.gadgets.schemes.ml_dsa import PK, S1_HAT, T0, Digest, Seed, decoded_s, expanded_seed, rows_of_t_hat
 
 NewVector = Annotated[Array[Secret], S1_HAT("out")]
 NewKey = Annotated[Array[Secret], ArrayOf(Bool(8), 32, "out")]
@@ -71,8 +79,8 @@ def ml_dsa_keygen_stored(
         ml_dsa_expand_s(s := polynomials(), rho_prime, number, scheme=scheme)
         return s
 
-    for i, t in rows_of_t(s1_hat, Matrix(pk, p), small, protection_of(masks, shuffle)):
-        encode_t(pk, t0, t, i, 32 * D * i)
+    for i, t_hat in rows_of_t_hat(s1_hat, Matrix(pk, p), small, protection_of(masks, shuffle)):
+        encode_t(pk, t0, public_intt(t_hat), i, 32 * D * i)
     unmasked(shake)(tr, pk, out_bytes=64)
 
 
@@ -110,8 +118,8 @@ def ml_dsa_import(
         is_small.value &= ml_dsa_check_norm(s, bound=p.eta + 1, largest=1 << p.s_bits)
         return s
 
-    for i, t in rows_of_t(s1_hat, Matrix(sk, p), small, protection_of(masks, shuffle)):
-        encode_t(pk, t0, t, i, 32 * D * i)
+    for i, t_hat in rows_of_t_hat(s1_hat, Matrix(sk, p), small, protection_of(masks, shuffle)):
+        encode_t(pk, t0, public_intt(t_hat), i, 32 * D * i)
     require(declassify(is_small.value), INVALID_KEY)
     unmasked(shake)(tr, pk, out_bytes=64)
     require_equal(tr, sk[64:128])
@@ -164,6 +172,6 @@ def ml_dsa_check(
                 f[i] -= t_hat[i]
         with otherwise():
             copy(f, 0, fresh, (row - p.k) * N, N)
-        intt(f, f, **protection_of(masks, shuffle))
+        intt_in_place(f, **protection_of(masks, shuffle))
         valid.value &= ml_dsa_check_norm(f, bound=p.eta + 1)
     require(declassify(valid.value), INVALID_KEY)

@@ -13,17 +13,20 @@ from maskc import (
     array,
     gadget,
     loop,
+    otherwise,
     require,
     select,
     unmasked,
     when,
 )
 from maskc.gadgets.keccak import Sponge, shake
-from maskc.gadgets.ntt import N, intt, ntt
+from maskc.gadgets.keccak_blocks import absorb_block, squeeze_block
+from maskc.gadgets.keccak_rounds import WORDS
+from maskc.gadgets.ntt import N, intt_in_place, ntt_in_place
 from maskc.gadgets.schemes.bytes import Position, copy, pack, public_bytes, unpacked
 from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, D, Parameters, Q
 from maskc.gadgets.schemes.dsa_polynomials import RING
-from maskc.gadgets.schemes.sampling import PublicStream, blocks, sample
+from maskc.gadgets.schemes.sampling import PublicStream, blocks
 
 G, H = Sponge.shake(128), Sponge.shake(256)
 HALF = 1 << D - 1  # the largest coefficient of t0
@@ -37,13 +40,13 @@ def public_polynomials(count: int = 1) -> Array[Int]:
 
 def public_ntt(f: Array[Int]) -> Array[Int]:
     """In place."""
-    unmasked(ntt)(f, f, scheme=RING)
+    unmasked(ntt_in_place)(f, scheme=RING)
     return f
 
 
 def public_intt(f: Array[Int]) -> Array[Int]:
     """In place."""
-    unmasked(intt)(f, f, scheme=RING)
+    unmasked(intt_in_place)(f, scheme=RING)
     return f
 
 
@@ -55,14 +58,24 @@ def rej_ntt_poly(
     j: Int,
 ) -> None:
     """Algorithm 30, for the entry (i, j) of the matrix."""
-    stream = PublicStream(G, rho, 32, j, i)
+    block, state = PublicStream(G, rho, 32, j, i).block[: G.rate], array(Public(32), WORDS)
+    unmasked(absorb_block)(state, block)
+    count: Variable[Int] = Variable(0)
 
-    def candidates() -> Iterator[tuple[Int, Int]]:
-        for at in loop(0, G.rate, 3):
-            z = stream.block[at] | stream.block[at + 1] << 8 | (stream.block[at + 2] & 127) << 16
-            yield z < Q, z
+    def candidates() -> Iterator[Int]:
+        return (block[at] | block[at + 1] << 8 | (block[at + 2] & 127) << 16 for at in loop(0, G.rate, 3))
 
-    sample(a, 6, stream.advance, candidates)
+    for _ in blocks(count, 6, lambda: unmasked(squeeze_block)(block, state)):
+        # While a whole block fits, a rejected candidate is simply overwritten. The ANDs only show that indices fit.
+        with when(count.value <= N - G.rate // 3):
+            for z in candidates():
+                a[count.value & N - 1] = z
+                count.value += (z - Q & 0xFFFFFFFF) >> 31
+        with otherwise():
+            for z in candidates():
+                with when(count.value < N), when(z < Q):
+                    a[count.value & N - 1] = z
+                    count.value += 1
 
 
 class Matrix:

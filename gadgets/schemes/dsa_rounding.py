@@ -70,12 +70,12 @@ class Scaling(NamedTuple):
     def of_share(self, share: Word) -> Word:
         (whole, fraction), share = self.multiplier, share.resize(32)
         if self.factor << self.m < WORD or self.bits <= 32:
-            return (share * whole + share.mulhi(fraction)).resize(self.bits)
+            return (share * whole + share.mulhi(fraction)).resize(max(self.bits, 32))
         product = share.mulhi(whole).resize(self.bits) << 32 | share * whole
         return product + share.mulhi(fraction)
 
     def of(self, x: Secret) -> Secret:
-        scaled = Secret(sharewise(self.of_share, x.shares(), kind=Mod2k) + self.offset)
+        scaled = Secret((sharewise(self.of_share, x.shares(), kind=Mod2k) + self.offset).resize(self.bits))
         return to_planes(scaled, bits=self.bits) if self.shares > 1 else scaled
 
 

@@ -27,11 +27,12 @@ from maskc import (
     when,
 )
 from maskc.gadgets.keccak import shake, word_of
-from maskc.gadgets.ntt import Masks, N, intt, ntt
+from maskc.gadgets.keccak_blocks import padded, squeezed
+from maskc.gadgets.ntt import Masks, N, intt_in_place, ntt_in_place
 from maskc.gadgets.schemes import dsa_reference
-from maskc.gadgets.schemes.bytes import copy, pack, part_of, public_bytes, publish, secret_bytes
+from maskc.gadgets.schemes.bytes import copy, pack, part_of, public_bytes, publish
 from maskc.gadgets.schemes.dsa_parameters import MOST_ATTEMPTS, SETS, D, Parameters, Q, Scheme
-from maskc.gadgets.schemes.dsa_polynomials import dot_product, polynomials, protection_of, response_row
+from maskc.gadgets.schemes.dsa_polynomials import coefficients, dot_product, polynomials, protection_of, response_row
 from maskc.gadgets.schemes.dsa_public import (
     HALF,
     Matrix,
@@ -68,30 +69,28 @@ def declassified(f: Array[Secret]) -> Array[Int]:
     return public
 
 
-def rows_of_t(
+def rows_of_t_hat(
     s1_hat: Array[Secret], a_hat: Matrix, small: Callable[[Int], Array[Secret]], protection: dict[str, Any]
 ) -> Iterator[tuple[Int, Array[Int]]]:
-    """Algorithm 6, line 5. Writes s1_hat, and loops over the rows of t. `small` gives each polynomial of s1 and s2."""
+    """Algorithm 6, line 5. Writes s1_hat, and loops over the rows of t_hat. `small` gives those of s1 and s2."""
     p = a_hat.p
     # One loop for both vectors, so that `small` is compiled once.
     for number in loop(p.ell + p.k):
         s = small(number)
+        ntt_in_place(s, **protection)
         with when(number < p.ell):
-            ntt(s, s, **protection)
             copy(s1_hat, number * N, s, 0, N)
         with when(number >= p.ell):
-            t = polynomials()
-            dot_product(t, s1_hat, a_hat.row(number - p.ell))
-            intt(t, t, **protection)
+            dot_product(t_hat := polynomials(), s1_hat, a_hat.row(number - p.ell))
             for i in loop(N):
-                t[i] += s[i]
-            yield number - p.ell, declassified(t)
+                t_hat[i] += s[i]
+            yield number - p.ell, declassified(t_hat)
 
 
 def expanded_seed(pk: Array[Int], seed: Array[Secret], p: Parameters) -> tuple[Array[Secret], Array[Secret]]:
     """Algorithm 6, line 1. Declassifies rho to the start of pk, and gives rho' and K."""
-    seeds = secret_bytes(128)
-    H.hash(seeds, [seed], p.k, p.ell)
+    copy(message := padded(H, 32, p.k, p.ell), 0, seed, 0, 32)
+    seeds = squeezed(H, message, 128)
     publish(pk, seeds, 0, 32)
     return part_of(seeds, 32, 64), part_of(seeds, 96, 32)
 
@@ -118,10 +117,10 @@ def encode_s(
     pack(encoded.packed(32), 0, p.s_bits, lambda i: numbers[i])
 
 
-def embed_bytes(sk: Array[Secret], at: Int | int, data: Array[Int], length: int) -> None:
+def embed_bytes(target: Array[Secret], at: Int | int, data: Array[Int], length: int) -> None:
     """Public words become shares, from word `at` on."""
     for i in loop(length // 4):
-        sk.packed(32)[at + i] = Secret(word_of(data, i), UInt(32))
+        target.packed(32)[at + i] = Secret(word_of(data, i), UInt(32))
 
 
 @gadget(claims=PINI, reference=dsa_reference.keygen)
@@ -151,8 +150,8 @@ def ml_dsa_keygen(
         encode_s(sk[128:][number * length : (number + 1) * length], s, scheme=scheme)
         return s
 
-    for i, t in rows_of_t(polynomials(p.ell), Matrix(pk, p), small, protection_of(masks, shuffle)):
-        encode_t(pk, t0, t, i, 0)
+    for i, t_hat in rows_of_t_hat(polynomials(p.ell), Matrix(pk, p), small, protection_of(masks, shuffle)):
+        encode_t(pk, t0, public_intt(t_hat), i, 0)
         embed_bytes(sk, p.t0_start // 4 + 8 * D * i, t0, 32 * D)
     unmasked(shake)(tr, pk, out_bytes=64)
     embed_bytes(sk, 0, pk, 32)
@@ -176,8 +175,11 @@ class Signer:
         return SETS[self.scheme]
 
     def sign(self, signature: Array[Int], key: Array[Secret], mu: Array[Int], rnd: Array[Secret]) -> None:
-        seed = secret_bytes(64)
-        H.hash(seed, [key, rnd, mu])
+        message = padded(H, 128)
+        copy(message, 0, key, 0, 32)
+        copy(message, 32, rnd, 0, 32)
+        embed_bytes(message, 16, mu, 64)
+        seed = part_of(squeezed(H, message, 64), 0, 64)
         is_done: Variable[Int] = Variable(0)
         for kappa in loop(0, MOST_ATTEMPTS * self.p.ell, self.p.ell):
             with when(is_done.value == 0):
@@ -194,39 +196,42 @@ class Signer:
 
     def mask(self, seed: Array[Secret], kappa: Int) -> Array[Secret]:
         """Line 11."""
-        y_hat = polynomials(self.p.ell)
+        y_hat, y = polynomials(self.p.ell), polynomials()
         for j in loop(self.p.ell):
-            ml_dsa_expand_mask(y := polynomials(), seed, kappa + j, scheme=self.scheme)
-            ntt(y, y, **self.protection)
+            ml_dsa_expand_mask(y, seed, kappa + j, scheme=self.scheme)
+            ntt_in_place(y, **self.protection)
             copy(y_hat, j * N, y, 0, N)
         return y_hat
 
     def commit(self, y_hat: Array[Secret], mu: Array[Int]) -> Array[Int]:
         """Lines 12 to 15. w1 is hashed in shares, since that of a rejected attempt must stay secret."""
         p = self.p
-        encoded, digest = secret_bytes(32 * p.w1_bits * p.k), secret_bytes(p.challenge_bytes)
+        message = padded(H, 64 + 32 * p.w1_bits * p.k)
+        embed_bytes(message, 0, mu, 64)
+        w, w1 = polynomials(), array(Bool(p.w1_bits), N, Secret)
         for i in loop(p.k):
-            w, w1 = polynomials(), array(Bool(p.w1_bits), N, Secret)
             dot_product(w, y_hat, self.a_hat.row(i))
-            intt(w, w, **self.protection)
+            intt_in_place(w, **self.protection)
             ml_dsa_high_bits(w1, w, scheme=self.scheme)
-            pack(encoded.packed(32), 8 * p.w1_bits * i, p.w1_bits, w1.__getitem__)
-        H.hash(digest, [mu, encoded])
+            pack(message.packed(32), 16 + 8 * p.w1_bits * i, p.w1_bits, w1.__getitem__)
+        digest = squeezed(H, message, p.challenge_bytes)
         publish(challenge := public_bytes(p.challenge_bytes), digest, 0, p.challenge_bytes)
         return challenge
 
     def respond(self, y_hat: Array[Secret], c_hat: Array[Int]) -> Secret:
         """Lines 18 to 23. Turns y_hat into the transform of z, and says whether both z and r0 are short."""
         p, is_short = self.p, Variable(Secret(1, UInt(1)))
+        z, r, c_shares = polynomials(), polynomials(), polynomials()
         for j in loop(p.ell):
-            z = polynomials()
-            for i in loop(N):
+            for i in coefficients():
                 y_hat[j * N + i] = z[i] = y_hat[j * N + i] + self.s1_hat[j * N + i] * c_hat[i]
-            intt(z, z, **self.protection)
+            intt_in_place(z, **self.protection)
             is_short.value &= ml_dsa_check_norm(z, bound=p.gamma1 - p.beta, largest=p.gamma1 + p.beta)
+        for i in loop(N):
+            c_shares[i] = Secret(c_hat[i], ModQ(Q))
         for i in loop(p.k):
-            response_row(r := polynomials(), y_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
-            intt(r, r, **self.protection)
+            response_row(r, y_hat, self.a_hat.row(i), c_shares, self.t_hat(i))
+            intt_in_place(r, **self.protection)
             is_short.value &= ml_dsa_check_low_bits(r, scheme=self.scheme)
         return is_short.value
 
@@ -288,8 +293,8 @@ def ml_dsa_sign(
     p, protection, rho = SETS[scheme], protection_of(masks, shuffle), public_bytes(32)
     publish(rho, sk, 0, 32)
     a_hat, s1_hat, t_hat = Matrix(rho, p, rows), polynomials(p.ell), public_polynomials(p.k)
-    for i, t in rows_of_t(s1_hat, a_hat, lambda number: decoded_s(sk[128:], number, p), protection):
-        copy(t_hat, i * N, public_ntt(t), 0, N)
+    for i, row in rows_of_t_hat(s1_hat, a_hat, lambda number: decoded_s(sk[128:], number, p), protection):
+        copy(t_hat, i * N, row, 0, N)
 
     def t0(i: Int) -> Array[Int]:
         encoded = public_bytes(32 * D)
