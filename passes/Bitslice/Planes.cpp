@@ -155,11 +155,35 @@ SmallVector<Plane, 2> PlaneCircuit::operandsOf(Plane plane) const {
 }
 
 void PlaneCircuit::require(ArrayRef<Plane> planes) {
+  constexpr ShareSet kAll = ~ShareSet{0};
+  for (Plane plane : planes)
+    gates[plane / 2].read = kAll;
   for (SmallVector<Plane> pending(planes); !pending.empty();) {
     Plane plane = pending.pop_back_val() & ~1U;
-    if (!std::exchange(gates[plane / 2].isRequired, true))
-      pending.append(operandsOf(plane));
+    Gate &gate = gates[plane / 2];
+    if (std::exchange(gate.isRequired, true))
+      continue;
+    for (Plane operand : operandsOf(plane)) {
+      gates[operand / 2].read |= gate.kind == Gate::Isolate ? gate.among : kAll;
+      pending.push_back(operand);
+    }
   }
+}
+
+ShareSet PlaneCircuit::sharesReadOf(unsigned source) const {
+  ShareSet shares = 0;
+  for (const Gate &gate : gates)
+    if (gate.kind == Gate::Input && gate.lhs == source)
+      shares |= gate.read;
+  return shares;
+}
+
+ShareSet PlaneCircuit::sharesOf(ArrayRef<Plane> planes) const {
+  ShareSet shares = 0;
+  // An inversion is in share 0.
+  for (Plane plane : planes)
+    shares |= among(plane) | plane % 2;
+  return shares;
 }
 
 uint64_t PlaneCircuit::requiredOf(unsigned source) const {

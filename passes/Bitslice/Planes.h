@@ -27,6 +27,10 @@ public:
   void require(ArrayRef<Plane> planes);
   /// The bits of an input that are required.
   uint64_t requiredOf(unsigned source) const;
+  /// The shares of an input that the required gates read.
+  ShareSet sharesReadOf(unsigned source) const;
+  /// The shares that may be other than zero in any of `planes`.
+  ShareSet sharesOf(ArrayRef<Plane> planes) const;
   /// What the required gates cost, as Costs.h counts.
   uint64_t cost() const;
 
@@ -44,6 +48,8 @@ private:
     /// What it is a part of.
     Operation *origin = nullptr;
     bool isRequired = false;
+    /// The shares of it that something reads.
+    ShareSet read = 0;
   };
 
   Plane add(Gate gate);

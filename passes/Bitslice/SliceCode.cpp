@@ -250,8 +250,10 @@ Value Slicer::firstWordOf(SharingBuilder &b, Operation *op) {
   return word;
 }
 
-/// `bits` are the planes that are wanted, or that are not zero.
-void Slicer::transpose(SharingBuilder &b, const Crossing &crossing, bool toPlanes, uint64_t bits) {
+/// `bits` are the planes that are wanted, or that are not zero. For other shares than `shares`,
+/// the destination keeps the zeros that it starts with.
+void Slicer::transpose(SharingBuilder &b, const Crossing &crossing, bool toPlanes, uint64_t bits,
+                       ShareSet shares) {
   b.setLoc(crossing.value.getLoc());
   Value elements =
       crossing.direct ? Access::of(crossing.direct)->array : laneArrays[crossing.value];
@@ -260,6 +262,15 @@ void Slicer::transpose(SharingBuilder &b, const Crossing &crossing, bool toPlane
   region.setApart(true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(region.getBody());
+  b.setInsertionPoint(YieldOp::create(b, ValueRange()));
+  if (allSharesOf(crossing.value.getType()) & ~shares) {
+    Value share = b.castPublic(region.getShareIndex(), b.getI32Type());
+    Value flag = arith::AndIOp::create(b, arith::ShRUIOp::create(b, b.constant(shares), share),
+                                       b.constant(1));
+    Value isWanted = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, flag, b.constant(0));
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, isWanted, /*withElseRegion=*/false).thenBlock());
+  }
   Value row = region.getShareArguments()[0], planeRow = region.getShareArguments()[1];
   unsigned elementBits = 8 * elementBytes(cast<MemRefType>(row.getType()));
   unsigned halves = llvm::divideCeil(elementBits, kRegisterBits),
@@ -284,7 +295,6 @@ void Slicer::transpose(SharingBuilder &b, const Crossing &crossing, bool toPlane
           [&](unsigned bit) { return memref::LoadOp::create(b, planeRow, b.index(low + bit)); },
           [&](unsigned number, Value word) { StoreWordOp::create(b, word, row, wordAt(number)); });
   }
-  YieldOp::create(b, ValueRange());
 }
 
 static uint64_t presentAmong(const Planes &planes) {
@@ -305,7 +315,7 @@ void Slicer::buildPlanes(SharingBuilder &b, unsigned stage) {
   for (auto [number, input] : llvm::enumerate(inputs)) {
     if (uint64_t bits = circuit.requiredOf(number); bits && stageOf(input.value) + 1 == stage) {
       input.planes = newArray(b, llvm::bit_width(bits), kRegisterBits);
-      transpose(b, input, /*toPlanes=*/true, bits);
+      transpose(b, input, /*toPlanes=*/true, bits, circuit.sharesReadOf(number));
     }
   }
   for (Crossing &output : outputs) {
@@ -317,7 +327,8 @@ void Slicer::buildPlanes(SharingBuilder &b, unsigned stage) {
         memref::StoreOp::create(b, buildPlane(b, plane), output.planes,
                                 b.index(static_cast<int64_t>(bit)));
     if (!output.direct)
-      transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]));
+      transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]),
+                circuit.sharesOf(planes[output.value]));
   }
 }
 
@@ -391,7 +402,8 @@ void Slicer::rewrite() {
     stage % 2 ? buildPlanes(b, stage) : buildLanes(b, stage);
   for (const Crossing &output : outputs)
     if (output.direct)
-      transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]));
+      transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]),
+                allSharesOf(output.value.getType()));
   if (!reductions.empty())
     scf::YieldOp::create(b, buildReductions(b));
   b.setInsertionPointAfter(strips);

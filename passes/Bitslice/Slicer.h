@@ -68,7 +68,8 @@ private:
   Values buildReductions(SharingBuilder &b);
   Values foldLanes(SharingBuilder &b);
   Value buildPlane(SharingBuilder &b, Plane plane);
-  void transpose(SharingBuilder &b, const Crossing &crossing, bool toPlanes, uint64_t bits);
+  void transpose(SharingBuilder &b, const Crossing &crossing, bool toPlanes, uint64_t bits,
+                 ShareSet shares);
 
   scf::ForOp loop;
   Block *body;

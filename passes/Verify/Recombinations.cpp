@@ -1,7 +1,8 @@
 //===- Recombinations.cpp - What the source's conversions unmask ----------===//
 // A conversion lies within one block, such as the body of a loop over strips. That block is run
 // once, on inputs that may be anything, so the run stands for all. Only its loops over the lanes
-// are unrolled. All else that has control flow gives values of which only the origins are known.
+// are unrolled, and only branches on constants are followed. All else that has control flow gives
+// values of which only the origins are known.
 
 #include "passes/Verify/Recombinations.h"
 
@@ -383,6 +384,9 @@ private:
       llvm::SaveAndRestore within(isInLoop, true);
       return runLoop(loop);
     }
+    // A transposition skips the shares that are zero.
+    if (auto branch = dyn_cast<scf::IfOp>(op); branch && numberIn(branch.getCondition()))
+      return runIf(branch);
     if (std::optional<Access> access = Access::of(op)) {
       runAccess(*access);
     } else if (isa<UnpackOp>(op)) {
