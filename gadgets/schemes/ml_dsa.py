@@ -254,8 +254,7 @@ class Signer:
             copy(z_hat, j * N, public_ntt(z), 0, N)
         for i in loop(p.k):
             unmasked(response_row)(r := public_polynomials(), z_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
-            c_t0 = public_ntt(self.t0(i))
-            unmasked(dot_product)(c_t0, c_t0, c_hat)
+            unmasked(dot_product)(c_t0 := public_polynomials(), public_ntt(self.t0(i)), c_hat)
             public_intt(r)
             public_intt(c_t0)
             for at in loop(N):
