@@ -16,7 +16,14 @@ from maskc.errors import ExitStatus, as_error
 
 # A command NAME is the function NAME_command, in the module NAME or the one given here. Only that module is
 # imported, so that each command loads only the libraries that it needs.
-_MODULES = {"list": "listing", "run": "build", "relink": "build", "export": "verify", "config": "new"}
+_MODULES = {
+    "list": "listing",
+    "run": "build",
+    "relink": "build",
+    "export": "verify",
+    "config": "new",
+    "kem": "schemes",
+}
 _INTERRUPTED, _TERMINATED = 130, 143
 
 
