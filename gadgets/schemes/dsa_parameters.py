@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 Q, D = 8380417, 13
 Scheme = Literal["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"]
 MOST_ATTEMPTS = 821  # Appendix C has 814, which NIST's errata correct
-INVALID_KEY = -3
+INVALID_SIGNATURE, INVALID_KEY = -1, -3
 
 
 class Parameters(NamedTuple):

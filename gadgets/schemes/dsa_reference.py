@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import shake_128, shake_256
+from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
 from maskc import FailedCall
 from maskc.gadgets.ntt import N, interpolation, product_of, remainders
-from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, MOST_ATTEMPTS, SETS, D, Q
+from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, INVALID_SIGNATURE, MOST_ATTEMPTS, SETS, D, Q
 from maskc.gadgets.schemes.plain_polynomials import Polynomial, dot, encoded, numbers_in, split, total, vector_in
 from maskc.gadgets.schemes.sampling import LIMIT_REACHED
 
@@ -219,3 +220,32 @@ def nearly_low(chance: Random, scheme: str) -> dict[str, Polynomial]:
     return {
         "r": [(x + 2 * p.gamma2 * chance.randrange(p.w1_values)) % Q for x in _nearly_below(chance, p.gamma2 - p.beta)]
     }
+
+
+def _hints_in(encoding: Bytes, omega: int) -> list[list[int]]:
+    ends = list(encoding[omega:])
+    hints = [list(encoding[start:end]) for start, end in pairwise([0, *ends])]
+    is_rising = ends == sorted(ends) and all(own == sorted(set(own)) for own in hints)
+    if not is_rising or ends[-1] > omega or any(encoding[ends[-1] : omega]):
+        raise FailedCall(INVALID_SIGNATURE)
+    return hints
+
+
+def verify(signature: Bytes, pk: Bytes, mu: Bytes, scheme: str) -> tuple[()]:
+    p = SETS[scheme]
+    challenge, hints = bytes(signature[: p.challenge_bytes]), _hints_in(signature[p.hints_start :], p.omega)
+    z = _from(p.gamma1, vector_in(signature[p.challenge_bytes : p.hints_start], p.z_bits))
+    products = _products(pk[:32], [remainders(f, scheme) for f in z], scheme)
+    c_hat, w1 = remainders(_challenge(challenge, p.tau), scheme), []
+    for product, t1, own in zip(products, vector_in(pk[32:], 10), hints, strict=True):
+        c_t = interpolation(product_of(remainders([-x << D for x in t1], scheme), c_hat, scheme), scheme)
+        parts = enumerate(decompose(x, p.gamma2) for x in total([product, c_t], scheme))
+        w1.append([(r1 + (i in own) * (1 if r0 > 0 else -1)) % p.w1_values for i, (r1, r0) in parts])
+    if _norm(z) >= p.gamma1 - p.beta or challenge != _hash(bytes(mu) + encoded(w1, p.w1_bits), p.challenge_bytes):
+        raise FailedCall(INVALID_SIGNATURE)
+    return ()
+
+
+def valid_signature(chance: Random, scheme: str) -> dict[str, Bytes]:
+    (pk, sk), mu = keygen(chance.randbytes(32), scheme), chance.randbytes(64)
+    return {"signature": sign(sk, mu, bytes(32), scheme), "pk": pk, "mu": mu}

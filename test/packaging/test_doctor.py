@@ -23,6 +23,7 @@ COMMANDS = {
     "boards that speak SimpleSerial": f"build {GADGET} -o out --board cw308-stm32f415",
     "library": f"library {GADGET} --name lib -o out",
     "kem": "kem -o out",
+    "sign": "sign -o out",
     "run": f"run {GADGET}",
     "bench": f"bench {GADGET}",
     "verify": f"verify {GADGET}",

@@ -65,7 +65,7 @@ def _constants_in(text: str) -> frozenset[int]:
 
 
 def library_gadget(name: str) -> Gadget[Any]:
-    if name in PARTS:  # as `maskc kem` builds some
+    if name in PARTS:  # as `maskc kem` and `maskc sign` build some
         return PARTS[name]
     if (full_name := FAMILIES.get(name, name)) not in LIBRARY:
         raise unknown("gadget", name, [*LIBRARY, *FAMILIES])

@@ -275,10 +275,14 @@ def parser() -> argparse.ArgumentParser:
     _add_point_options(library)
     _add_insecure_option(library)
     _add_build_system_options(library)
-    kem = command("kem", "write ML-KEM as a library with crypto_kem_keypair, _enc and _dec")
-    _add_point_options(kem)
-    kem.add_argument("--prefix", dest="entry", metavar="NAME", help="of the functions' names (default crypto_kem)")
-    kem.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="where it goes")
+    for kind, summary in (
+        ("kem", "write ML-KEM as a library with crypto_kem_keypair, _enc and _dec"),
+        ("sign", "write ML-DSA as a library with crypto_sign_keypair, _signature and _verify"),
+    ):
+        _add_point_options(scheme := command(kind, summary))
+        text = f"of the functions' names (default crypto_{kind})"
+        scheme.add_argument("--prefix", dest="entry", metavar="NAME", help=text)
+        scheme.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="where it goes")
     run = command("run", "boot the firmware in QEMU and check its results")
     _add_build_options(run, folder=True)
     _add_inputs_option(run)

@@ -20,7 +20,7 @@ from maskc.leak import native
 from maskc.programs import run_checker, run_passes
 from maskc.resources import PACKAGE
 
-_BUILDING = ("build", "library", "kem", "run", "bench", "verify", "leak", "sweep")
+_BUILDING = ("build", "library", "kem", "sign", "run", "bench", "verify", "leak", "sweep")
 _REINSTALL = "install maskc again"
 
 

@@ -23,6 +23,7 @@ _MODULES = {
     "export": "verify",
     "config": "new",
     "kem": "schemes",
+    "sign": "schemes",
 }
 _INTERRUPTED, _TERMINATED = 130, 143
 

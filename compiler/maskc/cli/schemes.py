@@ -11,10 +11,15 @@ from maskc.cli.arguments import given_options
 from maskc.cli.report import Report
 from maskc.schemes.bundle import Bundle, Interface
 from maskc.schemes.kem import KEM, build_kem
+from maskc.schemes.sign import SIGN, build_sign
 
 
 def kem_command(arguments: Namespace) -> Report:
     return _build(KEM, build_kem, arguments)
+
+
+def sign_command(arguments: Namespace) -> Report:
+    return _build(SIGN, build_sign, arguments)
 
 
 def _build(interface: Interface, build: Callable[[Options, Path], Bundle], arguments: Namespace) -> Report:
