@@ -1,6 +1,9 @@
 """From a command line or a project to points, without building any."""
 
+import json
+
 import pytest
+from dilithium_py.ml_dsa import ML_DSA_65
 
 from maskc.errors import MaskcError
 from maskc.sweep.grid import Axes, orders_from
@@ -134,3 +137,14 @@ def test_each_paper_has_its_tables_and_every_cell_applies(paper, numbers):
     assert [table.title.partition(":")[0] for table in planned.tables] == [f"Table {number}" for number in numbers]
     assert all(table.quoted_from for table in planned.tables)
     assert {point.options.source for point in planned.points if point.refusal} <= {"cbd.oder"}
+
+
+def test_the_ntt_paper_times_a_signature_with_the_mean_number_of_attempts():
+    table = plan([str(PAPERS / "ntt-schemes.toml")], Axes()).tables[1]
+    files = {(point.options.source, point.options.inputs) for point in table.points}
+    path = PAPERS.resolve() / "mean-signature.json"
+    assert files == {("ml_dsa_keygen", None), ("ml_dsa_sign", str(path))}
+    sk, mu, rnd = map(bytes.fromhex, json.loads(path.read_text()).values())
+    z = ML_DSA_65._unpack_sig(ML_DSA_65._sign_internal(sk, mu, rnd, external_mu=True))[1]
+    fifth = ML_DSA_65._expand_mask_vector(ML_DSA_65._h(sk[32:64] + rnd + mu, 64), 4 * ML_DSA_65.l)
+    assert not (z - fifth).check_norm_bound(ML_DSA_65.beta + 1)

@@ -37,6 +37,7 @@ class _CellKeys(TypedDict, total=False):
     order: int
     parameters: dict[str, Any]
     harden: str
+    inputs: str
     figure: Literal[_Measured, _Phase, "random_bytes", "random_bits", "overhead"]
     clock: str
     rng_cycles: int | str
@@ -109,7 +110,7 @@ def read_tables(
 
     def checked(part: Mapping[str, Any], schema: type) -> dict[str, Any]:
         fields = project.checked(part, schema, line)
-        own: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden") if key in fields}
+        own: dict[str, Any] = {key: fields[key] for key in ("source", "order", "harden", "inputs") if key in fields}
         price = project.take_price(fields, line)
         return fields | project.checked_options(own, line) | ({} if price is None else {"price": price})
 
