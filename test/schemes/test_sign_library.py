@@ -341,6 +341,15 @@ def test_the_example_runs_in_little_memory(tmp_path, scheme, order, kibibytes):
     shell(f"{command} firmware BOARD=stm32f4-discovery", tmp_path, ROOT=ROOT)
 
 
+@pytest.mark.long
+def test_the_options_change_no_signature(dsa, tmp_path):
+    shell(f"{PAGE[0]} --rng chacha8 -p rows=1 -p masks=2 -p shuffle=group", tmp_path)
+    with SignFirmware(tmp_path / "sign") as other:
+        sk = other.imported(STANDARD_SK)
+        assert (other.signed(MU, RND, sk)[:2], other.stack_bound < dsa.stack_bound - 4096) == ((0, SIGNATURE), True)
+        assert other.signed(MU, RND, sk, failing=1)[:2] == (FAILED, bytes(SIG))
+
+
 BOTH = """\
 #include "kem/api.h"
 #include "sign/api.h"
