@@ -27,7 +27,7 @@ def stream(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_word_programs_give_exactly_the_expected_shares(tmp_path, seed):
     program, chance = WordProgram(seed), random.Random(seed)
     (tmp_path / "program.mlir").write_text(program.text())

@@ -29,7 +29,7 @@ def test_the_generator_works_between_two_calls(tmp_path):
     def cycles(pause):
         return measure(fills(tmp_path / str(pause), 1, f".rept {pause}; nop; .endr", 1), "168mhz").cycles
 
-    assert cycles(200) < cycles(0) + 200, "a part of the pause replaces polls"
+    assert cycles(40) == pytest.approx(cycles(0), abs=18), "the pause only replaces polls"
     assert cycles(400) == cycles(200) + 200
 
 

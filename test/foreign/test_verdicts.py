@@ -46,7 +46,7 @@ def test_a_transition_between_shares_is_found_and_a_clear_removes_it(maskc, firs
         f"lsrs r1, r0, #1; {ALU}; and r3, r2, #1; it cs; eorcs r3, r3, #1",
         f"cmp r0, #0; {ALU}; lsr r3, r2, #31; it lt; eorlt r3, r3, #1",
         f"lsrs r1, r0, #1; {ALU}; tst r7, #1; b 1f; 1: and r3, r2, #1; {ALU}; adc r3, r3, r7",
-        f"push {{lr}}; bl 1f; pop {{lr}}; and r3, r2, #1; {ALU}; adc r3, r3, r7; b 2f; 1: lsrs r1, r0, #1; {ALU}; bx lr; 2:",
+        f"b 2f; 1: lsrs r1, r0, #1; {ALU}; bx lr; 2: push {{lr}}; bl 1b; pop {{lr}}; and r3, r2, #1; {ALU}; adc r3, r7",
         "ssub8 r1, r0, r7; CLEAR; ssub8 r3, r2, r7",
         "mov r1, r5; ldm r1, {r1, r3}",
     ],

@@ -46,7 +46,7 @@ def covering():
 
 
 @pytest.mark.parametrize(("name", "order", "q", "target"), list(covering()))
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 def test_each_variant_is_right(tmp_path, name, order, q, target):
     built = TARGETS[target](tmp_path, name, order=order, parameters={"q": q, "count": 33})
     assert_right(built, name, q, sampled(built))

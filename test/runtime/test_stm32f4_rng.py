@@ -191,12 +191,14 @@ def test_a_lock_bit_that_never_shows_is_no_failure(image):
 
 @pytest.mark.parametrize("stopped", ["generator", "bus clock", "pll"])
 def test_what_other_code_stops_is_started_again(image, stopped):
+    """But not by an empty fill, whose caller has read words that no restart makes good."""
     bench = Bench(image)
     bench.good_fill()
     if stopped == "generator":
         bench.rng.write(chip.RNG_CR, 0)
     else:
         bench.rcc.write(chip.RCC_AHB2ENR if stopped == "bus clock" else chip.RCC_CR, 0)
+    assert bench.fill(0) == (1, [])
     bench.good_fill()
 
 

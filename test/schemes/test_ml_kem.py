@@ -22,7 +22,7 @@ BUILDS = [
     pytest.param("ml-kem-512", 4, "unhardened", {}, marks=pytest.mark.long),
     ("ml-kem-768", 0, "host-c", {"shuffle": "fine"}),
     ("ml-kem-768", 1, "strict", {"masks": "random", "shuffle": "full"}),
-    ("ml-kem-768", 3, "hardened", {}),
+    pytest.param("ml-kem-768", 3, "hardened", {}, marks=pytest.mark.long),
     ("ml-kem-1024", 1, "hardened", {"masks": 2}),
     pytest.param("ml-kem-1024", 1, "arm-c", {}, marks=pytest.mark.long),
 ]
@@ -137,7 +137,7 @@ def test_so_it_wipes_those_of_the_others(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "order", "parameters", "published"),
     [
-        ("decaps", 2, {}, []),
+        pytest.param("decaps", 2, {}, [], marks=pytest.mark.long),
         ("decaps", 1, {"scheme": "ml-kem-512", "masks": 4, "shuffle": "group"}, []),
         ("keygen", 1, {"scheme": "ml-kem-512"}, ["bytes.py", "ml_kem.py"]),
         ("encaps", 1, {"scheme": "ml-kem-1024"}, ["kem_polynomials.py"]),

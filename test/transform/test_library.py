@@ -33,7 +33,7 @@ COVERING = [
 
 
 @pytest.mark.parametrize(("name", "scheme", "masks", "shuffle", "order"), COVERING)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_masked_transforms_are_right_and_proved(maskc, tmp_path, name, scheme, masks, shuffle, order):
     built = Built(
         tmp_path / "out", name, order=order, parameters={"scheme": scheme, "masks": masks, "shuffle": shuffle}

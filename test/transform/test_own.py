@@ -61,7 +61,7 @@ def source_of(folder, layers, q, root, scale, shuffle, *, in_place=False):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MASKC_SEEDS", "48"))))
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 def test_a_random_transform_is_right_and_proved(maskc, tmp_path, seed):
     chance, q = random.Random(seed), MODULI[seed % len(MODULI)]
     length, root, order = chance.choice([2, 4, 8, 16, 64, 512]), root_for(q, chance), chance.randrange(3)
@@ -117,7 +117,7 @@ def test_every_residue_is_scaled_exactly(tmp_path, q):
             assert built.compute({"x": low + [high] * 2048}) == {"x": sums + differences}
 
 
-@pytest.mark.parametrize("order", [0, 1, 2])
+@pytest.mark.parametrize("order", [0, 1, pytest.param(2, marks=pytest.mark.long)])
 def test_transforms_compose_with_other_gadgets(maskc, tmp_path, order):
     source = write_source(
         tmp_path,
