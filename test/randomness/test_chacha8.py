@@ -208,14 +208,15 @@ def test_it_is_quiet_and_its_control_leaks(maskc):
 
 @pytest.mark.long
 def test_a_sweep_tells_the_sources_apart(maskc, tmp_path):
-    for rng in ("fill", "chacha8"):
+    for rng in ("fill", "inline", "chacha8"):
         (tmp_path / f"{rng}.toml").write_text(f'source = "secand.pini"\nrng = "{rng}"\n')
-    outcome = maskc("sweep", "fill.toml", "chacha8.toml", "--orders", "1", "-o", "out")
+    outcome = maskc("sweep", "fill.toml", "inline.toml", "chacha8.toml", "--orders", "1", "-o", "out")
     assert outcome.status == 0
     assert "secand.pini (rng chacha8)" in outcome.out
     rows = csv.DictReader((tmp_path / "out/report.csv").read_text().splitlines())
     assert {row["rng"]: (row["random_words"], row["status"]) for row in rows} == {
         "fill": ("1", "passed"),
+        "inline": ("2", "passed"),
         "chacha8": ("16", "passed"),
     }
 

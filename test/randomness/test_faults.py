@@ -9,6 +9,8 @@ from maskc.sharing import combine, pack, unpack
 from randomness.subject import KEY, built_in, expected_of, values_for
 from runtime import stm32f4_model as chip
 from runtime.transitions import Transitions
+from schemes.kem_firmware import KemFirmware
+from schemes.oracles import KEMS
 from support.builds import Built
 from support.emulation import CALLEE_SAVED, Machine
 
@@ -108,7 +110,7 @@ def test_no_interrupt_finds_a_word_while_a_read_waits(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("rng", ["fill", "inline"])
+@pytest.mark.parametrize("rng", ["fill", "inline", "chacha8"])
 def test_a_failed_decapsulation_keeps_its_key(tmp_path, rng):
     built, chance = Built(tmp_path, "ml_kem_decaps", rng=rng, parameters={"scheme": "ml-kem-512"}), random.Random(0)
     values = {a.name: [chance.randrange(a.limit) for _ in range(a.count)] for a in built.manifest.inputs}
@@ -116,7 +118,20 @@ def test_a_failed_decapsulation_keeps_its_key(tmp_path, rng):
     assert bench.call()[0] == 0
     words = len(bench.rng.words)
     for fault in FAULTS:
-        for after in (chance.randrange(200), chance.randrange(words - 1)):
+        for after in (chance.randrange(min(200, words - 1)), chance.randrange(words - 1)):
             status, outputs = bench.call(fault, after)
             assert (status, any(map(any, outputs.pop("key")))) == (1, False)
             assert bench.unmasked(outputs) == {name: values[name] for name in ("s_hat", "z")}
+
+
+@pytest.mark.long
+def test_the_kem_library_reads_the_generator_inline(tmp_path):
+    firmware = KemFirmware(tmp_path, "-p scheme=ml-kem-512 --rng inline", board="stm32f4-discovery")
+    _, rng = chip.attach(firmware.machine)
+    status, pk, sk = firmware.call("keypair", firmware.pk, firmware.sk)
+    secret, ciphertext = KEMS["ml-kem-512"].encaps(pk)
+    rng.fault, rng.after = "stuck", len(rng.words) + 1000
+    failed, nothing, _, sk = firmware.call("dec", 32, ciphertext, sk)
+    assert (status, failed, nothing) == (0, 1, bytes(32))
+    rng.fault = None
+    assert firmware.call("dec", 32, ciphertext, sk)[:2] == (0, secret)

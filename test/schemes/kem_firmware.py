@@ -16,14 +16,14 @@ void maskc_report_fault(uint32_t pc, uint32_t causes) { (void)pc, (void)causes; 
 
 
 class KemFirmware:
-    def __init__(self, folder, options=None):
+    def __init__(self, folder, options=None, board="qemu-mps2-an386"):
         """Without `options`, the folder has its library already."""
         if options is not None:
             shell(f"maskc kem {options} -o .", folder)
         (folder / "main.c").write_text(MAIN)
         called = ",".join(f"-ucrypto_kem_{name}" for name in FUNCTIONS)
         shell(
-            "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O2 main.c $(maskc config --board-flags qemu-mps2-an386) "
+            f"arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O2 main.c $(maskc config --board-flags {board}) "
             f"libcrypto_kem.a -Wl,--gc-sections,--defsym=maskc_stack_bytes=32768,{called} -o all.elf",
             folder,
         )
