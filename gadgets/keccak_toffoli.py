@@ -73,7 +73,7 @@ def toffoli_rounds(A: Array[Secret], moved: Moves, constants: Sequence[int]) -> 
         state, iota = UniformState(words, scratch=WORDS + PLANE), table(constants)
         for i in loop(len(constants) // 2):
             old = (i & 1) * WORDS
-            new = old ^ WORDS
+            new = WORDS - old
             state.sharewise(partial(linear.store_sums, start=old))
             for half, y in product(range(2), range(5)):
                 first = word_index(0, y, half)
