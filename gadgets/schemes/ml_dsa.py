@@ -253,8 +253,8 @@ class Signer:
             z = public_unpack(signature, p.challenge_bytes + 32 * p.z_bits * j, p.z_bits, p.gamma1)
             copy(z_hat, j * N, public_ntt(z), 0, N)
         for i in loop(p.k):
-            unmasked(response_row)(r := public_polynomials(), z_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
             unmasked(dot_product)(c_t0 := public_polynomials(), public_ntt(self.t0(i)), c_hat)
+            unmasked(response_row)(r := public_polynomials(), z_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
             public_intt(r)
             public_intt(c_t0)
             for at in loop(N):
