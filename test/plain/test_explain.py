@@ -153,3 +153,31 @@ a[0] = Secret(Shares([share ^ (t[share.resize(6)] & 0) for share in a[0].shares(
     [(line, text)] = decisions(maskc, path, ("bitsliced", "left"))
     assert line == marked_line(path)
     assert "writes a Table" in text
+
+
+CALLEES = """
+@gadget(sliced={inner})
+def add_rows(x: Row, y: Row) -> None:
+    for i in loop(70):
+        x[i] &= y[i]
+
+@gadget(sliced={inner})
+def add_one(x: U, y: U) -> U:
+    return x & y
+"""
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "body", "is_sliced"),
+    [
+        (False, True, "add_rows(x, y)", True),
+        (True, False, "add_rows(x, y)", False),
+        (False, True, "for i in loop(70):\n        x[i] = add_one(x[i], y[i])", True),
+        (False, None, "add_rows(x, y)", False),
+        (True, None, "add_rows(x, y)", True),
+    ],
+)
+def test_a_caller_decides_on_slicing_only_where_its_callee_does_not(maskc, tmp_path, outer, inner, body, is_sliced):
+    caller = f"@gadget(sliced={outer})\ndef f(x: Row, y: Row) -> None:\n    {body}"
+    path = write_source(tmp_path, TYPES + CALLEES.format(inner=inner) + caller)
+    assert len(decisions(maskc, f"{path}:f", "bitsliced")) == is_sliced
