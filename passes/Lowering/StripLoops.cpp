@@ -73,7 +73,11 @@ private:
       return *most * iteration;
     // The paths through a leaf are proved one by one, and a strip of unknown length is a fork.
     bool addsPaths = !loop.getStaticTripCount() && loop->getParentOfType<LeafOp>();
-    if (kShortestStrip * iteration <= longest && !addsPaths && handlesWords(loop)) {
+    // In a rejection loop only the skipped attempts are short. Its strips would hold two copies of
+    // the long ones, which the check of the binary would both follow.
+    bool mayCall =
+        anyOpIn(loop, [](Operation *op) { return isa<func::CallOp, TryOp, FillOp>(op); });
+    if (kShortestStrip * iteration <= longest && !addsPaths && !mayCall && handlesWords(loop)) {
       // Strips of one length count down, and the check of the binary sees that they fill an array.
       auto length = static_cast<uint64_t>(longest / iteration);
       peelLastStrip(loop, length);

@@ -68,3 +68,24 @@ func.func @short_loops_and_public_ones_stay(%x: memref<8x!w>, %p: memref<1000xi3
   }
   return
 }
+
+func.func private @attempt(%x: memref<8x!w>) {
+  return
+}
+
+// CHECK-LABEL: func.func @rejection_loop_is_not_copied
+// CHECK:         scf.for
+// CHECK-NOT:     scf.for
+func.func @rejection_loop_is_not_copied(%x: memref<8x!w>, %is_open: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c821 = arith.constant 821 : index
+  scf.for %i = %c0 to %c821 step %c1 {
+    scf.if %is_open {
+      %word = memref.load %x[%c0] : memref<8x!w>
+      memref.store %word, %x[%c1] : memref<8x!w>
+      func.call @attempt(%x) : (memref<8x!w>) -> ()
+    }
+  }
+  return
+}
