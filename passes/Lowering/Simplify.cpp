@@ -21,6 +21,21 @@ void callIfSure(TryOp attempt) {
   rewriter.replaceOpWithNewOp<arith::ConstantIntOp>(attempt, 0, kRegisterBits);
 }
 
+/// Sharewise code may branch on the number of its share, which unrolling makes a constant.
+LogicalResult keepTakenSide(scf::IfOp choice, PatternRewriter &rewriter) {
+  std::optional<uint64_t> holds = constantOf(choice.getCondition());
+  if (!holds || !choice->getParentOfType<DomainOp>())
+    return failure();
+  SmallVector<Value> results;
+  if (Block *side = *holds ? choice.thenBlock() : choice.elseBlock()) {
+    results = side->getTerminator()->getOperands();
+    rewriter.eraseOp(side->getTerminator());
+    rewriter.inlineBlockBefore(side, choice);
+  }
+  rewriter.replaceOp(choice, results);
+  return success();
+}
+
 struct Simplify : impl::SimplifyBase<Simplify> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
@@ -33,6 +48,7 @@ struct Simplify : impl::SimplifyBase<Simplify> {
       RewritePatternSet patterns(&getContext());
       DomainOp::getCanonicalizationPatterns(patterns, &getContext());
       LeafOp::getCanonicalizationPatterns(patterns, &getContext());
+      patterns.add(keepTakenSide);
       if (failed(rewriteGreedily(function, std::move(patterns))))
         return signalPassFailure();
       auto isPublic = [](Operation *op) {

@@ -50,3 +50,19 @@ func.func @idle_domain_goes(%x: !w) -> !w {
   }
   return %y : !w
 }
+
+// CHECK-LABEL: func.func @branch_on_a_known_share_goes
+// CHECK-NOT:     scf.if
+// CHECK:         memref.store %arg1
+// CHECK-NOT:     memref.store
+func.func @branch_on_a_known_share_goes(%x: !w, %y: !w, %array: memref<4x!w>, %i: index) {
+  %is_wanted = arith.constant false
+  mask.domain {
+    scf.if %is_wanted {
+      memref.store %x, %array[%i] : memref<4x!w>
+    } else {
+      memref.store %y, %array[%i] : memref<4x!w>
+    }
+  }
+  return
+}
