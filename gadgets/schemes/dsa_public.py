@@ -50,6 +50,11 @@ def public_intt(f: Array[Int]) -> Array[Int]:
     return f
 
 
+def is_less(x: Int, bound: int) -> Int:
+    """For an x below 2^31. A comparison is a branch, and `maskc leak` is undecided if no call takes it both ways."""
+    return (x - bound & 0xFFFFFFFF) >> 31
+
+
 @gadget(name="_rej_ntt_poly")
 def rej_ntt_poly(
     a: Annotated[Array[Int], ArrayOf(Public(32), N, "out")],
@@ -65,17 +70,19 @@ def rej_ntt_poly(
     def candidates() -> Iterator[Int]:
         return (block[at] | block[at + 1] << 8 | (block[at + 2] & 127) << 16 for at in loop(0, G.rate, 3))
 
+    def take(z: Int) -> None:
+        """A rejected candidate is simply overwritten. The AND only shows that the index fits."""
+        a[count.value & N - 1] = z
+        count.value += is_less(z, Q)
+
     for _ in blocks(count, 6, lambda: unmasked(squeeze_block)(block, state)):
-        # While a whole block fits, a rejected candidate is simply overwritten. The ANDs only show that indices fit.
         with when(count.value <= N - G.rate // 3):
             for z in candidates():
-                a[count.value & N - 1] = z
-                count.value += (z - Q & 0xFFFFFFFF) >> 31
+                take(z)
         with otherwise():
             for z in candidates():
-                with when(count.value < N), when(z < Q):
-                    a[count.value & N - 1] = z
-                    count.value += 1
+                with when(count.value < N):
+                    take(z)
 
 
 class Matrix:
@@ -114,11 +121,12 @@ def sample_in_ball(seed: Array[Int], tau: int) -> Array[Int]:
     c, signs, stream = public_polynomials(), public_bytes(8), PublicStream(H, seed, len(seed))
     i: Variable[Int] = Variable(N - tau)
     for block in blocks(i, 2, stream.advance):
-        with when(block == 0):
-            copy(signs, 0, stream.block, 0, 8)
+        is_first = is_less(block, 1)
+        for at in loop(8):
+            signs[at] |= stream.block[at] * is_first
         for at in loop(H.rate):
             j, done = stream.block[at], i.value - (N - tau)
-            with when((block > 0) | (at >= 8)), when(i.value < N), when(j <= i.value):
+            with when(at >= 8 * is_first), when(i.value < N), when(j <= i.value):
                 c[i.value & N - 1] = c[j]
                 c[j] = 1 + (Q - 2) * (signs[done >> 3 & 7] >> (done & 7) & 1)
                 i.value += 1

@@ -40,6 +40,7 @@ from maskc.gadgets.schemes.dsa_public import (
     decode_t,
     encode_t,
     high_part,
+    is_less,
     public_intt,
     public_ntt,
     public_polynomials,
@@ -265,7 +266,7 @@ class Signer:
                     count.value += 1
             signature[p.hints_start + p.omega + i] = count.value
         copy(signature, p.hints_start, positions, 0, p.omega)
-        return (count.value <= p.omega) & (is_long.value == 0)
+        return is_less(count.value, p.omega + 1) & ~is_long.value
 
 
 @gadget(claims=PINI, reference=dsa_reference.sign, sample=dsa_reference.valid_key)
