@@ -99,7 +99,10 @@ bool keepsSharesReduced(SharewiseOp region) {
   return !anyOpIn(region, storesUnreduced) && !anyOpIn(region, addsUnreduced);
 }
 
+/// An unmasked function has no leaf whose proof could be wrong for that.
 bool passesAnArrayTwice(func::CallOp call) {
+  if (isUnmasked(calleeOf(call)))
+    return false;
   for (auto [index, array] : llvm::enumerate(call.getOperands()))
     if (isa<MemRefType>(array.getType()) && llvm::count(call.getOperands(), array) > 1 &&
         mayWrite(calleeOf(call).getArgument(index)))

@@ -529,6 +529,24 @@ void Memory::compact(Tracker &tracker) {
     }
   }
 
+  // Stores at a count of accepted samples never join up, and each slows every later access down.
+  // The cells already allow for them.
+  constexpr ptrdiff_t kMostScattered = 2;
+  auto isScattered = [](const Record &record) {
+    Form length = record.extent.end - record.extent.start;
+    return !record.extent.argument && !record.isPending && !record.extent.start.isConstant() &&
+           length.isConstant() && length.constant <= 4 && !isZero(record.content) &&
+           !record.content.held.word.isHiding;
+  };
+  auto saysLittle = [&](const Record &record) {
+    const Word &own = record.content.held.word;
+    Word any = summary(tracker, record.extent, record.content.width).held.word;
+    return own.isPublic() ? any.isPublic() && !any.isHiding
+                          : own.kind == Word::Shared && any.hasLabelOf(own);
+  };
+  if (llvm::count_if(records, isScattered) > kMostScattered)
+    std::erase_if(records, [&](const Record &own) { return isScattered(own) && saysLittle(own); });
+
   for (auto &[row, content] : rows) {
     Extent whole = extentOfRow(tracker, row);
     auto isOfRow = [&](const Record &record) {
