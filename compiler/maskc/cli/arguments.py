@@ -174,7 +174,9 @@ def _add_model_option(parser: _Parser) -> None:
 def _add_verify_options(parser: _Parser) -> None:
     _add_model_option(parser)
     _add_choice(parser, "--property", PROPERTIES, str.lower, help="what to prove (default: its claim)")
-    parser.add_argument("--time-limit", type=_positive, metavar="SECONDS", help=f"(default {Limits.seconds})")
+    parser.add_argument(
+        "--time-limit", type=_positive, metavar="SECONDS", help=f"(default {Limits.seconds}, or more for large code)"
+    )
     parser.add_argument("--memory-limit", type=_positive, metavar="MIB", help=f"(default {Limits.mebibytes})")
     parser.add_argument("--source-only", action="store_true", default=None, help="do not check the binary")
     parser.add_argument("--no-cache", action="store_true", help="neither use nor keep earlier results")
@@ -298,7 +300,7 @@ def parser() -> argparse.ArgumentParser:
     _add_build_options(verify, folder=True)
     _add_contract_option(verify)
     _add_verify_options(verify)
-    verify.set_defaults(time_limit=Limits.seconds, memory_limit=Limits.mebibytes, source_only=False)
+    verify.set_defaults(time_limit=None, memory_limit=Limits.mebibytes, source_only=False)
     leak = command("leak", "run a fixed-versus-random t-test on simulated or captured power traces")
     _add_build_options(leak, folder=True, nargs="?")
     _add_contract_option(leak)

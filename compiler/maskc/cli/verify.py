@@ -21,7 +21,7 @@ from maskc.verify.verdict import Question, status_of, verify, verify_foreign
 
 
 def verify_command(arguments: Namespace) -> Report:
-    limits = Limits(arguments.time_limit, round(arguments.memory_limit))
+    limits = Limits.of(arguments.time_limit, arguments.memory_limit)
     question = Question(
         property=arguments.property, model=arguments.model, source_only=arguments.source_only, limits=limits
     )

@@ -19,11 +19,11 @@ class Settings:
     property: str | None = None
     model: str | None = None
     source_only: bool = False
-    time_limit: float = Limits.seconds
+    time_limit: float | None = None
     memory_limit: float = Limits.mebibytes
 
     def question(self) -> Question:
-        limits = Limits(self.time_limit, round(self.memory_limit))
+        limits = Limits.of(self.time_limit, self.memory_limit)
         return Question(property=self.property, model=self.model, source_only=self.source_only, limits=limits)
 
 

@@ -79,7 +79,7 @@ class Task:
             for path, data in self.files.items()
             if is_relevant or path != settings.model
         }
-        limits = (float(settings.time_limit), round(settings.memory_limit)) if with_limits else None
+        limits = (float(settings.time_limit or 0), round(settings.memory_limit)) if with_limits else None
         content = [asdict(self.installation), asdict(self.point.options), files, self.source_digest]
         return hashlib.sha256(
             json.dumps([*content, stage, own.get(stage), limits], sort_keys=True).encode()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,8 @@ def check_timing(folder: Path, model: Path, limits: Limits, origin: Origin) -> V
 def run_on(linked: Linked, model: Path, prover: Prover, narrow_widths: Sequence[int], *options: str) -> Verdict:
     """What maskc-check says, with the instruction and the line of each address."""
     image, manifest = load(linked)
-    listing = listing_of(image, manifest)
+    size = sum(len(segment.data) for segment in image.segments if not segment.writable)
+    listing, prover = listing_of(image, manifest), replace(prover, limits=prover.limits.for_code(size))
     contract: dict[str, Any] = contract_of(image, manifest) | {"narrow_widths": narrow_widths}
     with prover.folder() as scratch:
         name = install_model(model, scratch)
