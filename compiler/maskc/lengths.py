@@ -66,6 +66,13 @@ def with_count(array: Argument, count: int, *, padded: bool = False) -> Argument
     return replace(array, count=count, stride_bytes=size if is_bare else size + -size % 4)
 
 
+def with_values(argument: Argument, values: tuple[int, ...] | None) -> Argument:
+    """It carries them as `given`."""
+    if values is None:
+        return argument
+    return _GivenArgument(**{field.name: getattr(argument, field.name) for field in fields(Argument)}, values=values)
+
+
 def bind(manifest: Manifest, lengths: Mapping[str, int]) -> Manifest:
     """The manifest of one call, whose arguments all have a count."""
     arguments = (with_count(a, lengths[a.count_from]) if a.count_from else a for a in manifest.arguments)
@@ -91,9 +98,6 @@ def with_room(manifest: Manifest, room: int, given: Given = ()) -> Manifest:
             argument = with_count(argument, longest[argument.count_from], padded=True)
         elif argument.name in longest:
             argument = replace(argument, below=longest[argument.name] + 1)
-        if argument.name not in values:
-            return argument
-        own = {field.name: getattr(argument, field.name) for field in fields(Argument)}
-        return _GivenArgument(**own, values=values[argument.name])
+        return with_values(argument, values.get(argument.name))
 
     return replace(manifest, arguments=tuple(map(changed, manifest.arguments)))

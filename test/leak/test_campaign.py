@@ -10,7 +10,7 @@ import pytest
 from firmware.handwritten import build, thumb, words
 from leak.welch import welch
 from maskc.build.relink import relink
-from maskc.leak.campaign import run_campaign
+from maskc.leak.campaign import run_campaign, run_control
 from maskc.leak.settings import Settings
 from maskc.leak.simulator import Simulator
 from maskc.leak.statistics import Statistics, TTestPlan, threshold
@@ -172,14 +172,6 @@ def test_declassifying_one_value_hides_no_other_leak(maskc, tmp_path):
     assert maskc("leak", path, *FEW, "--harden=none").status == 1
 
 
-def test_a_path_that_depends_on_a_declassified_value_is_undecided(maskc, tmp_path):
-    body = "n = Variable(0)\n    for _ in loop(declassify(x & 7)):\n        n.value += 3\n    return n.value"
-    path = declassifying(tmp_path, body)
-    outcome = maskc("leak", path, *FEW)
-    assert outcome.status == 3
-    assert "declassified" in outcome.err
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -211,8 +203,20 @@ def test_the_table_experiment_with_fewer_traces(tmp_path):
     assert (output.count("quiet\n"), output.count("leak\n")) == (5, 5)
 
 
-def test_a_share_that_has_met_a_declassified_value_is_not_called_quiet(maskc, tmp_path):
-    path = declassifying(tmp_path, "z = x ^ declassify(y)  # here\n    return declassify(refresh(z))")
-    outcome = maskc("leak", path, "--traces", 500)
-    assert outcome.status == 3
-    assert f"shares meet a declassified value at {path.name}:{marked_line(path)}" in outcome.out
+@pytest.mark.parametrize("harden", ["m4", "none"])
+def test_long_traces_get_the_same_t_from_sums_and_a_shorter_control(maskc, tmp_path, monkeypatch, harden):
+    maskc("build", declassifying(tmp_path, "return declassify(secand(x, y))"), "--harden", harden, "-o", "built")
+    simulator, settings = Simulator(tmp_path / "built", M4), Settings(traces=301)
+    usual = run_campaign(simulator, settings)
+    monkeypatch.setattr("maskc.leak.campaign._LONG_SAMPLES", 0)
+    monkeypatch.setattr("maskc.leak.campaign._START", 30)
+    monkeypatch.setattr("maskc.leak.sums._BLOCK", 64)
+    summed = run_campaign(simulator, settings)
+    assert (summed.varying.tolist(), summed.left_out) == (usual.varying.tolist(), usual.left_out)
+    assert summed.singles == pytest.approx(usual.singles[usual.test_of])
+    assert summed.leaks == (harden == "none")
+    if control := run_control(summed):
+        start, whole = (own.chunk(settings, 4, 0).samples for own in (control.simulator, simulator))
+        assert control.leaks
+        assert start.shape[1] < whole.shape[1]
+        assert (start == whole[:, : start.shape[1]]).all()

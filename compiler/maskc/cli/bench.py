@@ -12,7 +12,7 @@ from maskc.binary.price import price_text
 from maskc.build.bench import bench
 from maskc.build.timed_inputs import inputs_text
 from maskc.cli.report import Report, columns
-from maskc.cli.sources import inputs_of, is_build_folder, is_entry, linked_of, price_of
+from maskc.cli.sources import has_source, inputs_of, is_entry, linked_of, price_of
 from maskc.firmware.archives import reachable_bytes
 
 _SHOWN_ROWS = 20
@@ -21,11 +21,9 @@ _PROFILES = {"lines": "source line", "callees": "callee", "subroutines": "subrou
 
 def bench_command(arguments: Namespace) -> Report:
     with linked_of(arguments) as (folder, manifest):
-        # A build folder is measured as it is, whether or not its source is still there.
-        has_source = not (arguments.contract or is_build_folder(arguments.source))
-        given = inputs_of(arguments, manifest)
-        (figures,) = bench(folder, [price_of(arguments)], has_source=has_source, profile=arguments.profile, given=given)
-        if isinstance(folder, Path) and not has_source and is_entry(arguments.source):
+        source, given = has_source(arguments), inputs_of(arguments, manifest)
+        (figures,) = bench(folder, [price_of(arguments)], has_source=source, profile=arguments.profile, given=given)
+        if isinstance(folder, Path) and not source and is_entry(arguments.source):
             figures["code_bytes"] = reachable_bytes(folder / manifest.library, manifest.entry)
     rows = [
         [

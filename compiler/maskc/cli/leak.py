@@ -62,7 +62,7 @@ def _test_stored(arguments: Namespace) -> Report:
 
 
 def _test_simulated(arguments: Namespace) -> Report:
-    from maskc.cli.sources import inputs_of, linked_of
+    from maskc.cli.sources import has_source, inputs_of, linked_of
     from maskc.leak.assessment import assess
     from maskc.leak.remote import RemoteSimulator
     from maskc.leak.report import verdict_data, verdict_lines, worst_rows
@@ -91,7 +91,8 @@ def _test_simulated(arguments: Namespace) -> Report:
             output.mkdir(parents=True, exist_ok=True)
         with progress_bar("simulated traces") as progress:
             simulator_of = partial(RemoteSimulator, client=client) if client else Simulator
-            assessment = assess(folder, model, settings, progress, output if arguments.export else None, simulator_of)
+            export, source = output if arguments.export else None, has_source(arguments)
+            assessment = assess(folder, model, settings, progress, export, simulator_of, has_source=source)
     result = assessment.result
 
     files = []

@@ -118,6 +118,11 @@ def linked_of(arguments: Namespace) -> Iterator[tuple[Linked, Manifest]]:
             yield result
 
 
+def has_source(arguments: Namespace) -> bool:
+    """A build folder is used as it is, whether or not its source is still there."""
+    return not (arguments.contract or is_build_folder(arguments.source))
+
+
 def _options_of(arguments: Namespace) -> Options:
     if arguments.source.lower().endswith((".elf", ".axf")):
         advice = "give --contract FILE.toml to 'verify', 'leak' or 'bench'"

@@ -10,6 +10,7 @@ from maskc.contract import Linked
 from maskc.leak.campaign import Destination, Result, default_traces, run_campaign, run_control
 from maskc.leak.coverage import Gap, cover
 from maskc.leak.public_inputs import Publics
+from maskc.leak.secret_inputs import Secrets
 from maskc.leak.settings import Progress, Settings
 from maskc.leak.side_file import CONTROL
 from maskc.leak.simulator import Simulator
@@ -30,16 +31,21 @@ def assess(
     settings: Settings,
     progress: Progress = lambda *_: None,
     export: Path | None = None,
-    simulator_of: Callable[[Linked, Path, Publics, Given], Simulator] = Simulator,
+    simulator_of: Callable[[Linked, Path, Publics, Given, Secrets], Simulator] = Simulator,
+    *,
+    has_source: bool = False,
 ) -> Assessment:
-    """The path that is reported and exported is the one that leaks, or else the longest."""
-    coverage = cover(linked, settings.seed, settings.inputs)
+    """The path that is reported and exported is the one that leaks, or else the longest.
+
+    With its source, a gadget that declassifies is also tried on its `sample`.
+    """
+    coverage = cover(linked, settings.seed, settings.inputs, has_source=has_source)
     paths = [
         (
-            simulator_of(linked, model, publics, settings.inputs),
+            simulator_of(linked, model, publics, settings.inputs, secrets),
             Destination(export, list(map(str, gaps))) if export else None,
         )
-        for publics, gaps in zip(coverage.paths, coverage.gaps_of, strict=True)
+        for publics, secrets, gaps in zip(coverage.paths, coverage.secrets, coverage.gaps_of, strict=True)
     ]
     paths.sort(key=lambda path: -path[0].instructions)
     settings = replace(settings, traces=settings.traces or default_traces(sum(s.instructions for s, _ in paths)))

@@ -1,7 +1,8 @@
 """Which instructions compute a value that the source declassifies.
 
 A hint names the register only once the value is complete, but it shows from the moment that the shares
-are added up: a sum mod q is the value or q more. So the whole domain that computes it counts.
+are added up: a sum mod q is the value or q more. So the whole domain that computes it counts. So do the
+freshly masked words that it adds up, which may already have followed each other.
 """
 
 from __future__ import annotations
@@ -19,26 +20,33 @@ from maskc.thumb.micro_ops import SP, Access, Compute, Instruction
 Holder = int | tuple[int]  # a register, or the offset of a stack slot
 
 
-def revealing_instructions(image: Image, path: NDArray[np.uint32]) -> set[int]:
+def declassified_registers(image: Image) -> list[tuple[int, int]]:
+    """The address of each instruction that declassifies, and its register."""
+    return [(address, register) for address, kind, register, _ in image.hints if kind == "declassified"]
+
+
+def revealing_instructions(image: Image, path: NDArray[np.uint32]) -> tuple[set[int], set[int]]:
+    """Those that add the shares up, and those that give these shares."""
     hints = image.hints
     domains = sorted(((at, number) for at, kind, _, number in hints if kind == "domain"), key=lambda hint: hint[0])
     clears = {at for at, kind, _, _ in hints if kind == "clear"}
     fill = image.symbols.get(FILL)
-    found: set[int] = set()
-    for address, kind, register, _ in hints:
+    found, last_shares = set[int](), set[int]()
+    for address, register in declassified_registers(image):
         # The first iteration of a loop may get the value another way than the later ones.
-        for step in np.flatnonzero(path == address)[:2] if kind == "declassified" else ():
+        for step in np.flatnonzero(path == address)[:2]:
             earlier = (image.instruction_at(at) for at in map(int, path[:step][::-1]) if at != fill)
-            found |= _sources(register, earlier, domains, clears)
-    return found
+            sums, shares = _sources(register, earlier, domains, clears)
+            found, last_shares = found | sums, last_shares | shares
+    return found, last_shares
 
 
 def _sources(
     register: int, earlier: Iterable[Instruction], domains: list[tuple[int, int]], clears: set[int]
-) -> set[int]:
+) -> tuple[set[int], set[int]]:
     """Follows the value backwards, through copies and spills, until it leaves its domain."""
     wanted: set[Holder] = {register}
-    found: set[int] = set()
+    found, shares = set[int](), set[int]()
     own = 0
     for instruction in earlier:
         if not wanted:
@@ -67,4 +75,6 @@ def _sources(
             own = domain
             found.add(instruction.address)
             wanted |= read if domain else set()
-    return found
+        elif domain and isinstance(op, Compute):
+            shares.add(instruction.address)
+    return found, shares

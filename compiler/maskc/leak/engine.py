@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from copy import copy
 from itertools import accumulate
 from typing import Any
 
@@ -28,7 +29,12 @@ _PAGE = 4096
 _NOWHERE = 1  # no instruction has an odd address
 _FIRST_PATH_LENGTH = 1 << 16
 _ONE_SEED = np.zeros(1, np.uint64)
-_REGISTER_IDS = (*REGISTERS.values(), arm_const.UC_ARM_REG_LR, arm_const.UC_ARM_REG_APSR_NZCV)
+_REGISTER_IDS = (
+    *REGISTERS.values(),
+    arm_const.UC_ARM_REG_LR,
+    arm_const.UC_ARM_REG_APSR_NZCV,
+    arm_const.UC_ARM_REG_PRIMASK,
+)
 
 
 class DivergedError(Exception):
@@ -55,6 +61,16 @@ class Tables:
         self.operations, self.probes = np.array(operations, np.uint32), np.array(rows, np.uint32)
         # The first sample of each step, and then the number of all.
         self.starts = np.append(0, np.cumsum(np.array([len(probe.states) for probe in probes])[path]))
+        self.holds = int(np.array([probe.holds for probe in probes], np.uint8)[path].sum())
+
+    def start(self, steps: int) -> Tables:
+        """Those of calls that stop after about so many steps, and outside an IT block."""
+        steps = min(steps, len(self.path))
+        while steps < len(self.path) and self.probes[self.path[steps - 1], -1]:
+            steps += 1
+        start = copy(self)
+        start.starts = self.starts[: steps + 1]
+        return start
 
 
 def too_long(entry: str) -> MaskcError:
@@ -62,8 +78,13 @@ def too_long(entry: str) -> MaskcError:
 
 
 class Engine:
-    def __init__(self, image: Image, manifest: Manifest, tables: Tables | None = None) -> None:
-        """With `tables` it simulates their path, and without them it records paths."""
+    def __init__(
+        self, image: Image, manifest: Manifest, tables: Tables | None = None, held: NDArray[np.uint32] | None = None
+    ) -> None:
+        """With `tables` it simulates their path, and without them it records paths.
+
+        Each call goes on with the values that are `held`, in place of those that it declassifies.
+        """
         self._arguments = manifest.arguments
         self._entry = manifest.entry
         self._cpu = cortex_m4()
@@ -114,7 +135,9 @@ class Engine:
         if tables:
             state.operations, state.probes = self._keep(tables.operations), self._keep(tables.probes)
             state.path = self._keep(tables.path)
-            state.path_length = state.step_limit = len(tables.path)
+            state.path_length, state.step_limit = len(tables.path), len(tables.starts) - 1
+        self.declassified = np.zeros(tables.holds if tables else 0, np.uint32)  # by the last call
+        state.declassified, state.held = self._keep(self.declassified), None if held is None else self._keep(held)
         self._samples = int(tables.starts[-1]) if tables else 0
         self._path = np.empty(_FIRST_PATH_LENGTH, np.uint32)
 

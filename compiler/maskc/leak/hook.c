@@ -6,8 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-// The flags follow the registers in `registerIds`, and have no cell.
-enum { kRegisters = 15, kFlags = 15, kTemporary = 18 };
+// The flags and PRIMASK follow the registers in `registerIds`, and have no cell.
+enum { kRegisters = 15, kFlags = 15, kPrimask = 16, kTemporary = 18 };
 enum { kLeftOut = 33, kMixed = 34, kWatchedVisits = 8 };
 
 // A cell holds a word, and above it two marks: that the word derives from a declassified value, and
@@ -22,6 +22,7 @@ enum Code {
   Mark,
   Keep,
   Kept,
+  Hold,
   Copy,
   Add,
   Sub,
@@ -82,6 +83,11 @@ typedef struct {
   const uint8_t *inputMarks;
   uint32_t *watchedRegisters; // if given, a row for each of the first visits to `watched`
   uint32_t watched, visits;
+
+  // What the call declassifies, in order, and if given, the values that it goes on with instead.
+  uint32_t *declassified;
+  const uint32_t *held;
+  uint64_t holds;
 } Simulator;
 
 static void fail(Simulator *s, enum Outcome outcome) {
@@ -199,6 +205,16 @@ static uint8_t sampleOf(Cell a, Cell b) {
   return marksOf(a) == (kMark | kShare) || marksOf(b) == (kMark | kShare) ? kMixed : kLeftOut;
 }
 
+static uint32_t hold(Simulator *s, uint32_t number) {
+  uint32_t word = s->declassified[s->holds] = readRegister(s, number);
+  if (s->held) {
+    word = s->held[s->holds];
+    s->writeRegister(s->engine, s->registerIds[number], &word);
+  }
+  ++s->holds;
+  return word;
+}
+
 static void run(Simulator *s, uint32_t first, uint32_t end) {
   Cell *cells = s->cells;
   uint8_t *samples = s->samples;
@@ -219,6 +235,8 @@ static void run(Simulator *s, uint32_t first, uint32_t end) {
       cells[op->target + 1] = s->step + 2;
     } else if (op->code == Kept) {
       cells[op->target] = cells[op->a + 1] == s->step + 1 ? a : b;
+    } else if (op->code == Hold) {
+      cells[op->target] = hold(s, op->target) | marksOf(b);
     } else {
       cells[op->target] = compute(op->code, a, b) | mark;
     }
@@ -245,7 +263,8 @@ void maskc_on_instruction(void *engine, uint64_t address, uint32_t size, Simulat
   s->previous = s->address;
   s->address = address;
   if (s->step == s->stepLimit) {
-    fail(s, s->probes ? Diverged : TooLong);
+    finishInstruction(s);
+    fail(s, s->probes && s->step == s->pathLength ? Diverged : TooLong);
     return;
   }
   // Any instruction may be the one that reads the generator.
@@ -290,9 +309,10 @@ static void reset(Simulator *s) {
     uint32_t value = s->cells[number];
     s->writeRegister(s->engine, s->registerIds[number], &value);
   }
-  uint32_t flags = 0;
-  s->writeRegister(s->engine, s->registerIds[kFlags], &flags);
-  s->step = s->address = s->visits = 0;
+  uint32_t zero = 0;
+  s->writeRegister(s->engine, s->registerIds[kFlags], &zero);
+  s->writeRegister(s->engine, s->registerIds[kPrimask], &zero);
+  s->step = s->holds = s->address = s->visits = 0;
   s->outcome = Fine;
 }
 
@@ -321,7 +341,8 @@ int maskc_simulate(Simulator *s, size_t count, const uint64_t *seeds, const uint
     s->random = seeds[i];
     s->samples = samples + i * sampleBytes;
     enum Outcome outcome = call(s);
-    if (outcome != Fine)
+    // With probes, the limit asks for only the start of each trace.
+    if (outcome != Fine && !(s->probes && outcome == TooLong))
       return outcome;
   }
   return Fine;

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from maskc.errors import MaskcError
 from maskc.leak.public_inputs import Publics, draw_publics, named
+from maskc.leak.secret_inputs import Secrets, secret_inputs
 from maskc.leak.settings import Settings
-from maskc.lengths import with_count
+from maskc.lengths import with_count, with_values
 from maskc.manifest import Argument, Manifest
 
 FIXED, RANDOM = 0, 1  # the labels of the two sets
@@ -40,9 +43,14 @@ def draw_inputs(
     return np.hstack(parts)
 
 
-def one_call(manifest: Manifest, publics: Publics | None) -> NDArray[np.uint8]:
-    """The inputs with which a path is recorded."""
-    return draw_inputs(manifest, Settings(), np.array([FIXED], np.uint16), np.random.default_rng(0), publics)
+def one_call(
+    manifest: Manifest, publics: Publics | None, secrets: Secrets = (), *, seed: int = 0, masks: bool = True
+) -> NDArray[np.uint8]:
+    """The inputs with which a path is recorded. Without `secrets`, those are the given ones, or else zeros."""
+    values = {argument.name: row for argument, row in zip(secret_inputs(manifest), secrets, strict=bool(secrets))}
+    manifest = replace(manifest, arguments=tuple(with_values(a, values.get(a.name)) for a in manifest.arguments))
+    labels, rng = np.array([FIXED], np.uint16), np.random.default_rng(seed)
+    return draw_inputs(manifest, Settings(masks=masks), labels, rng, publics)
 
 
 def _share(

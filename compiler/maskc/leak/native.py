@@ -17,7 +17,7 @@ WATCHED_VISITS = 8
 OPENS = 4 << 32  # in an operand that makes the result a declassified value
 MARKED, SHARE = 1, 2  # what a word of memory may derive from
 
-Code = IntEnum("Code", "LEAK READ FETCH MARK KEEP KEPT COPY ADD SUB AND XOR SHL SHR SAR ROTL OR", start=0)
+Code = IntEnum("Code", "LEAK READ FETCH MARK KEEP KEPT HOLD COPY ADD SUB AND XOR SHL SHR SAR ROTL OR", start=0)
 Outcome = IntEnum("Outcome", "FINE FAULTED DIVERGED BAD_FILL TOO_LONG FAILED", start=0)
 
 
@@ -41,6 +41,8 @@ class State(ctypes.Structure):
         + _fields(c_uint64, "step random")
         + _fields(c_void_p, "samples input_marks watched_registers")
         + _fields(c_uint32, "watched visits")
+        + _fields(c_void_p, "declassified held")
+        + _fields(c_uint64, "holds")
     )
 
 

@@ -45,6 +45,7 @@ class Probe:
     after: list[Operation] = field(default_factory=list)
     states: list[str] = field(default_factory=list)
     skipped: list[Operation] | None = None  # what happens instead if its condition fails
+    holds: int = 0  # the values that it declassifies
 
 
 class ProbeBuilder:
@@ -59,11 +60,17 @@ class ProbeBuilder:
         self._code = self._probe.before
         self._zero = self._constant(0)
 
-    def build(self, instruction: Instruction, shadow: Instruction | None, reveals: bool) -> Probe:
-        """`shadow` follows a branch that is taken. If the instruction `reveals`, its result is declassified."""
+    def build(
+        self, instruction: Instruction, shadow: Instruction | None, reveals: bool, *, gives_share: bool = False
+    ) -> Probe:
+        """`shadow` follows a branch that is taken. If the instruction `reveals`, its result is declassified.
+
+        If it `gives_share` to one that does, so is its result, but not what it reads.
+        """
         self._probe, self._temporaries = Probe(instruction.address), 0
         mark = self._constant(OPENS) if reveals else self._zero
         self._decode(instruction, mark)
+        mark = self._constant(OPENS) if gives_share else mark
         self._code, self._written = self._probe.after, set()
         for op in instruction.micro_ops:
             if isinstance(op, Access):
@@ -81,6 +88,11 @@ class ProbeBuilder:
         if instruction.condition:
             self._add_skipping(instruction)
         return self._probe
+
+    def add_hold(self, probe: Probe, register: int, marks: int = 0) -> None:
+        """Before the instruction, the register gets the value that is held for it, which has only these marks."""
+        probe.before.insert(0, (Code.HOLD, register, self._zero, self._constant(marks << 32)))
+        probe.holds += 1
 
     def random_word(self, address: int) -> Probe:
         """The random function is not followed. Its word, whose marks the hook puts in a cell, comes as by a load."""

@@ -60,13 +60,13 @@ def first_guesses(manifest: Manifest, seed: int) -> Iterator[Publics]:
         yield draw_publics(manifest, seed, attempt, below=_SMALL)
 
 
-def mutations(manifest: Manifest, publics: Publics, found: int, wanted: int) -> Iterator[Publics]:
+def mutations(arguments: list[Argument], rows: Publics, found: int, wanted: int) -> Iterator[Publics]:
     """The code compared `found` with `wanted`. Supposes that `found` is a field of an input, or close to one."""
-    for position, (argument, values) in enumerate(zip(public_inputs(manifest), publics, strict=True)):
+    for position, (argument, values) in enumerate(zip(arguments, rows, strict=True)):
         for changed in (
             _changed(values, found, wanted, argument.value_limit) if values and argument.given is None else ()
         ):
-            yield (*publics[:position], changed, *publics[position + 1 :])
+            yield (*rows[:position], changed, *rows[position + 1 :])
 
 
 def _changed(values: tuple[int, ...], found: int, wanted: int, limit: int) -> Iterator[tuple[int, ...]]:

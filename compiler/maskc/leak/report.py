@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import islice
+from operator import or_
 from typing import Any
 
 from maskc.errors import Place
@@ -122,7 +125,7 @@ def verdict_data(assessment: Assessment) -> dict[str, Any]:
         "instructions": result.simulator.instructions,
         "samples": result.simulator.samples,
         "declassified": _declassified(result),
-        "left_out_samples": int(result.columns.left_out.sum()),
+        "left_out_samples": result.left_out,
         "paths": [_path_data(own) for own in assessment.results],
         "uncovered": [_place_data(gap.address, gap.place) | {"never_ran": gap.never_ran} for gap in assessment.gaps],
     }
@@ -135,7 +138,21 @@ def _path_data(result: Result) -> dict[str, Any]:
         "tests": result.tests,
         "threshold": result.threshold,
         "max_t": _finite(result.max_t),
+        "held": [{"place": place, "values": values} for place, values in _held(result).items()],
     }
+
+
+def _held(result: Result) -> Counter[str]:
+    """How many values each line declassifies on this path."""
+    held: Counter[str] = Counter()
+    for address, values in Counter(result.simulator.held_at.tolist()).items():
+        held[_line_at(result, address)] += values
+    return held
+
+
+def _line_at(result: Result, address: int) -> str:
+    place = result.simulator.lines.at(address)
+    return f"{place.file}:{place.line}" if place else f"{address:#x}"
 
 
 def _publics(result: Result) -> dict[str, list[int]]:
@@ -146,26 +163,30 @@ def _doubts(assessment: Assessment) -> list[str]:
     never_ran, one_way = ([str(gap) for gap in assessment.gaps if gap.never_ran == kind] for kind in (True, False))
     found = (("runs the code at", never_ran), ("takes", one_way))
     doubts = [f"no input was found that {what} {some_of(places)}" for what, places in found if places]
-    sites = [site for result in assessment.results if not result.leaks for site in result.simulator.mixed]
-    if lines := list(dict.fromkeys(f"{s.file}:{s.line}" if s.file else f"{s.address:#x}" for s in sites)):
+    quiet = [result for result in assessment.results if not result.leaks]
+    if lines := list(dict.fromkeys(_line_at(own, site.address) for own in quiet for site in own.simulator.mixed)):
         doubts.append(f"shares meet a declassified value at {some_of(lines)}, and no t-test can judge what follows")
+    if lines := list(dict.fromkeys(_line_at(own, at) for own in quiet for at in own.simulator.mask_dependent)):
+        doubts.append(f"what is declassified at {some_of(lines)} depends on masks or random words, which it gives away")
     return doubts
 
 
 def _path_lines(assessment: Assessment) -> Iterator[str]:
     def inputs(result: Result) -> str:
-        return ", ".join(f"{name} = {_elements(values)}" for name, values in _publics(result).items())
+        parts = [f"{name} = {_elements(values)}" for name, values in _publics(result).items()]
+        held = result.simulator.held
+        return ", ".join(parts if held is None else [*parts, f"declassified {_elements(held.tolist())}"])
 
     result, extent = assessment.result, "" if assessment.gaps else ", enough to cover the code"
     if extent and any(a.encoding == "public" and a.given is not None for a in result.simulator.manifest.inputs):
         extent = ", for the given inputs only"
     if result.leaks:
-        yield from [f"  on the path of {inputs(result)}"] * bool(result.simulator.publics)
+        yield from [f"  on the path of {inputs(result)}"] * bool(inputs(result))
     elif len(assessment.results) > 1:
         yield f"  {len(assessment.results)} paths with {result.traces:,} simulated traces each{extent}:"
         for own in assessment.results:
             yield f"    {inputs(own)}: largest |t| {own.max_t:.2f} in {own.simulator.instructions:,} instructions"
-    elif result.simulator.publics:
+    elif inputs(result):
         yield f"  one path{extent}: {inputs(result)}"
     yield from (f"  {doubt}" for doubt in _doubts(assessment))
 
@@ -185,7 +206,12 @@ def verdict_lines(assessment: Assessment) -> Iterator[str]:
         yield SILENT_WITHOUT_MASKS
     if declassified := _declassified(result):
         places = sorted({f"{d['file']}:{d['line']}" if d["file"] else f"{d['address']:#x}" for d in declassified})
-        yield f"  left out: {result.columns.left_out.sum():,} samples of what is declassified at {', '.join(places)}"
+        yield f"  left out: {result.left_out:,} samples of what is declassified at {', '.join(places)}"
+    if held := reduce(or_, map(_held, assessment.results)):
+        counts = [f"{values:,} at {place}" for place, values in held.items()]
+        yield f"  held equal in both sets: the declassified values, at most {some_of(counts)}"
+        if not result.leaks:
+            yield "  NOT covered: other declassified values, as of more attempts, and what any of them reveal"
 
 
 def _sample_data(sample: Sample) -> dict[str, Any]:

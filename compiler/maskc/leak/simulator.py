@@ -17,14 +17,15 @@ from maskc.binary.image import UnknownInstructionError
 from maskc.binary.lines import LineTable
 from maskc.binary.linked import RandomSource, load
 from maskc.contract import Linked
-from maskc.errors import CheckFailedError, ExitStatus, MaskcError
-from maskc.leak.declassified import revealing_instructions
+from maskc.errors import CheckFailedError
+from maskc.leak.declassified import declassified_registers, revealing_instructions
 from maskc.leak.engine import DivergedError, Engine, Tables
 from maskc.leak.inputs import draw_inputs, one_call
 from maskc.leak.native import MIXED, SHARE
 from maskc.leak.path import instructions_along, with_skipped
 from maskc.leak.probes import Probe, ProbeBuilder
 from maskc.leak.public_inputs import Publics, draw_publics, for_traces
+from maskc.leak.secret_inputs import Secrets, draw_secrets
 from maskc.leak.settings import Settings
 from maskc.leak.side_file import Site
 from maskc.leakage_model import read_model
@@ -34,12 +35,9 @@ from maskc.thumb.micro_ops import Instruction
 
 _CHUNK_BYTES = 1 << 22
 _CHUNK_TRACES = 1024
+_FEWEST_PAIRS, _MOST_PAIRS, _INSTRUCTIONS_OF_PAIRS = 2, 64, 2_000_000
 
 T = TypeVar("T")
-
-
-class UndecidedPathError(MaskcError):
-    status = ExitStatus.UNDECIDED
 
 
 @dataclass(frozen=True)
@@ -50,20 +48,29 @@ class Chunk:
 
 
 class Simulator:
-    """Runs the gadget once to learn its path. Later calls have the same public inputs, and must take it too."""
+    """Runs the gadget once, on `secrets`, to learn its path and the values that it declassifies.
 
-    def __init__(self, linked: Linked, model: Path, publics: Publics | None = None, given: Given = ()) -> None:
+    Later calls have the same public inputs and go on with those values, whatever their own secrets give. So they must
+    take that path too.
+    """
+
+    def __init__(
+        self, linked: Linked, model: Path, publics: Publics | None = None, given: Given = (), secrets: Secrets = ()
+    ) -> None:
         self._image, manifest = load(linked)
         self.manifest = for_traces(manifest, given)
         self.publics = draw_publics(self.manifest, 0) if publics is None else publics
+        self.secrets = secrets
         self.model = read_model(model)
         self._source = RandomSource.of(self._image, self.manifest)
         self.lines = LineTable(self._image)
         self._engines = threading.local()
-        ran = Engine(self._image, self.manifest).record_path(one_call(self.manifest, self.publics))
+        inputs = one_call(self.manifest, self.publics, secrets)
+        ran = Engine(self._image, self.manifest).record_path(inputs)
         self._instructions = instructions_along(self._image, ran, self._source)
         self.addresses = with_skipped(self._image, ran, self._instructions)
-        self.reveals = revealing_instructions(self._image, self.addresses)
+        self.reveals, self._last_shares = revealing_instructions(self._image, self.addresses)
+        self._declassifying = declassified_registers(self._image)
         builder = ProbeBuilder(self.model, track_marks=bool(self.reveals))
         # A branch has one probe for each place that it goes to.
         steps = self.addresses.astype(np.uint64) << 32 | np.append(self.addresses[1:], np.uint32(0))
@@ -71,6 +78,21 @@ class Simulator:
         self._probes = [self._probe(builder, *divmod(int(step), 1 << 32)) for step in distinct]
         self._tables = Tables(builder.cells, self._probes, path)
         self.instructions, self.samples = len(self.addresses), int(self._tables.starts[-1])
+        self.held: NDArray[np.uint32] | None = None
+        # Where a share meets the sum that reveals a value. Those samples are left out, and may hide a leak.
+        self.mixed: list[Site] = []
+        if self._tables.holds:
+            engine = Engine(self._image, self.manifest, self._tables)
+            samples = np.flatnonzero(engine.trace_marks(inputs, SHARE, on_public=False) == MIXED)
+            _, firsts = np.unique(self.addresses[self.steps_of(samples)], return_index=True)
+            self.held, self.mixed = engine.declassified, [self.site(int(own)) for own in samples[np.sort(firsts)]]
+
+    def start(self, steps: int) -> Simulator:
+        """One that simulates only the first steps of each trace, and does so on this machine."""
+        start = Simulator.__new__(Simulator)
+        vars(start).update(vars(self), _tables=self._tables.start(steps), _engines=threading.local())
+        start.instructions, start.samples = len(start._tables.starts) - 1, int(start._tables.starts[-1])
+        return start
 
     def steps_of(self, samples: NDArray[np.intp]) -> NDArray[np.intp]:
         return np.searchsorted(self._tables.starts, samples, side="right") - 1
@@ -85,28 +107,42 @@ class Simulator:
         return Site(step, address, state, text, self.lines.function_at(address), file, line)
 
     def simulate(self, inputs: NDArray[np.uint8], seeds: NDArray[np.uint64], masks: bool = True) -> NDArray[np.uint8]:
-        if not hasattr(self._engines, "own"):
-            self._engines.own = Engine(self._image, self.manifest, self._tables)
-        engine: Engine = self._engines.own
         try:
-            return engine.simulate(inputs, seeds, masks)
+            return self._engine.simulate(inputs, seeds, masks)
         except DivergedError as error:
-            place = self.lines.at(error.address)
             divergence = f"the simulated traces take different paths after {error.address:#x}"
-            if self.reveals:
-                reason = "a declassified value may decide that, but the test needs one path"
-                raise UndecidedPathError(f"{divergence}; {reason}", place) from None
-            raise CheckFailedError(f"the code is not constant time: {divergence}", place) from None
+            raise CheckFailedError(
+                f"the code is not constant time: {divergence}", self.lines.at(error.address)
+            ) from None
 
     @cached_property
-    def mixed(self) -> list[Site]:
-        """Where shares are combined with a declassified value. Those samples are left out, and may hide a leak."""
-        if not self.reveals:
+    def held_at(self) -> NDArray[np.uint32]:
+        """The address of the instruction that declassifies each of `held`."""
+        holds = np.array([probe.holds for probe in self._probes], np.uint8)[self._tables.path]
+        return np.repeat(self.addresses, holds)
+
+    @cached_property
+    def mask_dependent(self) -> list[int]:
+        """Where two sharings of one secret declassify different values. Holding those would hide a mask."""
+        if self.held is None:
             return []
-        engine, inputs = Engine(self._image, self.manifest, self._tables), one_call(self.manifest, self.publics)
-        samples = np.flatnonzero(engine.trace_marks(inputs, SHARE, on_public=False) == MIXED)
-        _, firsts = np.unique(self.addresses[self.steps_of(samples)], return_index=True)
-        return [self.site(int(sample)) for sample in samples[np.sort(firsts)]]
+        differs = np.zeros(len(self.held), np.bool_)
+        for pair in range(min(max(_INSTRUCTIONS_OF_PAIRS // self.instructions, _FEWEST_PAIRS), _MOST_PAIRS)):
+            secrets, values = draw_secrets(self.manifest, 0, pair) if pair else self.secrets, []
+            # A test of a mask against 0 would all but never show under random masks.
+            for seed, masks in ((2 * pair, True), (2 * pair + 1, pair % 2 == 0)):
+                inputs = one_call(self.manifest, self.publics, secrets, seed=seed, masks=masks)
+                self.simulate(inputs, np.array([seed], np.uint64), masks)
+                values.append(self._engine.declassified.copy())
+            differs |= values[0] != values[1]
+        return list(np.unique(self.held_at[differs]).tolist())
+
+    @property
+    def _engine(self) -> Engine:
+        if not hasattr(self._engines, "own"):
+            self._engines.own = Engine(self._image, self.manifest, self._tables, self.held)
+        engine: Engine = self._engines.own
+        return engine
 
     def chunk_starts(self, traces: int) -> range:
         return range(0, traces, 2 * max(1, min(_CHUNK_BYTES // max(self.samples, 1), _CHUNK_TRACES) // 2))
@@ -134,7 +170,11 @@ class Simulator:
             return builder.random_word(address) if self._source.word else Probe(address)
         instruction = self._instructions[address]
         taken = self.model.branch_shadow and following != address + instruction.size
-        return builder.build(instruction, self._shadow_of(instruction) if taken else None, address in self.reveals)
+        shadow = self._shadow_of(instruction) if taken else None
+        probe = builder.build(instruction, shadow, address in self.reveals, gives_share=address in self._last_shares)
+        for register in (register for at, register in self._declassifying if at == address):
+            builder.add_hold(probe, register)
+        return probe
 
     def _shadow_of(self, jump: Instruction) -> Instruction | None:
         try:

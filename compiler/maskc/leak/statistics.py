@@ -24,6 +24,7 @@ MAX_PAIRED_SAMPLES = 3000
 _MAX_NEARBY_PAIRS = 1 << 26
 _SINGLE_THRESHOLD = 4.5
 _BATCH_VALUES, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 16, 1024
+_SORTED_FIRST = 4096
 _MERGE_WINDOW = 256  # of the equal samples within so many, only the first is multiplied with its neighbours
 
 
@@ -109,10 +110,10 @@ class Outcome(TValues):
 
     def _ranked(self, varying: NDArray[np.intp], site_of: Callable[[int], Site | int]) -> Iterator[Sample]:
         """Every sample that varies, and the products, by falling |t|. A pair names the first of equal ones."""
-        tested = varying[np.unique(self.test_of, return_index=True)[1]]
+        tested = varying[np.unique(self.test_of, return_index=True)[1]] if len(self.products) else varying
         parts = [self.singles[self.test_of], *self._of_products]
         t, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
-        for position in np.argsort(-np.abs(t), kind="stable"):
+        for position in _largest_first(t):
             part = int(starts.searchsorted(position, side="right")) - 1
             own = position - starts[part]
             if part == 0:
@@ -186,6 +187,15 @@ class Statistics:
             factors=self._factors,
             nearby=self._nearby.results() if self._nearby else [],
         )
+
+
+def _largest_first(t: NDArray[np.floating]) -> Iterator[np.intp]:
+    """Its positions by falling |t|. A report reads only the first, so the rest are sorted only if they are read."""
+    sizes = np.abs(t)
+    limit = np.partition(sizes, -_SORTED_FIRST)[-_SORTED_FIRST] if len(t) > _SORTED_FIRST else 0
+    for compare in (np.greater_equal, np.less):
+        part = np.flatnonzero(compare(sizes, limit))
+        yield from part[np.argsort(-sizes[part], kind="stable")]
 
 
 def _factors(test_of: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from maskc.binary.image import Image
 from maskc.binary.linked import RandomSource
+from maskc.leak.declassified import declassified_registers
 from maskc.leak.engine import Engine, Tables
 from maskc.leak.native import LEFT_OUT, MARKED
 from maskc.leak.path import instructions_along
@@ -55,12 +56,18 @@ class _TaintBuilder(ProbeBuilder):
 def taint_of(
     image: Image, manifest: Manifest, inputs: NDArray[np.uint8], path: NDArray[np.uint32], *, by_public: bool
 ) -> Taint:
-    """Shares and random words taint, and with `by_public` so do public inputs. `path` is that of `inputs`."""
+    """Shares and random words taint, and with `by_public` so do public inputs and declassified values.
+
+    `path` is that of `inputs`.
+    """
     builder, source = _TaintBuilder(), RandomSource.of(image, manifest)
     instructions = instructions_along(image, path, source)
     addresses, steps = np.unique(path, return_inverse=True)
     drawing = {source.fill: Probe(source.fill), source.word: builder.random_word(source.word)}
     probes = [builder.probe(instructions[at]) if at in instructions else drawing[at] for at in addresses.tolist()]
+    for address, register in declassified_registers(image):
+        if address in addresses:
+            builder.add_hold(probes[addresses.searchsorted(address)], register, MARKED * by_public)
     engine = Engine(image, manifest, Tables(builder.cells, probes, steps))
     samples = engine.trace_marks(inputs, MARKED, on_public=by_public)
     operands, places = (samples == LEFT_OUT).reshape(-1, 2).T

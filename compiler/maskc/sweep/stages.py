@@ -92,7 +92,10 @@ def _leak(task: Task, folder: Path, manifest: Manifest, given: Given) -> Result:
 
     settings, plot = task.point.settings, io.BytesIO()
     assessment = assess(
-        folder, model_for(settings.model, folder, manifest), Settings(traces=settings.traces, inputs=given, jobs=1)
+        folder,
+        model_for(settings.model, folder, manifest),
+        Settings(traces=settings.traces, inputs=given, jobs=1),
+        has_source=True,
     )
     write_plot(assessment.result, manifest.title, plot)
     return {

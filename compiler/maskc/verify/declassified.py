@@ -25,6 +25,7 @@ from maskc.build.reference import Reference, Values
 from maskc.errors import MaskcError
 from maskc.leak.coverage import Coverage, Gap, cover
 from maskc.leak.public_inputs import named
+from maskc.leak.secret_inputs import named_secrets
 from maskc.leakage_model import UNHARDENED
 from maskc.lengths import bind, lengths_in, lengths_near
 from maskc.manifest import Argument
@@ -33,6 +34,7 @@ from maskc.sharing import combine, split
 _LARGEST_BOARD = "qemu-mps2-an386"
 _FEWEST_INPUTS, _MOST_INPUTS = 2, 128
 _ENOUGH_CYCLES = 10_000_000  # simulated; ten times as many while a line has not run
+_LAST_INPUTS = 12  # that are tried after that, each on one mask unless it reaches such a line
 _SECONDS_FOR_A_CALL = 30
 # A test of a share against 0 or -1 would all but never show under random masks.
 _MASKS = (None, None, None, None, 0, -1)
@@ -111,18 +113,24 @@ class _Build:
 class _Trials:
     def __init__(self, folder: Path, constants: Iterable[int]) -> None:
         try:
-            self._coverage = cover(folder, 0)
+            self._coverage = cover(folder, 0, has_source=True, retries=False)
         except MaskcError:
-            self._coverage = Coverage([], [], [])  # the trials have more inputs, and judge their own coverage
+            self._coverage = Coverage([], [], [], [])  # the trials have more inputs, and judge their own coverage
         self._build, self._constants, self._rng = _Build(folder), sorted(constants), random.Random(0)
         self._edges: set[tuple[Span | None, Span]] = set()  # between the basic blocks of all calls
         self._gaps = [*self._coverage.gaps, *self._build.places]
 
     def run(self, like: _Build | None = None, *, with_results: bool = False) -> dict[str, Any]:
-        tried = 0
-        for values in self._candidates():
+        tried, fewest = 0, _FEWEST_INPUTS * max(len(self._coverage.paths), 1)
+        for number, values in enumerate(self._candidates()):
+            is_enough = tried >= fewest and self._build.cycles > _ENOUGH_CYCLES * (10 if self._gaps else 1)
+            if is_enough and (not self._gaps or number >= fewest + _LAST_INPUTS):
+                break
             try:
-                first, *others = (self._call(values, mask) for mask in _MASKS)
+                first = self._call(values, _MASKS[0])
+                if is_enough and not any(map(self._is_closed, self._gaps)):
+                    continue
+                others = [self._call(values, mask) for mask in _MASKS[1:]]
                 meant = like.call(values, None, self._rng) if like else first
             except EmulationError:
                 continue
@@ -138,9 +146,6 @@ class _Trials:
                 )
             tried += 1
             self._gaps = [gap for gap in self._gaps if not self._is_closed(gap)]
-            is_enough = self._build.cycles > _ENOUGH_CYCLES * (10 if self._gaps else 1)
-            if is_enough and tried >= _FEWEST_INPUTS * max(len(self._coverage.paths), 1):
-                break
         if self._gaps:
             places = ", ".join(dict.fromkeys(map(str, self._gaps)))
             return _undecided(
@@ -163,13 +168,15 @@ class _Trials:
         return any(len({target for end, target in exits if end == size}) > 1 for size in (2, 4))
 
     def _candidates(self) -> Iterator[Values]:
-        """Every other one has public inputs that were found to take a path of their own."""
+        """Every other one has inputs that were found to take a path of their own."""
         manifest, paths = self._build.emulator.manifest, self._coverage.paths
         reference = Reference.of(manifest)
         for number in range(max(_MOST_INPUTS, 4 * len(paths))):
             chosen: Values = {}
             if paths and number % 2 == 0:
                 chosen = named(manifest, paths[number // 2 % len(paths)])
+                if number < 2 * len(paths):
+                    chosen |= named_secrets(manifest, self._coverage.secrets[number // 2], chosen)
             elif reference and number % 4 < 2:
                 chosen = reference.sample(self._rng)
             lengths = lengths_near(manifest, number // 2) | lengths_in(manifest, chosen)
