@@ -39,10 +39,15 @@ def copy(target: Array[Any], at: Position, source: Array[Any], start: Position, 
 
 def publish(target: Array[Int], source: Array[Secret], start: int, length: int) -> None:
     """Declassifies whole words of `source`, to the start of `target`."""
+    write_words(target, length, lambda i: declassify(source.packed(32)[start // 4 + i]))
+
+
+def write_words(target: Array[Int], length: int, word: Callable[[Int], Int]) -> None:
+    """Writes the first `length` bytes of `target`, a word at a time."""
     for i in loop(length // 4):
-        word = declassify(source.packed(32)[start // 4 + i])
+        own = word(i)
         for byte in range(4):
-            target[4 * i + byte] = word >> 8 * byte
+            target[4 * i + byte] = own >> 8 * byte
 
 
 def unpacked(data: Array[Any] | Packed, start: Position, bits: int, count: int = N) -> Iterator[tuple[Int, Any]]:

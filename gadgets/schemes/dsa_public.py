@@ -31,7 +31,7 @@ from maskc.gadgets.schemes.sampling import PublicStream, blocks
 G, H = Sponge.shake(128), Sponge.shake(256)
 HALF = 1 << D - 1  # the largest coefficient of t0
 
-Rows = Annotated[int, Between(0, 8)]
+Rows = Annotated[int | None, Between(0, 8)]
 
 
 def public_polynomials(count: int = 1) -> Array[Int]:

@@ -60,7 +60,7 @@ class Scaling(NamedTuple):
     def least(self, value: int) -> int:
         """The least that the scaled shares add up to if factor x is `value`. For any smaller value, they are less."""
         whole, fraction = self.multiplier
-        drift = min(0, whole + Fraction(fraction, WORD) - Fraction(self.factor << self.m, Q)) * (Q - 1)
+        drift = min(Fraction(0), whole + Fraction(fraction, WORD) - Fraction(self.factor << self.m, Q)) * (Q - 1)
         return floor(Fraction(value << self.m, Q) + self.shares * drift) - (self.shares - 1)
 
     @property

@@ -30,7 +30,7 @@ from maskc.gadgets.keccak import shake, word_of
 from maskc.gadgets.keccak_blocks import padded, squeezed
 from maskc.gadgets.ntt import Masks, N, intt_in_place, ntt_in_place
 from maskc.gadgets.schemes import dsa_reference
-from maskc.gadgets.schemes.bytes import copy, pack, part_of, public_bytes, publish
+from maskc.gadgets.schemes.bytes import copy, pack, part_of, public_bytes, write_words
 from maskc.gadgets.schemes.dsa_parameters import MOST_ATTEMPTS, SETS, D, Parameters, Q, Scheme
 from maskc.gadgets.schemes.dsa_polynomials import coefficients, dot_product, polynomials, protection_of, response_row
 from maskc.gadgets.schemes.dsa_public import (
@@ -60,13 +60,7 @@ Seed = Annotated[Array[Secret], ArrayOf(Bool(8), 32)]
 Digest = Annotated[Array[Int], ArrayOf(Public(8), 64)]
 NewSignature = Annotated[Array[Int], ArrayOf(Public(8), lambda scheme: SETS[scheme].signature_bytes, "out")]
 Rowwise = Callable[[Int], Array[Int]]
-
-
-def declassified(f: Array[Secret]) -> Array[Int]:
-    public = public_polynomials()
-    for i in loop(N):
-        public[i] = declassify(f[i])
-    return public
+RAM_KIB = 128  # of the default board
 
 
 def rows_of_t_hat(
@@ -81,17 +75,20 @@ def rows_of_t_hat(
         with when(number < p.ell):
             copy(s1_hat, number * N, s, 0, N)
         with when(number >= p.ell):
-            dot_product(t_hat := polynomials(), s1_hat, a_hat.row(number - p.ell))
+            product_hat, t_hat = polynomials(), public_polynomials()
+            dot_product(product_hat, s1_hat, a_hat.row(number - p.ell))
             for i in loop(N):
-                t_hat[i] += s[i]
-            yield number - p.ell, declassified(t_hat)
+                s[i] += product_hat[i]
+            for i in loop(N):
+                t_hat[i] = declassify(s[i])
+            yield number - p.ell, t_hat
 
 
 def expanded_seed(pk: Array[Int], seed: Array[Secret], p: Parameters) -> tuple[Array[Secret], Array[Secret]]:
     """Algorithm 6, line 1. Declassifies rho to the start of pk, and gives rho' and K."""
     copy(message := padded(H, 32, p.k, p.ell), 0, seed, 0, 32)
     seeds = squeezed(H, message, 128)
-    publish(pk, seeds, 0, 32)
+    write_words(pk, 32, lambda i: declassify(seeds.packed(32)[i]))  # rho
     return part_of(seeds, 32, 64), part_of(seeds, 96, 32)
 
 
@@ -214,8 +211,8 @@ class Signer:
             intt_in_place(w, **self.protection)
             ml_dsa_high_bits(w1, w, scheme=self.scheme)
             pack(message.packed(32), 16 + 8 * p.w1_bits * i, p.w1_bits, w1.__getitem__)
-        digest = squeezed(H, message, p.challenge_bytes)
-        publish(challenge := public_bytes(p.challenge_bytes), digest, 0, p.challenge_bytes)
+        digest, challenge = squeezed(H, message, p.challenge_bytes), public_bytes(p.challenge_bytes)
+        write_words(challenge, p.challenge_bytes, lambda i: declassify(digest.packed(32)[i]))
         return challenge
 
     def respond(self, y_hat: Array[Secret], c_hat: Array[Int]) -> Secret:
@@ -240,7 +237,10 @@ class Signer:
         p = self.p
         copy(signature, 0, challenge, 0, p.challenge_bytes)
         for j in loop(p.ell):
-            z = public_intt(declassified(z_hat[j * N : (j + 1) * N]))
+            z = public_polynomials()
+            for i in loop(N):
+                z[i] = declassify(z_hat[j * N + i])
+            public_intt(z)
             start = p.challenge_bytes + 32 * p.z_bits * j
             pack(signature, start, p.z_bits, lambda i, z=z: reduced(Q + p.gamma1 - z[i]))  # type: ignore[misc]
 
@@ -268,6 +268,18 @@ class Signer:
         return (count.value <= p.omega) & (is_long.value == 0)
 
 
+def rows_that_fit(p: Parameters, secret: Array[Secret], *others: Array[Any]) -> int:
+    """How many rows of the matrix leave room for these arrays, for y, and for a generous estimate of all else."""
+    shares = len(secret[0].shares())
+
+    def size(own: Array[Any]) -> int:
+        element = own.type.element
+        return len(own) * (4 if element.bits > 8 else 1) * (1 if isinstance(element, Public) else shares)
+
+    free = RAM_KIB - sum(map(size, (secret, *others))) // 1024 - shares * (p.ell + 3) - 12
+    return p.k if free >= p.k * p.ell else max(0, free // p.ell - 1)
+
+
 @gadget(claims=PINI, reference=dsa_reference.sign, sample=dsa_reference.valid_key)
 def ml_dsa_sign(
     signature: NewSignature,
@@ -278,26 +290,29 @@ def ml_dsa_sign(
     scheme: Scheme = "ml-dsa-65",
     masks: Masks = "none",
     shuffle: Shuffle = "none",
-    rows: Rows = 8,
+    rows: Rows = None,
 ) -> None:
     """ML-DSA.Sign_internal, on the message representative mu. sk is the standard's private key, in Boolean shares.
 
     Each call first converts s1 and s2 to shares mod q, and declassifies rho and t. Of a rejected attempt, it
-    declassifies the challenge. Its time depends on the number of attempts. It keeps up to `rows` rows of the matrix.
+    declassifies the challenge. Its time depends on the number of attempts.
+
+    It keeps up to `rows` rows of the matrix; by default, as many as let it run in 128 KiB.
 
     NIST, FIPS 204, Algorithm 7. See [ML-KEM and ML-DSA](schemes.md).
 
     Randomness: that of its parts, which `maskc bench` counts.
     """
     p, protection, rho = SETS[scheme], protection_of(masks, shuffle), public_bytes(32)
-    publish(rho, sk, 0, 32)
-    a_hat, s1_hat, t_hat = Matrix(rho, p, rows), polynomials(p.ell), public_polynomials(p.k)
+    write_words(rho, 32, lambda i: declassify(sk.packed(32)[i]))
+    s1_hat, t_hat = polynomials(p.ell), public_polynomials(p.k)
+    a_hat = Matrix(rho, p, rows_that_fit(p, sk, s1_hat, t_hat, signature) if rows is None else rows)
     for i, row in rows_of_t_hat(s1_hat, a_hat, lambda number: decoded_s(sk[128:], number, p), protection):
         copy(t_hat, i * N, row, 0, N)
 
     def t0(i: Int) -> Array[Int]:
         encoded = public_bytes(32 * D)
-        publish(encoded, sk[p.t0_start :][32 * D * i : 32 * D * (i + 1)], 0, 32 * D)
+        write_words(encoded, 32 * D, lambda at: declassify(sk.packed(32)[p.t0_start // 4 + 8 * D * i + at]))
         return public_unpack(encoded, 0, D, HALF)
 
     signer = Signer(scheme, protection, a_hat, s1_hat, lambda i: t_hat[i * N : (i + 1) * N], t0)
@@ -318,7 +333,7 @@ def ml_dsa_sign_stored(
     scheme: Scheme = "ml-dsa-65",
     masks: Masks = "none",
     shuffle: Shuffle = "none",
-    rows: Rows = 8,
+    rows: Rows = None,
 ) -> None:
     """ml_dsa_sign with the parts of a masked key: the transform of s1, K, pk, tr and t0. Returns -3 unless tr is H(pk).
 
@@ -334,6 +349,8 @@ def ml_dsa_sign_stored(
     for stored in (s1_hat, key.packed(32)):
         for i in loop(len(stored)):
             stored[i] = refresh(stored[i])
+    # The C interface has a copy of the signature, and its caller one of pk.
+    rows = rows_that_fit(p, s1_hat, pk, pk, t0, signature, signature) if rows is None else rows
     # The key holds t already. Transforming it for each use saves k KiB.
     signer = Signer(
         scheme,

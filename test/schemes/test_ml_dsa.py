@@ -1,12 +1,14 @@
 """ML-DSA's gadgets against dilithium-py. test_sign_library.py has more on the masked key."""
 
 import random
+import re
 from itertools import count
+from pathlib import Path
 
 import pytest
 from dilithium_py.modules.modules import Matrix
 
-from maskc.gadgets.schemes import dsa_reference
+from maskc.gadgets.schemes import dsa_reference, ml_dsa
 from maskc.sharing import combine
 from schemes.oracles import DSAS, computed
 from support.builds import TARGETS, Built, BuiltForHost
@@ -160,7 +162,8 @@ def test_signing_gives_up_after_821_attempts(tmp_path):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("scheme", "order", "board"), [("ml-dsa-65", 3, "stm32f4-discovery"), ("ml-dsa-44", 0, "cw308-stm32f303")]
+    ("scheme", "order", "board"),
+    [("ml-dsa-65", 3, "stm32f4-discovery"), ("ml-dsa-87", 3, "stm32f4-discovery"), ("ml-dsa-44", 0, "cw308-stm32f303")],
 )
 def test_signing_fits_the_board(maskc, scheme, order, board):
     """The link fails unless the key, the signature and the stack fit 128 KiB, or 40."""
@@ -180,7 +183,7 @@ def test_key_generation_only_hides_and_takes_constant_time(maskc):
 def test_what_signing_declassifies_is_listed(maskc):
     options = ["--order", 0, "-p", "scheme=ml-dsa-44", "--source-only", "--json"]
     source = maskc("verify", "ml_dsa_sign", *options).json["source"]
-    assert sorted(place["file"].rpartition("/")[2] for place in source["declassified"]) == [
-        "bytes.py",
-        *["ml_dsa.py"] * 2,
-    ]
+    assert {place["file"].rpartition("/")[2] for place in source["declassified"]} == {"ml_dsa.py"}
+    lines = Path(ml_dsa.__file__).read_text().splitlines()
+    published = sorted(re.search(r"\w+(?=\[| =|, )", lines[place["line"] - 1])[0] for place in source["declassified"])
+    assert published == ["challenge", "encoded", "is_short", "rho", "t_hat", "z"]  # encoded is t0
