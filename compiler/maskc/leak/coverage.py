@@ -37,7 +37,8 @@ _MIN_STEP_LIMIT, _STEP_LIMIT_FACTOR, _UNLIMITED_CALLS = 100_000, 4, 2
 # The draws of secrets that look for a loop which repeats, and when it is enough that all calls were alike.
 _MOST_DRAWS, _FEWEST_DRAWS, _ENOUGH_INSTRUCTIONS = 256, 4, 10_000_000
 _LAST_DRAWS = 1024  # for a branch that is still open
-_SHORTER = 0.9
+_SHORTER = 0.9  # of the length of a call that it replaces
+_STEPS_AT_ONCE = 1 << 22
 _REPEATS = 3  # so an attempt follows one that itself followed another
 
 Repeats = frozenset[int]  # address << 32 | n, if that instruction ran n times or more
@@ -347,8 +348,12 @@ def _ran(calls: Iterable[_Call]) -> frozenset[int]:
 
 
 def _edges_along(path: NDArray[np.uint32]) -> tuple[frozenset[Edge], Repeats]:
-    steps, counts = np.unique(path[:-1].astype(np.uint64) << 32 | path[1:], return_counts=True)
-    addresses, starts = np.unique(steps >> 32, return_index=True)
-    runs = np.add.reduceat(counts, starts) if len(steps) else counts
-    repeats = [addresses[runs >= n] << 32 | n for n in range(2, _REPEATS + 1)]
-    return frozenset(divmod(step, 1 << 32) for step in steps.tolist()), frozenset(np.concatenate(repeats).tolist())
+    steps, counts = np.zeros(0, np.uint64), np.zeros(0, np.intp)
+    for start in range(0, len(path), _STEPS_AT_ONCE):
+        part = path[start : start + _STEPS_AT_ONCE + 1]
+        own, times = np.unique(part[:-1].astype(np.uint64) << 32 | part[1:], return_counts=True)
+        steps, counts = np.append(steps, own), np.append(counts, times)
+    addresses, numbers = np.unique(steps >> 32, return_inverse=True)
+    runs = np.bincount(numbers, counts)
+    repeats = np.concatenate([addresses[runs >= n] << 32 | n for n in range(2, _REPEATS + 1)])
+    return frozenset(divmod(step, 1 << 32) for step in np.unique(steps).tolist()), frozenset(repeats.tolist())

@@ -60,7 +60,9 @@ class Tables:
         self.cells, self.path = cells, path.astype(np.uint32)
         self.operations, self.probes = np.array(operations, np.uint32), np.array(rows, np.uint32)
         # The first sample of each step, and then the number of all.
-        self.starts = np.append(0, np.cumsum(np.array([len(probe.states) for probe in probes])[path]))
+        self.starts = np.zeros(len(path) + 1, np.intp)
+        self.starts[1:] = np.array([len(probe.states) for probe in probes], np.uint16)[path]
+        np.cumsum(self.starts, out=self.starts)
         self.holds = int(np.array([probe.holds for probe in probes], np.uint8)[path].sum())
 
     def start(self, steps: int) -> Tables:

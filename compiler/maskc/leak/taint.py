@@ -62,13 +62,13 @@ def taint_of(
     """
     builder, source = _TaintBuilder(), RandomSource.of(image, manifest)
     instructions = instructions_along(image, path, source)
-    addresses, steps = np.unique(path, return_inverse=True)
+    addresses = np.unique(path)
     drawing = {source.fill: Probe(source.fill), source.word: builder.random_word(source.word)}
     probes = [builder.probe(instructions[at]) if at in instructions else drawing[at] for at in addresses.tolist()]
     for address, register in declassified_registers(image):
         if address in addresses:
             builder.add_hold(probes[addresses.searchsorted(address)], register, MARKED * by_public)
-    engine = Engine(image, manifest, Tables(builder.cells, probes, steps))
+    engine = Engine(image, manifest, Tables(builder.cells, probes, addresses.searchsorted(path)))
     samples = engine.trace_marks(inputs, MARKED, on_public=by_public)
     operands, places = (samples == LEFT_OUT).reshape(-1, 2).T
     return Taint(set(np.unique(path[path != source.function][operands]).tolist()), bool(places.any()))
