@@ -83,3 +83,19 @@ func.func @a_false_comparison_is_its_opposite(%p: i32, %q: i32) -> i1 {
   %isFalse = arith.cmpi eq, %number, %zero : i32
   return %isFalse : i1
 }
+
+// CHECK-LABEL: func.func @branch_on_a_known_share_goes
+// CHECK-NOT:     scf.if
+// CHECK:         memref.store %arg1
+// CHECK-NOT:     memref.store
+func.func @branch_on_a_known_share_goes(%x: !w, %y: !w, %array: memref<4x!w>, %i: index) {
+  %is_wanted = arith.constant false
+  mask.domain {
+    scf.if %is_wanted {
+      memref.store %x, %array[%i] : memref<4x!w>
+    } else {
+      memref.store %y, %array[%i] : memref<4x!w>
+    }
+  }
+  return
+}
