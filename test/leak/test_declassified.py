@@ -127,6 +127,28 @@ def test_a_check_that_no_random_secret_passes_needs_a_sample_or_inputs(maskc, tm
     assert maskc("leak", "built", *FEW, "--inputs", "inputs.json").status == 0
 
 
+def test_a_length_that_a_check_binds_may_come_from_a_late_sample(maskc, tmp_path):
+    source = """
+    from itertools import cycle
+
+    LENGTHS = cycle([0] * 9 + [3])
+    Word32 = Annotated[Secret, UInt(32)]
+
+    def authentic():
+        n = next(LENGTHS)
+        return {"x": (0xC0FFEE42 + n) * 0x9E3779B1 % 2**32, "text": [0] * n}
+
+    @gadget(claims=PINI, reference=lambda x, text: x ^ 1 if text else x, sample=authentic)
+    def f(x: Word32, text: Annotated[Array, ArrayOf(Public(8), "n")], n: Int) -> Word32:
+        require(declassify(x == (0xC0FFEE42 + n) * 0x9E3779B1 & 0xFFFFFFFF))
+        result = Variable(x)
+        with when(n > 0):
+            result.value = x ^ 1
+        return result.value
+    """
+    assert maskc("leak", write_source(tmp_path, source), *FEW).status == 0
+
+
 def test_a_branch_on_a_share_is_not_excused_by_a_declassified_value(maskc, tmp_path):
     maskc("build", simple(tmp_path, "return x ^ declassify(y)"), "-o", "built")
     assembly = tmp_path / "built/f.S"

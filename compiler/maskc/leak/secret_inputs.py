@@ -10,13 +10,14 @@ import numpy as np
 
 from maskc.errors import MaskcError
 from maskc.leak.public_inputs import Publics, as_given, public_inputs
-from maskc.lengths import lengths_in
+from maskc.lengths import largest_lengths, lengths_in
 from maskc.manifest import Argument, Manifest
 
 Secrets = tuple[tuple[int, ...], ...]  # the elements of each of `secret_inputs`
 Sampler = Callable[[random.Random], dict[str, list[int]]]  # the gadget's `sample`
 
 _SAMPLES = 4  # each may take a key generation in Python
+_SAMPLES_OF_LENGTHS = 32  # where a tag binds the lengths, only another sample takes another path
 
 
 def secret_inputs(manifest: Manifest) -> list[Argument]:
@@ -45,10 +46,11 @@ def other_secrets(
     """Without end. Every other one keeps the given secrets, and those of a sample, since random ones may all fail."""
     chance, samples = random.Random(seed), list[dict[str, list[int]]]()
     given = {argument.name: list(argument.given) for argument in manifest.inputs if argument.given is not None}
+    most = _SAMPLES_OF_LENGTHS if largest_lengths(manifest) else _SAMPLES
     for attempt in count():
         values: dict[str, list[int]] = {}
         if attempt % 2 == 0:
-            if sampler and len(samples) < _SAMPLES:
+            if sampler and len(samples) < most:
                 samples.append(_fitting(manifest, sampler(chance)))
             values = (samples[attempt // 2 % len(samples)] if samples else {}) | given
         yield (
