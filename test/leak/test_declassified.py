@@ -6,6 +6,7 @@ import re
 import pytest
 
 from maskc.build.relink import relink
+from maskc.leak.coverage import cover
 from support.sources import marked_line, write_source
 
 FEW = "--traces", 400
@@ -127,26 +128,32 @@ def test_a_check_that_no_random_secret_passes_needs_a_sample_or_inputs(maskc, tm
     assert maskc("leak", "built", *FEW, "--inputs", "inputs.json").status == 0
 
 
-def test_a_length_that_a_check_binds_may_come_from_a_late_sample(maskc, tmp_path):
+@pytest.mark.parametrize("retries", [False, True])
+def test_a_length_that_a_check_binds_may_come_from_a_late_and_long_sample(maskc, tmp_path, retries):
     source = """
     from itertools import cycle
 
-    LENGTHS = cycle([0] * 9 + [3])
+    LENGTHS = cycle([0] * 9 + [1, 2, 3])
     Word32 = Annotated[Secret, UInt(32)]
 
     def authentic():
         n = next(LENGTHS)
         return {"x": (0xC0FFEE42 + n) * 0x9E3779B1 % 2**32, "text": [0] * n}
 
-    @gadget(claims=PINI, reference=lambda x, text: x ^ 1 if text else x, sample=authentic)
+    @gadget(claims=PINI, reference=lambda x, text: x ^ len(text), sample=authentic)
     def f(x: Word32, text: Annotated[Array, ArrayOf(Public(8), "n")], n: Int) -> Word32:
         require(declassify(x == (0xC0FFEE42 + n) * 0x9E3779B1 & 0xFFFFFFFF))
-        result = Variable(x)
+        result, total = Variable(x), Variable(n)
         with when(n > 0):
-            result.value = x ^ 1
+            for i in loop(50_000):
+                total.value = total.value ^ text[0] & i
+        for length in 1, 2, 3:
+            with when(total.value == length):
+                result.value = x ^ length
         return result.value
     """
-    assert maskc("leak", write_source(tmp_path, source), *FEW).status == 0
+    maskc("build", write_source(tmp_path, source), "-o", "built")
+    assert cover(tmp_path / "built", 0, has_source=True, retries=retries).gaps == []
 
 
 def test_a_branch_on_a_share_is_not_excused_by_a_declassified_value(maskc, tmp_path):

@@ -27,9 +27,9 @@ from maskc.leak.engine import MAX_INSTRUCTIONS, Engine, too_long
 from maskc.leak.flow import Edge, Flow
 from maskc.leak.inputs import one_call
 from maskc.leak.public_inputs import Publics, first_guesses, for_traces, mutations, public_inputs
-from maskc.leak.secret_inputs import Secrets, first_secrets, other_secrets, secret_inputs
+from maskc.leak.secret_inputs import SAMPLES_OF_LENGTHS, Secrets, first_secrets, other_secrets, secret_inputs
 from maskc.leak.taint import Taint, taint_of
-from maskc.lengths import Given
+from maskc.lengths import Given, largest_lengths
 from maskc.thumb.micro_ops import Binary, Constant
 
 _MAX_CALLS, _SEARCH_INSTRUCTIONS = 5000, 150_000_000
@@ -124,6 +124,7 @@ class _Search:
         self._failures: dict[Edge, bool] = {}
         self._room = MAX_INSTRUCTIONS  # for a call whose repeats count
         self._seeks_repeats = retries and self._declassifies
+        self._samples_lengths = False  # then a long call is meant to be long
         self._run(seed)
 
     def _run(self, seed: int) -> None:
@@ -230,7 +231,7 @@ class _Search:
 
     def _step_limit(self) -> int:
         """An input may be a loop's bound, and a huge one seldom shows more than a small one."""
-        if not self._tried:
+        if not self._tried or self._samples_lengths:
             return MAX_INSTRUCTIONS
         longest = max((call.instructions for call in self.usable), default=MAX_INSTRUCTIONS)
         limit = self._room if self._seeks_repeats else _STEP_LIMIT_FACTOR * longest
@@ -282,6 +283,10 @@ class _Search:
         guesses = ((publics, first_secrets(self.manifest)) for publics in first_guesses(self.manifest, seed))
         draws = other_secrets(self.manifest, seed, self._sampler, publics_for) if self._declassifies else iter(())
         yield (first := next(guesses))
+        if self._sampler and largest_lengths(self.manifest):
+            self._samples_lengths = True
+            yield from islice(draws, 2 * SAMPLES_OF_LENGTHS)  # every other draw is a sample
+            self._samples_lengths = False
         for drawn, draw in enumerate(islice(draws, _MOST_DRAWS * self._seeks_repeats), 1):
             yield draw
             enough = _ENOUGH_INSTRUCTIONS if len(self._repeats) < 2 else 2 * _SEARCH_INSTRUCTIONS

@@ -17,7 +17,7 @@ Secrets = tuple[tuple[int, ...], ...]  # the elements of each of `secret_inputs`
 Sampler = Callable[[random.Random], dict[str, list[int]]]  # the gadget's `sample`
 
 _SAMPLES = 4  # each may take a key generation in Python
-_SAMPLES_OF_LENGTHS = 32  # where a tag binds the lengths, only another sample takes another path
+SAMPLES_OF_LENGTHS = 32  # where a tag binds the lengths, only another sample takes another path
 
 
 def secret_inputs(manifest: Manifest) -> list[Argument]:
@@ -46,7 +46,7 @@ def other_secrets(
     """Without end. Every other one keeps the given secrets, and those of a sample, since random ones may all fail."""
     chance, samples = random.Random(seed), list[dict[str, list[int]]]()
     given = {argument.name: list(argument.given) for argument in manifest.inputs if argument.given is not None}
-    most = _SAMPLES_OF_LENGTHS if largest_lengths(manifest) else _SAMPLES
+    most = SAMPLES_OF_LENGTHS if largest_lengths(manifest) else _SAMPLES
     for attempt in count():
         values: dict[str, list[int]] = {}
         if attempt % 2 == 0:
