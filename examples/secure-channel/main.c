@@ -29,7 +29,8 @@ static struct {
 static const _Alignas(4) uint8_t nonce[12];
 static const uint32_t no_ad = 0;
 
-/* Random shares are shares of a random seed. */
+/* Random shares are shares of a random seed. In a product, take them from a generator that FIPS 203
+ * approves: the source of the masks need not be one. */
 static int draw(masked_key *seed) { return maskc_rng_fill(seed->words, SHARES * 8); }
 
 static void wipe(masked_key *key) {
