@@ -11,8 +11,10 @@ constexpr StringLiteral kForPublicCode =
     "keep it from being negative with require() or when(), or move the term across, as in "
     "'i < n + 1' for 'i - 1 < n'";
 constexpr StringLiteral kForDivisions =
-    "keep it from being negative with require() or when(), or add a multiple of the divisor, as in "
-    "'(i + 4) % 5' for '(i - 1) % 5'";
+    "keep it from being negative with require() or when(), or add a multiple of the divisor";
+constexpr StringLiteral kForRemainders =
+    "subtract last, as in '(2 * i - 2 * j) % 5' for '2 * (i - j) % 5', or take the remainder of "
+    "the difference first";
 constexpr StringLiteral kForResidues =
     "take each constant mod q, as in '-17 % q', and add q before a subtraction; or start from "
     "Secret(value, ModQ(q)), and compute on that";
@@ -28,6 +30,10 @@ static bool hasLostBits(const Integer &value) {
 static std::optional<Misreading> inComparison(arith::CmpIOp comparison, const Findings &findings) {
   const Integer *lhs = findings.of(comparison.getLhsMutable());
   const Integer *rhs = findings.of(comparison.getRhsMutable());
+  // The tracer leaves this on the dividend of a remainder, which is often meant to wrap round.
+  if (lhs && lhs->mayBeNegative() && comparison->use_empty() &&
+      comparison.getPredicate() == arith::CmpIPredicate::uge && rhs->whole == Interval(0))
+    return Misreading{&comparison.getLhsMutable(), *lhs, "a remainder", kForRemainders};
   if (!lhs || (!lhs->getsNegative() && !rhs->getsNegative()))
     return std::nullopt;
   // Two numbers with the same low bits are equal if they are close.
@@ -35,7 +41,7 @@ static std::optional<Misreading> inComparison(arith::CmpIOp comparison, const Fi
   if (isEquality && std::min(lhs->agreed, rhs->agreed) == kRegisterBits &&
       Interval(1 - kWords, kWords - 1).contains(lhs->whole - rhs->whole))
     return std::nullopt;
-  // The tracer leaves this on each operand of a division.
+  // The tracer leaves this on the other operands of divisions.
   if (comparison->use_empty() && rhs->whole == Interval(kWords - 1))
     return Misreading{&comparison.getLhsMutable(), *lhs, "a division", kForDivisions};
   return Misreading{&comparison->getOpOperand(lhs->getsNegative() ? 0 : 1),

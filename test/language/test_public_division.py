@@ -36,11 +36,22 @@ def test_results(tmp_path, target):
     assert not re.search(r"[us]div|\w [/%] \w+;", (built.folder / built.manifest.code).read_text())
 
 
+def test_remainders_of_negative_differences(tmp_path):
+    texts = ["(p - q) % 5", "(p - 1) % 5", "-p % 136", "(3 - p + q - 2 * (q & 7)) % 7", "(p - q) % (2**32 - 1)"]
+    texts += ["(p - 9 - q) % d", "divmod(p - q, 10)[1]", "(p - q) // 3 * (p >= q)"]
+    edges = [0, 1, 4, 5, 2**31, 2**32 - 2, 2**32 - 1]
+    ps, qs = [p for p in edges for _ in edges], edges * len(edges)
+    ds = [DIVISORS[i % len(DIVISORS)] for i in range(len(ps))]
+    source = write_expressions(tmp_path, "p: Int, q: Int, d: Int", dict.fromkeys(texts, "Int"))
+    built = Built(tmp_path / "out", source, parameters={"count": len(ps)})
+    assert_like_python(built, texts, {"p": ps, "q": qs, "d": ds})
+
+
 CYCLIC = """
     Row = Annotated[Array[Secret], ArrayOf(UInt(8), 5)]
     @gadget(claims=PINI)
     def fixed(x: Row, p: Int) -> Annotated[Secret, UInt(8)]:
-        return x[p % 5]
+        return x[p % 5] ^ x[(2 - p) % 5]
 
     @gadget(claims=PINI)
     def f(
@@ -69,9 +80,10 @@ def test_a_divisor_of_zero_fails_the_call(tmp_path):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("(p - 1) % 5", "may be negative, but a division would get only 32 unsigned bits"),
+        ("(p - 1) // 5", "may be negative, but a division would get only 32 unsigned bits"),
+        ("2 * (p - (p & 9)) % 5", "may be negative, but a remainder would get only 32 unsigned bits"),
         ("p // (p - 1)", "may be negative, but a division"),
-        ("-7 % p", "may be negative, but a division"),
+        ("-7 % p", "may be negative, but a remainder"),
         ("p % 0", "a divisor must be positive"),
         ("p // -3", "a divisor must be positive"),
         ("p % 2**32", "does not fit a public value"),

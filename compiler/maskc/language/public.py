@@ -13,6 +13,7 @@ from maskc.language.types import MAX_BITS, REGISTER_BITS
 
 _WORD = 2**32
 _OUT_OF_RANGE = -4  # the status, as for an index
+_MOST_TERMS = 8  # of a difference whose remainder is taken term by term
 
 
 def _comparison(predicate: str) -> Callable[[Int, Int | int], Int]:
@@ -43,20 +44,21 @@ class Int(Traced):
     The pass mask-check-ranges refuses a use for which 32 bits do not give Python's value.
     """
 
-    __slots__ = ("test",)
+    __slots__ = ("terms", "test")
 
     def __init__(self, node: Node) -> None:
         self.node = node
         self.test: Node | None = None  # the comparison that this is the result of
+        self.terms: Terms = ()  # if it is a sum in which something is subtracted
 
     def __add__(self, other: Int | int) -> Int:
-        return _binary(arith.AddIOp, self, other)
+        return _sum(self, 1, other)
 
     def __sub__(self, other: Int | int) -> Int:
-        return _binary(arith.SubIOp, self, other)
+        return _sum(self, -1, other)
 
     def __rsub__(self, other: int) -> Int:
-        return _binary(arith.SubIOp, other, self)
+        return _sum(other, -1, self)
 
     def __mul__(self, other: Int | int) -> Int:
         return _binary(arith.MulIOp, self, other)
@@ -95,19 +97,21 @@ class Int(Traced):
     __gt__, __ge__ = _comparison("ugt"), _comparison("uge")
 
     def __divmod__(self, other: Int | int) -> tuple[Int, Int]:
-        return _divide(self, other) if isinstance(other, Int | int) else NotImplemented
+        if not isinstance(other, Int | int):
+            return NotImplemented
+        return (self // other, self % other) if self.terms else _divide(self, other, takes_remainder=True)
 
     def __rdivmod__(self, other: int) -> tuple[Int, Int]:
-        return _divide(Int(public_node(other)), self) if isinstance(other, int) else NotImplemented
+        return divmod(Int(public_node(other)), self) if isinstance(other, int) else NotImplemented
 
     def __floordiv__(self, other: Int | int) -> Int:
-        return divmod(self, other)[0] if isinstance(other, Int | int) else NotImplemented
+        return _divide(self, other, takes_remainder=False)[0] if isinstance(other, Int | int) else NotImplemented
 
     def __rfloordiv__(self, other: int) -> Int:
         return divmod(other, self)[0]
 
     def __mod__(self, other: Int | int) -> Int:
-        return divmod(self, other)[1] if isinstance(other, Int | int) else NotImplemented
+        return _remainder(self, other) if isinstance(other, Int | int) else NotImplemented
 
     def __rmod__(self, other: int) -> Int:
         return divmod(other, self)[1]
@@ -135,27 +139,62 @@ class Int(Traced):
     __hash__ = None  # type: ignore[assignment]
 
 
+Terms = tuple[tuple[int, Int | int], ...]  # each with its sign
+
+
 def _binary(op: Op, lhs: Int | int, rhs: Int | int) -> Int:
     if not isinstance(lhs, Int | int) or not isinstance(rhs, Int | int):
         return NotImplemented
     return Int(active().emit_one(op, "i32", public_node(lhs), public_node(rhs)))
 
 
+def _sum(lhs: Int | int, sign: int, rhs: Int | int) -> Int:
+    total = _binary(arith.AddIOp if sign > 0 else arith.SubIOp, lhs, rhs)
+    if isinstance(total, Int):
+        terms = (*_terms_of(lhs), *((sign * own, term) for own, term in _terms_of(rhs)))
+        if len(terms) <= _MOST_TERMS and any(own < 0 for own, _ in terms):
+            total.terms = terms
+    return total
+
+
+def _terms_of(value: Int | int) -> Terms:
+    if isinstance(value, Int):
+        return value.terms or ((1, value),)
+    return ((-1 if value < 0 else 1, abs(value)),)
+
+
 def signed_shift(value: Int, amount: int) -> Int:
     return _binary(arith.ShRSIOp, value, checked_shift(amount))
 
 
-def _divide(dividend: Int, divisor: Int | int) -> tuple[Int, Int]:
+def _remainder(dividend: Int, divisor: Int | int) -> Int:
+    """The 32 bits of a difference do not show whether it is negative, so each of its terms is reduced."""
+    if not dividend.terms or (isinstance(divisor, int) and checked_divisor(divisor).bit_count() == 1):
+        return _divide(dividend, divisor, takes_remainder=True)[1]
+    total: Int | int = 0
+    for sign, term in dividend.terms:
+        rest = term % divisor
+        if sign > 0 and isinstance(total, int) and not total:
+            total = rest
+        else:
+            taken = rest if sign < 0 else divisor - rest
+            total = total - taken + divisor * (_is_at_least(total, taken) ^ 1) & _WORD - 1
+    assert isinstance(total, Int)
+    return _unrelated(total if isinstance(divisor, Int) else _evidently_below(total, divisor))
+
+
+def _divide(dividend: Int, divisor: Int | int, *, takes_remainder: bool) -> tuple[Int, Int]:
     """Small cores have no divider, and the time of the others varies. So the compiled code never divides."""
+    checked = _never_negative if takes_remainder else _unsigned
     if isinstance(divisor, Int):
-        return _long_division(_unsigned(dividend), _unsigned(divisor))
+        return _long_division(checked(dividend), _unsigned(divisor))
     if checked_divisor(divisor) >= _WORD:
         raise refusal(f"{divisor:#x} does not fit a public value, which has 32 bits")
     if divisor.bit_count() == 1:
         return dividend >> divisor.bit_length() - 1, dividend & divisor - 1
     increment, factor, shift = Reciprocal.of(divisor, REGISTER_BITS, least_shift=REGISTER_BITS)
     # The top word of the product, from halves.
-    whole, (upper, lower) = _unrelated(_unsigned(dividend)), divmod(factor, 2**16)
+    whole, (upper, lower) = _unrelated(checked(dividend)), divmod(factor, 2**16)
     high, low = whole >> 16, (whole & 0xFFFF) + increment
     middle = high * lower + (low * lower >> 16)
     top = high * upper + (middle >> 16) + (low * upper + (middle & 0xFFFF) >> 16)
@@ -175,6 +214,17 @@ def _unsigned(value: Int) -> Int:
     """This comparison always holds, and nothing reads it. The pass mask-check-ranges refuses it on a negative value."""
     active().emit(arith.CmpIOp, "i1", arith.CmpIPredicate.ule, value.node, public_node(_WORD - 1))
     return value
+
+
+def _never_negative(value: Int) -> Int:
+    """The same, but the pass also refuses a difference whose sign it cannot tell."""
+    active().emit(arith.CmpIOp, "i1", arith.CmpIPredicate.uge, value.node, public_node(0))
+    return value
+
+
+def _is_at_least(lhs: Int | int, rhs: Int | int) -> Int | int:
+    """The complement of the borrow. A comparison would be a branch, and fork the binary's proof."""
+    return ((lhs & ~rhs | ~((lhs ^ rhs) | lhs - rhs)) & _WORD - 1) >> 31
 
 
 def _evidently_below(remainder: Int, divisor: int) -> Int:
@@ -198,9 +248,7 @@ def _long_division(dividend: Int, divisor: Int) -> tuple[Int, Int]:
 
     def step(counter: Node, quotient: Node, remainder: Node) -> list[Node]:
         place, left = 31 - Int(counter), Int(remainder)
-        top = left >> place
-        # The complement of the borrow. A comparison would be a branch, and fork the binary's proof at every step.
-        fits = ((top & ~divisor | ~((top ^ divisor) | top - divisor)) & _WORD - 1) >> 31
+        fits = _is_at_least(left >> place, divisor)
         return [((Int(quotient) * 2 | fits) & _WORD - 1).node, (left - (divisor * fits << place) & _WORD - 1).node]
 
     bounds = [public_node(bound) for bound in (0, REGISTER_BITS, 1)]
