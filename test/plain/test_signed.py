@@ -10,7 +10,7 @@ from support.sources import write_source
 
 VALUES = [
     *("x >> 1", "x >> 70", "x >> n", "x >> p", "x << 1", "abs(x)", "-x", "~x", "1 - x + y", "(x & -2) ^ (y | p)"),
-    *("x // 3", "x % 3", "x // 2", "x % 2", "select(x < y, x, -2)", "x + signed(q)"),
+    *("x // 3", "x % 3", "x // 2", "x % 2", "select(x < y, x, -2)", "x + signed(q)", "signed(q)"),
 ]
 TRUTHS = [
     *("x < y", "x <= y", "x > y", "x >= y", "x == y", "x != -1", "x < 0", "x >= 0", "x > -2", "1 >= x"),
@@ -89,6 +89,7 @@ def test_a_reference_gets_negative_numbers_and_the_gadget_is_proved(maskc, tmp_p
         ("x % 200", "may not fit"),
         ("x // x", "cannot divide with"),
         ("select(x[0], x, -129)", "-129 does not fit"),
+        ("select(x < 0, -1, 1)", "write SInt(bits)(-1)"),
         ("signed(s.mod(17))", "has no sign"),
         ("signed(3)", "takes an unsigned Secret or an Int"),
         ("declassify(x)", "write x.unsigned()"),

@@ -14,6 +14,7 @@ from maskc.language.public import Int, public_node
 from maskc.language.secret import Secret, concat
 from maskc.language.sensitive import Sensitive
 from maskc.language.shares import Shares
+from maskc.language.signed import SignedInt
 from maskc.language.slices import Part, bounds_of, distance
 from maskc.language.trace import Node, Traced, active
 from maskc.language.types import (
@@ -293,7 +294,7 @@ def unwrap(value: Any, expected: Element | ArrayOf, role: str, *, plain: bool = 
     if isinstance(expected, Interpreted):
         if isinstance(value, Compound) and value.type != expected:
             raise refusal(f"{role} must be {expected}, but is {value.type}")
-        value, expected = expected(value) if isinstance(value, int) else value, UInt(expected.bits)
+        value, expected = expected(value) if isinstance(value, int | SignedInt) else value, UInt(expected.bits)
     if isinstance(value, Compound) and isinstance(expected, Element):
         value = value.stored()
     actual, shares = type_of(value), active().shares

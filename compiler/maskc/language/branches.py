@@ -169,5 +169,5 @@ def _select_parts(condition: Operand, if_true: Compound, if_false: Compound) -> 
 
 def _width_of(public: Secret | Shares | Int | int) -> int:
     if isinstance(public, int) and public < 0:
-        raise refusal(f"{public} has no width; write Secret({public}, UInt(bits))")
+        raise refusal(f"{public} has no width; write SInt(bits)({public}), or Secret({public}, UInt(bits))")
     return max(public.bit_length(), 1) if isinstance(public, int) else REGISTER_BITS
