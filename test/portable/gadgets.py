@@ -56,7 +56,7 @@ def decompose(
 ) -> tuple[Annotated[Secret, UInt(32)], Annotated[Secret, ModQ(Q)]]:
     """As signing has it."""
     r1 = high_bits(r, SETS[scheme])
-    return r1, r - r1.mod(Q) * (2 * SETS[scheme].gamma2)
+    return r1.resize(32), r - r1.mod(Q) * (2 * SETS[scheme].gamma2)
 
 
 @gadget(reference=lambda x: x % 3329, sliced=False)

@@ -107,6 +107,6 @@ def test_decompose_on_every_input(subject, scheme, gamma2, toolchain):
 
 def test_a_decomposition_that_is_wrong_at_each_border_is_found(subject, tmp_path):
     planted = subject(":decompose order=0 count=8192 scheme=ml-dsa-65").edited(
-        tmp_path / "planted", lambda text: text.replace(f"UINT32_C({261887:#x})", f"UINT32_C({261888:#x})")
+        tmp_path / "planted", lambda text: text.replace(f"UINT32_C({2**22:#x})", f"UINT32_C({2**22 + 16:#x})")
     )
     assert wrong_decompositions(planted, t.GCC("-O2"), 261888) == list(range(261888, Q, 2 * 261888))
