@@ -3,7 +3,7 @@
 from itertools import product
 from pathlib import Path
 
-from maskc.binary.measure import measure
+from maskc.binary.measure import measure, priced_emulator, timed_call
 from maskc.build.bench import amortize
 from maskc.build.driver import built
 from maskc.build.options import Options
@@ -13,6 +13,7 @@ EXAMPLES = [
     ("chacha20/chacha20.py", {}),
     ("aes/aes.py", {}),
 ]
+CIPHERS = ["aes_gcm_encrypt", "aes_ctr", "ascon_encrypt", "hmac_sha256", "sponge_absorb_public"]
 TRANSFORMS = [(masks, "none") for masks in ("none", 1, 8, 256, "random")]
 TRANSFORMS += [("none", shuffle) for shuffle in ("full", "group", "fine", "fine_bitwise")]
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
@@ -29,6 +30,12 @@ def cycles_by_order(source, parameters):
             yield measure(folder).cycles
 
 
+def cycles_by_length(name, order):
+    with built(Options(source=name, order=order)) as (folder, manifest):
+        empty = {"a": [0]} if any(argument.name == "a" for argument in manifest.arguments) else {}
+        return [timed_call(priced_emulator(folder, None), empty, length)[0].cycles for length in (16, 1024)]
+
+
 def settings(parameters):
     return " ".join(f"{name}={value}" for name, value in parameters.items())
 
@@ -37,6 +44,12 @@ print("\n| Example | Parameters | Order 1 | Order 2 | Order 3 |\n|---|---|--:|--
 for file, parameters in EXAMPLES:
     cells = (f"{ours:,}" for ours in cycles_by_order(str(Path(__file__).parents[2] / "examples" / file), parameters))
     print(f"| `examples/{file}` | {settings(parameters)} | {' | '.join(cells)} |")
+print()
+
+print("| Cipher or hash | Order 1 | Order 2 | Order 3 |\n|---|--:|--:|--:|")
+for name in CIPHERS:
+    cells = ("{:,} / {:,}".format(*cycles_by_length(name, order)) for order in (1, 2, 3))
+    print(f"| `{name}` | {' | '.join(cells)} |")
 print()
 
 print(

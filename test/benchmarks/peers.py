@@ -1,11 +1,14 @@
 """Prints the first table of docs/performance.md: our simulated cycles beside those of published code."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from maskc.binary.measure import measure
+from maskc.binary.measure import measurement_of, priced_emulator, timed_call
 from maskc.build.driver import built
 from maskc.build.options import Options
+from maskc.given_inputs import read_inputs
 
+FIVE_ATTEMPTS = Path(__file__).parents[2] / "examples/papers/mean-signature.json"
 HEADER = "| Gadget | Order | Cycles | Peer | Its cycles | Ratio | Random words | Stack (B) | Code (B) |"
 
 
@@ -18,6 +21,7 @@ class Row:
     harden: str = "m4"
     rng: str = "fill"
     clock: str = "24mhz"
+    inputs: Path | None = None
 
     @property
     def title(self):
@@ -30,8 +34,11 @@ class Row:
         name, *settings = self.gadget.split()
         parameters = dict(setting.split("=") for setting in settings)
         options = Options(source=name, order=self.order, harden=self.harden, rng=self.rng, parameters=parameters)
-        with built(options) as (folder, _):
-            return measure(folder, self.clock)
+        with built(options) as (folder, manifest):
+            emulator = priced_emulator(folder, self.clock)
+            call, _ = timed_call(emulator, dict(read_inputs(self.inputs, manifest)))
+            assert call.status == 0
+            return measurement_of(emulator, call)
 
     def line(self):
         ours = self.measure()
@@ -85,6 +92,11 @@ ROWS = [
     *rows("ml_kem_decaps scheme=ml-kem-768", "pqm4_masked", 14_857_738, 21_882_886, first_order=2, rng="inline"),
     *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 3_935_486, 17_377_602, 27_955_630, clock="168mhz"),
     *kyber_rows("ml_kem_decaps scheme=ml-kem-768", 3_935_486, 17_377_602, 27_955_630, rng="chacha8", clock="168mhz"),
+    *rows("ml_dsa_sign scheme=ml-dsa-65", "pqm4", 5_838_614, first_order=0, inputs=FIVE_ATTEMPTS),
+    *rows("ml_dsa_sign scheme=ml-dsa-65", "Coron et al.", 253_500_000, 533_000_000, 849_000_000, inputs=FIVE_ATTEMPTS),
+    *rows("aes_encrypt key_bits=128 blocks=2", "Schwabe and Stoffelen", 19_318),
+    *rows("aes_encrypt key_bits=128 blocks=2", "Goudarzi and Rivain", 179_828, 258_574, first_order=2),
+    *rows("ascon_p", "ascon-c", 3_783, 7_529, 12_806),
 ]
 
 if __name__ == "__main__":

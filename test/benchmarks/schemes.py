@@ -7,6 +7,10 @@ import sys
 import tempfile
 import time
 
+from maskc.binary.measure import measure
+from maskc.build.driver import built
+from maskc.build.options import Options
+
 
 def maskc(*arguments):
     """Its JSON, its seconds, and the MiB of its largest process."""
@@ -26,9 +30,12 @@ for order in range(4):
     costs = [cost(f"ml_kem_{name}", order) for name in ("keygen", "encaps")]
     cells = [f"{figures[name]:,}" for figures in costs for name in ("cycles", "stack_bytes")]
     print(f"| {order} | {' | '.join(cells)} |")
-for name in ("ml_dsa_keygen", "ml_dsa_sign"):
-    figures = cost(name, 0)
-    print(f"\n{name}: {figures['cycles']:,} cycles, {figures['stack_bytes']:,} bytes of stack")
+
+print("\n| Order | ML-DSA's key generation | Its stack (B) | Its code (B) |\n|--:|--:|--:|--:|")
+for order in range(4):
+    with built(Options(source="ml_dsa_keygen_stored", order=order)) as (folder, _):
+        one = measure(folder)
+    print(f"| {order} | {one.cycles:,} | {one.stack_bytes:,} | {one.code_bytes:,} |")
 
 print("\n| Order | Build (s) | Build (MiB) | Verify (s) | Verify (MiB) | Verdict | Cycles | Stack (B) | Code (B) |")
 print("|--:|--:|--:|--:|--:|---|--:|--:|--:|")
