@@ -83,7 +83,18 @@ def test_shares_that_have_met_a_declassified_value_are_tested(maskc, tmp_path):
     assert maskc("leak", simple(tmp_path, start + "Shares([z[0] ^ z[1], y[1]])"), *FEW).status == 1
 
 
-@pytest.mark.parametrize("mask", ["isolate(x, 1)", "secand(isolate(x, 1), y)"])
+@pytest.mark.parametrize("condition", ["v < 256", "v & 1 == 0", "v & 1 == 1"])
+def test_what_is_held_does_not_blank_the_shares(maskc, tmp_path, condition):
+    """The fixed secret would declassify 0."""
+    body = f"""v, result = declassify(y), Variable(x)
+    with when({condition}):
+        z = x & v
+        result.value = Shares([z[0] ^ z[1], y[1]])
+    return result.value"""
+    assert maskc("leak", simple(tmp_path, body), *FEW).status == 1
+
+
+@pytest.mark.parametrize("mask", ["isolate(x, 1)", "secand(isolate(x, 1), y)", "isolate(x, 1) & declassify(y)"])
 def test_holding_does_not_hide_a_declassified_mask(maskc, tmp_path, mask):
     path = simple(tmp_path, f"return x ^ declassify({mask})  # here")
     outcome = maskc("leak", path, *FEW)

@@ -27,7 +27,7 @@ from maskc.leak.engine import MAX_INSTRUCTIONS, Engine, too_long
 from maskc.leak.flow import Edge, Flow
 from maskc.leak.inputs import one_call
 from maskc.leak.public_inputs import Publics, first_guesses, for_traces, mutations, public_inputs
-from maskc.leak.secret_inputs import Secrets, first_secrets, other_secrets, secret_inputs
+from maskc.leak.secret_inputs import Secrets, first_secrets, other_secrets, secret_inputs, typical_secrets
 from maskc.leak.taint import Taint, taint_of
 from maskc.lengths import Given
 from maskc.thumb.micro_ops import Binary, Constant
@@ -279,7 +279,11 @@ class _Search:
             calls = self.usable or self._failed or self._cut
             return calls[number % len(calls)].publics
 
-        guesses = ((publics, first_secrets(self.manifest)) for publics in first_guesses(self.manifest, seed))
+        starts = [first_secrets(self.manifest)]
+        if self._seeks_repeats:
+            # Zeros often declassify zeros, which would blank every share that they are multiplied with.
+            starts.insert(0, typical_secrets(self.manifest, seed))
+        guesses = ((publics, secrets) for publics in first_guesses(self.manifest, seed) for secrets in starts)
         draws = other_secrets(self.manifest, seed, self._sampler, publics_for) if self._declassifies else iter(())
         yield (first := next(guesses))
         for drawn, draw in enumerate(islice(draws, _MOST_DRAWS * self._seeks_repeats), 1):

@@ -33,6 +33,12 @@ def first_secrets(manifest: Manifest) -> Secrets:
     return tuple(argument.given or (0,) * argument.count for argument in secret_inputs(manifest))
 
 
+def typical_secrets(manifest: Manifest, seed: int) -> Secrets:
+    """Random ones, but for those that are given."""
+    rows = zip(secret_inputs(manifest), draw_secrets(manifest, seed, 1), strict=True)
+    return tuple(argument.given or row for argument, row in rows)
+
+
 def draw_secrets(manifest: Manifest, seed: int, attempt: int) -> Secrets:
     rng = np.random.default_rng([seed, attempt, 3])
     rows = (rng.integers(a.value_limit, size=a.count, dtype=np.uint64) for a in secret_inputs(manifest))
