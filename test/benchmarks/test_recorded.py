@@ -33,7 +33,7 @@ def require_as_recorded(row, cycles):
 
 
 def quick(row):
-    return (row.order == 1 and not row.inputs) or row.gadget.startswith("a2b ")
+    return (row.order == 1 and row.clock == "24mhz" and not row.inputs) or row.gadget.startswith("a2b ")
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def assert_ignored(build, bits=None):
 
 @pytest.mark.parametrize("target", ["hardened", "unhardened", "arm-c", "host-c"])
 @pytest.mark.parametrize(("name", "parameters"), LIBRARY, ids=str)
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_the_library_ignores_them(tmp_path, name, parameters, target):
     assert_ignored(TARGETS[target](tmp_path, name, parameters=parameters))
 

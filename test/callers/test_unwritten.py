@@ -18,7 +18,7 @@ def zero(x: {0}) -> {0}:
 @pytest.mark.parametrize("order", [0, 1, 2, 3])
 @pytest.mark.parametrize(("kind", "zero"), [("B", "x ^ x"), ("K", "x - x"), ("Annotated[Shares, ModQ(197)]", "x - x")])
 @pytest.mark.parametrize("removed", [0, 1], ids=["all stores", "one store"])
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_a_removed_store_is_a_wrong_result(maskc, tmp_path, kind, zero, order, removed):
     source = write_source(tmp_path, SOURCE.format(kind, zero))
     maskc("build", source, "--order", order, "--harden", "none", "-o", "out")

@@ -72,7 +72,7 @@ CASES = [
 
 @pytest.mark.parametrize("name", COMPARISONS)
 @pytest.mark.parametrize(("scheme", "order", "target"), CASES)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_compare_accepts_a_ciphertext_and_no_other(tmp_path, name, scheme, order, target):
     built, chance = TARGETS[target](tmp_path, name, order=order, parameters={"scheme": scheme}), random.Random(order)
     values = ciphertext(built, scheme, lambda q, _: chance.randrange(q))
@@ -85,6 +85,7 @@ def test_compare_accepts_a_ciphertext_and_no_other(tmp_path, name, scheme, order
 
 @pytest.mark.parametrize("name", COMPARISONS)
 @pytest.mark.parametrize(("scheme", "order"), [("ml-kem-768", 1), ("ml-kem-1024", 3), ("saber", 2)])
+@pytest.mark.sampled(2)
 def test_compare_accepts_every_value_of_every_interval(tmp_path, name, scheme, order):
     built = TARGETS["host-c"](tmp_path, name, order=order, parameters={"scheme": scheme})
     for start in range(0, 3329, 256):

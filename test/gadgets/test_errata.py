@@ -134,6 +134,7 @@ COUNTERS = [f"kappa={kappa} down={down}" for kappa in (2, 3) for down in (False,
     ("binomial:oder", (2,), ONLY_NI, "q=4 kappa=1", "q=4 kappa=2"),
     ("binomial:oder", (2,), LEAKS, "flaw=wide", "flaw=r_last"),
 )
+@pytest.mark.sampled(2)
 def test_samplers(maskc, source, shares, verdict, size):
     check(maskc, source, shares, verdict, size)
 

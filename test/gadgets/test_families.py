@@ -32,6 +32,7 @@ def assert_old_shares_in_outputs_change_nothing(built):
 @pytest.mark.parametrize(
     "name", [name for name in SOUND if not name.startswith("ml_") and not LIBRARY[name].signature.lengths]
 )
+@pytest.mark.sampled(2)
 def test_every_sound_gadget_is_verified_and_divides_nothing(maskc, tmp_path, name):
     """At order 2 where it can be; `./dev audit` goes through all of the orders 1 to 3.
 

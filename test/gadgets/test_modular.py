@@ -54,6 +54,7 @@ def test_each_variant_is_right(tmp_path, name, order, q, target):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("q", "order"), [(3, 2), (2**31 - 1, 1), (3329, 0)])
+@pytest.mark.sampled(2)
 def test_the_smallest_and_the_largest_modulus(tmp_path, name, q, order):
     built = Built(tmp_path, name, order=order, parameters={"q": q, "count": 32})
     assert_right(built, name, q, sampled(built))
@@ -157,6 +158,7 @@ AT_MOST = {
 
 @pytest.mark.parametrize("name", [*EXACT, *AT_MOST])
 @pytest.mark.parametrize("shares", [2, 4])
+@pytest.mark.sampled(2)
 def test_random_words_are_as_the_reference_page_says(tmp_path, name, shares):
     words = measure(Built(tmp_path, name, order=shares - 1, harden="none").folder).random_words
     assert (

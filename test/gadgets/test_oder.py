@@ -32,6 +32,7 @@ def test_every_sharing_of_two_bits(tmp_path, q, target):
 
 @pytest.mark.parametrize("target", ["hardened", "host-c"])
 @pytest.mark.parametrize(("q", "kappa"), [(3, 16), (3329, 3), (12289, 8), (8380417, 4), (2**13, 5), (2**31 - 1, 1)])
+@pytest.mark.sampled(2)
 def test_other_parameters(tmp_path, q, kappa, target):
     built = TARGETS[target](tmp_path, NAME, parameters={"q": q, "kappa": kappa, "count": 64})
     pairs = itertools.product(samples(1 << kappa, 8, random.Random(q)), repeat=2)

@@ -41,6 +41,7 @@ def words(*values):
 
 @pytest.mark.parametrize("target", ["hardened", "unhardened", "host-c"])
 @pytest.mark.parametrize("variant", [*SOUND, "debraize"])
+@pytest.mark.sampled(2)
 def test_every_sharing_of_five_bits(tmp_path, variant, target):
     assert_right_on_every_sharing(build(tmp_path, variant, target, bits=5, chunk=2, count=1024))
 
@@ -110,7 +111,7 @@ def test_the_largest_tables_leave_most_of_the_ram(tmp_path, variant):
 @pytest.mark.parametrize(
     ("bits", "chunk"), [(33, 1), (1, 2), (13, 3), (16, 4), (47, 5), (32, 6), (64, 7), (64, 8), (8, 8)]
 )
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_every_chunk_size(tmp_path, variant, bits, chunk):
     assert_right(build(tmp_path, variant, bits=bits, chunk=chunk, count=24))
 

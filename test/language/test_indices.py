@@ -74,6 +74,7 @@ def test_an_index_that_is_shown_in_range_costs_nothing(body, tmp_path):
 
 
 @pytest.mark.parametrize("name", LIBRARY)
+@pytest.mark.sampled(3)
 def test_the_library_needs_no_check(name):
     assert checks_in(name, order=min(LIBRARY[name].orders[-1], 1)) == 0
 

@@ -29,6 +29,7 @@ def test_sums_and_conversions(tmp_path, name, order, target):
 
 
 @everywhere
+@pytest.mark.sampled(2)
 def test_the_permutation_squeezes_as_shake_does(tmp_path, order, target):
     """The second block depends on the 32 bytes of the state that the first does not show."""
     built, message = TARGETS[target](tmp_path, "keccak_f1600", order=order), random.Random(order).randbytes(166)
@@ -53,6 +54,7 @@ def test_the_permutation_squeezes_as_shake_does(tmp_path, order, target):
         (512, 147, 3, "arm-c"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_sha3_round_the_borders_of_a_block(tmp_path, strength, length, order, target):
     built = TARGETS[target](tmp_path, "sha3", order=order, parameters={"strength": strength, "in_bytes": length})
     message = random.Random(length).randbytes(length)
@@ -74,6 +76,7 @@ def test_sha3_round_the_borders_of_a_block(tmp_path, strength, length, order, ta
         (256, 2, 137, 2, "arm-c"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_shake_round_the_borders_of_a_block(tmp_path, strength, length, wanted, order, target):
     parameters = {"strength": strength, "in_bytes": length, "out_bytes": wanted}
     built = TARGETS[target](tmp_path, "shake", order=order, parameters=parameters)

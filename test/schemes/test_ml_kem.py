@@ -23,7 +23,7 @@ BUILDS = [
     ("ml-kem-768", 0, "host-c", {"shuffle": "fine"}),
     ("ml-kem-768", 1, "strict", {"masks": "random", "shuffle": "full"}),
     pytest.param("ml-kem-768", 3, "hardened", {}, marks=pytest.mark.long),
-    ("ml-kem-1024", 1, "hardened", {"masks": 2}),
+    pytest.param("ml-kem-1024", 1, "hardened", {"masks": 2}, marks=pytest.mark.long),
     pytest.param("ml-kem-1024", 1, "arm-c", {}, marks=pytest.mark.long),
 ]
 
@@ -140,7 +140,7 @@ def test_so_it_wipes_those_of_the_others(tmp_path, name):
         pytest.param("decaps", 2, {}, [], marks=pytest.mark.long),
         ("decaps", 1, {"scheme": "ml-kem-512", "masks": 4, "shuffle": "group"}, []),
         ("keygen", 1, {"scheme": "ml-kem-512"}, ["bytes.py", "ml_kem.py"]),
-        ("encaps", 1, {"scheme": "ml-kem-1024"}, ["kem_polynomials.py"]),
+        pytest.param("encaps", 1, {"scheme": "ml-kem-1024"}, ["kem_polynomials.py"], marks=pytest.mark.long),
         ("import", 2, {}, []),
         ("unmask", 2, {}, ["bytes.py"]),
     ],

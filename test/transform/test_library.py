@@ -20,7 +20,7 @@ def assert_right(built, name, scheme):
 @pytest.mark.parametrize(
     ("name", "scheme", "masks", "shuffle"), list(product(["ntt", "intt"], [KEM, DSA], MASKS, SHUFFLES))
 )
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(10)
 def test_every_combination_at_order_0(tmp_path, name, scheme, masks, shuffle):
     built = Built(tmp_path, name, order=0, parameters={"scheme": scheme, "masks": masks, "shuffle": shuffle})
     assert_right(built, name, scheme)
@@ -44,6 +44,7 @@ def test_masked_transforms_are_right_and_proved(maskc, tmp_path, name, scheme, m
 
 
 @pytest.mark.parametrize(("number", "row"), list(enumerate(COVERING[:20])))
+@pytest.mark.sampled(2)
 def test_the_other_targets(tmp_path, number, row):
     name, scheme, masks, shuffle, order = row
     target = TARGETS[("host-c", "arm-c", "unhardened", "strict")[number // 5]]

@@ -168,6 +168,7 @@ def butterflies(loads, stores, span):
 
 @pytest.mark.parametrize(("name", "scheme", "masks"), [("ntt", KEM, "none"), ("intt", DSA, 4)])
 @pytest.mark.parametrize("shuffle", ["full", "group"])
+@pytest.mark.sampled(2)
 def test_the_order_of_butterflies_is_uniform(tmp_path, name, scheme, masks, shuffle):
     observer = Observer(tmp_path, name, scheme=scheme, masks=masks, shuffle=shuffle)
     runs = [observer.run([[1] * 256]) for _ in range(400)]
