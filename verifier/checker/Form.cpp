@@ -97,13 +97,15 @@ Symbol Symbols::ofValue(uint64_t serial, Range range, bool isInput) {
   return entry->second;
 }
 
-Symbol Symbols::derive(Operation operation, const Form &lhs, const Form &rhs,
+Symbol Symbols::derive(Operation operation, const Form &lhs, int64_t rhs,
                        llvm::function_ref<Definition(const Form &)> define) {
-  auto [entry, isNew] = derived.try_emplace({operation, lhs, rhs}, definitions.size());
+  auto [entry, isNew] = derived.try_emplace({rhs, operation, lhs}, definitions.size());
   if (isNew) {
     auto isLasting = [&](const auto &term) { return definitions[term.first].isLasting; };
     Definition definition = define(Form::of(entry->second));
-    definition.isLasting = llvm::all_of(lhs.terms, isLasting) && llvm::all_of(rhs.terms, isLasting);
+    definition.isLasting =
+        llvm::all_of(lhs.terms, isLasting) &&
+        (operation != Operation::Conjunction || llvm::all_of(kept(rhs).terms, isLasting));
     make(std::move(definition));
   }
   return entry->second;
@@ -146,14 +148,22 @@ Symbol Symbols::residue(const Form &form, int64_t least) {
 }
 
 Form Symbols::conjunction(const Form &lhs, const Form &rhs) {
-  return Form::of(derive(Operation::Conjunction, lhs, rhs, [&](const Form &own) {
+  return Form::of(derive(Operation::Conjunction, lhs, intern(rhs), [&](const Form &own) {
     return Definition{{0, 1}, {lhs - own, rhs - own, own + 1 - lhs - rhs}};
   }));
 }
 
-uint32_t Symbols::keep(Form form) {
-  forms.push_back(std::move(form));
-  return forms.size();
+uint32_t Symbols::keep(const Form &form) {
+  llvm::append_range(keptTerms, form.terms);
+  forms.emplace_back(form.constant, keptTerms.size());
+  return forms.size() - 1;
+}
+
+Form Symbols::kept(uint32_t number) const {
+  Form form(forms[number].first);
+  for (size_t at = forms[number - 1].second; at < forms[number].second; ++at)
+    form.terms.push_back(keptTerms[at]);
+  return form;
 }
 
 uint32_t Symbols::intern(const Form &form) {

@@ -91,20 +91,23 @@ public:
   Form conjunction(const Form &lhs, const Form &rhs);
 
   /// A number from 1 on, by which a word can name `form`.
-  uint32_t keep(Form form);
+  uint32_t keep(const Form &form);
   /// The same number for equal forms.
   uint32_t intern(const Form &form);
-  const Form &kept(uint32_t number) const { return forms[number - 1]; }
+  Form kept(uint32_t number) const;
 
 private:
   enum class Operation { Quotient, Remainder, Residue, Conjunction };
-  Symbol derive(Operation operation, const Form &lhs, const Form &rhs,
+  /// `rhs` is a constant or, for a conjunction, the number of an interned form.
+  Symbol derive(Operation operation, const Form &lhs, int64_t rhs,
                 llvm::function_ref<Definition(const Form &own)> define);
 
   std::deque<Definition> definitions;
-  std::deque<Form> forms;
+  /// A scheme keeps millions of forms, so each is only its constant and the end of its terms.
+  std::deque<std::pair<int64_t, size_t>> forms{{0, 0}};
+  std::deque<std::pair<Symbol, int64_t>> keptTerms;
   llvm::DenseMap<uint64_t, Symbol> values;
-  std::map<std::tuple<Operation, Form, Form>, Symbol> derived;
+  std::map<std::tuple<int64_t, Operation, Form>, Symbol> derived;
   std::map<Form, uint32_t> interned;
 };
 
