@@ -247,13 +247,14 @@ Proof Proofs::prove(Circuit circuit, Property property, json::Object place, Anno
     if (auto earlier = known.find(key); earlier != known.end())
       return std::optional(earlier->second);
     std::optional<Proof> proof = own.incomplete.empty() ? recall(key) : std::nullopt;
-    if (!proof && (proof = make())) {
+    if (!proof) {
+      proof = make();
+      if (!proof)
+        return proof;
       proof->key = key;
       if (proof->holds())
         remember(*proof);
     }
-    if (!proof)
-      return proof;
     if (own.recombines)
       proof->report["recombines"] = true;
     proof->report["property"] = nameOf(property);
