@@ -9,10 +9,7 @@ from maskc.build.driver import built
 from maskc.build.options import Options
 
 GATES = ["secand.isw", "secand.pini", "refresh.sni"]
-EXAMPLES = [
-    ("chacha20/chacha20.py", {}),
-    ("aes/aes.py", {}),
-]
+EXAMPLES = ["chacha20/chacha20.py", "aes/aes.py"]
 CIPHERS = ["aes_gcm_encrypt", "aes_ctr", "ascon_encrypt", "hmac_sha256", "sponge_absorb_public"]
 TRANSFORMS = [(masks, "none") for masks in ("none", 1, 8, 256, "random")]
 TRANSFORMS += [("none", shuffle) for shuffle in ("full", "group", "fine", "fine_bitwise")]
@@ -24,9 +21,9 @@ def cost(name, order, harden):
         return measure(folder)
 
 
-def cycles_by_order(source, parameters):
+def cycles_by_order(source):
     for order in (1, 2, 3):
-        with built(Options(source=source, order=order, parameters=parameters)) as (folder, _):
+        with built(Options(source=source, order=order)) as (folder, _):
             yield measure(folder).cycles
 
 
@@ -36,14 +33,10 @@ def cycles_by_length(name, order):
         return [timed_call(priced_emulator(folder, None), empty, length)[0].cycles for length in (16, 1024)]
 
 
-def settings(parameters):
-    return " ".join(f"{name}={value}" for name, value in parameters.items())
-
-
-print("\n| Example | Parameters | Order 1 | Order 2 | Order 3 |\n|---|---|--:|--:|--:|")
-for file, parameters in EXAMPLES:
-    cells = (f"{ours:,}" for ours in cycles_by_order(str(Path(__file__).parents[2] / "examples" / file), parameters))
-    print(f"| `examples/{file}` | {settings(parameters)} | {' | '.join(cells)} |")
+print("\n| Example | Order 1 | Order 2 | Order 3 |\n|---|--:|--:|--:|")
+for file in EXAMPLES:
+    cells = (f"{ours:,}" for ours in cycles_by_order(str(Path(__file__).parents[2] / "examples" / file)))
+    print(f"| `examples/{file}` | {' | '.join(cells)} |")
 print()
 
 print("| Cipher or hash | Order 1 | Order 2 | Order 3 |\n|---|--:|--:|--:|")
