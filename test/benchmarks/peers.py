@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from maskc.binary.floor import floor_of
 from maskc.binary.measure import measurement_of, priced_emulator, timed_call
 from maskc.build.driver import built
 from maskc.build.options import Options
 from maskc.given_inputs import read_inputs
 
 FIVE_ATTEMPTS = Path(__file__).parents[2] / "examples/papers/mean-signature.json"
-HEADER = "| Gadget | Order | Cycles | Peer | Its cycles | Ratio | Random words | Stack (B) | Code (B) |"
+HEADER = (
+    "| Gadget | Order | Cycles | Floor | Cycles / floor | Peer | Its cycles | Its / ours "
+    "| Random words | Stack (B) | Code (B) |"
+)
 
 
 @dataclass(frozen=True)
@@ -30,20 +34,24 @@ class Row:
         remarks += ", at 168 MHz" * (self.clock == "168mhz")
         return " ".join([f"`{name}`", *settings]) + remarks
 
-    def measure(self):
+    @property
+    def options(self):
         name, *settings = self.gadget.split()
         parameters = dict(setting.split("=") for setting in settings)
-        options = Options(source=name, order=self.order, harden=self.harden, rng=self.rng, parameters=parameters)
-        with built(options) as (folder, manifest):
+        return Options(source=name, order=self.order, harden=self.harden, rng=self.rng, parameters=parameters)
+
+    def measure(self):
+        """With the floor."""
+        with built(self.options) as (folder, manifest):
             emulator = priced_emulator(folder, self.clock)
             call, _ = timed_call(emulator, dict(read_inputs(self.inputs, manifest)))
             assert call.status == 0
-            return measurement_of(emulator, call)
+            return measurement_of(emulator, call), floor_of(emulator, call)
 
     def line(self):
-        ours = self.measure()
-        cells = [self.title, self.order, f"{ours.cycles:,}", self.peer, f"{self.peer_cycles:,}"]
-        cells += [f"{self.peer_cycles / ours.cycles:.2f}"]
+        ours, floor = self.measure()
+        cells = [self.title, self.order, f"{ours.cycles:,}", f"{floor:,}", f"{ours.cycles / floor:.2f}"]
+        cells += [self.peer, f"{self.peer_cycles:,}", f"{self.peer_cycles / ours.cycles:.2f}"]
         cells += [f"{figure:,}" for figure in (ours.random_words, ours.stack_bytes, ours.code_bytes)]
         return f"| {' | '.join(map(str, cells))} |"
 
@@ -100,6 +108,6 @@ ROWS = [
 ]
 
 if __name__ == "__main__":
-    print(HEADER, "|---|--:|--:|---|--:|--:|--:|--:|--:|", sep="\n")
+    print(HEADER, "|---|--:|--:|--:|--:|---|--:|--:|--:|--:|--:|", sep="\n")
     for row in ROWS:
         print(row.line(), flush=True)

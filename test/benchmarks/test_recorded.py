@@ -20,10 +20,9 @@ def number(cell):
     return int(cell.replace(",", ""))
 
 
-RECORDED = {
-    (title, int(order)): (number(ours), number(peers))
-    for title, order, ours, _, peers, *_ in table_after(HEADER, "docs/performance.md")
-}
+TABLE = table_after(HEADER, "docs/performance.md")
+RECORDED = {(title, int(order)): (number(ours), number(peers)) for title, order, ours, _, _, _, peers, *_ in TABLE}
+FLOORS = {(title, int(order)): number(floor) for title, order, _, floor, *_ in TABLE}
 
 
 def require_as_recorded(row, cycles):
@@ -42,13 +41,16 @@ def quick(row):
     ids=lambda row: f"{row.title} at order {row.order}".replace("`", ""),
 )
 def test_cycles_are_as_recorded(row):
-    require_as_recorded(row, row.measure().cycles)
+    ours, floor = row.measure()
+    require_as_recorded(row, ours.cycles)
+    assert floor == pytest.approx(FLOORS[row.title, row.order], rel=TOLERANCE)
+    assert floor <= ours.cycles
 
 
 def test_a_slower_build_is_noticed():
     row = next(row for row in ROWS if row.gadget == "a2b bits=16 count=32")
     with pytest.raises(AssertionError, match="slower"):
-        require_as_recorded(row, replace(row, harden="strict").measure().cycles)
+        require_as_recorded(row, replace(row, harden="strict").measure()[0].cycles)
     recorded, _ = RECORDED[row.title, row.order]
     require_as_recorded(row, int(recorded * 1.019))
     with pytest.raises(AssertionError, match="slower"):
@@ -57,6 +59,11 @@ def test_a_slower_build_is_noticed():
 
 def test_the_page_has_every_row_and_no_other():
     assert {key: peers for key, (_, peers) in RECORDED.items()} == {(r.title, r.order): r.peer_cycles for r in ROWS}
+
+
+def test_the_ratios_are_those_of_the_figures():
+    for _, _, ours, floor, above_floor, _, peers, speed_up, *_ in TABLE:
+        assert (above_floor, speed_up) == (f"{number(ours) / number(floor):.2f}", f"{number(peers) / number(ours):.2f}")
 
 
 def test_the_readme_repeats_recorded_figures():

@@ -131,3 +131,20 @@ def test_a_gadget_that_retries_has_a_mean_and_the_cost_of_an_attempt(maskc, tmp_
     assert (figures["attempt_cycles"], figures["attempt_words"]) == (pytest.approx(each, rel=0.02), 201)
     assert 1.4 * each < figures["mean_cycles"] < 2.8 * each, "every other attempt succeeds"
     assert "mean_cycles" not in few
+
+
+@pytest.mark.parametrize("words", ["--rng fill", "--rng inline", "--rng chacha8", "--harden none"])
+def test_the_floor_is_below_the_count_whatever_the_price(maskc, words):
+    maskc("build", "secand.pini", "--order", 2, "-p", "count=8", *words.split(), "-o", "out")
+    prices = ("--clock=24mhz", "--clock=168mhz", "--rng-cycles=0")
+    slow, fast, free = every = [maskc("bench", "out", price, "--json").json for price in prices]
+    assert 0 < free["floor_cycles"] < slow["floor_cycles"] == fast["floor_cycles"] < fast["cycles"] - 16 * 100
+    assert all(own["floor_cycles"] < own["cycles"] for own in every)
+    shown = rf"floor +{slow['floor_cycles']:,} .* {slow['cycles'] / slow['floor_cycles']:.2f} times"
+    assert re.search(shown, maskc("bench", "out").out)
+
+
+def test_compiled_c_has_no_floor(maskc):
+    maskc("build", "secand.pini", "--backend", "c", "-o", "out")
+    assert maskc("bench", "out", "--json").json["floor_cycles"] is None
+    assert re.search(r"floor +unknown", maskc("bench", "out").out)

@@ -229,3 +229,8 @@ def test_code_and_variables_in_one_segment(maskc):
     words = write_contract()
     assert verdicts(maskc, words) == ("proved", "quiet")
     assert maskc("bench", *words).status == 0
+
+
+def test_it_has_no_floor_even_with_hints(maskc):
+    assemble('1: movs r0, #0; .pushsection .maskc.hints,"",%progbits; .4byte 1b, 6; .popsection')
+    assert maskc("bench", *write_contract(), "--json").json["floor_cycles"] is None

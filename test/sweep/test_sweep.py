@@ -52,6 +52,7 @@ def test_the_three_reports_have_the_figures_of_bench(maskc):
         bench = maskc("bench", point["source"], "--order", point["order"], *options, "--json").json
         assert [point[name] for name in FIGURES] == [int(line[name]) for name in FIGURES] == [bench[n] for n in FIGURES]
         assert " ".join(f"{bench[name]:,}" for name in FIGURES) in page.text
+        assert point["floor_cycles"] == int(line["floor_cycles"]) == bench["floor_cycles"]
     assert (len(page.pictures("svg")), len(page.pictures("png"))) == (1, 4)
     assert "maskc sweep secand --orders 1-2 -p count=4" in page.text
     links = [attributes[key] for _, attributes in page.tags for key in ("src", "href") if key in attributes]
@@ -191,22 +192,24 @@ def test_a_table_has_our_figures_beside_the_quoted_ones(maskc, tmp_path):
           { label = "bytes", figure = "random_bytes" },
           { label = "more", figure = "overhead" },
           { label = "elsewhere", order = 2 },
+          { label = "floor", figure = "floor_cycles" },
         ]
         rows = [
-          { label = "refresh", source = "refresh.sni", quoted = [1234, "-", "-", 7] },
+          { label = "refresh", source = "refresh.sni", quoted = [1234, "-", "-", 7, "-"] },
           { label = "and", source = "secand.pini" },
-          { label = "theirs", quoted = [1, 0.25, 3.5, 4] },
+          { label = "theirs", quoted = [1, 0.25, 3.5, 4, 5] },
         ]
         """
     )
     outcome = maskc("sweep", "p.toml", "--orders", 1, "-o", "out", "--json")
     refresh, secand = (point["cycles"] for point in outcome.json["points"])
     own = [point["cycles"] - point["random_cycles"] for point in outcome.json["points"]]
+    floors = [point["floor_cycles"] for point in outcome.json["points"]]
     ours = [[cell["ours"] for cell in row["cells"]] for row in outcome.json["tables"][0]["rows"]]
     assert ours == [
-        [own[0] / 2 + 100, 8, 0, None],
-        [own[1] / 2 + 100, 8, pytest.approx(100 * (secand - refresh) / refresh), None],
-        [None] * 4,
+        [own[0] / 2 + 100, 8, 0, None, floors[0]],
+        [own[1] / 2 + 100, 8, pytest.approx(100 * (secand - refresh) / refresh), None, floors[1]],
+        [None] * 5,
     ]
     text = Page("out/report.html").text
     assert all(part in text for part in ("Table <1>", "ours quoted", "1,234", "0.25", "3.5%", "Quoted from a paper"))

@@ -32,6 +32,7 @@ class Call:
     cycles: int  # simulated, with those of the random source
     draws: Counter[int]  # the random words that the call at each address asked for
     source_cycles: Counter[int]  # what the random source took for them
+    fills: Counter[int]  # how often maskc_rng_fill was asked for each number of words
     stack_bytes: int
 
     @property
@@ -67,6 +68,7 @@ class Emulator(Stopwatch):
         self._has_failed = False
         self._draws: Counter[int] = Counter()
         self._source_cycles: Counter[int] = Counter()
+        self._fills: Counter[int] = Counter()
 
     def call(self, inputs: dict[str, Rows], fill: Fill) -> Call:
         """`inputs` has every in and inout argument. It may also give an out argument's old content."""
@@ -78,7 +80,7 @@ class Emulator(Stopwatch):
             is_given = argument.direction != "out" or argument.name in inputs
             data = pack(argument, inputs[argument.name]) if is_given else junk(argument, self._calls)
             machine.write(self._addresses[argument.name], data)
-        self._fill, self._draws, self._source_cycles = fill, Counter(), Counter()
+        self._fill, self._draws, self._source_cycles, self._fills = fill, Counter(), Counter(), Counter()
         self.generated_words = 0
         self.restart()
         if isinstance(self.price, str):
@@ -88,7 +90,12 @@ class Emulator(Stopwatch):
         result = machine.run(manifest.entry, self._timeout)
         status = 0 if self.image.is_foreign else result
         outputs = {a.name: unpack(a, machine.read(self._addresses[a.name], a.size_bytes)) for a in manifest.outputs}
-        return Call(status, outputs, self.elapsed, self._draws, self._source_cycles, len(machine.used_stack()))
+        stack_bytes = len(machine.used_stack())
+        return Call(status, outputs, self.elapsed, self._draws, self._source_cycles, self._fills, stack_bytes)
+
+    def least_fill_cycles(self, words: int) -> int:
+        """What maskc_rng_fill takes if it never waits. A flat price is all waiting, since no driver runs."""
+        return self._driver.fill_without_waiting(words) if isinstance(self.price, str) else 0
 
     def bypass_chacha8(self) -> None:
         """From now on a call's `fill` gives the masks themselves, which no seed could make all zeros or all ones."""
@@ -151,6 +158,7 @@ class Emulator(Stopwatch):
             raise ValueError(f"asked for {words} random words, but got {len(data)} bytes")
         self.machine.write(address, data)
         self._draws[at := self.machine.call_site()] += words
+        self._fills[words] += 1
         if isinstance(self.price, int):
             self._charge(at, self.price * words)
         else:

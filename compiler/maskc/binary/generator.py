@@ -36,7 +36,7 @@ class Generator:
 
     def __init__(self, stopwatch: Stopwatch, period: int, draw: Callable[[int], int]) -> None:
         """`draw(pc)` gives each word."""
-        self._stopwatch, self._period, self._draw = stopwatch, period, draw
+        self._stopwatch, self.period, self._draw = stopwatch, period, draw
         self.ready_at = 0
         stopwatch.machine.map_memory(_REGISTERS, PERIPHERAL_BYTES)
         stopwatch.machine.watch_reads(range(_STATUS, _DATA + 4), self._read)
@@ -50,7 +50,7 @@ class Generator:
         machine, now = self._stopwatch.machine, self._stopwatch.now()
         value = int(now >= self.ready_at)
         if value and address >= _DATA:
-            value, self.ready_at = self._draw(machine.pc), now + self._period
+            value, self.ready_at = self._draw(machine.pc), now + self.period
         machine.write(address - address % 4, struct.pack("<I", value))
 
 
@@ -74,6 +74,14 @@ class Driver:
             machine.write(address, b"\xff" * PERIPHERAL_BYTES)  # every clock is on and ready
         self.fill = cache(self._fill)
         self._fill(1, 0, _SECONDS_TO_START)
+
+    def fill_without_waiting(self, words: int) -> int:
+        """Its cycles on a generator that always has a word."""
+        period, self._generator.period = self._generator.period, 0
+        try:
+            return self._fill(words, 0)[0]
+        finally:
+            self._generator.period = period
 
     def _fill(self, words: int, wait: int, *timeout: float) -> tuple[int, int]:
         """Its cycles if the first word is `wait` cycles away, and how far away the next is at its end."""

@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from maskc.binary.emulator import Emulator
+from maskc.binary.floor import floor_of
 from maskc.binary.lines import LineTable
 from maskc.binary.measure import (
     PURPOSES,
@@ -58,6 +59,7 @@ def _one_call(emulator: Emulator, given: Given, *, has_source: bool, profile: bo
     source_cycles = total(spent, "randomness") if manifest.generator else call.source_cycles.total()
     is_timed = isinstance(price, str) and call.random_words
     figures: Figures = asdict(measurement_of(emulator, call)) | {
+        "floor_cycles": floor_of(emulator, call),
         "clear_cycles": total(spent, "clears"),
         "clock": price if isinstance(price, str) else None,
         "rng_cycles": round(source_cycles / call.random_words) if is_timed else flat(price),

@@ -288,7 +288,7 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "boot the firmware in QEMU and check its results")
     _add_build_options(run, folder=True)
     _add_inputs_option(run)
-    bench = command("bench", "count simulated cycles, random words, stack and code size")
+    bench = command("bench", "count simulated cycles and their floor, random words, stack and code size")
     _add_build_options(bench, folder=True)
     _add_contract_option(bench)
     _add_inputs_option(bench)

@@ -33,6 +33,7 @@ def bench_command(arguments: Namespace) -> Report:
         ],
         ["  of them, clears", f"{figures['clear_cycles']:,}", ""],
         ["  of them, the source", f"{figures['random_cycles']:,}", ""],
+        _floor_row(figures),
         ["random words", f"{figures['random_words']:,}", ""],
         ["stack", f"{figures['stack_bytes']:,}", "bytes"],
         ["code size", f"{figures['code_bytes']:,}", "bytes"],
@@ -58,6 +59,14 @@ def bench_command(arguments: Namespace) -> Report:
     if arguments.profile:
         parts += _profile_tables(figures["profile"])
     return Report("\n\n".join(parts), manifest.identity | figures)
+
+
+def _floor_row(figures: Mapping[str, Any]) -> list[str]:
+    if (floor := figures["floor_cycles"]) is None:
+        return ["floor", "unknown", "only maskc's own assembly marks its clears and spills"]
+    left_out = "waiting" if figures["clock"] else "the price of random words"
+    ratio = f"the call takes {figures['cycles'] / floor:.2f} times as long"
+    return ["floor", f"{floor:,}", f"without clears, spills and {left_out}; {ratio}"]
 
 
 def _profile_tables(profile: Mapping[str, Any]) -> Iterator[str]:

@@ -72,6 +72,7 @@ class Sweep:
         fields = ["source", "parameters", "order", "backend", "harden", "status", "result", "property", "verdict"]
         fields += [*formatting.FIGURES, "rng_cycles", "precomputation_cycles", "conversion_cycles", "simulated"]
         fields += ["t_test", "traces", "max_t", "reason", "lengths", "clock", "mean_cycles", "attempt_cycles", "rng"]
+        fields += ["floor_cycles"]
         text = io.StringIO()
         writer = csv.DictWriter(text, fields, extrasaction="ignore")
         writer.writeheader()

@@ -22,7 +22,8 @@ _DERIVED: dict[str, Callable[[Mapping[str, Any]], float]] = {
     "random_bytes": lambda figures: 4 * figures["random_words"],
     "random_bits": lambda figures: 32 * figures["random_words"],
 }
-_Measured = Literal["cycles", "clear_cycles", "random_cycles", "random_words", "stack_bytes", "code_bytes"]
+_Cycles = Literal["cycles", "floor_cycles", "clear_cycles", "random_cycles"]
+_Measured = Literal[_Cycles, "random_words", "stack_bytes", "code_bytes"]
 _Phase = Literal["precomputation_cycles", "conversion_cycles", "mean_cycles", "attempt_cycles"]
 _Label = Annotated[str, MinLen(1), "a string that is not empty"]
 _Parts = Annotated[list[dict[str, Any]], MinLen(1), "a list of one or more tables"]

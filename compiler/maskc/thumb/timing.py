@@ -91,12 +91,12 @@ class Block:
 
     def __init__(self, address: int, code: bytes) -> None:
         self._timings: dict[int, _Timing] = {}
-        self._end = address
-        while (offset := self._end - address) < len(code):
-            if (instruction := decode(code[offset : offset + 4], self._end)) is None:
-                raise CheckFailedError(f"cannot decode the instruction at {self._end:#010x}")
-            self._timings[self._end] = _time(instruction)
-            self._end += instruction.size
+        self.end = address
+        while (offset := self.end - address) < len(code):
+            if (instruction := decode(code[offset : offset + 4], self.end)) is None:
+                raise CheckFailedError(f"cannot decode the instruction at {self.end:#010x}")
+            self._timings[self.end] = _time(instruction)
+            self.end += instruction.size
         self.start, self.last_address = address, max(self._timings)
         self._first, self._last = self._timings[address], self._timings[self.last_address]
         self._costs = self.costs()
@@ -116,7 +116,7 @@ class Block:
         return sum(cycles for own, cycles in self._costs.items() if own > address)
 
     def follows(self, previous: Block) -> bool:
-        return previous._end == self.start
+        return previous.end == self.start
 
     def entry_cycles(self, previous: Block | None) -> int:
         """What it costs besides `costs` to come from `previous`, which is None for the first block of a call."""
@@ -128,3 +128,13 @@ class Block:
 
     def cycles_after(self, previous: Block | None) -> int:
         return self.entry_cycles(previous) + self._cycles
+
+    def cycles_without(self, omitted: Container[int], previous: Block | None) -> int:
+        """`cycles_after`, if both blocks lacked the instructions at those addresses. A jump costs what it did."""
+        costs = self.costs(omitted)
+        if previous is None or not self.follows(previous):
+            return self.entry_cycles(previous) + sum(costs.values())
+        if costs and (before := previous.costs(omitted)):
+            first = min(costs)
+            costs[first] = self._timings[first].cycles_behind(previous._timings[max(before)])
+        return sum(costs.values())
