@@ -16,9 +16,12 @@ from maskc import (
     ParameterError,
     Secret,
     Shares,
+    Variable,
+    array,
     embed,
     gadget,
     isolate,
+    loop,
     refresh,
     secand,
     sharewise_parity,
@@ -102,10 +105,14 @@ def a2b_cubic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Randomness: (6L + 3)(n - 1)P + P words. The paper has one more addition, of the first share to zero.
     """
-    y = refresh(isolate(x, 0))
-    for j in range(1, len(x)):
-        y = sec_add_mod(y, refresh(isolate(x, j)), q)
-    return y
+    # One copy of the adder serves all shares. At order 15, a copy for each would be 3 MB of code.
+    terms = array(Bool(bits_below(q)), len(x))
+    for j in range(len(x)):
+        terms[j] = isolate(x, j)
+    y = Variable(refresh(terms[0]))
+    for j in loop(1, len(x)):
+        y.value = sec_add_mod(y.value, refresh(terms[j]), q)
+    return y.value
 
 
 @a2b_gadget(name="a2b_q.quadratic", claims=PINI, sliced=False)
