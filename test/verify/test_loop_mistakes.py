@@ -2,6 +2,7 @@
 
 import os
 import random
+from functools import cache
 
 import pytest
 
@@ -58,10 +59,15 @@ def verdicts_on_leaks(folder, mistake, bound, iteration, bits=32):
     assert check(built.folder, "pini", origin=TRUSTED)["verdict"] == "proved"
     code = built.folder / built.manifest.code
     clean, line, verdicts = code.read_text(), marked_line(source) if iteration else None, {}
+
+    @cache  # Some mistakes have only a few places, so most seeds repeat an edit.
+    def verdict_if_it_leaks(edited):
+        code.write_text(edited)
+        return really_leaks(built, length) and check(built.folder, "pini", origin=TRUSTED, seconds=2)["verdict"]
+
     for seed in range(MOST_TRIES):
-        code.write_text(mistaken_loop(clean, mistake, random.Random(seed), length * bits // 8, line))
-        if really_leaks(built, length):
-            verdicts[seed] = check(built.folder, "pini", origin=TRUSTED, seconds=2)["verdict"]
+        if verdict := verdict_if_it_leaks(mistaken_loop(clean, mistake, random.Random(seed), length * bits // 8, line)):
+            verdicts[seed] = verdict
         if len(verdicts) == SEEDS:
             break
     return verdicts
