@@ -11,12 +11,13 @@ Arithmetic = Annotated[Secret, Mod2k("bits")]
 
 @gadget(name="secadd.kogge_stone", claims=PINI, outputs="z", sliced=False, reference=lambda x, y: x + y)
 def kogge_stone(x: Boolean, y: Boolean, *, bits: Bits = 32) -> Boolean:
-    """x + y mod 2^bits on Boolean shares, one value at a time, by a Kogge-Stone adder.
+    """x + y mod 2^bits on Boolean shares, one value at a time, by the compiler's parallel-prefix adder.
 
     Coron, Grossschaedl, Tibouchi and Vadnala, "Conversion from Arithmetic to Boolean Masking with Logarithmic
-    Complexity", FSE 2015, with PINI gates. Each time that `bits` doubles, the adder takes two more ANDs.
+    Complexity", FSE 2015, with PINI gates. Here one gate holds both ANDs of a level. Above 16 bits, Kogge and Stone's
+    network is too wide for that, and Han and Carlson's or Sklansky's takes its place.
 
-    Randomness: 2L G words, with k = `bits` in L. ISW gates would take (3L - 1)P, since they need refreshes.
+    Randomness: A G words, with k = `bits` in A. The paper takes (3L - 1)P, with its refreshes.
     """
     return x + y
 

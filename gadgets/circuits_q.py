@@ -114,8 +114,8 @@ def a2b_quadratic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Algorithm 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: at most 6L T words, where the paper takes (6L + 4)T. PINI gates need no refresh, so an adder takes 2L
-    ANDs. An addition mod q has three adders, and one of them works on only half of the shares.
+    Randomness: at most 3A T words, where k in A is one more than the number of bits of q - 1. The paper takes
+    (6L + 4)T. An addition mod q has three adders, and one of them works on only half of the shares.
     """
     return Secret(x).integer().shares()
 
@@ -141,7 +141,7 @@ def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue
     Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates. The proof requires them
     from the random shares up to the recombination.
 
-    Randomness: n - 1 values mod q, and at most 6L(n - 1)G + P words. That is fewer than in the paper: PINI gates need
+    Randomness: n - 1 values mod q, and at most 3A(n - 1)G + P words. That is fewer than in the paper: PINI gates need
     no refresh, no share is added to zero, and the last refresh takes P words where its FullRefreshXOR takes 2P.
     """
     return from_boolean(x, q, serial=True)
@@ -155,7 +155,7 @@ def b2a_quadratic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Res
 
     Algorithms 1 and 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: n - 1 values mod q, and at most 6L(T(n - 1) + G) + P words. That is fewer than the paper's for the
+    Randomness: n - 1 values mod q, and at most 3A(T(n - 1) + G) + P words. That is fewer than the paper's for the
     reasons given under a2b_q.quadratic, and since only the n - 1 random shares are converted.
     """
     return from_boolean(x, q)

@@ -162,13 +162,15 @@ def ExpandSubstitutions : ModulePass<"mask-expand-substitutions"> {
 }
 
 def ExpandAdders : ModulePass<"mask-expand-adders"> {
-  let summary = "Write the sums and comparisons that were not sliced as Kogge-Stone circuits";
+  let summary = "Write the sums and comparisons that were not sliced as parallel-prefix circuits";
   let description = [{
     Replaces each remaining `mask.secadd` and `mask.secless` by PINI gates on whole words, in a
-    circuit whose depth is the logarithm of the width (Kogge and Stone, IEEE Trans. Computers 1973).
+    circuit whose depth is the logarithm of the width. One gate holds all the products of a level.
+    The network is Kogge-Stone up to 16 bits, and above that Han-Carlson or Sklansky, whichever is
+    cheaper for the number of shares.
     A sum that is only added to stays in carry-save form, so each further addend takes one gate.
     Runs after `mask-choose-sharings`.
-    (* example Bitslice/expand-adders.mlir @two_gates_for_each_doubling *)
+    (* example Bitslice/expand-adders.mlir @one_gate_for_each_doubling *)
   }];
 }
 

@@ -41,8 +41,8 @@ defvar adderOperands = (ins Mask_Bits:$lhs, Mask_Bits:$rhs, OptionalAttr<I32Attr
 def Mask_SecAddOp : Mask_Op<"secadd", [SameOperandsAndResultType, Mask_DrawsRandomness]> {
   let summary = "Sum, or with `subtracts` difference, of two Boolean sharings";
   let description = [{
-    On words it is a Kogge-Stone adder, and on bit planes it ripples, with one AND for each bit. Both
-    are PINI. `among` is as for `mask.secand`.
+    On words it is a parallel-prefix adder, and on bit planes it ripples, with one AND for each bit.
+    Both are PINI. `among` is as for `mask.secand`.
   }];
   let arguments = !con(adderOperands, (ins UnitAttr:$subtracts));
   let results = (outs Mask_Bits:$result);

@@ -18,8 +18,24 @@ inline uint64_t costOfGate(unsigned shares, unsigned bits = kRegisterBits) {
   return uint64_t{shares} * (shares - 1) / 2 * llvm::divideCeil(bits, kRegisterBits);
 }
 
+/// For over 16 bits, Sklansky's adder has one gate less than Han and Carlson's, and more linear
+/// work.
+inline bool prefersSklansky(unsigned shares) {
+  constexpr uint64_t kFurtherInstructions = 16;
+  return cyclesOfLinear(kFurtherInstructions, shares) < costOfGate(shares) * kCyclesOfUnit;
+}
+
+/// As Carries.h builds it.
 inline uint64_t costOfAdder(unsigned shares, unsigned bits) {
-  return bits < 2 ? 0 : costOfGate(shares, bits) * std::max(1U, 2 * llvm::Log2_32_Ceil(bits - 1));
+  if (shares < 2 || bits < 2)
+    return 0;
+  if (bits > kRegisterBits)
+    return costOfAdder(shares, kRegisterBits) + costOfGate(shares) +
+           costOfAdder(shares, bits - kRegisterBits);
+  bool isLong = bits > kRegisterBits / 2, isSklansky = isLong && prefersSklansky(shares);
+  uint64_t gates = llvm::Log2_32_Ceil(bits) + (isLong && !isSklansky);
+  uint64_t instructions = gates * (isSklansky ? 8 : 3);
+  return gates * costOfGate(shares) + cyclesOfLinear(instructions, shares) / kCyclesOfUnit;
 }
 
 inline uint64_t costOfA2B(unsigned shares, unsigned bits) {

@@ -1,6 +1,7 @@
 //===- ExpandAdders.cpp - Sums and comparisons of whole words -------------===//
 
-#include "passes/Bitslice/SharingBuilder.h"
+#include "passes/Bitslice/Carries.h"
+#include "passes/Bitslice/Costs.h"
 #include "passes/Passes.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -11,16 +12,18 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-/// Bit i is the carry out of bit i of x + y, for the low `bits` bits.
-Value buildCarries(SharingBuilder &b, Value x, Value y, unsigned bits, ShareSet among) {
-  Value propagated = b.bitXor(x, y), generated = b.bitAnd(x, y, among);
-  for (unsigned reach = 1; reach < bits; reach *= 2) {
-    Value arriving = b.bitAnd(propagated, b.shiftLeft(generated, reach), among);
-    if (2 * reach < bits)
-      propagated = b.bitAnd(propagated, b.shiftLeft(propagated, reach), among);
-    generated = b.bitXor(generated, arriving);
+/// The columns of x + y or x - y, for each 32 bits. Where the bits of x and y are equal, a sum has
+/// the carry y; where they differ, a difference has the borrow y. The proof of a conversion relies
+/// on y: it sees that there is no carry if y is zero.
+SmallVector<Columns, 2> columnsOf(SharingBuilder &b, Value halfSum, Value y, bool subtracts,
+                                  ShareSet among) {
+  Value propagates = subtracts ? b.invert(halfSum, among) : halfSum;
+  SmallVector<Columns, 2> words;
+  for (unsigned low = 0, bits = bitsOf(y.getType()); low < bits; low += kRegisterBits) {
+    auto wordOf = [&](Value whole) { return b.sized(b.shiftRight(whole, low), kRegisterBits); };
+    words.push_back({std::min(bits - low, kRegisterBits), wordOf(propagates), wordOf(y), nullptr});
   }
-  return generated;
+  return words;
 }
 
 /// With one share that is not zero, the processor's own sum will do.
@@ -38,22 +41,31 @@ Value buildSum(SharingBuilder &b, Value x, Value y, bool subtracts, ShareSet amo
   Value halfSum = b.bitXor(x, y);
   if (bits == 1)
     return halfSum;
-  // x - y borrows where ~x + y carries.
-  Value carries = buildCarries(b, subtracts ? b.invert(x, among) : x, y, bits - 1, among);
-  return b.bitXor(halfSum, b.shiftLeft(carries, 1));
+  SmallVector<Columns, 2> words = columnsOf(b, halfSum, y, subtracts, among);
+  Value lower = buildCarriesIn(b, words[0], among);
+  Value sum = b.bitXor(halfSum, b.sized(lower, bits));
+  if (words.size() == 1)
+    return sum;
+  words[1].carryIn = buildCarryOut(b, words[0], lower, among);
+  Value upper = b.sized(buildCarriesIn(b, words[1], among), bits);
+  return b.bitXor(sum, b.shiftLeft(upper, kRegisterBits));
 }
 
 Value buildLess(SharingBuilder &b, Value x, Value y, ShareSet among) {
-  unsigned bits = bitsOf(x.getType());
-  Value borrows;
   if (llvm::has_single_bit(among)) {
     // Where the top bits differ, that of y says it all; elsewhere, that of the difference.
     Value difference = buildOnOneShare(b, x, y, /*subtracts=*/true);
-    borrows = b.bitXor(difference, b.bitAnd(b.bitXor(x, y), b.bitXor(difference, y), among));
-  } else {
-    borrows = buildCarries(b, b.invert(x, among), y, bits, among);
+    Value borrows = b.bitXor(difference, b.bitAnd(b.bitXor(x, y), b.bitXor(difference, y), among));
+    return b.sized(b.shiftRight(borrows, bitsOf(x.getType()) - 1), 1);
   }
-  return b.sized(b.shiftRight(borrows, bits - 1), 1);
+  if (bitsOf(x.getType()) == 1)
+    return b.bitAnd(b.invert(x, among), y, among);
+  Value borrow;
+  for (Columns &word : columnsOf(b, b.bitXor(x, y), y, /*subtracts=*/true, among)) {
+    word.carryIn = borrow;
+    borrow = buildCarryOut(b, word, nullptr, among);
+  }
+  return b.sized(borrow, 1);
 }
 
 bool isSumOfAllShares(Operation *op) {
@@ -67,14 +79,13 @@ bool isSumOfAllShares(Operation *op) {
 bool staysCarrySave(Operation *op) {
   if (!isSumOfAllShares(op) || op->use_empty())
     return false;
-  unsigned bits = bitsOf(op->getResultTypes()[0]);
-  unsigned gates = bits > 2 ? 2 * llvm::Log2_32_Ceil(bits - 1) : 0;
-  return op->getResult(0).getNumUses() < gates && llvm::all_of(
-                                                      op->getUsers(),
-                                                      [&](Operation *user) {
-                                                        return isSumOfAllShares(user) &&
-                                                               user->getBlock() == op->getBlock();
-                                                      });
+  auto sum = cast<SharingType>(op->getResult(0).getType());
+  unsigned shares = sum.getShares(), bits = bitsOf(sum);
+  auto addsToIt = [&](Operation *user) {
+    return isSumOfAllShares(user) && user->getBlock() == op->getBlock();
+  };
+  return op->getResult(0).getNumUses() * costOfGate(shares, bits) < costOfAdder(shares, bits) &&
+         llvm::all_of(op->getUsers(), addsToIt);
 }
 
 /// Two addends with the same sum as all of `addends`.

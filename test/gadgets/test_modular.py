@@ -120,6 +120,7 @@ def tree(n, each=gate):
 
 
 RESIDUE, L = 2, 4  # the words of a value mod 3329, and ceil(log2(k - 1)) for its 12 and 13 bits
+A = 4  # ceil(log2(k)) for those
 
 
 def together(residues):
@@ -140,7 +141,7 @@ EXACT = {
     "b2a_q.bitwise": lambda n: 2 * 12 * refresh_q(n),
     "b2a.bitwise": lambda n: 2 * 16 * pairs(n),
     "cbd.bitwise": lambda n: 4 * 2 * refresh_q(n),
-    "secadd.kogge_stone": lambda n: 2 * 5 * gate(n),
+    "secadd.kogge_stone": lambda n: (6 if n == 2 else 5) * gate(n),
     "secadd.sliced": lambda n: 31 * gate(n),
     "a2b.sliced": lambda n: 15 * tree(n),
     "a2b.circuit": lambda n: 15 * tree(n, pairs),
@@ -148,10 +149,10 @@ EXACT = {
 }
 AT_MOST = {
     "secadd_q.sliced": lambda n: 3 * 12 * gate(n) - 1,
-    "a2b_q.quadratic": lambda n: 6 * L * tree(n),
+    "a2b_q.quadratic": lambda n: 3 * A * tree(n),
     "a2b_q.sliced": lambda n: 3 * 12 * tree(n) - 1,
-    "b2a_q.cubic": lambda n: RESIDUE * (n - 1) + 6 * L * (n - 1) * gate(n) + pairs(n),
-    "b2a_q.quadratic": lambda n: RESIDUE * (n - 1) + 6 * L * (tree(n - 1) + gate(n)) + pairs(n),
+    "b2a_q.cubic": lambda n: RESIDUE * (n - 1) + 3 * A * (n - 1) * gate(n) + pairs(n),
+    "b2a_q.quadratic": lambda n: RESIDUE * (n - 1) + 3 * A * (tree(n - 1) + gate(n)) + pairs(n),
     "b2a_q.sliced": lambda n: RESIDUE * (n - 1) + 3 * 12 * (tree(n - 1) + gate(n)) + 12 * pairs(n) - 1,
 }
 

@@ -47,9 +47,9 @@ def test_a_share_that_is_spilled_inside_a_pini_gate_is_no_origin_of_its_result(m
 @pytest.mark.parametrize(
     ("result", "value", "words"),
     [
-        ("UInt(8)", "x + y + z + 5", 6 + 2),
-        pytest.param("UInt(8)", "(t := x + y + z) + x ^ t + t", 2 * 6 + 1 + 1 + 2, marks=pytest.mark.long),
-        pytest.param("Mod2k(8)", "(x + y + z) & 255", 6 + 1 + 6 + 2, marks=pytest.mark.long),
+        ("UInt(8)", "x + y + z + 5", 3 + 2),
+        pytest.param("UInt(8)", "(t := x + y + z) + x ^ t + t", 2 * 3 + 1 + 1 + 2, marks=pytest.mark.long),
+        pytest.param("Mod2k(8)", "(x + y + z) & 255", 3 + 1 + 3 + 2, marks=pytest.mark.long),
     ],
 )
 def test_each_further_term_of_a_sum_takes_one_gate(maskc, tmp_path, result, value, words):

@@ -52,6 +52,8 @@ private:
   Parity both(const Parity &lhs, const Parity &rhs) {
     if (lhs.empty() || rhs.empty())
       return {};
+    if (lhs == rhs)
+      return lhs;
     if (lhs == Parity{0} || rhs == Parity{0})
       return lhs ^ rhs ^ Parity{0};
     uint32_t support = 0;

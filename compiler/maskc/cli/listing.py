@@ -32,7 +32,9 @@ Randomness is for one value, unless it says otherwise, and for n shares:
 - G = P, for [the compiler's AND gate](plain-style.md#and-gates). Up to order 3, G = P - 1 if n is 3 or 4;
 - R = 2P, for `rotate_by_share`. Up to order 3, R = (n - 1)^2;
 - T = T(n) = T(floor(n/2)) + T(ceil(n/2)) + G, with T(1) = 0;
-- L = max(1, ceil(log2(k - 1))), for k bits.
+- L = max(1, ceil(log2(k - 1))), for k bits;
+- A = ceil(log2 k), the gates of [the compiler's adder](plain-style.md#adders) for up to 16 bits. Up to 32 bits,
+  A = 6 on two shares, and 5 on more.
 
 A random value takes a whole 32-bit word, however narrow it is. One mod an odd q takes two words, or three if q is above
 2^24, and has a bias of at most 2^-40. Two of them often [share their words](language.md#on-sharings).

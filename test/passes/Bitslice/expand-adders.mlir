@@ -2,12 +2,36 @@
 
 !b = !mask.bool<32, 3>
 
-// CHECK-LABEL: func.func @two_gates_for_each_doubling
-// CHECK-COUNT-10: mask.secand pini
+// CHECK-LABEL: func.func @one_gate_for_each_doubling
+// CHECK-COUNT-5: mask.secand pini
 // CHECK-NOT:      mask.secand
-func.func @two_gates_for_each_doubling(%x: !b, %y: !b) -> !b {
+func.func @one_gate_for_each_doubling(%x: !b, %y: !b) -> !b {
   %z = mask.secadd %x, %y : !b
   return %z : !b
+}
+
+// CHECK-LABEL: func.func @a_gate_on_two_shares_is_cheaper_than_the_linear_work_that_saves_it
+// CHECK-COUNT-6: mask.secand pini %{{.+}}, %{{.+}} among 5
+// CHECK-NOT:     mask.secand
+func.func @a_gate_on_two_shares_is_cheaper_than_the_linear_work_that_saves_it(%x: !b, %y: !b) -> !b {
+  %z = mask.secadd subtracts %x, %y among 5 : !b
+  return %z : !b
+}
+
+// CHECK-LABEL: func.func @a_comparison_needs_only_the_last_carry
+// CHECK-COUNT-5: mask.secand pini
+// CHECK-NOT:     mask.secand
+func.func @a_comparison_needs_only_the_last_carry(%x: !mask.bool<30, 2>, %y: !mask.bool<30, 2>) -> !mask.bool<1, 2> {
+  %z = mask.secless %x, %y : !mask.bool<30, 2> -> !mask.bool<1, 2>
+  return %z : !mask.bool<1, 2>
+}
+
+// CHECK-LABEL: func.func @a_wide_sum_has_gates_of_one_word
+// CHECK-COUNT-9: mask.secand pini {{.*}} : !mask.bool<32, 3>
+// CHECK-NOT:     mask.secand
+func.func @a_wide_sum_has_gates_of_one_word(%x: !mask.bool<40, 3>, %y: !mask.bool<40, 3>) -> !mask.bool<40, 3> {
+  %z = mask.secadd %x, %y : !mask.bool<40, 3>
+  return %z : !mask.bool<40, 3>
 }
 
 // CHECK-LABEL: func.func @zero_shares_are_left_out
@@ -38,7 +62,7 @@ func.func @one_share_needs_no_gate(%x: !b, %y: !b) -> !b {
 }
 
 // CHECK-LABEL: func.func @each_further_addend_takes_one_gate
-// CHECK-COUNT-12: mask.secand pini
+// CHECK-COUNT-7: mask.secand pini
 // CHECK-NOT:      mask.sec
 func.func @each_further_addend_takes_one_gate(%w: !b, %x: !b, %y: !b, %z: !b) -> !b {
   %left = mask.secadd %w, %x : !b
@@ -48,7 +72,7 @@ func.func @each_further_addend_takes_one_gate(%w: !b, %x: !b, %y: !b, %z: !b) ->
 }
 
 // CHECK-LABEL: func.func @a_sum_that_is_needed_whole_has_its_adder
-// CHECK-COUNT-20: mask.secand pini
+// CHECK-COUNT-10: mask.secand pini
 // CHECK-NOT:      mask.sec
 func.func @a_sum_that_is_needed_whole_has_its_adder(%x: !b, %y: !b, %z: !b) -> (!b, !b) {
   %part = mask.secadd %x, %y : !b
