@@ -13,7 +13,11 @@ using namespace mask;
 /// A public value where `share` is `wanted`, and zero elsewhere.
 Value onlyIn(WordBuilder &b, Value value, Value share, unsigned wanted) {
   Value isWanted = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, share, b.index(wanted));
-  return arith::SelectOp::create(b, isWanted, value, b.constant(0));
+  if (constantOf(value))
+    return arith::SelectOp::create(b, isWanted, value, b.constant(0));
+  // A choice is a branch. This one is the same for all elements, so it can leave their loop.
+  Value kept = arith::SelectOp::create(b, isWanted, b.constant(~0U), b.constant(0));
+  return arith::AndIOp::create(b, value, kept);
 }
 
 /// The same for a constant of `bits` bits.

@@ -16,7 +16,8 @@ func.func @sharings_combine_share_by_share(%x: !q, %y: !q) -> !q {
 // CHECK-LABEL: func.func @public_term_enters_share_0_only
 // CHECK:      mask.sharewise %[[I:.+]] (%[[X:.+]] = %arg0 :
 // CHECK:        %[[FIRST:.+]] = arith.cmpi eq, %[[I]], %c0
-// CHECK:        %[[OWN:.+]] = arith.select %[[FIRST]], %arg1, %c0_i32
+// CHECK:        %[[KEPT:.+]] = arith.select %[[FIRST]], %c-1_i32, %c0_i32
+// CHECK-NEXT:   %[[OWN:.+]] = arith.andi %arg1, %[[KEPT]]
 // CHECK-NEXT:   %[[CUT:.+]] = mask.word.resize %[[OWN]] : i32 -> !mask.word<8>
 // CHECK-NEXT:   mask.word.xor %[[X]], %[[CUT]]
 func.func @public_term_enters_share_0_only(%x: !b, %k: i32) -> !b {
@@ -33,7 +34,7 @@ func.func @public_factor_enters_every_share(%x: !b, %k: i32) -> !b {
 }
 
 // CHECK-LABEL: func.func @embedded_value_is_reduced
-// CHECK: %[[OWN:.+]] = arith.select %{{.+}}, %arg0, %c0_i32
+// CHECK: %[[OWN:.+]] = arith.andi %arg0,
 // CHECK: %[[RESIDUE:.+]] = mask.word.mul %[[OWN]], %c1_i32 mod 3329
 // CHECK: mask.yield %[[RESIDUE]]
 func.func @embedded_value_is_reduced(%k: i32) -> !q {
