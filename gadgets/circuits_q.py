@@ -114,8 +114,8 @@ def a2b_quadratic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Algorithm 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: at most 3A T words, where k in A is one more than the number of bits of q - 1. The paper takes
-    (6L + 4)T. An addition mod q has three adders, and one of them works on only half of the shares.
+    Randomness: at most 2A T words, where k in A is one more than the number of bits of q - 1. The paper takes
+    (6L + 4)T. An addition mod q has two adders, since q is subtracted from single shares, which takes no gate.
     """
     return Secret(x).integer().shares()
 
@@ -126,7 +126,7 @@ def a2b_sliced(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
 
     Bronchain and Cassiers, TCHES 2022.
 
-    Randomness: fewer than 3k T words for 32 values, where q - 1 has k bits.
+    Randomness: fewer than 2k T words for 32 values, where q - 1 has k bits.
     """
     return Secret(x).integer().shares()
 
@@ -141,7 +141,7 @@ def b2a_cubic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residue
     Algorithms 1 and 2 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates. The proof requires them
     from the random shares up to the recombination.
 
-    Randomness: n - 1 values mod q, and at most 3A(n - 1)G + P words. That is fewer than in the paper: PINI gates need
+    Randomness: n - 1 values mod q, and at most 2A(n - 1)G + P words. That is fewer than in the paper: PINI gates need
     no refresh, no share is added to zero, and the last refresh takes P words where its FullRefreshXOR takes 2P.
     """
     return from_boolean(x, q, serial=True)
@@ -155,7 +155,7 @@ def b2a_quadratic(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Res
 
     Algorithms 1 and 3 of Schneider, Paglialonga, Oder and Gueneysu, PKC 2019, with PINI gates.
 
-    Randomness: n - 1 values mod q, and at most 3A(T(n - 1) + G) + P words. That is fewer than the paper's for the
+    Randomness: n - 1 values mod q, and at most 2A(T(n - 1) + G) + P words. That is fewer than the paper's for the
     reasons given under a2b_q.quadratic, and since only the n - 1 random shares are converted.
     """
     return from_boolean(x, q)
@@ -167,7 +167,7 @@ def b2a_sliced(x: Input, *, q: Modulus = 3329, bits: InputBits = None) -> Residu
 
     Bronchain and Cassiers, TCHES 2022.
 
-    Randomness: for 32 values, fewer than 3k(T(n - 1) + G) + kP words, where q - 1 has k bits; and n - 1 values mod q
+    Randomness: for 32 values, fewer than 2k(T(n - 1) + G) + kP words, where q - 1 has k bits; and n - 1 values mod q
     for each value.
     """
     return from_boolean(x, q)

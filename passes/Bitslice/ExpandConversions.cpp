@@ -19,38 +19,74 @@ struct Term {
   ShareSet among;
 };
 
-/// Mod q, both must be below q. It is cheapest if `rhs` has the fewer shares.
-Term plus(SharingBuilder &b, Term lhs, Term rhs, std::optional<uint32_t> q) {
-  ShareSet among = lhs.among | rhs.among;
-  if (!q)
-    return {b.add(lhs.value, rhs.value, among), among};
-  unsigned bits = bitsOf(lhs.value.getType());
-  Value longer = b.sized(rhs.value, bits + 1);
-  Value lessQ =
-      b.add(longer, b.literal((uint64_t{2} << bits) - *q, longer.getType(), rhs.among), rhs.among);
-  Value difference = b.add(b.sized(lhs.value, bits + 1), lessQ, among);
-  auto signWhereQHasOne = llvm::map_to_vector(llvm::seq(bits), [&](unsigned position) {
-    return static_cast<int64_t>(*q >> position & 1) << bits;
+/// The low bits of `difference`, plus `constant` if its top bit is set.
+Term plusIfTopBit(SharingBuilder &b, Term difference, uint64_t constant) {
+  unsigned bits = bitsOf(difference.value.getType()) - 1;
+  auto topWhereOne = llvm::map_to_vector(llvm::seq(bits), [&](unsigned position) {
+    return static_cast<int64_t>(constant >> position & 1) << bits;
   });
-  Value qIfNegative = SharewiseParityOp::create(b, b.boolean(bits), difference, signWhereQHasOne);
-  return {b.add(b.sized(difference, bits), qIfNegative, among), among};
+  Value addend = SharewiseParityOp::create(b, b.boolean(bits), difference.value, topWhereOne);
+  return {b.add(b.sized(difference.value, bits), addend, difference.among), difference.among};
 }
 
-/// The sum of the words `first` to `end` - 1 of `words`.
-Term sumOf(SharingBuilder &b, Value words, unsigned first, unsigned end,
-           std::optional<uint32_t> q) {
-  if (end - first == 1)
-    return {IsolateOp::create(b, words, first), ShareSet{1} << first};
-  unsigned middle = (first + end + 1) / 2;
-  Term lower = sumOf(b, words, first, middle, q);
-  return plus(b, lower, sumOf(b, words, middle, end, q), q);
+/// The sums of the words `first` to `end` - 1 of a sharing. Mod q, each word is below q.
+class Sums {
+public:
+  Sums(SharingBuilder &b, Value words, std::optional<uint32_t> q)
+      : b(b), words(words), q(q), bits(bitsOf(words.getType())) {}
+
+  Term of(unsigned first, unsigned end) {
+    if (end - first == 1)
+      return {IsolateOp::create(b, words, first), ShareSet{1} << first};
+    Term sum = unreduced(first, end);
+    return q ? plusIfTopBit(b, sum, *q) : sum;
+  }
+
+private:
+  /// Mod q, the two halves less q, with a bit for the sign.
+  Term unreduced(unsigned first, unsigned end) {
+    unsigned middle = (first + end + 1) / 2;
+    Term lower = of(first, middle), upper = q ? lessQ(middle, end) : of(middle, end);
+    ShareSet among = lower.among | upper.among;
+    return {b.add(b.sized(lower.value, bitsOf(upper.value.getType())), upper.value, among), among};
+  }
+
+  /// The sum mod q, less q. That is negative, and takes no more adders than the sum itself.
+  Term lessQ(unsigned first, unsigned end) {
+    uint64_t sign = uint64_t{1} << bits;
+    auto flipSign = [&](Term term) -> Term {
+      Value longer = b.sized(term.value, bits + 1);
+      return {b.bitXor(longer, b.literal(sign, longer.getType(), term.among)), term.among};
+    };
+    if (end - first > 1)
+      return flipSign(plusIfTopBit(b, flipSign(unreduced(first, end)), sign - *q));
+    auto [word, among] = of(first, end);
+    return flipSign({b.add(word, b.literal(sign - *q, word.getType(), among), among), among});
+  }
+
+  SharingBuilder &b;
+  Value words;
+  std::optional<uint32_t> q;
+  unsigned bits;
+};
+
+/// Share 0 of `first` and the others of `masks`. The rest of each is zero, so nothing is reduced.
+Value joinShares(SharingBuilder &b, Value first, Value masks) {
+  Type type = masks.getType();
+  auto joined = SharewiseOp::create(b, type, ValueRange{first, masks});
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(joined.getBody());
+  Value word = b.apply(Opcode::Or, joined.getShareArguments()[0], joined.getShareArguments()[1]);
+  IntegerAttr q = b.getI32IntegerAttr(static_cast<int32_t>(*modulusOf(type)));
+  YieldOp::create(b, Values{WordResizeOp::create(b, shareTypeOf(type), word, /*exact=*/true, q)});
+  return joined.getResult(0);
 }
 
 Value toBoolean(SharingBuilder &b, Value x) {
   Value words = b.cast(x, b.boolean(bitsOf(x.getType())));
   if (b.shares == 1 || isa<BoolType>(x.getType()))
     return words;
-  return sumOf(b, words, 0, b.shares, modulusOf(x.getType())).value;
+  return Sums(b, words, modulusOf(x.getType())).of(0, b.shares).value;
 }
 
 /// `x` is Boolean, as wide as `type`, and below its modulus.
@@ -60,14 +96,17 @@ Value toArithmetic(SharingBuilder &b, Value x, Type type, bool isSerial) {
   ShareSet all = allSharesOf(type);
   if (std::optional<uint32_t> q = modulusOf(type)) {
     Value masks = FreshOp::create(b, type);
-    Value words = b.cast(masks, x.getType());
-    Term sum{x, all};
-    for (unsigned first = 1, step = isSerial ? 1 : b.shares - 1; first < b.shares; first += step)
-      sum = plus(b, sum, sumOf(b, words, first, first + step, q), q);
-    return SubOp::create(b, b.cast(RecombineOp::create(b, sum.value), type), masks);
+    Sums sums(b, b.cast(masks, x.getType()), q);
+    unsigned longer = bitsOf(type) + 1;
+    for (unsigned first = 1, step = isSerial ? 1 : b.shares - 1; first < b.shares; first += step) {
+      Value sum = b.sized(sums.of(first, first + step).value, longer);
+      x = plusIfTopBit(b, {b.add(b.sized(x, longer), sum, all, /*subtracts=*/true), all}, *q).value;
+    }
+    return joinShares(b, RecombineOp::create(b, x), masks);
   }
   Value masks = FreshOp::create(b, x.getType());
-  Value rest = b.add(x, sumOf(b, masks, 1, b.shares, std::nullopt).value, all, /*subtracts=*/true);
+  Value sum = Sums(b, masks, std::nullopt).of(1, b.shares).value;
+  Value rest = b.add(x, sum, all, /*subtracts=*/true);
   return b.cast(b.bitXor(RecombineOp::create(b, rest), masks), type);
 }
 

@@ -229,10 +229,10 @@ Value PlaneCircuit::buildOne(SharingBuilder &b, Plane plane, Load load) {
   case Gate::Xor:
     return b.bitXor(operands[0], operands[1]);
   case Gate::And:
-    // The gate reads only its own shares, so an inversion must be in one of them.
+    // An inversion must be in a share that the gate reads, and is cheapest in one that is in use.
     for (auto [operand, edge] : llvm::zip(operands, std::array{gate.lhs, gate.rhs}))
       if (edge % 2)
-        operand = b.invert(operand, gate.among);
+        operand = b.invert(operand, among(edge));
     return b.bitAnd(operands[0], operands[1], gate.among);
   case Gate::Isolate:
   case Gate::Gadget: {

@@ -145,12 +145,14 @@ private:
       auto part = [&](Value word, uint32_t possible, uint32_t kept) {
         return possible & ~kept ? b.apply(And, word, kept) : word;
       };
+      // A shift by half a word drops the other half by itself.
+      uint32_t shifted = 2 * shift == kRegisterBits ? 0 : ~0U;
       if (isNeeded(low))
-        words[{done, low}] =
-            b.apply(Or, part(x, lowOnes, lower), b.apply(Shl, part(y, highOnes, lower), shift));
+        words[{done, low}] = b.apply(Or, part(x, lowOnes, lower),
+                                     b.apply(Shl, part(y, highOnes & shifted, lower), shift));
       if (isNeeded(high))
-        words[{done, high}] =
-            b.apply(Or, part(y, highOnes, ~lower), b.apply(Shr, part(x, lowOnes, ~lower), shift));
+        words[{done, high}] = b.apply(Or, part(y, highOnes, ~lower),
+                                      b.apply(Shr, part(x, lowOnes & shifted, ~lower), shift));
     }
 
     WordBuilder &b;

@@ -149,11 +149,11 @@ EXACT = {
 }
 AT_MOST = {
     "secadd_q.sliced": lambda n: 3 * 12 * gate(n) - 1,
-    "a2b_q.quadratic": lambda n: 3 * A * tree(n),
-    "a2b_q.sliced": lambda n: 3 * 12 * tree(n) - 1,
-    "b2a_q.cubic": lambda n: RESIDUE * (n - 1) + 3 * A * (n - 1) * gate(n) + pairs(n),
-    "b2a_q.quadratic": lambda n: RESIDUE * (n - 1) + 3 * A * (tree(n - 1) + gate(n)) + pairs(n),
-    "b2a_q.sliced": lambda n: RESIDUE * (n - 1) + 3 * 12 * (tree(n - 1) + gate(n)) + 12 * pairs(n) - 1,
+    "a2b_q.quadratic": lambda n: 2 * A * tree(n),
+    "a2b_q.sliced": lambda n: 2 * 12 * tree(n) - 1,
+    "b2a_q.cubic": lambda n: RESIDUE * (n - 1) + 2 * A * (n - 1) * gate(n) + pairs(n),
+    "b2a_q.quadratic": lambda n: RESIDUE * (n - 1) + 2 * A * (tree(n - 1) + gate(n)) + pairs(n),
+    "b2a_q.sliced": lambda n: RESIDUE * (n - 1) + 2 * 12 * (tree(n - 1) + gate(n)) + 12 * pairs(n) - 1,
 }
 
 

@@ -15,7 +15,7 @@ using namespace maskc::proof;
 
 namespace {
 
-/// Only a guess: an adder passes x on unchanged if each fresh share is the modulus.
+/// Only a guess: an adder passes x on unchanged if each fresh share is zero.
 std::vector<Parity> guessSecret(const Lane &lane) {
   std::vector<Parity> values;
   auto valueOf = [&](const Parity &parity) {
@@ -28,9 +28,8 @@ std::vector<Parity> guessSecret(const Lane &lane) {
   for (const Wire &wire : lane.wires) {
     Parity value{static_cast<uint32_t>(values.size())};
     Parity lhs = valueOf(wire.lhs), rhs = valueOf(wire.rhs);
-    if (wire.kind == Wire::Fresh)
-      value = uint64_t{lane.modulus} >> wire.position & 1 ? one : Parity();
-    else if (wire.kind == Wire::And && (lhs.empty() || rhs.empty() || (lhs ^ rhs) == one))
+    if (wire.kind == Wire::Fresh ||
+        (wire.kind == Wire::And && (lhs.empty() || rhs.empty() || (lhs ^ rhs) == one)))
       value = {};
     else if (wire.kind == Wire::And && (lhs == one || rhs == one || lhs == rhs))
       value = lhs == one ? rhs : lhs;
@@ -240,7 +239,7 @@ private:
   /// `values` are functions of the operands. Gives them as functions of the sum, if they are such.
   std::optional<Number> throughSum(ArrayRef<Support> operands, const Number &values,
                                    unsigned slot) {
-    bool subtracts = !lane.modulus && operands.front() & 1;
+    bool subtracts = operands.front() & 1;
     Number first = operands.front() == 1 ? secret : variables(0), sum = first;
     Bdd areInRange = isInRange(first);
     // The candidates are the values where only the last operand varies.

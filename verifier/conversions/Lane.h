@@ -37,7 +37,7 @@ struct Lane {
 };
 
 /// Whether, for some number x that the outside wires give, a lane's outputs are x less all its
-/// fresh shares mod 2^k, or x plus all of them mod q.
+/// fresh shares, mod 2^k or mod q.
 enum class LaneSum { Wrong, Right, RightIfReduced };
 
 /// `RightIfReduced` means that x may reach q, and that the sum is right where it does not.

@@ -20,6 +20,29 @@ func.func @only_a_masked_secret_is_recombined(%x: !mask.bool<8, 2>) -> !mask.mod
   return %y : !mask.mod2k<8, 2>
 }
 
+// CHECK-LABEL: func.func @mod_q_the_fresh_shares_are_subtracted_too
+// CHECK:         %[[MASKS:.+]] = mask.fresh
+// CHECK:         mask.secadd subtracts {{.*}} : !mask.bool<13, 2>
+// CHECK:         %[[REST:.+]] = mask.secadd {{.*}} : !mask.bool<12, 2>
+// CHECK-NEXT:    %[[FIRST:.+]] = mask.recombine %[[REST]]
+// CHECK-NEXT:    mask.sharewise {{.*}}%[[FIRST]]{{.*}}%[[MASKS]]
+func.func @mod_q_the_fresh_shares_are_subtracted_too(%x: !mask.bool<3, 2>) -> !mask.modq<3329, 2> {
+  %y = mask.convert %x : !mask.bool<3, 2> -> !mask.modq<3329, 2>
+  return %y : !mask.modq<3329, 2>
+}
+
+// CHECK-LABEL: func.func @only_single_shares_take_an_adder_to_subtract_q
+// CHECK:         mask.secadd {{.*}} among 2 :
+// CHECK-COUNT-2: mask.secadd {{.*}} among 3 :
+// CHECK:         mask.secadd {{.*}} among 8 :
+// CHECK-COUNT-2: mask.secadd {{.*}} among 12 :
+// CHECK-NOT:     among
+// CHECK:         return
+func.func @only_single_shares_take_an_adder_to_subtract_q(%x: !mask.modq<3329, 4>) -> !mask.bool<12, 4> {
+  %y = mask.convert %x : !mask.modq<3329, 4> -> !mask.bool<12, 4>
+  return %y : !mask.bool<12, 4>
+}
+
 // CHECK-LABEL: func.func @a_value_that_may_pass_q_goes_in_digits
 // CHECK-COUNT-2: mask.recombine
 // CHECK-NOT:     mask.recombine
