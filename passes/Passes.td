@@ -146,7 +146,9 @@ def Bitslice : PlainPass<"mask-bitslice"> {
   let description = [{
     Transposes the values of 32 independent iterations into *bit planes*: word i holds bit i of
     each. One masked AND then serves all 32. A loop with `mask.sliced = true` is sliced if it can
-    be, and one with `mask.plain` if that is faster too. Runs after `mask-expand-conversions`.
+    be, and one with `mask.plain` if that is faster too. From order 2 on, the bits of an adder
+    become an inner loop where that saves much code, for an estimated 3% of the cycles at most.
+    Runs after `mask-expand-conversions`.
     (* example Bitslice/bitslice.mlir @an_adder_has_one_gate_for_each_carry *)
   }];
 }

@@ -11,7 +11,7 @@ namespace maskc {
 namespace {
 using namespace mask;
 
-/// A circuit is straight code, of about 200 bytes for each unit of cost.
+/// As straight code, a circuit takes about 200 bytes for each unit of cost.
 constexpr uint64_t kLargestUnaskedCircuit = 1500;
 
 bool isCandidate(scf::ForOp loop) {
@@ -70,8 +70,14 @@ struct Bitslice : impl::BitsliceBase<Bitslice> {
       emitRemark(loc) << "bitsliced this loop, with " << slicer.transpositions()
                       << " transpositions for each 32 iterations, since "
                       << (isAsked ? "it is declared sliced" : "that is faster");
+    SmallVector<AdderLoop> adderLoops = slicer.planAdderLoops();
+    if (explain)
+      for (const AdderLoop &own : adderLoops)
+        emitRemark(loc) << "folded " << own.length() << " bits of " << own.adders.size()
+                        << (own.adders.size() == 1 ? " adder" : " adders")
+                        << " into a loop, since that saves code for few cycles";
     Operation *next = loop->getNextNode();
-    slicer.rewrite();
+    slicer.rewrite(adderLoops);
     return next;
   }
 };

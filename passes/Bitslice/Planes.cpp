@@ -9,8 +9,6 @@ using namespace maskc::mask;
 
 constexpr Plane kZero = 0, kOne = 1;
 
-static bool isConstant(Plane plane) { return plane <= kOne; }
-
 bool PlaneCircuit::supports(Operation *op) {
   if (isa<CastOp>(op))
     return true;
@@ -27,11 +25,16 @@ bool PlaneCircuit::supports(Operation *op) {
 Plane PlaneCircuit::add(Gate gate) {
   Plane plane = 2 * gates.size();
   // Each of these draws its own randomness, and is there for that.
-  if (gate.kind != Gate::Gadget)
-    if (auto [entry, isNew] = known.try_emplace({gate.kind, gate.lhs, gate.rhs, gate.among}, plane);
-        !isNew)
+  if (gate.kind != Gate::Gadget) {
+    auto [entry, isNew] = known.try_emplace({gate.kind, gate.lhs, gate.rhs, gate.among}, plane);
+    if (!isNew) {
+      Gate &same = gates[entry->second / 2];
+      same.isShared |= same.origin != current;
       return entry->second;
-  gate.origin = current;
+    }
+  }
+  if (gate.kind != Gate::Input)
+    std::tie(gate.origin, gate.adder) = std::pair(current, currentAdder);
   gates.push_back(gate);
   return plane;
 }
@@ -64,12 +67,19 @@ Plane PlaneCircuit::majority(Plane first, Plane second, Plane third) {
   return differ(first, both(differ(first, second), differ(first, third)));
 }
 
-/// The carry into each bit of x + y, and out of the last; or the borrows of x - y.
-Planes PlaneCircuit::carries(const Planes &x, const Planes &y, bool borrows) {
-  Planes all{kZero};
-  for (auto [lhs, rhs] : llvm::zip(x, y))
-    all.push_back(majority(lhs ^ borrows, rhs, all.back()));
-  return all;
+/// All of x + y or x - y but the sum.
+PlaneCircuit::Adder &PlaneCircuit::ripple(const Planes &x, const Planes &y, bool borrows) {
+  currentAdder = adders.size();
+  Adder &adder = adders.emplace_back(Adder{current, borrows, x, y, {kZero}});
+  for (auto [lhs, rhs] : llvm::zip(adder.x, y)) {
+    lhs ^= borrows;
+    size_t gate = gates.size();
+    adder.carries.push_back(majority(lhs, rhs, adder.carries.back()));
+    while (gate < gates.size() && gates[gate].kind != Gate::And)
+      ++gate;
+    adder.products.push_back(gate < gates.size() ? 2 * gate : kZero);
+  }
+  return adder;
 }
 
 Planes PlaneCircuit::substitute(SubstituteOp box, const Planes &index) {
@@ -134,17 +144,18 @@ Plane PlaneCircuit::bitOf(unsigned bit, ArrayRef<Planes> operands) {
 
 Planes PlaneCircuit::apply(Operation *op, ArrayRef<Planes> operands) {
   current = op;
+  currentAdder = std::nullopt;
   if (isa<SecLessOp>(op))
-    return {carries(operands[0], operands[1], /*borrows=*/true).back()};
+    return {ripple(operands[0], operands[1], /*borrows=*/true).carries.back()};
   if (auto box = dyn_cast<SubstituteOp>(op))
     return substitute(box, operands[0]);
-  Planes result;
   if (auto sum = dyn_cast<SecAddOp>(op)) {
-    Planes incoming = carries(operands[0], operands[1], sum.getSubtracts());
-    for (auto [x, y, carry] : llvm::zip(operands[0], operands[1], incoming))
-      result.push_back(differ(differ(x, y), carry));
-    return result;
+    Adder &adder = ripple(operands[0], operands[1], sum.getSubtracts());
+    for (auto [x, y, carry] : llvm::zip(operands[0], operands[1], adder.carries))
+      adder.sums.push_back(differ(differ(x, y), carry));
+    return adder.sums;
   }
+  Planes result;
   for (unsigned bit = 0; bit < bitsOf(op->getResult(0).getType()); ++bit)
     result.push_back(bitOf(bit, operands));
   // The proof of a conversion takes its bits from the lowest up, so each waits for the one below.
@@ -169,8 +180,10 @@ SmallVector<Plane, 2> PlaneCircuit::operandsOf(Plane plane) const {
 
 void PlaneCircuit::require(ArrayRef<Plane> planes) {
   constexpr ShareSet kAll = ~ShareSet{0};
-  for (Plane plane : planes)
+  for (Plane plane : planes) {
     gates[plane / 2].read = kAll;
+    gates[plane / 2].isOutput = true;
+  }
   for (SmallVector<Plane> pending(planes); !pending.empty();) {
     Plane plane = pending.pop_back_val() & ~1U;
     Gate &gate = gates[plane / 2];
@@ -178,9 +191,55 @@ void PlaneCircuit::require(ArrayRef<Plane> planes) {
       continue;
     for (Plane operand : operandsOf(plane)) {
       gates[operand / 2].read |= gate.kind == Gate::Isolate ? gate.among : kAll;
+      ++gates[operand / 2].readers;
       pending.push_back(operand);
     }
   }
+}
+
+void PlaneCircuit::chainTrees() {
+  constexpr size_t kFewestLeaves = 4, kMostLeaves = 64;
+  // The gates of an adder or of an S-box keep their order.
+  auto isFree = [&](const Gate &gate) {
+    return gate.kind == Gate::And && gate.isRequired && isa<SecAndOp>(gate.origin);
+  };
+  DenseSet<Plane> inner;
+  for (Plane root = 2 * gates.size(); (root -= 2);) {
+    if (!isFree(gateOf(root)) || inner.contains(root))
+      continue;
+    Planes leaves;
+    for (Planes pending{gateOf(root).lhs, gateOf(root).rhs}; !pending.empty();) {
+      Plane plane = pending.pop_back_val();
+      const Gate &gate = gateOf(plane);
+      if (plane % 2 || !isFree(gate) || gate.readers > 1 || gate.isOutput ||
+          leaves.size() + pending.size() + 2 > kMostLeaves) {
+        leaves.push_back(plane);
+      } else {
+        inner.insert(plane);
+        pending.append({gate.lhs, gate.rhs});
+      }
+    }
+    // Where a tree starts on fewer shares, a chain could have larger gates.
+    auto isNarrow = [&](Plane leaf) { return among(leaf) != among(root); };
+    if (leaves.size() < kFewestLeaves || llvm::any_of(leaves, isNarrow))
+      continue;
+    llvm::sort(leaves);
+    addChain(root, leaves);
+  }
+}
+
+/// Its gates are its own even where the tree has the same, since only one of the two is built.
+void PlaneCircuit::addChain(Plane root, const Planes &leaves) {
+  Adder chain{gateOf(root).origin, false, leaves, Planes(leaves.size(), kZero), {kOne, leaves[0]}};
+  chain.products = {kZero};
+  chain.replaces = root;
+  for (Plane leaf : llvm::drop_begin(leaves)) {
+    chain.products.push_back(2 * gates.size());
+    gates.push_back({Gate::And, chain.carries.back(), leaf, among(root), chain.op});
+    gates.back().adder = adders.size();
+    chain.carries.push_back(chain.products.back());
+  }
+  adders.push_back(chain);
 }
 
 ShareSet PlaneCircuit::sharesReadOf(unsigned source) const {
@@ -216,7 +275,7 @@ uint64_t PlaneCircuit::cost() const {
   return total;
 }
 
-Value PlaneCircuit::buildOne(SharingBuilder &b, Plane plane, Load load) {
+Value PlaneCircuit::buildOne(SharingBuilder &b, Plane plane) {
   const Gate &gate = gates[plane / 2];
   Type type = b.boolean(kRegisterBits);
   if (isConstant(plane))
@@ -234,22 +293,25 @@ Value PlaneCircuit::buildOne(SharingBuilder &b, Plane plane, Load load) {
       if (edge % 2)
         operand = b.invert(operand, among(edge));
     return b.bitAnd(operands[0], operands[1], gate.among);
-  case Gate::Isolate:
-  case Gate::Gadget: {
+  default: {
     Operation *copy = b.clone(*gate.origin);
     copy->setOperands(ArrayRef(operands).take_front(copy->getNumOperands()));
     copy->getResult(0).setType(type);
     return copy->getResult(0);
   }
-  default:
-    return load(gate.lhs, gate.rhs);
   }
 }
 
-Value PlaneCircuit::build(SharingBuilder &b, Plane plane, Load load) {
+Value PlaneCircuit::build(SharingBuilder &b, Plane plane, Provide provide) {
   // A circuit can be as deep as it is long, so this does not recurse.
   for (SmallVector<Plane> pending{plane}; !pending.empty();) {
     Plane next = pending.back();
+    if (Value value = next % 2 || built.contains(next) ? nullptr : provide(next))
+      built[next] = value;
+    if (built.contains(next)) {
+      pending.pop_back();
+      continue;
+    }
     SmallVector<Plane, 2> missing = operandsOf(next);
     llvm::erase_if(missing, [&](Plane operand) { return built.contains(operand); });
     if (!missing.empty()) {
@@ -260,10 +322,8 @@ Value PlaneCircuit::build(SharingBuilder &b, Plane plane, Load load) {
     pending.pop_back();
     if (Operation *origin = gates[next / 2].origin)
       b.setLoc(origin->getLoc());
-    if (!built.contains(next)) {
-      Value value = buildOne(b, next, load);
-      built[next] = value;
-    }
+    Value value = buildOne(b, next);
+    built[next] = value;
   }
   return built.lookup(plane);
 }

@@ -63,6 +63,21 @@ Value SharingBuilder::add(Value lhs, Value rhs, ShareSet among, bool subtracts) 
   return SecAddOp::create(*this, lhs, rhs, attrOf(among), subtracts);
 }
 
+SharewiseOp SharingBuilder::enterSharewise(ValueRange inputs, ShareSet among) {
+  auto region = SharewiseOp::create(*this, TypeRange(), inputs);
+  setInsertionPointToStart(region.getBody());
+  setInsertionPoint(YieldOp::create(*this, ValueRange()));
+  if (lowBits(shares) & ~among) {
+    Value share = castPublic(region.getShareIndex(), getI32Type());
+    Value shifted = arith::ShRUIOp::create(*this, constant(among), share);
+    Value flag = arith::AndIOp::create(*this, shifted, constant(1));
+    Value isWanted = arith::CmpIOp::create(*this, arith::CmpIPredicate::ne, flag, constant(0));
+    setInsertionPointToStart(
+        scf::IfOp::create(*this, isWanted, /*withElseRegion=*/false).thenBlock());
+  }
+  return region;
+}
+
 std::string mask::quote(Value value) {
   std::string expression = expressionAt(value.getLoc());
   return expression.empty() ? "this value" : "'" + expression + "'";

@@ -36,6 +36,9 @@ public:
   Value bitAnd(Value lhs, Value rhs, ShareSet among);
   Value add(Value lhs, Value rhs, ShareSet among, bool subtracts = false);
 
+  /// Starts a sharewise region with no results, and moves into it. It runs on the shares `among`.
+  SharewiseOp enterSharewise(ValueRange inputs, ShareSet among);
+
 private:
   IntegerAttr attrOf(ShareSet among);
 };

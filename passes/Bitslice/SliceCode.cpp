@@ -173,12 +173,14 @@ private:
 
 } // namespace
 
-Value Slicer::newArray(SharingBuilder &b, int64_t elements, unsigned bits) const {
+Value Slicer::newArray(SharingBuilder &b, int64_t elements, unsigned bits) {
   OpBuilder::InsertionGuard guard(b);
   // In a short last strip, an idle lane must not recombine a value with the masks of the strip
   // before.
   if (iterations % kLanes == 0)
     b.setInsertionPoint(strips);
+  else
+    b.setInsertionPoint(&*llvm::find_if_not(*strips.getBody(), llvm::IsaPred<memref::AllocaOp>));
   return memref::AllocaOp::create(b, MemRefType::get({elements}, b.boolean(bits)));
 }
 
@@ -260,19 +262,9 @@ void Slicer::transpose(SharingBuilder &b, const Crossing &crossing, bool toPlane
   Value elements =
       crossing.direct ? Access::of(crossing.direct)->array : laneArrays[crossing.value];
   Value first = crossing.direct ? firstWordOf(b, crossing.direct) : b.index(0);
-  auto region = SharewiseOp::create(b, TypeRange(), ValueRange{elements, crossing.planes});
-  region.setApart(true);
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(region.getBody());
-  b.setInsertionPoint(YieldOp::create(b, ValueRange()));
-  if (allSharesOf(crossing.value.getType()) & ~shares) {
-    Value share = b.castPublic(region.getShareIndex(), b.getI32Type());
-    Value flag = arith::AndIOp::create(b, arith::ShRUIOp::create(b, b.constant(shares), share),
-                                       b.constant(1));
-    Value isWanted = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, flag, b.constant(0));
-    b.setInsertionPointToStart(
-        scf::IfOp::create(b, isWanted, /*withElseRegion=*/false).thenBlock());
-  }
+  SharewiseOp region = b.enterSharewise({elements, crossing.planes}, shares);
+  region.setApart(true);
   Value row = region.getShareArguments()[0], planeRow = region.getShareArguments()[1];
   unsigned elementBits = 8 * elementBytes(cast<MemRefType>(row.getType()));
   unsigned halves = llvm::divideCeil(elementBits, kRegisterBits),
@@ -306,14 +298,7 @@ static uint64_t presentAmong(const Planes &planes) {
   return bits;
 }
 
-Value Slicer::buildPlane(SharingBuilder &b, Plane plane) {
-  return circuit.build(b, plane, [&](unsigned source, unsigned bit) -> Value {
-    const Crossing &input = inputs[source];
-    return memref::LoadOp::create(b, input.value.getLoc(), input.planes, b.index(bit));
-  });
-}
-
-void Slicer::buildPlanes(SharingBuilder &b, unsigned stage) {
+void Slicer::buildPlanes(SharingBuilder &b, PlaneBuilder &builder, unsigned stage) {
   for (auto [number, input] : llvm::enumerate(inputs)) {
     if (uint64_t bits = circuit.requiredOf(number); bits && stageOf(input.value) + 1 == stage) {
       input.planes = newArray(b, llvm::bit_width(bits), kRegisterBits);
@@ -323,11 +308,14 @@ void Slicer::buildPlanes(SharingBuilder &b, unsigned stage) {
   for (Crossing &output : outputs) {
     if (std::max(stageOf(output.value), 1U) != stage)
       continue;
-    output.planes = newArray(b, bitsOf(output.value.getType()), kRegisterBits);
-    for (auto [bit, plane] : llvm::enumerate(planes[output.value]))
-      if (plane)
-        memref::StoreOp::create(b, buildPlane(b, plane), output.planes,
-                                b.index(static_cast<int64_t>(bit)));
+    output.planes = builder.arrayWith(planes[output.value]);
+    if (!output.planes) {
+      output.planes = newArray(b, bitsOf(output.value.getType()), kRegisterBits);
+      for (auto [bit, plane] : llvm::enumerate(planes[output.value]))
+        if (plane)
+          memref::StoreOp::create(b, builder.build(plane), output.planes,
+                                  b.index(static_cast<int64_t>(bit)));
+    }
     if (!output.direct)
       transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]),
                 circuit.sharesOf(planes[output.value]));
@@ -339,11 +327,11 @@ static Value fold(SharingBuilder &b, Operation *like, Value lhs, Value rhs) {
 }
 
 /// The planes that the next strip starts from.
-Values Slicer::buildReductions(SharingBuilder &b) {
+Values Slicer::buildReductions(SharingBuilder &b, PlaneBuilder &builder) {
   Values next;
   for (auto [op, term] : reductions) {
     for (Plane plane : planes[term]) {
-      Value own = buildPlane(b, plane);
+      Value own = builder.build(plane);
       b.setLoc(op->getLoc());
       if (iterations % kLanes) {
         // Such a loop has only arrays of lanes, so lane i is bit i. The idle ones must change
@@ -381,7 +369,7 @@ Values Slicer::foldLanes(SharingBuilder &b) {
   return results;
 }
 
-void Slicer::rewrite() {
+void Slicer::rewrite(ArrayRef<AdderLoop> adderLoops) {
   SharingBuilder b(loop, anySharing);
   Values neutral;
   for (auto [op, term] : reductions)
@@ -400,14 +388,17 @@ void Slicer::rewrite() {
   }
   for (auto &[value, array] : laneArrays)
     array = newArray(b, kLanes, llvm::alignTo(bitsOf(value.getType()), kRegisterBits));
+  PlaneBuilder builder(
+      b, circuit, adderLoops, [&](unsigned source) { return inputs[source].planes; },
+      [&](unsigned elements) { return newArray(b, elements, kRegisterBits); });
   for (unsigned stage = 0; stage <= lastStage; ++stage)
-    stage % 2 ? buildPlanes(b, stage) : buildLanes(b, stage);
+    stage % 2 ? buildPlanes(b, builder, stage) : buildLanes(b, stage);
   for (const Crossing &output : outputs)
     if (output.direct)
       transpose(b, output, /*toPlanes=*/false, presentAmong(planes[output.value]),
                 allSharesOf(output.value.getType()));
   if (!reductions.empty())
-    scf::YieldOp::create(b, buildReductions(b));
+    scf::YieldOp::create(b, buildReductions(b, builder));
   b.setInsertionPointAfter(strips);
   loop.replaceAllUsesWith(foldLanes(b));
   loop.erase();

@@ -136,6 +136,7 @@ void Slicer::planCrossings() {
   }
   for (const Crossing &output : outputs)
     circuit.require(planes[output.value]);
+  circuit.chainTrees();
   for (auto [number, input] : llvm::enumerate(inputs)) {
     if (!input.direct && circuit.requiredOf(number)) {
       planLaneUse(input.value, stageOf(input.value));
@@ -172,4 +173,11 @@ uint64_t Slicer::costAfter() const {
     folds += isa<SecAndOp>(op) ? costOfGate(shares) * bitsOf(term.getType()) : 0;
   return llvm::divideCeil(iterations, kLanes) * (circuit.cost() + folds + shares * bits / 3) +
          llvm::Log2_32(kLanes) * folds + iterations * shares * laneArrays.size() / 8;
+}
+
+SmallVector<AdderLoop> Slicer::planAdderLoops() const {
+  auto count = static_cast<int64_t>(llvm::divideCeil(iterations, kLanes));
+  auto cycles = static_cast<int64_t>(costAfter() * kCyclesOfUnit);
+  return mask::planAdderLoops(circuit, {count, cycles / count, sharingIn(anySharing).getShares()},
+                              [&](Operation *op) { return stages.lookup(op); });
 }

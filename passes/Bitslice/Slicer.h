@@ -7,7 +7,7 @@
 #pragma once
 
 #include "passes/Analysis/Access.h"
-#include "passes/Bitslice/Planes.h"
+#include "passes/Bitslice/AdderLoops.h"
 
 namespace maskc::mask {
 
@@ -28,8 +28,9 @@ public:
   uint64_t costAfter() const;
   size_t transpositions() const { return inputs.size() + outputs.size(); }
 
+  SmallVector<AdderLoop> planAdderLoops() const;
   /// Replaces the loop.
-  void rewrite();
+  void rewrite(ArrayRef<AdderLoop> adderLoops);
 
 private:
   /// A value that goes to planes, or comes from them.
@@ -60,14 +61,13 @@ private:
   void planCrossings();
   void planLaneUse(Value value, unsigned stage);
 
-  Value newArray(SharingBuilder &b, int64_t elements, unsigned bits) const;
+  Value newArray(SharingBuilder &b, int64_t elements, unsigned bits);
   Value copyOf(SharingBuilder &b, Value value, IRMapping &copies, Value lane);
   void buildLanes(SharingBuilder &b, unsigned stage);
-  void buildPlanes(SharingBuilder &b, unsigned stage);
+  void buildPlanes(SharingBuilder &b, PlaneBuilder &builder, unsigned stage);
   Value firstWordOf(SharingBuilder &b, Operation *access);
-  Values buildReductions(SharingBuilder &b);
+  Values buildReductions(SharingBuilder &b, PlaneBuilder &builder);
   Values foldLanes(SharingBuilder &b);
-  Value buildPlane(SharingBuilder &b, Plane plane);
   void transpose(SharingBuilder &b, const Crossing &crossing, bool toPlanes, uint64_t bits,
                  ShareSet shares);
 

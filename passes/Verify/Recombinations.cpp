@@ -1,7 +1,7 @@
 //===- Recombinations.cpp - What the source's conversions unmask ----------===//
 // A conversion lies within one block, such as the body of a loop over strips. That block is run
-// once, on inputs that may be anything, so the run stands for all. Only its loops over the lanes
-// are unrolled, and only branches on constants are followed. All else that has control flow gives
+// once, on inputs that may be anything, so the run stands for all. Only its short loops are
+// unrolled, and only branches on constants are followed. All else that has control flow gives
 // values of which only the origins are known.
 
 #include "passes/Verify/Recombinations.h"
@@ -347,10 +347,11 @@ private:
     return failure();
   }
 
-  bool isOverLanes(scf::ForOp loop) {
-    constexpr uint64_t kLanes = 32;
+  /// Over the lanes, or over the bits of an adder.
+  bool isShort(scf::ForOp loop) {
+    constexpr uint64_t kMostIterations = 64;
     return !isInLoop && numberIn(loop.getLowerBound()) == 0 && numberIn(loop.getStep()) == 1 &&
-           numberIn(loop.getUpperBound()).value_or(kLanes + 1) <= kLanes &&
+           numberIn(loop.getUpperBound()).value_or(kMostIterations + 1) <= kMostIterations &&
            !anyOpIn(loop, recombines);
   }
 
@@ -380,7 +381,7 @@ private:
       return runLeaf(leaf);
     if (auto sharewise = dyn_cast<SharewiseOp>(op))
       return runSharewise(sharewise);
-    if (auto loop = dyn_cast<scf::ForOp>(op); loop && isOverLanes(loop)) {
+    if (auto loop = dyn_cast<scf::ForOp>(op); loop && isShort(loop)) {
       llvm::SaveAndRestore within(isInLoop, true);
       return runLoop(loop);
     }
