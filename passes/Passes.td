@@ -146,7 +146,9 @@ def Bitslice : PlainPass<"mask-bitslice"> {
   let description = [{
     Transposes the values of 32 independent iterations into *bit planes*: word i holds bit i of
     each. One masked AND then serves all 32. A loop with `mask.sliced = true` is sliced if it can
-    be, and one with `mask.plain` if that is faster too. Runs after `mask-expand-conversions`.
+    be, and one with `mask.plain` if that is faster too. From order 2 on, the bits of an adder
+    become an inner loop where that saves much code, for an estimated 3% of the cycles at most.
+    Runs after `mask-expand-conversions`.
     (* example Bitslice/bitslice.mlir @an_adder_has_one_gate_for_each_carry *)
   }];
 }
@@ -162,13 +164,15 @@ def ExpandSubstitutions : ModulePass<"mask-expand-substitutions"> {
 }
 
 def ExpandAdders : ModulePass<"mask-expand-adders"> {
-  let summary = "Write the sums and comparisons that were not sliced as Kogge-Stone circuits";
+  let summary = "Write the sums and comparisons that were not sliced as parallel-prefix circuits";
   let description = [{
     Replaces each remaining `mask.secadd` and `mask.secless` by PINI gates on whole words, in a
-    circuit whose depth is the logarithm of the width (Kogge and Stone, IEEE Trans. Computers 1973).
+    circuit whose depth is the logarithm of the width. One gate holds all the products of a level.
+    The network is Kogge-Stone up to 16 bits, and above that Han-Carlson or Sklansky, whichever is
+    cheaper for the number of shares.
     A sum that is only added to stays in carry-save form, so each further addend takes one gate.
     Runs after `mask-choose-sharings`.
-    (* example Bitslice/expand-adders.mlir @two_gates_for_each_doubling *)
+    (* example Bitslice/expand-adders.mlir @one_gate_for_each_doubling *)
   }];
 }
 
