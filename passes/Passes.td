@@ -410,6 +410,27 @@ def Unroll : ModulePass<"mask-unroll"> {
   ];
 }
 
+def UnrollSums : ModulePass<"mask-unroll-sums"> {
+  let summary = "Unroll the loops that add up products of shares";
+  let description = [{
+    An iteration of a sharewise loop that only adds products to sums then takes up to 16
+    products. They share one reduction mod q, and `mask-pair-halfwords` finds their neighbours. Runs
+    before `mask-expand-modular`.
+    (* example Lowering/unroll-sums.mlir @dot_product *)
+  }];
+}
+
+def PairHalfwords : ModulePass<"mask-pair-halfwords"> {
+  let summary = "Load two halfwords at once, and add two of their products with one instruction";
+  let description = [{
+    In sharewise code, two loads of the halves of one word become one load, if only products read
+    them. A sum of such products then takes `smlad` and its relatives. A sum that could overflow takes
+    `smlald`, so that no share sets the flag Q. Leaves stay as they are. Runs after
+    `mask-expand-modular`.
+    (* example Lowering/pair-halfwords.mlir @two_products_in_one *)
+  }];
+}
+
 def StripLoops : ModulePass<"mask-strip-loops"> {
   let summary = "Run long loops on secrets in strips, between which interrupts can be taken";
   let description = [{
@@ -561,7 +582,7 @@ def Combine : MachinePass<"m4-combine"> {
   let description = [{
     A peephole pass that uses the barrel shifter and the fused instructions. No instruction comes to
     read a word, or its complement, that its domain did not read before. Runs before `m4-allocate`.
-    (* example M4/combine.mlir @product_is_accumulated_only_in_a_domain *)
+    (* example M4/combine.mlir @a_leaf_accumulates_a_product_only_in_a_domain *)
   }];
 }
 

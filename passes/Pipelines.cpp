@@ -75,9 +75,8 @@ void lowerToShares(OpPassManager &passes) {
   passes.addPass(createSplitSharings());
 }
 
+/// Takes simplified code on single shares.
 void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
-  lowerToShares(passes);
-  passes.addPass(createSimplify());
   passes.addPass(createExpandModular());
   passes.addPass(createSplitWords());
   passes.addPass(createCutInputs());
@@ -95,6 +94,8 @@ void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
 }
 
 void prepareForC(OpPassManager &passes, const COptions &options) {
+  lowerToShares(passes);
+  passes.addPass(createSimplify());
   prepareForBackEnd(passes, /*harden=*/false, options.rng);
 }
 
@@ -105,7 +106,11 @@ void compileToC(OpPassManager &passes, const COptions &options) {
 
 void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   bool harden = !options.model.empty();
+  lowerToShares(passes);
+  passes.addPass(createSimplify());
+  passes.addPass(createUnrollSums());
   prepareForBackEnd(passes, harden, options.rng);
+  passes.addPass(createPairHalfwords());
   passes.addPass(createUnroll());
   if (options.latency)
     passes.addPass(createStripLoops({.latency = options.latency}));

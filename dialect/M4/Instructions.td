@@ -1,6 +1,8 @@
 //===- Instructions.td - One record for each Thumb-2 instruction ----------===//
 // Names and operands follow the Armv7-M Architecture Reference Manual, A7.7. Only `cmp`, `tst`,
 // `subs` and `ands` set flags. `form` says which operand goes where, for the printer and the model.
+// `smlaw`, `smlaXY`, `smuad` and `smlad` set the sticky flag Q if their sum overflows, so they are
+// used only where it cannot. No instruction here reads Q, or reads or writes GE.
 
 class M4_Inst<string mnemonic, string text, string kind, string form, list<Trait> traits = [Pure]>
     : M4_Op<mnemonic, !listconcat([M4_Instruction], traits)> {
@@ -92,7 +94,16 @@ def M4_SmulwbOp : M4_Multiply<"smulwb", "The signed lhs * (bottom half of rhs) >
 def M4_SmulwtOp : M4_Multiply<"smulwt", "The signed lhs * (top half of rhs) >> 16", 0>;
 def M4_SmlawbOp : M4_Multiply<"smlawb", "sum + what `smulwb` gives", 1>;
 def M4_SmlawtOp : M4_Multiply<"smlawt", "sum + what `smulwt` gives", 1>;
-def M4_SmlabbOp : M4_Multiply<"smlabb", "sum + the signed product of the bottom halves", 1>;
+def M4_SmulbbOp : M4_Multiply<"smulbb", "The signed product of the bottom halves", 0>;
+def M4_SmulbtOp : M4_Multiply<"smulbt", "The signed (bottom half of lhs) * (top half of rhs)", 0>;
+def M4_SmulttOp : M4_Multiply<"smultt", "The signed product of the top halves", 0>;
+def M4_SmlabbOp : M4_Multiply<"smlabb", "sum + what `smulbb` gives", 1>;
+def M4_SmlabtOp : M4_Multiply<"smlabt", "sum + what `smulbt` gives", 1>;
+def M4_SmlattOp : M4_Multiply<"smlatt", "sum + what `smultt` gives", 1>;
+def M4_SmuadOp : M4_Multiply<"smuad", "What `smulbb` gives + what `smultt` gives", 0>;
+def M4_SmuadxOp : M4_Multiply<"smuadx", "The same with the halves of rhs exchanged", 0>;
+def M4_SmladOp : M4_Multiply<"smlad", "sum + what `smuad` gives", 1>;
+def M4_SmladxOp : M4_Multiply<"smladx", "sum + what `smuadx` gives", 1>;
 
 class M4_Accumulate<string mnemonic, string text>
     : M4_Binary<mnemonic, text, "Multiply", ", .third = getLowSum(), .fourth = getHighSum()",
@@ -102,6 +113,8 @@ class M4_Accumulate<string mnemonic, string text>
 
 def M4_UmlalOp : M4_Accumulate<"umlal", "A 64-bit sum + lhs * rhs, in place">;
 def M4_SmlalOp : M4_Accumulate<"smlal", "A 64-bit sum + the signed lhs * rhs, in place">;
+def M4_SmlaldOp : M4_Accumulate<"smlald", "A 64-bit sum + both products of `smuad`, in place">;
+def M4_SmlaldxOp : M4_Accumulate<"smlaldx", "A 64-bit sum + both products of `smuadx`, in place">;
 
 // Unlike sadd16 and ssub16, the saturating forms leave no flags behind.
 def M4_Qadd16Op : M4_Binary<"qadd16", "The saturated sums of the signed halves", "ALU">;

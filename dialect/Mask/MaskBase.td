@@ -72,9 +72,13 @@ def Mask_Direction : Mask_Enum<"Direction", "use of an argument", ["In", "Out", 
 def Mask_AndVariant : Mask_Enum<"AndVariant", "multiplication gadget", ["ISW", "PINI"]>;
 def Mask_RefreshVariant : Mask_Enum<"RefreshVariant", "refresh gadget", ["SNI", "Linear"]>;
 
-def Mask_Dsp : Mask_Enum<"Dsp", "instruction for modular products",
-    ["SMULWB", "SMULWT", "SMLAWB", "SMLAWT", "SMLABB", "PKHTB", "QADD16", "QSUB16", "SMMULR",
-     "SMULL", "SMLAL", "UMULL", "UMLAL"]>;
+def Mask_Dsp : Mask_Enum<"Dsp", "instruction for products",
+    // By their operands: two, three, and then with two results two and four.
+    ["SMULWB", "SMULWT", "SMULBB", "SMULBT", "SMULTT", "SMUAD", "SMUADX", "SMMULR", "PKHTB",
+     "QADD16", "QSUB16",
+     "SMLAWB", "SMLAWT", "SMLABB", "SMLABT", "SMLATT", "SMLAD", "SMLADX",
+     "SMULL", "UMULL",
+     "SMLAL", "UMLAL", "SMLALD", "SMLALDX"]>;
 def Mask_Butterfly : I32EnumAttr<"Butterfly", "kind of butterfly", [
     I32EnumAttrCase<"CooleyTukey", 0, "cooley_tukey">,
     I32EnumAttrCase<"GentlemanSande", 1, "gentleman_sande">]> {

@@ -109,7 +109,8 @@ defvar Mask_PackedArray = Mask_AnyArrayOf<[Mask_Word, Mask_Bool, I32]>;
 def Mask_LoadWordOp : Mask_Op<"load_word"> {
   let summary = "32 bits of an array as it lies in memory, counted in such words";
   let description = "The compiler may also load 1 or 2 `bytes`, and then counts in those.";
-  let arguments = (ins Arg<Mask_PackedArray, "", [MemRead]>:$array, Index:$index,
+  let arguments = (ins Arg<Mask_AnyArrayOf<[Mask_Word, Mask_Bool, I16, I32]>, "", [MemRead]>:$array,
+                       Index:$index,
                        DefaultValuedAttr<I32Attr, "4">:$bytes);
   let results = (outs Mask_WholeWord:$result);
   let assemblyFormat = [{

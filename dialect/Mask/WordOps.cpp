@@ -118,8 +118,7 @@ void DspOp::build(OpBuilder &builder, OperationState &state, Dsp kind, ValueRang
 
 LogicalResult DspOp::verify() {
   using enum Dsp;
-  unsigned operands = 2 + llvm::is_contained({SMLAWB, SMLAWT, SMLABB}, getKind()) +
-                      2 * llvm::is_contained({SMLAL, UMLAL}, getKind());
+  unsigned operands = 2 + (getKind() >= SMLAWB && getKind() < SMULL) + 2 * (getKind() >= SMLAL);
   if (getNumOperands() != operands)
     return emitOpError() << "needs " << operands << " operands, but got " << getNumOperands();
   if (auto expected = resultsOf(getKind(), getOperandTypes());

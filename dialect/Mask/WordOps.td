@@ -51,7 +51,7 @@ def Mask_DspOp : Mask_Op<"word.dsp", [Pure]> {
   let description = [{
     Only the compiler uses it. Operands and results have 32 bits, and come in the instruction's
     order, with the low word first and with what is accumulated last. `pkhtb` joins the top halves of
-    its operands. `qadd16` and `qsub16` must not saturate.
+    its operands. `qadd16` and `qsub16` must not saturate, and no signed sum of 32 bits may overflow.
   }];
   let arguments = (ins Mask_Dsp:$kind, Variadic<Mask_Operand>:$inputs);
   let results = (outs Variadic<Mask_Operand>:$outputs);

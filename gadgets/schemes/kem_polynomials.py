@@ -29,6 +29,7 @@ from maskc.gadgets.schemes.kem_parameters import Q
 from maskc.gadgets.schemes.sampling import PublicStream, sample
 
 RING = "ml-kem-768"  # all three parameter sets have the same ring
+UNROLLED = 4
 XOF = Sponge.shake(128)
 
 Seed = Annotated[Array[Secret], ArrayOf(Bool(8), 32)]
@@ -68,13 +69,18 @@ def inner_product(
     *,
     length: int = N,
 ) -> None:
-    """The sum of Algorithm 11 over all polynomials. Each coefficient is reduced once, and each root used once."""
+    """The sum of Algorithm 11 over all polynomials. Each coefficient is reduced once, and each root used once.
+
+    The numbers of `row` have 12 bits.
+    """
     roots = table(ring_of(RING).roots)
-    for part in loop(N // 2):
+    # The parts of one iteration share the constants of their reductions.
+    for part in (first + own for first in loop(0, N // 2, UNROLLED) for own in range(UNROLLED)):
         sums: list[Secret] = []
         for start in range(0, length, N):
             i = start + 2 * part
-            x0, x1, p0, p1 = vector[i], vector[i + 1], row[i], row[i + 1]
+            # The ANDs change nothing, but let two products share an instruction, which takes signed factors.
+            x0, x1, p0, p1 = vector[i], vector[i + 1], row[i] & 0xFFF, row[i + 1] & 0xFFF
             terms = [x0 * p0, x0 * p1, x1 * p1]
             sums = [total + term for total, term in zip(sums, terms, strict=True)] if sums else terms
             sums[1] += x1 * p0

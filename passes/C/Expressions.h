@@ -133,6 +133,10 @@ public:
       return binary<emitc::BitwiseOrOp>(high, cut(bottom, 16));
     };
     Value x = inputs[0], y = inputs[1];
+    auto ofHalves = [&](bool topOfX, bool topOfY) {
+      return helper("maskc_mul",
+                    {extended(topOfX ? down(x, 16) : x), extended(topOfY ? down(y, 16) : y)});
+    };
     auto longProduct = [&](StringRef highHalf) {
       Value product = helper("maskc_mul", {x, y}), high = helper(highHalf, {x, y});
       Value low = accumulated(product);
@@ -150,8 +154,34 @@ public:
     case SMULWT:
     case SMLAWT:
       return {accumulated(helper("maskc_signed_mulhi", {x, up(down(y, 16), 16)}))};
+    case SMULBB:
     case SMLABB:
-      return {accumulated(helper("maskc_mul", {extended(x), extended(y)}))};
+      return {accumulated(ofHalves(false, false))};
+    case SMULBT:
+    case SMLABT:
+      return {accumulated(ofHalves(false, true))};
+    case SMULTT:
+    case SMLATT:
+      return {accumulated(ofHalves(true, true))};
+    case SMUAD:
+    case SMLAD:
+    case SMUADX:
+    case SMLADX: {
+      bool isCrossed = kind == SMUADX || kind == SMLADX;
+      Value first = accumulated(ofHalves(false, isCrossed));
+      return {binary<emitc::AddOp>(first, ofHalves(true, !isCrossed))};
+    }
+    case SMLALD:
+    case SMLALDX: {
+      Value low = inputs[2], high = inputs[3];
+      for (bool isTop : {false, true}) {
+        Value product = ofHalves(isTop, isTop == (kind == SMLALD));
+        low = binary<emitc::AddOp>(low, product);
+        high = binary<emitc::AddOp>(high, helper("maskc_less", {low, product}));
+        high = binary<emitc::SubOp>(high, down(product, 31));
+      }
+      return {low, high};
+    }
     case PKHTB: {
       Value top = down(x, 16);
       return {join(top, down(y, 16))};

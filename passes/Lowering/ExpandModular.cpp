@@ -123,6 +123,8 @@ public:
 private:
   /// The greatest value of a word that this pass did not compute.
   static uint64_t mostOf(Value word) {
+    if (auto masked = word.getDefiningOp<arith::AndIOp>())
+      return std::min(mostOf(masked.getLhs()), constantOf(masked.getRhs()).value_or(UINT32_MAX));
     if (auto extension = word.getDefiningOp<arith::ExtUIOp>())
       word = extension.getIn();
     auto load = word.getDefiningOp<memref::LoadOp>();

@@ -131,10 +131,9 @@ public:
   /// Granlund and Montgomery: the reciprocal is rounded up, and its excess never adds up to one.
   Values divide(Bounded x) {
     for (unsigned shift = 0; 1ULL << shift < q; ++shift) {
-      uint64_t one = uint64_t{1} << (32 + shift), reciprocal = llvm::divideCeil(one, q);
-      if ((reciprocal * q - one) * x.most >= one)
+      if (!isExact(shift, x.most))
         continue;
-      Value quotient = b.apply(Shr, wide(MulHi, x.word, b.constant(reciprocal)), shift);
+      Value quotient = b.apply(Shr, wide(MulHi, x.word, b.constant(reciprocal(shift))), shift);
       return {quotient, wide(Sub, x.word, b.apply(Mul, quotient, q))};
     }
     return {};
@@ -142,7 +141,12 @@ public:
 
   /// Below q, by an exact quotient where one fits. The proof of a leaf does not know this form.
   Bounded reduceByQuotient(Bounded x) {
-    Values parts = x.most >= 2 * uint64_t{q} ? divide(x) : Values();
+    // Of a sum of products, the checker may know only how many bits it has (PairHalfwords.cpp).
+    Bounded seen{x.word, std::min<uint64_t>(2 * x.most, UINT32_MAX)};
+    // Where a shift is needed anyway, one reciprocal serves all sums, and can stay in a register.
+    if (!isExact(0, seen.most))
+      seen.most = std::max<uint64_t>(seen.most, INT32_MAX);
+    Values parts = x.most >= 2 * uint64_t{q} ? divide(seen) : Values();
     return parts.empty() ? reduce(x) : Bounded{parts.back(), q - 1};
   }
 
@@ -163,6 +167,16 @@ public:
 private:
   /// Leaves room for the multiple of q that Montgomery's reduction adds.
   static constexpr uint64_t kLongLimit = uint64_t{1} << 63;
+
+  uint64_t reciprocal(unsigned shift) const {
+    return llvm::divideCeil(uint64_t{1} << (32 + shift), q);
+  }
+
+  /// Whether that reciprocal gives the quotient of all numbers up to `most`.
+  bool isExact(unsigned shift, uint64_t most) const {
+    uint64_t one = uint64_t{1} << (32 + shift);
+    return (reciprocal(shift) * q - one) * most < one;
+  }
 
   ValueRange dsp(Dsp kind, Values operands) {
     for (Value &operand : operands)

@@ -122,14 +122,20 @@ LogicalResult skipMask(MovOp op, PatternRewriter &rewriter) {
   });
 }
 
-/// Only within a domain, since all three operands may follow each other in the multiplier.
+/// In a leaf only within a domain, since all three operands may follow each other in the
+/// multiplier. Elsewhere they are of one share, or public.
 template <typename Op, typename Fused>
 LogicalResult accumulateProduct(Op op, PatternRewriter &rewriter) {
+  if (!op.getRhs() || op.getShift() || (kLeafAttr.of(op) && !domainOf(op)))
+    return failure();
+  Value sum = op.getLhs();
   auto product = absorbable<MulOp>(op, op.getRhs());
-  if (!product || op.getShift() || !domainOf(op))
+  if (!product && isa<AddOp>(op))
+    std::tie(sum, product) = std::pair(op.getRhs(), absorbable<MulOp>(op, op.getLhs()));
+  if (!product)
     return failure();
   return replace(op, rewriter, [&](MachineBuilder &b) {
-    return Fused::create(b, b.reg(), product.getLhs(), product.getRhs(), op.getLhs());
+    return Fused::create(b, b.reg(), product.getLhs(), product.getRhs(), sum);
   });
 }
 

@@ -161,6 +161,7 @@ bool isReserved(Operation *op) {
   auto resize = dyn_cast<WordResizeOp>(op);
   std::optional<Access> word = isa<LoadWordOp, StoreWordOp>(op) ? Access::of(op) : std::nullopt;
   return isa<CastOp, FreshOp, RecombineOp>(op) || (word && word->bytes != 4) ||
+         (word && cast<MemRefType>(word->array.getType()).getElementType().isInteger(16)) ||
          (isa<RowOp>(op) && cast<RowOp>(op).getStart()) || (resize && resize.getModulus()) ||
          op->hasAttr("among") || (isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched()) ||
          kSameShareAttr.isOn(op);

@@ -36,9 +36,11 @@ def forms():
             yield "tst", f"%{n}, {operand}", ["flags"]
         for op in ("lsl", "lsr", "asr", "ror", "mul", "smmulr", "smulwb", "smulwt", "qadd16", "qsub16", "pkhtb"):
             yield op, f"%{n}, %{m}", [d]
-        yield from ((op, f"%{n}, %{m}, %{d}", [d]) for op in ("mla", "mls", "smlawb", "smlawt", "smlabb"))
+        yield from ((op, f"%{n}, %{m}", [d]) for op in ("smulbb", "smulbt", "smultt", "smuad", "smuadx"))
+        for op in ("mla", "mls", "smlawb", "smlawt", "smlabb", "smlabt", "smlatt", "smlad", "smladx"):
+            yield op, f"%{n}, %{m}, %{d}", [d]
         yield from ((op, f"%{n}, %{m}", [d, "r1"]) for op in ("umull", "smull"))
-        yield from ((op, f"%{n}, %{m}, %{d}, %r1", [d, "r1"]) for op in ("umlal", "smlal"))
+        yield from ((op, f"%{n}, %{m}, %{d}, %r1", [d, "r1"]) for op in ("umlal", "smlal", "smlald", "smlaldx"))
     for d, n in product(REGISTERS, repeat=2):
         yield from ((op, f"%{n}{shift}", [d]) for op in ("mov", "mvn") for shift in ("", *SHIFTS))
         yield "reveal", f"%{n}", [d]

@@ -24,12 +24,27 @@ def lanes(apply):
     return lambda x, y: [apply(x >> 16, y >> 16) << 16 | apply(x, y) & 0xFFFF]
 
 
+def dual(x, y, *, crossed=False):
+    return half(x) * half(y >> 16 * crossed) + half(x >> 16) * half(y >> 16 * (not crossed))
+
+
 DSP = {
     "smulwb": lambda x, y: [signed(x) * half(y) >> 16],
     "smulwt": lambda x, y: [signed(x) * half(y >> 16) >> 16],
     "smlawb": lambda x, y, a: [(signed(x) * half(y) >> 16) + a],
     "smlawt": lambda x, y, a: [(signed(x) * half(y >> 16) >> 16) + a],
+    "smulbb": lambda x, y: [half(x) * half(y)],
+    "smulbt": lambda x, y: [half(x) * half(y >> 16)],
+    "smultt": lambda x, y: [half(x >> 16) * half(y >> 16)],
     "smlabb": lambda x, y, a: [half(x) * half(y) + a],
+    "smlabt": lambda x, y, a: [half(x) * half(y >> 16) + a],
+    "smlatt": lambda x, y, a: [half(x >> 16) * half(y >> 16) + a],
+    "smuad": lambda x, y: [dual(x, y)],
+    "smuadx": lambda x, y: [dual(x, y, crossed=True)],
+    "smlad": lambda x, y, a: [dual(x, y) + a],
+    "smladx": lambda x, y, a: [dual(x, y, crossed=True) + a],
+    "smlald": lambda x, y, low, high: long_sum(dual(x, y), low, high),
+    "smlaldx": lambda x, y, low, high: long_sum(dual(x, y, crossed=True), low, high),
     "pkhtb": lambda x, y: [x & 0xFFFF_0000 | y >> 16],
     "qadd16": lanes(operator.add),  # the compiler uses them only where they do not saturate
     "qsub16": lanes(operator.sub),
@@ -97,7 +112,7 @@ class Operations:
 
     def dsp(self):
         for name, meaning in DSP.items():
-            count, results = meaning.__code__.co_argcount, 1 + name.endswith("l")
+            count, results = meaning.__code__.co_argcount, len(meaning(*[0] * meaning.__code__.co_argcount))
             operands, defined = ", ".join(word[0] for word in self.words[:count]), f"%v{len(self.lines)}"
             types = f"({', '.join([WORD] * count)}) -> ({', '.join([WORD] * results)})"
             self.lines.append(f"{defined}:{results} = mask.word.dsp {name} {operands} : {types}")

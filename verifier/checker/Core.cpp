@@ -425,9 +425,9 @@ void Core::runComputation(const Compute &op, uint32_t liveFlags) {
     results = {tracker.mix(operands),
                tracker.highWordOf(operands[0], operands[1], sum(op.third), sum(op.fourth))};
   } else {
-    // Outside a leaf, the steps of a DSP instruction would only cost time. Those of a product of
-    // halves give the range of a share.
-    constexpr size_t kLongestPlain = 7, kLongestOfShares = 13;
+    // Outside a leaf, the steps of a DSP instruction would only cost time. Those of a sum of
+    // products of halves give the range of a share.
+    constexpr size_t kLongestPlain = 7, kLongestOfShares = 21;
     bool isOnShares = llvm::any_of(operands, std::mem_fn(&Word::isSecret)) && !op.isSignedProduct;
     bool isFollowed =
         op.longest <= (isOnShares ? kLongestOfShares : kLongestPlain) || op.carry || tracker.leaf ||

@@ -59,9 +59,14 @@ Range checker::possibleValues(Opcode opcode, const Word &lhs, const Word &rhs) {
                                                         : std::min(x.most, y.most)};
   case Opcode::Or:
     return {std::max(x.least, y.least), std::min<int64_t>(lhs.ones | rhs.ones, x.most + y.most)};
-  case Opcode::Shl:
-    return isConstant ? product(signedRange(lhs), {int64_t{1} << amount, int64_t{1} << amount})
-                      : kAnyWord;
+  case Opcode::Shl: {
+    if (!isConstant)
+      return kAnyWord;
+    Range whole = product(signedRange(lhs), {int64_t{1} << amount, int64_t{1} << amount});
+    // A product of halves starts so, with a word that holds two values.
+    Range half{0, int64_t{lhs.mostOfHalf(/*isUpper=*/false)} << 16};
+    return amount == 16 && half.most < whole.most - whole.least ? half : whole;
+  }
   case Opcode::Shr:
     return isConstant ? Range{x.least >> amount, x.most >> amount} : Range{0, x.most};
   case Opcode::Sar:

@@ -46,17 +46,20 @@ m4.func @only_a_whole_field_is_extracted {
   m4.return %both : !r
 }
 
-// CHECK-LABEL: m4.func @product_is_accumulated_only_in_a_domain
+// CHECK-LABEL: m4.func @a_leaf_accumulates_a_product_only_in_a_domain
 // CHECK:      %[[A:.+]] = m4.mls %arg0, %arg0, %arg1
 // CHECK-NEXT: %[[PRODUCT:.+]] = m4.mul %[[A]], %arg0
-// CHECK-NEXT: m4.add %arg1, %[[PRODUCT]]
-m4.func @product_is_accumulated_only_in_a_domain {
+// CHECK-NEXT: %[[B:.+]] = m4.add %arg1, %[[PRODUCT]]
+// CHECK-NEXT: m4.mla %[[B]], %arg0, %arg1
+m4.func @a_leaf_accumulates_a_product_only_in_a_domain {
 ^entry(%x: !r, %y: !r):
-  %square = m4.mul %x, %x {m4.domain = 0} : (!r, !r) -> !r
-  %a = m4.sub %y, %square {m4.domain = 0} : (!r, !r) -> !r
-  %product = m4.mul %a, %x : (!r, !r) -> !r
-  %b = m4.add %y, %product : (!r, !r) -> !r
-  m4.return %b : !r
+  %square = m4.mul %x, %x {m4.domain = 0, m4.leaf = 0} : (!r, !r) -> !r
+  %a = m4.sub %y, %square {m4.domain = 0, m4.leaf = 0} : (!r, !r) -> !r
+  %product = m4.mul %a, %x {m4.leaf = 0} : (!r, !r) -> !r
+  %b = m4.add %y, %product {m4.leaf = 0} : (!r, !r) -> !r
+  %outside = m4.mul %b, %x : (!r, !r) -> !r
+  %c = m4.add %outside, %y : (!r, !r) -> !r
+  m4.return %c : !r
 }
 
 // CHECK-LABEL: m4.func @only_public_work_leaves_a_loop

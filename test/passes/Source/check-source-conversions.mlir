@@ -29,3 +29,12 @@ func.func @f(%x: !mask.uint<8, 2>) {
   %y = mask.convert %x : !mask.uint<8, 2> -> !mask.bool<9, 2>
   return
 }
+
+// -----
+
+func.func @f(%p: memref<2xi16>) {
+  %c0 = arith.constant 0 : index
+  // expected-error @+1 {{a step of the compiler's own}}
+  %both = mask.load_word %p[%c0] : memref<2xi16> -> i32
+  return
+}
