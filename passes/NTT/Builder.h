@@ -113,6 +113,21 @@ public:
     return bits < kRegisterBits ? arith::ExtUIOp::create(*this, getI32Type(), entry) : entry;
   }
 
+  /// Entry `index` of each column. Those that vary lie row by row in one table, so that a loop
+  /// needs only one pointer to them.
+  Values lookUpRow(ArrayRef<std::vector<uint32_t>> columns, Value index) {
+    auto varies = [](ArrayRef<uint32_t> column) { return !llvm::all_equal(column); };
+    std::vector<uint32_t> table;
+    for (size_t row = 0; row < columns.front().size(); ++row)
+      for (ArrayRef<uint32_t> column : llvm::make_filter_range(columns, varies))
+        table.push_back(column[row]);
+    Value start = compute<arith::MulIOp>(index, llvm::count_if(columns, varies));
+    uint32_t place = 0;
+    return llvm::map_to_vector(columns, [&](ArrayRef<uint32_t> column) {
+      return varies(column) ? lookUp(table, add(start, place++)) : constant(column.front());
+    });
+  }
+
   /// Both count in `bytes`, and move 32-bit values.
   Value load(Value array, Value index, unsigned bytes) {
     Type type = isSecret(array.getType()) ? Type(getType<WordType>(kRegisterBits)) : getI32Type();

@@ -25,8 +25,7 @@ struct Stage {
   auto layers() const { return llvm::seq(first, first + count); }
 };
 
-/// By layer, and by the first position of the group within the unit.
-using UnitFactors = std::map<std::pair<size_t, uint32_t>, Factors>;
+using UnitFactors = std::map<Group, Factors>;
 
 /// Builds the loops that take one share through a transform. `from` and `to` are rows, and may be
 /// one. `to` must hold zeros or shares of its own index.
@@ -61,12 +60,11 @@ private:
     return shuffle == Shuffle::None && large == 2 * small && isPlain(first) && isPlain(first + 1);
   }
 
-  /// Loops over small groups cost most, so layers pair up from that end.
+  /// A layer that is left alone is the last, whose reductions need the most registers.
   SmallVector<Stage> plan() const {
-    bool leavesFirstAlone = layers.size() % 2 && layers.front().span > layers.back().span;
     SmallVector<Stage> stages;
     for (size_t first = 0; first < layers.size(); first += stages.back().count) {
-      if (first + 1 < layers.size() && (first || !leavesFirstAlone) && mayMerge(first))
+      if (first + 1 < layers.size() && mayMerge(first))
         stages.push_back({first, 2, std::min(layers[first].span, layers[first + 1].span)});
       else
         stages.push_back({first, 1, layers[first].span});
@@ -82,17 +80,38 @@ private:
   }
 
   UnitFactors factorsAt(const Stage &stage, const Position &at) {
+    if (twiddles.isMasked(stage.first))
+      return {{{stage.first, 0}, twiddles.maskedFactorsAt(stage.first, at)}};
+    SmallVector<Group> groups;
+    for (size_t layer : stage.layers())
+      for (uint32_t offset = 0; offset < stage.size() * stage.span;
+           offset += 2 * layers[layer].span)
+        groups.emplace_back(layer, offset);
     UnitFactors factors;
-    for (size_t layer : stage.layers()) {
-      uint32_t group = 2 * layers[layer].span;
-      for (uint32_t offset = 0; offset < stage.size() * stage.span; offset += group)
-        factors[{layer, offset}] = twiddles.factorsAt(layer, at + offset);
-    }
+    for (auto [group, own] : llvm::zip(groups, twiddles.plainFactorsAt(groups, at)))
+      factors[group] = own;
     return factors;
   }
 
+  /// Whether a register can hold two neighbours throughout the layer.
+  bool hasTwoLanes(size_t layer) const {
+    return shuffle == Shuffle::None && bytes == 2 && Field::bytesFor(q) == 2 &&
+           twiddles.stretchOf(layer) > 1;
+  }
+
+  /// What the first layer adds to its lower operands, from which all later values inherit it.
+  std::optional<uint32_t> biasIn(const Stage &stage, const Field &field) const {
+    auto keepsBias = [&](size_t layer) {
+      return hasTwoLanes(layer) && !twiddles.isMasked(layer) &&
+             layers[layer].kind == Butterfly::CooleyTukey;
+    };
+    if (stage.first == 0 && layers.size() > 1 && llvm::all_of(llvm::seq(layers.size()), keepsBias))
+      return field.biasFor(stored.most, layers.size() - 1);
+    return std::nullopt;
+  }
+
   /// They share the cost of the loop, and of constants that get no register of their own. Longer
-  /// units gain less for their code. Two that share their registers count as two.
+  /// units gain less for their code.
   uint32_t unitsPerIteration(const Stage &stage) const {
     if (shuffle == Shuffle::FineBitwise)
       return 1;
@@ -117,16 +136,15 @@ private:
       });
 
     // A loop each for groups, stretches and units keeps every address linear in the counters.
-    unsigned lanes =
-        shuffle == Shuffle::None && bytes == 2 && Field::bytesFor(q) == 2 && stretch > 1 ? 2 : 1;
+    unsigned lanes = hasTwoLanes(stage.first) && stretch > 1 ? 2 : 1;
     auto buildStretch = [&](const Position &start) {
       UnitFactors factors = factorsAt(stage, start);
-      b.forEach(start, lanes, stretch, perIteration / lanes,
+      b.forEach(start, lanes, stretch, perIteration,
                 [&](const Position &at) { buildInStretch(stage, factors, at, lanes); });
     };
-    b.forEach({}, stage.size() * stage.span, length, perIteration / stage.span,
+    b.forEach({}, stage.size() * stage.span, length, lanes * perIteration / stage.span,
               [&](const Position &group) {
-                b.forEach(group, stretch, stage.span, perIteration / stretch, buildStretch);
+                b.forEach(group, stretch, stage.span, lanes * perIteration / stretch, buildStretch);
               });
   }
 
@@ -143,7 +161,7 @@ private:
   }
 
   Residue load(Value index, unsigned lanes) {
-    return {b.load(from, index, lanes * bytes), stored.most, stored.isCanonical};
+    return {b.load(from, index, lanes * bytes), stored.most, stored.isCanonical, stored.bias};
   }
 
   void store(Value word, Value index, unsigned lanes) {
@@ -151,12 +169,11 @@ private:
   }
 
   /// After the values, a factor's load takes one cycle. Straight after its index it takes three.
-  void loadFactorsHere(const UnitFactors &factors) {
-    for (const Factors &own : llvm::make_second_range(factors))
-      for (Value factor : {own.first, own.second, own.third, own.fourth})
-        if (auto load = factor ? factor.getDefiningOp<memref::LoadOp>() : nullptr;
-            load && load->use_empty() && load->getBlock() == b.getBlock())
-          load->moveBefore(b.getBlock(), b.getInsertionPoint());
+  void loadFactorsHere(const Factors &own) {
+    for (Value factor : {own.first, own.second, own.third, own.fourth, own.quotient})
+      if (auto load = factor ? factor.getDefiningOp<memref::LoadOp>() : nullptr;
+          load && load->use_empty() && load->getBlock() == b.getBlock())
+        load->moveBefore(b.getBlock(), b.getInsertionPoint());
   }
 
   /// `index` counts in what one register holds.
@@ -171,7 +188,6 @@ private:
     SmallVector<Residue> values(stage.size());
     for (uint32_t member : members)
       values[member] = load(indices[member], lanes);
-    loadFactorsHere(factors);
     compute(stage, factors, values, lanes);
     for (uint32_t member : members)
       store(values[member].word, indices[member], lanes);
@@ -228,13 +244,22 @@ private:
                unsigned lanes) {
     Field field(b, q, lanes);
     bool mustBeCanonical = !next || bytes != Field::bytesFor(q);
+    if (std::optional<uint32_t> bias = biasIn(stage, field))
+      for (uint32_t member = 0; member < values.size(); ++member)
+        if (!(member * stage.span & layers[stage.first].span))
+          values[member] = field.withBias(values[member], *bias);
     for (size_t layer : stage.layers()) {
       uint32_t apart = layers[layer].span / stage.span;
       bool isLast = layer + 1 == stage.first + stage.count;
-      for (uint32_t lower = 0; lower < values.size(); ++lower)
-        if (!(lower & apart))
-          butterfly(field, layers[layer].kind, factors.at({layer, (lower & -apart) * stage.span}),
-                    values[lower], values[lower + apart], isLast && mustBeCanonical);
+      for (uint32_t lower = 0; lower < values.size(); ++lower) {
+        if (lower & apart)
+          continue;
+        const Factors &own = factors.at({layer, (lower & -apart) * stage.span});
+        if (shuffle != Shuffle::Fine && shuffle != Shuffle::FineBitwise)
+          loadFactorsHere(own);
+        butterfly(field, layers[layer].kind, own, values[lower], values[lower + apart],
+                  isLast && mustBeCanonical);
+      }
     }
     for (Residue &value : values) {
       if (mustBeCanonical)
@@ -243,6 +268,7 @@ private:
         value = field.reduce(value);
       written.most = std::max(written.most, value.most);
       written.isCanonical &= value.isCanonical;
+      written.bias = value.bias;
     }
   }
 
@@ -252,6 +278,19 @@ private:
       auto [sum, difference] = field.sumAndDifference(x, field.multiply(y, factors.third));
       x = field.multiply(sum, factors.first, wantsCanonical);
       y = field.multiply(difference, factors.second, wantsCanonical);
+      return;
+    }
+    if (wantsCanonical && !factors.fourth && field.mayAddFractions()) {
+      std::tie(x, y) = field.canonicalSumAndDifference(x.withBiasInBound(), factors.first,
+                                                       y.withBiasInBound(), factors.second);
+      return;
+    }
+    if (factors.isRatio) {
+      std::tie(x, y) = field.canonicalSumAndDifference(x, y, factors.quotient, factors.second);
+      return;
+    }
+    if (x.bias || factors.quotient) {
+      std::tie(x, y) = field.addAndSubtractProduct(x, y, factors.second, factors.quotient);
       return;
     }
     Residue left = field.multiply(x, factors.first), right = field.multiply(y, factors.second);
@@ -281,11 +320,13 @@ private:
 /// A shuffled store cannot zero its word first, since the checker could not tell that it did. So
 /// the output starts with nothing in it that a share may not overwrite. Returns the array to start
 /// from.
-Value prepareOutput(TransformBuilder &b, Value output, Value input) {
+Value prepareOutput(TransformBuilder &b, TransformOp transform) {
+  Value output = transform.getOutput(), input = transform.getInput();
   if (output == input)
     return output;
   if (!mayAlias(output, input)) {
-    WipeOp::create(b, output, IntegerAttr());
+    if (!isUnmasked(transform))
+      WipeOp::create(b, output, IntegerAttr());
     return input;
   }
   b.repeat(cast<MemRefType>(input.getType()).getNumElements(), [&](Value number) {
@@ -297,7 +338,7 @@ Value prepareOutput(TransformBuilder &b, Value output, Value input) {
 
 void expand(TransformBuilder &b, TransformOp transform, const Layers &layers) {
   llvm::SmallSetVector<Value, 2> arrays;
-  arrays.insert(prepareOutput(b, transform.getOutput(), transform.getInput()));
+  arrays.insert(prepareOutput(b, transform));
   arrays.insert(transform.getOutput());
   auto region = SharewiseOp::create(b, TypeRange(), arrays.getArrayRef());
   region.setApart(true);

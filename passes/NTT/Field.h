@@ -13,6 +13,10 @@ struct Residue {
   uint64_t most;
   /// Whether it is from 0 to q - 1.
   bool isCanonical = false;
+  /// A multiple of q on top of all that in the bottom half, which keeps it from being negative.
+  uint64_t bias = 0;
+
+  Residue withBiasInBound() const { return bias ? Residue{word, most + bias} : *this; }
 };
 
 constexpr uint32_t kHalf = 1 << 15;
@@ -23,7 +27,8 @@ inline uint32_t inverseOf(uint32_t odd) {
 }
 
 /// Plantard's product on 16 bits where q allows that (Huang et al., TCHES 2022), and otherwise
-/// Montgomery's on 32. No step can overflow: an operand is reduced first where one could.
+/// Montgomery's or Shoup's on 32. No step can overflow: an operand is reduced first where one
+/// could. Only `addAndSubtractProduct` takes a bias.
 class Field {
 public:
   Field(TransformBuilder &b, uint32_t q, unsigned lanes) : b(b), q(q), lanes(lanes) {}
@@ -39,6 +44,15 @@ public:
     return bytesFor(q) == 2 ? -centred * inverseOf(q) : centred;
   }
 
+  /// The first 64 bits of w / q, mod 1, as a high word and a signed low one.
+  static std::pair<uint32_t, uint32_t> ratioOf(uint32_t w, uint32_t q) {
+    uint64_t high = llvm::divideNearest(uint64_t{w} << 32, q), rest = (uint64_t{w} << 32) % q;
+    return {high, llvm::divideNearest(rest << 32, q)};
+  }
+
+  /// Whether a word is precise enough for the sum of two products by such ratios.
+  static bool mayAddRatios(uint32_t q) { return q < 1U << 29; }
+
   /// The most that a value may be from zero.
   uint64_t capacity() const { return lowBits(8 * bytesFor(q) - 1); }
   /// The same for a product, or for a reduced value.
@@ -51,8 +65,7 @@ public:
     // With one use, the shift that ends a product costs nothing, and nor does the one that doubles
     // x.
     Residue total = sum(x, y);
-    Value rest = b.apply(Opcode::Sub, b.apply(Opcode::Shl, x.word, 1), total.word);
-    return {total, {rest, differenceBound(x, y)}};
+    return {total, {mirrored(total.word, x.word), differenceBound(x, y)}};
   }
 
   Residue sum(Residue x, Residue y) {
@@ -67,6 +80,83 @@ public:
     return {lanes == 2 ? b.dsp(Dsp::QSUB16, {x.word, y.word})
                        : b.apply(Opcode::Sub, x.word, y.word),
             differenceBound(x, y)};
+  }
+
+  /// A bias that lasts for so many more products, if there is room for it.
+  std::optional<uint32_t> biasFor(uint64_t most, size_t products) const {
+    most += products * productBound();
+    uint64_t bias = llvm::alignTo(most, q);
+    return bias + most <= capacity() ? std::optional<uint32_t>(bias) : std::nullopt;
+  }
+
+  /// x must be canonical, so that its bottom half carries nothing into the top one.
+  Residue withBias(Residue x, uint32_t bias) {
+    return {b.apply(Opcode::Add, x.word, bias), x.most, false, bias};
+  }
+
+  /// x + y w and x - y w, where the steps of the product add to x on their way. With `quotient`,
+  /// the product is Shoup's. Otherwise x must have a bias, so that its halves never borrow from
+  /// each other, and plain sums serve both.
+  std::pair<Residue, Residue> addAndSubtractProduct(Residue x, Residue y, Value factor,
+                                                    Value quotient) {
+    using enum Opcode;
+    Value sum;
+    if (quotient) {
+      if (x.most + productBound() > capacity())
+        x = reduce(x);
+      Value multiple = b.dsp(Dsp::SMMULR, {y.word, quotient});
+      sum = b.apply(Add, x.word, b.apply(Mul, y.word, factor));
+      sum = b.apply(Sub, sum, b.apply(Mul, multiple, q));
+    } else {
+      Value modulus = b.constant(q), margin = b.constant(marginOf(1));
+      sum = b.dsp(Dsp::SMLAWB, {modulus, b.dsp(Dsp::SMLAWB, {factor, y.word, margin}), x.word});
+      Value top = b.dsp(Dsp::SMULWB, {modulus, b.dsp(Dsp::SMLAWT, {factor, y.word, margin})});
+      sum = b.apply(Add, sum, b.apply(Shl, top, 16));
+    }
+    uint64_t most = x.most + productBound();
+    return {{sum, most, false, x.bias}, {mirrored(sum, x.word), most, false, x.bias}};
+  }
+
+  /// Whether the fractions of two products are precise enough to be added up.
+  bool mayAddFractions() const {
+    constexpr uint32_t kLargest = 14561;
+    return q > 3 && q <= kLargest;
+  }
+
+  /// The canonical x v + y w and x v - y w, from the sum and the difference of two fractions.
+  std::pair<Residue, Residue> canonicalSumAndDifference(Residue x, Value v, Residue y, Value w) {
+    if (!v)
+      v = b.constant(factorOf(1, q));
+    Value offset = canonicalOffset();
+    bool mayOverflow = fractionBound(x, v) + fractionBound(y, w) + *constantOf(offset) > INT32_MAX;
+    auto lane = [&](Dsp product, Dsp productAndSum) {
+      Value left = b.dsp(productAndSum, {v, x.word, offset});
+      Value sum = mayOverflow ? b.apply(Opcode::Add, left, b.dsp(product, {w, y.word}))
+                              : b.dsp(productAndSum, {w, y.word, left});
+      Value difference = mirrored(sum, left);
+      return std::array{timesModulus(sum, offset), timesModulus(difference, offset)};
+    };
+    std::array<Value, 2> bottom = lane(Dsp::SMULWB, Dsp::SMLAWB), top;
+    if (lanes == 2)
+      top = lane(Dsp::SMULWT, Dsp::SMLAWT);
+    return {{topHalves(top[0], bottom[0]), q - 1, true},
+            {topHalves(top[1], bottom[1]), q - 1, true}};
+  }
+
+  /// The same on 32 bits for v = 1, with the words of `ratioOf(w)`. The fractions fill a word. The
+  /// sum is up to 3/2 too small, and the difference from 5/2 too small to 3/2 too large.
+  std::pair<Residue, Residue> canonicalSumAndDifference(Residue x, Residue y, Value high,
+                                                        Value low) {
+    using enum Opcode;
+    auto [highOfOne, lowOfOne] = ratioOf(1, q);
+    auto part = DspOp::create(b, Dsp::SMULL, ValueRange{x.word, b.constant(lowOfOne)});
+    Value left = b.apply(Add, part.getResult(1), b.apply(Mul, x.word, highOfOne));
+    left = b.apply(Add, left, marginOf(2));
+    Value sum = b.apply(Add, left, b.apply(Mul, y.word, high));
+    sum =
+        DspOp::create(b, Dsp::SMLAL, ValueRange{y.word, low, part.getResult(0), sum}).getResult(1);
+    Value difference = mirrored(sum, left);
+    return {{b.apply(MulHi, sum, q), q - 1, true}, {b.apply(MulHi, difference, q), q - 1, true}};
   }
 
   /// A null `factor` is 1. Where `wantsCanonical` costs nothing, it is honoured.
@@ -115,19 +205,45 @@ private:
     }
   }
 
-  /// The product is the top half of tq, where t is bits 16 to 31 of word * factor. Taking t as
-  /// signed centres it. Taking t + 1 as unsigned, and adding q - 1, makes it canonical. It is then
-  /// below q for every t, which the checker can see.
+  /// 2 `centre` - `word`.
+  Value mirrored(Value word, Value centre) {
+    return b.apply(Opcode::Sub, b.apply(Opcode::Shl, centre, 1), word);
+  }
+
+  // Bits 16 to 31 of x times a factor are the *fraction* t: the product's remainder over q, in
+  // units of 2^-16, from 5/4 too small to 1/4 too large. The remainder is the top half of tq.
+
+  /// What lifts a sum of so many fractions above its true value.
+  static uint32_t marginOf(unsigned fractions) { return fractions + 1; }
+
+  /// The most that the word with a fraction can be from zero. A sum that overflows would set Q.
+  static uint64_t fractionBound(Residue x, Value factor) {
+    int64_t largest = static_cast<int32_t>(constantOf(factor).value_or(1U << 31));
+    return (std::abs(largest) * x.most >> 16) + 1;
+  }
+
+  /// Added to t, it adds the margin and takes off 2^15, since q is odd. Added to the signed tq, it
+  /// puts that back. The result is below q for every t, which the checker can see.
+  Value canonicalOffset() { return b.constant(kHalf * q + marginOf(mayAddFractions() ? 2 : 1)); }
+
+  Value timesModulus(Value fraction, Value offset) {
+    return b.dsp(Dsp::SMLABB, {fraction, b.constant(q), offset});
+  }
+
+  Value topHalves(Value top, Value bottom) {
+    return top ? b.dsp(Dsp::PKHTB, {top, bottom}) : b.apply(Opcode::Shr, bottom, 16);
+  }
+
+  /// Taking t as signed centres the product, and taking it as unsigned makes it canonical.
   Value plantard(Value word, Value factor, bool isCanonical) {
+    Value offset = isCanonical ? canonicalOffset() : b.constant(kHalf);
     auto lane = [&](Dsp product, Dsp productAndSum) {
-      Value t = isCanonical ? b.dsp(productAndSum, {factor, word, b.constant(kHalf + 1)})
-                            : b.dsp(product, {factor, word});
-      Value modulus = b.constant(q);
-      return b.dsp(Dsp::SMLABB, {t, modulus, b.constant(isCanonical ? kHalf * q + q - 1 : kHalf)});
+      return timesModulus(isCanonical ? b.dsp(productAndSum, {factor, word, offset})
+                                      : b.dsp(product, {factor, word}),
+                          offset);
     };
     Value bottom = lane(Dsp::SMULWB, Dsp::SMLAWB);
-    return lanes == 2 ? b.dsp(Dsp::PKHTB, {lane(Dsp::SMULWT, Dsp::SMLAWT), bottom})
-                      : b.apply(Opcode::Shr, bottom, 16);
+    return topHalves(lanes == 2 ? lane(Dsp::SMULWT, Dsp::SMLAWT) : nullptr, bottom);
   }
 
   TransformBuilder &b;

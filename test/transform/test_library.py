@@ -8,10 +8,12 @@ import pytest
 from maskc.binary.measure import measure
 from maskc.build.reference import Reference
 from support.builds import TARGETS, Built
+from support.overflow import refuse_overflows
 from transform.standards import DSA, KEM, MASKS, SHUFFLES, expected, hard_inputs, modulus
 
 
 def assert_right(built, name, scheme):
+    refuse_overflows(built)
     for seed, x in enumerate(hard_inputs(modulus(scheme), 256, random.Random(name))):
         for words in ("random", "ones", "zeros")[: 3 if seed == 0 else 1]:
             assert built.compute({"x": x}, words, seed) == {"y": expected(name, scheme, x)}, (seed, words)
@@ -81,7 +83,7 @@ def test_pointwise_products(maskc, tmp_path, scheme, order, target):
     ("scheme", "masks", "shuffle", "words"),
     [
         (KEM, "none", "none", 0),
-        (KEM, 1, "none", 6),
+        (KEM, 1, "none", 2),
         (KEM, 256, "none", 6 * 64),
         (DSA, "random", "none", 7 * 128 + 2),
         (KEM, "none", "full", 7 * 48),
@@ -97,7 +99,7 @@ def test_each_share_draws_its_own_words(tmp_path, scheme, masks, shuffle, words)
 @pytest.mark.parametrize("target", ["hardened", "host-c"])
 def test_a_failure_of_the_random_source_wipes_the_output(tmp_path, target):
     built = TARGETS[target](tmp_path, "ntt", order=1, parameters={"masks": 4, "shuffle": "full"})
-    for good_calls in (0, 5, 20):
+    for good_calls in (0, 5, 12):
         answers = iter([True] * good_calls)
         rows = built.share({"x": list(range(256))}, random.Random(0).randrange)
         status, outputs = built.call(

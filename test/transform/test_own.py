@@ -6,6 +6,7 @@ import random
 import pytest
 
 from support.builds import TARGETS, Built
+from support.overflow import refuse_overflows
 from support.sources import marked_line, write_source
 from transform.standards import SHUFFLES, hard_inputs
 
@@ -115,6 +116,22 @@ def test_every_residue_is_scaled_exactly(tmp_path, q):
         for high in 0, q - 1:
             sums, differences = ([(a + sign * high) * sign * (q // 2) % q for a in low] for sign in (1, -1))
             assert built.compute({"x": low + [high] * 2048}) == {"x": sums + differences}
+
+
+# Round each border: of the bias of two lanes, of a sum of two fractions, and of a sum of two ratios.
+@pytest.mark.parametrize("q", [5, 3329, 4681, 4683, 14561, 14563, 40961, 2**29 - 1, 2**29 + 1])
+@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.sampled(4)
+def test_butterflies_are_exact_and_never_set_q(tmp_path, q, scale):
+    chance, length = random.Random(q), 1024
+    layers = [
+        ("cooley_tukey", span, None, [bit for bit in chance.choices([0, 1], k=length // span) for _ in range(span)])
+        for span in (32, 16, 8, 4, 2)
+    ]
+    root = root_for(q, chance)
+    built = refuse_overflows(Built(tmp_path / "out", source_of(tmp_path, layers, q, root, scale, "none"), order=0))
+    for x in hard_inputs(q, length, chance):
+        assert built.compute({"x": x}) == {"y": plainly(x, layers, q, root, scale)}
 
 
 @pytest.mark.parametrize("order", [0, 1, pytest.param(2, marks=pytest.mark.long)])

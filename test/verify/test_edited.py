@@ -73,6 +73,10 @@ TRANSFORMED = """
         for i in loop(256):
             y[i] = refresh(y[i])
 """
+# With a scale, the last step is Barrett's reduction.
+SCALED = """with transform(y, x, root=1753, scale=2) as c:
+            for j in loop(128):
+                c[j], c[j + 128] = cooley_tukey(c[j], c[j + 128], 1)"""
 
 
 @pytest.mark.parametrize(
@@ -82,6 +86,7 @@ TRANSFORMED = """
         (3329, "intt(y, x, shuffle='fine')"),
         (8380417, "ntt(y, x, scheme='ml-dsa-65')"),
         (8380417, "intt(y, x, scheme='ml-dsa-65')"),
+        pytest.param(8380417, SCALED, id="scaled"),
     ],
 )
 def test_a_transform_is_shown_to_end_below_q(tmp_path, q, call):
@@ -94,8 +99,9 @@ def test_a_transform_is_shown_to_end_below_q(tmp_path, q, call):
 @pytest.mark.parametrize(
     ("q", "call", "old", "new"),
     [
-        (3329, "ntt(y, x)", "#0x8d00", "#0x8d01"),  # the constant of Plantard's product, which may then give q
-        (8380417, "ntt(y, x, scheme='ml-dsa-65')", "smmulr", "smmul"),
+        (3329, "ntt(y, x)", "#0x8003", "#0x8d01"),  # the constant of Plantard's product, which may then give q
+        (8380417, "ntt(y, x, scheme='ml-dsa-65')", "umull", "smull"),  # the product of a fraction and q
+        pytest.param(8380417, SCALED, "smmulr", "smmul", id="scaled"),
         (8380417, "intt(y, x, scheme='ml-dsa-65')", "asr #31", "lsr #31"),
     ],
 )

@@ -3,16 +3,18 @@
 !kem = memref<4x!mask.modq<3329, 2>>
 !dsa = memref<2x!mask.modq<8380417, 2>>
 
-// Two coefficients lie in each word, and only the last layer leaves them from 0 to q - 1.
+// Two coefficients lie in each word. The first layer adds a bias of 2q, and then needs no sums of
+// halves. Only the last layer leaves them from 0 to q - 1.
 // CHECK-LABEL: func.func @two_lanes
 // CHECK:      mask.wipe %arg0
 // CHECK:      mask.sharewise
 // CHECK-NOT:  mask.fill
+// CHECK:      mask.word.add %{{.+}}, %c6658_i32
 // CHECK:      mask.word.dsp smulwb
-// CHECK:      mask.word.dsp smulwt
-// CHECK:      mask.word.dsp qadd16
-// CHECK:      mask.word.dsp qsub16
-// CHECK:      mask.word.dsp smlawb
+// CHECK-NOT:  mask.word.dsp {{qadd16|qsub16}}
+// CHECK-COUNT-4: mask.word.dsp smlabb
+// CHECK-COUNT-2: mask.word.dsp pkhtb
+// CHECK-NOT:  mask.word.dsp
 // CHECK:      mask.store_word {{.*}} {mask.same_share}
 // CHECK:      {apart}
 func.func @two_lanes(%y: !kem, %x: !kem) {
@@ -25,8 +27,31 @@ func.func @two_lanes(%y: !kem, %x: !kem) {
       %a = mask.get_coefficient %j : i32
       %b = mask.get_coefficient %k : i32
       %c, %d = mask.butterfly cooley_tukey %a, %b, %c1
-      mask.set_coefficient %c, %j : i32
-      mask.set_coefficient %d, %k : i32
+      %e, %f = mask.butterfly cooley_tukey %c, %d, %c1
+      mask.set_coefficient %e, %j : i32
+      mask.set_coefficient %f, %k : i32
+    }
+  }
+  return
+}
+
+// A bottom half would pass 2^15.
+// CHECK-LABEL: func.func @no_room_for_a_bias
+// CHECK:       mask.word.dsp qadd16
+// CHECK:       mask.word.dsp qsub16
+func.func @no_room_for_a_bias(%x: memref<4x!mask.modq<12289, 2>>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  mask.transform %x, %x root 1479 : memref<4x!mask.modq<12289, 2>> {
+    scf.for %j = %c0 to %c2 step %c1 : i32 {
+      %k = arith.addi %j, %c2 : i32
+      %a = mask.get_coefficient %j : i32
+      %b = mask.get_coefficient %k : i32
+      %c, %d = mask.butterfly cooley_tukey %a, %b, %c1
+      %e, %f = mask.butterfly cooley_tukey %c, %d, %c1
+      mask.set_coefficient %e, %j : i32
+      mask.set_coefficient %f, %k : i32
     }
   }
   return
