@@ -249,6 +249,16 @@ def Inline : ModulePass<"mask-inline"> {
   }];
 }
 
+def ForwardCopies : ModulePass<"mask-forward-copies"> {
+  let summary = "Use an array itself instead of a local copy of it";
+  let description = [{
+    Removes a loop that copies a whole array to a new local one. The original must be local and have
+    no later use, or else neither array may be written while the copy is in use. Runs after
+    `mask-inline`, and before refreshes are placed.
+    (* example Sharing/forward-copies.mlir @copy_that_is_only_read *)
+  }];
+}
+
 def PairDraws : ModulePass<"mask-pair-draws"> {
   let summary = "Run two iterations in step, so that their random residues share words";
   let description = [{
@@ -428,6 +438,18 @@ def GuardMemory : ModulePass<"mask-guard-memory"> {
     entry gets a status as its result. Unless that is 0, it zeroes all that it may have written,
     except arguments with `mask.kept`. Runs after `mask-expand-gadgets`.
     (* example Lowering/guard-memory.mlir @what_could_be_read_stale_starts_as_zero *)
+  }];
+}
+
+def PruneStores : ModulePass<"mask-prune-stores"> {
+  let summary = "Remove wipes and stores that nothing can observe";
+  let description = [{
+    Removes a wipe if every byte is sure to be written again before it is read, also in loops and
+    callees. Removes a store that the next one overwrites, unless it stores a constant, and a store
+    of what was just loaded from there. In an array of several shares, zeros keep stale shares apart,
+    so it loses only a wipe that another one repeats. Above order 0, only whole words can replace a
+    wipe. Runs after `mask-guard-memory`.
+    (* example Lowering/prune-stores.mlir @filled_by_a_loop *)
   }];
 }
 

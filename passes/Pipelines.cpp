@@ -57,6 +57,7 @@ void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createExpandAdders());
   passes.addPass(createBatch({.explain = explain}));
   passes.addPass(createChooseGates({.explain = explain}));
+  passes.addPass(createForwardCopies());
   passes.addPass(createPairDraws());
   passes.addPass(createFormSharewise());
   passes.addPass(createFuseSharewise());
@@ -83,6 +84,7 @@ void prepareForBackEnd(OpPassManager &passes, bool harden, RandomSource rng) {
   passes.addPass(createCutInputs());
   passes.addPass(createLayOutTables({.spread = harden}));
   passes.addPass(createGuardMemory());
+  passes.addPass(createPruneStores());
   passes.addPass(createLowerLengths());
   if (rng == RandomSource::ChaCha8) {
     // The generator zeroes each word before it writes a mask there.

@@ -134,6 +134,7 @@ def Mask_StoreWordOp : Mask_Op<"store_word"> {
 
 def Mask_WipeOp : Mask_Op<"wipe"> {
   let summary = "Zero every row of an array with its padding, or only the first `words` words";
+  let description = "A wipe of 0 words says that nothing depends on what a local array held before.";
   let arguments = (ins Arg<Mask_AnyArrayOf<[AnyType]>, "", [MemWrite]>:$array,
                        OptionalAttr<I64Attr>:$words);
   let assemblyFormat = "$array (`words` $words^)? attr-dict `:` type($array)";

@@ -24,6 +24,6 @@ Lifetime mask::lifetimeOf(Value array) {
     }
   }
   auto wipe = dyn_cast_if_present<WipeOp>(lifetime.first);
-  lifetime.startsWiped = wipe && wipe.getArray() == array && !wipe.getWords();
+  lifetime.startsWiped = wipe && wipe.getArray() == array && wipe.getWords().value_or(0) == 0;
   return lifetime;
 }

@@ -9,7 +9,7 @@ namespace maskc::mask {
 struct Lifetime {
   /// The first and the last operation of the array's own block that use it or a row of it.
   Operation *first = nullptr, *last = nullptr;
-  /// Whether the first zeroes all of it, so that nothing before matters.
+  /// Whether the first zeroes all of it, or is a wipe of no words: then nothing before matters.
   bool startsWiped = false;
 };
 

@@ -6,8 +6,8 @@
 
 namespace maskc::mask {
 
-/// Arrays that are never in use together share their memory. Each is zeroed before its first use,
-/// so no share of one overwrites a share of another.
+/// Arrays that are never in use together share their memory. Each array of several shares is
+/// zeroed before its first use, so no share of one overwrites a share of another.
 struct Locals {
   /// With `elementBytes`, only the arrays whose elements have that size.
   explicit Locals(func::FuncOp function, std::optional<unsigned> elementBytes = std::nullopt);

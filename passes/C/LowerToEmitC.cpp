@@ -206,7 +206,8 @@ private:
   }
 
   void wipe(Value array, uint64_t bytes) {
-    c.line("maskc_wipe({}, {});", {array, c.constant(bytes)});
+    if (bytes)
+      c.line("maskc_wipe({}, {});", {array, c.constant(bytes)});
   }
 
   Value call(StringRef callee, ArrayRef<Value> arguments, bool hasStatus) {
