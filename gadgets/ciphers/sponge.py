@@ -6,19 +6,20 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from maskc import PINI, Array, ArrayOf, Bool, FailedCall, Int, Public, Secret, gadget, loop, require, when
 from maskc.gadgets.ciphers.strings import SecretText, Text, at_most
-from maskc.gadgets.keccak import Sponge, State, keccak_f1600, permute_bytes
+from maskc.gadgets.keccak import STATE_BYTES, Sponge, State, keccak_f1600, permute_bytes
 
 MISUSED = -2
+ABSORBING, SQUEEZING = 1, 2
 Function = Literal["sha3-224", "sha3-256", "sha3-384", "sha3-512", "shake128", "shake256"]
 Number = Annotated[Array[Int], ArrayOf(Public(8), 1, "inout")]
 
 
 class Context(NamedTuple):
-    """All zeros is the context of the empty message."""
+    """A failed call leaves all zeros, which has no phase, and so is refused."""
 
     state: State
     position: Number  # the bytes of the current block that have been absorbed, or squeezed
-    squeezing: Number  # 0 until the first squeeze
+    phase: Number
 
 
 def sponge_of(function: str) -> Sponge:
@@ -30,20 +31,20 @@ def digest_bytes(function: str) -> int | None:
 
 
 def absorb_bytes(context: Any, message: list[int], function: str) -> tuple[list[int], ...]:
-    (state, (position,), (squeezing,)), rate = context, sponge_of(function).rate
-    if squeezing or position >= rate:
+    (state, (position,), (phase,)), rate = context, sponge_of(function).rate
+    if phase != ABSORBING or position >= rate:
         raise FailedCall(MISUSED)
     for byte in message:
         state[position] ^= byte
         state, position = (state, position + 1) if position + 1 < rate else (permute_bytes(state), 0)
-    return state, [position], [0]
+    return state, [position], [ABSORBING]
 
 
 def squeeze_bytes(context: Any, n: int, function: str) -> tuple[list[int], tuple[list[int], ...]]:
-    (state, (position,), (squeezing,)), (rate, suffix) = context, sponge_of(function)
-    if position > (rate if squeezing else rate - 1):
+    (state, (position,), (phase,)), (rate, suffix) = context, sponge_of(function)
+    if phase not in (ABSORBING, SQUEEZING) or position > (rate if phase == SQUEEZING else rate - 1):
         raise FailedCall(MISUSED)
-    if not squeezing:
+    if phase == ABSORBING:
         state[position] ^= suffix
         state[rate - 1] ^= 0x80
         state, position = permute_bytes(state), 0
@@ -54,15 +55,15 @@ def squeeze_bytes(context: Any, n: int, function: str) -> tuple[list[int], tuple
         state, position = (state, position) if position < rate else (permute_bytes(state), 0)
         output.append(state[position])
         position += 1
-    return output, (state, [position], [1])
+    return output, (state, [position], [SQUEEZING])
 
 
 def absorbing(chance: Random, function: str) -> dict[str, list[int]]:
-    return {"context_position": [chance.randrange(sponge_of(function).rate)], "context_squeezing": [0]}
+    return {"context_position": [chance.randrange(sponge_of(function).rate)], "context_phase": [ABSORBING]}
 
 
 def in_either_phase(chance: Random, function: str) -> dict[str, list[int]]:
-    return absorbing(chance, function) | {"context_squeezing": [chance.randrange(2)]}
+    return absorbing(chance, function) | {"context_phase": [chance.choice((ABSORBING, SQUEEZING))]}
 
 
 def pieces(position: Int, n: Int, rate: int) -> Iterator[tuple[Int | int, Int, Int]]:
@@ -75,7 +76,7 @@ def pieces(position: Int, n: Int, rate: int) -> Iterator[tuple[Int | int, Int, I
 
 def absorb(context: Context, message: Array[Any], n: Int, rate: int) -> None:
     state, position = context.state, context.position[0]
-    require(context.squeezing[0] == 0, MISUSED)
+    require(context.phase[0] == ABSORBING, MISUSED)
     require(position < rate, MISUSED)
     for begin, end, offset in pieces(position, n, rate):
         for i in loop(begin, end):
@@ -86,9 +87,22 @@ def absorb(context: Context, message: Array[Any], n: Int, rate: int) -> None:
             context.position[0] = 0
 
 
+@gadget(claims=PINI, reference=lambda: ([0] * STATE_BYTES, [0], [ABSORBING]))
+def sponge_init(context: Annotated[Context, "out"]) -> None:
+    """The context of the empty message, for any function of SHA-3 or SHAKE.
+
+    NIST, FIPS 202, Algorithm 8. See [Ciphers and hashes](ciphers.md#sha-3-and-shake-over-several-calls).
+
+    Randomness: none.
+    """
+    context.position[0], context.phase[0] = 0, ABSORBING
+    for i in loop(STATE_BYTES // 4):
+        context.state.packed(32)[i] = 0
+
+
 @gadget(claims=PINI, reference=absorb_bytes, sample=absorbing)
 def sponge_absorb(context: Context, message: SecretText, n: Int, *, function: Function = "shake256") -> None:
-    """Adds n secret bytes to the message of SHA-3 or SHAKE. After a squeeze, it gives the status -2.
+    """Adds n secret bytes to the message of SHA-3 or SHAKE. After a squeeze or a failure, it gives the status -2.
 
     NIST, FIPS 202, Algorithm 8. See [Ciphers and hashes](ciphers.md#sha-3-and-shake-over-several-calls).
 
@@ -121,14 +135,15 @@ def sponge_squeeze(
     Randomness: that of keccak_f1600 for each block that it begins.
     """
     state, (rate, suffix) = context.state, sponge_of(function)
-    with when(context.squeezing[0] == 0):
+    with when(context.phase[0] == ABSORBING):
         last = context.position[0]
         require(last < rate, MISUSED)
         state[last] ^= suffix
         state[rate - 1] ^= 0x80
         keccak_f1600(state)
-        context.position[0] = 0
-    context.squeezing[0], position = 1, context.position[0]
+        context.position[0], context.phase[0] = 0, SQUEEZING
+    position = context.position[0]
+    require(context.phase[0] == SQUEEZING, MISUSED)
     require(position <= rate, MISUSED)
     if limit := digest_bytes(function):
         require(position + n <= limit, MISUSED)

@@ -47,10 +47,15 @@ class Sponge:
     def __init__(self, folder, function, order, absorb="sponge_absorb"):
         self._absorb = Guarded(folder / "absorb", absorb, order, function=function)
         self._squeeze = Guarded(folder / "squeeze", "sponge_squeeze", order, function=function)
+        self._init = Guarded(folder / "init", "sponge_init", order)
         self.restart()
 
-    def restart(self, position=0, squeezing=0):
-        self._context = [bytes(200), position, squeezing]
+    def restart(self):
+        status, *self._context = self._init()
+        assert status == 0
+
+    def forge(self, position, phase):
+        self._context = [bytes(200), position, phase]
 
     def absorb(self, message):
         status, *self._context = self._absorb(**self._named(), message=message)
@@ -61,7 +66,7 @@ class Sponge:
         return status or output
 
     def _named(self):
-        return dict(zip(("context_state", "context_position", "context_squeezing"), self._context, strict=True))
+        return dict(zip(("context_state", "context_position", "context_phase"), self._context, strict=True))
 
 
 def cut(data, chance):
@@ -103,8 +108,10 @@ def test_a_misused_sponge_fails(tmp_path):
     assert sponge.squeeze(1) == -2
     sponge.restart()
     assert (sponge.squeeze(0), sponge.absorb(b"late")) == (b"", -2)
-    for position, squeezing in (136, 0), (255, 0), (137, 1):
-        sponge.restart(position, squeezing)
+    # That failure has zeroed the context, which must not pass for that of the empty message.
+    assert (sponge.absorb(b"rest"), sponge.squeeze(32)) == (-2, -2)
+    for position, phase in (0, 0), (0, 3), (136, 1), (255, 1), (137, 2):
+        sponge.forge(position, phase)
         assert sponge.absorb(b"x") == -2
-        sponge.restart(position, squeezing)
+        sponge.forge(position, phase)
         assert sponge.squeeze(1) == -2
