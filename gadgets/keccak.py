@@ -4,35 +4,28 @@ import hashlib
 from collections.abc import Sequence
 from functools import reduce
 from operator import xor
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from maskc import PINI, Array, ArrayOf, Between, Bool, Int, Public, Secret, UInt, array, concat, gadget, loop
-from maskc.gadgets.keccak_rounds import permute
-from maskc.gadgets.keccak_toffoli import toffoli_rounds
+from maskc import PINI, Array, ArrayOf, Between, Bool, Int, Secret, gadget, loop
+from maskc.gadgets.keccak_lanes import (
+    INTERLEAVING,
+    add_lane,
+    extract,
+    lane_of,
+    lanes,
+    permute,
+    rotations,
+    round_constants,
+    secret_lanes,
+    swap_move,
+)
+from maskc.gadgets.keccak_rounds import LANES
 
-STATE_BYTES, LANES, ROUNDS = 200, 25, 24
+STATE_BYTES = 200
 State = Annotated[Array[Secret], ArrayOf(Bool(8), STATE_BYTES, "inout")]
 Message = Annotated[Array[Secret], ArrayOf(Bool(8), "in_bytes")]
 Length = Annotated[int, Between(1, 2**20)]
 Bytes = Array[Secret] | Array[Int]
-
-
-def rotations() -> dict[tuple[int, int], int]:
-    """Algorithm 2."""
-    offsets, (x, y) = {(0, 0): 0}, (1, 0)
-    for t in range(24):
-        offsets[x, y] = (t + 1) * (t + 2) // 2 % 64
-        x, y = y, (2 * x + 3 * y) % 5
-    return offsets
-
-
-def round_constants() -> list[int]:
-    """Algorithms 5 and 6."""
-    constants, register = [0] * ROUNDS, 1
-    for t in range(7 * ROUNDS):
-        constants[t // 7] |= (register & 1) << (1 << t % 7) - 1
-        register = register << 1 ^ (register >> 7) * 0x171
-    return constants
 
 
 def permute_bytes(state: list[int]) -> list[int]:
@@ -63,66 +56,22 @@ def keccak_f1600(state: State) -> None:
     Randomness: 1,200 G words, since the permutation has 1,200 ANDs of 32 bits. At order 1 it is 51 words, since chi is
     then made of Toffoli gates: see Daemen et al., TCHES 2020.
     """
-    permute(state.packed(32), rotations(), round_constants(), toffoli_rounds)
+    words, interleaved = state.packed(32), secret_lanes()
+    for lane in lanes(LANES):
+        interleaved[lane], interleaved[LANES + lane] = swap_move(words[2 * lane], words[2 * lane + 1], INTERLEAVING)
+    permute(interleaved)
+    extract(words, 0, interleaved, LANES)
 
 
-def word_of(part: Bytes, index: Int | int) -> Secret | Int:
-    if isinstance(part.type.element, Public):
-        return reduce(xor, (part[4 * index + byte] << 8 * byte for byte in range(4)))
-    return part.packed(32)[index]
-
-
-def absorbed(parts: Sequence[Bytes], rate: int, suffix: int, *last: Int | int) -> Array[Secret]:
-    """Algorithm 8, up to the first permutation of the squeezing.
-
-    The message is the parts, of which all but the last are whole words, and then the bytes `last`. `suffix` is the
-    domain separation bits, followed by the first bit of the padding.
-    """
-    state = array(Bool(8), STATE_BYTES, Secret)
-    words, size, position = state.packed(32), rate // 4, 0
-
-    def absorb(part: Bytes, start: Int | int, length: int, position: int) -> None:
-        for i in loop(length):
-            words[position + i] ^= word_of(part, start + i)
-        if position + length == size:
-            keccak_f1600(state)
-
-    for part in parts:
-        length = len(part) // 4
-        first = min(length, -position % size)
-        blocks, rest = divmod(length - first, size)
-        if first:
-            absorb(part, 0, first, position)
-        if blocks:
-            for block in loop(blocks):
-                absorb(part, first + block * size, size, 0)
-        if rest:
-            absorb(part, length - rest, rest, 0)
-        position = (position + length) % size
-    tail = [parts[-1][i] for i in range(len(parts[-1]) & ~3, len(parts[-1]))]
-    words[position] ^= concat(*(Secret(byte, UInt(8)) for byte in (*tail, *last, suffix))).resize(32)
-    words[size - 1] ^= 0x80 << 24
-    return state
-
-
-def squeeze(digest: Array[Secret], state: Array[Secret], rate: int) -> None:
-    words, wanted = state.packed(32), digest.packed(32)
-    blocks, rest = divmod(len(digest), rate)
-    for block in loop(blocks):
-        keccak_f1600(state)
-        for i in loop(rate // 4):
-            wanted[block * (rate // 4) + i] = words[i]
-    if rest:
-        keccak_f1600(state)
-    for i in loop(rest // 4):
-        wanted[blocks * (rate // 4) + i] = words[i]
-    for byte in range(rest - rest % 4, rest):
-        digest[blocks * rate + byte] = state[byte]
+def word_of(parts: Sequence[Secret | Int | int]) -> Any:
+    """Of up to four bytes, the lowest first."""
+    wide = (byte.resize(32) if isinstance(byte, Secret) else byte & 255 for byte in parts)
+    return reduce(xor, (byte << 8 * place for place, byte in enumerate(wide)), 0)
 
 
 class Sponge(NamedTuple):
     rate: int
-    suffix: int
+    suffix: int  # the domain separation bits, followed by the first bit of the padding
 
     @classmethod
     def sha3(cls, strength: int) -> "Sponge":
@@ -132,8 +81,55 @@ class Sponge(NamedTuple):
     def shake(cls, strength: int) -> "Sponge":
         return cls(STATE_BYTES - strength // 4, 0b11111)
 
+    def absorb(self, state: Array[Any], parts: Sequence[Bytes], *last: Int | int) -> None:
+        """Algorithm 8, up to the first permutation of the squeezing. `state` starts as zeros, and stays interleaved.
+
+        The message is the parts, of which all but the last are whole lanes, and then the bytes `last`.
+        """
+        size, position = self.rate // 8, 0
+
+        def add(part: Bytes, start: Int | int, length: int, position: int) -> None:
+            words = part.packed(32)
+            for i in loop(length):
+                add_lane(state, position + i, words[2 * (start + i)], words[2 * (start + i) + 1])
+            if position + length == size:
+                permute(state)
+
+        for part in parts:
+            length = len(part) // 8
+            first = min(length, -position % size)
+            blocks, rest = divmod(length - first, size)
+            if first:
+                add(part, 0, first, position)
+            if blocks:
+                for block in loop(blocks):
+                    add(part, first + block * size, size, 0)
+            if rest:
+                add(part, length - rest, rest, 0)
+            position = (position + length) % size
+        tail = [*(parts[-1][i] for i in range(len(parts[-1]) & ~7, len(parts[-1]))), *last, self.suffix]
+        add_lane(state, position, word_of(tail[:4]), word_of(tail[4:]))
+        add_lane(state, size - 1, 0, 0x80 << 24)
+
+    def squeeze(self, digest: Array[Secret], state: Array[Secret]) -> None:
+        blocks, rest = divmod(len(digest), self.rate)
+        if blocks:
+            for block in loop(blocks):
+                permute(state)
+                extract(digest.packed(32), block * (self.rate // 4), state, self.rate // 8)
+        if rest:
+            permute(state)
+        if rest // 8:
+            extract(digest.packed(32), blocks * (self.rate // 4), state, rest // 8)
+        if rest % 8:
+            words = lane_of(state, rest // 8)
+            for byte in range(rest % 8):
+                digest[len(digest) - rest % 8 + byte] = words[byte // 4].split(8)[byte % 4]
+
     def hash(self, digest: Array[Secret], parts: Sequence[Bytes], *last: Int | int) -> None:
-        squeeze(digest, absorbed(parts, *self, *last), self.rate)
+        state = secret_lanes()
+        self.absorb(state, parts, *last)
+        self.squeeze(digest, state)
 
 
 @gadget(claims=PINI, reference=lambda message, strength: list(hashlib.new(f"sha3_{strength}", bytes(message)).digest()))

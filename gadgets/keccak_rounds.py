@@ -4,19 +4,17 @@ Each lane is split into its even and its odd bits, so that a rotation of the lan
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial, reduce
+from functools import cache, reduce
 from itertools import product
 from operator import xor
 from typing import NamedTuple
 
 from maskc import Array, Int, Packed, Secret, UInt, array, loop, table
 
-WORDS, PLANE = 50, 10
+LANES, WORDS, COLUMNS = 25, 50, 10
 Offsets = Mapping[tuple[int, int], int]
 Moves = Mapping[int, tuple[int, int]]
 Rounds = Callable[[Array[Secret], Moves, Sequence[int]], None]
-# Each step exchanges the bits `mask` of a lane's high word with those `distance` above them in its low word.
-INTERLEAVING = [(16, 0x0000FFFF), (8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)]
 
 
 class Half(NamedTuple):
@@ -40,8 +38,20 @@ class Half(NamedTuple):
 
 
 def word_index(x: int, y: int, half: int) -> int:
-    """The words of a row of chi lie side by side."""
-    return PLANE * y + 5 * half + x % 5
+    """The even halves of all lanes, and then the odd ones. So the words of a row of chi lie side by side."""
+    return LANES * half + 5 * y + x % 5
+
+
+def column_index(x: int, half: int) -> int:
+    return 5 * half + x % 5
+
+
+def column_of(index: int) -> int:
+    return column_index(index, index // LANES)
+
+
+# In this order each sum of theta has a parity in common with the next, so few parities are in registers.
+CHAIN = [column_index(2 * step, step % 2) for step in range(COLUMNS)]
 
 
 def source_of(half: int, amount: int) -> tuple[int, int]:
@@ -59,17 +69,48 @@ def moves(offsets: Offsets) -> Moves:
     return found
 
 
-def theta(read: Callable[[int], Half]) -> Callable[[int], Half]:
-    """From a function that reads the state's words, one that reads them as they are after theta."""
-    C = {
-        (x, half): reduce(xor, (read(word_index(x, y, half)) for y in range(5)))
-        for x, half in product(range(5), range(2))
-    }
-    D = {}
-    for x, half in C:
-        source, rotation = source_of(half, 1)
-        D[word_index(x, 0, half)] = Half((C[(x - 1) % 5, half] ^ C[(x + 1) % 5, source].rotl(rotation)).unrotated(0))
-    return lambda index: D[index % PLANE] ^ read(index)
+class Plan:
+    """The rotation that each word has deferred between rounds, chosen so that the barrel shifter does them all.
+
+    A sum keeps the rotation of its first term. Lane (0, 0) never has one, and comes first wherever it is added. So
+    neither has what theta adds to column 1, and the words that come from there start the other parities.
+    """
+
+    def __init__(self, moved: Moves) -> None:
+        self.sources = [moved[index][0] for index in range(WORDS)]
+        self.columns = [
+            sorted(
+                (index for index in range(WORDS) if column_of(index) == column),
+                key=lambda index: (index % LANES != 0, self.sources[index] % 5 != 1),
+            )
+            for column in range(COLUMNS)
+        ]
+        self.rotations_of_sums = [
+            moved[self.columns[column_index(x - 1, half)][0]][1] for half, x in product(range(2), range(5))
+        ]
+        self.rotations = [
+            (self.rotations_of_sums[column_of(source)] + moved[index][1]) % 32 if index % LANES else 0
+            for index, source in enumerate(self.sources)
+        ]
+
+
+def sums(plan: Plan, read: Callable[[int], Half]) -> Callable[[int], Half]:
+    """What theta adds to each column. It is computed when it is first asked for."""
+
+    @cache
+    def C(column: int) -> Half:
+        return reduce(xor, [read(index) for index in plan.columns[column]])
+
+    @cache
+    def D(column: int) -> Half:
+        source, rotation = source_of(column // 5, 1)
+        return C(column_index(column - 1, column // 5)) ^ C(column_index(column + 1, source)).rotl(rotation)
+
+    return D
+
+
+def theta(index: int, word: Half, D: Callable[[int], Half]) -> Half:
+    return D(column_of(index)) ^ word if index % LANES else word ^ D(column_of(index))
 
 
 def chi(row: Sequence[Half]) -> Iterator[Half]:
@@ -78,11 +119,11 @@ def chi(row: Sequence[Half]) -> Iterator[Half]:
 
 def masked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
     """The linear steps of a whole round run on one share at a time, and chi is a loop over the gates of one row."""
-    iota = table(constants)
+    iota, plan = table(constants), Plan(moved)
     for i in loop(len(constants) // 2):
-        mixed = theta(lambda index: Half(A[index]))
-        for index, (source, rotation) in sorted(moved.items(), key=lambda move: move[1][0] % PLANE):
-            B[index] = mixed(source).rotl(rotation).unrotated(0)
+        D = sums(plan, lambda index: Half(A[index]))
+        for index, (source, rotation) in sorted(moved.items(), key=lambda move: CHAIN.index(column_of(move[1][0]))):
+            B[index] = theta(source, Half(A[source]), D).rotl(rotation).unrotated(0)
         for row in loop(WORDS // 5):
             # From the last word down, each gate loads one word, which is also an operand of the next.
             first, second = B[5 * row], B[5 * row + 1]
@@ -94,38 +135,46 @@ def masked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) 
             A[word_index(0, 0, half)] ^= iota[2 * i + half]
 
 
-def unmasked_rounds(A: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
-    """With one share, a round is one pass between two arrays. Each word is stored with rho's rotation deferred."""
-    iota, amounts = table(constants), [moved[index][1] for index in range(WORDS)]
+def rows_in_order(plan: Plan) -> list[range]:
+    """Each needs mostly the same sums of theta as the row before it, so that few of those are spilled."""
+    left = [range(first, first + 5) for first in range(0, WORDS, 5)]
+    needs = {row: {column_of(plan.sources[index]) for index in row} for row in left}
+    rows = [left.pop(0)]
+    while left:
+        rows.append(max(left, key=lambda row: len(needs[row] & needs[rows[-1]])))
+        left.remove(rows[-1])
+    return rows
 
-    def read(words: Packed, index: int) -> Half:
-        return Half(words[index], amounts[index])
 
-    for index in filter(amounts.__getitem__, range(WORDS)):
-        A[index] = A[index].rotr(amounts[index])
+def unmasked_rounds(state: Packed, B: Packed, moved: Moves, constants: Sequence[int]) -> None:
+    """With one share, a round is one pass between two arrays. Both are local, so no register holds an address."""
+    iota, plan, A = table(constants), Plan(moved), array(UInt(32), WORDS).packed(32)
+
+    def one_round(target: Packed, source: Packed, number: Int, held: dict[int, Half]) -> dict[int, Half]:
+        """Returns its last row, which the next round finds `held` in registers."""
+
+        def read(index: int) -> Half:
+            return held.pop(index, None) or Half(source[index], plan.rotations[index])
+
+        D = sums(plan, read)
+        # The rows need the registers, so no parity may wait for them.
+        for column in CHAIN:
+            D(column)
+        for row in rows_in_order(plan):
+            words = {index: read(moved[index][0]) for index in row}
+            inputs = [theta(moved[index][0], word, D).rotl(moved[index][1]) for index, word in words.items()]
+            last = {}
+            for index, result in zip(row, chi(inputs), strict=True):
+                last[index] = result if index % LANES else Half(result.word ^ iota[2 * number + index // LANES])
+                target[index] = last[index].unrotated(plan.rotations[index])
+        return last
+
+    for index, amount in enumerate(plan.rotations):
+        A[index] = state[index].rotr(amount)
     for i in loop(len(constants) // 4):
-        for step, (source, target) in enumerate([(A, B), (B, A)]):
-            mixed = theta(partial(read, source))
-            for half, y in product(range(2), range(5)):
-                indices = [word_index(x, y, half) for x in range(5)]
-                row = [mixed(moved[index][0]).rotl(amounts[index]) for index in indices]
-                for index, result in zip(indices, chi(row), strict=True):
-                    word = result.unrotated(amounts[index])
-                    target[index] = word ^ iota[4 * i + 2 * step + half] if index == word_index(0, 0, half) else word
-    for index in filter(amounts.__getitem__, range(WORDS)):
-        A[index] = A[index].rotl(amounts[index])
-
-
-def swap_move(low: Secret, high: Secret, steps: Sequence[tuple[int, int]]) -> tuple[Secret, Secret]:
-    for distance, mask in steps:
-        difference = (high ^ low >> distance) & mask
-        low, high = low ^ difference << distance, high ^ difference
-    return low, high
-
-
-def lanes() -> Iterator[tuple[Int, Int]]:
-    """A loop over the lanes: where each starts in the state, and where its even half is."""
-    return ((PLANE * y + 2 * x, PLANE * y + x) for y in loop(5) for x in range(5))
+        one_round(A, B, 2 * i + 1, one_round(B, A, 2 * i, {}))
+    for index, amount in enumerate(plan.rotations):
+        state[index] = A[index].rotl(amount)
 
 
 def permute_interleaved(
@@ -141,13 +190,3 @@ def permute_interleaved(
         at_order_1(words, moves(offsets), constants)
     else:
         (masked_rounds if shares > 1 else unmasked_rounds)(A, B, moves(offsets), constants)
-
-
-def permute(state: Packed, offsets: Offsets, round_constants: Sequence[int], at_order_1: Rounds) -> None:
-    words = array(UInt(32), WORDS)
-    A = words.packed(32)
-    for lane, even in lanes():
-        A[even], A[even + 5] = swap_move(state[lane], state[lane + 1], INTERLEAVING)
-    permute_interleaved(words, offsets, round_constants, at_order_1)
-    for lane, even in lanes():
-        state[lane], state[lane + 1] = swap_move(A[even], A[even + 5], INTERLEAVING[::-1])

@@ -11,53 +11,51 @@ from operator import xor
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Bool, Int, OneShare, Secret, Shares, UniformState, Word, gadget, loop, table
-from maskc.gadgets.keccak_rounds import PLANE, WORDS, Moves, source_of, word_index
+from maskc.gadgets.keccak_rounds import (
+    CHAIN,
+    COLUMNS,
+    LANES,
+    WORDS,
+    Moves,
+    Plan,
+    column_index,
+    column_of,
+    source_of,
+    word_index,
+)
 
 # What theta adds to each column lies after the two copies.
 SUMS = 2 * WORDS
 
 
-class Round:
+class Round(Plan):
     """The linear steps of a round, on one share."""
-
-    def __init__(self, moved: Moves) -> None:
-        self.sources = [moved[index][0] for index in range(WORDS)]
-        # A parity keeps the rotation of its first word. That one comes from column 0, whose sums have none.
-        self.columns = {
-            (x, half): sorted((word_index(x, y, half) for y in range(5)), key=lambda index: self.sources[index] % 5)
-            for x, half in product(range(5), range(2))
-        }
-        self.rotations_of_sums = {
-            word_index(x, 0, half): moved[self.columns[x - 1, half][0]][1] if x else 0 for x, half in self.columns
-        }
-        self.rotations = [
-            (self.rotations_of_sums[self.sources[index] % PLANE] + moved[index][1]) % 32 for index in range(WORDS)
-        ]
 
     def store_sums(self, words: OneShare, *, start: Int) -> None:
         @cache
         def parity(x: int, half: int) -> tuple[Word, int]:
             """With its rotation."""
-            first, *others = self.columns[x, half]
+            first, *others = self.columns[column_index(x, half)]
             rest = (words[start + index].rotl(self.rotations[index] - self.rotations[first]) for index in others)
             return reduce(xor, rest, words[start + first]), self.rotations[first]
 
-        # In this order each sum has a parity in common with the next, so few are in registers.
-        x = half = 0
-        for _ in range(PLANE):
-            (source, amount), index = source_of(half, 1), word_index(x, 0, half)
+        for index in CHAIN:
+            half, x = divmod(index, 5)
+            source, amount = source_of(half, 1)
             (left, rotation), (right, other) = parity((x - 1) % 5, half), parity((x + 1) % 5, source)
             total = left ^ right.rotl(other + amount - rotation)
             words[SUMS + index] = total.rotl(rotation - self.rotations_of_sums[index])
-            x, half = x + 2, source
 
     def load_row(self, words: OneShare, *, start: Int, first: int) -> list[Word]:
         """The five words from `first` on, after theta, rho and pi."""
-        return [
-            words[SUMS + index % PLANE]
-            ^ words[start + index].rotl(self.rotations[index] - self.rotations_of_sums[index % PLANE])
-            for index in self.sources[first : first + 5]
-        ]
+
+        def mixed(index: int) -> Word:
+            column = column_of(index)
+            total, word = words[SUMS + column], words[start + index]
+            distance = self.rotations[index] - self.rotations_of_sums[column]
+            return total ^ word.rotl(distance) if index % LANES else word ^ total.rotl(-distance)
+
+        return [mixed(index) for index in self.sources[first : first + 5]]
 
 
 def store(words: OneShare, *row: Word, start: Int) -> None:
@@ -70,7 +68,7 @@ def toffoli_rounds(A: Array[Secret], moved: Moves, constants: Sequence[int]) -> 
 
     @gadget(claims=PINI)
     def keccak_rounds(words: Annotated[Array[Shares], ArrayOf(Bool(32), WORDS, "inout")]) -> None:
-        state, iota = UniformState(words, scratch=WORDS + PLANE), table(constants)
+        state, iota = UniformState(words, scratch=WORDS + COLUMNS), table(constants)
         for i in loop(len(constants) // 2):
             old = (i & 1) * WORDS
             new = WORDS - old

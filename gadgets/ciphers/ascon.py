@@ -3,22 +3,11 @@
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Bool, Int, Public, Secret, gadget, when
+from maskc.gadgets.arrays import copy, publish, secret_bytes
 from maskc.gadgets.ciphers import ascon_reference
 from maskc.gadgets.ciphers.ascon_permutation import STATE_BYTES, ascon_p
 from maskc.gadgets.ciphers.ascon_reference import IV, RATE
-from maskc.gadgets.ciphers.strings import (
-    AssociatedData,
-    NewTag,
-    NewText,
-    Tag,
-    Text,
-    blocks,
-    copy,
-    publish,
-    require_tag,
-    xor_into,
-)
-from maskc.gadgets.schemes.bytes import secret_bytes
+from maskc.gadgets.ciphers.strings import AssociatedData, NewTag, NewText, Tag, Text, blocks, require_tag, xor_into
 
 Key = Annotated[Array[Secret], ArrayOf(Bool(8), 16)]
 Nonce = Annotated[Array[Int], ArrayOf(Public(8), 16)]

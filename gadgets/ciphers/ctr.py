@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Bool, Int, Public, Secret, Variable, gadget, loop
+from maskc.gadgets.arrays import copy, public_bytes, publish, secret_bytes
 from maskc.gadgets.ciphers.aes import BLOCK_BYTES, KeyBits, aes_encrypt, aes_expand, round_key_bytes
 from maskc.gadgets.ciphers.aes_reference import cipher, key_expansion
-from maskc.gadgets.ciphers.strings import NewText, Text, blocks, copy, publish, xor_into
-from maskc.gadgets.schemes.bytes import public_bytes, secret_bytes
+from maskc.gadgets.ciphers.strings import NewText, Text, blocks, xor_into
 
 # Two blocks of AES cost as much as one.
 PAIR_BYTES = 2 * BLOCK_BYTES

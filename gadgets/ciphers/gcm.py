@@ -5,6 +5,7 @@ from random import Random
 from typing import Annotated, NamedTuple
 
 from maskc import PINI, Array, ArrayOf, FailedCall, Int, Public, Secret, gadget, loop
+from maskc.gadgets.arrays import public_bytes, publish, secret_bytes
 from maskc.gadgets.ciphers.aes import BLOCK_BYTES, KeyBits
 from maskc.gadgets.ciphers.ctr import PAIR_BYTES, Key, counter_mode, ctr_bytes, encrypted_pair, expanded
 from maskc.gadgets.ciphers.ghash import ghash
@@ -15,12 +16,10 @@ from maskc.gadgets.ciphers.strings import (
     NewText,
     Tag,
     Text,
-    publish,
     require_tag,
     sample_lengths,
     xor_into,
 )
-from maskc.gadgets.schemes.bytes import public_bytes, secret_bytes
 
 NONCE_BYTES = 12
 Nonce = Annotated[Array[Int], ArrayOf(Public(8), NONCE_BYTES)]

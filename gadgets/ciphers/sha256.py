@@ -21,8 +21,8 @@ from maskc import (
     unmasked,
     when,
 )
-from maskc.gadgets.ciphers.strings import SecretText, Text, at_most, copy
-from maskc.gadgets.schemes.bytes import public_bytes, secret_bytes
+from maskc.gadgets.arrays import copy, public_bytes, secret_bytes
+from maskc.gadgets.ciphers.strings import SecretText, Text, at_most
 
 BLOCK_BYTES, DIGEST_BYTES, ROUNDS = 64, 32, 64
 IPAD, OPAD = 0x36363636, 0x5C5C5C5C

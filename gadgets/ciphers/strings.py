@@ -37,15 +37,6 @@ def blocks(n: Int, size: int) -> Iterator[tuple[Int, Int]]:
     return ((start, at_most(size, n - start)) for start in loop(0, n, size))
 
 
-def copy(target: Array[Secret], source: Array[Any]) -> None:
-    """Writes all of `source` to the start of `target`."""
-    n = source.length
-    for i in loop(n >> 2):
-        target.packed(32)[i] = source.packed(32)[i]
-    for i in loop(n & ~3, n):
-        target[i] = source[i]
-
-
 def xor_into(target: Array[Secret], source: Array[Any]) -> None:
     """Adds all of `source` to the start of `target`."""
     n = source.length
@@ -53,15 +44,6 @@ def xor_into(target: Array[Secret], source: Array[Any]) -> None:
         target.packed(32)[i] ^= source.packed(32)[i]
     for i in loop(n & ~3, n):
         target[i] ^= source[i]
-
-
-def publish(target: Array[Int], source: Array[Secret]) -> None:
-    """Fills `target` from the start of `source`, and declassifies no byte beyond that."""
-    n = target.length
-    for i in loop(n >> 2):
-        target.packed(32)[i] = declassify(source.packed(32)[i])
-    for i in loop(n & ~3, n):
-        target[i] = declassify(source[i])
 
 
 def require_tag(expected: Array[Secret], tag: Array[Int]) -> None:

@@ -26,10 +26,11 @@ from maskc import (
     unmasked,
     when,
 )
-from maskc.gadgets.keccak import shake, word_of
+from maskc.gadgets.arrays import copy, secret_bytes
+from maskc.gadgets.keccak import shake
 from maskc.gadgets.ntt import Masks, N, intt_in_place
 from maskc.gadgets.schemes import dsa_reference
-from maskc.gadgets.schemes.bytes import copy, secret_bytes
+from maskc.gadgets.schemes.bytes import polynomial_of
 from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, SETS, D, Q, Scheme
 from maskc.gadgets.schemes.dsa_polynomials import dot_product, polynomials, protection_of
 from maskc.gadgets.schemes.dsa_public import (
@@ -73,7 +74,7 @@ def ml_dsa_keygen_stored(
     """
     p = SETS[scheme]
     rho_prime, own_key = expanded_seed(pk, seed, p)
-    copy(key, 0, own_key, 0, 32)
+    copy(key, own_key)
 
     def small(number: Int) -> Array[Secret]:
         ml_dsa_expand_s(s := polynomials(), rho_prime, number, scheme=scheme)
@@ -110,8 +111,8 @@ def ml_dsa_import(
     encoded = secret_bytes(p.t0_start - 128)
     for masked, start in ((key, 32), (encoded, 128)):
         for i in loop(len(masked) // 4):
-            masked.packed(32)[i] = refresh(Secret(word_of(sk, start // 4 + i), UInt(32)))
-    copy(pk, 0, sk, 0, 32)
+            masked.packed(32)[i] = refresh(Secret(sk.packed(32)[start // 4 + i], UInt(32)))
+    copy(pk, sk[:32])
 
     def small(number: Int) -> Array[Secret]:
         s = decoded_s(encoded, number, p)
@@ -171,7 +172,7 @@ def ml_dsa_check(
             for i in loop(N):
                 f[i] -= t_hat[i]
         with otherwise():
-            copy(f, 0, fresh, (row - p.k) * N, N)
+            copy(f, polynomial_of(fresh, row - p.k))
         intt_in_place(f, **protection_of(masks, shuffle))
         valid.value &= ml_dsa_check_norm(f, bound=p.eta + 1)
     require(declassify(valid.value), INVALID_KEY)

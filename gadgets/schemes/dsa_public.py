@@ -1,6 +1,5 @@
 """The parts of FIPS 204 that handle only public values: the matrix, the challenge, t and the hints."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from maskc import (
@@ -13,20 +12,18 @@ from maskc import (
     array,
     gadget,
     loop,
-    otherwise,
     require,
     select,
     unmasked,
     when,
 )
+from maskc.gadgets.arrays import copy, public_bytes
 from maskc.gadgets.keccak import Sponge, shake
-from maskc.gadgets.keccak_blocks import absorb_block, squeeze_block
-from maskc.gadgets.keccak_rounds import WORDS
 from maskc.gadgets.ntt import N, intt_in_place, ntt_in_place
-from maskc.gadgets.schemes.bytes import Position, copy, pack, public_bytes, unpacked
+from maskc.gadgets.schemes.bytes import Position, pack, polynomial_of, unpacked
 from maskc.gadgets.schemes.dsa_parameters import INVALID_KEY, D, Parameters, Q
 from maskc.gadgets.schemes.dsa_polynomials import RING
-from maskc.gadgets.schemes.sampling import PublicStream, blocks
+from maskc.gadgets.schemes.sampling import Stream, blocks, is_less, sample_residues
 
 G, H = Sponge.shake(128), Sponge.shake(256)
 HALF = 1 << D - 1  # the largest coefficient of t0
@@ -50,11 +47,6 @@ def public_intt(f: Array[Int]) -> Array[Int]:
     return f
 
 
-def is_less(x: Int, bound: int) -> Int:
-    """For an x below 2^31. A comparison is a branch, and `maskc leak` is undecided if no call takes it both ways."""
-    return (x - bound & 0xFFFFFFFF) >> 31
-
-
 @gadget(name="_rej_ntt_poly")
 def rej_ntt_poly(
     a: Annotated[Array[Int], ArrayOf(Public(32), N, "out")],
@@ -63,26 +55,7 @@ def rej_ntt_poly(
     j: Int,
 ) -> None:
     """Algorithm 30, for the entry (i, j) of the matrix."""
-    block, state = PublicStream(G, rho, 32, j, i).block[: G.rate], array(Public(32), WORDS)
-    unmasked(absorb_block)(state, block)
-    count: Variable[Int] = Variable(0)
-
-    def candidates() -> Iterator[Int]:
-        return (block[at] | block[at + 1] << 8 | (block[at + 2] & 127) << 16 for at in loop(0, G.rate, 3))
-
-    def take(z: Int) -> None:
-        """A rejected candidate is simply overwritten. The AND only shows that the index fits."""
-        a[count.value & N - 1] = z
-        count.value += is_less(z, Q)
-
-    for _ in blocks(count, 6, lambda: unmasked(squeeze_block)(block, state)):
-        with when(count.value <= N - G.rate // 3):
-            for z in candidates():
-                take(z)
-        with otherwise():
-            for z in candidates():
-                with when(count.value < N):
-                    take(z)
+    sample_residues(a, Q, Stream(G, rho, j, i), bits=24, most=6)
 
 
 class Matrix:
@@ -91,7 +64,7 @@ class Matrix:
     def __init__(self, rho: Array[Int], p: Parameters, rows: int = 0) -> None:
         self.rho, self.p, self.kept = public_bytes(32), p, p.k if rows >= p.k - 1 else rows
         self.entries = public_polynomials(min(self.kept + 1, p.k) * p.ell)
-        copy(self.rho, 0, rho, 0, 32)
+        copy(self.rho, rho[:32])
         if self.kept:
             for i in loop(self.kept):
                 self._expand(i, i)
@@ -113,22 +86,22 @@ class Matrix:
 
     def _expand(self, place: Position, i: Int) -> None:
         for j in loop(self.p.ell):
-            rej_ntt_poly(self._place(place)[j * N : (j + 1) * N], self.rho, i, j)
+            rej_ntt_poly(polynomial_of(self._place(place), j), self.rho, i, j)
 
 
 def sample_in_ball(seed: Array[Int], tau: int) -> Array[Int]:
     """Algorithm 29."""
-    c, signs, stream = public_polynomials(), public_bytes(8), PublicStream(H, seed, len(seed))
+    c, signs, stream = public_polynomials(), array(Public(32), 2), Stream(H, seed)
     i: Variable[Int] = Variable(N - tau)
     for block in blocks(i, 2, stream.advance):
         is_first = is_less(block, 1)
-        for at in loop(8):
-            signs[at] |= stream.block[at] * is_first
+        for word in range(2):
+            signs[word] |= stream.block[word] * is_first
         for at in loop(H.rate):
-            j, done = stream.block[at], i.value - (N - tau)
+            j, done = stream.block[at >> 2] >> 8 * (at & 3) & 255, i.value - (N - tau)
             with when(at >= 8 * is_first), when(i.value < N), when(j <= i.value):
                 c[i.value & N - 1] = c[j]
-                c[j] = 1 + (Q - 2) * (signs[done >> 3 & 7] >> (done & 7) & 1)
+                c[j] = 1 + (Q - 2) * (signs[done >> 5 & 1] >> (done & 31) & 1)
                 i.value += 1
     return c
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Bool, Int, Secret, array, declassify, gadget, loop, table
+from maskc.gadgets.arrays import secret_bytes
 from maskc.gadgets.keccak import Sponge
-from maskc.gadgets.keccak_blocks import absorbed_blocks, padded, squeeze_block, squeezed
 from maskc.gadgets.ntt import N
 from maskc.gadgets.schemes import dsa_reference
-from maskc.gadgets.schemes.bytes import copy, secret_bytes, unpacked
+from maskc.gadgets.schemes.bytes import unpacked
 from maskc.gadgets.schemes.dsa_parameters import SETS, Q, Scheme
 from maskc.gadgets.schemes.dsa_polynomials import NewPolynomial
-from maskc.gadgets.schemes.sampling import sample
+from maskc.gadgets.schemes.sampling import Stream, sample
 
 H = Sponge.shake(256)
 LANES = 32
@@ -37,12 +37,6 @@ def bit_unpack(
             f[strip * LANES + lane] = b - numbers[lane].mod(Q)
 
 
-def with_nonce(seed: Array[Secret], nonce: Int) -> Array[Secret]:
-    message = padded(H, len(seed), nonce & 255, nonce >> 8 & 255)
-    copy(message, 0, seed, 0, len(seed))
-    return message
-
-
 @gadget(claims=PINI, reference=dsa_reference.expand_mask)
 def ml_dsa_expand_mask(y: NewPolynomial, seed: LongSeed, nonce: Int, *, scheme: Scheme = "ml-dsa-65") -> None:
     """One polynomial of ExpandMask, in shares mod q. The low 16 bits of `nonce` are kappa plus its number.
@@ -52,8 +46,8 @@ def ml_dsa_expand_mask(y: NewPolynomial, seed: LongSeed, nonce: Int, *, scheme: 
     Randomness: that of five calls of keccak_f1600, and of b2a_q.sliced for 256 values.
     """
     p = SETS[scheme]
-    stream = squeezed(H, with_nonce(seed, nonce), 32 * p.z_bits)
-    bit_unpack(y, stream[: 32 * p.z_bits], bits=p.z_bits, b=p.gamma1)
+    H.hash(stream := secret_bytes(32 * p.z_bits), [seed], nonce, nonce >> 8)
+    bit_unpack(y, stream, bits=p.z_bits, b=p.gamma1)
 
 
 def rejected_halves(word: Secret, eta: int) -> Secret:
@@ -84,13 +78,13 @@ def ml_dsa_expand_s(s: NewPolynomial, seed: LongSeed, nonce: Int, *, scheme: Sch
     for 256 values.
     """
     eta, halves = SETS[scheme].eta, array(Bool(4), N, Secret)
-    state, block = absorbed_blocks(H, with_nonce(seed, nonce)), secret_bytes(H.rate)
+    stream = Stream(H, seed, nonce, nonce >> 8)
 
     def candidates() -> Iterator[tuple[Int, Secret]]:
         for at in loop(H.rate // 4):
-            rejected = declassify(rejected_halves(block.packed(32)[at], eta))
+            rejected = declassify(rejected_halves(stream.block[at], eta))
             for shift in loop(0, 32, 4):
-                yield ~rejected >> shift & 1, (block.packed(32)[at] >> shift).resize(4)
+                yield ~rejected >> shift & 1, (stream.block[at] >> shift).resize(4)
 
-    sample(halves, 4, lambda: squeeze_block(block, state), candidates)
+    sample(halves, 4, stream.advance, candidates)
     from_half_bytes(s, halves, eta=eta)

@@ -3,15 +3,16 @@
 from hashlib import shake_256
 from typing import Annotated
 
-from maskc import PINI, Array, ArrayOf, Int, Public, Variable, gadget, loop, otherwise, require, select, unmasked, when
-from maskc.gadgets.keccak import STATE_BYTES, keccak_f1600, shake
+from maskc import PINI, Array, ArrayOf, Int, Public, Variable, gadget, loop, require, select, unmasked, when
+from maskc.gadgets.arrays import copy, public_bytes
+from maskc.gadgets.ciphers.sponge import Context, sponge_absorb_public, sponge_init, sponge_squeeze
+from maskc.gadgets.keccak import STATE_BYTES, shake
 from maskc.gadgets.ntt import N
 from maskc.gadgets.schemes import dsa_reference
-from maskc.gadgets.schemes.bytes import copy, pack, public_bytes, unpacked
+from maskc.gadgets.schemes.bytes import pack, polynomial_of, unpacked
 from maskc.gadgets.schemes.dsa_parameters import INVALID_SIGNATURE, SETS, D, Parameters, Q, Scheme
 from maskc.gadgets.schemes.dsa_polynomials import response_row
 from maskc.gadgets.schemes.dsa_public import (
-    H,
     Matrix,
     high_part,
     public_intt,
@@ -32,20 +33,11 @@ def hash_joined(
     n: Int,
 ) -> None:
     """SHAKE256 of two strings, one after the other, so that a message need not be copied."""
-    state = public_bytes(STATE_BYTES)
-    for start in loop(0, h + n + 1, H.rate):
-        for i in loop(H.rate):
-            at = start + i
-            with when(at < h):
-                state[i] ^= head[at]
-            with otherwise():
-                with when(at - h < n):
-                    state[i] ^= tail[at - h]
-                with otherwise(), when(at - h == n):
-                    state[i] ^= H.suffix
-                    state[H.rate - 1] ^= 0x80
-        unmasked(keccak_f1600)(state)
-    copy(digest, 0, state, 0, 64)
+    context = Context(public_bytes(STATE_BYTES), public_bytes(1), public_bytes(1))  # type: ignore[arg-type]
+    unmasked(sponge_init)(context)
+    unmasked(sponge_absorb_public)(context, head, h)
+    unmasked(sponge_absorb_public)(context, tail, n)
+    unmasked(sponge_squeeze)(digest, context, len(digest))
 
 
 def hints_in(signature: Array[Int], i: Int, start: Variable[Int], p: Parameters) -> Array[Int]:
@@ -94,13 +86,13 @@ def ml_dsa_verify(
         z = public_unpack(signature, p.challenge_bytes + 32 * p.z_bits * j, p.z_bits, p.gamma1)
         for i in loop(N):
             require((z[i] < p.gamma1 - p.beta) | (z[i] > Q - (p.gamma1 - p.beta)), INVALID_SIGNATURE)
-        copy(z_hat, j * N, public_ntt(z), 0, N)
-    copy(challenge, 0, signature, 0, p.challenge_bytes)
+        copy(polynomial_of(z_hat, j), public_ntt(z))
+    copy(challenge, signature[: p.challenge_bytes])
     c_hat = public_ntt(sample_in_ball(challenge, p.tau))
 
     commitment, digest = public_bytes(64 + 32 * p.w1_bits * p.k), public_bytes(p.challenge_bytes)
     count: Variable[Int] = Variable(0)
-    copy(commitment, 0, mu, 0, 64)
+    copy(commitment, mu)
     for i in loop(p.k):
         hints, t, w = hints_in(signature, i, count, p), public_polynomials(), public_polynomials()
         for at, t1 in unpacked(pk, 32 + 320 * i, 10):

@@ -26,10 +26,11 @@ from maskc import (
     unmasked,
     when,
 )
+from maskc.gadgets.arrays import copy, public_bytes
 from maskc.gadgets.keccak import sha3
 from maskc.gadgets.ntt import Masks, N, intt
 from maskc.gadgets.schemes import kem_reference
-from maskc.gadgets.schemes.bytes import copy, public_bytes, unpacked
+from maskc.gadgets.schemes.bytes import polynomial_of, unpacked
 from maskc.gadgets.schemes.kem_parameters import INVALID_KEY, SETS, Q, Scheme
 from maskc.gadgets.schemes.kem_polynomials import Polynomial, polynomials, times_matrix
 from maskc.gadgets.schemes.ml_kem import EncapsulationKey
@@ -81,7 +82,7 @@ def ml_kem_check(
     unmasked(sha3)(digest, ek, strength=256)
     for i in loop(32):
         require(digest[i] == h[i], INVALID_KEY)
-    copy(rho, 0, ek, 384 * p.k, 32)
+    copy(rho, ek[-32:])
 
     unreduced = Variable(embed(0, Mod2k(16)))
     for i in loop(p.k * N):
@@ -99,7 +100,7 @@ def ml_kem_check(
             for i, t in unpacked(ek, 384 * row, 12):
                 f_hat[i] = product[i] - t
         with otherwise():
-            copy(f_hat, 0, fresh, (row - p.k) * N, N)
+            copy(f_hat, polynomial_of(fresh, row - p.k))
         intt(f, f_hat, masks=masks, shuffle=shuffle)
         valid.value &= is_small(f, eta=p.eta1)
     require(declassify(valid.value), INVALID_KEY)

@@ -4,9 +4,10 @@ from hashlib import sha3_256
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Int, ModQ, Public, Secret, UInt, gadget, loop, refresh, unmasked
-from maskc.gadgets.keccak import sha3, word_of
+from maskc.gadgets.arrays import publish
+from maskc.gadgets.keccak import sha3
 from maskc.gadgets.ntt import N
-from maskc.gadgets.schemes.bytes import publish, unpacked
+from maskc.gadgets.schemes.bytes import unpacked
 from maskc.gadgets.schemes.kem_parameters import SETS, Q, Scheme
 from maskc.gadgets.schemes.kem_polynomials import Seed
 from maskc.gadgets.schemes.ml_kem import EncapsulationKey, NewKey, NewVector
@@ -31,7 +32,7 @@ def ml_kem_import(
         for i, number in unpacked(dk, 384 * j, 12):
             s_hat[j * N + i] = refresh(Secret(number, ModQ(Q)))
     for i in loop(8):
-        z.packed(32)[i] = refresh(Secret(word_of(dk, len(dk) // 4 - 8 + i), UInt(32)))
+        z.packed(32)[i] = refresh(Secret(dk.packed(32)[len(dk) // 4 - 8 + i], UInt(32)))
 
 
 @gadget(claims=PINI, reference=lambda key: key)
@@ -40,7 +41,7 @@ def ml_kem_unmask(plain: Annotated[Array[Int], ArrayOf(Public(8), 32, "out")], k
 
     Randomness: 8P words.
     """
-    publish(plain, key, 0, 32)
+    publish(plain, key)
 
 
 @gadget(name="_hash_ek", claims=PINI, reference=lambda ek: sha3_256(bytes(ek)).digest())

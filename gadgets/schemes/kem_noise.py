@@ -5,10 +5,11 @@ from operator import add, sub
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Bool, Int, ModQ, Rng, Secret, Shares, Word, array, domain, gadget, loop
+from maskc.gadgets.arrays import secret_bytes
 from maskc.gadgets.binomial import weight
 from maskc.gadgets.keccak import Sponge
 from maskc.gadgets.ntt import N
-from maskc.gadgets.schemes.bytes import Position, secret_bytes, unpacked
+from maskc.gadgets.schemes.bytes import Position, unpacked
 from maskc.gadgets.schemes.kem_parameters import Q
 from maskc.gadgets.schemes.kem_polynomials import NewPolynomial, Seed, polynomials
 

@@ -3,7 +3,6 @@
 A gadget on arrays that is called from several places is compiled once.
 """
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from maskc import (
@@ -21,12 +20,13 @@ from maskc import (
     loop,
     table,
 )
+from maskc.gadgets.arrays import secret_bytes
 from maskc.gadgets.compress import decode_sliced, fixed_point
 from maskc.gadgets.keccak import Sponge
 from maskc.gadgets.ntt import N, ring_of
-from maskc.gadgets.schemes.bytes import Position, pack, secret_bytes, unpacked
+from maskc.gadgets.schemes.bytes import Position, pack, unpacked
 from maskc.gadgets.schemes.kem_parameters import Q
-from maskc.gadgets.schemes.sampling import PublicStream, sample
+from maskc.gadgets.schemes.sampling import Stream, sample_residues
 
 RING = "ml-kem-768"  # all three parameter sets have the same ring
 XOF = Sponge.shake(128)
@@ -49,15 +49,7 @@ def public_polynomials(count: int = 1) -> Array[Int]:
 @gadget(name="_sample_ntt")
 def sample_ntt(a: NewPublicPolynomial, rho: Annotated[Array[Int], ArrayOf(Public(8), 32)], i: Int, j: Int) -> None:
     """Algorithm 7, for the entry (i, j) of the matrix."""
-    stream = PublicStream(XOF, rho, 32, j, i)
-
-    def candidates() -> Iterator[tuple[Int, Int]]:
-        for at in loop(0, XOF.rate, 3):
-            low, middle, high = (stream.block[at + byte] for byte in range(3))
-            for d in (low | (middle & 15) << 8, middle >> 4 | high << 4):
-                yield d < Q, d
-
-    sample(a, 5, stream.advance, candidates)
+    sample_residues(a, Q, Stream(XOF, rho, j, i), bits=12, most=5)
 
 
 @gadget(name="_inner_product", claims=PINI)

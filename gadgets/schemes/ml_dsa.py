@@ -26,11 +26,11 @@ from maskc import (
     unmasked,
     when,
 )
-from maskc.gadgets.keccak import shake, word_of
-from maskc.gadgets.keccak_blocks import padded, squeezed
+from maskc.gadgets.arrays import copy, public_bytes, secret_bytes
+from maskc.gadgets.keccak import shake
 from maskc.gadgets.ntt import Masks, N, intt_in_place, ntt_in_place
 from maskc.gadgets.schemes import dsa_reference
-from maskc.gadgets.schemes.bytes import copy, pack, part_of, public_bytes, write_words
+from maskc.gadgets.schemes.bytes import pack, part_of, polynomial_of
 from maskc.gadgets.schemes.dsa_parameters import MOST_ATTEMPTS, SETS, D, Parameters, Q, Scheme
 from maskc.gadgets.schemes.dsa_polynomials import coefficients, dot_product, polynomials, protection_of, response_row
 from maskc.gadgets.schemes.dsa_public import (
@@ -40,7 +40,6 @@ from maskc.gadgets.schemes.dsa_public import (
     decode_t,
     encode_t,
     high_part,
-    is_less,
     public_intt,
     public_ntt,
     public_polynomials,
@@ -51,7 +50,7 @@ from maskc.gadgets.schemes.dsa_public import (
 )
 from maskc.gadgets.schemes.dsa_rounding import ml_dsa_check_low_bits, ml_dsa_check_norm, ml_dsa_high_bits
 from maskc.gadgets.schemes.dsa_sampling import H, bit_unpack, ml_dsa_expand_mask, ml_dsa_expand_s
-from maskc.gadgets.schemes.sampling import LIMIT_REACHED
+from maskc.gadgets.schemes.sampling import LIMIT_REACHED, is_less
 
 PK = partial(ArrayOf, Public(8), lambda scheme: SETS[scheme].pk_bytes)
 S1_HAT = partial(ArrayOf, ModQ(Q), lambda scheme: SETS[scheme].ell * N)
@@ -74,7 +73,7 @@ def rows_of_t_hat(
         s = small(number)
         ntt_in_place(s, **protection)
         with when(number < p.ell):
-            copy(s1_hat, number * N, s, 0, N)
+            copy(polynomial_of(s1_hat, number), s)
         with when(number >= p.ell):
             product_hat, t_hat = polynomials(), public_polynomials()
             dot_product(product_hat, s1_hat, a_hat.row(number - p.ell))
@@ -87,9 +86,9 @@ def rows_of_t_hat(
 
 def expanded_seed(pk: Array[Int], seed: Array[Secret], p: Parameters) -> tuple[Array[Secret], Array[Secret]]:
     """Algorithm 6, line 1. Declassifies rho to the start of pk, and gives rho' and K."""
-    copy(message := padded(H, 32, p.k, p.ell), 0, seed, 0, 32)
-    seeds = squeezed(H, message, 128)
-    write_words(pk, 32, lambda i: declassify(seeds.packed(32)[i]))  # rho
+    H.hash(seeds := secret_bytes(128), [seed], p.k, p.ell)
+    for i in loop(8):
+        pk.packed(32)[i] = declassify(seeds.packed(32)[i])  # rho
     return part_of(seeds, 32, 64), part_of(seeds, 96, 32)
 
 
@@ -113,12 +112,6 @@ def encode_s(
     for i in loop(N):
         numbers[i] = (p.eta - s[i]).integer().resize(p.s_bits)
     pack(encoded.packed(32), 0, p.s_bits, lambda i: numbers[i])
-
-
-def embed_bytes(target: Array[Secret], at: Int | int, data: Array[Int], length: int) -> None:
-    """Public words become shares, from word `at` on."""
-    for i in loop(length // 4):
-        target.packed(32)[at + i] = Secret(word_of(data, i), UInt(32))
 
 
 @gadget(claims=PINI, reference=dsa_reference.keygen)
@@ -150,11 +143,11 @@ def ml_dsa_keygen(
 
     for i, t_hat in rows_of_t_hat(polynomials(p.ell), Matrix(pk, p), small, protection_of(masks, shuffle)):
         encode_t(pk, t0, public_intt(t_hat), i, 0)
-        embed_bytes(sk, p.t0_start // 4 + 8 * D * i, t0, 32 * D)
+        copy(sk[p.t0_start :][32 * D * i : 32 * D * (i + 1)], t0)
     unmasked(shake)(tr, pk, out_bytes=64)
-    embed_bytes(sk, 0, pk, 32)
-    copy(sk, 32, key, 0, 32)
-    embed_bytes(sk, 16, tr, 64)
+    copy(sk, pk[:32])
+    copy(sk[32:], key)
+    copy(sk[64:], tr)
 
 
 @dataclass
@@ -173,11 +166,7 @@ class Signer:
         return SETS[self.scheme]
 
     def sign(self, signature: Array[Int], key: Array[Secret], mu: Array[Int], rnd: Array[Secret]) -> None:
-        message = padded(H, 128)
-        copy(message, 0, key, 0, 32)
-        copy(message, 32, rnd, 0, 32)
-        embed_bytes(message, 16, mu, 64)
-        seed = part_of(squeezed(H, message, 64), 0, 64)
+        H.hash(seed := secret_bytes(64), [key, rnd, mu])
         is_done: Variable[Int] = Variable(0)
         for kappa in loop(0, MOST_ATTEMPTS * self.p.ell, self.p.ell):
             with when(is_done.value == 0):
@@ -198,22 +187,24 @@ class Signer:
         for j in loop(self.p.ell):
             ml_dsa_expand_mask(y, seed, kappa + j, scheme=self.scheme)
             ntt_in_place(y, **self.protection)
-            copy(y_hat, j * N, y, 0, N)
+            copy(polynomial_of(y_hat, j), y)
         return y_hat
 
     def commit(self, y_hat: Array[Secret], mu: Array[Int]) -> Array[Int]:
         """Lines 12 to 15. w1 is hashed in shares, since that of a rejected attempt must stay secret."""
         p = self.p
-        message = padded(H, 64 + 32 * p.w1_bits * p.k)
-        embed_bytes(message, 0, mu, 64)
+        message = secret_bytes(64 + 32 * p.w1_bits * p.k)
+        copy(message, mu)
         w, w1 = polynomials(), array(Bool(p.w1_bits), N, Secret)
         for i in loop(p.k):
             dot_product(w, y_hat, self.a_hat.row(i))
             intt_in_place(w, **self.protection)
             ml_dsa_high_bits(w1, w, scheme=self.scheme)
             pack(message.packed(32), 16 + 8 * p.w1_bits * i, p.w1_bits, w1.__getitem__)
-        digest, challenge = squeezed(H, message, p.challenge_bytes), public_bytes(p.challenge_bytes)
-        write_words(challenge, p.challenge_bytes, lambda i: declassify(digest.packed(32)[i]))
+        digest, challenge = secret_bytes(p.challenge_bytes), public_bytes(p.challenge_bytes)
+        H.hash(digest, [message])
+        for i in loop(p.challenge_bytes // 4):
+            challenge.packed(32)[i] = declassify(digest.packed(32)[i])
         return challenge
 
     def respond(self, y_hat: Array[Secret], c_hat: Array[Int]) -> Secret:
@@ -236,7 +227,7 @@ class Signer:
     def encode(self, signature: Array[Int], challenge: Array[Int], z_hat: Array[Secret]) -> None:
         """Algorithm 26, up to the hints. z may be public only now that both checks have passed."""
         p = self.p
-        copy(signature, 0, challenge, 0, p.challenge_bytes)
+        copy(signature, challenge)
         for j in loop(p.ell):
             z = public_polynomials()
             for i in loop(N):
@@ -252,7 +243,7 @@ class Signer:
         is_long: Variable[Int] = Variable(0)
         for j in loop(p.ell):
             z = public_unpack(signature, p.challenge_bytes + 32 * p.z_bits * j, p.z_bits, p.gamma1)
-            copy(z_hat, j * N, public_ntt(z), 0, N)
+            copy(polynomial_of(z_hat, j), public_ntt(z))
         for i in loop(p.k):
             unmasked(dot_product)(c_t0 := public_polynomials(), public_ntt(self.t0(i)), c_hat)
             unmasked(response_row)(r := public_polynomials(), z_hat, self.a_hat.row(i), c_hat, self.t_hat(i))
@@ -265,7 +256,7 @@ class Signer:
                     positions[count.value & 127] = at
                     count.value += 1
             signature[p.hints_start + p.omega + i] = count.value
-        copy(signature, p.hints_start, positions, 0, p.omega)
+        copy(signature[p.hints_start :], positions[: p.omega])
         return is_less(count.value, p.omega + 1) & ~is_long.value
 
 
@@ -305,18 +296,20 @@ def ml_dsa_sign(
     Randomness: that of its parts, which `maskc bench` counts.
     """
     p, protection, rho = SETS[scheme], protection_of(masks, shuffle), public_bytes(32)
-    write_words(rho, 32, lambda i: declassify(sk.packed(32)[i]))
+    for i in loop(8):
+        rho.packed(32)[i] = declassify(sk.packed(32)[i])
     s1_hat, t_hat = polynomials(p.ell), public_polynomials(p.k)
     a_hat = Matrix(rho, p, rows_that_fit(p, sk, s1_hat, t_hat, signature) if rows is None else rows)
     for i, row in rows_of_t_hat(s1_hat, a_hat, lambda number: decoded_s(sk[128:], number, p), protection):
-        copy(t_hat, i * N, row, 0, N)
+        copy(polynomial_of(t_hat, i), row)
 
     def t0(i: Int) -> Array[Int]:
         encoded = public_bytes(32 * D)
-        write_words(encoded, 32 * D, lambda at: declassify(sk.packed(32)[p.t0_start // 4 + 8 * D * i + at]))
+        for at in loop(8 * D):
+            encoded.packed(32)[at] = declassify(sk.packed(32)[p.t0_start // 4 + 8 * D * i + at])
         return public_unpack(encoded, 0, D, HALF)
 
-    signer = Signer(scheme, protection, a_hat, s1_hat, lambda i: t_hat[i * N : (i + 1) * N], t0)
+    signer = Signer(scheme, protection, a_hat, s1_hat, partial(polynomial_of, t_hat), t0)
     signer.sign(signature, part_of(sk, 32, 32), mu, rnd)
 
 

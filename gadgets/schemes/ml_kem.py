@@ -21,10 +21,11 @@ from maskc import (
     select,
     unmasked,
 )
+from maskc.gadgets.arrays import copy, public_bytes, publish, secret_bytes
 from maskc.gadgets.keccak import Sponge, sha3
 from maskc.gadgets.ntt import Masks, N, intt, ntt
 from maskc.gadgets.schemes import kem_reference
-from maskc.gadgets.schemes.bytes import Position, copy, pack, part_of, public_bytes, publish, secret_bytes, unpacked
+from maskc.gadgets.schemes.bytes import Position, pack, part_of, polynomial_of, unpacked
 from maskc.gadgets.schemes.kem_comparison import LANES, find_mismatches, is_clean, with_message
 from maskc.gadgets.schemes.kem_noise import add_message, coins_of, sample_cbd, weights_of
 from maskc.gadgets.schemes.kem_parameters import SETS, Parameters, Q, Scheme
@@ -65,9 +66,9 @@ def encrypt(
     Loops over the polynomials of u and v, with the nonces of their noise, their offsets in c, and their d.
     """
     rho, y_hat = public_bytes(32), polynomials(p.k)
-    copy(rho, 0, ek, 384 * p.k, 32)
+    copy(rho, ek[-32:])
     for i in loop(p.k):
-        copy(y_hat, i * N, noise_transform(r, i, p.eta1, protection), 0, N)
+        copy(polynomial_of(y_hat, i), noise_transform(r, i, p.eta1, protection))
     for i in loop(p.k):
         u = polynomials()
         intt(u, times_matrix(y_hat, rho, i, transposed=True), **protection)
@@ -88,7 +89,7 @@ def decrypt(s_hat: Array[Secret], c: Array[Int], p: Parameters, protection: dict
     for j in loop(p.k):
         own = public_polynomials()
         unmasked(ntt)(own, decompress(c, 32 * p.du * j, p.du))
-        copy(u_hat, j * N, own, 0, N)
+        copy(polynomial_of(u_hat, j), own)
     inner_product(product_hat, s_hat, u_hat)
     intt(w, product_hat, **protection)
     v = decompress(c, 32 * p.du * p.k, p.dv)
@@ -116,15 +117,15 @@ def ml_kem_keygen(
     p, protection = SETS[scheme], {"masks": masks, "shuffle": shuffle}
     rho_sigma, rho = secret_bytes(64), public_bytes(32)
     G.hash(rho_sigma, [d], p.k)
-    publish(rho, rho_sigma, 0, 32)
+    publish(rho, rho_sigma)
     sigma = part_of(rho_sigma, 32, 32)
     for i in loop(p.k):
-        copy(s_hat, i * N, noise_transform(sigma, i, p.eta1, protection), 0, N)
+        copy(polynomial_of(s_hat, i), noise_transform(sigma, i, p.eta1, protection))
     for i in loop(p.k):
         t_hat = noise_transform(sigma, p.k + i, p.eta1, protection)
         add(t_hat, times_matrix(s_hat, rho, i))
         pack(ek, 384 * i, 12, lambda at, t_hat=t_hat: declassify(t_hat[at]))  # type: ignore[misc]
-    copy(ek, 384 * p.k, rho, 0, 32)
+    copy(ek[-32:], rho)
 
 
 @gadget(claims=PINI, reference=kem_reference.encaps)
@@ -156,7 +157,7 @@ def ml_kem_encaps(
             add_message(f, m)
         publish_compressed(compressed, f, d=d)
         pack(ciphertext, start, d, compressed.__getitem__)
-    copy(key, 0, key_r, 0, 32)
+    copy(key, key_r[:32])
 
 
 @gadget(claims=PINI, reference=kem_reference.decaps, sample=kem_reference.valid_decapsulation)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from maskc import PINI, Array, ArrayOf, Bool, FailedCall, Int, Public, Secret, UInt, gadget, loop, refresh, require
-from maskc.gadgets.keccak import word_of
-from maskc.gadgets.schemes.bytes import publish
+from maskc.gadgets.arrays import publish
 
 SEED, WRONG_LENGTH = 32, -4
 Destination = Annotated[Array[Int], ArrayOf(Public(8), "n", "out")]
@@ -25,7 +24,7 @@ def mask(
 ) -> None:
     """Fresh shares of a seed."""
     for i in loop(SEED // 4):
-        seed.packed(32)[i] = refresh(Secret(word_of(plain, i), UInt(32)))
+        seed.packed(32)[i] = refresh(Secret(plain.packed(32)[i], UInt(32)))
 
 
 def _unmasked(key: Sequence[int], n: int) -> Sequence[int]:
@@ -38,4 +37,4 @@ def _unmasked(key: Sequence[int], n: int) -> Sequence[int]:
 def unmask(plain: Destination, n: Int, key: Annotated[Array[Secret], ArrayOf(Bool(8), SEED)]) -> None:
     """Declassifies a shared key, straight into the caller's buffer."""
     require(n == SEED, WRONG_LENGTH)
-    publish(plain, key, 0, SEED)
+    publish(plain[:SEED], key)

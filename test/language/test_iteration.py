@@ -40,9 +40,9 @@ REFUSED = {
     "enumerate of a generator expression": ("for k, i in enumerate(i for i in loop(4)):  # here\n    pass", PLAIN),
     "zip of the library's generator": (
         """
-        from maskc.gadgets.keccak_rounds import lanes
+        from maskc.gadgets.keccak_lanes import lanes
         ---
-        for lane, k in zip(lanes(), range(25)):  # here
+        for lane, k in zip(lanes(25), range(25)):  # here
             pass
         """,
         PLAIN,

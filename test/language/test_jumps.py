@@ -108,7 +108,7 @@ REFUSED = {
         LEFT,
     ),
     "break from the library's loop": (
-        "from maskc.gadgets.keccak_rounds import lanes\n---\nfor lane in lanes():  # here\n    break",
+        "from maskc.gadgets.keccak_lanes import lanes\n---\nfor lane in lanes(25):  # here\n    break",
         LEFT,
     ),
 }

@@ -195,7 +195,7 @@ def test_a_new_library_replaces_the_old_one_and_no_other_file(maskc, out):
 
 @pytest.mark.long
 def test_the_page(tmp_path):
-    assert shell(blocks_under("libraries.md")[0], tmp_path).count("_keccak_f1600\n") == 1
+    assert shell(blocks_under("libraries.md")[0], tmp_path).count("_keccak_lanes\n") == 1
 
 
 @pytest.mark.long

@@ -293,9 +293,9 @@ def test_the_example_with_two_slots(example):
 def test_all_of_it_has_two_keccaks_and_fits_80_kib(example):
     image = example.image
     assert sum(len(segment.data) for segment in image.segments) <= 80 * 1024
-    # Every copy of the permutation transposes its lanes with this mask, before and after its rounds.
+    # Every copy of the permutation has hundreds of operands that the barrel shifter rotates.
     functions = shell("arm-none-eabi-objdump -d all.elf", example.folder).split("\n\n")
-    assert sum("0x33333333" in code and code.count(", ror #") > 20 for code in functions) == 2
+    assert sum(code.count(", ror #") > 100 for code in functions) == 2
 
 
 def test_the_stack_is_bounded_and_no_secret_stays_behind(example):

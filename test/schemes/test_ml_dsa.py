@@ -185,5 +185,5 @@ def test_what_signing_declassifies_is_listed(maskc):
     source = maskc("verify", "ml_dsa_sign", *options).json["source"]
     assert {place["file"].rpartition("/")[2] for place in source["declassified"]} == {"ml_dsa.py"}
     lines = Path(ml_dsa.__file__).read_text().splitlines()
-    published = sorted(re.search(r"\w+(?=\[| =|, )", lines[place["line"] - 1])[0] for place in source["declassified"])
+    published = sorted(re.search(r"\w+(?=\[|\.| =)", lines[place["line"] - 1])[0] for place in source["declassified"])
     assert published == ["challenge", "encoded", "is_short", "rho", "t_hat", "z"]  # encoded is t0

@@ -139,10 +139,10 @@ def test_so_it_wipes_those_of_the_others(tmp_path, name):
     [
         pytest.param("decaps", 2, {}, [], marks=pytest.mark.long),
         ("decaps", 1, {"scheme": "ml-kem-512", "masks": 4, "shuffle": "group"}, []),
-        ("keygen", 1, {"scheme": "ml-kem-512"}, ["bytes.py", "ml_kem.py"]),
+        ("keygen", 1, {"scheme": "ml-kem-512"}, ["arrays.py", "ml_kem.py"]),
         pytest.param("encaps", 1, {"scheme": "ml-kem-1024"}, ["kem_polynomials.py"], marks=pytest.mark.long),
         ("import", 2, {}, []),
-        ("unmask", 2, {}, ["bytes.py"]),
+        ("unmask", 2, {}, ["arrays.py"]),
     ],
     ids=str,
 )
