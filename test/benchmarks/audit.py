@@ -19,6 +19,7 @@ BEYOND_THE_T_TEST = {
     "ml_kem_check": "no random secret passes it",
     "ml_kem_import": "it has no masked input to vary",
     "ml_kem_keygen": "its path depends on the declassified seed of the matrix",
+    "sponge_init": "it has no masked input to vary",
 }
 
 
