@@ -26,7 +26,9 @@ from maskc.gadgets import LIBRARY
 CYCLES_OF_ALL_TRACES, FEWEST_TRACES, MOST_TRACES = 5 * 10**7, 200, 20_000
 FINDINGS = {ExitStatus.FINE: "quiet", ExitStatus.UNDECIDED: "UNDECIDED"}
 # For any other gadget, a t-test that decides nothing fails the audit.
-BEYOND_THE_T_TEST = dict.fromkeys(["ml_kem_import", "ml_dsa_import", "ml_dsa_verify"], "it has no masked input to vary")
+BEYOND_THE_T_TEST = dict.fromkeys(
+    ["ml_kem_import", "ml_dsa_import", "ml_dsa_verify", "sponge_init"], "it has no masked input to vary"
+)
 
 
 def maskc(*arguments):
