@@ -151,28 +151,75 @@ void Leaf::recordResult(const Word &result, ArrayRef<Word> operands, unsigned do
   else if (read.size() == 1 && read.front() < result.node)
     madeFrom[result.node].push_back({read.front()});
 
-  if (domain != std::exchange(openDomain, domain)) {
-    computedInDomain.clear();
-    if (domain)
-      domains.push_back({{}, {result, result.maker}});
-  }
+  // The scheduler interleaves domains. In a loop, each iteration has domains of its own.
+  bool continues = domain == std::exchange(lastDomain, domain);
+  hasGoneBack |= result.maker <= std::exchange(lastAddress, result.maker);
+  if (!continues && std::exchange(hasGoneBack, false))
+    openDomains.clear();
   if (!domain)
     return;
+  auto [place, isNew] = openDomains.try_emplace(domain, domains.size());
+  if (isNew)
+    domains.push_back({{}, {result, result.maker}});
+  auto joins = [&](NodeId id) {
+    SmallVector<unsigned, 2> &own = domainsOf[id];
+    return !llvm::is_contained(llvm::reverse(own), place->second) &&
+           (own.push_back(place->second), true);
+  };
   for (NodeId id : read)
-    if (!computedInDomain.contains(id))
-      domains.back().sources.insert(id);
-  computedInDomain.insert(result.node);
+    if (joins(id))
+      domains[place->second].sources.insert(id);
+  joins(result.node);
 }
 
-void Leaf::recordTransition(ArrayRef<Word> words, const Transition &transition) {
-  NodeIds values;
-  for (const Word &word : words)
-    if (word.isSecret())
-      values.push_back(nodeOf(word));
+void Leaf::addTransition(NodeIds values, const Transition &transition) {
   llvm::sort(values);
   values.erase(llvm::unique(values), values.end());
   if (values.size() > 1 && seenTransitions.insert(values).second)
     transitions.emplace_back(values, transition);
+}
+
+void Leaf::recordTransition(ArrayRef<Word> words, const Transition &transition) {
+  auto shares =
+      llvm::filter_to_vector<1>(words, [](auto &word) { return word.kind == Word::Shared; });
+  bool isAnchored =
+      isBuiltin && claim == Property::PINI && !isAlone && !recombines && !shares.empty() &&
+      llvm::all_of(shares, [&](const Word &word) { return word.share == shares.front().share; });
+  NodeIds values;
+  for (const Word &word : words)
+    if (word.isSecret() && !(isAnchored && word.kind == Word::Shared))
+      values.push_back(nodeOf(word));
+  if (isAnchored)
+    anchored.push_back({values, shares, transition});
+  else
+    addTransition(values, transition);
+}
+
+/// A probe that sees one input's share makes PINI give the simulator that index, and so every other
+/// share of it. One such input therefore stands for all the shares that a probe sees. That keeps
+/// the others, and their origins, out of the leaf, and lets a domain cover the probe.
+void Leaf::settleTransitions() {
+  for (auto &[values, shares, transition] : std::exchange(anchored, {})) {
+    auto isOfIndex = [&](NodeId id) {
+      return graph[id].kind == Node::Share && graph[id].share == shares.front().share;
+    };
+    std::optional<NodeId> standIn;
+    for (unsigned place :
+         values.empty() ? SmallVector<unsigned, 2>() : domainsOf.lookup(values.front())) {
+      const auto &sources = domains[place].sources;
+      auto isInside = [&](NodeId id) { return llvm::is_contained(domainsOf[id], place); };
+      if (auto own = llvm::find_if(sources, isOfIndex);
+          own != sources.end() && llvm::all_of(values, isInside))
+        standIn = *own;
+    }
+    // With a declassified sum, a simulator may know a share without being given its index.
+    if (standIn && revealed.empty())
+      values.push_back(*standIn);
+    else
+      for (const Word &share : shares)
+        values.push_back(nodeOf(share));
+    addTransition(values, transition);
+  }
 }
 
 SmallVector<Origins::Id> Leaf::groups(Origins &origins) const {

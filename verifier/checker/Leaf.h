@@ -40,7 +40,8 @@ public:
   uint64_t serial = 0;
   /// Equal only while it is the same run, and has recorded nothing more.
   std::pair<uint64_t, size_t> progress() const {
-    return {serial, graph.size() + transitions.size() + outputs.size() + revealed.size()};
+    return {serial,
+            graph.size() + transitions.size() + anchored.size() + outputs.size() + revealed.size()};
   }
   proof::Graph graph;
   /// The shared words that it has read, and the serials of the others that it has read or made.
@@ -85,6 +86,8 @@ public:
   /// `result` was computed from `operands` by an instruction of `domain`, or of none if that is 0.
   void recordResult(const Word &result, ArrayRef<Word> operands, unsigned domain, bool isLookup);
   void recordTransition(ArrayRef<Word> words, const Transition &transition);
+  /// Records the transitions that `recordTransition` has put off.
+  void settleTransitions();
   /// Each set of secrets that have met, with where they first did.
   ArrayRef<std::pair<NodeIds, Transition>> recordedTransitions() const { return transitions; }
 
@@ -103,9 +106,18 @@ private:
   NodeId inputNode(const Word &word);
   SmallVector<unsigned> groupOfEachSharing(Origins &origins, bool mayBeSni) const;
 
+  void addTransition(NodeIds values, const Transition &transition);
+
   struct Domain {
     llvm::SetVector<NodeId> sources;
     Held first;
+  };
+
+  /// Values of the leaf that have met shares of one index.
+  struct Anchored {
+    NodeIds values;
+    SmallVector<Word, 1> shares;
+    Transition transition;
   };
 
   const Program *program;
@@ -117,8 +129,14 @@ private:
   /// Other nodes than its operands that a node is a function of.
   llvm::DenseMap<NodeId, SmallVector<NodeIds, 1>> madeFrom;
   std::vector<Domain> domains;
-  unsigned openDomain = 0;
-  llvm::DenseSet<NodeId> computedInDomain;
+  /// The place among those of each domain that has run since the last jump backwards.
+  llvm::DenseMap<unsigned, unsigned> openDomains;
+  unsigned lastDomain = 0;
+  uint32_t lastAddress = 0;
+  bool hasGoneBack = false;
+  /// The places of the domains that read or compute each node.
+  llvm::DenseMap<NodeId, SmallVector<unsigned, 2>> domainsOf;
+  std::vector<Anchored> anchored;
   std::set<NodeIds> seenTransitions;
   std::vector<std::pair<NodeIds, Transition>> transitions;
 };

@@ -270,7 +270,11 @@ void Tracker::meet(StringRef state, ArrayRef<Held> before, ArrayRef<Word> after)
   for (const Word &word : after)
     if (!word.isPublic())
       all.push_back({word, now});
-  if (all.size() < 2)
+  // A random word that only meets itself has not been used, and may still serve a later leaf.
+  auto isTheSameMask = [&](const Held &held) {
+    return held.word.kind == Word::Fresh && held.word.isCopyOf(all.front().word);
+  };
+  if (all.size() < 2 || llvm::all_of(all, isTheSameMask))
     return;
   auto words = llvm::map_to_vector<8>(all, [](const Held &held) { return held.word; });
   // Shares of one index may meet anywhere. They need not become inputs of the leaf for that.
@@ -326,6 +330,7 @@ EndedLeaf Tracker::endLeaf() {
     giveUp("a leaf ends that has not begun");
     return ended;
   }
+  leaf->settleTransitions();
   Property proved = seen->prove(*leaf);
   recordOutputs();
   SmallVector<Origins::Id> groups = leaf->groups(seen->origins);
