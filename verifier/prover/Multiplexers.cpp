@@ -48,15 +48,17 @@ private:
       return false;
     NodeId mask = clear->masked, equal = mask;
     NodeIds bare{clear->bare, set->bare};
-    // Where a share of y is known to be zero, both halves take the mask itself.
-    if (set->masked != mask) {
-      std::optional<Operands> blinded = operandsOf(set->masked, Opcode::Xor);
-      if (!blinded || blinded->masked != mask)
+    // The other half takes the mask plus some shares of y: two in the gate of two shares, and none
+    // where a share is known to be zero.
+    for (NodeId word = set->masked; word != mask;) {
+      std::optional<Operands> blinded = operandsOf(word, Opcode::Xor);
+      if (!blinded)
         return false;
       unsigned bits = graph[sum].bits;
-      equal = graph.binary(Opcode::Xor, mask,
+      equal = graph.binary(Opcode::Xor, equal,
                            graph.binary(Opcode::And, set->bare, blinded->bare, bits), bits);
       bare.push_back(blinded->bare);
+      word = blinded->masked;
     }
     NodeIds leaves{mask};
     auto isLeaf = [&](NodeId id) { return !isBitwise(graph[id]); };
