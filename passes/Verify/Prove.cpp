@@ -219,9 +219,11 @@ private:
                kind == Verdict::Proved ? paths.next() : std::nullopt) {
       llvm::SetVector<Operation *> unmaskings = circuit->unmaskings;
       Proof proof = provePath(std::move(*circuit), code, property);
-      if (always && proof.kind == Verdict::Leak && !paths.isExact()) {
+      if (always && proof.kind == Verdict::Leak && (!paths.isExact() || !assumedModuli.empty())) {
         proof.report["verdict"] = nameOf(proof.kind = Verdict::Undecided);
-        proof.report["reason"] = "it may leak on a path, but no input was found that takes it";
+        proof.report["reason"] =
+            paths.isExact() ? "it may leak, but perhaps only for a value that is not reduced"
+                            : "it may leak on a path, but no input was found that takes it";
         proof.report.erase("witness");
       }
       if (proof.holds() || always)
@@ -252,7 +254,8 @@ private:
   bool findsWitness(Property property) {
     constexpr unsigned kInstances = 96;
     constexpr double kPatience = 0.25;
-    if (std::exchange(hasSought, true))
+    // The search also tries values that the source has assumed away.
+    if (std::exchange(hasSought, true) || !assumedModuli.empty())
       return witness.has_value();
     Budget own = budget;
     own.deadline = Clock::now() + (budget.deadline - Clock::now()) / 4;
