@@ -4,7 +4,7 @@
 // added once (Paar's heuristic). That finds the usual code for a circulant matrix.
 //
 // A permutation of the lanes before such a matrix would multiply the terms. So the lanes are moved
-// first, if that leaves fewer.
+// first, if that leaves fewer. Planes with only even lanes are worked on two in a word, likewise.
 
 #include "passes/Bitslice/LinearLayer.h"
 
@@ -249,7 +249,7 @@ Values Words::buildSums(SharingBuilder &b, const Targets &targets) {
     if (!word && number >= words.size()) {
       Pair pair = pairs[number - words.size()];
       Value first = valueOf(pair.first);
-      word = b.bitXor(first, valueOf(pair.second));
+      word = b.accumulate(first, valueOf(pair.second));
     } else if (!word) {
       word = words[number].value;
       word = isSecret(word.getType())
@@ -275,12 +275,51 @@ Values Words::buildSums(SharingBuilder &b, const Targets &targets) {
   return results;
 }
 
+Values Words::buildInPairs(SharingBuilder &b, const Targets &targets) {
+  constexpr uint32_t kEven = 0x55555555;
+  auto isHalf = [&](unsigned number) {
+    return number < words.size() && words[number].family && !(words[number].present & ~kEven);
+  };
+  size_t known = words.size();
+  // The word that each even plane makes with the next.
+  llvm::MapVector<unsigned, unsigned> joined;
+  auto inPair = [&](Atom atom) -> Atom {
+    unsigned number = atom / kBits, isOdd = (number - wordOf(atom).family) % 2,
+             even = number - isOdd;
+    if (!isHalf(even) || !isHalf(even + 1) || words[even].family != words[even + 1].family)
+      return atom;
+    auto [pair, isNew] = joined.try_emplace(even, words.size());
+    if (isNew)
+      words.push_back({nullptr, false, words[even].present | words[even + 1].present << 1});
+    return pair->second * kBits + atom % kBits + isOdd;
+  };
+  Targets pairs(llvm::divideCeil(targets.size(), 2));
+  bool fits = true;
+  for (auto [number, target] : llvm::enumerate(targets)) {
+    for (unsigned lane = 0; fits && lane < kBits; lane += 2) {
+      fits = target[lane + 1].empty();
+      for (Atom atom : target[lane])
+        pairs[number / 2][lane + number % 2].push_back(inPair(atom));
+    }
+  }
+  if (!fits || countTerms(pairs) + joined.size() + targets.size() >= countTerms(targets)) {
+    words.resize(known);
+    return buildSums(b, targets);
+  }
+  for (auto [even, pair] : joined)
+    words[pair].value = b.accumulate(words[even].value, b.rotateLeft(words[even + 1].value, 1));
+  Values both = buildSums(b, pairs), results;
+  for (size_t number = 0; number < targets.size(); ++number)
+    results.push_back(b.select(b.rotateLeft(both[number / 2], number % 2 ? -1 : 0), kEven));
+  return results;
+}
+
 Values Words::build(SharingBuilder &b, Targets targets, unsigned cellBits) {
   Moves moves = moveLanesFirst(targets, cellBits);
-  Values moved = buildSums(b, moves.targets);
+  Values moved = buildInPairs(b, moves.targets);
   for (auto [number, value] : llvm::zip(moves.words, moved))
     words[number].value = value;
-  return buildSums(b, targets);
+  return buildInPairs(b, targets);
 }
 
 uint64_t Words::estimate(Targets targets, unsigned cellBits) {

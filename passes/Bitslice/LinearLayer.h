@@ -50,6 +50,7 @@ private:
   Moves moveLanesFirst(Targets &targets, unsigned cellBits);
   Moves move(const DenseMap<Atom, std::pair<unsigned, unsigned>> &places, Targets &targets);
   Values buildSums(SharingBuilder &b, const Targets &targets);
+  Values buildInPairs(SharingBuilder &b, const Targets &targets);
 
   std::vector<Word> words{1};
 };

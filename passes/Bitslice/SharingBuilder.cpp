@@ -4,6 +4,8 @@
 
 #include "passes/Analysis/Names.h"
 
+#include <bit>
+
 using namespace maskc;
 using namespace maskc::mask;
 
@@ -31,18 +33,44 @@ Value SharingBuilder::shiftRight(Value input, unsigned amount) {
   return amount ? ShrOp::create(*this, input, constant(amount)) : input;
 }
 
+/// A word and how far it is rotated left.
+static std::pair<Value, int> rotationOf(Value value) {
+  auto rotation = value.getDefiningOp<RotlOp>();
+  std::optional<uint64_t> amount = rotation ? constantOf(rotation->getOperand(1)) : std::nullopt;
+  if (amount && bitsOf(value.getType()) == kRegisterBits)
+    return {rotation->getOperand(0), static_cast<int>(*amount)};
+  return {value, 0};
+}
+
 Value SharingBuilder::rotateLeft(Value input, int amount) {
-  return amount & 31 ? RotlOp::create(*this, input, constant(amount & 31)) : input;
+  if (!(amount & 31))
+    return input;
+  auto [word, before] = rotationOf(input);
+  amount = (amount + before) & 31;
+  return amount ? RotlOp::create(*this, word, constant(amount)) : word;
 }
 
 Value SharingBuilder::select(Value input, uint32_t bits) {
-  return ~bits ? AndOp::create(*this, input, constant(bits)) : input;
+  auto [word, amount] = rotationOf(input);
+  return ~bits ? rotateLeft(AndOp::create(*this, word, constant(std::rotr(bits, amount))), amount)
+               : input;
 }
 
 Value SharingBuilder::flip(Value input, uint32_t bits) {
   if (!input)
     return literal(bits, boolean(kRegisterBits));
-  return bits ? bitXor(input, literal(bits, input.getType())) : input;
+  auto [word, amount] = rotationOf(input);
+  return bits ? rotateLeft(bitXor(word, literal(std::rotr(bits, amount), word.getType())), amount)
+              : input;
+}
+
+Value SharingBuilder::accumulate(Value sum, Value term) {
+  if (!sum)
+    return term;
+  auto [word, amount] = rotationOf(sum);
+  if (!amount || !rotationOf(term).second)
+    return bitXor(sum, term);
+  return rotateLeft(bitXor(word, rotateLeft(term, -amount)), amount);
 }
 
 IntegerAttr SharingBuilder::attrOf(ShareSet among) {

@@ -28,7 +28,7 @@ public:
   Value select(Value input, uint32_t bits);
 
   /// For both, null stands for a word of zeros.
-  Value accumulate(Value sum, Value term) { return sum ? bitXor(sum, term) : term; }
+  Value accumulate(Value sum, Value term);
   Value flip(Value input, uint32_t bits);
 
   /// Each keeps its result within the shares `among`, if its operands are.

@@ -3,6 +3,7 @@
 #include "passes/Bitslice/Substitution.h"
 
 #include "passes/Bitslice/Costs.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <bit>
 
@@ -75,7 +76,7 @@ public:
       for (const Gate &gate : layer.xors)
         buildXor(gate);
       for (size_t start = 0; start < layer.ands.size(); start += slots.size())
-        buildAnds(ArrayRef(layer.ands).drop_front(start).take_front(slots.size()));
+        buildAnds(llvm::to_vector(ArrayRef(layer.ands).drop_front(start).take_front(slots.size())));
     }
     Values planes;
     for (int64_t edge : op.getOutputs()) {
@@ -101,25 +102,70 @@ private:
 
   void buildXor(const Gate &gate) {
     Wire lhs = wires[gate.lhs / 2], rhs = wires[gate.rhs / 2];
-    Value sum = b.bitXor(lhs.word, b.rotateLeft(rhs.word, lhs.slot - rhs.slot));
+    Value sum = b.accumulate(lhs.word, b.rotateLeft(rhs.word, lhs.slot - rhs.slot));
     sum = b.flip(sum, (gate.lhs ^ gate.rhs) % 2 ? std::rotl(lanes, lhs.slot) : 0);
     wires[gate.wire] = {sum, lhs.slot, lhs.isAlone && rhs.isAlone};
   }
 
+  /// The wires that lie in one word and move equally far are cut out together.
+  struct Piece {
+    uint32_t positions = 0;
+    bool isAlone = true;
+  };
+  using Pieces = llvm::SmallMapVector<std::pair<Value, int>, Piece, 8>;
+
+  Pieces piecesOf(ArrayRef<Gate> gates, int64_t Gate::*operand) const {
+    Pieces pieces;
+    for (auto [gate, slot] : llvm::zip(gates, slots)) {
+      const Wire &wire = wires[gate.*operand / 2];
+      Piece &piece = pieces[{wire.word, (slot - wire.slot) & 31}];
+      piece = {piece.positions | std::rotl(lanes, wire.slot), wire.isAlone};
+    }
+    return pieces;
+  }
+
+  /// Exchanges gates, and the operands of one, for as long as that leaves fewer instructions.
+  void arrange(MutableArrayRef<Gate> gates) const {
+    auto cost = [&] {
+      size_t instructions = 0;
+      for (auto operand : {&Gate::lhs, &Gate::rhs})
+        for (const Piece &piece : llvm::make_second_range(piecesOf(gates, operand)))
+          instructions += piece.isAlone ? 1 : 2;
+      return instructions;
+    };
+    for (size_t least = cost(), before = 0; std::exchange(before, least) != least;) {
+      auto attempt = [&](auto &one, auto &other) {
+        std::swap(one, other);
+        if (size_t own = cost(); own < least)
+          least = own;
+        else
+          std::swap(one, other);
+      };
+      for (auto [place, gate] : llvm::enumerate(gates)) {
+        attempt(gate.lhs, gate.rhs);
+        for (Gate &earlier : gates.take_front(place))
+          attempt(gate, earlier);
+      }
+    }
+  }
+
   Value pack(ArrayRef<Gate> gates, int64_t Gate::*operand) {
     Value word;
+    for (auto [source, piece] : piecesOf(gates, operand))
+      word = b.accumulate(
+          word, b.rotateLeft(b.select(source.first, piece.isAlone ? ~0U : piece.positions),
+                             source.second));
     uint32_t inverted = 0;
-    for (auto [gate, slot] : llvm::zip(gates, slots)) {
-      word = b.accumulate(word, alone(wires[gate.*operand / 2], slot));
+    for (auto [gate, slot] : llvm::zip(gates, slots))
       inverted |= gate.*operand % 2 ? std::rotl(lanes, slot) : 0;
-    }
     // One word is cheaper to keep than its parts.
     for (auto [gate, slot] : llvm::zip(gates, slots))
       wires[gate.*operand / 2] = {word, slot, gates.size() == 1};
     return b.flip(word, inverted);
   }
 
-  void buildAnds(ArrayRef<Gate> gates) {
+  void buildAnds(SmallVector<Gate> gates) {
+    arrange(gates);
     Value lhs = pack(gates, &Gate::lhs), rhs = pack(gates, &Gate::rhs);
     Value products = b.bitAnd(lhs, rhs, allSharesOf(lhs.getType()));
     for (auto [gate, slot] : llvm::zip(gates, slots))
