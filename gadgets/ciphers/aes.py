@@ -65,10 +65,11 @@ def sub_bytes(planes: Planes, blocks: int) -> Planes:
 
 
 def shift_rows(plane: Secret) -> Secret:
-    """Rows 2 and 3 move by two columns, and then rows 1 and 3 by one."""
-    difference = (plane ^ plane >> 4) & 0x0F0F0000
-    plane ^= difference ^ difference << 4
-    return plane & 0x00FF00FF ^ (plane & 0xFC00FC00) >> 2 ^ (plane & 0x03000300) << 6
+    """Rows 1 and 3 exchange neighbouring columns. Then the columns that are still two places off are exchanged."""
+    for distance, positions in (2, 0x33003300), (4, 0x030F0C00):
+        difference = (plane ^ plane >> distance) & positions
+        plane ^= difference ^ difference << distance
+    return plane
 
 
 def mix_columns(s: Planes) -> Planes:
@@ -87,11 +88,11 @@ def cipher(planes: Planes, round_keys: Array[Secret], rounds: int, blocks: int) 
 
     add_round_key(planes, 0)
     for number in loop(1, rounds + 1):
-        for i, plane in enumerate(sub_bytes(list(state), blocks)):
-            state[i] = plane
+        shifted = [Variable(shift_rows(plane)) for plane in sub_bytes(list(state), blocks)]
         with when(number < rounds):
-            add_round_key(mix_columns([shift_rows(plane) for plane in state]), number)
-    add_round_key([shift_rows(plane) for plane in state], rounds)
+            for variable, plane in zip(shifted, mix_columns([plane.value for plane in shifted]), strict=True):
+                variable.value = plane
+        add_round_key([plane.value for plane in shifted], number)
     return list(state)
 
 
