@@ -19,6 +19,29 @@ using namespace m4;
 /// Shorter public work is not worth the spills and the clears of unmasking.
 constexpr double kLongPublicCycles = 400;
 
+/// A pending interrupt may wait for this many instructions, unless one is an `isb`.
+constexpr int kOpenInstructions = 2;
+
+/// Whether some path from `op` on masks interrupts before `count` instructions have run.
+bool mayCloseWithin(Operation *op, int count) {
+  if (count <= 0 || isa<IsbOp, CallOp, ReturnOp>(op))
+    return false;
+  if (isa<CpsidOp>(op))
+    return true;
+  auto entering = [&](Region &region, int left) {
+    return mayCloseWithin(&region.front().front(), left);
+  };
+  if (op->getNumRegions())
+    return llvm::any_of(op->getRegions(),
+                        [&](Region &region) { return entering(region, count - isa<IfOp>(op)); });
+  if (isa<RepeatOp>(op))
+    return entering(*op->getParentRegion(), count - 1) ||
+           mayCloseWithin(op->getParentOp()->getNextNode(), count - 1);
+  // The allocator may put a constant or a load elsewhere.
+  bool stays = isa<Instruction>(op) && op->getNumOperands() && !isLoad(op);
+  return mayCloseWithin((isa<YieldOp>(op) ? op->getParentOp() : op)->getNextNode(), count - stays);
+}
+
 class Masker {
 public:
   Masker(FuncOp function, double longest)
@@ -35,6 +58,11 @@ public:
     openWindows(function, labels, primask, longest);
     function.walk([&](LoopOp loop) { openHead(loop); });
     function.walk([&](Block *block) { removeEmptyStretches(*block); });
+    function.walk([&](MsrOp opening) {
+      if (MachineBuilder b(opening->getNextNode());
+          mayCloseWithin(opening->getNextNode(), kOpenInstructions))
+        IsbOp::create(b);
+    });
   }
 
 private:

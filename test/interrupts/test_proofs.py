@@ -11,6 +11,7 @@ from interrupts.stretches import timed
 from maskc.firmware.boards import DEFAULT_BOARD, find_board
 from maskc.manifest import Manifest
 from support.builds import Built
+from support.sources import write_source
 from verify.by_hand import M4, check, edit, link_by_hand
 
 EXPOSED = "is there when an interrupt may be taken"
@@ -266,3 +267,17 @@ def test_a_driver_that_never_masks_is_an_assumption(maskc, tmp_path):
     outcome = on_a_board_with(maskc, tmp_path, changes)
     assert outcome.status == 0
     assert "maskc_rng_fill keeps its words from interrupt handlers; it was not shown to" in outcome.out
+
+
+def test_a_window_that_only_a_branch_fills_is_long_enough(maskc, tmp_path):
+    source = """
+        Row = lambda way: Annotated[Array[Secret], ArrayOf(Bool(32), 4, way)]
+        @gadget(claims=PINI)
+        def f(z: Row("inout"), x: Row("in")) -> None:
+            z[0] = x[0] & x[1]
+            with when(declassify(z[0]) & 1):
+                z[1] = x[2] & x[3]
+            for i in range(4):
+                z[i] ^= x[i]
+    """
+    assert maskc("verify", write_source(tmp_path, source)).status == 0
