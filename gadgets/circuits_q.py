@@ -110,8 +110,8 @@ def a2b_cubic(x: Residue, *, q: Modulus = 3329) -> BooleanResidue:
     for j in range(len(x)):
         terms[j] = isolate(x, j)
     y = Variable(refresh(terms[0]))
-    for j in loop(1, len(x)):
-        y.value = sec_add_mod(y.value, refresh(terms[j]), q)
+    for k in loop(1, len(x)):
+        y.value = sec_add_mod(y.value, refresh(terms[k]), q)
     return y.value
 
 

@@ -176,6 +176,17 @@ def ExpandAdders : ModulePass<"mask-expand-adders"> {
   }];
 }
 
+def OrderGates : ModulePass<"mask-order-gates"> {
+  let summary = "Order gates and linear work, for the fewest spills and changes of share";
+  let description = [{
+    Searches the orders of each run of gates and linear operations that does not fit the registers.
+    An order costs the spills and reloads that an optimal allocator would need, and the clears of
+    each stretch of sharewise work. The search is seeded, and longer inside loops. Runs after
+    `mask-expand-adders`, and only if every leaf composes.
+    (* example Bitslice/order-gates.mlir @operands_are_made_where_they_are_used *)
+  }];
+}
+
 def Batch : PlainPass<"mask-batch"> {
   let summary = "Bring independent gates together, so that one clear serves several words";
   let description = [{
@@ -291,6 +302,17 @@ def FuseSharewise : ModulePass<"mask-fuse-sharewise"> {
     conditionals that hold nothing else, becomes one `mask.sharewise`. Nothing is fused unless every
     leaf claims SNI or PINI. Runs after `mask-inline` and `mask-form-sharewise`.
     (* example Sharing/fuse-sharewise.mlir @neighbours_fuse_across_public_work *)
+  }];
+}
+
+def MarkComposing : ModulePass<"mask-mark-composing"> {
+  let summary = "Let the shares of one index meet, if every leaf composes";
+  let description = [{
+    If every leaf claims SNI or PINI, a probe may see one share of everything outside the leaves.
+    The pass then sets `mask.composes` on the outermost leaves and sharewise regions, so that their
+    shares of one index need no clear between them. Runs before `mask-split-leaves`, whose claims
+    are only guesses.
+    (* example Sharing/mark-composing.mlir @among_gates *)
   }];
 }
 
@@ -612,14 +634,18 @@ def Combine : MachinePass<"m4-combine"> {
   }];
 }
 
-def Schedule : MachinePass<"m4-schedule"> {
-  let summary = "Move the instruction that gives an address away from its access";
+def Schedule : Pass<"m4-schedule", "::mlir::ModuleOp"> {
+  let summary = "Order straight code and choose its registers, for the fewest clears and stalls";
   let description = [{
-    An access takes one more cycle straight after the instruction that computes its address, so that
-    instruction moves up by one. Each domain's instructions stay together. Runs before
-    `m4-allocate`.
+    A list scheduler that keeps its few best partial schedules. It weighs the clears that the model
+    will need, the loads that pair, the accesses that wait for an address, and the reads that wait
+    for the generator. It may swap the operands of a bitwise instruction. It adds no spill, and what
+    enters or leaves a run keeps its register. Only public work and copies of shares cross the
+    border of a leaf. Its costs are estimates, and no security rests on them. Runs between
+    `m4-allocate` and `m4-clear`.
     (* example M4/schedule.mlir @address_is_computed_early *)
   }];
+  let options = [Option<"model", "model", "std::string", "\"\"", "The model's TOML file">];
 }
 
 def ScheduleReads : MachinePass<"m4-schedule-reads"> {
@@ -650,11 +676,12 @@ def MaskInterrupts : Pass<"m4-mask-interrupts", "::mlir::ModuleOp"> {
 }
 
 def Allocate : MachinePass<"m4-allocate"> {
-  let summary = "Give every value a register or a stack slot, and put loads next to each other";
+  let summary = "Give every value a register or a stack slot";
   let description = [{
     Writes a register or a stack slot into the type of every value. Calls follow the AAPCS, and no
     live secret is in a register across one, or across `m4.msr`. If the model says that neighbouring
-    registers leak, no two secrets are neighbours. Nothing may set the flags between a comparison
+    registers leak, no two secrets are neighbours. A value is spilled where it is computed, into a
+    slot that holds only shares of its index. Nothing may set the flags between a comparison
     and its use.
     (* example M4/allocate.mlir @swap_never_combines_its_values *)
   }];
@@ -672,8 +699,7 @@ def Clear : Pass<"m4-clear", "::mlir::ModuleOp"> {
     Inserts clears so that, on every path and in every state of the leakage model, two secrets
     follow each other only if one probe may reveal both. With or without a model, no register or
     hidden state holds a secret at a call, a return or `m4.msr`. Runs after `m4-allocate`, which
-    needs `harden` unless the model leaks nothing. If the model has read ports, it first swaps
-    independent neighbours wherever that saves a clear against a stale read.
+    needs `harden` unless the model leaks nothing.
     (* example M4/clear.mlir @register *)
   }];
   let options = [Option<"model", "model", "std::string", "\"\"", "The model's TOML file">];

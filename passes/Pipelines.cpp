@@ -55,6 +55,7 @@ void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createBitslice({.explain = explain}));
   passes.addPass(createExpandSubstitutions());
   passes.addPass(createExpandAdders());
+  passes.addPass(createOrderGates());
   passes.addPass(createBatch({.explain = explain}));
   passes.addPass(createChooseGates({.explain = explain}));
   passes.addPass(createForwardCopies());
@@ -70,6 +71,7 @@ void prepareProof(OpPassManager &passes) { formLeaves(passes, /*explain=*/false)
 
 void lowerToShares(OpPassManager &passes) {
   prepareProof(passes);
+  passes.addPass(createMarkComposing());
   passes.addPass(createMarkOverwrites());
   passes.addPass(createSplitLeaves());
   passes.addPass(createExpandGadgets());
@@ -120,7 +122,6 @@ void compileToM4(OpPassManager &passes, const MachineOptions &options) {
   passes.addPass(
       createSelect({.domains = harden, .generator = llvm::to_vector(options.generator)}));
   passes.addNestedPass<m4::FuncOp>(createCombine());
-  passes.addNestedPass<m4::FuncOp>(createSchedule());
   passes.addNestedPass<m4::FuncOp>(createScheduleReads());
   if (options.latency)
     passes.addPass(

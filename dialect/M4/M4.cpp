@@ -29,7 +29,9 @@ LogicalResult M4Dialect::verifyOperationAttribute(Operation *op, NamedAttribute 
   return verifyAttribute(
       op, attribute,
       {kDomainAttr.on("an instruction", isInstruction),
-       kLeafAttr.on("an instruction", isInstruction),
+       kShareAttr.on("an instruction in a domain", kDomainAttr.isOn(op)),
+       kAnchorAttr.on("an instruction in a domain", kDomainAttr.isOn(op)),
+       kComposesAttr.on("a hint", isa<HintOp>(op)), kLeafAttr.on("an instruction", isInstruction),
        kOutputAttr.on("an instruction with a result", isInstruction && op->getNumResults()),
        kClearAttr.on("an instruction", isInstruction || isa<NopOp>(op)),
        kGeneratorAttr.on("an instruction or a branch", isInstruction || isa<BranchOp, NopOp>(op)),

@@ -36,6 +36,9 @@ struct Form {
 
 // M4Base.td says what each means.
 constexpr Discardable<M4Dialect::DomainAttrHelper> kDomainAttr;
+constexpr Discardable<M4Dialect::ShareAttrHelper> kShareAttr;
+constexpr Discardable<M4Dialect::AnchorAttrHelper> kAnchorAttr;
+constexpr Discardable<M4Dialect::ComposesAttrHelper> kComposesAttr;
 constexpr Discardable<M4Dialect::LeafAttrHelper> kLeafAttr;
 constexpr Discardable<M4Dialect::OutputAttrHelper> kOutputAttr;
 constexpr Discardable<M4Dialect::ClearAttrHelper> kClearAttr;

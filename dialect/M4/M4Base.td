@@ -34,11 +34,16 @@ def M4_Dialect : Dialect {
     | Attribute | Meaning |
     |---|---|
     | `m4.domain = N` | its operands and results belong to the N-th `mask.domain` |
+    | `m4.share = N` | it is sharewise code, and all its words are shares of index N |
+    | `m4.anchor = N` | its domain is in a leaf, and may meet the shares of index N outside that |
     | `m4.leaf = N` | until `m4-combine` has run: it handles words of the N-th outermost `mask.leaf` |
     | `m4.output = N` | it gives output N of its leaf, which does not inherit the domains of its operands |
     | `m4.clear` | it is a clear |
     | `m4.generator` | it is a part of an `m4.read`, or waits for one |
     | `m4.narrow` | it takes its 16-bit encoding |
+
+    On the hint that begins a leaf, `m4.composes` says that its outputs are shares like those of
+    sharewise code, once it has ended.
 
     On the module, `m4.stack_bytes` is the most stack that the entry uses, apart from that of the
     random source. `m4.masked_cycles` is the most cycles for which interrupts stay masked.
@@ -46,7 +51,8 @@ def M4_Dialect : Dialect {
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$domain, "::mlir::IntegerAttr":$leaf, "::mlir::IntegerAttr":$output,
     "::mlir::UnitAttr":$clear, "::mlir::UnitAttr":$narrow, "::mlir::IntegerAttr":$stack_bytes,
-    "::mlir::IntegerAttr":$masked_cycles, "::mlir::UnitAttr":$generator);
+    "::mlir::IntegerAttr":$masked_cycles, "::mlir::UnitAttr":$generator,
+    "::mlir::IntegerAttr":$share, "::mlir::IntegerAttr":$anchor, "::mlir::UnitAttr":$composes);
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
 }

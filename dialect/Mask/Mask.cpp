@@ -57,6 +57,7 @@ LogicalResult MaskDialect::verifyOperationAttribute(Operation *op, NamedAttribut
        kAmountAttr.on("arith.andi", isa<arith::AndIOp>(op)),
        kComparedAttr.on("mask.embed", isa<EmbedOp>(op)),
        kInterfaceAttr.on("the module or an entry", isa<ModuleOp>(op) || kEntryAttr.isOn(op)),
+       kComposesAttr.on("a leaf or a sharewise region", isa<LeafOp, SharewiseOp>(op)),
        kSameShareAttr.on("a store", isa<memref::StoreOp, StoreWordOp, StoreHalvesOp>(op))});
 }
 

@@ -41,6 +41,7 @@ constexpr Discardable<MaskDialect::ComparedAttrHelper> kComparedAttr;
 constexpr Discardable<MaskDialect::EntryAttrHelper> kEntryAttr;
 constexpr Discardable<MaskDialect::InterfaceAttrHelper> kInterfaceAttr;
 constexpr Discardable<MaskDialect::SameShareAttrHelper> kSameShareAttr;
+constexpr Discardable<MaskDialect::ComposesAttrHelper> kComposesAttr;
 
 /// Sets one field of `mask.interface`, if the module has it.
 void setInterfaceField(ModuleOp module, StringRef name, Attribute value);

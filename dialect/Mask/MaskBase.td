@@ -34,13 +34,14 @@ def Mask_Dialect : Dialect {
     | `mask.entry` | a function | firmware calls it |
     | `mask.interface` | the module, or an entry of a library | the entry's name and arguments, as in `manifest.json` |
     | `mask.same_share` | a store | it overwrites zero, or a share of the same index; a source may not say so |
+    | `mask.composes` | a leaf or a sharewise region | its shares may meet any others of the same index; a source may not say so |
   }];
   let discardableAttrs = (ins
     "::mlir::StringAttr":$claim, "::mlir::StringAttr":$direction, "::mlir::UnitAttr":$kept,
     "::mlir::UnitAttr":$unmasked, "::mlir::UnitAttr":$plain, "::mlir::BoolAttr":$sliced,
     "::mlir::UnitAttr":$negative, "::mlir::UnitAttr":$amount, "::mlir::UnitAttr":$compared,
     "::mlir::UnitAttr":$entry, "::mlir::DictionaryAttr":$interface, "::mlir::UnitAttr":$same_share,
-    "::mlir::StringAttr":$name, "::mlir::IntegerAttr":$length);
+    "::mlir::StringAttr":$name, "::mlir::IntegerAttr":$length, "::mlir::UnitAttr":$composes);
   let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;

@@ -22,7 +22,12 @@ def Mask_DomainOp : Mask_Scope<"domain"> {
     secure against such probes. In return, those words may overwrite each other in the processor, with no
     clear between them. Each
     execution is a domain of its own. A domain inside another adds nothing.
+
+    Only the compiler may set `share`. The probe then also reveals that share of every sharing
+    outside the leaves. In a leaf, such a domain reads that share of an input, so PINI already gives
+    its simulator that index.
   }];
+  let arguments = (ins OptionalAttr<I32Attr>:$share);
   let assemblyFormat = "(`->` qualified(type($outputs))^)? $bodyRegion attr-dict";
 }
 

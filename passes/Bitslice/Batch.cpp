@@ -1,5 +1,5 @@
 //===- Batch.cpp - Bring independent gates together -----------------------===//
-// A batch saves each further gate about six clears of one cycle, and a spilled word costs four. So
+// A batch saves each further gate a few clears of one cycle, and a spilled word costs as much. So
 // a batch grows only while it fits the registers.
 
 #include "passes/Analysis/Access.h"

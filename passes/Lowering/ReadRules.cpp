@@ -3,29 +3,12 @@
 #include "passes/Lowering/ReadRules.h"
 
 #include "passes/Analysis/Effects.h"
+#include "passes/Analysis/Kept.h"
 
 using namespace maskc;
 using namespace maskc::mask;
 
-static DenseSet<Operation *> writersIn(ModuleOp module) {
-  llvm::SetVector<Value> aliases;
-  if (func::FuncOp entry = entryOf(module))
-    for (BlockArgument array : entry.getArguments())
-      if (entry.getArgAttr(array.getArgNumber(), kKeptAttr.name))
-        aliases.insert(array);
-  DenseSet<Operation *> writers;
-  for (size_t next = 0; next < aliases.size(); ++next) {
-    for (OpOperand &use : aliases[next].getUses()) {
-      if (Value alias = aliasThrough(use))
-        aliases.insert(alias);
-      else if (hasEffect<MemoryEffects::Write>(use.getOwner(), use.get()))
-        writers.insert(use.getOwner());
-    }
-  }
-  return writers;
-}
-
-ReadRules::ReadRules(ModuleOp module) : writers(writersIn(module)) {
+ReadRules::ReadRules(ModuleOp module) : writers(writersOfKeptArrays(module)) {
   DenseSet<Operation *> functions;
   module.walk([&](Operation *op) {
     if (isa<RandomOp, FillOp, RevealOp>(op) || writers.contains(op))

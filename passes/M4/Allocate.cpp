@@ -1,7 +1,8 @@
 //===- Allocate.cpp - Registers and stack slots ---------------------------===//
 // One pass in program order, which evicts the value that is needed last. A value from outside a
 // region is either pinned in a register for the whole region, or saved before it and reloaded
-// inside. So a region ends as it began, and only its own results need moves.
+// inside. So a region ends as it began, and only its own results need moves. The exception is a
+// value that ends in a conditional, which each side takes over as its own.
 
 #include "passes/M4/ChaCha.h"
 #include "passes/M4/Processor.h"
@@ -124,15 +125,12 @@ private:
         own.hints.try_emplace(operand.get(), *reg.getAssigned());
     for (auto [argument, place] : llvm::zip(block.getArguments(), entry))
       define(argument, place);
+    file.beginRun();
     releaseDead(llvm::filter_to_vector(block.getArguments(), std::mem_fn(&Value::use_empty)));
 
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
       b.setInsertionPoint(op);
       b.setLoc(op->getLoc());
-      if (std::optional<unsigned> entered = domainOf(op); entered && entered != domain) {
-        domain = entered;
-        file.barrier = op->getPrevNode();
-      }
       SmallVector<Value> operands = op->getOperands();
       for (Value operand : op->getOperands())
         if (Value base = file.bases.lookup(operand))
@@ -155,6 +153,8 @@ private:
         allocateInstruction(op);
       releaseDead(operands);
       releaseDead(op->getResults());
+      if (!isa<Instruction, HintOp, NameOp>(op))
+        file.beginRun();
       ++own.now;
     }
     file.vacate(file.unpinned());
@@ -184,7 +184,7 @@ private:
       Register reg = file.take(
           result, locked, hint == scope->hints.end() ? std::nullopt : std::optional(hint->second));
       result.setType(b.reg(reg));
-      hint == scope->hints.end() ? file.bindEarly(result, result) : file.bind(result, result);
+      file.bind(result, result);
       locked |= setOf(reg);
     }
   }
@@ -308,10 +308,10 @@ private:
 
   /// The values from outside that stay in registers throughout `op`, out of `allowed` registers.
   SmallVector<Value> choosePins(Operation *op, llvm::MapVector<Value, double> weights, int carried,
-                                RegisterSet allowed) {
+                                RegisterSet allowed, int taken) {
     weights.remove_if([&](auto entry) { return file.placeOf(entry.first) & file.pinned; });
     int capacity = file.capacity();
-    int room = capacity - std::max<int>(Liveness::demand(op), carried);
+    int room = capacity - std::max<int>(Liveness::demand(op) + taken, carried);
     // Whatever is not pinned passes through registers too.
     if (static_cast<int>(weights.size()) > room)
       room -= 2;
@@ -377,13 +377,25 @@ private:
         std::min<size_t>(op->getNumResults(), file.capacity() - (kMinRegisters - 1));
     SmallVector<Type> slots;
     for (size_t index = inRegisters; index < op->getNumResults(); ++index)
-      slots.push_back(file.newSlot());
+      slots.push_back(file.newSlot(labels.of(op->getResult(index)).share()));
     if (isLoop)
       deliver(op->getOpOperands().drop_front(inRegisters), slots);
 
     llvm::MapVector<Value, double> used = valuesUsedInside(op);
     RegisterSet allowed = file.unpinned() & (containsCall(op) ? kPreserved : ~0U);
-    SmallVector<Value> pins = choosePins(op, used, inRegisters, allowed);
+    // Each with its copy.
+    SmallVector<std::pair<Value, Value>> taken;
+    auto others = used;
+    for (Register reg : registersIn(isLoop || evictsSecrets(op) ? 0 : file.unpinned())) {
+      if (Value held = file.holderOf(reg); held && used.contains(held) && !isNeededLater(held)) {
+        taken.emplace_back(held, file.load(held, 0));
+        others.erase(held);
+        allowed &= ~setOf(reg);
+        file.vacate(setOf(reg));
+      }
+    }
+    SmallVector<Value> pins =
+        choosePins(op, others, inRegisters, allowed, static_cast<int>(taken.size()));
     for (Register reg : registersIn(file.unpinned()))
       if (Value held = file.holderOf(reg);
           held && !llvm::is_contained(pins, held) && (used.contains(held) || isNeededLater(held)))
@@ -414,7 +426,18 @@ private:
     file.pinned |= pinned;
     for (Region &region : op->getRegions()) {
       llvm::SaveAndRestore outerBase(generatorBase);
+      SmallVector<Value> unsaved;
+      for (auto [value, copy] : taken) {
+        if (llvm::any_of(value.getUsers(), [&](Operation *user) {
+              return region.isAncestor(user->getParentRegion());
+            }))
+          file.bind(value, copy);
+        if (!file.slotOf(value))
+          unsaved.push_back(value);
+      }
       allocateBlock(region.front(), isLoop ? TypeRange(places) : TypeRange(), places);
+      for (Value value : unsaved)
+        file.forgetSlot(value);
     }
     file.pinned &= ~pinned;
     for (auto [result, type] : llvm::zip(op->getResults(), places))
@@ -431,8 +454,6 @@ private:
   Scope *scope = nullptr;
   /// Null until it is in its register, and after each call.
   Value generatorBase;
-  /// That of the latest instruction that has one.
-  std::optional<unsigned> domain;
 };
 
 struct Allocate : impl::AllocateBase<Allocate> {

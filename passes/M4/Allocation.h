@@ -11,6 +11,7 @@ namespace maskc::m4 {
 /// Adds spills, clears, frames and nops. An empty `model` leaks nothing.
 inline void addAllocation(OpPassManager &passes, const std::string &model) {
   passes.addNestedPass<FuncOp>(createAllocate({.harden = !model.empty(), .model = model}));
+  passes.addPass(createSchedule({.model = model}));
   passes.addPass(createClear({.model = model}));
   passes.addPass(createLayOutFrame());
   passes.addNestedPass<FuncOp>(createPaceReads());

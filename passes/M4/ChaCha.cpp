@@ -100,8 +100,8 @@ private:
     return inDomain(loadWord(reg(), Secrecy::Secret, base, 4 * word).getResult());
   }
 
-  /// The allocator may move it ahead of the stores of masks.
-  Value loadEarly(Value state, unsigned word) {
+  /// The scheduler may move it ahead of the stores of masks.
+  Value loadInput(Value state, unsigned word) {
     Value value = load(state, word);
     value.getDefiningOp<LdrOp>().setArray(kState);
     return value;
@@ -204,9 +204,13 @@ private:
       counter = load(state, kCounter);
       store(inDomain(add(counter, 1)), state, kCounter, /*overwritesOwn=*/true);
     }
+    // Loads are cheapest in a run.
+    auto inputs = llvm::map_to_vector(quarter, [&](unsigned word) {
+      return word == kCounter ? counter : loadInput(state, word);
+    });
     mix(quarter);
-    for (unsigned word : quarter) {
-      Value mask = with<AddOp>(word == kCounter ? counter : loadEarly(state, word), word);
+    for (auto [word, input] : llvm::zip(quarter, inputs)) {
+      Value mask = with<AddOp>(input, word);
       kOutputAttr.set(mask.getDefiningOp(), attrOf(word));
       storeWord(mask, words, 4 * word).setArray(kMasks);
     }

@@ -4,10 +4,10 @@
 // asks the model which states they clear.
 
 #include "passes/M4/ChaCha.h"
+#include "passes/M4/Clears.h"
 #include "passes/M4/Declassified.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/RedundantClears.h"
-#include "passes/M4/StaleReads.h"
 #include "passes/Passes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -18,40 +18,12 @@ namespace maskc {
 namespace {
 using namespace m4;
 
-enum class ClearKind { Alu, ShiftedAlu, Store, Load, Multiply };
-constexpr std::array kClearKinds{ClearKind::Alu, ClearKind::ShiftedAlu, ClearKind::Store,
-                                 ClearKind::Load, ClearKind::Multiply};
-
-Exposure exposureOf(ClearKind clear) {
-  auto zeros = [](Kind kind, std::initializer_list<Port> ports) {
-    Exposure exposure{kind};
-    for (Port port : ports)
-      exposure[port] = Label();
-    return exposure;
-  };
-  using enum Port;
-  switch (clear) {
-  case ClearKind::Alu:
-    return zeros(Kind::ALU, {First, Second, Result});
-  case ClearKind::ShiftedAlu:
-    return zeros(Kind::ALU, {First, Second, Shifted, Result});
-  case ClearKind::Store:
-    return zeros(Kind::Store, {Base, Address, Data});
-  case ClearKind::Load:
-    return zeros(Kind::Load, {Base, Address, Data, Result, Old});
-  case ClearKind::Multiply:
-    return zeros(Kind::Multiply, {First, Second, Third, Result});
-  }
-  llvm_unreachable("unknown kind of clear");
-}
-
 class Clearer {
 public:
   Clearer(FuncOp function, const Model &model)
       : function(function), model(model), labels(function), b(function), now(model, function) {}
 
   LogicalResult run() {
-    scheduleAroundStaleReads(function, labels, model);
     Block &body = *function.getBody();
     b.setInsertionPointToStart(&body);
     zero = b.constant(0, kSpare);
@@ -141,8 +113,15 @@ private:
     mark(result.getDefiningOp());
   }
 
-  /// Clears `states` with few instructions. `spare` registers are dead and worth zeroing.
-  void clearStates(Operation *op, StateSet states, RegisterSet spare) {
+  /// Clears `states` with few instructions, and zeroes the `owed` registers. `spare` registers are
+  /// dead and worth zeroing. A load comes last, so that it pairs with one that follows.
+  void clearStates(Operation *op, StateSet states, RegisterSet spare, RegisterSet owed = 0) {
+    auto insert = [&](ClearKind clear) {
+      spare &= now.secretRegisters();
+      bool takesSpare = spare && mayZero(clear, registersIn(spare).front());
+      apply(clear, takesSpare ? registersIn(spare).front() : kSpare);
+    };
+    bool loads = false;
     while (states) {
       auto clearedBy = [&](ClearKind clear) {
         Processor after = now;
@@ -158,10 +137,19 @@ private:
       if (!cleared)
         return refuse(op, states);
       states &= ~cleared;
-      spare &= now.secretRegisters();
-      bool takesSpare = spare && mayZero(best, registersIn(spare).front());
-      apply(best, takesSpare ? registersIn(spare).front() : kSpare);
+      if (best == ClearKind::Load)
+        loads = true;
+      else
+        insert(best);
     }
+    owed &= now.secretRegisters();
+    if (loads && owed && mayZero(ClearKind::Load, registersIn(owed).front()))
+      spare = setOf(registersIn(owed).front());
+    else if (owed)
+      spare = 0;
+    zeroRegisters(owed & ~spare);
+    if (loads)
+      insert(ClearKind::Load);
   }
 
   /// Any instruction in between parts two reads, so this comes after all other clears.
@@ -202,7 +190,7 @@ private:
 
   /// The first registers that an instruction from `op` on would need zeroed, and that are dead now.
   RegisterSet staleSoon(Operation *op) {
-    constexpr unsigned kLookAhead = 12;
+    constexpr unsigned kLookAhead = 64;
     RegisterSet touched = 0;
     for (unsigned seen = 0; seen < kLookAhead && isa<Instruction, HintOp>(op); ++seen) {
       if (RegisterSet stale = staleResults(op) & ~touched)
@@ -215,7 +203,7 @@ private:
 
   RegisterSet staleInRunOfLoads(Operation *op) {
     RegisterSet touched = 0, stale = 0;
-    for (; isLoad(op) && !kClearAttr.isOn(op); op = op->getNextNode()) {
+    for (; (isLoad(op) && !kClearAttr.isOn(op)) || isa<HintOp>(op); op = op->getNextNode()) {
       stale |= staleResults(op) & ~touched;
       touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
     }
@@ -275,7 +263,8 @@ private:
     Exposure exposure = now.exposureOf(op, labels, staleResults(op));
     if (StateSet conflicts = now.conflictsOf(exposure) & ~now.readPorts()) {
       RegisterSet stale = staleSoon(op);
-      clearStates(op, conflicts & now.secretStates(), stale ? stale : spentBefore(op));
+      clearStates(op, conflicts & now.secretStates(), stale ? stale : spentBefore(op),
+                  staleInRunOfLoads(op));
     }
     // Loads are cheaper in a run, so a whole run has its registers zeroed at once.
     zeroRegisters(staleResults(op) | staleInRunOfLoads(op));

@@ -139,9 +139,41 @@ LogicalResult accumulateProduct(Op op, PatternRewriter &rewriter) {
   });
 }
 
+/// A shift is free in each instruction that takes it in, so each of those gets a copy of its own.
+void copyShifts(FuncOp function) {
+  auto isShift = [](Value value) {
+    auto move = value.getDefiningOp<MovOp>();
+    return move && move.getShift();
+  };
+  SmallVector<MovOp> shifts;
+  function.walk([&](MovOp shift) {
+    auto takesIt = [&](OpOperand &use) {
+      Operation *user = use.getOwner();
+      return (isa<AndOp, OrrOp, EorOp, AddOp, SubOp>(user) ||
+              (isa<BicOp>(user) && use.getOperandNumber())) &&
+             user->getNumOperands() == 2 && !cast<Instruction>(user).getForm().shift &&
+             !isShift(user->getOperand(1 - use.getOperandNumber())) &&
+             user->getBlock() == shift->getBlock() && !kLeafAttr.isOn(user) &&
+             (domainOf(user) == domainOf(shift) ||
+              (kShareAttr.isOn(user) && kShareAttr.of(user) == kShareAttr.of(shift)));
+    };
+    if (isShift(shift) && !kLeafAttr.isOn(shift) && llvm::all_of(shift->getUses(), takesIt))
+      shifts.push_back(shift);
+  });
+  for (MovOp shift : shifts) {
+    for (OpOperand &use : llvm::make_early_inc_range(shift->getUses())) {
+      Operation *copy = OpBuilder(use.getOwner()).clone(*shift);
+      copy->setDiscardableAttrs(use.getOwner()->getDiscardableAttrDictionary());
+      use.set(copy->getResult(0));
+    }
+    shift.erase();
+  }
+}
+
 struct Combine : impl::CombineBase<Combine> {
   void runOnOperation() override {
     FuncOp function = getOperation();
+    copyShifts(function);
     RewritePatternSet patterns(&getContext());
     patterns.add(absorbOperand<AndOp, MvnOp, BicOp>)
         .add(absorbOperand<OrrOp, MvnOp, OrnOp>)

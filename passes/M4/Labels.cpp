@@ -13,15 +13,57 @@ Label Label::opaque() {
   return label;
 }
 
+bool Label::has(Group group) const {
+  return share() == group.anchor || llvm::binary_search(groups, group);
+}
+
+bool Label::mayFollow(const Label &other) const {
+  return !secret || !other.secret || (share() && share() == other.share()) ||
+         llvm::any_of(groups, [&](Group group) { return other.has(group); }) ||
+         llvm::any_of(other.groups, [&](Group group) { return share() == group.anchor; });
+}
+
 Label Label::meet(const Label &other) const {
   if (!secret || !other.secret)
     return secret ? *this : other;
   Label common = opaque();
-  std::ranges::set_intersection(groups, other.groups, std::back_inserter(common.groups));
+  llvm::copy_if(groups, std::back_inserter(common.groups),
+                [&](Group group) { return other.has(group); });
+  for (Group group : other.groups)
+    if (share() == group.anchor)
+      common.addGroup(group);
+  if (index == other.index) {
+    common.index = index;
+    common.leaf = std::max(leaf, other.leaf);
+  }
   return common;
 }
 
-void Label::addGroup(unsigned group) {
+Label Label::isolated() const {
+  Label rest;
+  rest.secret = secret;
+  rest.index = index;
+  return rest;
+}
+
+std::optional<Label::Group> Label::groupOfDomain(Operation *op) {
+  std::optional<unsigned> domain = domainOf(op);
+  IntegerAttr anchor = kAnchorAttr.of(op);
+  if (!domain)
+    return std::nullopt;
+  return Group{*domain, anchor ? static_cast<unsigned>(anchor.getInt()) : kNoIndex};
+}
+
+Label Label::within(Operation *user) const {
+  Label label = *this;
+  if (std::optional<Group> domain = groupOfDomain(user))
+    label.addGroup(*domain);
+  if (IntegerAttr own = kShareAttr.of(user); own && secret)
+    label.index = own.getInt();
+  return label;
+}
+
+void Label::addGroup(Group group) {
   auto *place = llvm::lower_bound(groups, group);
   if (secret && (place == groups.end() || *place != group))
     groups.insert(place, group);
@@ -45,18 +87,28 @@ Value Labels::originalOf(Value value) {
 }
 
 Labels::Labels(FuncOp function) {
-  bool isInLeaf = false;
+  HintOp begin;
+  unsigned leaf = 0;
   function.walk([&](Operation *op) {
-    if (auto hint = dyn_cast<HintOp>(op); hint && hint.getKind() != HintKind::Output)
-      isInLeaf = hint.getKind() == HintKind::Begin;
-    if (isInLeaf)
-      inLeaves.insert(op);
-    if (std::optional<unsigned> domain = domainOf(op); domain && isInLeaf)
-      domainsOfLeaves.insert(*domain);
+    if (auto hint = dyn_cast<HintOp>(op); hint && hint.getKind() != HintKind::Output) {
+      begin = hint.getKind() == HintKind::Begin ? hint : nullptr;
+      ++leaf;
+    } else if (hint && begin && kComposesAttr.isOn(begin) &&
+               hint->getBlock() == begin->getBlock()) {
+      outputs[originalOf(hint.getWord())] = hint.getNumber();
+    }
+    if (begin)
+      leaves[op] = leaf;
     if (rematNumberOf(op))
       originalOf(op->getResult(0));
-    if (std::optional<unsigned> domain = domainOf(op))
-      declareMembers(op, *domain);
+    if (std::optional<Group> domain = Label::groupOfDomain(op)) {
+      nextGroup = std::max<unsigned>(nextGroup, domain->number + 1);
+      // The index says as much of a share. A leaf's output must not have it before the leaf ends.
+      if (!kShareAttr.isOn(op))
+        declareMembers(op, *domain);
+      if (begin && !kShareAttr.isOn(op))
+        domainsOfLeaves.insert(domain->number);
+    }
     if (auto loop = dyn_cast<LoopOp>(op)) {
       for (unsigned domain : loop.getDomains().value_or(ArrayRef<int32_t>())) {
         scopes[domain] = loop;
@@ -67,8 +119,7 @@ Labels::Labels(FuncOp function) {
   labelBlock(*function.getBody());
 }
 
-void Labels::declareMembers(Operation *op, unsigned domain) {
-  nextGroup = std::max(nextGroup, domain + 1);
+void Labels::declareMembers(Operation *op, Group domain) {
   for (Value operand : op->getOperands()) {
     Value original = originalOf(operand);
     // A read that may not happen says nothing about the value elsewhere.
@@ -80,30 +131,37 @@ void Labels::declareMembers(Operation *op, unsigned domain) {
   }
 }
 
-unsigned Labels::groupOf(const void *owner, Operation *scope) {
+Label::Group Labels::groupOf(const void *owner, Operation *scope) {
   auto [entry, isNew] = ownGroups.try_emplace(owner, nextGroup);
   if (isNew)
     scopes[nextGroup++] = scope;
-  return entry->second;
+  return {entry->second};
 }
 
 void Labels::assign(Value value, Label label) {
   if (auto domains = declared.find(value); domains != declared.end())
-    for (unsigned domain : domains->second)
+    for (Group domain : domains->second)
       label.addGroup(domain);
+  // Where a gate's operand is a constant, an output may come from the domain of another share.
+  llvm::erase_if(label.groups, [&](Group group) {
+    return label.index != Label::kNoIndex && group.anchor != Label::kNoIndex &&
+           group.anchor != label.index;
+  });
   labels[value] = std::move(label);
 }
 
-Label Labels::of(Value value, Operation *user) const {
+Label Labels::seenBy(Value value, Operation *user) const {
   Label label = of(value);
-  if (std::optional<unsigned> domain = domainOf(user))
-    label.addGroup(*domain);
+  if (label.leaf && label.leaf != leaves.lookup(user))
+    label.leaf = 0;
   return label;
 }
 
+Label Labels::of(Value value, Operation *user) const { return seenBy(value, user).within(user); }
+
 Label Labels::inNextIteration(Label label, LoopOp loop) const {
-  llvm::erase_if(label.groups, [&](unsigned group) {
-    Operation *scope = scopes.lookup(group);
+  llvm::erase_if(label.groups, [&](Group group) {
+    Operation *scope = scopes.lookup(group.number);
     return scope && loop->isAncestor(scope);
   });
   return label;
@@ -129,30 +187,44 @@ void Labels::labelInstruction(Operation *op) {
   Label label = isSource ? Label::opaque() : Label();
   llvm::SmallSetVector<Value, 4> secrets;
   for (Value operand : op->getOperands()) {
-    label = label.meet(of(operand));
+    // A gate's domain covers the shares that meet it, but not what is computed from those.
+    Label own = seenBy(operand, op);
+    if (!isCopy(op)) {
+      own.index = Label::kNoIndex;
+      own.leaf = 0;
+    }
+    label = label.meet(own);
     if (of(operand).isSecret())
       secrets.insert(originalOf(operand));
   }
+  unsigned leaf = leaves.lookup(op);
   // A leaf is proved on what it reads, and knows nothing of what other code makes of that.
-  if (!inLeaves.contains(op) && !isCopy(op)) {
-    llvm::erase_if(label.groups, [&](unsigned group) { return domainsOfLeaves.contains(group); });
-    isSource |= label.isSecret() && !label.inAny();
+  if (!leaf && !isCopy(op)) {
+    llvm::erase_if(label.groups,
+                   [&](Group group) { return domainsOfLeaves.contains(group.number); });
+    isSource |= label.isSecret() && label.groups.empty();
   }
   if (kOutputAttr.isOn(op) && label.isSecret()) {
     label = Label::opaque();
     isSource = true;
   }
-  if (std::optional<unsigned> domain = domainOf(op))
-    label.addGroup(*domain);
-  else if (isSource || secrets.size() > 1)
+  if (!domainOf(op) && (isSource || secrets.size() > 1))
     label.addGroup(groupOf(op, op));
-  for (Value result : op->getResults())
-    assign(result, label);
+  for (Value result : op->getResults()) {
+    Label own = label.within(op);
+    if (auto output = outputs.find(result);
+        output != outputs.end() && leaf && own.isSecret() && !kShareAttr.isOn(op)) {
+      own.index = output->second;
+      own.leaf = leaf;
+    }
+    assign(result, own);
+  }
 }
 
 void Labels::labelLoop(LoopOp loop) {
   ValueRange next = loop.getYieldedValues();
-  auto incoming = llvm::map_to_vector(loop.getInits(), [&](Value init) { return of(init); });
+  auto incoming =
+      llvm::map_to_vector(loop.getInits(), [&](Value init) { return seenBy(init, loop); });
   for (bool changed = true; std::exchange(changed, false);) {
     for (auto [argument, from] : llvm::zip(loop.getBody()->getArguments(), incoming)) {
       Label label = from;
@@ -161,12 +233,12 @@ void Labels::labelLoop(LoopOp loop) {
     }
     labelBlock(*loop.getBody());
     for (auto [from, value] : llvm::zip(incoming, next)) {
-      Label lower = from.meet(inNextIteration(of(value), loop));
+      Label lower = from.meet(inNextIteration(seenBy(value, loop), loop));
       changed |= std::exchange(from, lower) != lower;
     }
   }
   for (auto [result, value] : llvm::zip(loop.getResults(), next))
-    assign(result, of(value));
+    assign(result, seenBy(value, loop));
 }
 
 void Labels::labelIf(IfOp ifOp) {
@@ -174,7 +246,7 @@ void Labels::labelIf(IfOp ifOp) {
   for (Region *side : ifOp.getRegions()) {
     labelBlock(side->front());
     for (auto [label, value] : llvm::zip(merged, side->front().getTerminator()->getOperands()))
-      label = label.meet(of(value));
+      label = label.meet(seenBy(value, ifOp));
   }
   for (auto [result, label] : llvm::zip(ifOp.getResults(), merged)) {
     label.addGroup(groupOf(result.getAsOpaquePointer(), ifOp));

@@ -107,11 +107,9 @@ bool Processor::suitsNeighbour(Register reg, const Label &label) const {
 
 void Processor::isolate() {
   for (Label &label : llvm::concat<Label>(registers, hidden, slots))
-    if (label.isSecret())
-      label = Label::opaque();
+    label = label.isolated();
   for (Overwritten &old : overwritten)
-    if (old.label.isSecret())
-      old.label = Label::opaque();
+    old.label = old.label.isolated();
 }
 
 void Processor::learn(ValueRange values, const Labels &labels, Operation *user) {
@@ -160,10 +158,8 @@ Exposure Processor::exposureOf(Instruction op, const Labels &labels, RegisterSet
   }
   // A narrow store may move its whole word, with neighbours that are in no known group.
   if (isNarrowStore(op)) {
-    exposure[Data] = Label::opaque();
     // Sharewise code may see all of a row that holds its own share.
-    if (std::optional<unsigned> domain = domainOf(op); domain && form.isSameShare)
-      exposure[Data]->addGroup(*domain);
+    exposure[Data] = form.isSameShare ? Label::opaque().within(op) : Label::opaque();
     exposure.dataIsRepeated = kClearAttr.isOn(op);
   }
   if (form.kind == Kind::Store)

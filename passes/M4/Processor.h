@@ -58,7 +58,7 @@ public:
   void forget(RegisterSet lost);
   /// Whether `label` may be written to `reg`, as far as its neighbour goes.
   bool suitsNeighbour(Register reg, const Label &label) const;
-  /// Takes every secret out of its groups, so that no later secret may follow it.
+  /// Takes every secret out of its groups, so that only a share of its own index may follow it.
   void isolate();
 
   /// Each of `values` is in its place now, where `user` reads it.

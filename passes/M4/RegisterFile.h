@@ -9,43 +9,6 @@
 
 namespace maskc::m4 {
 
-// A load takes two cycles, but one straight after another load.
-
-struct EarlierLoad {
-  Operation *partner;
-  /// What the instructions between the two read or write.
-  RegisterSet touched;
-};
-
-/// Keeps the search linear in the length of a block.
-constexpr unsigned kWindow = 64;
-
-inline bool mayPass(Operation *load, Operation *passed) {
-  // The other hints are the borders of a leaf.
-  if (auto hint = dyn_cast<HintOp>(passed))
-    return hint.getKind() == HintKind::Output;
-  if (isa<SpillOp>(passed))
-    return true;
-  return isa<NameOp, Instruction>(passed) && (isa<ReloadOp>(load) || !mayOverwrite(passed, load));
-}
-
-/// The nearest load that the allocated `load` could follow, without passing `barrier`.
-inline std::optional<EarlierLoad> earlierLoad(Operation *load, Operation *barrier) {
-  RegisterSet touched = 0;
-  Operation *op = load->getPrevNode();
-  for (unsigned seen = 0; op && op != barrier && seen < kWindow; ++seen, op = op->getPrevNode()) {
-    auto isFrom = [&](Value operand) { return operand.getDefiningOp() == op; };
-    if (llvm::any_of(load->getOperands(), isFrom))
-      break;
-    if (isLoad(op))
-      return EarlierLoad{op, touched};
-    if (!mayPass(load, op))
-      break;
-    touched |= registersOf(op->getOperands()) | registersOf(op->getResults());
-  }
-  return std::nullopt;
-}
-
 inline unsigned numberOf(Register reg) { return static_cast<unsigned>(reg); }
 
 inline std::optional<unsigned> spillIndexOf(Type type) {
@@ -68,9 +31,6 @@ public:
   RegisterSet pinned = 0;
   /// How far away the next use of a value is.
   std::function<unsigned(Value)> distanceOf;
-
-  /// No secret is loaded early across this instruction, the last of another domain.
-  Operation *barrier = nullptr;
 
   /// The unallocated base of each value that can be loaded again (Rematerialize.h).
   DenseMap<Value, Value> bases;
@@ -107,36 +67,18 @@ public:
       copies[value].reg = copy;
       holders[numberOf(*reg)] = value;
       residues[numberOf(*reg)] = labels.of(value);
+      copies[value].boundAt = ++clock;
       return;
     }
     copies[value].slot = copy;
     if (std::optional<unsigned> index = spillIndexOf(copy.getType()))
-      ++slotHolds[*index];
-  }
-
-  /// The same for a `copy` that nothing uses yet. If it is loaded, and a register has been vacant
-  /// since the load before, it joins that load.
-  void bindEarly(Value value, Value copy) {
-    Operation *load = copy.getDefiningOp();
-    Label label = labels.of(value);
-    std::optional<EarlierLoad> earlier =
-        isLoad(load) ? earlierLoad(load, label.isSecret() ? barrier : nullptr) : std::nullopt;
-    if (earlier) {
-      Register own = *registerOf(copy);
-      RegisterSet free = (vacant() & ~registersOf(load->getOperands())) | setOf(own);
-      if (RegisterSet suited = suitable(free & ~earlier->touched, label.isSecret())) {
-        if (!(suited & setOf(own)))
-          copy.setType(b.reg(cheapestOf(suited, label)));
-        load->moveAfter(earlier->partner);
-      }
-    }
-    bind(value, copy);
+      ++slots[*index].holds;
   }
 
   /// Returns a copy of `value` in a register, without evicting any of `locked`.
   Value load(Value value, RegisterSet locked) {
     if (!placeOf(value))
-      bindEarly(value, copyInto(value, take(value, locked)));
+      bind(value, copyInto(value, take(value, locked)));
     return copies[value].reg;
   }
 
@@ -188,8 +130,14 @@ public:
   void save(Value value) {
     if (slotOf(value) || isRematerializable(value) || bases.contains(value))
       return;
-    Type slot = newSlot();
-    bind(value, SpillOp::create(b, slot, copies[value].reg));
+    Copies own = copies[value];
+    // Where it is computed, the latches hold its share anyway, and its register is free sooner.
+    OpBuilder::InsertionGuard guard(b);
+    Operation *early = own.boundAt > runStart ? endOfComputation(own.reg) : nullptr;
+    if (early)
+      b.setInsertionPointAfter(early);
+    Type slot = newSlot(labels.of(value).isolated().share(), early ? own.boundAt : ++clock);
+    bind(value, SpillOp::create(b, slot, own.reg));
     releaseSlot(slot);
   }
 
@@ -247,18 +195,17 @@ public:
       residues[numberOf(reg)] = Label::opaque();
   }
 
+  /// No spill is put before this point.
+  void beginRun() { runStart = ++clock; }
+
   /// A slot stays taken until each `newSlot` and `bind` is matched by a release.
-  Type newSlot() {
-    auto index = static_cast<unsigned>(llvm::find(slotHolds, 0) - slotHolds.begin());
-    if (index == slotHolds.size())
-      slotHolds.push_back(0);
-    ++slotHolds[index];
-    return b.getType<SlotType>(Area::Spill, index);
-  }
+  Type newSlot(std::optional<unsigned> share) { return newSlot(share, ++clock); }
 
   void releaseSlot(Type slot) {
-    if (std::optional<unsigned> index = spillIndexOf(slot))
-      --slotHolds[*index];
+    if (std::optional<unsigned> index = spillIndexOf(slot)) {
+      --slots[*index].holds;
+      slots[*index].releasedAt = ++clock;
+    }
   }
 
   void forgetSlot(Value value) {
@@ -269,7 +216,36 @@ public:
 private:
   struct Copies {
     Value reg, slot;
+    unsigned boundAt = 0;
   };
+
+  struct Slot {
+    /// A slot that holds only shares of one index need not be zeroed between them.
+    std::optional<unsigned> share = std::nullopt;
+    unsigned holds = 0, releasedAt = 0;
+  };
+
+  /// One that has been free since the time `since`.
+  Type newSlot(std::optional<unsigned> share, unsigned since) {
+    auto *slot = llvm::find_if(slots, [&](const Slot &own) {
+      return !own.holds && own.share == share && own.releasedAt < since;
+    });
+    if (slot == slots.end())
+      slot = &slots.emplace_back(Slot{share});
+    ++slot->holds;
+    return b.getType<SlotType>(Area::Spill, static_cast<unsigned>(slot - slots.begin()));
+  }
+
+  /// Its instruction, or for an output the end of its leaf. Null if that is still to come.
+  Operation *endOfComputation(Value copy) const {
+    Operation *op = copy.getDefiningOp();
+    if (!isa_and_present<Instruction>(op) || !kOutputAttr.isOn(op))
+      return dyn_cast_if_present<Instruction>(op);
+    for (; op->getIterator() != b.getInsertionPoint(); op = op->getNextNode())
+      if (auto hint = dyn_cast<HintOp>(op); hint && hint.getKind() == HintKind::End)
+        return hint;
+    return nullptr;
+  }
 
   /// A secret is best put over one that it may follow, which saves a clear. A public value is best
   /// put over any secret, which it clears.
@@ -292,8 +268,10 @@ private:
   std::array<Value, 16> holders;
   /// What each register held last: an estimate of the clear that its next use will need.
   std::array<Label, 16> residues;
-  /// The holds on each slot. Slot 0 is kept for m4-clear.
-  SmallVector<unsigned> slotHolds{1};
+  /// Slot 0 is kept for m4-clear.
+  SmallVector<Slot> slots{Slot{.holds = 1}};
+  /// Orders the bindings and the releases.
+  unsigned clock = 0, runStart = 0;
 };
 
 } // namespace maskc::m4

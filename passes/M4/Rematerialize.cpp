@@ -8,16 +8,24 @@ using namespace maskc::m4;
 /// Keeps the search linear in the length of a block.
 constexpr unsigned kReach = 1000;
 
-bool m4::mayOverwrite(Operation *op, Operation *load) {
+static bool mayOverlap(const Form &one, const Form &other, unsigned margin) {
+  if (one.array && other.array && one.array != other.array)
+    return false;
+  bool isFromSp = registerOf(one.base) == Register::SP && registerOf(other.base) == Register::SP;
+  return (one.base != other.base && !isFromSp) || one.index || other.index ||
+         (*one.imm < *other.imm + other.bytes + margin &&
+          *other.imm < *one.imm + one.bytes + margin);
+}
+
+bool m4::mayShareAWord(const Form &one, const Form &other) {
+  return mayOverlap(one, other, std::min(one.bytes, other.bytes) < 4 ? 3 : 0);
+}
+
+static bool mayOverwrite(Operation *op, LdrOp load) {
   auto store = dyn_cast<Instruction>(op);
   if (!store)
     return isa<CallOp>(op);
-  Form form = store.getForm(), read = cast<Instruction>(load).getForm();
-  if (form.kind != Kind::Store || (form.array && read.array && form.array != read.array))
-    return false;
-  bool isFromSp = registerOf(form.base) == Register::SP && registerOf(read.base) == Register::SP;
-  return (form.base != read.base && !isFromSp) || form.index || read.index ||
-         (*form.imm < *read.imm + read.bytes && *read.imm < *form.imm + form.bytes);
+  return store.getForm().kind == Kind::Store && mayOverlap(store.getForm(), load.getForm(), 0);
 }
 
 static bool staysInMemory(LdrOp load) {

@@ -8,8 +8,8 @@
 
 namespace maskc::m4 {
 
-/// Whether `op` may change what `load` reads from an array.
-bool mayOverwrite(Operation *op, Operation *load);
+/// For two accesses to arrays. A narrow one moves its whole word.
+bool mayShareAWord(const Form &one, const Form &other);
 
 /// Gives a `remat` number to each load of a word that stays in memory up to its last use.
 void markRematerializableLoads(FuncOp function);

@@ -78,6 +78,10 @@ private:
       return;
     if (domain)
       kDomainAttr.set(op, b.attrOf(*domain));
+    if (share && leaf)
+      kAnchorAttr.set(op, b.attrOf(*share));
+    else if (share)
+      kShareAttr.set(op, b.attrOf(*share));
     if (leaf)
       kLeafAttr.set(op, b.attrOf(*leaf));
   }
@@ -239,13 +243,14 @@ private:
     if (domain || !marksDomains)
       return selectBlock(*op.getBody());
     llvm::SaveAndRestore scope(domain, std::optional(domainCount++));
+    llvm::SaveAndRestore index(share, !leaf || leafAnchors ? op.getShare() : std::nullopt);
     loopDomains.push_back(static_cast<int32_t>(*domain));
     return selectBlock(*op.getBody());
   }
 
-  void hintOutput(Value word, uint32_t share) {
+  void hintOutput(Value word, uint32_t index) {
     if (!knownValue(word))
-      HintOp::create(b, HintKind::Output, share, /*builtin=*/false, word);
+      HintOp::create(b, HintKind::Output, index, /*builtin=*/false, word);
   }
 
   /// In a block that is growing, each isBeforeInBlock would number all of it again.
@@ -280,19 +285,24 @@ private:
         HintOp::create(b, HintKind::Begin,
                        *enumNamed<uint32_t>(leakage::kLeafClaims, stringifyClaim(op.getClaim())),
                        op.getBuiltin(), Value(), op.getRecombines());
+    bool composes = marksDomains && mask::kComposesAttr.isOn(op);
+    if (composes)
+      kComposesAttr.set(begin);
+    // Inside a hand-written leaf, share i of a gate's operand need not be share i of anything else.
+    leafAnchors = composes && op.getBuiltin();
     Values results = selectBlock(*op.getBody());
     b.setLoc(op.getLoc());
     if (DenseI32ArrayAttr shares = op.getSharesAttr()) {
       if (op.getBuiltin())
         setOutputsApart(results, begin);
       DenseSet<Operation *> inLeaf = operationsAfter(begin);
-      for (auto [word, share] : llvm::zip(results, shares.asArrayRef())) {
+      for (auto [word, index] : llvm::zip(results, shares.asArrayRef())) {
         // Straight after its definition, the word is in a register anyway.
         OpBuilder::InsertionGuard guard(b);
         if (inLeaf.contains(word.getDefiningOp()))
           b.setInsertionPointAfterValue(word);
-        if (share >= 0)
-          hintOutput(word, share);
+        if (index >= 0)
+          hintOutput(word, index);
       }
     }
     HintOp::create(b, HintKind::End, 0, /*builtin=*/false, Value());
@@ -314,8 +324,8 @@ private:
 
   void store(const mask::Access &access, Address at, Value value, IntegerAttr array) {
     if (auto row = access.array.getDefiningOp<mask::RowOp>(); row && leaf)
-      if (std::optional<uint64_t> share = mask::constantOf(row.getShare()))
-        hintOutput(of(value), *share);
+      if (std::optional<uint64_t> index = mask::constantOf(row.getShare()))
+        hintOutput(of(value), *index);
     auto build = [&]<typename Op>() {
       Op::create(b, of(value), at.base, at.index, at.offset, at.shift, array, /*spill=*/false,
                  mask::kSameShareAttr.isOn(access.op),
@@ -463,11 +473,11 @@ private:
   Arithmetic arithmetic;
   Addresses addresses;
   bool isUnmasked, marksDomains;
-  std::optional<uint32_t> domain, leaf;
+  std::optional<uint32_t> domain, share, leaf;
   uint32_t domainCount = 0, leafCount = 0;
   /// The domains that begin anew in each iteration of the innermost loop.
   SmallVector<int32_t> loopDomains;
-  bool marking = false, refused = false;
+  bool leafAnchors = false, marking = false, refused = false;
 };
 
 struct Select : impl::SelectBase<Select> {

@@ -162,7 +162,7 @@ Values buildAnd(WordBuilder &b, SecAndOp op, const Values &x, const Values &y) {
   };
   Values some = op.getVariant() == AndVariant::ISW
                     ? buildIswProduct(b, among(x), among(y), op.getType())
-                    : buildPiniAnd(b, among(x), among(y), canSaveAWord(op));
+                    : buildPiniAnd(b, among(x), among(y), indices, canSaveAWord(op));
   if (some.size() == x.size())
     return some;
   Values z(x.size(), ConstantOp::create(b, x[0].getType(), 0));
@@ -203,7 +203,10 @@ void runInStep(WordBuilder &b, MutableArrayRef<Block> gates, IRMapping &copies) 
     return yielded;
   };
   while (step.front()) {
-    Values merged = isa<DomainOp>(step.front()) ? b.domain(cloneBodies) : Values();
+    Values merged;
+    if (auto domain = dyn_cast<DomainOp>(step.front()))
+      merged =
+          domain.getShare() ? b.domainOn(*domain.getShare(), cloneBodies) : b.domain(cloneBodies);
     for (auto [number, op] : llvm::enumerate(step)) {
       if (size_t results = op->getNumResults(); isa<DomainOp>(op))
         copies.map(op->getResults(), ArrayRef(merged).slice(number * results, results));
@@ -275,12 +278,14 @@ Values buildRun(WordBuilder &b, SharewiseOp op, Value share, function_ref<Value(
   for (auto [index, input, argument] : llvm::enumerate(op.getInputs(), op.getShareArguments()))
     copies.map(argument,
                isa<MemRefType>(input.getType()) ? RowOp::create(b, input, share) : scalar(index));
-  return b.domain([&] {
+  auto cloneBody = [&] {
     for (Operation &inner : op.getBody()->without_terminator())
       b.clone(inner, copies);
     return llvm::map_to_vector(op.getBody()->getTerminator()->getOperands(),
                                [&](Value value) { return copies.lookupOrDefault(value); });
-  });
+  };
+  std::optional<uint64_t> index = constantOf(share);
+  return index && kComposesAttr.isOn(op) ? b.domainOn(*index, cloneBody) : b.domain(cloneBody);
 }
 
 /// Long work on arrays is compiled once. Work on registers is repeated for each share.

@@ -164,7 +164,8 @@ bool isReserved(Operation *op) {
          (word && cast<MemRefType>(word->array.getType()).getElementType().isInteger(16)) ||
          (isa<RowOp>(op) && cast<RowOp>(op).getStart()) || (resize && resize.getModulus()) ||
          op->hasAttr("among") || (isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched()) ||
-         kSameShareAttr.isOn(op);
+         kSameShareAttr.isOn(op) || kComposesAttr.isOn(op) ||
+         (isa<DomainOp>(op) && cast<DomainOp>(op).getShare());
 }
 
 LogicalResult checkOperation(Operation *op) {

@@ -17,7 +17,8 @@ inline bool canSaveAWord(SecAndOp gate) {
          sharingIn(gate.getType()).getShares() <= kMostSearchedShares;
 }
 
-/// The shares of x & y.
-Values buildPiniAnd(WordBuilder &b, const Values &x, const Values &y, bool savesAWord);
+/// The shares of x & y that have the `indices`.
+Values buildPiniAnd(WordBuilder &b, const Values &x, const Values &y, ArrayRef<size_t> indices,
+                    bool savesAWord);
 
 } // namespace maskc::mask

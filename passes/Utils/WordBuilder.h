@@ -29,7 +29,10 @@ public:
   Value pack(Type sharing, ValueRange shares) { return PackOp::create(*this, sharing, shares); }
 
   /// Each puts what `body` builds into the scope, and gives back what it returns.
-  Values domain(function_ref<Values()> body) { return scope<DomainOp>(body); }
+  Values domain(function_ref<Values()> body) { return scope<DomainOp>(body, IntegerAttr()); }
+  Values domainOn(unsigned share, function_ref<Values()> body) {
+    return scope<DomainOp>(body, getI32IntegerAttr(static_cast<int32_t>(share)));
+  }
   Values leaf(Claim claim, bool builtin, function_ref<Values()> body) {
     return scope<LeafOp>(body, claim, builtin, /*recombines=*/false, /*shares=*/nullptr);
   }

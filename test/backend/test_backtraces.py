@@ -31,11 +31,28 @@ LARGE = """
         many[i] = a + b
         return many[1030 - i] + c + d
 """
+NESTED = """
+    Row = Annotated[Array[Secret], ArrayOf(UInt(32), 2, "inout")]
+
+    @gadget(claims=PINI)
+    def inner(x: Row) -> None:
+        x[0] &= x[1]
+
+    @gadget(claims=PINI)
+    def outer(x: Row) -> None:
+        inner(x)
+        inner(x)
+
+    @gadget(claims=PINI)
+    def f(x: Row) -> None:
+        outer(x)
+        outer(x)
+"""
 GADGETS = {
     "a leaf": ("refresh.linear", {"order": 0}),
     "a gate": ("secand.pini", {}),
     "a large frame": (LARGE, {}),
-    "nested calls": ("sha3", {"parameters": {"in_bytes": 4}}),
+    "nested calls": (NESTED, {}),
 }
 
 
@@ -88,7 +105,7 @@ def unwound(built):
 @pytest.mark.parametrize("name", GADGETS)
 def test_every_instruction_has_the_right_backtrace(tmp_path, name):
     source, options = GADGETS[name]
-    built = Built(tmp_path, write_source(tmp_path, source) if source == LARGE else source, **options)
+    built = Built(tmp_path, f"{write_source(tmp_path, source)}:f" if source in {LARGE, NESTED} else source, **options)
     unwinder = unwound(built)
     assert unwinder.wrong == []
     image = Image.read(tmp_path / FIRMWARE)

@@ -7,10 +7,12 @@ from maskc.binary.measure import measure, priced_emulator, timed_call
 from maskc.build.bench import amortize
 from maskc.build.driver import built
 from maskc.build.options import Options
+from maskc.gadgets.ciphers.sponge import ABSORBING
 
 GATES = ["secand.isw", "secand.pini", "refresh.sni"]
 EXAMPLES = ["chacha20/chacha20.py", "aes/aes.py"]
 CIPHERS = ["aes_gcm_encrypt", "aes_ctr", "ascon_encrypt", "hmac_sha256", "sponge_absorb_public"]
+GIVEN = {"a": [0], "context_phase": [ABSORBING]}  # no associated data, and a sponge that has begun
 TRANSFORMS = [(masks, "none") for masks in ("none", 1, 8, 256, "random")]
 TRANSFORMS += [("none", shuffle) for shuffle in ("full", "group", "fine", "fine_bitwise")]
 TABLES = ["ct_fixed", "ct_improved", "debraize_fixed", "dual_lookup"]
@@ -29,8 +31,10 @@ def cycles_by_order(source):
 
 def cycles_by_length(name, order):
     with built(Options(source=name, order=order)) as (folder, manifest):
-        empty = {"a": [0]} if any(argument.name == "a" for argument in manifest.arguments) else {}
-        return [timed_call(priced_emulator(folder, None), empty, length)[0].cycles for length in (16, 1024)]
+        given = {argument.name: GIVEN[argument.name] for argument in manifest.arguments if argument.name in GIVEN}
+        calls = [timed_call(priced_emulator(folder, None), given, length)[0] for length in (16, 1024)]
+        assert all(call.status == 0 for call in calls), name
+        return [call.cycles for call in calls]
 
 
 print("\n| Example | Order 1 | Order 2 | Order 3 |\n|---|--:|--:|--:|")

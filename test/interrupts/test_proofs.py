@@ -142,7 +142,7 @@ def once(pattern, replacement):
     ("change", "order", "message"),
     [
         (once(r"\tcpsid\ti\n", ""), 1, EXPOSED),
-        (once(r"\tmov.w\tr8, #0\t@ clear\n(?=(\t(maskc_hint|\.|mov).*\n)*\tmsr)", ""), 1, EXPOSED),
+        (once(r"\tmov.w\tr(8|9|10|11), #0\t@ clear\n(?=(\t(maskc_hint|\.|mov).*\n)*\tmsr)", ""), 1, EXPOSED),
         (once(r"\tcpsid\ti\n", "\\g<0>" + "\tudiv r7, r7, r7\n" * 8), 1, TOO_LONG),
         (once(r"\tbl\tmaskc_rng_fill\n", r"\g<0>\tcpsid\ti\n"), 1, NOT_RESTORED),
         (once(r"\tbl\tmaskc_rng_fill\n", r"\tcpsid\ti\n\g<0>"), 1, "called without the caller's PRIMASK"),

@@ -177,13 +177,15 @@ def test_a_branch_on_a_share_is_not_excused_by_a_declassified_value(maskc, tmp_p
     assert (outcome.status, "not constant time" in outcome.err) == (1, True)
 
 
-@pytest.mark.parametrize(("between", "status"), [("ldr.n r7, [sp, #0]", 0), ("", 1)])
-def test_only_the_refreshed_shares_of_a_declassified_value_may_follow_each_other(maskc, tmp_path, between, status):
-    """A load keeps the operands of the refresh apart, but not its results."""
+@pytest.mark.parametrize(("operands", "status"), [("{0}, {1}", 0), ("{1}, {0}", 1)])
+def test_only_the_refreshed_shares_of_a_declassified_value_may_follow_each_other(maskc, tmp_path, operands, status):
+    """The results of the refresh follow each other. With the mask twice in one latch, so do the shares in the other."""
     source = "@gadget()\ndef f(x: Annotated[Shares, Bool(32)]) -> Int:\n    return declassify(x)"
     maskc("build", write_source(tmp_path, source), "-o", "built")
     assembly = tmp_path / "built/f.S"
-    start, first, rest = re.split(r"(\teor\.w\t.*\n)", assembly.read_text(), maxsplit=1)
-    assembly.write_text(start + first + re.sub(r"and\.w\t.*@ clear", between, rest, count=1))
+    text = assembly.read_text()
+    first, second, *_ = re.finditer(r"\teor\.w\t\w+, ((\w+), (\w+))\n", text)
+    assert "@ clear" not in text[first.end() : second.start()]
+    assembly.write_text(text[: second.start(1)] + operands.format(second[2], second[3]) + text[second.end(1) :])
     relink(tmp_path / "built")
     assert maskc("leak", "built", *FEW).status == status

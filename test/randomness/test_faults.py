@@ -13,6 +13,7 @@ from schemes.kem_firmware import KemFirmware
 from schemes.oracles import KEMS
 from support.builds import Built
 from support.emulation import CALLEE_SAVED, Machine
+from support.sources import write_source
 
 ARGUMENTS, ROOM = 0x6000_0000, 0x4000
 ACCESS_BOUND = 10_000
@@ -135,3 +136,17 @@ def test_the_kem_library_reads_the_generator_inline(tmp_path):
     assert (status, failed, nothing) == (0, 1, bytes(32))
     rng.fault = None
     assert firmware.call("dec", 32, ciphertext, sk)[:2] == (0, secret)
+
+
+def test_a_kept_array_that_is_stored_last_is_whole_after_any_failure(tmp_path):
+    source = """
+        @gadget(claims=PINI)
+        def f(key: Annotated[Array[Secret], ArrayOf(Bool(32), 28, "inout", kept=True)]) -> None:
+            for i, word in enumerate([key[i] & key[i - 1] for i in [*range(1, 28), 1]]):
+                key[i] = word
+    """
+    built = Built(tmp_path / "out", write_source(tmp_path, source), order=3)
+    rows = built.share({"key": list(range(28))}, random.Random(0).randrange)
+    answers = [True, False]
+    status, outputs = built.call(rows, lambda words: bytes(4 * words) if answers.pop(0) else None)
+    assert (status != 0, answers, outputs["key"]) == (True, [], rows["key"])

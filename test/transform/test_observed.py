@@ -161,9 +161,13 @@ def test_each_share_has_its_own_masks_and_order(tmp_path):
 
 def butterflies(loads, stores, span):
     """Their numbers, in the order in which they ran."""
-    assert loads == [position for position, _ in stores]
-    assert loads[::2] == [position + span for position in loads[1::2]]
-    return [position // (2 * span) * span + position % span for position in loads[1::2]]
+    positions = [position for position, _ in stores]
+    # The scheduler may pair the loads of neighbouring butterflies.
+    assert sorted(loads) == sorted(positions)
+    assert all(load in positions[max(i - 3, 0) : i + 4] for i, load in enumerate(loads))
+    pairs = [sorted(positions[i : i + 2]) for i in range(0, len(positions), 2)]
+    assert all(high == low + span for low, high in pairs)
+    return [low // (2 * span) * span + low % span for low, _ in pairs]
 
 
 @pytest.mark.parametrize(("name", "scheme", "masks"), [("ntt", KEM, "none"), ("intt", DSA, 4)])

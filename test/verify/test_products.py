@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -93,7 +94,9 @@ def test_a_mistake_is_never_proved(maskc, scheme, mistake, way, order):
 def test_a_mask_that_an_edit_has_narrowed(maskc):
     maskc("build", *options("1 isw by_masks"), "-o", "out")
     code = Path("out/product.S")
-    code.write_text(code.read_text().replace("#255", "#127", 1))
+    buffer = re.search(r"add\.w\tr0, sp, (#\d+)", code.read_text())[1]
+    cut = rf"(?s)(\tldr\S*\t(\w+), \[sp, {buffer}\].*?\tand\.w\t\w+, \2, )#255"
+    code.write_text(re.sub(cut, r"\1#127", code.read_text(), count=1))
     maskc("relink", "out")
     assert maskc("verify", "out", "--property", "sni", "--json").json["verdict"] == "leak"
 

@@ -17,7 +17,7 @@
 // LEAF:          mask.leaf builtin pini
 // LEAF-NEXT:       mask.domain
 // LEAF-COUNT-2:      mask.random
-// LEAF-COUNT-5:    mask.domain
+// LEAF-COUNT-6:    mask.domain
 // LEAF-NOT:      mask.{{domain|leaf}}
 // LEAF:          return
 func.func @a_gate_and_its_load_pass_another_element(%x: !row) {

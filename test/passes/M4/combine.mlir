@@ -108,3 +108,21 @@ m4.func @mask_goes_only_if_the_shift_drops_its_bits {
   %b = m4.mov %low lsl 23 : (!r) -> !r
   m4.return %b : !r
 }
+
+// CHECK-LABEL: m4.func @a_shift_goes_into_all_its_users_or_none
+// CHECK-NEXT: ^bb0(%[[X:.+]]: !m4.reg, %[[Y:.+]]: !m4.reg):
+// CHECK-NEXT: %[[A:.+]] = m4.eor %[[Y]], %[[X]] ror 8
+// CHECK-NEXT: %[[B:.+]] = m4.add %[[A]], %[[X]] ror 8
+// CHECK-NEXT: %[[LEFT:.+]] = m4.mov %[[B]] lsl 1
+// CHECK-NEXT: %[[C:.+]] = m4.eor %[[Y]], %[[LEFT]] :
+// CHECK-NEXT: m4.mul %[[C]], %[[LEFT]]
+m4.func @a_shift_goes_into_all_its_users_or_none {
+^entry(%x: !r, %y: !r):
+  %turned = m4.mov %x ror 8 : (!r) -> !r
+  %a = m4.eor %y, %turned : (!r, !r) -> !r
+  %b = m4.add %turned, %a : (!r, !r) -> !r
+  %left = m4.mov %b lsl 1 : (!r) -> !r
+  %c = m4.eor %y, %left : (!r, !r) -> !r
+  %d = m4.mul %c, %left : (!r, !r) -> !r
+  m4.return %d : !r
+}

@@ -101,12 +101,23 @@ m4.func @forms {
   // CHECK-NEXT: smull r9, r0, r0, r1
   // CHECK-NEXT: umlal r9, r0, r1, r1
   // CHECK-NEXT: smlal r9, r0, r1, r1
+  // CHECK-NEXT: smlald r9, r0, r1, r1
+  // CHECK-NEXT: smlaldx r9, r0, r1, r1
   // CHECK-NEXT: smmulr r9, r0, r1
   // CHECK-NEXT: smulwb r9, r0, r1
   // CHECK-NEXT: smulwt r9, r0, r1
   // CHECK-NEXT: smlawb r9, r0, r1, r1
   // CHECK-NEXT: smlawt r9, r0, r1, r1
   // CHECK-NEXT: smlabb r9, r0, r1, r1
+  // CHECK-NEXT: smlabt r9, r0, r1, r1
+  // CHECK-NEXT: smlatt r9, r0, r1, r1
+  // CHECK-NEXT: smlad r9, r0, r1, r1
+  // CHECK-NEXT: smladx r9, r0, r1, r1
+  // CHECK-NEXT: smulbb r9, r0, r1
+  // CHECK-NEXT: smulbt r9, r0, r1
+  // CHECK-NEXT: smultt r9, r0, r1
+  // CHECK-NEXT: smuad r9, r0, r1
+  // CHECK-NEXT: smuadx r9, r0, r1
   // CHECK-NEXT: qadd16 r9, r0, r1
   // CHECK-NEXT: qsub16 r9, r0, r1
   // CHECK-NEXT: pkhtb r9, r0, r1, asr #16
@@ -114,12 +125,23 @@ m4.func @forms {
   %signed:2 = m4.smull %x, %y : (!r0, !r1) -> (!r9, !r0)
   %sum:2 = m4.umlal %y, %y, %signed#0, %signed#1 : (!r1, !r1, !r9, !r0) -> (!r9, !r0)
   %more:2 = m4.smlal %y, %y, %sum#0, %sum#1 : (!r1, !r1, !r9, !r0) -> (!r9, !r0)
+  %dual:2 = m4.smlald %y, %y, %more#0, %more#1 : (!r1, !r1, !r9, !r0) -> (!r9, !r0)
+  %crossed:2 = m4.smlaldx %y, %y, %dual#0, %dual#1 : (!r1, !r1, !r9, !r0) -> (!r9, !r0)
   %rounded = m4.smmulr %x, %y : (!r0, !r1) -> !r9
   %bottom = m4.smulwb %x, %y : (!r0, !r1) -> !r9
   %top = m4.smulwt %x, %y : (!r0, !r1) -> !r9
   %bottomSum = m4.smlawb %x, %y, %y : (!r0, !r1, !r1) -> !r9
   %topSum = m4.smlawt %x, %y, %y : (!r0, !r1, !r1) -> !r9
   %halvesSum = m4.smlabb %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %smlabt = m4.smlabt %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %smlatt = m4.smlatt %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %smlad = m4.smlad %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %smladx = m4.smladx %x, %y, %y : (!r0, !r1, !r1) -> !r9
+  %smulbb = m4.smulbb %x, %y : (!r0, !r1) -> !r9
+  %smulbt = m4.smulbt %x, %y : (!r0, !r1) -> !r9
+  %smultt = m4.smultt %x, %y : (!r0, !r1) -> !r9
+  %smuad = m4.smuad %x, %y : (!r0, !r1) -> !r9
+  %smuadx = m4.smuadx %x, %y : (!r0, !r1) -> !r9
   %added = m4.qadd16 %x, %y : (!r0, !r1) -> !r9
   %subtracted = m4.qsub16 %x, %y : (!r0, !r1) -> !r9
   %packed = m4.pkhtb %x, %y : (!r0, !r1) -> !r9

@@ -26,24 +26,6 @@ m4.func @two_stale_values_on_one_port spare {
   m4.return
 }
 
-// CHECK-LABEL: an_independent_instruction_saves_the_clear:
-// CHECK:      eor.w r2, r3, r2
-// CHECK-NEXT: and.w {{.*}} @ clear
-// CHECK-NEXT: bic.w r4, r3, r1
-// CHECK-NEXT: and.w r1, r1, r2
-// CHECK-NEXT: eor.w r1, r4, r1
-m4.func @an_independent_instruction_saves_the_clear spare {
-^entry(%p: !r0):
-  %x = m4.ldr secret [%p] : (!r0) -> !r1
-  %y = m4.ldr secret [%p + 4] : (!r0) -> !r2
-  %r = m4.ldr secret [%p + 8] : (!r0) -> !r3
-  %w = m4.bic %r, %x {m4.domain = 0} : (!r3, !r1) -> !r4
-  %u = m4.eor %r, %y {m4.domain = 1} : (!r3, !r2) -> !r2
-  %v = m4.and %x, %u {m4.domain = 2} : (!r1, !r2) -> !r1
-  %z = m4.eor %w, %v {m4.domain = 3} : (!r4, !r1) -> !r1
-  m4.return
-}
-
 // CHECK-LABEL: old_destinations:
 // CHECK:      mvn.w r1, r1
 // CHECK-NEXT: mov.w r3, #1

@@ -36,19 +36,24 @@ func.func @isw_masks_a_cross_product_before_adding_the_other(%x: !b, %y: !b) -> 
 // CHECK-NEXT: mask.leaf builtin pini
 // CHECK-NEXT:   %[[FIRST:.+]]:3 = mask.domain
 // CHECK-NEXT:     %[[R:.+]] = mask.random
-// CHECK-NEXT:     mask.word.xor %[[Y]]#0, %[[R]]
-// CHECK:        %[[OWN1:.+]] = mask.domain
+// CHECK:          mask.word.xor %[[R]], %[[Y]]#0
+// CHECK:        } {share = 0
+// CHECK-NEXT:   %[[BLINDED:.+]] = mask.domain
+// CHECK-NEXT:     mask.word.xor %[[Y]]#1, %[[FIRST]]#2
+// CHECK:        } {share = 1
+// CHECK-NEXT:   %[[SET0:.+]] = mask.domain
+// CHECK-NEXT:     mask.word.and %[[BLINDED]], %[[X]]#0
+// CHECK:        } {share = 0
+// CHECK-NEXT:   mask.domain
+// CHECK-NEXT:     mask.word.xor %[[SET0]], %[[FIRST]]#1
+// CHECK:        %[[CLEAR1:.+]] = mask.domain
 // CHECK:          mask.word.and %[[FIRST]]#0
-// CHECK:        %[[SECOND:.+]]:2 = mask.domain
-// CHECK-NEXT:     %[[BLINDED:.+]] = mask.word.xor %[[FIRST]]#1, %[[Y]]#1
+// CHECK:        } {share = 1
+// CHECK-NEXT:   %[[SET1:.+]] = mask.domain
 // CHECK-NEXT:     mask.word.and %[[X]]#1, %[[BLINDED]]
-// CHECK:        %[[CROSS0:.+]] = mask.domain
-// CHECK-NEXT:     mask.word.and %[[X]]#0, %[[SECOND]]#0
-// CHECK-NEXT:     mask.yield
-// CHECK:        mask.domain
-// CHECK-NEXT:     mask.word.xor %[[OWN1]], %[[SECOND]]#1
-// CHECK:        mask.domain
-// CHECK-NEXT:     mask.word.xor %[[FIRST]]#2, %[[CROSS0]]
+// CHECK:        } {share = 1
+// CHECK-NEXT:   mask.domain
+// CHECK-NEXT:     mask.word.xor %[[CLEAR1]], %[[SET1]]
 func.func @pini_blinds_a_share_before_another_index_uses_it(%x: !b, %y: !b) -> !b {
   %z = mask.secand pini %x, %y : !b
   return %z : !b
