@@ -48,7 +48,8 @@ public:
         pay(stretch, Computes, kStretchThatComputes);
       for (unsigned word : task.writes)
         words[word] = {now, stretch, /*isInMemory=*/false};
-      if (!(rooms[now] = task.room))
+      rooms[now] = task.room;
+      if (!task.room)
         lastFull = now;
       ++now;
     }
@@ -98,7 +99,7 @@ private:
 };
 
 /// Moves the first of `span` behind the others, with those that are tied to it.
-void drag(auto span, ArrayRef<SmallVector<unsigned, 2>> ties) {
+void drag(const auto &span, ArrayRef<SmallVector<unsigned, 2>> ties) {
   BitVector isDragged(ties.size());
   SmallVector<unsigned, 32> dragged;
   auto kept = span.begin();

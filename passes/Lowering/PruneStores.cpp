@@ -79,7 +79,7 @@ private:
 
   /// The first of `effects` that may overlap `own`, if only other accesses come before it.
   template <typename Range>
-  std::optional<Access> firstOverlap(const Access &own, Range effects) {
+  std::optional<Access> firstOverlap(const Access &own, const Range &effects) {
     for (Operation *op : effects) {
       std::optional<Access> other = Access::of(op);
       if (!other || mayOverlap(own, *other))

@@ -65,7 +65,7 @@ private:
   }
 
   struct Hash {
-    size_t operator()(const Label &label) const { return hash_value(label); }
+    size_t operator()(const Label &label) const { return label.hash(); }
   };
 
   std::unordered_map<Label, LabelId, Hash> ids;

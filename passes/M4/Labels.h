@@ -35,8 +35,9 @@ public:
   /// The lattice's meet: what holds for either value, and for anything that is computed from both.
   Label meet(const Label &other) const;
   bool operator==(const Label &) const = default;
-  friend llvm::hash_code hash_value(const Label &label) {
-    return llvm::hash_combine(label.secret, label.index, label.leaf, ArrayRef(label.groups));
+  size_t hash() const {
+    auto numbers = llvm::map_range(groups, [](Group group) { return +group.number; });
+    return llvm::hash_combine(secret, index, leaf, llvm::hash_combine_range(numbers));
   }
 
 private:
@@ -47,7 +48,6 @@ private:
     unsigned number : 26;
     unsigned anchor : 6 = kNoIndex;
     auto operator<=>(const Group &) const = default;
-    friend llvm::hash_code hash_value(Group group) { return llvm::hash_value(+group.number); }
   };
 
   static std::optional<Group> groupOfDomain(Operation *op);

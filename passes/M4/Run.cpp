@@ -157,10 +157,10 @@ private:
       if (label)
         own = table.idOf(*label);
     node.operandAt.fill(-1);
-    for (auto [port, reg, label] : exposure.reads)
+    for (const auto &[port, reg, label] : exposure.reads)
       for (auto [place, operand] : llvm::enumerate(node.operands))
         if (port != Port::Old && run.words[operand.word].reg == reg)
-          node.operandAt[static_cast<size_t>(port)] = static_cast<int8_t>(place);
+          node.operandAt[static_cast<size_t>(port)] = static_cast<int>(place);
     // The checker finds the ranges of shares by patterns with a public second operand.
     node.commutes = !keepsOrder && !model.leaksNothing() && isa<AndOp, OrrOp, EorOp>(*op) &&
                     form.second && !form.shift && labels.of(form.first).isSecret() &&

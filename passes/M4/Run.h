@@ -43,7 +43,7 @@ struct Run {
     SmallVector<unsigned, 2> results = {};
     /// The label at each port that it has, and the operand that is read for it or -1.
     std::array<std::optional<LabelId>, kPorts> ports = {};
-    std::array<int8_t, kPorts> operandAt = {};
+    std::array<int, kPorts> operandAt = {};
     /// For `m4.read`, the cycles that should pass since the one before.
     std::optional<unsigned> pause = std::nullopt;
     bool endsLeaf = false, commutes = false;

@@ -163,8 +163,10 @@ void Leaf::recordResult(const Word &result, ArrayRef<Word> operands, unsigned do
     domains.push_back({{}, {result, result.maker}});
   auto joins = [&](NodeId id) {
     SmallVector<unsigned, 2> &own = domainsOf[id];
-    return !llvm::is_contained(llvm::reverse(own), place->second) &&
-           (own.push_back(place->second), true);
+    if (llvm::is_contained(llvm::reverse(own), place->second))
+      return false;
+    own.push_back(place->second);
+    return true;
   };
   for (NodeId id : read)
     if (joins(id))
@@ -208,7 +210,7 @@ void Leaf::settleTransitions() {
          values.empty() ? SmallVector<unsigned, 2>() : domainsOf.lookup(values.front())) {
       const auto &sources = domains[place].sources;
       auto isInside = [&](NodeId id) { return llvm::is_contained(domainsOf[id], place); };
-      if (auto own = llvm::find_if(sources, isOfIndex);
+      if (const auto *own = llvm::find_if(sources, isOfIndex);
           own != sources.end() && llvm::all_of(values, isInside))
         standIn = *own;
     }
