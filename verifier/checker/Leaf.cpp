@@ -189,7 +189,7 @@ void Leaf::recordTransition(ArrayRef<Word> words, const Transition &transition) 
       llvm::all_of(shares, [&](const Word &word) { return word.share == shares.front().share; });
   NodeIds values;
   for (const Word &word : words)
-    if (word.isSecret() && !(isAnchored && word.kind == Word::Shared))
+    if (word.isSecret() && (!isAnchored || word.kind != Word::Shared))
       values.push_back(nodeOf(word));
   if (isAnchored)
     anchored.push_back({values, shares, transition});
