@@ -44,7 +44,7 @@ def test_a_folder_that_was_built_for_the_first_m4_is_checked_in_todays(maskc, tm
     manifest = tmp_path / "out" / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"m4-v1"', '"m4"'))
     checked = maskc("verify", "out")
-    assert (checked.status, "in the model 'm4'" in checked.out, "read_port_" in checked.out) == (1, True, True)
+    assert (checked.status, "in the model 'm4'" in checked.out, "read_port_a" in checked.out) == (1, True, True)
     assert maskc("verify", "out", "--model", "out/model.toml").status == 0
 
 
