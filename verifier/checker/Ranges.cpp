@@ -148,6 +148,8 @@ Word History::evaluateWith(const Word &word, const Word &given, unsigned depth) 
     return Word::known(evaluate(step->opcode, lhs.ones, rhs.ones, 32));
   Word result{.kind = Word::Shared, .ones = ~0U};
   result.limit(possibleValues(step->opcode, lhs, rhs));
+  // It may end another reduction, which was scheduled between the steps of this one.
+  result.limit(word.interval());
   return result.span ? result : Word::known(result.least);
 }
 
