@@ -40,10 +40,12 @@ Machine Estimator::start() const {
 }
 
 unsigned Estimator::score(const Machine &machine) const {
-  unsigned eighths = 8 * machine.lost + 2 * machine.loadsLeft;
+  // A dead share is the cheaper, since another of its index may overwrite it without a clear.
+  constexpr unsigned kCycle = 8, kLoadLeft = 2, kDeadShare = 2, kDeadSecret = 4;
+  unsigned eighths = kCycle * machine.lost + kLoadLeft * machine.loadsLeft;
   for (RegisterSet rest = model.registers ? machine.free : 0; rest; rest &= rest - 1)
     if (LabelId label = machine.registers[llvm::countr_zero(rest)]; label != kPublic)
-      eighths += table.isShare(label) ? 2 : 4;
+      eighths += table.isShare(label) ? kDeadShare : kDeadSecret;
   return eighths;
 }
 
@@ -54,6 +56,11 @@ bool Estimator::isStale(const Machine &machine, Register reg, const Run::Node &n
          (!table.mayFollow(old, result) || (node.kind == Kind::Load && result == kPublic));
 }
 
+void Estimator::clearReadPorts(Machine &machine) const {
+  for (unsigned port : readPorts)
+    machine.hidden[port] = kPublic;
+}
+
 /// A clear of the ALU zeroes a register on its way: a `stale` one, or else the worst dead one.
 void Estimator::insert(Machine &machine, const Clear &clear, RegisterSet &stale) const {
   bool isLoad = clear.kind == Kind::Load;
@@ -62,8 +69,7 @@ void Estimator::insert(Machine &machine, const Clear &clear, RegisterSet &stale)
   machine.written = 0;
   for (StateSet rest = clear.states; rest; rest &= rest - 1)
     machine.hidden[llvm::countr_zero(rest)] = kPublic;
-  for (unsigned port : readPorts)
-    machine.hidden[port] = kPublic;
+  clearReadPorts(machine);
   if (clear.kind != Kind::ALU)
     return;
   LabelId *worst = nullptr;
@@ -113,8 +119,7 @@ void Estimator::decode(Machine &machine, const Run::Node &node, const Choice &ch
     RegisterSet none = 0;
     insert(machine, clears[at(ClearKind::Alu)], none);
   }
-  for (unsigned port : readPorts)
-    machine.hidden[port] = kPublic;
+  clearReadPorts(machine);
   for (const Model::Effect &effect : own)
     machine.hidden[effect.state] = table.meet(machine.hidden[effect.state], seenAt(effect.port));
 }
@@ -152,8 +157,7 @@ void Estimator::issue(Machine &machine, const Run &run, const Choice &choice) {
       for (const Model::Effect &effect : effects[at(kind)])
         if (effect.certain && effect.changes)
           machine.hidden[effect.state] = kPublic;
-    for (unsigned port : readPorts)
-      machine.hidden[port] = kPublic;
+    clearReadPorts(machine);
     machine.written = 0;
     machine.isAfterLoad = false;
   };
@@ -168,8 +172,7 @@ void Estimator::issue(Machine &machine, const Run &run, const Choice &choice) {
     machine.registers[llvm::countr_zero(stale)] = kPublic;
     machine.written = 0;
     machine.isAfterLoad &= node.kind == Kind::Load;
-    for (unsigned port : readPorts)
-      machine.hidden[port] = kPublic;
+    clearReadPorts(machine);
   }
   decode(machine, node, choice, ports);
   for (const Model::Effect &effect : effects[at(*node.kind)])

@@ -60,6 +60,7 @@ private:
     StateSet states;
   };
 
+  void clearReadPorts(Machine &machine) const;
   void insert(Machine &machine, const Clear &clear, RegisterSet &stale) const;
   void clearStates(Machine &machine, StateSet states, RegisterSet &stale) const;
   StateSet conflictsOf(const Machine &machine, Kind kind, const Ports &ports);

@@ -90,7 +90,7 @@ Labels::Labels(FuncOp function) {
   HintOp begin;
   unsigned leaf = 0;
   function.walk([&](Operation *op) {
-    if (auto hint = dyn_cast<HintOp>(op); hint && hint.getKind() != HintKind::Output) {
+    if (auto hint = dyn_cast<HintOp>(op); isBorderOfLeaf(op)) {
       begin = hint.getKind() == HintKind::Begin ? hint : nullptr;
       ++leaf;
     } else if (hint && begin && kComposesAttr.isOn(begin) &&

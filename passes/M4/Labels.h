@@ -14,6 +14,11 @@
 
 namespace maskc::m4 {
 
+inline bool isBorderOfLeaf(Operation *op) {
+  auto hint = dyn_cast<HintOp>(op);
+  return hint && hint.getKind() != HintKind::Output;
+}
+
 class Label {
 public:
   /// Public.

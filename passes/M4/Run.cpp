@@ -10,11 +10,6 @@ using namespace maskc::m4;
 
 namespace {
 
-bool isBorder(Operation *op) {
-  auto hint = dyn_cast<HintOp>(op);
-  return hint && hint.getKind() != HintKind::Output;
-}
-
 /// At most, as far as the outputs of the module's leaves show.
 unsigned sharesIn(ModuleOp module) {
   unsigned shares = 1;
@@ -112,7 +107,7 @@ private:
       describe(instruction);
       orderAccess(instruction);
     }
-    isBorder(op) ? addBorder(cast<HintOp>(op)) : keepOnItsSide(op);
+    isBorderOfLeaf(op) ? addBorder(cast<HintOp>(op)) : keepOnItsSide(op);
   }
 
   unsigned last() const { return run.nodes.size() - 1; }

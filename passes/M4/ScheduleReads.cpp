@@ -2,6 +2,7 @@
 // A gate draws its words in a burst, and the work around it draws none. So the reads of a run of
 // straight code are placed from the last to the first, each as late as the next one allows.
 
+#include "passes/M4/Labels.h"
 #include "passes/M4/MachineBuilder.h"
 #include "passes/M4/Reads.h"
 #include "passes/Passes.h"
@@ -31,11 +32,6 @@ bool isStraight(Operation *op) {
   // A read overwrites the flags.
   return isa<Instruction, HintOp, NameOp>(op) &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<FlagsType>);
-}
-
-bool isBorderOfLeaf(Operation *op) {
-  auto hint = dyn_cast<HintOp>(op);
-  return hint && hint.getKind() != HintKind::Output;
 }
 
 /// The words among the function's arrays in which reads wait for their leaves.
