@@ -177,7 +177,7 @@ def ExpandAdders : ModulePass<"mask-expand-adders"> {
 }
 
 def OrderGates : ModulePass<"mask-order-gates"> {
-  let summary = "Order gates and linear work, for the fewest spills and changes of share";
+  let summary = "Order gates and linear work, to save spills and changes of share";
   let description = [{
     Searches the orders of each run of gates and linear operations that does not fit the registers.
     An order costs the spills and reloads that an optimal allocator would need, and the clears of
@@ -187,25 +187,13 @@ def OrderGates : ModulePass<"mask-order-gates"> {
   }];
 }
 
-def Batch : PlainPass<"mask-batch"> {
-  let summary = "Bring independent gates together, so that one clear serves several words";
-  let description = [{
-    Moves independent AND gates next to each other and marks them `batched`. They are later
-    interleaved in one leaf, so that one clear serves them all. A batch stops growing before it
-    would spill, and no load passes a store that it may overlap. Runs after `mask-expand-adders`.
-    (* example Bitslice/batch.mlir @a_gate_and_its_load_pass_another_element *)
-  }];
-  let options = [ExplainOption,
-                 Option<"registers", "registers", "unsigned", "13", "How many registers there are">];
-}
-
 def ChooseGates : PlainPass<"mask-choose-gates"> {
   let summary = "Make an AND of plain code an ISW gate, where that is allowed and faster";
   let description = [{
     An ISW gate needs operands that are shared independently. Unless the entry claims only NI or
     SNI, at most one of them may depend on its inputs. Up to order 3 the PINI gate draws fewer
     random words, and stays. `mask-prove` checks the result with an analysis of its own. Runs after
-    `mask-batch`.
+    `mask-order-gates`.
     (* example Bitslice/choose-gates.mlir @one_operand_is_fresh *)
   }];
 }
@@ -635,7 +623,7 @@ def Combine : MachinePass<"m4-combine"> {
 }
 
 def Schedule : Pass<"m4-schedule", "::mlir::ModuleOp"> {
-  let summary = "Order straight code and choose its registers, for the fewest clears and stalls";
+  let summary = "Order straight code and choose its registers, to save clears and stalls";
   let description = [{
     A list scheduler that keeps its few best partial schedules. It weighs the clears that the model
     will need, the loads that pair, the accesses that wait for an address, and the reads that wait

@@ -56,7 +56,6 @@ void formLeaves(OpPassManager &passes, bool explain) {
   passes.addPass(createExpandSubstitutions());
   passes.addPass(createExpandAdders());
   passes.addPass(createOrderGates());
-  passes.addPass(createBatch({.explain = explain}));
   passes.addPass(createChooseGates({.explain = explain}));
   passes.addPass(createForwardCopies());
   passes.addPass(createPairDraws());

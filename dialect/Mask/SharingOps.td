@@ -15,11 +15,10 @@ def Mask_SecAndOp : Mask_Op<"secand", [SameOperandsAndResultType, Mask_DrawsRand
     fewer, and `mask-choose-gates` may make it `isw`.
 
     With `among`, a set of share indices, the other shares of both operands are zero, and so are
-    those of the result. A `batched` gate becomes one leaf with the gate before it. Only the
-    compiler may set either.
+    those of the result. Only the compiler may set it.
   }];
   let arguments = (ins Mask_AndVariant:$variant, Mask_Bits:$lhs, Mask_Bits:$rhs,
-                       OptionalAttr<I32Attr>:$among, UnitAttr:$batched);
+                       OptionalAttr<I32Attr>:$among);
   let results = (outs Mask_Bits:$result);
   let assemblyFormat = "$variant $lhs `,` $rhs (`among` $among^)? attr-dict `:` type($result)";
 }

@@ -18,10 +18,8 @@ using namespace mask;
 
 /// Whether it is the compiler's to choose. On only some of the shares, ISW is not SNI.
 bool isOpen(SecAndOp gate) {
-  auto next = dyn_cast<SecAndOp>(gate->getNextNode());
   return gate.getVariant() == AndVariant::PINI && kPlainAttr.isOn(gate) &&
-         sharesAmong(gate) == allSharesOf(gate.getType()) && !gate.getBatched() &&
-         !(next && next.getBatched()) && !gate->getParentOfType<LeafOp>();
+         sharesAmong(gate) == allSharesOf(gate.getType()) && !gate->getParentOfType<LeafOp>();
 }
 
 void makeIsw(SecAndOp gate, bool explain) {

@@ -88,11 +88,6 @@ void Dependencies::addGadget(Operation *gadget) {
   origins.emplace_back(result.getAsOpaquePointer(), result);
   if (isa<FreshOp>(gadget))
     freshShares.insert(result.getAsOpaquePointer());
-  // A batch becomes one leaf.
-  if (auto gate = dyn_cast<SecAndOp>(gadget); gate && gate.getBatched()) {
-    Value other = gadget->getPrevNode()->getResult(0);
-    add({result, other}, {other, result});
-  }
 }
 
 bool Dependencies::reaches(Value value, const DenseSet<Node> &targets) const {

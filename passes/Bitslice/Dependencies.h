@@ -19,7 +19,7 @@ public:
   /// An input of the entry, or an output of a gadget, that both depend on. Else null.
   Value commonOrigin(Value first, Value second) const;
 
-  /// Takes `gate` to stop probes, or to pass them on to its operands. It is in no batch.
+  /// Takes `gate` to stop probes, or to pass them on to its operands.
   void setSni(SecAndOp gate, bool isSni);
 
 private:

@@ -261,16 +261,6 @@ void mask::expandInStep(ArrayRef<Operation *> batch) {
 
 namespace {
 
-bool isBatched(Operation *op) { return isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched(); }
-
-/// `last` and the gadgets that it is batched with.
-void expandBatch(Operation *last) {
-  SmallVector<Operation *> batch{last};
-  while (isBatched(batch.front()))
-    batch.insert(batch.begin(), batch.front()->getPrevNode());
-  expandInStep(batch);
-}
-
 /// Runs the body of `op` on one share. `scalar` gives that share of a sharing among the operands.
 Values buildRun(WordBuilder &b, SharewiseOp op, Value share, function_ref<Value(size_t)> scalar) {
   IRMapping copies;
@@ -337,8 +327,8 @@ struct ExpandGadgets : impl::ExpandGadgetsBase<ExpandGadgets> {
       if (auto sharewise = dyn_cast<SharewiseOp>(op)) {
         op->replaceAllUsesWith(expandSharewise(sharewise));
         op->erase();
-      } else if (!isBatched(op->getNextNode())) {
-        expandBatch(op);
+      } else {
+        expandInStep(op);
       }
       return success();
     };

@@ -163,8 +163,7 @@ bool isReserved(Operation *op) {
   return isa<CastOp, FreshOp, RecombineOp>(op) || (word && word->bytes != 4) ||
          (word && cast<MemRefType>(word->array.getType()).getElementType().isInteger(16)) ||
          (isa<RowOp>(op) && cast<RowOp>(op).getStart()) || (resize && resize.getModulus()) ||
-         op->hasAttr("among") || (isa<SecAndOp>(op) && cast<SecAndOp>(op).getBatched()) ||
-         kSameShareAttr.isOn(op) || kComposesAttr.isOn(op) ||
+         op->hasAttr("among") || kSameShareAttr.isOn(op) || kComposesAttr.isOn(op) ||
          (isa<DomainOp>(op) && cast<DomainOp>(op).getShare());
 }
 

@@ -44,16 +44,12 @@ func.func @only_independent_operands(%x: !b, %y: !b) -> !b attributes {mask.clai
 
 // CHECK-LABEL: func.func @gates_that_stay
 // CHECK-NOT:     mask.secand isw
-func.func @gates_that_stay(%x: !b, %y: !b) -> (!b, !b, !b, !b) attributes {mask.claim = "ni"} {
+func.func @gates_that_stay(%x: !b, %y: !b) -> (!b, !b, !b) attributes {mask.claim = "ni"} {
   %named = mask.secand pini %x, %y : !b
   %few = mask.secand pini %x, %y among 7 {mask.plain} : !b
   %fresh = mask.fresh : !b
   %converting = mask.secand pini %x, %fresh {mask.plain} : !b
-  // A batch is one leaf, so its second result depends on x too.
-  %first = mask.secand pini %x, %x {mask.plain} : !b
-  %second = mask.secand pini %y, %y {batched, mask.plain} : !b
-  %after = mask.secand pini %second, %x {mask.plain} : !b
-  return %named, %few, %converting, %after : !b, !b, !b, !b
+  return %named, %few, %converting : !b, !b, !b
 }
 
 // -----
