@@ -136,14 +136,25 @@ Value PlaneBuilder::prepare(Operand &operand, ArrayRef<Plane> planes) {
   return array;
 }
 
+/// All ones if bit `position` of `bits` is set, and otherwise zero.
+static Value spreadBit(SharingBuilder &b, Value bits, Value position) {
+  Value bit = arith::AndIOp::create(b, arith::ShRUIOp::create(b, bits, position), b.constant(1));
+  return arith::SubIOp::create(b, b.constant(0), bit);
+}
+
 Value PlaneBuilder::read(const Operand &operand, Value prepared, const Folded &reader) {
   auto onlyInSteps = [&](Value plane, uint64_t steps) -> Value {
     if (steps == lowBits(reader.loop->length()))
       return plane;
     Value step = b.castPublic(reader.counter, b.getI32Type());
-    Value bit =
-        arith::AndIOp::create(b, arith::ShRUIOp::create(b, b.constant(steps), step), b.constant(1));
-    return AndOp::create(b, plane, arith::SubIOp::create(b, b.constant(0), bit));
+    Value word = b.constant(llvm::Lo_32(steps));
+    if (reader.loop->length() > kRegisterBits) {
+      Value isHigh = spreadBit(b, step, b.constant(llvm::Log2_32(kRegisterBits)));
+      Value differs = b.constant(llvm::Lo_32(steps) ^ llvm::Hi_32(steps));
+      word = arith::XOrIOp::create(b, arith::AndIOp::create(b, isHigh, differs), word);
+      step = arith::AndIOp::create(b, step, b.constant(kRegisterBits - 1));
+    }
+    return AndOp::create(b, plane, spreadBit(b, word, step));
   };
   Value value = operand.kind == Operand::Forwarded ? folded[operand.source].sum
                 : operand.kind != Operand::Fixed

@@ -31,18 +31,13 @@ std::optional<uint64_t> inversions(ArrayRef<Plane> planes, function_ref<Plane(un
   return inverted;
 }
 
-/// Whether a loop can tell its steps by `bits`: they are all alike, or fit a register.
-bool isPattern(uint64_t bits, unsigned steps) {
-  return steps <= kRegisterBits || !bits || bits == lowBits(steps);
-}
-
 std::optional<Operand> asFixed(ArrayRef<Plane> planes) {
   Operand operand{Operand::Fixed, *llvm::max_element(planes) & ~1U};
   for (auto [step, plane] : llvm::enumerate(planes))
     operand.present |= uint64_t{!isConstant(plane)} << step;
   auto inverted =
       inversions(planes, [&](unsigned i) { return isConstant(planes[i]) ? 0 : operand.source; });
-  if (!inverted || !isPattern(operand.present, planes.size()))
+  if (!inverted)
     return std::nullopt;
   operand.inverted = *inverted;
   return operand;
@@ -342,7 +337,7 @@ Operand Operand::of(const PlaneCircuit &circuit, const AdderLoop &loop, const Pl
   std::optional<Operand> found = asFixed(planes);
   found = found ? found : asInput(circuit, planes);
   found = found ? found : asSum(circuit, loop, planes);
-  Operand operand = found && isPattern(found->inverted, planes.size()) ? *found : Operand{Gathered};
+  Operand operand = found.value_or(Operand{Gathered});
   for (Plane plane : planes)
     operand.among |= circuit.gateOf(plane).among;
   return operand;

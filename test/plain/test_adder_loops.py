@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -98,6 +99,25 @@ def test_a_conversion_with_loops_is_right_and_proved(maskc, tmp_path, name, orde
     assert maskc("run", "out").status == 0
     verdict = maskc("verify", "out", "--json").json
     assert (verdict["source"]["method"], verdict["verdict"]) == ("composition", "proved")
+
+
+@long
+def test_a_loop_of_over_32_steps_tells_them_apart(maskc, tmp_path):
+    """Constants invert a sum in some of the steps, and leave a bit out of others."""
+    source = write_source(
+        tmp_path,
+        """
+        S = Annotated[Secret, Bool(64)]
+        FLIPPED, KEPT = 0x0123456789ABCDEF, 0xFFFDFFF7FFFFEFBF
+
+        @gadget(claims=PINI, sliced=True, reference=lambda x, y: ((x + y) ^ FLIPPED) + (y & 1) * KEPT)
+        def f(x: S, y: S) -> S:
+            return ((x + y) ^ FLIPPED) + (y[0].parities([1] * 64) & KEPT)
+        """,
+    )
+    remarks = maskc("build", source, "--order", 6, "-p", "count=32", "--explain", "-o", "out").out
+    assert int(re.search(r"folded (\d+) bits of 2 adders", remarks)[1]) > 32
+    assert maskc("run", "out").status == 0
 
 
 @long

@@ -83,6 +83,33 @@ func.func @steps_with_other_sources_share_no_loop(%z: memref<64x!b>, %w: memref<
 
 // -----
 
+!b = !mask.bool<64, 8>
+
+// The second adder reads the first one's sum within the loop, so that operand cannot come from an array.
+// CHECK-LABEL: func.func @a_sum_is_inverted_in_some_of_over_32_steps
+// CHECK:         scf.for %{{.+}} to %c63
+// CHECK:           mask.secand
+// CHECK-NOT:       scf.for
+// CHECK:           mask.secand
+// CHECK-NOT:     mask.secand
+func.func @a_sum_is_inverted_in_some_of_over_32_steps(%z: memref<64x!b>, %x: memref<64x!b>, %y: memref<64x!b>) {
+  %first = arith.constant 0 : index
+  %step = arith.constant 1 : index
+  %end = arith.constant 64 : index
+  %some = arith.constant 0x12345678 : i32
+  scf.for %i = %first to %end step %step {
+    %lhs = memref.load %x[%i] : memref<64x!b>
+    %rhs = memref.load %y[%i] : memref<64x!b>
+    %sum = mask.secadd %lhs, %rhs : !b
+    %flipped = mask.xor %sum, %some : !b, i32
+    %all = mask.secadd %flipped, %lhs : !b
+    memref.store %all, %z[%i] : memref<64x!b>
+  } {mask.sliced = true}
+  return
+}
+
+// -----
+
 !b = !mask.bool<16, 2>
 
 // CHECK-LABEL: func.func @two_shares_stay_straight
