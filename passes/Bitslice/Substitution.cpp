@@ -81,7 +81,7 @@ public:
     Values planes;
     for (int64_t edge : op.getOutputs()) {
       Wire &wire = wires[edge / 2];
-      wire = {alone(wire, 0)};
+      wire = {alone(wire)};
       planes.push_back(edge / 2 ? wire.word : nullptr);
     }
     return planes;
@@ -95,9 +95,10 @@ private:
     bool isAlone = true;
   };
 
-  Value alone(const Wire &wire, int slot) {
+  /// In slot 0.
+  Value alone(const Wire &wire) {
     Value word = wire.isAlone ? wire.word : b.select(wire.word, std::rotl(lanes, wire.slot));
-    return b.rotateLeft(word, slot - wire.slot);
+    return b.rotateLeft(word, -wire.slot);
   }
 
   void buildXor(const Gate &gate) {

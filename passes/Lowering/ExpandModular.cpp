@@ -5,6 +5,7 @@
 // In sharewise code a sum of long products is kept in two words, and reduced once.
 
 #include "passes/Lowering/Residues.h"
+#include "passes/Lowering/Sharewise.h"
 #include "passes/Passes.h"
 
 namespace maskc {
@@ -20,8 +21,6 @@ Operation *outermostDomainOf(Operation *op) {
     outermost = op;
   return outermost;
 }
-
-bool isSharewise(Operation *op) { return outermostDomainOf(op) && !op->getParentOfType<LeafOp>(); }
 
 /// The sum or difference that is all that reads the result of `op`, if there is one.
 BinaryWordOp sumAfter(BinaryWordOp op) {

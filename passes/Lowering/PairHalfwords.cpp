@@ -3,6 +3,7 @@
 // may be regrouped, and two of its elements may share a register.
 
 #include "passes/Lowering/Halfwords.h"
+#include "passes/Lowering/Sharewise.h"
 #include "passes/Passes.h"
 #include "passes/Utils/Cleanup.h"
 
@@ -17,10 +18,6 @@ using namespace mask;
 constexpr uint32_t kSign = 1 << 15;
 /// An unsigned factor costs a sum three more instructions, and saves it one for two products.
 constexpr size_t kFewestUnsigned = 3;
-
-bool isSharewise(Operation *op) {
-  return op->getParentOfType<DomainOp>() && !op->getParentOfType<LeafOp>();
-}
 
 /// Each operation mod q has become a domain, which says nothing new within a sharewise one.
 void joinDomains(func::FuncOp function) {

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "passes/Analysis/Access.h"
+#include "passes/Lowering/Sharewise.h"
 #include "passes/Passes.h"
 
 namespace maskc {
@@ -37,7 +38,7 @@ struct UnrollSums : impl::UnrollSumsBase<UnrollSums> {
   void runOnOperation() override {
     getOperation().walk([](scf::ForOp loop) {
       std::optional<APInt> iterations = loop.getStaticTripCount();
-      if (!iterations || !loop->getParentOfType<DomainOp>() || loop->getParentOfType<LeafOp>())
+      if (!iterations || !isSharewise(loop))
         return;
       uint64_t products = productsIn(loop);
       // An even number keeps the halves of a word in one iteration.
