@@ -18,9 +18,9 @@ std::optional<Access> Access::of(Operation *op) {
   return Access{op, arrayAndIndex[0], arrayAndIndex[1], bytes, writes};
 }
 
-bool Access::mayOverlap(const Access &other) const {
+bool Access::mayOverlap(const Access &other, const SymbolUserMap *calls) const {
   if (array != other.array)
-    return mayAlias(array, other.array);
+    return mayAlias(array, other.array, calls);
   Affine distance;
   distance.add(affineOf(other.index), other.bytes);
   distance.add(affineOf(index), -int64_t{bytes});
@@ -57,7 +57,7 @@ SmallVector<Value, 2> mask::originsOf(Value array, const SymbolUserMap *calls) {
   return origins;
 }
 
-bool mask::mayAlias(Value array, Value other) {
+bool mask::mayAlias(Value array, Value other, const SymbolUserMap *calls) {
   if (array == other)
     return true;
   // Following calls is slow, and an allocation is none of its own function's arguments.
@@ -70,7 +70,7 @@ bool mask::mayAlias(Value array, Value other) {
   };
   if ((isAllocation(array) && isWhole(other)) || (isAllocation(other) && isWhole(array)))
     return false;
-  SmallVector<Value, 2> origins = originsOf(array);
-  return llvm::any_of(originsOf(other),
+  SmallVector<Value, 2> origins = originsOf(array, calls);
+  return llvm::any_of(originsOf(other, calls),
                       [&](Value origin) { return llvm::is_contained(origins, origin); });
 }

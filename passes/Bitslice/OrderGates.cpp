@@ -58,9 +58,9 @@ int roomDuring(Operation *op) {
 
 class Run {
 public:
-  explicit Run(ArrayRef<Operation *> ops) {
+  Run(ArrayRef<Operation *> ops, const SymbolUserMap &calls) {
     for (Operation *op : ops)
-      add(op);
+      add(op, calls);
   }
 
   void reorder(Operation *end) {
@@ -87,14 +87,14 @@ private:
     bool isPlaced = false;
   };
 
-  void add(Operation *op) {
+  void add(Operation *op, const SymbolUserMap &calls) {
     Node node;
     for (Value operand : op->getOperands())
       if (nodes.contains(operand.getDefiningOp()))
         node.needs.push_back(operand.getDefiningOp());
     if (std::optional<Access> access = Access::of(op)) {
       for (const Access &earlier : accesses)
-        if ((earlier.writes || access->writes) && mayOverlap(earlier, *access))
+        if ((earlier.writes || access->writes) && earlier.mayOverlap(*access, &calls))
           node.needs.push_back(earlier.op);
       accesses.push_back(*access);
     }
@@ -107,14 +107,6 @@ private:
       ofTasks.push_back(op);
     }
     nodes.insert({op, node});
-  }
-
-  /// To tell two arrays apart may take a search of the module.
-  bool mayOverlap(const Access &one, const Access &other) {
-    if (one.array == other.array)
-      return one.mayOverlap(other);
-    auto [known, isNew] = aliases.try_emplace({one.array, other.array});
-    return isNew ? known->second = mayAlias(one.array, other.array) : known->second;
   }
 
   SmallVector<unsigned, 2> wordsOf(ValueRange values) {
@@ -143,7 +135,6 @@ private:
   SmallVector<Operation *> ofTasks;
   SmallVector<Access> accesses;
   DenseMap<Value, unsigned> words;
-  DenseMap<std::pair<Value, Value>, bool> aliases;
 };
 
 struct OrderGates : impl::OrderGatesBase<OrderGates> {
@@ -152,25 +143,28 @@ struct OrderGates : impl::OrderGatesBase<OrderGates> {
       return;
     // A gate may fail, so a store that would outlive the failure stays on its side of it.
     DenseSet<Operation *> fixed = writersOfKeptArrays(getOperation());
+    SymbolTableCollection symbols;
+    SymbolUserMap calls(symbols, getOperation());
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (isa<LeafOp, SharewiseOp>(op))
         return WalkResult::skip();
       if (isa<func::FuncOp, scf::ForOp, scf::IfOp>(op))
         for (Region &region : op->getRegions())
           for (Block &block : region)
-            orderIn(block, fixed);
+            orderIn(block, fixed, calls);
       return WalkResult::advance();
     });
   }
 
-  static void orderIn(Block &block, const DenseSet<Operation *> &fixed) {
+  static void orderIn(Block &block, const DenseSet<Operation *> &fixed,
+                      const SymbolUserMap &calls) {
     SmallVector<Operation *> ops;
     size_t tasks = 0;
     for (Operation &op : block) {
       bool moves = isMovable(&op) && !fixed.contains(&op);
       if (!moves || tasks == kMostTasks) {
         if (llvm::any_of(ops, isGate))
-          Run(ops).reorder(&op);
+          Run(ops, calls).reorder(&op);
         ops.clear();
         tasks = 0;
       }

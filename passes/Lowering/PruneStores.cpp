@@ -68,21 +68,12 @@ public:
   }
 
 private:
-  /// As `Access::mayOverlap`, which would search the module for calls each time.
-  bool mayOverlap(const Access &first, const Access &second) {
-    if (first.array == second.array)
-      return first.mayOverlap(second);
-    SmallVector<Value, 2> origins = originsOf(first.array, &calls);
-    return llvm::any_of(originsOf(second.array, &calls),
-                        [&](Value origin) { return llvm::is_contained(origins, origin); });
-  }
-
   /// The first of `effects` that may overlap `own`, if only other accesses come before it.
   template <typename Range>
   std::optional<Access> firstOverlap(const Access &own, const Range &effects) {
     for (Operation *op : effects) {
       std::optional<Access> other = Access::of(op);
-      if (!other || mayOverlap(own, *other))
+      if (!other || own.mayOverlap(*other, &calls))
         return other;
     }
     return std::nullopt;
