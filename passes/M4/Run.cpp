@@ -25,7 +25,8 @@ unsigned sharesIn(ModuleOp module) {
   return shares;
 }
 
-/// For each operation, the registers that the function uses elsewhere and that hold nothing there.
+/// For each operation, the registers that hold nothing there. Only a loop repays saving one that
+/// the function does not use yet.
 DenseMap<Operation *, RegisterSet> idleRegistersIn(FuncOp function) {
   // A loop or a conditional comes after what it holds.
   SmallVector<Operation *> ops;
@@ -56,10 +57,10 @@ DenseMap<Operation *, RegisterSet> idleRegistersIn(FuncOp function) {
         occupy(argument, places[first]);
     }
   }
-  used &= (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0);
+  RegisterSet usable = (kPreserved | kLostInCall) & ~(function.getSpare() ? setOf(kSpare) : 0);
   DenseMap<Operation *, RegisterSet> idle;
   for (auto [op, own] : llvm::zip(ops, busy))
-    idle[op] = used & ~own;
+    idle[op] = (op->getParentOfType<LoopOp>() ? usable : used & usable) & ~own;
   return idle;
 }
 

@@ -6,7 +6,11 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.peers import HEADER, ROWS
+from maskc.binary.measure import measure
+from maskc.build.driver import built
+from maskc.build.options import Options
 from support.files import ROOT
+from support.plain_sources import write_gadget
 
 TOLERANCE = 0.02
 
@@ -71,3 +75,12 @@ def test_the_readme_repeats_recorded_figures():
     pairs = {tuple(map(number, re.fullmatch(r"(\S+) \((\S+)\)", cell).groups())) for cell in cells}
     assert pairs
     assert pairs <= set(RECORDED.values())
+
+
+def test_a_copy_loop_pairs_its_loads(tmp_path):
+    """Alone, a load takes two cycles, and its clear and its store one each."""
+    words = 'Annotated[Array[Secret], ArrayOf(UInt(32), 256, "{}")]'.format
+    signature = f"(y: {words('out')}, x: {words('in')}) -> None"
+    path = write_gadget(tmp_path, signature, "for i in loop(256):\n    y[i] = x[i]")
+    with built(Options(source=f"{path}:f", order=0)) as (folder, _):
+        assert measure(folder, None).cycles < 4.25 * 256
