@@ -13,11 +13,14 @@ from support.sources import write_source
 LONG = pytest.mark.long
 TEXT = 'a"b\'c */ /* \\\n#error "x"\n.error "y" @ ; $(z) `z` ??/ é\\'
 WORDS = ["int", "class", "r0", "NULL", "UINT8_MAX", "F_SHARES", "F_out_COUNT", "MASKC_f_H", "uint8_t", "f", "größe"]
+OF_THE_C_LIBRARY = ["exit", "abs"]
 
 
 def assert_header_compiles(folder, entry):
+    # A compiler that assumes a C library rightly warns of a second function with one of its names.
+    environment = ["-ffreestanding"] * (entry in OF_THE_C_LIBRARY)
     for language in (["-xc", "-std=c99"], ["-xc++"]):
-        command = ["/usr/lib/llvm-22/bin/clang", "-fsyntax-only", "-Werror", "-Wall", *language, "-"]
+        command = ["/usr/lib/llvm-22/bin/clang", "-fsyntax-only", "-Werror", "-Wall", *environment, *language, "-"]
         subprocess.run(command, input=f'#include "{entry}.h"\n', text=True, cwd=folder, check=True)
 
 
@@ -67,7 +70,8 @@ def test_arguments_named_like_words_of_c(tmp_path, backend):
     assert_works(tmp_path / "out", source, backend)
 
 
-ENTRIES = ["sp", "pc", "lr", "apsr", "lsl", "it", "glue", "gadget", "firmware", "startup", "exit", "abs", "d0", "L0"]
+ENTRIES = ["sp", "pc", "lr", "apsr", "lsl", "it", "glue", "gadget", "firmware", "startup", "d0", "L0"]
+ENTRIES += OF_THE_C_LIBRARY
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def fill_the_disk(monkeypatch, after):
         pytest.param(
             "sweep refresh.sni --orders 1 -o out", "sweep secand.isw --orders 1 -o out", 2, marks=pytest.mark.long
         ),
-        pytest.param("kem --order 0 -o out", "kem --order 0 --prefix other -o out", 30, marks=pytest.mark.long),
+        pytest.param("kem --order 0 -o out", "kem --order 0 --prefix other -o out", 5, marks=pytest.mark.long),
     ],
 )
 def test_a_full_disk_leaves_the_previous_output(maskc, tmp_path, monkeypatch, first, second, room):

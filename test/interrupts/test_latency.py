@@ -66,8 +66,8 @@ def test_windows_cost_a_decapsulation_under_two_percent(tmp_path, order):
     longest, in_stretches, cycles = timed(masked.folder)
     assert longest < masked.manifest.masked_cycles <= 10_000
     assert cycles <= 1.02 * timed(allowed.folder)[2]
-    # Sampling the matrix and hashing public data take over half a million cycles.
-    assert cycles - in_stretches > 500_000
+    # The public matrix alone takes at least 27 permutations of Keccak, each of over 10,000 cycles.
+    assert cycles - in_stretches > 270_000
 
 
 def test_a_project_file_and_the_command_line(maskc, tmp_path):
