@@ -95,3 +95,10 @@ def test_the_helpers_of_both_are_listed_and_forgotten(tmp_path):
     helpers = {f"{folder}/pack/{name}.py" for folder in "ab" for name in ("__init__", "consts")}
     assert {str(file.relative_to(tmp_path)) for file in files} == {"a/g.py", "b/ref.py", *helpers}
     assert ("pack" in sys.modules, (sys.path, sys.meta_path)) == (False, before)
+
+
+def test_a_relative_search_path_is_not_remembered_from_another_folder(maskc, tmp_path, monkeypatch):
+    for name, constants, status in [("first", (1, 1), 0), ("second", (1, 2), 1)]:
+        write(tmp_path / name, "path behind", constants=constants)
+        monkeypatch.chdir(tmp_path / name)
+        assert run(maskc).status == status

@@ -110,7 +110,7 @@ def load_module(path: Path) -> ModuleType:
     linecache.cache[str(path)] = (len(source), None, io.StringIO(source).readlines(), str(path))
     text_at.cache_clear()
     module = ModuleType(f"maskc_source_{next(_NUMBERS)}")
-    module.__file__ = str(path)
+    module.__file__ = str(path.absolute())  # as in Python, so a path made from it outlasts a change of directory
     use_imports_of(path)
     sys.modules[module.__name__] = module
     with running_user_code(Place(str(path))):
