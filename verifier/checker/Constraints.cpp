@@ -144,8 +144,12 @@ bool Constraints::assume(const Form &given) {
   Range before = bounds(constraint);
   if (before.most < 0 || before.isEmpty())
     return false;
-  if (before.least >= 0 && before.most > 0)
+  if (before.least >= 0 && before.most > 0) {
+    // An input outlives the symbols that this may follow from.
+    if (constraint.terms.size() == 1 && (*symbols)[constraint.terms.front().first].isLasting)
+      add(constraint);
     return true;
+  }
   add(constraint);
   // A query on their operands would not find these.
   for (Symbol symbol : llvm::make_first_range(constraint.terms))
