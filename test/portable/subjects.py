@@ -129,6 +129,16 @@ class Subject:
             Call(public | uniform, chance.randrange(1, ALL_ONES)),
         ]
 
+    def sampled_calls(self, count=2):
+        """On those of the gadget's own samples that do not fail."""
+        chance, calls = random.Random(0), []
+        while len(calls) < count:
+            values = {a.name: samples(a.value_limit, a.count, chance) for a in self.inputs}
+            values |= self.reference.sample(chance)
+            if isinstance(self.reference.outcome(values), dict):
+                calls.append(Call({a.name: split(a, values[a.name], chance.randrange) for a in self.inputs}))
+        return calls
+
     def check(self, toolchain, calls=None, program=None):
         """Compares every result with the reference."""
         calls = calls or self.calls()

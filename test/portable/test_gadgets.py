@@ -25,6 +25,7 @@ SOUND = [
     for name, gadget in LIBRARY.items()
     if gadget.reference and not gadget.flawed and not name.startswith("_") and not gadget.signature.lengths
 ]
+NEEDS_A_VALID_KEY = {"ml_kem_check", "ml_dsa_check", "ml_dsa_import", "ml_dsa_sign_stored", "ml_dsa_verify"}
 
 
 @pytest.mark.parametrize("gadget", t.campaign(SMALL[:3], SMALL + LARGE))
@@ -40,7 +41,8 @@ def test_a_transform(subject):
 @pytest.mark.long
 @pytest.mark.parametrize("name", SOUND)
 def test_the_library_under_the_sanitizers(subject, name):
-    subject(f"{name} order={min(1, LIBRARY[name].orders[-1])}").check(SANITIZED[0])
+    own = subject(f"{name} order={min(1, LIBRARY[name].orders[-1])}")
+    own.check(SANITIZED[0], own.sampled_calls() if name in NEEDS_A_VALID_KEY else None)
 
 
 @pytest.mark.parametrize(

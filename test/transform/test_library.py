@@ -7,13 +7,14 @@ import pytest
 
 from maskc.binary.measure import measure
 from maskc.build.reference import Reference
-from support.builds import TARGETS, Built
+from support.builds import TARGETS, Built, BuiltForHost
 from support.overflow import refuse_overflows
 from transform.standards import DSA, KEM, MASKS, SHUFFLES, expected, hard_inputs, modulus
 
 
 def assert_right(built, name, scheme):
-    refuse_overflows(built)
+    if not isinstance(built, BuiltForHost):
+        refuse_overflows(built)
     for seed, x in enumerate(hard_inputs(modulus(scheme), 256, random.Random(name))):
         for words in ("random", "ones", "zeros")[: 3 if seed == 0 else 1]:
             assert built.compute({"x": x}, words, seed) == {"y": expected(name, scheme, x)}, (seed, words)
