@@ -81,3 +81,10 @@ def test_a_gate_inside_a_hand_written_gadget_may_get_shares_in_any_order(maskc, 
             return masked(secand(Shares([x[1], x[0]]), masked(y, rng)), rng)
     """
     assert maskc("verify", write_source(tmp_path, source)).status == 0
+
+
+@pytest.mark.parametrize("name", ["secand.isw", "secmul"])
+def test_an_sni_leaf_that_needs_other_indices_of_each_input_is_not_pini(tmp_path, name):
+    folder = Built(tmp_path, name).folder
+    assert check(folder, "sni")["verdict"] == "proved"
+    assert check(folder, "pini", seconds=2)["verdict"] != "proved"

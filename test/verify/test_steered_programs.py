@@ -51,3 +51,14 @@ def test_it_does_so_with_inline_reads_too(tmp_path, seed):
 def test_a_branch_that_bounds_the_count_of_a_fill_bounds_its_loop(tmp_path):
     """This program draws masks for (n & 7) + 1 iterations, where n is even."""
     assert verdict_on(tmp_path, 272, 1)["verdict"] == "proved"
+
+
+def test_a_bound_on_an_input_outlasts_the_values_that_imply_it(tmp_path):
+    """An earlier branch of this program already shows that its last loop runs at least once."""
+    assert verdict_on(tmp_path, 180, 1)["verdict"] == "proved"
+
+
+@pytest.mark.parametrize("seed", [259, 349])
+def test_a_share_of_another_input_may_meet_a_value_of_an_sni_leaf(tmp_path, seed):
+    """It is the other half of a word that the leaf loads, or the old value of a spill slot."""
+    assert verdict_on(tmp_path, seed, 1)["verdict"] == "proved"

@@ -25,6 +25,7 @@ public:
         leaves(program, proofs, seen, property,
                [this](const Transition &transition) { return describeTransition(transition); }) {
     seen.prove = [this](Leaf &leaf) { return leaves.prove(leaf); };
+    seen.isSniWithOneInput = [this](Leaf &leaf) { return leaves.isSniWithOneInput(leaf); };
   }
 
   Observations seen;

@@ -225,11 +225,15 @@ void Leaf::settleTransitions() {
 }
 
 SmallVector<Origins::Id> Leaf::groups(Origins &origins) const {
+  auto isJoined = [&](Origins::Id id) {
+    return joinsInputs && origins[id].front() < program->arguments.size();
+  };
   SmallVector<Origins::Id> apart;
   for (const Word &input : inputs) {
     Origins::Id merged = input.origins;
     llvm::erase_if(apart, [&](Origins::Id other) {
-      bool overlaps = origins.overlap(other, input.origins);
+      bool overlaps =
+          origins.overlap(other, input.origins) || (isJoined(other) && isJoined(input.origins));
       merged = overlaps ? origins.both(merged, other) : merged;
       return overlaps;
     });

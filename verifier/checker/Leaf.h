@@ -33,6 +33,8 @@ public:
   /// No hint marks it: its edges and the share index of each output are guesses, which its proof
   /// confirms or not.
   bool isGuessed = false, isInCall = false;
+  /// Whether all that comes from the inputs of the entry is one group.
+  bool joinsInputs = false;
   static constexpr uint8_t kNoShare = 0xff;
   /// A sum keeps the index of its first term that has one, and a product that of equal indices.
   static uint8_t guessShare(Opcode opcode, const Word &lhs, const Word &rhs);

@@ -5,6 +5,8 @@
 #include "verifier/checker/Digits.h"
 #include "verifier/prover/Openings.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace maskc;
 using namespace maskc::checker;
 using namespace maskc::proof;
@@ -22,6 +24,7 @@ Property LeafProver::prove(Leaf &leaf) {
   (leaf.isAlone ? hasLoneLeaf : hasComposedLeaf) = true;
   if (transcriptBytes > kMostTranscriptBytes) {
     transcripts.clear();
+    withOneInput.clear();
     transcriptBytes = 0;
   }
   std::string transcript = leaf.transcript(seen.origins);
@@ -44,6 +47,24 @@ Property LeafProver::prove(Leaf &leaf) {
   if (!seen.obstacle.empty())
     transcripts.erase(entry);
   return proved;
+}
+
+bool LeafProver::isSniWithOneInput(Leaf &leaf) {
+  if (property != Property::PINI)
+    return false;
+  llvm::SaveAndRestore joined(leaf.joinsInputs, true);
+  llvm::SaveAndRestore obstacle(seen.obstacle);
+  auto [entry, isNew] = withOneInput.try_emplace(leaf.transcript(seen.origins));
+  std::optional<Summary> &proved = entry->second;
+  if (isNew) {
+    Summary summary{Property::SNI};
+    if (std::optional<Proof> proof = proveAs(leaf, summary); proof && proof->holds())
+      proved = summary;
+    transcriptBytes += entry->getKeyLength();
+  }
+  return proved && llvm::all_of(proved->needs, [&](auto need) {
+           return leaf.wordOf(need.first).range().most < need.second;
+         });
 }
 
 std::optional<Proof> LeafProver::proveAs(const Leaf &leaf, Summary &summary) {

@@ -20,6 +20,9 @@ public:
 
   /// Adds the proof to the verdict, and returns the property that it is about.
   proof::Property prove(Leaf &leaf);
+  /// A share that only meets one of its values is an input too, as is the other half of a word that
+  /// it loads. This proof adds nothing to the verdict, and is tried only for PINI.
+  bool isSniWithOneInput(Leaf &leaf);
 
   bool hasLoneLeaf = false, hasComposedLeaf = false;
 
@@ -47,6 +50,7 @@ private:
   proof::Property property;
   Describe describe;
   llvm::StringMap<Summary> transcripts;
+  llvm::StringMap<std::optional<Summary>> withOneInput;
   size_t transcriptBytes = 0;
 };
 

@@ -337,7 +337,8 @@ EndedLeaf Tracker::endLeaf() {
   Origins::Id origins = seen->origins.of(leaf->address);
   if (proved == Property::SNI && !leaf->isAlone)
     seen->mixesInputs |=
-        llvm::count_if(groups, [&](Origins::Id id) { return reachesEntry(id); }) > 1;
+        llvm::count_if(groups, [&](Origins::Id id) { return reachesEntry(id); }) > 1 &&
+        !seen->isSniWithOneInput(*leaf);
   else if (!leaf->isAlone)
     for (Origins::Id group : groups)
       origins = seen->origins.both(origins, group);

@@ -68,6 +68,8 @@ struct Observations {
   bool hasTooManyPaths = false;
   /// Proves a leaf, limits the ranges of its outputs, and gives the property that it is to have.
   std::function<proof::Property(Leaf &)> prove;
+  /// Whether an SNI leaf stays so with one set of indices for all inputs of the entry.
+  std::function<bool(Leaf &)> isSniWithOneInput;
 };
 
 /// What becomes of the values of a leaf when it ends.
