@@ -54,13 +54,33 @@ uint64_t ceilingOfLength(Value value) {
   return function ? largestLength(argument).value_or(kAnyWord) : kAnyWord;
 }
 
+/// The most that any call passes for `argument`, if that is one of a private function.
+uint64_t ceilingOverCalls(BlockArgument argument, unsigned depth) {
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  if (!function || !function.isPrivate())
+    return kAnyWord;
+  auto uses = function.getSymbolUses(function->getParentOp());
+  if (!uses || uses->empty())
+    return kAnyWord;
+  uint64_t most = 0;
+  for (const SymbolTable::SymbolUse &use : *uses) {
+    auto call = dyn_cast<CallOpInterface>(use.getUser());
+    most = std::max(most, call ? ceilingOf(call.getArgOperands()[argument.getArgNumber()], depth)
+                               : kAnyWord);
+  }
+  return most;
+}
+
 /// A number that `value`, taken as unsigned, never exceeds.
 uint64_t ceilingOf(Value value, unsigned depth) {
   if (std::optional<uint64_t> known = constantOf(value))
     return static_cast<uint32_t>(*known);
   Operation *op = value.getDefiningOp();
-  if (!op || !depth)
+  if (!depth)
     return ceilingOfLength(value);
+  if (!op)
+    return std::min(ceilingOfLength(value),
+                    ceilingOverCalls(cast<BlockArgument>(value), depth - 1));
   if (std::optional<Choice> choice = choiceOf(value))
     return ceilingOf(*choice, depth - 1);
   return TypeSwitch<Operation *, uint64_t>(op)

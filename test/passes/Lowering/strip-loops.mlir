@@ -150,3 +150,38 @@ func.func @rejection_loop_is_not_copied(%x: memref<8x!w>, %is_open: i1) {
   }
   return
 }
+
+// CHECK-LABEL: func.func private @every_call_is_short
+// CHECK:         scf.for
+// CHECK-NOT:     scf.for
+func.func private @every_call_is_short(%x: memref<1000x!w>, %y: memref<1000x!w>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %word = memref.load %x[%i] : memref<1000x!w>
+    memref.store %word, %y[%i] : memref<1000x!w>
+  }
+  return
+}
+
+// CHECK-LABEL: func.func private @one_call_may_be_long
+// CHECK-COUNT-2: scf.for
+func.func private @one_call_may_be_long(%x: memref<1000x!w>, %y: memref<1000x!w>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %word = memref.load %x[%i] : memref<1000x!w>
+    memref.store %word, %y[%i] : memref<1000x!w>
+  }
+  return
+}
+
+func.func @caller(%x: memref<1000x!w>, %y: memref<1000x!w>, %n: index) {
+  %c7 = arith.constant 7 : index
+  %rest = arith.andi %n, %c7 : index
+  call @every_call_is_short(%x, %y, %c7) : (memref<1000x!w>, memref<1000x!w>, index) -> ()
+  call @every_call_is_short(%x, %y, %rest) : (memref<1000x!w>, memref<1000x!w>, index) -> ()
+  call @one_call_may_be_long(%x, %y, %rest) : (memref<1000x!w>, memref<1000x!w>, index) -> ()
+  call @one_call_may_be_long(%x, %y, %n) : (memref<1000x!w>, memref<1000x!w>, index) -> ()
+  return
+}
