@@ -83,7 +83,7 @@ FAULTS = {
     ),
     "too few blocks": (within(CHACHA8_FILL, r"\tbgt\..\t.*\n", ""), NO_MASK),
     "a register that is not cleared": (
-        within(CHACHA8_SEED, rf"\tmov\.w\tr11, #0{CLEAR}", ""),
+        within(CHACHA8_SEED, rf"\tmov\.w\tr4, #0{CLEAR}", ""),
         "is there when an interrupt may be taken",
     ),
     "interrupts that are not masked": (
